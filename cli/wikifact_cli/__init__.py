@@ -1,0 +1,1 @@
+"""The wikifact command."""

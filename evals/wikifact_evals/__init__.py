@@ -1,0 +1,1 @@
+"""Accuracy runs and their cases."""

@@ -1,0 +1,1 @@
+"""The MCP and REST front of the wiki."""

@@ -1,0 +1,1 @@
+"""What every WikiFact service shares: the domain, the store, search and the use cases."""

@@ -1,0 +1,44 @@
+"""Evidence: a quote, and where and when it was seen."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from wikifact.domain.text import Label, Moment, QuoteText, RefText, one_line
+
+Kind = Literal["file", "command", "url", "user", "document"]
+
+_LINE_SUFFIX = re.compile(r"(:\d+(-\d+|:\d+)?|#L\d+(-L?\d+)?)$")
+
+
+class Evidence(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Kind
+    ref: RefText = Field(description="path:line, the command, the URL, or where it was said")
+    text: QuoteText = Field(description="The exact quote")
+    observed_at: Moment | None = Field(None, description="When it was seen. Default: on arrival")
+    repo: Label | None = None
+    branch: Label | None = None
+    commit: Label | None = None
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("observed_at", "repo", "branch", "commit", mode="before")
+    @classmethod
+    def _blank_is_absent(cls, value: object) -> object:
+        return None if value == "" else value
+
+    @property
+    def quote(self) -> str:
+        """The words alone: two pieces with equal quotes are the same evidence."""
+        return one_line(self.text).casefold()
+
+    @property
+    def source(self) -> str:
+        """The place without its line: two quotes from one source are not independent."""
+        return _LINE_SUFFIX.sub("", self.ref).removeprefix("./")

@@ -1,0 +1,49 @@
+"""Field types for callers' text and times, with the checks that every input shares."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from wikifact.domain import limits
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def _clean(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if found := _UNSTORABLE.search(value):
+        what = "a NUL byte" if found.group() == "\x00" else "a lone surrogate"
+        raise ValueError(f"holds {what} at character {found.start() + 1}; send plain text")
+    # A quote keeps the indentation of its first line, which is part of what it shows.
+    text = value.replace("\ufeff", "").replace("\r\n", "\n").rstrip().lstrip("\n")
+    if not text:
+        raise ValueError("is empty")
+    return text
+
+
+def _zoned(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 9000:
+        raise ValueError("is not a plausible time")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+_CLEAN = BeforeValidator(_clean)
+_STRIP = AfterValidator(str.strip)
+
+ClaimText = Annotated[str, Field(max_length=limits.CLAIM_CHARS), _CLEAN, _STRIP]
+QueryText = Annotated[str, Field(max_length=limits.QUERY_CHARS), _CLEAN, _STRIP]
+QuoteText = Annotated[str, Field(max_length=limits.QUOTE_CHARS), _CLEAN]
+RefText = Annotated[str, Field(max_length=limits.REF_CHARS), _CLEAN, _STRIP]
+Label = Annotated[str, Field(max_length=limits.LABEL_CHARS), _CLEAN, _STRIP]
+Moment = Annotated[datetime, AfterValidator(_zoned)]
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

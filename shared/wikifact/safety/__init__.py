@@ -1,0 +1,1 @@
+"""What is removed from input before it is stored or judged."""

@@ -1,0 +1,1 @@
+"""Hybrid search: keyword ranking fused with vectors."""

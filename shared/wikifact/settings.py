@@ -1,0 +1,75 @@
+"""Settings that the services and the CLI share, read from WIKIFACT_* variables."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WIKIFACT_", env_ignore_empty=True)
+
+    home: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("wikifact"),
+        description="Holds the data, the logs and the private PostgreSQL and Redis.",
+    )
+    cache: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("wikifact"),
+        description="Holds downloads and converted models, which can be made again.",
+    )
+    url: str | None = Field(
+        None, description="The gateway that clients call. Default: the one running from the home."
+    )
+    token: str | None = Field(None, description="A bearer token that clients send.", repr=False)
+    wiki: str = Field("default", description="The wiki that commands use without `--wiki`.")
+    port: int = Field(7777, ge=1, le=65535, description="The gateway's port, on loopback.")
+    database_url: str | None = Field(
+        None, description="A PostgreSQL with pgvector 0.8+. Default: a private one.", repr=False
+    )
+    redis_url: str | None = Field(None, description="A Redis. Default: a private one.", repr=False)
+    embedding_model: str = Field(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        description="A sentence-transformers model or folder. A change re-embeds the facts.",
+    )
+    rerank_model: str = Field(
+        "cross-encoder/ms-marco-MiniLM-L6-v2", description="The cross-encoder for `deep` search."
+    )
+    cleanup: bool = Field(True, description="Look for duplicates and contradictions when idle.")
+    cleanup_facts_per_hour: int = Field(
+        240, ge=1, description="How many facts idle cleanup may examine in an hour."
+    )
+    default_branches: Annotated[frozenset[str], NoDecode] = Field(
+        frozenset({"main", "master", "trunk"}),
+        description="Comma-separated. Evidence from any other branch can only dispute a fact.",
+    )
+    lock_seconds: float = Field(
+        15, ge=1, description="How long a dead worker's lock on a wiki outlives it."
+    )
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = Field(
+        "INFO", description="The services' log level."
+    )
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("default_branches", mode="before")
+    @classmethod
+    def _comma_separated(cls, value: object) -> object:
+        return {name.strip() for name in value.split(",")} if isinstance(value, str) else value
+
+    @property
+    def gateway_url_file(self) -> Path:
+        """Written by a running stack, so that clients find a gateway started with `--port`."""
+        return self.home / "gateway-url"
+
+    def gateway_url(self) -> str:
+        if self.url:
+            return self.url.rstrip("/")
+        try:
+            return self.gateway_url_file.read_text().strip()
+        except FileNotFoundError:
+            return f"http://127.0.0.1:{self.port}"

@@ -1,0 +1,1 @@
+"""The single writer: judges requests and commits their changes."""

@@ -1,0 +1,1 @@
+"""The judge's questions, and the back ends that answer them."""
