@@ -1,0 +1,47 @@
+"""The folders and locks of a home."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from wikifact.errors import Conflict, Unavailable
+
+
+def prepare(home: Path) -> None:
+    """Make the home, closed to other users: its mode is what guards PostgreSQL and Redis."""
+    if os.name != "posix":
+        raise Unavailable("The local stack needs Linux or macOS. On Windows, run it under WSL.")
+    try:
+        for folder in (home, home / "run", home / "logs"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _require_own(folder)
+            folder.chmod(0o700)
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot use {home} as the home ({error}). Set WIKIFACT_HOME to a folder of your own."
+        ) from error
+
+
+def _require_own(folder: Path) -> None:
+    found = folder.stat()
+    if found.st_uid != os.geteuid():
+        raise PermissionError(f"it belongs to user {found.st_uid}")
+    if found.st_mode & 0o1002 == 0o1002:
+        raise PermissionError("it is shared by all users")
+
+
+@contextmanager
+def exclusive(home: Path, name: str, busy: str) -> Iterator[None]:
+    """Hold a lock that the kernel frees however its holder ends."""
+    lock = FileLock(home / "run" / f"{name}.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise Conflict(busy) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,38 @@
+"""One bounded log file a process."""
+
+import os
+import shutil
+from pathlib import Path
+
+MAX_BYTES = 5_000_000
+TAIL_BYTES = 8_000
+
+
+def log_file(home: Path, name: str) -> Path:
+    return home / "logs" / f"{name}.log"
+
+
+def size(log: Path) -> int:
+    try:
+        return log.stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+def trim(log: Path) -> None:
+    """Move a full log's text to NAME.log.1, in place, since its process keeps the file open."""
+    if size(log) > MAX_BYTES:
+        try:
+            shutil.copyfile(log, f"{log}.1")
+        finally:
+            os.truncate(log, 0)
+
+
+def last_line(log: Path) -> str:
+    try:
+        with log.open("rb") as file:
+            file.seek(max(0, size(log) - TAIL_BYTES))
+            lines = file.read().decode(errors="replace").strip().splitlines()
+    except FileNotFoundError:
+        return ""
+    return lines[-1].strip() if lines else ""
