@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 MAX_BYTES = 5_000_000
@@ -19,13 +20,15 @@ def size(log: Path) -> int:
         return 0
 
 
-def trim(log: Path) -> None:
-    """Move a full log's text to NAME.log.1, in place, since its process keeps the file open."""
-    if size(log) > MAX_BYTES:
-        try:
-            shutil.copyfile(log, f"{log}.1")
-        finally:
-            os.truncate(log, 0)
+def trim_all(home: Path) -> None:
+    """Move each full log's text to NAME.log.1, in place, since its process keeps it open."""
+    for log in (home / "logs").glob("*.log"):
+        if size(log) > MAX_BYTES:
+            # A full disk is no reason to stop the stack, and the truncation frees some of it.
+            with suppress(OSError):
+                shutil.copyfile(log, f"{log}.1")
+            with suppress(OSError):
+                os.truncate(log, 0)
 
 
 def last_line(log: Path) -> str:

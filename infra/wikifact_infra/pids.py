@@ -19,13 +19,17 @@ def forget(home: Path, name: str) -> None:
     _file(home, name).unlink(missing_ok=True)
 
 
+def is_recorded(home: Path, name: str) -> bool:
+    return _file(home, name).exists()
+
+
 def find(home: Path, name: str) -> psutil.Process | None:
     """Return the recorded process if it still runs."""
     try:
         pid, birth = _file(home, name).read_text().split()
         process = psutil.Process(int(pid))
         return process if _birth(process) == birth and is_alive(process) else None
-    except (FileNotFoundError, NotADirectoryError, ValueError, psutil.Error):
+    except (OSError, ValueError, psutil.Error):
         return None
 
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from filelock import FileLock
+
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 
@@ -22,9 +24,10 @@ def installed_programs(settings: Settings) -> Path:
     receipt = prefix / "installed"
     # Conda writes the prefix into the files that it installs, so a moved home installs again.
     wanted = "\n".join([str(prefix.resolve()), *SPECS])
-    if not receipt.exists() or receipt.read_text() != wanted:
-        _install(prefix, settings.cache / "conda")
-        receipt.write_text(wanted)
+    with FileLock(settings.home / "run" / "install.lock"):
+        if not receipt.exists() or receipt.read_text() != wanted:
+            _install(prefix, settings.cache / "conda")
+            receipt.write_text(wanted)
     return prefix / "bin"
 
 

@@ -1,0 +1,67 @@
+"""The `up`, `down` and `status` commands. Each imports its own needs, to keep the CLI quick."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from wikifact.errors import Conflict
+from wikifact.settings import Settings
+
+
+def up(
+    detach: Annotated[
+        bool, typer.Option("--detach", "-d", help="Return once requests can be judged.")
+    ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The gateway's port, on loopback.")
+    ] = None,
+) -> None:
+    """Start PostgreSQL, Redis, the embedder, the worker and the gateway, and keep them running."""
+    from wikifact_infra import home, stack
+
+    settings = Settings() if port is None else Settings(port=port)
+    # Names an unsupported platform before the supervisor's imports can trip over it.
+    home.prepare(settings.home)
+    if not detach:
+        from wikifact_infra.supervisor import supervise
+
+        supervise(settings)
+        return
+    url = stack.start_detached(settings).url or ""
+    if port is not None and not url.endswith(f":{port}"):
+        raise Conflict(f"WikiFact already runs at {url}. To move it, run `wikifact down` first.")
+    typer.echo(f"WikiFact is ready at {url} (MCP: {url}/mcp). Stop it with `wikifact down`.")
+
+
+def down() -> None:
+    """Stop the stack. Its data stays."""
+    from wikifact_infra import stack
+
+    typer.echo("WikiFact has stopped." if stack.stop(Settings()) else "WikiFact was not running.")
+
+
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and always exit 0.")] = False,
+) -> None:
+    """Show each process of the stack. Exits 1 unless all is well."""
+    from wikifact_infra import stack
+
+    now = stack.status(Settings())
+    if as_json:
+        services = {name: health.model_dump() for name, health in now.services.items()}
+        typer.echo(json.dumps({**vars(now), "services": services, "ok": now.ok}))
+        return
+    for name, health in now.services.items():
+        state = "ok" if health.ok else "paused" if health.ready else "down"
+        typer.echo(f"{name:<9} {state:<7} {health.pid or '-':<8} {health.detail}".rstrip())
+    if now.supervisor_pid:
+        typer.echo(f"Gateway: {now.url or 'not started yet'}")
+    elif any(health.pid for health in now.services.values()):
+        typer.echo("These processes have no supervisor. Run `wikifact up` or `wikifact down`.")
+    else:
+        typer.echo("WikiFact is not running. Start it with `wikifact up`.")
+    if now.failure:
+        typer.echo(f"It stopped on a fault: {now.failure}")
+    if not now.ok:
+        raise typer.Exit(1)

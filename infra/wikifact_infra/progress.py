@@ -1,0 +1,44 @@
+"""What the user reads while the stack starts."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from wikifact_infra import logs
+from wikifact_infra.health import Status
+
+REMINDER_SECONDS = 15
+
+
+def say(message: str) -> None:
+    # The terminal may be gone, and the stack must still be stopped in order.
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
+
+
+class Progress:
+    """Says what is awaited when that changes, and now and then what the slow ones are doing."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._began = self._said_at = time.monotonic()
+        self._awaited: list[str] = []
+
+    def show(self, status: Status) -> None:
+        now = time.monotonic()
+        overdue = now - self._said_at > REMINDER_SECONDS
+        if status.awaited == self._awaited and not overdue:
+            return
+        self._awaited, self._said_at = status.awaited, now
+        say(f"[{now - self._began:3.0f} s] Waiting for {', '.join(status.awaited)}.")
+        for name in status.awaited if overdue else ():
+            health = status.services[name]
+            latest = logs.last_line(logs.log_file(self._home, name)) if health.pid else ""
+            say(f"        {name}: {health.detail}" + (f" | {latest[:160]}" if latest else ""))
+
+
+def warn_of_faults(status: Status) -> None:
+    for name, health in status.services.items():
+        if not health.ok:
+            say(f"Warning: the {name} is running but not working: {health.detail}")

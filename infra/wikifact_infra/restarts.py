@@ -1,0 +1,53 @@
+"""Keeping one process alive."""
+
+import os
+import time
+from dataclasses import dataclass, field
+
+from wikifact.errors import Unavailable
+from wikifact_infra import logs
+from wikifact_infra.process import Process
+from wikifact_infra.progress import say
+
+FIRST_DELAY_SECONDS = 0.25
+LONGEST_DELAY_SECONDS = 10
+# A process that lived this long was not in a crash loop.
+STEADY_SECONDS = 10
+
+
+def next_delay(last_delay: float, lifetime: float) -> float:
+    if lifetime >= STEADY_SECONDS:
+        return FIRST_DELAY_SECONDS
+    return min(max(2 * last_delay, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
+
+
+@dataclass
+class Keeper:
+    process: Process
+    deaths: int = 0
+    _delay: float = 0
+    _started_at: float = field(default_factory=time.monotonic)
+    _restart_at: float | None = None
+
+    def tend(self) -> None:
+        """Note a death, or make the restart that is due. Raises if no restart can help."""
+        if self._restart_at is None:
+            if (code := self.process.exit_code()) == os.EX_CONFIG:
+                raise Unavailable(
+                    f"The {self.process.name} cannot run: {logs.last_line(self.process.log)}"
+                )
+            if code is not None:
+                self._schedule(f"was killed by signal {-code}" if code < 0 else f"exited ({code})")
+        elif time.monotonic() >= self._restart_at:
+            self._started_at, self._restart_at = time.monotonic(), None
+            try:
+                self.process.start()
+            except OSError as error:
+                self._schedule(f"could not start ({error})")
+
+    def _schedule(self, event: str) -> None:
+        now = time.monotonic()
+        self.deaths += 1
+        self._delay = next_delay(self._delay, now - self._started_at)
+        self._restart_at = now + self._delay
+        say(f"{time.strftime('%F %T')} {self.process.name} {event}; restart in {self._delay:g} s.")

@@ -1,0 +1,107 @@
+"""Starting, stopping and inspecting a home's stack from outside its supervisor."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+
+from filelock import FileLock
+
+from wikifact.errors import Unavailable
+from wikifact.settings import Settings
+from wikifact_infra import health, home, logs, pids
+from wikifact_infra.environment import as_variables
+from wikifact_infra.health import Status, status
+from wikifact_infra.leftovers import clear_leftovers
+from wikifact_infra.process import GRACE_SECONDS
+from wikifact_infra.programs import installed_programs
+from wikifact_infra.progress import Progress, say, warn_of_faults
+
+__all__ = ["Status", "start_detached", "status", "stop"]
+
+
+def start_detached(settings: Settings, env: Mapping[str, str] = {}) -> Status:
+    """Start the stack unless it runs, and return once requests can be judged.
+
+    `env` adds variables for the services. There is no timeout, because a first start downloads
+    the models; a stack that cannot start ends its supervisor, and that ends the wait.
+    """
+    home.prepare(settings.home)
+    with _one_command_at_a_time(settings):
+        already_running = pids.find(settings.home, "supervisor") is not None
+        if not already_running:
+            _launch_supervisor(settings, env)
+    try:
+        return _wait_until_ready(settings)
+    except BaseException as error:
+        # An interrupted start leaves nothing behind; a failed one has already stopped.
+        if not already_running and not isinstance(error, Unavailable):
+            stop(settings)
+        raise
+
+
+def stop(settings: Settings) -> bool:
+    """Stop whatever runs from the home, and return whether anything did."""
+    if not (settings.home / "run").is_dir():
+        return False
+    home.prepare(settings.home)
+    with _one_command_at_a_time(settings):
+        names = ("supervisor", *health.BACKING, *health.SERVICES)
+        was_running = any(pids.find(settings.home, name) for name in names)
+        if supervisor := pids.find(settings.home, "supervisor"):
+            pids.end(supervisor, signal.SIGTERM, GRACE_SECONDS * len(names))
+        busy = f"A supervisor that this command cannot see runs from {settings.home}. Stop it "
+        with home.exclusive(settings.home, "supervisor", busy + "where it was started."):
+            clear_leftovers(settings)
+            pids.forget(settings.home, "supervisor")
+    return was_running
+
+
+def _one_command_at_a_time(settings: Settings) -> FileLock:
+    return FileLock(settings.home / "run" / "command.lock")
+
+
+def _launch_supervisor(settings: Settings, env: Mapping[str, str]) -> None:
+    variables = {**os.environ, **as_variables(settings), **env, "WIKIFACT_HOME": str(settings.home)}
+    if not (variables.get("WIKIFACT_DATABASE_URL") and variables.get("WIKIFACT_REDIS_URL")):
+        # Done here, where the user can watch it.
+        installed_programs(settings)
+    log = logs.log_file(settings.home, "supervisor")
+    say(f"Starting WikiFact; logs are in {log.parent}. A first start downloads 1 GB of models.")
+    health.failure_file(settings.home).unlink(missing_ok=True)
+    with log.open("ab") as output:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "wikifact_infra"],
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    # A caller that outlives the supervisor must not keep it as a zombie.
+    threading.Thread(target=child.wait, daemon=True).start()
+    try:
+        while child.returncode is None and not pids.find(settings.home, "supervisor"):
+            time.sleep(0.05)
+    except BaseException:
+        child.terminate()
+        raise
+
+
+def _wait_until_ready(settings: Settings) -> Status:
+    progress = Progress(settings.home)
+    while True:
+        now = status(settings)
+        if now.supervisor_pid is None:
+            log = logs.log_file(settings.home, "supervisor")
+            raise Unavailable(
+                now.failure or f"The stack stopped; see {log}. It ends: {logs.last_line(log)}"
+            )
+        if not now.awaited:
+            warn_of_faults(now)
+            return now
+        progress.show(now)
+        time.sleep(0.25)

@@ -1,0 +1,130 @@
+"""Starts the stack's processes, restarts those that die, and stops them in order."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from wikifact.errors import Unavailable, WikiFactError
+from wikifact.settings import Settings
+from wikifact_infra import health, home, logs, pids, preflight
+from wikifact_infra.embedded import Addresses, backing_services
+from wikifact_infra.environment import as_variables
+from wikifact_infra.leftovers import clear_leftovers
+from wikifact_infra.process import Process
+from wikifact_infra.progress import Progress, say, warn_of_faults
+from wikifact_infra.restarts import Keeper
+
+TICK_SECONDS = 0.25
+# Until the stack has once been ready someone is waiting for it, and must be told.
+DEATHS_BEFORE_GIVING_UP = 5
+
+
+class StopRequest:
+    """Set by a signal, which interrupts only the waits that are marked as safe to interrupt."""
+
+    def __init__(self) -> None:
+        self.made = False
+        self._interruptible = False
+        signal.signal(signal.SIGTERM, self._on_signal)
+        signal.signal(signal.SIGINT, self._on_signal)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Ignored under nohup.
+            signal.signal(signal.SIGHUP, self._on_signal)
+
+    @contextmanager
+    def interrupting(self) -> Iterator[None]:
+        self._interruptible = True
+        try:
+            if self.made:
+                raise KeyboardInterrupt
+            yield
+        finally:
+            self._interruptible = False
+
+    def _on_signal(self, *_: object) -> None:
+        self.made = True
+        if self._interruptible:
+            self._interruptible = False
+            raise KeyboardInterrupt
+
+
+def supervise(settings: Settings) -> None:
+    """Run the stack until SIGTERM, SIGINT or SIGHUP."""
+    home.prepare(settings.home)
+    stop = StopRequest()
+    busy = f"WikiFact already runs from {settings.home}. See `wikifact status` or `wikifact down`."
+    with home.exclusive(settings.home, "supervisor", busy):
+        try:
+            clear_leftovers(settings)
+            pids.record(settings.home, "supervisor", os.getpid())
+            with suppress(KeyboardInterrupt):
+                _run(settings, stop)
+        except WikiFactError as error:
+            health.failure_file(settings.home).write_text(f"{error}\n")
+            raise
+        finally:
+            pids.forget(settings.home, "supervisor")
+
+
+def _run(settings: Settings, stop: StopRequest) -> None:
+    with ExitStack() as stack:
+        with stop.interrupting():
+            preflight.check(settings)
+            addresses = stack.enter_context(backing_services(settings))
+        services = [_service(name, settings, addresses) for name in health.SERVICES]
+        stack.callback(settings.gateway_url_file.unlink, missing_ok=True)
+        settings.gateway_url_file.write_text(f"http://127.0.0.1:{settings.port}\n")
+        for service in services:
+            stack.callback(service.stop)
+            service.start()
+        _watch(settings, [Keeper(process) for process in (*addresses.private, *services)], stop)
+        say("Stopping.")
+
+
+def _service(name: str, settings: Settings, addresses: Addresses) -> Process:
+    env = {
+        **os.environ,
+        **as_variables(settings),
+        "WIKIFACT_DATABASE_URL": addresses.database_url,
+        "WIKIFACT_REDIS_URL": addresses.redis_url,
+    }
+    return Process(settings.home, name, [sys.executable, "-P", "-m", f"wikifact_{name}"], env)
+
+
+def _watch(settings: Settings, keepers: list[Keeper], stop: StopRequest) -> None:
+    progress = Progress(settings.home)
+    was_ready = False
+    while not stop.made:
+        for keeper in keepers:
+            keeper.tend()
+        logs.trim_all(settings.home)
+        if not was_ready:
+            _give_up_on_crash_loop(keepers)
+            was_ready = _announce_if_ready(health.status(settings), progress)
+        time.sleep(TICK_SECONDS)
+
+
+def _announce_if_ready(status: health.Status, progress: Progress) -> bool:
+    if status.awaited:
+        progress.show(status)
+        return False
+    warn_of_faults(status)
+    say(f"WikiFact is ready at {status.url} (MCP: {status.url}/mcp).")
+    return True
+
+
+def _give_up_on_crash_loop(keepers: list[Keeper]) -> None:
+    for keeper in keepers:
+        if keeper.deaths >= DEATHS_BEFORE_GIVING_UP:
+            process = keeper.process
+            cause = (
+                "It was killed, which usually means too little memory."
+                if process.exit_code() == -signal.SIGKILL
+                else f"It ends: {logs.last_line(process.log)}"
+            )
+            raise Unavailable(
+                f"The {process.name} died {keeper.deaths} times while starting; "
+                f"see {process.log}. {cause}"
+            )
