@@ -1,0 +1,134 @@
+"""Get one checked answer from a model, telling an outage from a fault of this one prompt."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from wikifact_worker.judges.questions import JudgeUnavailable
+from wikifact_worker.judges.remote import faults
+from wikifact_worker.judges.remote.catalogue import Rung
+from wikifact_worker.judges.remote.replies import BadReply, S, parse, printable
+from wikifact_worker.judges.remote.transport import Call, Fault, Reply, Transport
+
+T = TypeVar("T")
+
+ATTEMPTS = 2
+# Questions in a row without a usable answer, after which the model itself is suspected.
+BROKEN_IN_A_ROW = 5
+# Timeouts or server errors on one prompt, after which the prompt itself is suspected.
+STRIKES = 3
+# A prompt larger than a minute's allowance is rate-limited for ever, but that is rare.
+RATE_STRIKES = 10
+LONGEST_PAUSE_SECONDS = 900
+PROBE = "There is no data this time: it is a check of the connection. Give any valid reply."
+
+
+class NoAnswer(Exception):
+    """The model works, but not on this prompt. Waiting would not help."""
+
+
+class Caller:
+    def __init__(
+        self,
+        transport: Transport,
+        default: Rung,
+        rungs: Mapping[str, Rung],
+        secret: str | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._transport = transport
+        self._default = default
+        self._rungs = rungs
+        self._secret = secret
+        self._clock = clock
+        self._outages: Counter[Rung] = Counter()
+        self._broken: Counter[Rung] = Counter()
+        self._paused: dict[Rung, tuple[float, str]] = {}
+        self._struck: deque[int] = deque(maxlen=256)
+
+    def rung(self, name: str) -> Rung:
+        return self._rungs.get(name, self._default)
+
+    def ask(self, name: str, system: str, user: str, shape: type[S], read: Callable[[S], T]) -> T:
+        """`read` may raise BadReply. Raises NoAnswer or JudgeUnavailable."""
+        call = Call(name, self.rung(name), system, user, shape.schema_named(name))
+        try:
+            if self._broken[call.rung] >= BROKEN_IN_A_ROW:
+                self._require_recovery(call, shape)
+            return self._attempt(call, shape, read)
+        except Fault as fault:
+            self._outages[call.rung] += 1
+            raise JudgeUnavailable(
+                f"{self._describe(call, fault)} {faults.remedy(fault)}",
+                faults.retry_seconds(fault, self._outages[call.rung]),
+            ) from None
+
+    def _attempt(self, call: Call, shape: type[S], read: Callable[[S], T]) -> T:
+        sent = call
+        for _ in range(ATTEMPTS):
+            reply = self._send(sent)
+            self._outages[call.rung] = 0
+            try:
+                answer = read(parse(reply, shape))
+            except BadReply as bad:
+                problem = str(bad)
+                note = f"Your last reply was unusable ({problem}). Reply briefly, in JSON."
+                sent = replace(call, user=f"{call.user}\n\n{note}")
+            else:
+                self._broken[call.rung] = 0
+                return answer
+        self._broken[call.rung] += 1
+        raise NoAnswer(f"{call.rung.model} gave no usable answer ({problem}).")
+
+    def _send(self, call: Call) -> Reply:
+        try:
+            return self._transport.send(call)
+        except Fault as fault:
+            if not self._suspects_prompt(call, fault):
+                raise
+            status = fault.status
+        # An overlong prompt and a spent account both get a 400, in wording that may change. So
+        # the prompt is blamed only if a short one passes and it then fails in the same way.
+        self._transport.send(replace(call, user=PROBE))
+        try:
+            return self._transport.send(call)
+        except Fault as fault:
+            if fault.status != status:
+                raise
+            cause = self._describe(call, fault)
+            raise NoAnswer(f"{cause} It answers others, so this one may be too long.") from None
+
+    def _suspects_prompt(self, call: Call, fault: Fault) -> bool:
+        if fault.status in (400, 413, 422):
+            return True
+        if not (fault.maybe_billed or fault.status in (403, 408, 429, 500, 502, 504)):
+            return False
+        prompt = hash((call.name, call.user))
+        self._struck.append(prompt)
+        return self._struck.count(prompt) >= (RATE_STRIKES if fault.status == 429 else STRIKES)
+
+    def _require_recovery(self, call: Call, shape: type[S]) -> None:
+        """Hold the queue, with ever rarer probes, until the model can answer a trivial prompt."""
+        resume_at, cause = self._paused.get(call.rung, (self._clock(), ""))
+        if (left := resume_at - self._clock()) > 0:
+            raise JudgeUnavailable(cause, max(left, 1))
+        try:
+            parse(self._transport.send(replace(call, user=PROBE)), shape)
+        except BadReply as bad:
+            doublings = min(self._broken[call.rung] - BROKEN_IN_A_ROW, 10)
+            pause = min(15 * 2.0**doublings, LONGEST_PAUSE_SECONDS)
+            cause = (
+                f"{call.rung.model} keeps giving unusable answers ({bad}). Set another "
+                "WIKIFACT_JUDGE_MODEL, or check that the server enforces JSON schemas."
+            )
+            self._broken[call.rung] += 1
+            self._paused[call.rung] = (self._clock() + pause, cause)
+            raise JudgeUnavailable(cause, pause) from None
+        self._broken[call.rung] = 0
+
+    def _describe(self, call: Call, fault: Fault) -> str:
+        detail = fault.detail.replace(self._secret, "[key]") if self._secret else fault.detail
+        what = f"answered {fault.status}" if fault.status else "did not answer"
+        return f"{call.rung.model} at {self._transport.url} {what} ({printable(detail, 200)})."

@@ -1,0 +1,153 @@
+"""For each question: what the model is shown, the shape of its reply, and the checks on it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from wikifact.domain.text import ClaimText
+from wikifact_worker.judges import questions as q
+from wikifact_worker.judges.remote.quoting import Block
+from wikifact_worker.judges.remote.replies import ANY_CASE, BadReply, Reason, S, Structured
+
+# A model's own probabilities are poorly calibrated, so a verdict maps to a fixed score.
+_SCORES = {
+    ("supported", True): 0.95,
+    ("supported", False): 0.6,
+    ("insufficient", False): 0.4,
+    ("refuted", False): 0.3,
+    ("insufficient", True): 0.1,
+    ("refuted", True): 0.02,
+}
+_CLAIM_TEXT: TypeAdapter[str] = TypeAdapter(ClaimText)
+
+
+# The reason comes first in each reply, so that a model without thinking writes it before deciding.
+class ClaimReply(Structured):
+    reason: Reason
+    kind: Annotated[Literal["fact", "belief", "transient", "compound"], ANY_CASE]
+    parts: list[str]
+    sure: bool
+
+
+class ScopeReply(Structured):
+    reason: Reason
+    matches: list[int]
+    sure: bool
+
+
+class SupportReply(Structured):
+    reason: Reason
+    verdict: Annotated[Literal["supported", "refuted", "insufficient"], ANY_CASE]
+    sure: bool
+
+
+class RelationReply(Structured):
+    reason: Reason
+    relation: Annotated[Literal["repeat", "refine", "covered", "contradict", "unrelated"], ANY_CASE]
+    sure: bool
+
+
+class YesNoReply(Structured):
+    reason: Reason
+    answer: Annotated[Literal["yes", "no"], ANY_CASE]
+    sure: bool
+
+
+class DraftReply(Structured):
+    text: str
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Form(Generic[S]):
+    blocks: list[Block]
+    shape: type[S]
+    # Takes the reply and the judge's name.
+    read: Callable[[S, str], q.Answer]
+
+
+def form_for(question: q.Question[Any]) -> Form[Any]:
+    match question:
+        case q.CheckClaim(claim):
+            return Form([("claim", claim)], ClaimReply, _claim)
+        case q.MatchScope(claim, candidates):
+            facts = _numbered("fact", (candidate.text for candidate in candidates))
+            return Form([("claim", claim), *facts], ScopeReply, _scope_reader(len(facts)))
+        case q.Support(claim, evidence, premises):
+            blocks = _numbered("premise", premises)
+            for number, item in enumerate(evidence, 1):
+                blocks += [(f"source_{number}", item.ref), (f"{item.kind}_{number}", item.text)]
+            return Form([*blocks, ("claim", claim)], SupportReply, _support)
+        case q.Relate(existing, incoming, hinted):
+            label = "incoming_correction" if hinted else "incoming"
+            return Form([("existing", existing), (label, incoming)], RelationReply, _relation)
+        case q.Withdraws(fact, claim):
+            return Form([("fact", fact), ("claim", claim)], YesNoReply, _yes_no)
+        case q.StillFollows(fact, unchanged, changes):
+            blocks = _numbered("premise", unchanged)
+            for number, change in enumerate(changes, 1):
+                if change.now is None:
+                    blocks += [(f"withdrawn_{number}", change.was)]
+                else:
+                    blocks += [(f"was_{number}", change.was), (f"now_{number}", change.now)]
+            return Form([*blocks, ("fact", fact)], YesNoReply, _yes_no)
+        case q.Answers(query, fact):
+            return Form([("query", query), ("fact", fact)], YesNoReply, _yes_no)
+        case q.Draft(claim, existing):
+            return Form([("existing", existing), ("claim", claim)], DraftReply, _draft)
+    raise TypeError(f"No prompt is written for the question {question.name}.")
+
+
+def _numbered(label: str, texts: Iterable[str]) -> list[Block]:
+    return [(f"{label}_{number}", text) for number, text in enumerate(texts, 1)]
+
+
+def _statement(text: str) -> str:
+    try:
+        return _CLAIM_TEXT.validate_python(text)
+    except ValidationError:
+        raise BadReply("a statement is empty, too long or not plain text") from None
+
+
+def _claim(reply: ClaimReply, judge: str) -> q.ClaimAnswer:
+    parts: tuple[str, ...] = ()
+    if reply.kind == "compound":
+        parts = tuple(dict.fromkeys(map(_statement, reply.parts)))
+        if len(parts) < 2:
+            raise BadReply("a compound claim needs at least two different parts")
+    return q.ClaimAnswer(
+        kind=reply.kind, parts=parts, judge=judge, sure=reply.sure, reason=reply.reason
+    )
+
+
+def _scope_reader(shown: int) -> Callable[[ScopeReply, str], q.ScopeAnswer]:
+    def read(reply: ScopeReply, judge: str) -> q.ScopeAnswer:
+        if not all(1 <= number <= shown for number in reply.matches):
+            raise BadReply(f"it names a fact that was not shown; the facts are 1 to {shown}")
+        matches = tuple(sorted({number - 1 for number in reply.matches}))
+        return q.ScopeAnswer(matches=matches, judge=judge, sure=reply.sure, reason=reply.reason)
+
+    return read
+
+
+def _support(reply: SupportReply, judge: str) -> q.SupportAnswer:
+    score = _SCORES[reply.verdict, reply.sure]
+    return q.SupportAnswer(
+        verdict=reply.verdict, score=score, judge=judge, sure=reply.sure, reason=reply.reason
+    )
+
+
+def _relation(reply: RelationReply, judge: str) -> q.RelationAnswer:
+    return q.RelationAnswer(
+        relation=reply.relation, judge=judge, sure=reply.sure, reason=reply.reason
+    )
+
+
+def _yes_no(reply: YesNoReply, judge: str) -> q.YesNo:
+    return q.YesNo(yes=reply.answer == "yes", judge=judge, sure=reply.sure, reason=reply.reason)
+
+
+def _draft(reply: DraftReply, judge: str) -> q.DraftAnswer:
+    return q.DraftAnswer(text=_statement(reply.text), judge=judge, sure=reply.sure)

@@ -1,0 +1,56 @@
+"""The judge that puts each question to a language model."""
+
+from collections import deque
+from functools import cache
+from importlib.resources import files
+from typing import cast
+
+from wikifact_worker.judges.questions import (
+    A,
+    Answer,
+    JudgeUnavailable,
+    MatchScope,
+    Question,
+    ScopeAnswer,
+)
+from wikifact_worker.judges.remote.caller import Caller, NoAnswer
+from wikifact_worker.judges.remote.forms import form_for
+from wikifact_worker.judges.remote.quoting import quote
+
+
+class ModelJudge:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        # An outage makes a request start again. Its earlier answers are kept for that one rerun,
+        # or a tight rate limit could bill its first questions for ever and never reach its last.
+        self._recent: deque[tuple[tuple[str, str], Answer]] = deque(maxlen=200)
+        self._for_rerun: dict[tuple[str, str], Answer] = {}
+
+    def ask(self, question: Question[A]) -> A:
+        try:
+            return self.answer(question)
+        except NoAnswer as broken:
+            return question.unanswered(self._caller.rung(question.name).model, str(broken))
+        except JudgeUnavailable:
+            self._for_rerun = dict(self._recent)
+            raise
+
+    def answer(self, question: Question[A]) -> A:
+        """Like `ask`, but raises NoAnswer for a caller that has a better answer to fall back on."""
+        name = question.name
+        model = self._caller.rung(name).model
+        if isinstance(question, MatchScope) and not question.candidates:
+            return cast(A, ScopeAnswer(matches=(), judge=model))
+        form = form_for(question)
+        data = quote(form.blocks)
+        answer = self._for_rerun.pop((name, data), None) or self._caller.ask(
+            name, instructions(name), data, form.shape, lambda reply: form.read(reply, model)
+        )
+        self._recent.append(((name, data), answer))
+        return cast(A, answer)
+
+
+@cache
+def instructions(name: str) -> str:
+    prompts = files(__package__) / "prompts"
+    return "\n".join((prompts / f"{part}.txt").read_text("utf-8") for part in ("common", name))
