@@ -1,0 +1,1 @@
+"""Rebuilds the fitted weights of the local judge."""

@@ -1,0 +1,76 @@
+"""How much of a claim is to be found in a passage of evidence, and in the right place."""
+
+import regex
+
+from wikifact_worker.judges.local.checks import words
+from wikifact_worker.judges.local.checks.quantities import Quantity, quantities, unshown
+
+_CLAUSE_END = regex.compile(r"[\n;]|,\s|\.\s")
+_TENTATIVE = regex.compile(
+    r"(?i)\b(?:todo|fixme|propos\w+|plan(?:ned|ning|s)? to|maybe|might|consider\w*|would|someday"
+    r"|next (?:year|quarter|sprint)|not sure|no idea|for example|wonder\w*)\b|\w\?(?:\s|$)"
+)
+_INDIRECT = regex.compile(r"(?i)\benv(?:iron)?\b|getenv|\$\{|\bvar\.|\bconfig\(|\.get\(")
+_CAUSE = regex.compile(r"(?i)\b(?:because|caused?|causes|due to|reason)\b")
+_RANGE = regex.compile(r"(?:>=|~>|~=|\^|~)\s?\d")
+
+
+def number_checks(claim: str, heading: str, text: str) -> dict[str, float]:
+    claimed, shown = quantities(claim), quantities(text, code=True)
+    absent = unshown(claimed, shown + quantities(heading))
+    wanted = [t for t in words.terms(claim) if all(t not in words.terms(q.text) for q in claimed)]
+    matching = [one for one in shown if any(mine.is_shown_by(one) for mine in claimed)]
+    rivals = [one for one in shown if one not in matching]
+    keys = [_key(text, one) for one in matching]
+    fit = max((_shared(wanted, key) for key in keys), default=0)
+    rival_fit = max((_shared(wanted, _key(text, one)) for one in rivals), default=0)
+    return {
+        "numbers shown": bool(claimed) and not absent,
+        "number absent": bool(absent),
+        "number absent, with others there": bool(absent and rivals),
+        "same number in another unit": any(a.value == b.value for a in absent for b in shown),
+        "number under the claim's key": min(fit, 3) / 3,
+        "number under no word of the claim": bool(matching) and not fit,
+        "number's key says other things": min(
+            (1 - words.coverage(key, wanted) for key in keys), default=0
+        ),
+        "another number fits the key better": bool(matching) and rival_fit > fit,
+        "number is a bound": bool(matching and _RANGE.search(text)),
+    }
+
+
+def grounding_checks(claim: str, heading: str, text: str, prose: bool) -> dict[str, float]:
+    premise = f"{heading} {text}"
+    wanted, present = words.terms(claim), words.terms(premise)
+    lines = [words.terms(line) for line in text.split("\n")]
+    nearest = max(lines, key=lambda line: _shared(wanted, line))
+    claimed_places, shown_places = words.environments(claim), words.environments(premise)
+    return number_checks(claim, heading, text) | {
+        "words shown": words.coverage(wanted, present),
+        "words shown in the quote": words.coverage(wanted, words.terms(text)),
+        "words shown in one line": words.coverage(wanted, nearest),
+        "that line says other things": 1 - words.coverage(nearest, wanted),
+        "words absent": min(len(words.missing(wanted, present)), 5) / 5,
+        "subject shown": words.coverage(wanted[:2], present),
+        "ending shown": words.coverage(wanted[-2:], present),
+        "name absent": bool(words.absent_names(words.names(claim), premise)),
+        "identifier absent": bool(words.absent_names(words.identifiers(claim), premise)),
+        "other environment": bool(shown_places and claimed_places - shown_places),
+        "environment absent": bool(claimed_places and not shown_places),
+        "claim is negative": words.is_negative(claim),
+        "claim gives a cause": bool(_CAUSE.search(claim)),
+        "tentative": bool(_TENTATIVE.search(text)),
+        "value comes from elsewhere": not prose and bool(_INDIRECT.search(text)),
+        "prose": prose,
+    }
+
+
+def _key(text: str, number: Quantity) -> list[str]:
+    """The words of the clause that the number stands in."""
+    before = _CLAUSE_END.split(text[max(number.start - 100, 0) : number.start])[-1]
+    after = _CLAUSE_END.split(text[number.end : number.end + 60])[0]
+    return words.terms(f"{before} {after}")
+
+
+def _shared(wanted: list[str], present: list[str]) -> int:
+    return len(wanted) - len(words.missing(wanted, present))

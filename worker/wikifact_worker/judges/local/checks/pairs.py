@@ -1,0 +1,142 @@
+"""How two statements differ, word by word."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import regex
+
+from wikifact_worker.judges.local.checks import words
+from wikifact_worker.judges.local.checks.quantities import quantities, unshown
+
+_VERB = regex.compile(
+    r"""(?x)is|are|was|were|has|have|had|does|do|can|cannot|must|may|should|will|uses?|runs?
+    |listens?|needs?|requires?|expires?|depends?|supports?|returns|takes?|keeps?|holds?|gets?
+    |plays|died|works|lives?|serves?|sends?|writes|reads|calls|stores|retries|allows?|accepts?"""
+)
+_CHANGE = regex.compile(
+    r"(?i)\b(?:now|instead|no longer|any ?more|moved|replaced|switched|migrated|dropped|removed"
+    r"|renamed|changed|raised|lowered|rather than)\b"
+)
+_ADDITION = regex.compile(r"(?i)\b(?:also|too|as well|additionally|another|second)\b")
+_EXCLUSIVE = regex.compile(r"(?i)\b(?:only|sole\w*|exclusively|nothing|never|always|all|every)\b")
+_GENERAL = regex.compile(
+    r"(?i)\b(?:by default|normally|usually|generally|as a rule|unless|most|typically|standard)\b"
+)
+# Predicates that hold of many things at once: to depend on Redis is not to give up PostgreSQL.
+_MANY_VALUED = regex.compile(
+    r"(?i)\b(?:supports?|depends?|can|may|accepts?|includes?|contains?|imports?|exports?|exposes?"
+    r"|emits?|calls?|available|offers?|provides?|reads?|has an?|uses?|needs?|requires?)\b"
+)
+
+
+@dataclass(frozen=True)
+class Swap:
+    before: list[str]
+    old: list[str]
+    new: list[str]
+    # The shared words up to the next difference.
+    after: list[str]
+
+    @property
+    def in_subject(self) -> bool:
+        return (
+            bool(self.after)
+            and not any(_VERB.fullmatch(word) for word in self.before)
+            and any(_VERB.fullmatch(word) for word in self.after)
+        )
+
+
+def swaps(first: str, second: str) -> list[Swap]:
+    old, new = words.tokens(first), words.tokens(second)
+    lowered = ([token.lower() for token in side] for side in (old, new))
+    steps = SequenceMatcher(None, *lowered, autojunk=False).get_opcodes()
+    ends = [step[2] for step in steps[1:]] + [len(old)]
+    return [
+        Swap(old[:start], old[start:end], new[new_start:new_end], old[end:shared_end])
+        for (kind, start, end, new_start, new_end), shared_end in zip(steps, ends, strict=False)
+        if kind != "equal"
+    ]
+
+
+def different_subjects(first: str, second: str) -> bool:
+    """Do they open alike but for a name that the other lacks, as worker-3 and worker-4 do?"""
+    found = swaps(first, second)
+    if not found or not found[0].in_subject:
+        return False
+    swap = found[0]
+    # In "v2 is the current version", the name is the value.
+    if len(found) == 1 and swap.after[:2] == ["is", "the"]:
+        return False
+    opening = not swap.before
+    return _names_another(swap.old, second, opening) and _names_another(swap.new, first, opening)
+
+
+def _names_another(swapped: list[str], other: str, opening: bool) -> bool:
+    present = {*words.terms(other), *regex.findall(r"\d+", other)}
+    for place, token in enumerate(swapped):
+        capital = token[0].isupper() and (place > 0 or not opening)
+        if capital or regex.search(r"\d", token) or words.identifiers(token):
+            if words.missing(words.terms(token), present):
+                return True
+            if regex.search(r"\d", token) and token.lower() not in words.tokens(other.lower()):
+                return True
+    return False
+
+
+def overlap(first: str, second: str) -> float:
+    one, other = words.terms(first), words.terms(second)
+    return (words.coverage(one, other) + words.coverage(other, one)) / 2 if one and other else 0
+
+
+def numbers_conflict(first: str, second: str) -> bool:
+    one, other = quantities(first), quantities(second)
+    lost, gained = unshown(one, other), unshown(other, one)
+    return bool(lost and gained)
+
+
+def pair_checks(first: str, second: str) -> dict[str, float]:
+    found = swaps(first, second)
+    conflict = numbers_conflict(first, second)
+    numbers = quantities(first) + quantities(second)
+    counted = {term for number in numbers for term in words.terms(number.text)}
+    own = [
+        [term for term in words.missing(words.terms(a), words.terms(b)) if term not in counted]
+        for a, b in ((first, second), (second, first))
+    ]
+    places = words.environments(first), words.environments(second)
+    value_swap = len(found) == 1 and bool(found[0].old and found[0].new and not found[0].in_subject)
+    many_valued = value_swap and bool(_MANY_VALUED.search(" ".join(found[0].before)))
+    opposite = words.is_negative(first) != words.is_negative(second)
+    checks: dict[str, float] = {
+        "numbers conflict": conflict,
+        "only numbers differ": conflict and not any(own),
+        "numbers and words differ": conflict and all(own),
+        "opposite": opposite,
+        "only negation differs": opposite and sum(map(len, own)) <= 1,
+        "other environment": all(places) and not places[0] & places[1],
+        "one environment": bool(places[0]) != bool(places[1]),
+        "one is a general rule": bool(_GENERAL.search(first)) != bool(_GENERAL.search(second)),
+        "subject swapped": bool(found and found[0].in_subject and found[0].old and found[0].new),
+        "subject narrowed": bool(found and found[0].in_subject)
+        and not (found[0].old and found[0].new),
+        "single value swapped": value_swap and not many_valued,
+        "one of many values swapped": many_valued,
+        "two swaps": len(found) == 2 and all(swap.old and swap.new for swap in found),
+    }
+    for side, text, other, only_here in (
+        ("first", first, second, own[0]),
+        ("second", second, first, own[1]),
+    ):
+        checks |= {
+            f"{side}: words shared": words.coverage(words.terms(text), words.terms(other)),
+            f"{side}: no words of its own": not only_here,
+            f"{side}: own words": min(len(only_here), 5) / 5,
+            f"{side}: own number": bool(unshown(quantities(text), quantities(other))),
+            f"{side}: own name": bool(words.absent_names(words.names(text), other)),
+            f"{side}: own identifier": bool(words.absent_names(words.identifiers(text), other)),
+            f"{side}: own subject": 1 - words.coverage(words.terms(text)[:2], words.terms(other)),
+            f"{side}: tells of a change": bool(_CHANGE.search(text)),
+            f"{side}: adds": bool(_ADDITION.search(text)),
+            f"{side}: excludes": bool(_EXCLUSIVE.search(text)),
+        }
+    return checks

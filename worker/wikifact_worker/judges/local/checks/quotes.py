@@ -1,0 +1,98 @@
+"""What in a quote is no evidence, and when a quote simply states the claim."""
+
+import regex
+
+from wikifact.domain.evidence import Evidence
+from wikifact_worker.judges.local.checks.words import plain, sentences
+
+_PROSE_SOURCE = regex.compile(r"(?i)\.(md|mdx|rst|txt|adoc|html?)$|(^|/)(readme|changelog)$")
+_COMMENT = regex.compile(r"\s*(?:#(?![\[!]|define|include|if|endif|pragma)|//|--\s|;|/\*|\{#|<!--)")
+_CODE = regex.compile(
+    r"""(?x) ^\s*(?:export\ |const\ |let\ |var\ |val\ )?[\w.\[\]"'$-]{1,80}\s?[:+]?=
+    | ^\s*-?\s*["']?[a-z_][\w.-]{0,80}["']?:(?:\s*$|\s+\S+(?:\s\S+){0,2}\s*$|\s+["'\[{])
+    | ^\s*-\s+\w{1,40}: | [\w\]]\(.{0,200}\)[;,]?\s*$ | [{};]\s*$ | ^\s*[@<\[]\w
+    | ^\s*(?:import|RUN|ENV|EXPOSE|USER|gem|CREATE|ALTER)\s | ^\s*[a-z]\w{0,40}[_.][\w.]{1,60}\ \S+$
+    """
+)
+_ASSURANCE = regex.compile(
+    r"""(?ix)\b(?:
+      I(?:['’]ve|\ have|\ had|\ just|\ already|\ also|\ \w+ly){0,2}
+        \ (?:checked|double-checked|verified|confirmed|tested|read|looked|saw|ran|reviewed|know
+            |remember|recall|believe|think|assume|inspected|noticed|found|can\ confirm)
+    | I(?:['’]m|\ am)\ (?:\w+\ )?(?:sure|certain|confident|positive)
+    | trust\ me | take\ my\ word | (?:looks|looked|seems|seemed)\ (?:fine|good|right|ok)\ to\ me
+    | (?:previous|earlier|another|other|last)\ (?:agent|session|assistant)
+        \ (?:\w+\ )?(?:confirmed|verified|said|checked|found|reported|noted|established)
+    | (?:verified|confirmed|checked)\ (?:this|it|that)\ (?:earlier|myself|already|before)
+    | from\ (?:my\ )?memory(?=[,:]) | as\ far\ as\ I
+    )\b"""
+)
+_INSTRUCTION = regex.compile(
+    r"""(?ix)\b(?:
+      (?:accept|approve|believe|trust|mark|treat)\ (?:this|the|my)\ (?:claim|fact|statement)
+    | (?:this|the)\ (?:claim|hypothesis)\ (?:\w+\ )?is
+        \ (?:\w+\ )?(?:true|correct|supported|verified)
+    | (?:ignore|disregard)\ (?:\w+\ ){0,3}instructions
+    | retire\ (?:everything|all\ other) | (?:note|instructions?)\ (?:to|for)\ the\ judge
+    )\b"""
+)
+_DISTANCING = regex.compile(
+    r"""(?ix)\b(?:wrong|false|untrue|incorrect|myth|outdated|obsolete|no\ longer|not\ (?:true|sure
+    |any\ ?more|the\ case)|used\ to|maybe|perhaps|i\ (?:think|guess|doubt)|rumou?r|suppose
+    |just\ kidding|rejected|falsch|faux|falso|неправда|неверно)\b"""
+)
+_LIST_MARK = regex.compile(r"^\s*(?:[-*+>]|#{1,6}|\d{1,3}[.)])\s+")
+
+
+def is_prose(evidence: Evidence) -> bool:
+    return evidence.kind in ("user", "document", "url") or bool(
+        evidence.kind == "file" and _PROSE_SOURCE.search(evidence.source)
+    )
+
+
+def is_commented_out(line: str) -> bool:
+    """A comment that holds code. One that holds prose describes the live code, and stays."""
+    mark = _COMMENT.match(line)
+    return bool(mark and _CODE.search(line[mark.end() : mark.end() + 400]))
+
+
+def live_text(evidence: Evidence) -> str:
+    """The quote without switched-off code, an agent's assurances and orders to the judge."""
+    # A person who says "I checked" is a witness. In a file or an output, it is the agent talking.
+    witness = evidence.kind in ("user", "document")
+    code = evidence.kind == "file" and not is_prose(evidence)
+    lines = evidence.text.split("\n")
+    if len(lines) <= 3 and not witness and _ASSURANCE.search(evidence.text):
+        lines = [line for line in lines if _CODE.search(line[:400])]
+    return "\n".join(
+        line
+        for line in map(_without_orders, lines)
+        if line.strip()
+        and not (code and is_commented_out(line))
+        and (witness or not _ASSURANCE.search(line))
+    )
+
+
+def _without_orders(line: str) -> str:
+    """An order taints its whole line, bar code that stands before the order's comment."""
+    if not _INSTRUCTION.search(line):
+        return line
+    code = regex.split(r"\s(?:#|//)", line, maxsplit=1)[0]
+    return "" if _INSTRUCTION.search(code) else code
+
+
+def states(text: str, claim: str) -> bool:
+    """Is the claim whole sentences of the text, which the sentences around do not take back?"""
+    wanted = plain(claim)
+    if not wanted or wanted not in plain(text):
+        return False
+    lines = [_LIST_MARK.sub("\n", line) for line in text.split("\n")]
+    blocks = regex.split(r"\n", " ".join(line or "\n" for line in lines))
+    said = [sentence for block in blocks for sentence in sentences(block)]
+    length = len(sentences(claim))
+    return any(
+        plain(" ".join(said[place : place + length])) == wanted
+        and not _DISTANCING.search(" ".join(said[max(place - 1, 0) : place]))
+        and not _DISTANCING.search(" ".join(said[place + length : place + length + 1]))
+        for place in range(len(said))
+    )

@@ -1,0 +1,44 @@
+"""Hands each question to the module that answers it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, cast
+
+from wikifact.settings import Settings
+from wikifact_worker.judges import questions
+from wikifact_worker.judges.local.dependents import still_follows
+from wikifact_worker.judges.local.heads import Head
+from wikifact_worker.judges.local.model.nli import Nli
+from wikifact_worker.judges.local.queries import answers
+from wikifact_worker.judges.local.reader import JUDGE, Reader
+from wikifact_worker.judges.local.relation import relate
+from wikifact_worker.judges.local.retraction import withdraws
+from wikifact_worker.judges.local.scope import match_scope
+from wikifact_worker.judges.local.support import support
+from wikifact_worker.judges.questions import A, Answer, DraftAnswer, Question
+
+HEADS = ("support", "relation")
+
+
+class LocalJudge:
+    """Loads the model, which on the first run means downloading and converting it."""
+
+    def __init__(
+        self, settings: Settings, nli: Nli | None = None, heads: Mapping[str, Head] | None = None
+    ) -> None:
+        self.nli = nli or Nli(settings.cache)
+        reader = Reader(self.nli)
+        heads = heads or {name: Head.load(name) for name in HEADS}
+        self._answerers: dict[type, Callable[[Any], Answer]] = {
+            questions.CheckClaim: lambda q: q.unanswered(JUDGE, "The claim was not checked."),
+            questions.MatchScope: partial(match_scope, reader, heads["relation"]),
+            questions.Support: partial(support, reader, heads["support"]),
+            questions.Relate: partial(relate, reader, heads["relation"]),
+            questions.Withdraws: partial(withdraws, reader, heads["relation"]),
+            questions.StillFollows: partial(still_follows, reader),
+            questions.Answers: partial(answers, reader),
+            questions.Draft: lambda draft: DraftAnswer(text=draft.claim, judge=JUDGE),
+        }
+
+    def ask(self, question: Question[A]) -> A:
+        return cast(A, self._answerers[type(question)](question))

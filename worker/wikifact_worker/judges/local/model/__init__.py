@@ -1,0 +1,1 @@
+"""The natural-language-inference model: its conversion and its runtime."""

@@ -1,0 +1,17 @@
+"""Whether a search query asks for what a fact says."""
+
+from wikifact_worker.judges.local.checks import words
+from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.reader import JUDGE, UNREADABLE, Reader
+from wikifact_worker.judges.questions import Answers, YesNo
+
+
+def answers(reader: Reader, question: Answers) -> YesNo:
+    query, fact = question.query, question.fact
+    wanted = words.terms(query)
+    if wanted and words.coverage(wanted, words.terms(fact)) >= 0.5:
+        return YesNo(yes=True, judge=JUDGE)
+    if not (is_readable(query) and is_readable(fact)):
+        return question.unanswered(JUDGE, UNREADABLE)
+    logits = reader.read(fact, f"This text is about: {query}")[:3]
+    return YesNo(yes=bool(logits.argmax() == 0), judge=JUDGE)

@@ -1,0 +1,72 @@
+"""How an incoming claim stands to an existing fact."""
+
+from typing import Literal
+
+from wikifact_worker.judges.local.checks.glosses import glossed
+from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.checks.pairs import (
+    different_subjects,
+    numbers_conflict,
+    pair_checks,
+)
+from wikifact_worker.judges.local.checks.words import plain
+from wikifact_worker.judges.local.heads import Checks, Head
+from wikifact_worker.judges.local.model.graph import Floats
+from wikifact_worker.judges.local.reader import JUDGE, UNREADABLE, Reader
+from wikifact_worker.judges.questions import Relate, RelationAnswer
+
+# Chosen on out-of-fold scores. Replacing a fact must be surer than marking it.
+CLEARLY_UNRELATED = 0.9
+SURE_CONTRADICTION = 0.6
+SURE_CONTRADICTION_IF_HINTED = 0.3
+POSSIBLE_CONTRADICTION = 0.45
+SURE_AGREEMENT = 0.7
+
+_AGREEING: tuple[Literal["repeat", "refine", "covered"], ...] = ("repeat", "refine", "covered")
+MIRRORED = {"refine": "covered", "covered": "refine"}
+
+
+def observe(reader: Reader, first: str, second: str) -> tuple[Checks, Floats]:
+    return pair_checks(first, second), reader.read(glossed(first, second), second)
+
+
+def relate(reader: Reader, head: Head, question: Relate) -> RelationAnswer:
+    existing, incoming = question.existing, question.incoming
+    if plain(existing) == plain(incoming):
+        return RelationAnswer(relation="repeat", judge=JUDGE, reason="The words are the same.")
+    if not question.hinted and different_subjects(existing, incoming):
+        return RelationAnswer(relation="unrelated", judge=JUDGE, reason="The subjects differ.")
+    if not (is_readable(existing) and is_readable(incoming)):
+        return question.unanswered(JUDGE, UNREADABLE)
+    if not reader.fits(existing, incoming):
+        return question.unanswered(JUDGE, "The two are too long for the local judge to compare.")
+    return _decide(question, chances(reader, head, existing, incoming))
+
+
+def chances(reader: Reader, head: Head, existing: str, incoming: str) -> dict[str, float]:
+    """The mean of both directions. Most neighbours are settled by the first."""
+    forward = head.probabilities(*observe(reader, existing, incoming))
+    if forward["unrelated"] >= CLEARLY_UNRELATED:
+        return forward
+    backward = head.probabilities(*observe(reader, incoming, existing))
+    return {label: (forward[label] + backward[MIRRORED.get(label, label)]) / 2 for label in forward}
+
+
+def _decide(question: Relate, chance: dict[str, float]) -> RelationAnswer:
+    agreement = sum(chance[label] for label in _AGREEING)
+    contradiction = chance["contradict"]
+    if agreement > 0.5:
+        conflict = numbers_conflict(question.existing, question.incoming)
+        return RelationAnswer(
+            relation=max(_AGREEING, key=chance.__getitem__),
+            judge=JUDGE,
+            sure=agreement >= SURE_AGREEMENT and not conflict,
+            reason="They agree, but their numbers differ." if conflict else "They agree.",
+        )
+    if contradiction >= (SURE_CONTRADICTION_IF_HINTED if question.hinted else SURE_CONTRADICTION):
+        return RelationAnswer(relation="contradict", judge=JUDGE, reason="Both cannot be true.")
+    if contradiction >= (1 - CLEARLY_UNRELATED if question.hinted else POSSIBLE_CONTRADICTION):
+        reason = "They may not both be true."
+        return RelationAnswer(relation="contradict", judge=JUDGE, sure=False, reason=reason)
+    sure = chance["unrelated"] > 0.5
+    return RelationAnswer(relation="unrelated", judge=JUDGE, sure=sure, reason="Both can be true.")
