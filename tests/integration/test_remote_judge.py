@@ -161,7 +161,7 @@ def test_a_broken_answer_is_retried_once_paid_for_and_not_used(
 def test_the_retry_is_told_what_was_wrong(judge, server):
     server.script(say(matches=[7]), say(matches=[2]))
     assert judge.ask(SCOPE).matches == (1,)
-    assert "the facts are 1 to 2" in server.received[1].user
+    assert "matches: Input should be less than or equal to 2" in server.received[1].user
 
 
 @pytest.mark.parametrize(

@@ -43,12 +43,13 @@ def test_any_reply_is_read_or_refused_in_storable_words(text, as_reason):
 @given(st.integers(1, 5), st.lists(st.integers(-2, 7), max_size=6))
 def test_a_scope_answer_holds_only_positions_that_were_shown(shown, numbers):
     form = form_for(MatchScope("claim", (Candidate("fact"),) * shown))
-    reply = form.shape(reason="", matches=numbers, sure=True)
-    if set(numbers) <= set(range(1, shown + 1)):
-        assert form.read(reply, "m").matches == tuple(sorted({n - 1 for n in numbers}))
+    reply = Reply(json.dumps({"reason": "", "matches": numbers, "sure": True}), 1, 1)
+    if set(numbers) <= set(range(1, shown + 1)) and len(numbers) <= shown:
+        answer = form.read(parse(reply, form.shape), "m")
+        assert answer.matches == tuple(sorted({number - 1 for number in numbers}))
     else:
         with pytest.raises(BadReply):
-            form.read(reply, "m")
+            parse(reply, form.shape)
 
 
 @quick

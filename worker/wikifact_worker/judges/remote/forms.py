@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Generic, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError, create_model
 
 from wikifact.domain.text import ClaimText
 from wikifact_worker.judges import questions as q
@@ -74,7 +75,7 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
             return Form([("claim", claim)], ClaimReply, _claim)
         case q.MatchScope(claim, candidates):
             facts = _numbered("fact", (candidate.text for candidate in candidates))
-            return Form([("claim", claim), *facts], ScopeReply, _scope_reader(len(facts)))
+            return Form([("claim", claim), *facts], _scope_shape(len(facts)), _scope)
         case q.Support(claim, evidence, premises):
             blocks = _numbered("premise", premises)
             for number, item in enumerate(evidence, 1):
@@ -122,14 +123,18 @@ def _claim(reply: ClaimReply, judge: str) -> q.ClaimAnswer:
     )
 
 
-def _scope_reader(shown: int) -> Callable[[ScopeReply, str], q.ScopeAnswer]:
-    def read(reply: ScopeReply, judge: str) -> q.ScopeAnswer:
-        if not all(1 <= number <= shown for number in reply.matches):
-            raise BadReply(f"it names a fact that was not shown; the facts are 1 to {shown}")
-        matches = tuple(sorted({number - 1 for number in reply.matches}))
-        return q.ScopeAnswer(matches=matches, judge=judge, sure=reply.sure, reason=reply.reason)
+@cache
+def _scope_shape(shown: int) -> type[ScopeReply]:
+    """Only the facts shown can be named. The bound on length stops a small model from looping."""
+    numbers = list[Annotated[int, Field(ge=1, le=shown)]]
+    return create_model(
+        "ScopeReply", __base__=ScopeReply, matches=(numbers, Field(max_length=shown))
+    )
 
-    return read
+
+def _scope(reply: ScopeReply, judge: str) -> q.ScopeAnswer:
+    matches = tuple(sorted({number - 1 for number in reply.matches}))
+    return q.ScopeAnswer(matches=matches, judge=judge, sure=reply.sure, reason=reply.reason)
 
 
 def _support(reply: SupportReply, judge: str) -> q.SupportAnswer:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from wikifact.domain.text import one_line
 from wikifact_worker.judges.remote.transport import Reply
@@ -17,7 +17,8 @@ def printable(text: str, limit: int = 300) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
-Reason = Annotated[str, AfterValidator(printable)]
+# A server that enforces the bound stops a small model from looping; a longer reason is just cut.
+Reason = Annotated[str, Field(json_schema_extra={"maxLength": 240}), AfterValidator(printable)]
 
 
 class Structured(BaseModel):
