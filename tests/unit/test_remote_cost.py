@@ -12,8 +12,8 @@ from wikifact_worker.judges.remote.forms import form_for
 from wikifact_worker.judges.remote.judge import instructions
 from wikifact_worker.judges.remote.quoting import quote
 from wikifact_worker.judges.remote.transport import Call
+from wikifact_worker.pipeline.scope_match import CANDIDATES
 
-CANDIDATES = 10
 ASSUMED_OUTPUT_TOKENS = 300
 
 

@@ -1,0 +1,6 @@
+test:
+  services: [postgres:17]
+  script: npm test
+deploy:
+  only: [release]
+  script: ./deploy deploy/api.yaml
