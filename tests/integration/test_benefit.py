@@ -200,6 +200,22 @@ def test_no_sample_task_passes_untouched():
     assert [task.id for task in PLAN.tasks if task.passed("done", FILES)] == []
 
 
+@pytest.mark.parametrize(
+    ("task", "path", "old", "new"),
+    [
+        ("medium-weight", "src/lib/sizes.js", "9000", "12000"),
+        ("probe", "deploy/api.yaml", "resources:", "healthPath: /alive\nresources:"),
+        ("flag", "config/flags.json", "", '{"ll_night_pickup": false}'),
+        ("new-job", "src/jobs/index.js", ");\n}", ');\nenqueueAt("15 5 * * *", "purge-codes");}'),
+        ("index", "migrations/003_phone_index.sql", "", "CREATE INDEX i ON shipments (phone);"),
+        ("scale", "deploy/api.yaml", "replicas: 3", "replicas: 11"),
+        ("sms-timeout", "config/production.json", 'harbor"', 'harbor", "timeoutMs": 6000'),
+    ],
+)
+def test_a_right_change_passes_its_sample_task(task, path, old, new):
+    assert TASKS[task].passed("done", FILES | {path: FILES.get(path, "").replace(old, new)})
+
+
 def test_sample_facts_quote_the_repository_unless_they_are_stale():
     stale = {task.stale.fact for task in PLAN.tasks if task.stale}
     for fact in PLAN.facts:

@@ -358,3 +358,13 @@ def test_escalation_judges_locally_through_an_outage_and_then_resumes(judge, ser
     assert "rate limit" in escalating.outage
     now[0] = 60
     assert (escalating.ask(SUPPORT).judge, escalating.outage) == (HAIKU, None)
+
+
+def test_escalate_mode_sends_the_model_what_the_real_local_judge_cannot_read(server, ledger):
+    chosen = JudgeSettings(**server.settings(judge="escalate"))
+    judge = build_judge(Settings(), chosen, ledger)
+    said = Evidence(kind="user", ref="chat", text="ไม่ปล่อยระบบขึ้นใช้งานจริงในวันศุกร์")
+    stated = Evidence(kind="document", ref="README.md", text=SUPPORT.claim)
+    assert judge.ask(q.Support(SUPPORT.claim, (stated,))).judge != HAIKU
+    assert judge.ask(q.Support("Deploys are not allowed on Fridays.", (said,))).judge == HAIKU
+    assert len(server.received) == 1

@@ -148,7 +148,7 @@ def table(report: Report) -> Table:
 def _cell(estimate: Estimate | None, style: str) -> str:
     if estimate is None:
         return ""
-    interval = (
-        "" if estimate.low is None else f" ({estimate.low:{style}} to {estimate.high:{style}})"
-    )
-    return f"{estimate.value:{style}}{interval}"
+    value = f"{estimate.value:{style}}"
+    if estimate.low is None:
+        return value
+    return f"{value}\n({estimate.low:{style}} to {estimate.high:{style}})"
