@@ -23,7 +23,6 @@ class Settings(BaseSettings):
         None, description="The gateway that clients call. Default: the one running from the home."
     )
     token: str | None = Field(None, description="A bearer token that clients send.", repr=False)
-    wiki: str = Field("default", description="The wiki that commands use without `--wiki`.")
     port: int = Field(7777, ge=1, le=65535, description="The gateway's port, on loopback.")
     database_url: str | None = Field(
         None, description="A PostgreSQL with pgvector 0.8+. Default: a private one.", repr=False

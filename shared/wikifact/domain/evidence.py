@@ -18,7 +18,7 @@ class Evidence(BaseModel):
     kind: Kind
     ref: RefText = Field(description="path:line, the command, the URL, or where it was said")
     text: QuoteText = Field(description="The exact quote")
-    observed_at: Moment | None = Field(None, description="When it was seen. Default: on arrival")
+    observed_at: Moment | None = Field(None, description="ISO time; default now")
     repo: Label | None = None
     branch: Label | None = None
     commit: Label | None = None

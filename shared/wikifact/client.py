@@ -1,0 +1,136 @@
+"""A Python client of the gateway's REST routes."""
+
+import time
+from collections.abc import Iterator
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+import httpx2
+from pydantic import BaseModel, TypeAdapter
+
+from wikifact import errors
+from wikifact.domain import limits
+from wikifact.domain.ids import Id, WikiName
+from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.validation import parse
+from wikifact.domain.views import (
+    FactDetail,
+    FactPage,
+    FactView,
+    RequestView,
+    SearchResult,
+    WikiList,
+)
+from wikifact.settings import Settings
+
+M = TypeVar("M", bound=BaseModel)
+_ERRORS = {error.status: error for error in errors.WikiFactError.__subclasses__()}
+_WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
+_ID: TypeAdapter[str] = TypeAdapter(Id)
+
+
+class Client:
+    """`wait` is how many seconds to wait for a request to finish, and may be `math.inf`."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        token = self.settings.token
+        self._http = httpx2.Client(
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx2.Timeout(limits.WAIT_SECONDS + 60, connect=3),
+            # A proxy from the environment cannot reach a gateway on loopback.
+            trust_env=False,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def search(self, wiki: str, asked: Search) -> SearchResult:
+        return self._call(SearchResult, "GET", _path(wiki, "search"), query=asked)
+
+    def fact(self, wiki: str, fact_id: str) -> FactDetail:
+        return self._call(FactDetail, "GET", _path(wiki, "facts", fact_id))
+
+    def facts(self, wiki: str, listing: Listing) -> FactPage:
+        return self._call(FactPage, "GET", _path(wiki, "facts"), query=listing)
+
+    def all_facts(self, wiki: str, listing: Listing | None = None) -> Iterator[FactView]:
+        asked = Listing(status=listing.status if listing else None, limit=limits.PAGE_FACTS)
+        while True:
+            page = self.facts(wiki, asked)
+            yield from page.facts
+            if page.next is None:
+                return
+            asked.cursor = page.next
+
+    def wikis(self) -> WikiList:
+        return self._call(WikiList, "GET", "")
+
+    def request(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
+        deadline = time.monotonic() + wait
+        path = _path(wiki, "requests", request_id)
+        while True:
+            left = min(max(deadline - time.monotonic(), 0), limits.WAIT_SECONDS)
+            request = self._call(RequestView, "GET", f"{path}?wait={left:.3f}")
+            if request.finished or time.monotonic() >= deadline:
+                return request
+
+    def finished(self, wiki: str, request_id: str) -> bool:
+        return self.request(wiki, request_id).finished
+
+    def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
+        return self._file(wiki, _path(wiki, "requests"), submission, wait)
+
+    def import_facts(self, wiki: str, batch: Import, wait: float = 0) -> RequestView:
+        return self._file(wiki, _path(wiki, "import"), batch, wait)
+
+    def keep(self, wiki: str, fact_id: str, choice: Keep, wait: float = 0) -> RequestView:
+        return self._file(wiki, _path(wiki, "facts", fact_id) + "/keep", choice, wait)
+
+    def cleanup(self, wiki: str, wait: float = 0) -> RequestView:
+        return self._file(wiki, _path(wiki, "cleanup"), None, wait)
+
+    def rejudge(self, wiki: str, wait: float = 0) -> RequestView:
+        return self._file(wiki, _path(wiki, "rejudge"), None, wait)
+
+    def _file(self, wiki: str, path: str, body: BaseModel | None, wait: float) -> RequestView:
+        filed = self._call(RequestView, "POST", path, body=body)
+        return self.request(wiki, filed.id, wait) if wait else filed
+
+    def _call(
+        self,
+        answer: type[M],
+        method: str,
+        path: str,
+        query: BaseModel | None = None,
+        body: BaseModel | None = None,
+    ) -> M:
+        # Looked up on each call: a long-lived client may start before the stack does.
+        url = self.settings.gateway_url()
+        try:
+            response = self._http.request(
+                method,
+                f"{url}/api/v1/wikis{path}",
+                params=query.model_dump(mode="json", exclude_defaults=True) if query else None,
+                json=body.model_dump(mode="json", exclude_defaults=True) if body else None,
+            )
+        except (httpx2.TransportError, httpx2.InvalidURL) as error:
+            raise errors.Unavailable(
+                f"no WikiFact answers at {url} ({error}); start it with `wikifact up --detach`,"
+                " or set WIKIFACT_URL"
+            ) from error
+        try:
+            if response.is_success:
+                return answer.model_validate_json(response.content)
+            detail = response.json()["detail"]
+        except (ValueError, KeyError):
+            detail = f"{url} answered {response.status_code}, but not as WikiFact does"
+        raise _ERRORS.get(response.status_code, errors.WikiFactError)(detail)
+
+
+def _path(wiki: str, collection: str, item: str | None = None) -> str:
+    ids = [] if item is None else [parse(_ID, item, "id")]
+    return "/" + "/".join(map(quote, [parse(_WIKI_NAME, wiki, "wiki"), collection, *ids]))

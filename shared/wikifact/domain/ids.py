@@ -1,0 +1,42 @@
+"""Names of wikis, facts and requests."""
+
+import re
+import secrets
+import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+ID_PATTERN = r"[fr]_[0-9a-z]{12}"
+
+
+def new_fact_id() -> str:
+    return "f_" + _random()
+
+
+def new_request_id() -> str:
+    return "r_" + _random()
+
+
+def _random() -> str:
+    bits = secrets.randbits(60)
+    return "".join(_ALPHABET[bits >> shift & 31] for shift in range(0, 60, 5))
+
+
+def _wiki_name(value: str) -> str:
+    name = unicodedata.normalize("NFC", value.strip().lower())
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ValueError("must be 1 to 64 letters, digits, '.', '_' or '-', such as my-repo")
+    return name
+
+
+def _id(value: str) -> str:
+    bare = value.strip().strip("[]").lower()
+    if not re.fullmatch(r"[\w-]{1,64}", bare):
+        raise ValueError("is not an id; ids look like f_7k2m9q4x0abc")
+    return bare
+
+
+WikiName = Annotated[str, AfterValidator(_wiki_name)]
+Id = Annotated[str, AfterValidator(_id)]

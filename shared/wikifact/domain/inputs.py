@@ -1,0 +1,145 @@
+"""What callers send. MCP, REST and the CLI all validate through these models."""
+
+import json
+import re
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from wikifact.domain import limits
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Status
+from wikifact.domain.ids import Id
+from wikifact.domain.text import ClaimText, Label, Moment, QueryText, RefText, now
+
+_CLOCK_SKEW = timedelta(minutes=5)
+
+
+def _as_list(value: object) -> object:
+    """Loose clients send a list as a JSON string, or its one item bare."""
+    if isinstance(value, str) and re.match(r'\s*(\{|\[\s*["{\]])', value):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            raise ValueError("is a string that is not valid JSON; send a list") from None
+    if value is None or value == "":
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _blank_is_absent(value: object) -> object:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+def _end_of_day(value: object) -> object:
+    if isinstance(value, str):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+            return f"{value}T23:59:59.999999Z"
+        # An unescaped + in a URL arrives as a space.
+        return re.sub(r"(?<=:\d\d)(\.\d+)? (\d\d:\d\d)$", r"\1+\2", value) or None
+    return value
+
+
+_LIST = BeforeValidator(_as_list)
+_OPTIONAL = BeforeValidator(_blank_is_absent)
+AsOf = Annotated[Moment | None, BeforeValidator(_end_of_day)]
+EvidenceList = Annotated[list[Evidence], Field(max_length=limits.EVIDENCE_ITEMS), _LIST]
+
+
+def _check_evidence(evidence: list[Evidence]) -> None:
+    if sum(len(piece.text) for piece in evidence) > limits.EVIDENCE_CHARS:
+        raise ValueError(
+            f"evidence is over {limits.EVIDENCE_CHARS:,} characters in all;"
+            " quote only the lines that show the claim"
+        )
+    for piece in evidence:
+        if piece.observed_at and piece.observed_at > now() + _CLOCK_SKEW:
+            raise ValueError(
+                f"observed_at {piece.observed_at:%Y-%m-%dT%H:%MZ} lies in the future;"
+                " give its time zone, or leave it out to mean now"
+            )
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Submission(Input):
+    claim: ClaimText = Field(description="One lasting fact that names its subject")
+    evidence: EvidenceList = []
+    query: Annotated[QueryText | None, _OPTIONAL] = Field(
+        None, description="The search that should have found it"
+    )
+    corrects: Annotated[Id | None, _OPTIONAL] = Field(None, description="Id of the wrong fact")
+    retracts: Annotated[Id | None, _OPTIONAL] = Field(
+        None, description="Id of a fact to withdraw; the claim says why"
+    )
+    rests_on: Annotated[list[Id], Field(max_length=limits.PREMISES), _LIST] = Field(
+        [], description="Ids of the facts it follows from"
+    )
+    key: Annotated[Label | None, _OPTIONAL] = Field(None, description="Makes a retry safe")
+    learned_from: Annotated[RefText | None, _OPTIONAL] = Field(
+        None, description="The task or conversation that taught it"
+    )
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if self.corrects and self.retracts:
+            raise ValueError("send corrects (there is a new value) or retracts, not both")
+        _check_evidence(self.evidence)
+        return self
+
+
+class ImportedFact(Input):
+    text: ClaimText
+    key: Label | None = None
+    evidence: EvidenceList = []
+    rests_on: Annotated[list[Label], Field(max_length=limits.PREMISES), _LIST] = Field(
+        [], description="Keys of other facts in this import"
+    )
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        _check_evidence(self.evidence)
+        return self
+
+
+class Import(Input):
+    facts: list[ImportedFact] = Field(min_length=1, max_length=limits.IMPORT_FACTS)
+
+    @model_validator(mode="after")
+    def _keys_resolve(self) -> Self:
+        keys: set[str] = set()
+        for position, fact in enumerate(self.facts):
+            if fact.key in keys:
+                raise ValueError(f"facts.{position} repeats the key of an earlier fact")
+            if fact.key:
+                keys.add(fact.key)
+        for position, fact in enumerate(self.facts):
+            for key in fact.rests_on:
+                if key not in keys or key == fact.key:
+                    raise ValueError(f"facts.{position} rests on {key!r}, no other fact's key")
+        return self
+
+
+class Search(Input):
+    q: QueryText
+    limit: int = Field(5, ge=1, le=limits.SEARCH_HITS)
+    history: bool = Field(False, description="Include old versions and retired facts")
+    as_of: AsOf = Field(
+        None, description="Search the wiki as it stood then. A date means that day's end, UTC"
+    )
+    deep: bool = Field(False, description="Rerank the best hits: slower and more exact")
+
+
+class Listing(Input):
+    status: Annotated[Status | Literal["all"] | None, _OPTIONAL] = None
+    limit: int = Field(100, ge=1, le=limits.PAGE_FACTS)
+    cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,18}$"), _OPTIONAL] = Field(
+        None, description="The previous page's next"
+    )
+
+
+class Keep(Input):
+    keep: Literal["this", "both"] = Field(description="this: its rivals are retired")

@@ -1,0 +1,41 @@
+"""A request as the worker sees it, and the verdict that it reaches."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+RequestKind = Literal["claim", "import", "cleanup", "keep", "rejudge", "review"]
+RequestStatus = Literal["queued", "judging", "done", "failed"]
+Outcome = Literal[
+    "created", "confirmed", "refined", "corrected", "retired", "doubted", "rejected", "split"
+]
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    kind: RequestKind
+    parent_id: str | None
+    created_at: datetime
+    # Set once the verdict has committed; what remains then is follow-up work.
+    outcome: Outcome | None
+    fact_ids: list[str]
+    # Steps begun since the last one that committed.
+    attempts: int
+    reason: str | None
+    # How far a request that goes through many facts has come.
+    progress: int
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: RequestKind
+    payload: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    reason: str
+    fact_ids: list[str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)

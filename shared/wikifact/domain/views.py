@@ -1,0 +1,93 @@
+"""What callers get back."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel
+
+from wikifact.domain.facts import Reference, Status, Version
+from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
+from wikifact.domain.trace import ModelCall, TraceEntry
+
+
+class FactView(BaseModel):
+    id: str
+    text: str
+    status: Status
+    confidence: float
+    version: int
+    reason: str | None
+    source: str
+    checked_at: datetime
+    replaced_by: str | None
+
+
+class FactDetail(FactView):
+    versions: list[Version]
+    evidence: list[Reference]
+    rests_on: list[str]
+    dependents: list[str]
+    rivals: list[str]
+    aliases: list[str]
+
+
+class Hit(FactView):
+    score: float
+
+
+class SearchResult(BaseModel):
+    hits: list[Hit]
+    keyword_only: bool = False
+    notice: str | None = None
+    # The wikis that exist, when the one searched does not.
+    wikis: list[str] | None = None
+
+
+class FactPage(BaseModel):
+    facts: list[FactView]
+    next: str | None = None
+
+
+class RequestView(BaseModel):
+    id: str
+    kind: RequestKind
+    status: RequestStatus
+    outcome: Outcome | None
+    reason: str | None
+    claim: str | None
+    fact_ids: list[str]
+    parts: list[Self]
+    created_at: datetime
+    finished_at: datetime | None
+    trace: list[TraceEntry]
+    model_calls: list[ModelCall]
+    cost_usd: float
+
+    @property
+    def finished(self) -> bool:
+        return self.status in ("done", "failed")
+
+
+class WikiView(BaseModel):
+    name: str
+    active: int
+    doubted: int
+    retired: int
+    open_requests: int
+
+
+class WikiList(BaseModel):
+    wikis: list[WikiView]
+
+
+class ServiceHealth(BaseModel):
+    # ready without ok: it runs, but something stops its work, which detail names.
+    ok: bool
+    ready: bool
+    pid: int | None = None
+    detail: str = ""
+
+
+class Health(BaseModel):
+    ok: bool
+    services: dict[str, ServiceHealth]

@@ -1,0 +1,34 @@
+"""Tells the worker that a wiki has work. A lost ring only delays it until the next sweep."""
+
+import logging
+
+from redis import Redis, RedisError
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+log = logging.getLogger(__name__)
+
+QUEUE = "wikifact"
+_JOB = "wikifact_worker.jobs.serve"
+_RUNG_SECONDS = 5
+
+
+def ring(redis: Redis, wiki: str) -> None:
+    try:
+        # One waiting job a wiki, so that a burst in one wiki does not queue ahead of the others.
+        if redis.set(_rung(wiki), 1, nx=True, ex=_RUNG_SECONDS):
+            queue(redis).enqueue(_JOB, wiki, job_timeout=-1, result_ttl=0, failure_ttl=60)
+    except RedisError as error:
+        log.warning("Could not wake the worker: %s", error)
+
+
+def answer(redis: Redis, wiki: str) -> None:
+    redis.delete(_rung(wiki))
+
+
+def queue(redis: Redis) -> Queue:
+    return Queue(QUEUE, connection=redis, serializer=JSONSerializer)
+
+
+def _rung(wiki: str) -> str:
+    return f"wikifact:rung:{wiki}"

@@ -1,0 +1,81 @@
+"""Compact text for agents and terminals.
+
+Every item starts with its id in brackets and indents what belongs to it. That marker is how
+`safety.echoes` knows the wiki's own output when it comes back as evidence.
+"""
+
+import re
+
+from wikifact.domain.text import one_line
+from wikifact.domain.views import FactDetail, FactView, RequestView, SearchResult
+
+_SOURCE_CHARS = 48
+_QUOTE_CHARS = 300
+_LISTED = 10
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def search_result(result: SearchResult) -> str:
+    lines = [result.notice] if result.notice else []
+    lines += map(fact_line, result.hits)
+    if not result.hits and result.wikis is None:
+        lines.append("No facts found. When you learn the answer, submit it with evidence.")
+    return "\n".join(lines)
+
+
+def fact_line(fact: FactView) -> str:
+    status = f"{fact.status}: {fact.reason}" if fact.reason else fact.status
+    source = fact.source if len(fact.source) <= _SOURCE_CHARS else _elide(fact.source)
+    return _inert(
+        f"[{fact.id}] {fact.text}"
+        f" ({fact.confidence:.2f} {status} | {source} | checked {fact.checked_at:%Y-%m-%d})"
+    )
+
+
+def fact_detail(fact: FactDetail) -> str:
+    lines = [
+        f"{'evidence' if ref.state == 'current' else ref.state + ' evidence'}"
+        f" ({ref.kind} {_cut(ref.ref)}, {ref.observed_at:%Y-%m-%d}): {_cut(ref.text)}"
+        for ref in fact.evidence[:_LISTED]
+    ]
+    if len(fact.evidence) > _LISTED:
+        lines.append(f"and {len(fact.evidence) - _LISTED} more pieces of evidence")
+    lines += [
+        f"version {old.version} ({old.created_at:%Y-%m-%d}): {old.text}"
+        for old in reversed(fact.versions[-_LISTED - 1 : -1])
+    ]
+    links = {"rests on": fact.rests_on, "dependents": fact.dependents, "rivals": fact.rivals}
+    lines += [f"{name}: {_some(ids)}" for name, ids in links.items() if ids]
+    return "\n  ".join([fact_line(fact), *map(_inert, lines)])
+
+
+def request(view: RequestView) -> str:
+    lines = [f"[{view.id}] {_verdict(view)}"]
+    lines += [f'"{part.claim}" {_verdict(part)}' for part in view.parts]
+    return "\n  ".join(map(_inert, lines))
+
+
+def _verdict(view: RequestView) -> str:
+    if view.outcome is None or view.status == "failed":
+        return f"{view.status}: {view.reason}" if view.reason else view.status
+    facts = f" {_some(view.fact_ids)}" if view.fact_ids and not view.parts else ""
+    return f"{view.outcome}{facts}: {view.reason}"
+
+
+def _some(ids: list[str]) -> str:
+    more = f" and {len(ids) - _LISTED} more" if len(ids) > _LISTED else ""
+    return ", ".join(ids[:_LISTED]) + more
+
+
+def _elide(source: str) -> str:
+    return f"{source[:15]}…{source[16 - _SOURCE_CHARS :]}"
+
+
+def _cut(text: str) -> str:
+    line = one_line(text)
+    return line if len(line) <= _QUOTE_CHARS else line[:_QUOTE_CHARS] + "…"
+
+
+def _inert(line: str) -> str:
+    """Stored text can neither start a line of its own nor steer a terminal."""
+    return _CONTROL.sub("\ufffd", one_line(line))

@@ -1,0 +1,66 @@
+"""What every service does as it starts."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable
+
+import psycopg
+from pydantic import ValidationError
+from redis import Redis
+
+from wikifact.domain.text import one_line
+from wikifact.domain.validation import explain_settings
+from wikifact.errors import InvalidInput, WikiFactError
+from wikifact.safety.secrets import mask
+from wikifact.settings import Settings
+from wikifact.store.database import Database
+from wikifact.store.schema import migrate
+
+log = logging.getLogger(__name__)
+
+# sysexits' EX_CONFIG: tells the supervisor that a restart will not help.
+CANNOT_START = 78
+
+
+class _MaskingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return mask(super().format(record))
+
+
+def run(main: Callable[[Settings], None]) -> None:
+    try:
+        settings = Settings()
+        handler = logging.StreamHandler()
+        handler.setFormatter(_MaskingFormatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
+        logging.basicConfig(level=logging.WARNING, handlers=[handler])
+        for package in ("wikifact", "wikifact_embedder", "wikifact_gateway", "wikifact_worker"):
+            logging.getLogger(package).setLevel(settings.log_level)
+        main(settings)
+    except (ValidationError, WikiFactError) as error:
+        problem = explain_settings(error) if isinstance(error, ValidationError) else str(error)
+        print(one_line(mask(problem)), file=sys.stderr)
+        sys.exit(CANNOT_START)
+
+
+def open_database(settings: Settings, max_connections: int) -> Database:
+    """Waits for PostgreSQL, then migrates it."""
+    url = _required(settings.database_url, "WIKIFACT_DATABASE_URL")
+    while True:
+        try:
+            migrate(url)
+        except psycopg.OperationalError as error:
+            log.warning("Waiting for PostgreSQL: %s", error)
+            time.sleep(1)
+        else:
+            return Database(url, max_connections)
+
+
+def open_redis(settings: Settings) -> Redis:
+    return Redis.from_url(_required(settings.redis_url, "WIKIFACT_REDIS_URL"))
+
+
+def _required(value: str | None, name: str) -> str:
+    if value is None:
+        raise InvalidInput(f"{name} is not set; set it, or start the services with `wikifact up`")
+    return value

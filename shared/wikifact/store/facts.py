@@ -1,0 +1,113 @@
+"""Reads facts."""
+
+import hashlib
+from collections.abc import Collection
+
+from psycopg.rows import DictRow
+
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.inputs import Listing
+from wikifact.domain.views import FactDetail, FactPage, FactView
+from wikifact.store.database import Connection, statements
+
+_SQL = statements("facts")
+
+
+def quote_digest(evidence: Evidence) -> bytes:
+    return hashlib.blake2b(evidence.quote.encode(), digest_size=16).digest()
+
+
+def load(db: Connection, wiki_id: int, ids: Collection[str]) -> list[Fact]:
+    return [_fact(row) for row in db.execute(_SQL["load"], {"wiki": wiki_id, "ids": list(ids)})]
+
+
+def _fact(row: DictRow) -> Fact:
+    return Fact(
+        id=row["id"],
+        checked_at=row["checked_at"],
+        versions=[Version(**version) for version in row["versions"]],
+        evidence=[Reference(**reference) for reference in row["evidence"]],
+        premises=row["premises"],
+        support=row["support"],
+        confidence=row["confidence"],
+        doubts=row["doubts"],
+        rivals=set(row["rivals"]),
+        retirement=row["reason"] if row["status"] == "retired" else None,
+        replaced_by=row["replaced_by"],
+        merged=row["merged"],
+        aliases=row["aliases"],
+        recheck=row["recheck"],
+        rematch=row["rematch"],
+    )
+
+
+def detail(db: Connection, fact: Fact) -> FactDetail:
+    return FactDetail(
+        **{name: getattr(fact, name) for name in FactView.model_fields},
+        versions=fact.versions,
+        evidence=sorted(fact.evidence, key=lambda reference: reference.state != "current"),
+        rests_on=sorted(fact.premises),
+        dependents=dependents(db, fact.id),
+        rivals=sorted(fact.rivals),
+        aliases=fact.aliases,
+    )
+
+
+def page(db: Connection, wiki_id: int, listing: Listing) -> FactPage:
+    values = {
+        "wiki": wiki_id,
+        "after": int(listing.cursor or 0),
+        "status": None if listing.status == "all" else listing.status,
+        "limit": listing.limit + 1,
+    }
+    rows = db.execute(_SQL["page"], values).fetchall()
+    return FactPage(
+        facts=[FactView(**row) for row in rows[: listing.limit]],
+        next=str(rows[-2]["seq"]) if len(rows) > listing.limit else None,
+    )
+
+
+def homes(db: Connection, ids: Collection[str]) -> dict[str, str]:
+    """The name of the wiki that holds each fact."""
+    return {row["id"]: row["name"] for row in db.execute(_SQL["homes"], [list(ids)])}
+
+
+def dependents(db: Connection, fact_id: str) -> list[str]:
+    return [row["fact_id"] for row in db.execute(_SQL["dependents"], [fact_id])]
+
+
+def downstream(db: Connection, ids: Collection[str]) -> list[str]:
+    """Dependents to any depth, going no further than one that is retired or already marked."""
+    return [row["id"] for row in db.execute(_SQL["downstream"], [list(ids)])]
+
+
+def holding_spent(db: Connection, wiki_id: int, evidence: Collection[Evidence]) -> list[str]:
+    """Facts in which one of these quotes was replaced or retracted."""
+    values = {"wiki": wiki_id, "digests": [quote_digest(piece) for piece in evidence]}
+    return [row["id"] for row in db.execute(_SQL["holding_spent"], values)]
+
+
+def to_recheck(db: Connection, wiki_id: int, limit: int) -> list[str]:
+    return [row["id"] for row in db.execute(_SQL["to_recheck"], [wiki_id, limit])]
+
+
+def doubted(db: Connection, wiki_id: int) -> list[str]:
+    return [row["id"] for row in db.execute(_SQL["doubted"], [wiki_id])]
+
+
+def changed_by(db: Connection, request_id: str) -> list[str]:
+    return [row["fact_id"] for row in db.execute(_SQL["changed_by"], [request_id])]
+
+
+def active_after(
+    db: Connection, wiki_id: int, seq: int, only: list[str] | None
+) -> tuple[str, int] | None:
+    values = {"wiki": wiki_id, "seq": seq, "only": only}
+    row = db.execute(_SQL["active_after"], values).fetchone()
+    return (row["id"], row["seq"]) if row else None
+
+
+def known_distinct(db: Connection, fact: Fact) -> set[tuple[str, int]]:
+    rows = db.execute(_SQL["known_distinct"], [fact.id, fact.version])
+    return {(row["other_id"], row["other_version"]) for row in rows}

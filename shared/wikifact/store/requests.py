@@ -1,0 +1,121 @@
+"""Requests: the durable queue, and the record of each judgment."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from psycopg.types.json import Jsonb
+from pydantic_core import to_json
+
+from wikifact.domain.ids import new_request_id
+from wikifact.domain.requests import Request, RequestKind, Verdict
+from wikifact.domain.trace import ModelCall, TraceEntry
+from wikifact.domain.views import RequestView
+from wikifact.errors import Conflict
+from wikifact.store.database import Connection, statements
+
+_SQL = statements("requests")
+_TRACE_SHOWN = 200
+
+
+def file(
+    db: Connection,
+    wiki_id: int,
+    kind: RequestKind,
+    payload: dict[str, Any],
+    key: str | None = None,
+    fact_ids: Sequence[str] = (),
+) -> str:
+    """Queue a request and return its id, or that of the earlier one with the same key."""
+    values = {
+        "id": new_request_id(),
+        "wiki": wiki_id,
+        "kind": kind,
+        "payload": Jsonb(payload, to_json),
+        "key": hashlib.sha256(key.encode()).digest() if key else None,
+        "background": kind in ("cleanup", "rejudge"),
+        "fact_ids": list(fact_ids),
+    }
+    if filed := db.execute(_SQL["file"], values).fetchone():
+        return str(filed["id"])
+    [earlier] = db.execute(_SQL["by_key"], values)
+    if not earlier["same"]:
+        raise Conflict(f"this key was used by {earlier['id']}, a different request; use a new key")
+    return str(earlier["id"])
+
+
+def home(db: Connection, request_id: str) -> tuple[str, bool] | None:
+    """The name of the request's wiki, and whether the request has finished."""
+    row = db.execute(_SQL["home"], [request_id]).fetchone()
+    return (row["name"], row["finished"]) if row else None
+
+
+def view(db: Connection, request_id: str) -> RequestView:
+    *parts, row = db.execute(_SQL["view"], {"id": request_id, "shown": _TRACE_SHOWN})
+    row["cost_usd"] += sum(part["cost_usd"] for part in parts)
+    return RequestView(**row, parts=[RequestView(**part, parts=[]) for part in parts])
+
+
+def next_open(db: Connection, wiki_id: int) -> Request | None:
+    row = db.execute(_SQL["next"], [wiki_id]).fetchone()
+    return Request(**row) if row else None
+
+
+def payload(db: Connection, request_id: str) -> dict[str, Any]:
+    [row] = db.execute(_SQL["payload"], [request_id])
+    return dict(row["payload"])
+
+
+def facts_of_parts(db: Connection, parent_id: str) -> list[str]:
+    return [row["fact_id"] for row in db.execute(_SQL["facts_of_parts"], [parent_id])]
+
+
+def begin(db: Connection, request_id: str) -> None:
+    db.execute(_SQL["begin"], [request_id])
+
+
+def postpone(db: Connection, request_id: str, reason: str) -> None:
+    """Put the request back in line without counting the attempt against it."""
+    db.execute(_SQL["postpone"], {"id": request_id, "reason": reason})
+
+
+def fail(db: Connection, request_id: str, reason: str) -> None:
+    db.execute(_SQL["fail"], {"id": request_id, "reason": reason})
+
+
+def advance(
+    db: Connection,
+    request_id: str,
+    trace: Sequence[TraceEntry],
+    verdict: Verdict | None,
+    progress: int | None,
+    done: bool,
+) -> None:
+    values = {
+        "id": request_id,
+        "outcome": verdict and verdict.outcome,
+        "reason": verdict and verdict.reason,
+        "fact_ids": verdict and verdict.fact_ids,
+        "progress": progress,
+        "done": done,
+    }
+    db.execute(_SQL["advance"], values)
+    if trace:
+        db.execute(_SQL["add_trace"], [request_id, Jsonb(trace, to_json)])
+    for position, part in enumerate(verdict.parts if verdict else []):
+        child = {"id": new_request_id(), "kind": part.kind, "payload": Jsonb(part.payload, to_json)}
+        db.execute(_SQL["add_part"], {**child, "parent": request_id, "position": position})
+
+
+def charge(db: Connection, request_id: str, call: ModelCall) -> None:
+    db.execute(_SQL["charge"], {"request": request_id, **call.model_dump()})
+
+
+def spent_today(db: Connection) -> float:
+    [row] = db.execute(_SQL["spent_today"])
+    return float(row["dollars"])
+
+
+def totals(db: Connection) -> list[tuple[str, str, int]]:
+    """How many requests have each status and outcome."""
+    return [(r["status"], r["outcome"], r["requests"]) for r in db.execute(_SQL["totals"])]

@@ -1,0 +1,64 @@
+-- name: facts
+INSERT INTO facts (id, wiki_id, version, text, status, reason, source, support, confidence, doubts,
+                   rivals, replaced_by, merged, checked_at, recheck, rematch)
+SELECT id, %(wiki)s, version, text, status, reason, source, support, confidence, doubts,
+       rivals, replaced_by, merged, checked_at, recheck, rematch
+FROM jsonb_populate_recordset(NULL::facts, %(rows)s)
+ON CONFLICT (id) DO UPDATE SET
+    (version, text, status, reason, source, support, confidence, doubts,
+     rivals, replaced_by, merged, checked_at, recheck, rematch)
+  = (excluded.version, excluded.text, excluded.status, excluded.reason, excluded.source,
+     excluded.support, excluded.confidence, excluded.doubts, excluded.rivals, excluded.replaced_by,
+     excluded.merged, excluded.checked_at, excluded.recheck, excluded.rematch);
+
+-- name: states
+INSERT INTO states (fact_id, version, status, reason, source, confidence, replaced_by, checked_at,
+                    request_id)
+SELECT id, version, status, reason, source, confidence, replaced_by, checked_at, %(request)s
+FROM jsonb_populate_recordset(NULL::facts, %(rows)s);
+
+-- name: versions
+INSERT INTO versions SELECT * FROM jsonb_populate_recordset(NULL::versions, %(rows)s);
+
+-- name: evidence
+INSERT INTO evidence SELECT * FROM jsonb_populate_recordset(NULL::evidence, %(rows)s)
+ON CONFLICT (fact_id, position) DO UPDATE SET
+    (version, state, kind, ref, text, support, observed_at, repo, branch, commit)
+  = (excluded.version, excluded.state, excluded.kind, excluded.ref, excluded.text,
+     excluded.support, excluded.observed_at, excluded.repo, excluded.branch, excluded.commit);
+
+-- name: unlink
+DELETE FROM dependencies WHERE fact_id = ANY(%s);
+
+-- name: dependencies
+INSERT INTO dependencies SELECT * FROM jsonb_populate_recordset(NULL::dependencies, %(rows)s);
+
+-- name: entries
+WITH added AS (
+    INSERT INTO entries (wiki_id, fact_id, version, text, terms, live)
+    SELECT %(wiki)s, fact_id, version, text, terms, true
+    FROM jsonb_populate_recordset(NULL::entries, %(rows)s)
+    RETURNING id, terms
+), waiting AS (
+    INSERT INTO unembedded (entry_id, wiki_id, request_id)
+    SELECT id, %(wiki)s, %(request)s FROM added
+), counted AS (
+    INSERT INTO term_counts
+    SELECT term, %(wiki)s, count(*) FROM added, unnest(terms) term GROUP BY term
+    ON CONFLICT (term) DO UPDATE SET entries = term_counts.entries + excluded.entries
+)
+UPDATE wikis
+SET entries = entries + (SELECT count(*) FROM added),
+    terms = terms + (SELECT sum(cardinality(terms)) FROM added)
+WHERE id = %(wiki)s;
+
+-- name: liveness
+UPDATE entries e SET live = NOT e.live
+FROM facts f
+WHERE f.id = ANY(%s) AND e.fact_id = f.id
+  AND e.live <> (f.status <> 'retired' AND coalesce(e.version, f.version) = f.version);
+
+-- name: distinct_pairs
+INSERT INTO distinct_pairs
+SELECT * FROM jsonb_populate_recordset(NULL::distinct_pairs, %(rows)s)
+ON CONFLICT DO NOTHING;

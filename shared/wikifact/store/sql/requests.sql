@@ -1,0 +1,81 @@
+-- name: file
+INSERT INTO requests (id, wiki_id, kind, payload, key_digest, background, fact_ids)
+VALUES (%(id)s, %(wiki)s, %(kind)s, %(payload)s, %(key)s, %(background)s, %(fact_ids)s)
+ON CONFLICT (wiki_id, key_digest) DO NOTHING
+RETURNING id;
+
+-- name: by_key
+SELECT id, payload = %(payload)s AS same
+FROM requests WHERE wiki_id = %(wiki)s AND key_digest = %(key)s;
+
+-- name: home
+SELECT w.name, r.finished_at IS NOT NULL AS finished
+FROM requests r JOIN wikis w ON w.id = r.wiki_id WHERE r.id = %s;
+
+-- name: view
+SELECT r.id, r.parent_id, r.kind, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
+       r.finished_at, CASE WHEN r.kind <> 'import' THEN r.payload ->> 'claim' END AS claim,
+       ARRAY(SELECT entry FROM traces WHERE request_id = r.id ORDER BY id LIMIT %(shown)s) AS trace,
+       ARRAY(SELECT to_jsonb(c) FROM model_calls c WHERE request_id = r.id
+             ORDER BY id LIMIT %(shown)s) AS model_calls,
+       (SELECT coalesce(sum(cost_usd), 0) FROM model_calls WHERE request_id = r.id) AS cost_usd
+FROM requests r
+WHERE r.id = %(id)s OR r.parent_id = %(id)s
+ORDER BY r.id = %(id)s, r.position;
+
+-- name: next
+SELECT id, kind, parent_id, created_at, outcome, fact_ids, attempts, reason, progress
+FROM requests
+WHERE wiki_id = %s AND finished_at IS NULL
+ORDER BY background, turn, position LIMIT 1;
+
+-- name: payload
+SELECT payload FROM requests WHERE id = %s;
+
+-- name: facts_of_parts
+SELECT fact_id FROM requests, unnest(fact_ids) fact_id
+WHERE parent_id = %s AND outcome <> 'rejected'
+GROUP BY fact_id ORDER BY min(position);
+
+-- name: begin
+UPDATE requests SET status = 'judging', attempts = attempts + 1 WHERE id = %s;
+
+-- name: postpone
+UPDATE requests SET status = 'queued', attempts = attempts - 1,
+                    reason = CASE WHEN outcome IS NULL THEN %(reason)s ELSE reason END
+WHERE id = %(id)s;
+
+-- name: fail
+UPDATE requests SET status = 'failed', reason = %(reason)s, finished_at = clock_timestamp()
+WHERE id = %(id)s;
+
+-- name: advance
+UPDATE requests SET
+    attempts = 0,
+    outcome = coalesce(%(outcome)s, outcome),
+    reason = coalesce(%(reason)s, reason),
+    fact_ids = coalesce(%(fact_ids)s, fact_ids),
+    progress = coalesce(%(progress)s, progress),
+    status = CASE WHEN %(done)s THEN 'done' ELSE status END,
+    finished_at = CASE WHEN %(done)s THEN clock_timestamp() END
+WHERE id = %(id)s;
+
+-- name: add_part
+INSERT INTO requests (id, wiki_id, kind, payload, parent_id, background, turn, position, created_at)
+SELECT %(id)s, wiki_id, %(kind)s, %(payload)s, id, background, turn, %(position)s, created_at
+FROM requests WHERE id = %(parent)s;
+
+-- name: add_trace
+INSERT INTO traces (request_id, entry) SELECT %s, jsonb_array_elements(%s);
+
+-- name: charge
+INSERT INTO model_calls (request_id, model, question, input_tokens, output_tokens, cost_usd)
+VALUES (%(request)s, %(model)s, %(question)s, %(input_tokens)s, %(output_tokens)s, %(cost_usd)s);
+
+-- name: spent_today
+SELECT coalesce(sum(cost_usd), 0) AS dollars
+FROM model_calls WHERE called_at >= date_trunc('day', now(), 'UTC');
+
+-- name: totals
+SELECT status, coalesce(outcome, '') AS outcome, count(*) AS requests
+FROM requests GROUP BY status, outcome;

@@ -1,0 +1,68 @@
+-- name: live
+e.live
+
+-- name: history
+(e.live OR e.version IS NOT NULL)
+
+-- name: latest
+(SELECT NOT merged AND version = e.version FROM facts WHERE id = e.fact_id)
+
+-- name: as_of
+(SELECT CASE WHEN %(history)s THEN e.version <= version
+             ELSE e.version = version AND status <> 'retired' END
+ FROM states WHERE fact_id = e.fact_id AND since <= %(as_of)s ORDER BY id DESC LIMIT 1)
+
+-- name: keyword_score
+(SELECT coalesce(sum(weight), 0)
+ FROM unnest(%(terms)s::bigint[], %(weights)s::float8[]) AS asked(term, weight)
+ WHERE term = ANY(e.terms))
+-- BM25's length norm, with k1 = 1.2 and b = 0.4.
+* 2.2 / (1 + 1.2 * (0.6 + 0.4 * cardinality(e.terms) / %(mean_terms)s::float8))
+
+-- name: by_keyword
+SELECT e.id FROM (
+    SELECT * FROM entries WHERE terms && %(rare)s::bigint[]
+    UNION
+    (SELECT * FROM entries WHERE terms @> %(common)s::bigint[] LIMIT %(budget)s)
+    UNION
+    (SELECT * FROM entries WHERE terms && %(rarest)s::bigint[] LIMIT %(budget)s)
+) e
+WHERE {visible}
+ORDER BY strpos(lower(e.text), lower(%(query)s)) > 0 DESC, {keyword_score} DESC, e.id DESC
+LIMIT %(pool)s
+
+-- name: by_literal
+SELECT e.id FROM entries e
+WHERE e.wiki_id = %(wiki)s AND strpos(e.text, %(query)s) > 0 AND {visible}
+LIMIT %(pool)s
+
+-- name: by_vector
+SELECT entry_id AS id FROM (
+    SELECT entry_id FROM vectors
+    WHERE wiki_id = %(wiki)s AND model = {model}
+    ORDER BY {column} <=> (SELECT %(vector)s::vector)
+    LIMIT %(reach)s
+) nearest
+-- A subquery and not a join, so that neighbours are drawn only until the pool is full.
+WHERE (SELECT {visible} FROM entries e WHERE e.id = nearest.entry_id)
+LIMIT %(pool)s
+
+-- name: describe
+SELECT e.fact_id AS id, e.version AS entry_version, e.text AS entry_text,
+       {keyword_score} AS keyword,
+       (SELECT 1 - (embedding <=> (SELECT %(vector)s::vector)) FROM vectors
+        WHERE entry_id = e.id AND model = %(model)s) AS similarity,
+       v.version, v.text, latest.version AS latest_version,
+       shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
+       shown.checked_at
+FROM entries e,
+LATERAL (SELECT version FROM states
+         WHERE fact_id = e.fact_id AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')
+         ORDER BY id DESC LIMIT 1) latest,
+LATERAL (SELECT version, text FROM versions
+         WHERE fact_id = e.fact_id AND version = coalesce(e.version, latest.version) LIMIT 1) v,
+LATERAL (SELECT * FROM states
+         WHERE fact_id = e.fact_id AND version = v.version
+           AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')
+         ORDER BY id DESC LIMIT 1) shown
+WHERE e.id = ANY(ARRAY({candidates}))
