@@ -1,0 +1,141 @@
+"""Serves one wiki for one turn: takes its lock, and works through what PostgreSQL says is due."""
+
+import logging
+import time
+from dataclasses import dataclass, field, replace
+
+import psycopg
+from redis import Redis
+
+from wikifact import doorbell
+from wikifact.domain.requests import Request
+from wikifact.embedding import Embedder
+from wikifact.errors import Unavailable
+from wikifact.safety.secrets import mask
+from wikifact.settings import Settings
+from wikifact.store import chores, requests, wikis
+from wikifact.store.changes import ChangeSet
+from wikifact.store.database import Database
+from wikifact.store.writer import Fenced, RevisionMoved, Writer
+from wikifact_worker import vectors
+from wikifact_worker.judges.questions import Judge, JudgeUnavailable
+from wikifact_worker.ledger import StoreLedger
+from wikifact_worker.lock import wiki_lock
+from wikifact_worker.pipeline.case import Case
+from wikifact_worker.pipeline.run import advance
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 4
+_TURN_SECONDS = 2
+_REMATCHED_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class Pause:
+    cause: str
+    until: float
+
+
+@dataclass
+class Clerk:
+    settings: Settings
+    database: Database
+    redis: Redis
+    judge: Judge
+    ledger: StoreLedger
+    # Wikis whose next request waits for the judge.
+    pauses: dict[str, Pause] = field(default_factory=dict)
+    worked_at: float = 0
+
+    def __post_init__(self) -> None:
+        self.embedder = Embedder(self.redis)
+
+    def serve(self, wiki: str) -> None:
+        doorbell.answer(self.redis, wiki)
+        try:
+            more = self.take_turn(wiki)
+        except Fenced:
+            log.warning("Another worker took over %s; nothing was committed", wiki)
+        except Unavailable as error:
+            log.warning("Left %s for later: %s", wiki, error.__cause__)
+        else:
+            if more:
+                doorbell.ring(self.redis, wiki)
+
+    def take_turn(self, wiki: str) -> bool:
+        """Return whether there may be more to do."""
+        with wiki_lock(self.redis, wiki, self.settings.lock_seconds) as held:
+            if not held:
+                return False
+            with self.database.connect() as db:
+                writer = Writer.take_over(db, wiki)
+                deadline = time.monotonic() + _TURN_SECONDS
+                while writer and self.step(writer, wiki):
+                    if time.monotonic() > deadline:
+                        return True
+        return False
+
+    def step(self, writer: Writer, wiki: str) -> bool:
+        """Do the most urgent thing, and return whether there was one."""
+        request = requests.next_open(writer.db, writer.wiki_id)
+        pause = self.pauses.get(wiki)
+        if request is None:
+            self.pauses.pop(wiki, None)
+        elif pause is None or time.monotonic() >= pause.until:
+            self._attempt(writer, wiki, request)
+            self.worked_at = time.monotonic()
+            return True
+        if vectors.embed_batch(writer, self.embedder):
+            return True
+        return request is None and self._file_rematch(writer)
+
+    def _attempt(self, writer: Writer, wiki: str, request: Request) -> None:
+        db = writer.db
+        if request.attempts >= MAX_ATTEMPTS:
+            reason = f"parked after {request.attempts} attempts that stopped the worker"
+            writer.commit(lambda: requests.fail(db, request.id, reason))
+            return
+        # Counted before the work, so that an attempt which kills the worker counts too.
+        writer.commit(lambda: requests.begin(db, request.id))
+        self.ledger.request_id = request.id
+        try:
+            self._advance(writer, wiki, request)
+        except JudgeUnavailable as outage:
+            cause = mask(str(outage))
+            log.warning("%s waits for the judge: %s", request.id, cause)
+            self.pauses[wiki] = Pause(cause, time.monotonic() + outage.retry_seconds)
+            writer.commit(lambda: requests.postpone(db, request.id, f"waiting: {cause}"))
+        except (Fenced, Unavailable, psycopg.OperationalError):
+            raise
+        except Exception as error:
+            log.exception("%s failed on attempt %d", request.id, request.attempts + 1)
+            if request.attempts + 1 >= MAX_ATTEMPTS:
+                reason = f"parked after {type(error).__name__}; the worker's log has the details"
+                writer.commit(lambda: requests.fail(db, request.id, reason))
+        else:
+            self.pauses.pop(wiki, None)
+
+    def _advance(self, writer: Writer, wiki: str, request: Request) -> None:
+        def fresh_changes() -> ChangeSet:
+            return ChangeSet(writer.db, wikis.ensure(writer.db, wiki))
+
+        case = Case(request, writer, fresh_changes(), self.judge, self.embedder, self.settings)
+        while True:
+            try:
+                return advance(case)
+            except RevisionMoved:
+                case = replace(case, changes=fresh_changes())
+
+    def _file_rematch(self, writer: Writer) -> bool:
+        """Facts that were judged without vectors are compared again once all have theirs."""
+        db, wiki_id = writer.db, writer.wiki_id
+        if not chores.rematch_due(db, wiki_id) or self.embedder.model() is None:
+            return False
+
+        def file() -> None:
+            due = chores.take_unmatched(db, wiki_id, _REMATCHED_AT_ONCE)
+            requests.file(db, wiki_id, "cleanup", {"facts": due})
+
+        writer.commit(file)
+        return True

@@ -1,0 +1,1 @@
+"""The pipeline that judges one request. `run.advance` names its seven steps."""

@@ -1,0 +1,91 @@
+"""Requests that bring no claim: import, keep and rejudge."""
+
+from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.requests import Part, Verdict
+from wikifact.domain.text import now, one_line
+from wikifact.store import facts
+from wikifact_worker.judges.questions import SupportAnswer
+from wikifact_worker.pipeline import dependents, edits, grounds
+from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline.claim import Claim
+from wikifact_worker.pipeline.draft import draft
+from wikifact_worker.pipeline.judge import judge
+from wikifact_worker.pipeline.scope_match import Scope, scope_match
+
+
+def import_facts(case: Case) -> Verdict:
+    request, rows = case.request, case.payload["facts"]
+    ids, texts = request.fact_ids, [one_line(row["text"]) for row in rows]
+    for fact_id, text, row in zip(ids, texts, rows, strict=True):
+        fact = Fact(fact_id, checked_at=request.created_at, support=1)
+        fact.versions.append(
+            Version(version=1, text=text, cause="imported", request_id=request.id, created_at=now())
+        )
+        for piece in row.get("evidence", []):
+            fact.cite(
+                Reference(**{"observed_at": request.created_at} | piece, version=1, support=1)
+            )
+        fact.premises = {ids[position]: texts[position] for position in row["rests_on"]}
+        case.changes.add(fact)
+    return Verdict("created", f"imported {len(ids):,} without judging", ids)
+
+
+def keep(case: Case) -> Verdict:
+    """An admin settles a doubt, with no judge."""
+    fact, both = case.changes[case.payload["fact"]], case.payload["keep"] == "both"
+    if fact.status == "retired":
+        raise Rejected(f"{fact.id} is retired; submit it again with new evidence", fact.id)
+    rivals = case.changes.load(sorted(fact.rivals))
+    for rival in rivals:
+        if both:
+            edits.reconcile(fact, rival)
+            case.changes.mark_distinct(fact, rival)
+        else:
+            edits.supersede(case.changes, rival, fact, f"an admin kept {fact.id} instead")
+    premises = case.changes.load(list(fact.premises))
+    fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
+    fact.doubts, fact.recheck, fact.checked_at = {}, None, now()
+    reason = "an admin kept " + ("both sides" if both and rivals else "this fact")
+    return Verdict("confirmed", reason, [fact.id, *(rival.id for rival in rivals)])
+
+
+def rejudge(case: Case) -> Verdict:
+    doubted = case.changes.load(facts.doubted(case.db, case.changes.wiki.id))
+    parts = [Part("review", {"fact": fact.id, "claim": fact.text}) for fact in doubted]
+    return Verdict("split", f"doubted facts judged again: {len(parts)}", parts=parts)
+
+
+def review(case: Case) -> Verdict:
+    """Put one doubted fact, on the grounds that it has, before today's judge."""
+    fact = case.changes[case.payload["fact"]]
+    if fact.status == "doubted" and "premise" in fact.doubts:
+        dependents.recheck(case, [fact])
+    if fact.status == "doubted" and "premise" not in fact.doubts:
+        _judge_again(case, fact)
+    match fact.status:
+        case "active":
+            return Verdict("confirmed", "it is active", [fact.id])
+        case "doubted" | "retired" as status:
+            return Verdict(status, fact.reason or "", [fact.id])
+
+
+def _judge_again(case: Case, fact: Fact) -> None:
+    claim = Claim.restating(fact, case.changes.load(list(fact.premises)))
+    support = SupportAnswer(verdict="supported", score=fact.support, judge="code")
+    if "unverified" in fact.doubts:
+        try:
+            support = grounds.support(case, claim)
+        except Rejected as refusal:
+            # With every premise in doubt no judge was asked, and doubt never destroys.
+            if fact.references or all(premise.status == "active" for premise in claim.premises):
+                edits.retract(case.changes, fact, f"judged again: {refusal}")
+            return
+    if support.sure:
+        scope = scope_match(case, claim)
+        ids = [fact.id, *sorted(fact.rivals), *(match.id for match in scope.matches)]
+        scope = Scope(case.changes.load(dict.fromkeys(ids)), scope.others, scope.blind)
+        try:
+            draft(case, judge(case, claim, scope, support))
+        except Rejected as refusal:
+            # Only newer evidence against it is left to refuse it for.
+            edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])

@@ -1,0 +1,39 @@
+"""A claim as the pipeline holds it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Fact
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    evidence: list[Evidence]
+    premises: list[Fact]
+    arrived_at: datetime
+    corrects: Fact | None = None
+    retracts: Fact | None = None
+    learned_from: str | None = None
+    # Facts that other parts of the same text wrote or confirmed.
+    siblings: frozenset[str] = field(default_factory=frozenset)
+    # False when a stored fact is judged again on the evidence it already had.
+    fresh: bool = True
+
+    def seen_at(self, piece: Evidence) -> datetime:
+        return min(piece.observed_at or self.arrived_at, self.arrived_at)
+
+    @property
+    def observed_at(self) -> datetime:
+        return max(map(self.seen_at, self.evidence), default=self.arrived_at)
+
+    @classmethod
+    def restating(cls, fact: Fact, premises: list[Fact]) -> "Claim":
+        return cls(
+            text=fact.text,
+            evidence=list(fact.references),
+            premises=premises,
+            arrived_at=fact.checked_at,
+            fresh=False,
+        )

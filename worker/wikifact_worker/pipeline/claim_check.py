@@ -1,0 +1,73 @@
+"""Step 1: refuse what is not a fact, and split what is several."""
+
+from wikifact.domain.facts import Fact
+from wikifact.domain.inputs import Submission
+from wikifact.domain.requests import Part, Verdict
+from wikifact.domain.text import one_line
+from wikifact.safety.echoes import without_echoes
+from wikifact.store import requests
+from wikifact_worker.judges.questions import CheckClaim
+from wikifact_worker.pipeline import lint
+from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline.claim import Claim
+
+STEP = "claim_check"
+_REFUSALS = {
+    "belief": "this is a belief, not a fact; check it, then state it plainly with a quote",
+    "transient": "this is a passing status note; send only what will still be true later",
+}
+
+
+def claim_check(case: Case) -> Claim | Verdict:
+    submission = Submission.model_validate(case.payload)
+    answer = case.ask(STEP, CheckClaim(submission.claim))
+    # A retraction gives a reason, which may well be a passing event or take two sentences.
+    refusable = ("belief",) if submission.retracts else tuple(_REFUSALS)
+    if answer.sure and answer.kind in refusable:
+        raise Rejected(_REFUSALS[answer.kind])
+    claim = _claim(case, submission)
+    if answer.kind != "compound" or submission.retracts or case.request.parent_id:
+        return claim
+    parts = list(dict.fromkeys(map(one_line, answer.parts)))
+    if problem := lint.split_problem(submission.claim, parts):
+        case.note(STEP, kept_whole=problem)
+        return claim
+    shared = {name: value for name, value in case.payload.items() if name != "query"}
+    return Verdict(
+        "split",
+        f"it holds {len(parts)} claims, each judged on its own",
+        parts=[Part("claim", {**shared, "claim": part}) for part in parts],
+    )
+
+
+def _claim(case: Case, submission: Submission) -> Claim:
+    evidence = [kept for piece in submission.evidence if (kept := without_echoes(piece))]
+    if evidence != submission.evidence:
+        case.note(STEP, removed="echoes of the wiki, or an agent's own words")
+    if not evidence and not submission.rests_on:
+        lack = (
+            "the evidence is only the wiki's own output or an agent's assurance"
+            if submission.evidence
+            else "there is no evidence"
+        )
+        raise Rejected(f"{lack}; quote the file, command output, page or user that shows it")
+    parent = case.request.parent_id
+    premises = {fact.id: fact for fact in (_named(case, name) for name in submission.rests_on)}
+    return Claim(
+        text=one_line(submission.claim),
+        evidence=evidence,
+        premises=list(premises.values()),
+        arrived_at=case.request.created_at,
+        corrects=_named(case, submission.corrects) if submission.corrects else None,
+        retracts=_named(case, submission.retracts) if submission.retracts else None,
+        learned_from=submission.learned_from,
+        siblings=frozenset(requests.facts_of_parts(case.db, parent) if parent else ()),
+    )
+
+
+def _named(case: Case, fact_id: str) -> Fact:
+    """The id of a merged fact stands for the one that it was merged into."""
+    fact = case.changes[fact_id]
+    while fact.merged and fact.replaced_by:
+        fact = case.changes[fact.replaced_by]
+    return fact

@@ -1,0 +1,85 @@
+"""Looks for duplicates and contradictions among stored facts, one fact a step."""
+
+from wikifact.domain.facts import Fact
+from wikifact.domain.requests import Verdict
+from wikifact.search import hybrid
+from wikifact.store import facts
+from wikifact_worker.pipeline import edits, grounds, standing
+from wikifact_worker.pipeline.case import Case
+from wikifact_worker.pipeline.claim import Claim
+from wikifact_worker.pipeline.dependents import dependents
+from wikifact_worker.pipeline.scope_match import CANDIDATES, sift
+from wikifact_worker.pipeline.write import write
+
+STEP = "cleanup"
+
+
+def step(case: Case) -> None:
+    request, changes = case.request, case.changes
+    following = facts.active_after(
+        case.db, changes.wiki.id, request.progress, case.payload.get("facts")
+    )
+    if following is None:
+        changed = facts.changed_by(case.db, request.id)
+        reason = f"cleanup finished; facts changed: {len(changed)}"
+        write(case, Verdict("corrected" if changed else "confirmed", reason, changed), done=True)
+        return
+    fact_id, seq = following
+    _compare_with_neighbours(case, changes[fact_id])
+    if not changes.changed():
+        # A pass asks about every fact. Only the answers that changed something are worth keeping.
+        case.trace.clear()
+    dependents(case)
+    write(case, progress=seq)
+
+
+def _compare_with_neighbours(case: Case, fact: Fact) -> None:
+    [vector] = case.embedder.documents([fact.text])
+    near = hybrid.neighbours(case.db, case.changes.wiki, fact.text, vector, "live", CANDIDATES + 1)
+    settled = {(fact.id, fact.version), *facts.known_distinct(case.db, fact)}
+    unsettled = [
+        candidate
+        for candidate in near
+        if candidate.fact.status == "active"
+        and (candidate.fact.id, candidate.fact.version) not in settled
+    ]
+    scope = sift(case, fact.text, unsettled[:CANDIDATES])
+    for other in scope.others:
+        case.changes.mark_distinct(fact, other)
+    for other in scope.matches:
+        if sum(changed.status == "retired" for changed in case.changes.changed()) >= (
+            standing.MAX_RETIRED
+        ):
+            return
+        if fact.status == "active" and not _resolve(case, fact, other):
+            case.changes.mark_distinct(fact, other)
+
+
+def _resolve(case: Case, one: Fact, other: Fact) -> bool:
+    """Return whether anything was done about the pair."""
+    older, newer = sorted((one, other), key=lambda f: (f.observed_at or f.checked_at, f.created_at))
+    # An inference resembles what it rests on.
+    if one.id in case.changes.downstream([other]) or other.id in case.changes.downstream([one]):
+        return False
+    answer = grounds.relate(case, older.text, newer.text)
+    if not answer.sure or answer.relation == "unrelated":
+        return False
+    if answer.relation == "contradict":
+        _contradiction(case, older, newer)
+    else:
+        duplicate, keeper = (older, newer) if answer.relation == "refine" else (newer, older)
+        if duplicate.premises and answer.relation != "repeat":
+            return False
+        edits.merge(case.changes, duplicate, keeper)
+    case.note(STEP, older=older.id, newer=newer.id, relation=answer.relation)
+    return True
+
+
+def _contradiction(case: Case, older: Fact, newer: Fact) -> None:
+    bar = standing.only_disputes(Claim.restating(newer, []), older, case.settings)
+    if not newer.observed_at or newer.observed_at <= (older.observed_at or older.checked_at):
+        bar = "neither has the newer evidence"
+    if bar:
+        edits.dispute(older, newer, bar)
+    else:
+        edits.supersede(case.changes, older, newer)

@@ -1,0 +1,141 @@
+"""Step 5: re-check whatever rests on a changed fact.
+
+Everything downstream is marked as doubted first, and wins its standing back premises first. So a
+cycle cannot support itself, and a commit in the middle of a long cascade leaves nothing active
+that has not been checked.
+"""
+
+from collections import deque
+from collections.abc import Collection
+
+from wikifact.domain.confidence import reweigh
+from wikifact.domain.facts import Fact
+from wikifact.domain.text import now
+from wikifact.store import facts
+from wikifact.store.changes import ChangeSet
+from wikifact_worker.judges.questions import PremiseChange, StillFollows
+from wikifact_worker.pipeline.case import Case
+
+STEP = "dependents"
+QUESTIONS_A_COMMIT = 8
+_FACTS_A_CHUNK = 50
+_BACK_OF_THE_LINE = 2**31 - 1
+
+
+def dependents(case: Case) -> None:
+    changes = case.changes
+    shaken = _shaken(changes)
+    marked = {fact.id: fact for fact in shaken}
+    marked |= changes.downstream([fact for fact in shaken if fact.status == "active"])
+    line = _premises_first(marked)
+    for place, fact in enumerate(line):
+        _mark(fact, place)
+    recheck(case, line)
+
+
+def resume(case: Case) -> bool:
+    """Re-check the next chunk of a cascade, and return whether there was one."""
+    waiting = facts.to_recheck(case.db, case.changes.wiki.id, _FACTS_A_CHUNK)
+    if waiting:
+        recheck(case, case.changes.load(waiting))
+    return bool(waiting)
+
+
+def _mark(fact: Fact, place: int = _BACK_OF_THE_LINE) -> None:
+    fact.recheck = place
+    fact.doubts["premise"] = "a premise changed; waiting to be re-checked"
+
+
+def _shaken(changes: ChangeSet) -> list[Fact]:
+    """The live facts that have a premise whose wording or standing has just changed."""
+    affected: dict[str, Fact] = {}
+    for fact in changes.changed():
+        before = changes.before.get(fact.id)
+        if before and (before.status, before.text) != (fact.status, fact.text):
+            affected |= {dependent.id: dependent for dependent in changes.dependents(fact)}
+        if before and any(before.premises.get(p) != said for p, said in fact.premises.items()):
+            affected[fact.id] = fact
+    changes.load({premise for fact in affected.values() for premise in fact.premises})
+    return [
+        fact
+        for fact in affected.values()
+        if fact.status != "retired" and ("premise" in fact.doubts or _moved(changes, fact))
+    ]
+
+
+def _moved(changes: ChangeSet, fact: Fact) -> list[Fact]:
+    return [
+        premise
+        for premise in changes.load(list(fact.premises))
+        if premise.status != "active" or premise.text != fact.premises[premise.id]
+    ]
+
+
+def _premises_first(marked: dict[str, Fact]) -> list[Fact]:
+    """A depth-first post-order, which unlike a topological sort allows cycles."""
+    line: list[Fact] = []
+    unvisited = dict(marked)
+    while unvisited:
+        _, start = unvisited.popitem()
+        path = [(start, iter(start.premises))]
+        while path:
+            fact, premises = path[-1]
+            if premise := next((unvisited.pop(p) for p in premises if p in unvisited), None):
+                path.append((premise, iter(premise.premises)))
+            else:
+                line.append(fact)
+                path.pop()
+    return line
+
+
+def recheck(case: Case, line: Collection[Fact]) -> None:
+    """Settle as many of the line as one commit's questions allow, and reweigh what changed."""
+    changes = case.changes
+    resting_on = changes.resting_on(line)
+    changes.load({premise for fact in line for premise in fact.premises})
+    waiting = deque(line)
+    budget = len(case.answers) + QUESTIONS_A_COMMIT
+    while waiting and len(case.answers) < budget:
+        fact = waiting.popleft()
+        _settle(case, fact)
+        for dependent in resting_on.get(fact.id, []) if fact.status == "active" else ():
+            if "premise" in dependent.doubts and dependent.recheck is None:
+                _mark(dependent)
+                waiting.append(dependent)
+    changed = {fact.id: fact for fact in changes.changed()}
+    affected = changed | changes.downstream(changed.values())
+    changes.load({premise for fact in affected.values() for premise in fact.premises})
+    reweigh(affected.values(), changes.known)
+
+
+def _settle(case: Case, fact: Fact) -> None:
+    fact.recheck = None
+    premises = case.changes.load(list(fact.premises))
+    moved = _moved(case.changes, fact)
+    if moved and not _still_follows(case, fact, premises, moved):
+        fates = ", ".join(f"{premise.id} {_fate(premise)}" for premise in moved[:3])
+        fact.doubts["premise"] = f"its premise {fates}"
+        return
+    fact.doubts.pop("premise", None)
+    fact.premises = {p.id: p.text for p in premises if p.status != "retired"}
+    if moved:
+        fact.checked_at = now()
+
+
+def _still_follows(case: Case, fact: Fact, premises: list[Fact], moved: list[Fact]) -> bool:
+    if all(premise.status != "active" for premise in premises):
+        return False
+    question = StillFollows(
+        fact.text,
+        unchanged=tuple(p.text for p in premises if all(p is not other for other in moved)),
+        changes=tuple(
+            PremiseChange(fact.premises[p.id], p.text if p.status == "active" else None)
+            for p in moved
+        ),
+    )
+    answer = case.ask(STEP, question)
+    return answer.yes and answer.sure
+
+
+def _fate(premise: Fact) -> str:
+    return {"active": "changed", "doubted": "is doubted", "retired": "was retired"}[premise.status]

@@ -1,0 +1,138 @@
+"""Step 4: word the new version, lint it, and put the ruling into the change set."""
+
+from wikifact.domain.facts import Cause, Fact, Reference, ReferenceState, Version
+from wikifact.domain.ids import new_fact_id
+from wikifact.domain.requests import Outcome, Verdict
+from wikifact.domain.text import now, one_line
+from wikifact_worker.judges.questions import Draft
+from wikifact_worker.pipeline import edits, lint
+from wikifact_worker.pipeline.case import Case
+from wikifact_worker.pipeline.judge import Action, Ruling
+
+STEP = "draft"
+_CAUSES: dict[Action, Cause] = {"refine": "refined", "correct": "corrected", "restore": "restored"}
+_VERDICTS: dict[Action, tuple[Outcome, str]] = {
+    "create": ("created", "the evidence supports it"),
+    "confirm": ("confirmed", "the wiki already held this"),
+    "refine": ("refined", "it adds detail to the fact, which has a new version"),
+    "correct": ("corrected", "it replaces what the fact said, which stays in its history"),
+    "restore": ("created", "the retired fact returns on new evidence"),
+}
+
+
+def draft(case: Case, ruling: Ruling) -> Verdict:
+    target = ruling.target
+    if target and ruling.action == "retract":
+        return _retract(case, ruling, target)
+    if target and ruling.action == "covered":
+        return Verdict("confirmed", "the fact already says this and more", [target.id])
+    if ruling.action == "hold":
+        return _hold(case, ruling, target or _new_fact(case, ruling))
+    fact = _revise(case, ruling, target) if target else _new_fact(case, ruling)
+    _ground(case, ruling, fact)
+    _settle_neighbours(case, ruling, fact)
+    outcome, reason = _VERDICTS[ruling.action]
+    if ruling.wrong:
+        outcome = "corrected"
+        reason += f"; retired as wrong: {', '.join(wrong.id for wrong in ruling.wrong)}"
+    if fact.reason:
+        outcome, reason = "doubted", fact.reason
+    return Verdict(outcome, reason, [fact.id, *(rival.id for rival, _ in ruling.disputed)])
+
+
+def _new_fact(case: Case, ruling: Ruling) -> Fact:
+    fact = Fact(new_fact_id(), checked_at=ruling.claim.arrived_at)
+    _add_version(case, ruling, fact, ruling.claim.text, "created")
+    case.changes.add(fact)
+    return fact
+
+
+def _revise(case: Case, ruling: Ruling, fact: Fact) -> Fact:
+    if ruling.action == "confirm":
+        return fact
+    text = ruling.claim.text if ruling.action == "restore" else _wording(case, ruling, fact)
+    if ruling.action == "refine":
+        edits.carry_dependents(case.changes, fact, fact.text, text)
+    else:
+        fact.spend_evidence("replaced")
+        fact.premises, fact.support = {}, 0
+        fact.retirement = fact.replaced_by = None
+    _add_version(case, ruling, fact, text, _CAUSES[ruling.action])
+    return fact
+
+
+def _wording(case: Case, ruling: Ruling, fact: Fact) -> str:
+    claim = ruling.claim
+    text = one_line(case.ask(STEP, Draft(claim.text, fact.text)).text)
+    quotes = [piece.text for piece in claim.evidence]
+    if text != claim.text and (problem := lint.draft_problem(text, claim.text, fact.text, quotes)):
+        case.note(STEP, kept_the_claim=problem)
+        return claim.text
+    return text
+
+
+def _add_version(case: Case, ruling: Ruling, fact: Fact, text: str, cause: Cause) -> None:
+    version = Version(
+        version=fact.version + 1,
+        text=text,
+        cause=cause,
+        request_id=case.request.id,
+        created_at=now(),
+        learned_from=ruling.claim.learned_from,
+    )
+    fact.versions.append(version)
+    fact.rematch = ruling.blind
+
+
+def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
+    """Rest the fact on the claim's grounds, which clears the doubts that they answer."""
+    claim = ruling.claim
+    _cite(ruling, fact, "current")
+    fact.support = max(fact.support, ruling.support.score)
+    fact.checked_at = max(fact.checked_at, claim.arrived_at)
+    fact.doubts.pop("unverified", None)
+    if not claim.fresh:
+        return
+    fact.doubts, fact.recheck = {}, None
+    premises = case.changes.load(list(fact.premises))
+    intact = [p for p in premises if p.status == "active" and fact.premises[p.id] == p.text]
+    # A fact that stands on quotes of its own does not come to depend on a later inference.
+    added = [] if fact.references and not claim.evidence else claim.premises
+    fact.premises = {p.id: p.text for p in [*intact, *added] if p.status != "retired"}
+
+
+def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> None:
+    for piece in ruling.claim.evidence:
+        held = {"version": fact.version, "support": ruling.support.score, "state": state}
+        seen = {"observed_at": ruling.claim.seen_at(piece)}
+        fact.cite(Reference(**piece.model_dump() | held | seen))
+
+
+def _settle_neighbours(case: Case, ruling: Ruling, fact: Fact) -> None:
+    for wrong in ruling.wrong:
+        edits.supersede(case.changes, wrong, fact)
+    for duplicate in ruling.duplicates:
+        edits.merge(case.changes, duplicate, fact)
+    for other in ruling.compatible:
+        edits.reconcile(fact, other)
+        case.changes.mark_distinct(fact, other)
+    for rival, why in ruling.disputed:
+        edits.dispute(fact, rival, why)
+
+
+def _hold(case: Case, ruling: Ruling, fact: Fact) -> Verdict:
+    _cite(ruling, fact, "current")
+    if fact.id not in case.changes.before:
+        fact.support = ruling.support.score
+        fact.premises = {p.id: p.text for p in ruling.claim.premises if p.status != "retired"}
+        fact.doubts["unverified"] = "unverified"
+    why = ruling.support.reason.rstrip(".") or "the judge is unsure that the evidence shows it"
+    return Verdict("doubted", f"kept as unverified ({why}); a clearer quote settles it", [fact.id])
+
+
+def _retract(case: Case, ruling: Ruling, fact: Fact) -> Verdict:
+    if fact.status == "retired":
+        return Verdict("retired", "it was already retired", [fact.id])
+    edits.retract(case.changes, fact, f"retracted: {ruling.claim.text}")
+    _cite(ruling, fact, "against")
+    return Verdict("retired", "the fact is retracted, and stays in the history", [fact.id])

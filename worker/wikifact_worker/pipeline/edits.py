@@ -1,0 +1,77 @@
+"""Changes that involve two facts, kept consistent on both sides."""
+
+from wikifact.domain.facts import Fact
+from wikifact.store.changes import ChangeSet
+
+MAX_ALIASES = 5
+
+
+def dispute(one: Fact, other: Fact, why: str) -> None:
+    for fact, rival in ((one, other), (other, one)):
+        fact.rivals.add(rival.id)
+        fact.doubts["disputed"] = f"disputed by {', '.join(sorted(fact.rivals))}: {why}"
+
+
+def reconcile(one: Fact, other: Fact) -> None:
+    for fact, rival in ((one, other), (other, one)):
+        if rival.id in fact.rivals:
+            fact.rivals.remove(rival.id)
+            if not fact.rivals:
+                fact.doubts.pop("disputed", None)
+            elif "disputed" in fact.doubts:
+                fact.doubts["disputed"] = f"disputed by {', '.join(sorted(fact.rivals))}"
+
+
+def retract(changes: ChangeSet, fact: Fact, reason: str) -> None:
+    fact.spend_evidence("retracted")
+    _retire(changes, fact, reason, None)
+
+
+def supersede(changes: ChangeSet, fact: Fact, heir: Fact, reason: str | None = None) -> None:
+    """Its dependents move to the heir, where they are re-checked against its wording."""
+    fact.spend_evidence("replaced")
+    _retire(changes, fact, reason or f"shown wrong by {heir.id}", heir)
+    _move_dependents(changes, fact, heir)
+
+
+def merge(changes: ChangeSet, duplicate: Fact, keeper: Fact) -> None:
+    """The keeper says all that the duplicate does, and takes over all that it had."""
+    for reference in duplicate.references:
+        keeper.cite(reference.model_copy(update={"version": keeper.version}))
+    keeper.checked_at = max(keeper.checked_at, duplicate.checked_at)
+    if duplicate.status == "active" and not keeper.references:
+        circular = {keeper.id, *changes.downstream([keeper, duplicate])}
+        keeper.premises |= {p: said for p, said in duplicate.premises.items() if p not in circular}
+    for alias in duplicate.aliases:
+        add_alias(keeper, alias)
+    carry_dependents(changes, duplicate, duplicate.text, keeper.text)
+    _retire(changes, duplicate, f"merged into {keeper.id}", keeper)
+    duplicate.merged = True
+    _move_dependents(changes, duplicate, keeper)
+
+
+def carry_dependents(changes: ChangeSet, fact: Fact, was: str, now: str) -> None:
+    """What followed from the old wording follows from one that says at least as much."""
+    for dependent in changes.dependents(fact):
+        if dependent.premises[fact.id] == was:
+            dependent.premises[fact.id] = now
+
+
+def add_alias(fact: Fact, alias: str) -> bool:
+    if alias in fact.aliases or len(fact.aliases) >= MAX_ALIASES:
+        return False
+    fact.aliases.append(alias)
+    return True
+
+
+def _retire(changes: ChangeSet, fact: Fact, reason: str, heir: Fact | None) -> None:
+    for rival in changes.load(sorted(fact.rivals)):
+        reconcile(fact, rival)
+    fact.retire(reason, heir.id if heir else None)
+
+
+def _move_dependents(changes: ChangeSet, fact: Fact, heir: Fact) -> None:
+    for dependent in changes.dependents(fact):
+        said = dependent.premises.pop(fact.id)
+        if dependent is not heir:
+            dependent.premises.setdefault(heir.id, said)

@@ -1,0 +1,81 @@
+"""Part of step 3: what a claim may stand on, and whether that supports it."""
+
+from dataclasses import replace
+
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Fact
+from wikifact.store import facts
+from wikifact_worker.judges.questions import Relate, RelationAnswer, Support, SupportAnswer
+from wikifact_worker.pipeline import standing
+from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline.claim import Claim
+
+STEP = "judge"
+
+
+def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> RelationAnswer:
+    if existing.casefold().rstrip(".") == incoming.casefold().rstrip("."):
+        return RelationAnswer(relation="repeat", judge="code")
+    return case.ask(STEP, Relate(existing, incoming, hinted))
+
+
+def support(case: Case, claim: Claim) -> SupportAnswer:
+    """Supported, or unsure. Anything else is rejected."""
+    trusted = tuple(fact.text for fact in claim.premises if fact.status == "active")
+    if not claim.evidence and not trusted:
+        raise Rejected(
+            "it rests only on facts that are doubted, retired, or that rest on it in turn;"
+            " send evidence of its own"
+        )
+    answer = case.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted))
+    if answer.sure and answer.verdict != "supported":
+        finding = "contradicts" if answer.verdict == "refuted" else "does not show"
+        detail = f" ({answer.reason.rstrip('.')})" if answer.reason else ""
+        raise Rejected(f"the evidence {finding} the claim{detail}; quote the lines that state it")
+    return answer
+
+
+def without_spent_evidence(case: Case, claim: Claim) -> Claim:
+    """Drop quotes that were already replaced or retracted for what this claim says."""
+    if not claim.fresh or claim.retracts:
+        return claim
+    holders = case.changes.load(facts.holding_spent(case.db, case.changes.wiki.id, claim.evidence))
+    usable, spent_in = [], None
+    for piece in claim.evidence:
+        if holder := next((fact for fact in holders if _is_spent(case, claim, piece, fact)), None):
+            spent_in = holder
+        else:
+            usable.append(piece)
+    if spent_in and not usable:
+        raise Rejected(
+            f"this evidence was already replaced or retracted in {spent_in.id}; if you have just"
+            " seen it again, send it with a later observed_at or its commit",
+            spent_in.id,
+        )
+    return replace(claim, evidence=usable)
+
+
+def _is_spent(case: Case, claim: Claim, piece: Evidence, holder: Fact) -> bool:
+    heir = case.changes[holder.replaced_by] if holder.replaced_by else holder
+    held = [ref for ref in holder.evidence if ref.quote == piece.quote and ref.state != "against"]
+    if not held or any(ref.quote == piece.quote for ref in heir.references):
+        return False
+    spent = max(held, key=lambda ref: ref.observed_at)
+    if standing.seen_anew(piece, spent, holder):
+        return False
+    # One quote can show several things, and only the one that was replaced is spent.
+    said = holder.versions[spent.version - 1].text
+    if relate(case, said, claim.text).relation in ("repeat", "refine", "covered"):
+        return True
+    hinted = heir is claim.corrects
+    return heir.status != "retired" and (
+        relate(case, heir.text, claim.text, hinted).relation == "contradict"
+    )
+
+
+def without_circular_premises(case: Case, claim: Claim, touched: list[Fact]) -> Claim:
+    """A claim cannot rest on a fact that it repeats or replaces, nor on one resting on those."""
+    if not claim.premises:
+        return claim
+    circular = {*case.changes.downstream(touched), *(fact.id for fact in touched)}
+    return replace(claim, premises=[fact for fact in claim.premises if fact.id not in circular])

@@ -1,0 +1,64 @@
+"""Takes a request one committed step further."""
+
+from collections.abc import Callable
+
+from wikifact.domain.requests import Outcome, RequestKind, Verdict
+from wikifact.store import requests
+from wikifact_worker import vectors
+from wikifact_worker.pipeline import admin, cleanup
+from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline.claim_check import claim_check
+from wikifact_worker.pipeline.dependents import dependents, resume
+from wikifact_worker.pipeline.draft import draft
+from wikifact_worker.pipeline.judge import judge
+from wikifact_worker.pipeline.scope_match import scope_match
+from wikifact_worker.pipeline.search_repair import search_repair
+from wikifact_worker.pipeline.write import write
+
+_WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
+    "import": admin.import_facts,
+    "keep": admin.keep,
+    "rejudge": admin.rejudge,
+    "review": admin.review,
+}
+
+
+def advance(case: Case) -> None:
+    if resume(case):
+        write(case)
+    elif case.request.outcome is not None:
+        _finish(case, case.request.outcome)
+    elif case.request.kind == "cleanup":
+        cleanup.step(case)
+    else:
+        try:
+            _decide(case)
+        except Rejected as refusal:
+            write(case, Verdict("rejected", str(refusal), refusal.fact_ids), done=True)
+
+
+def _decide(case: Case) -> None:
+    if case.request.kind in _WITHOUT_A_CLAIM:
+        verdict = _WITHOUT_A_CLAIM[case.request.kind](case)
+    elif isinstance(claim := claim_check(case), Verdict):
+        verdict = claim
+    else:
+        scope = scope_match(case, claim)
+        ruling = judge(case, claim, scope)
+        verdict = draft(case, ruling)
+    dependents(case)
+    write(case, verdict)
+
+
+def _finish(case: Case, outcome: Outcome) -> None:
+    """By now the request's parts and dependents are finished."""
+    request = case.request
+    fact_ids, verdict = request.fact_ids, None
+    if outcome == "split":
+        fact_ids = requests.facts_of_parts(case.db, request.id)
+        verdict = Verdict(outcome, request.reason or "", fact_ids)
+    more_vectors = vectors.embed_batch(case.writer, case.embedder, request.id) == vectors.BATCH
+    if more_vectors or search_repair(case, fact_ids if outcome == "split" else fact_ids[:1]):
+        write(case)
+    else:
+        write(case, verdict, done=True)

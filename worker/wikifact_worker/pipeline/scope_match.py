@@ -1,0 +1,58 @@
+"""Step 2: find the facts that are about the same thing as the claim."""
+
+from dataclasses import dataclass
+
+from wikifact.domain.facts import Fact
+from wikifact.search import hybrid
+from wikifact.search.candidates import Candidate as Neighbour
+from wikifact.store import chores
+from wikifact_worker.judges.questions import Candidate, MatchScope
+from wikifact_worker.pipeline.case import Case
+from wikifact_worker.pipeline.claim import Claim
+
+STEP = "scope_match"
+CANDIDATES = 8
+
+
+@dataclass(frozen=True)
+class Scope:
+    matches: list[Fact]
+    # Candidates that were judged to be about something else.
+    others: list[Fact]
+    # Some vectors were missing, so a paraphrase may have been missed.
+    blind: bool = False
+
+
+def scope_match(case: Case, claim: Claim) -> Scope:
+    if claim.retracts:
+        return Scope([claim.retracts], [])
+    wiki = case.changes.wiki
+    [vector] = case.embedder.documents([claim.text])
+    found = sift(
+        case, claim.text, hybrid.neighbours(case.db, wiki, claim.text, vector, "latest", CANDIDATES)
+    )
+    ids = [fact.id for fact in [claim.corrects, *found.matches] if fact]
+    # Whatever replaced or disputes a match is about the same thing too.
+    for fact in case.changes.load(ids):
+        ids += [*sorted(fact.rivals), *filter(None, [fact.replaced_by])]
+    matches = [fact for fact in case.changes.load(dict.fromkeys(ids)) if not fact.merged]
+    return Scope(
+        matches=matches,
+        others=[fact for fact in found.others if fact.id not in ids],
+        blind=vector is None or chores.lacks_vectors(case.db, wiki.id),
+    )
+
+
+def sift(case: Case, text: str, neighbours: list[Neighbour]) -> Scope:
+    if not neighbours:
+        return Scope([], [])
+    facts = case.changes.load([near.fact.id for near in neighbours])
+    shown = tuple(Candidate(near.fact.text, near.similarity) for near in neighbours)
+    answer = case.ask(STEP, MatchScope(text, shown))
+    same_words = {n for n, fact in enumerate(facts) if fact.text.casefold() == text.casefold()}
+    matched = {*answer.matches, *same_words}
+    others = [fact for position, fact in enumerate(facts) if position not in matched]
+    return Scope(
+        matches=[fact for position, fact in enumerate(facts) if position in matched],
+        others=others if answer.sure else [],
+    )

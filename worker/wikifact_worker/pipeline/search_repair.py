@@ -1,0 +1,32 @@
+"""Step 7: make the search that missed the fact find it."""
+
+from wikifact.domain.inputs import Search
+from wikifact.search import hybrid
+from wikifact_worker.judges.questions import Answers
+from wikifact_worker.pipeline import edits
+from wikifact_worker.pipeline.case import Case
+
+STEP = "search_repair"
+_TOP = 5
+
+
+def search_repair(case: Case, fact_ids: list[str]) -> bool:
+    """Return whether an alias was added; the step then runs again, to check it."""
+    query = case.payload.get("query") if case.request.kind == "claim" else None
+    if not query:
+        return False
+    written = [fact for fact in case.changes.load(fact_ids) if fact.status == "active"]
+    if not written:
+        return False
+    result = hybrid.search(case.db, case.embedder, case.changes.wiki, Search(q=query, limit=_TOP))
+    hits = {hit.id for hit in result.hits}
+    found = any(fact.id in hits for fact in written)
+    case.note(STEP, found=found)
+    if found or any(query in fact.aliases for fact in written):
+        return False
+    for fact in written:
+        answer = case.ask(STEP, Answers(query, fact.text))
+        if answer.yes and answer.sure and edits.add_alias(fact, query):
+            case.note(STEP, alias_added_to=fact.id)
+            return True
+    return False

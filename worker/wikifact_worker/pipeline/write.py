@@ -1,0 +1,15 @@
+"""Step 6: commit the change set, the trace and the request's progress in one transaction."""
+
+from wikifact.domain.requests import Verdict
+from wikifact.store import requests
+from wikifact_worker.pipeline.case import Case
+
+
+def write(
+    case: Case, verdict: Verdict | None = None, *, progress: int | None = None, done: bool = False
+) -> None:
+    def save() -> None:
+        case.changes.save(case.request.id)
+        requests.advance(case.db, case.request.id, case.trace, verdict, progress, done)
+
+    case.writer.commit(save, read_at=case.changes.wiki.revision)
