@@ -1,0 +1,3 @@
+from wikifact_cli.main import main
+
+main()

@@ -1,0 +1,28 @@
+"""The command line's entry point."""
+
+import os
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:] == ["mcp"]:
+        # Before any import that might print: a native library can write to descriptor 1.
+        wire = os.dup(1)
+        os.dup2(2, 1)
+        from wikifact_cli.stdio import serve
+
+        serve(wire)
+        return
+
+    from pydantic import ValidationError
+
+    from wikifact.domain.validation import explain_settings
+    from wikifact.errors import WikiFactError
+    from wikifact_cli.commands import app
+
+    try:
+        app()
+    except WikiFactError as error:
+        sys.exit(f"wikifact: {error}")
+    except ValidationError as error:
+        sys.exit(f"wikifact: {explain_settings(error)}")

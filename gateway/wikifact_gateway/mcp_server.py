@@ -1,0 +1,86 @@
+"""Serves a set of tools over MCP.
+
+The SDK's low-level server is used because the high-level one ignores unknown arguments, and a
+misspelt `corrects` must be named, not dropped.
+"""
+
+import logging
+from importlib.metadata import version
+from typing import Any
+
+import mcp_types as types
+from mcp.server.lowlevel import Server
+from pydantic import BaseModel
+
+from wikifact.domain.validation import build
+from wikifact.errors import InvalidInput, WikiFactError
+from wikifact_gateway.tools import DEFAULT_TOOLS, INSTRUCTIONS, Tool
+from wikifact_gateway.waiting import Backend
+
+log = logging.getLogger(__name__)
+
+# Limits are named in the error for going past them, and cost nothing until then.
+_KEPT_KEYWORDS = {"type", "description", "enum", "required", "additionalProperties"}
+
+
+def create_server(backend: Backend) -> Server[Any]:
+    tools = {tool.run.__name__: tool for tool in DEFAULT_TOOLS}
+    listed = types.ListToolsResult(tools=[_definition(*named) for named in tools.items()])
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return listed
+
+    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            if params.name not in tools:
+                raise InvalidInput(f"there is no such tool; use one of {', '.join(tools)}")
+            tool = tools[params.name]
+            given = {k: value for k, value in (params.arguments or {}).items() if value is not None}
+            return _result(await tool.run(backend, build(tool.arguments, given)))
+        except WikiFactError as error:
+            return _result(str(error), failed=True)
+        except Exception:
+            log.exception("The %s tool failed", params.name)
+            return _result("WikiFact failed; the gateway's log has the details", failed=True)
+
+    return Server(
+        "wikifact",
+        version=version("wikifact"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _result(text: str, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+
+def _definition(name: str, tool: Tool[Any]) -> types.Tool:
+    hints = (
+        types.ToolAnnotations(read_only_hint=True)
+        if tool.read_only
+        else types.ToolAnnotations(read_only_hint=False, destructive_hint=False)
+    )
+    schema = _input_schema(tool.arguments)
+    return types.Tool(
+        name=name, description=tool.description, input_schema=schema, annotations=hints
+    )
+
+
+def _input_schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    """Pydantic's schema with one plain type for each property, as strict clients demand."""
+    full = arguments.model_json_schema()
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            return plain(full["$defs"][node["$ref"].rpartition("/")[2]])
+        merged = {**node.get("anyOf", [{}])[0], **node}
+        kept = {keyword: value for keyword, value in merged.items() if keyword in _KEPT_KEYWORDS}
+        if "items" in merged:
+            kept["items"] = plain(merged["items"])
+        if "properties" in merged:
+            kept["properties"] = {name: plain(item) for name, item in merged["properties"].items()}
+        return kept
+
+    return plain(full)
