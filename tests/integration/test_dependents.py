@@ -1,0 +1,99 @@
+"""A change reaches every fact that rested on it."""
+
+import pytest
+
+from rig import quote, said
+from wikifact.store.writer import Writer
+from wikifact_worker.judges.questions import StillFollows, YesNo
+from wikifact_worker.pipeline.dependents import QUESTIONS_A_COMMIT
+
+ROOT = "The gateway listens on port 7777."
+
+
+def retract(rig, fact_id):
+    why = "The gateway no longer listens on port 7777."
+    request = rig.submit(why, said(why), retracts=fact_id)
+    assert (request.status, request.outcome) == ("done", "retired")
+
+
+@pytest.fixture
+def chain(rig):
+    """Three deep, and the last leads back to the first."""
+    return rig.load(
+        {"key": "root", "text": ROOT, "evidence": quote("port = 7777")},
+        {"key": "a", "text": "Agents connect to localhost:7777.", "rests_on": ["root", "c"]},
+        {"key": "b", "text": "The agents' firewall rule opens 7777.", "rests_on": ["a"]},
+        {"key": "c", "text": "Traffic from agents to 7777 is let through.", "rests_on": ["b"]},
+        {"key": "apart", "text": "Invoices are stored in PostgreSQL."},
+    )
+
+
+def test_retiring_the_root_of_a_chain_with_a_cycle_reaches_every_dependent(rig, chain):
+    retract(rig, chain[0])
+    assert rig.statuses(chain) == ["retired", "doubted", "doubted", "doubted", "active"]
+    assert f"{chain[0]} was retired" in rig.fact(chain[1]).reason
+    assert rig.fact(chain[0]).dependents == [chain[1]]
+
+
+def test_confirming_the_root_leaves_a_cycle_standing(rig, chain):
+    assert rig.submit(ROOT, said(ROOT)).outcome == "confirmed"
+    assert set(rig.statuses(chain)) == {"active"}
+
+
+def test_a_restored_premise_restores_its_dependents(rig):
+    ids = rig.load(
+        {"key": "root", "text": ROOT, "evidence": quote("port = 7777")},
+        {"key": "a", "text": "Agents connect to localhost:7777.", "rests_on": ["root"]},
+        {"text": "The agents' firewall rule opens 7777.", "rests_on": ["a"]},
+    )
+    retract(rig, ids[0])
+    rig.submit(ROOT, said(ROOT))
+
+    assert rig.statuses(ids) == ["active"] * 3
+    confidences = [rig.fact(fact_id).confidence for fact_id in ids]
+    assert confidences == sorted(confidences, reverse=True)
+    assert confidences[-1] > 0.5
+
+
+def test_a_correction_keeps_what_still_follows_and_doubts_the_rest(rig):
+    ids = rig.load(
+        {"key": "root", "text": "The pool has 4 slots.", "evidence": quote("pool_slots = 4")},
+        {"text": "The pool has fewer than 5 slots.", "rests_on": ["root"]},
+        {"text": "The pool has more than one slot.", "rests_on": ["root"]},
+    )
+    rig.submit("The pool has 8 slots.", quote("pool_slots = 8"))
+    assert rig.statuses(ids) == ["active", "doubted", "active"]
+
+
+def test_a_derived_claim_needs_no_evidence_and_is_never_surer_than_its_premise(rig):
+    [premise] = rig.load("The backup job runs every night at 02:00 UTC.")
+    request = rig.submit("The backup job runs once a day.", rests_on=[premise])
+
+    derived = rig.fact(request.fact_ids[0])
+    assert (request.outcome, derived.rests_on, derived.source) == ("created", [premise], "derived")
+    assert 0 < derived.confidence <= rig.fact(premise).confidence
+
+
+def test_support_from_doubted_premises_or_from_itself_is_none(rig, chain):
+    before = rig.fact(chain[0])
+    assert rig.submit(ROOT, rests_on=[chain[0]]).outcome == "rejected"
+    assert rig.fact(chain[0]) == before
+
+    retract(rig, chain[0])
+    request = rig.submit("Agents connect to localhost.", rests_on=[chain[1]])
+    assert request.outcome == "rejected"
+
+
+def test_a_large_cascade_commits_marked_and_another_worker_resumes_it(rig):
+    clients = [{"text": f"Client {n} can reach a listener.", "rests_on": ["r"]} for n in range(60)]
+    root, *_ = rig.load({"key": "r", "text": ROOT, "evidence": quote("port = 7777")}, *clients)
+    rig.break_judge(lambda q: isinstance(q, StillFollows) and YesNo(yes=True, judge="scripted"))
+    request = rig.file("The gateway listens on port 9000.", quote("port = 9000"), corrects=root)
+
+    with rig.database.connect() as db:
+        rig.clerk.step(Writer.take_over(db, rig.wiki), rig.wiki)
+    assert len(rig.texts("doubted")) == 60 - QUESTIONS_A_COMMIT
+    assert rig.app.request(rig.wiki, request.id).status == "judging"
+
+    assert rig.finish(request).status == "done"
+    assert len(rig.texts()) == 61

@@ -1,0 +1,97 @@
+"""Facts in doubt, and each way out of it."""
+
+import pytest
+
+from rig import quote, said
+from wikifact.domain.inputs import Keep
+from wikifact_worker.judges.questions import Relate, Support
+
+THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
+CODE = quote("timeout_seconds = 30")
+README = quote(SIXTY, "README.md:8", "document")
+
+
+@pytest.fixture
+def dispute(rig):
+    held = rig.add(THIRTY, CODE)
+    request = rig.submit(SIXTY, README)
+    assert request.outcome == "doubted"
+    return held, request.fact_ids[0]
+
+
+def unsure_of(kind, **answer):
+    def fault(question):
+        if isinstance(question, kind):
+            unanswered = question.unanswered("scripted", "")
+            return type(unanswered)(**vars(unanswered) | answer)
+        return None
+
+    return fault
+
+
+def test_a_document_only_disputes_what_code_showed(rig, dispute):
+    held, rival = dispute
+    assert rig.statuses(dispute) == ["doubted", "doubted"]
+    assert (rig.fact(held).text, rig.fact(held).rivals) == (THIRTY, [rival])
+    assert rival in rig.search("timeout 30").hits[0].reason
+
+
+def test_an_unmerged_branch_only_disputes(rig):
+    held = rig.add(THIRTY, CODE)
+    request = rig.submit(SIXTY, quote("timeout_seconds = 60", branch="try-longer"))
+    assert (request.outcome, rig.fact(held).text) == ("doubted", THIRTY)
+
+    rig.submit(SIXTY, quote("timeout_seconds = 60", branch="origin/main"))
+    assert (rig.texts(), rig.texts("doubted")) == ([SIXTY], [])
+    assert rig.fact(held).text == SIXTY
+
+
+def test_fresh_support_settles_a_dispute(rig, dispute):
+    held, rival = dispute
+    rig.submit(THIRTY, CODE)
+    assert rig.statuses(dispute) == ["active", "retired"]
+    assert rig.fact(rival).replaced_by == held
+
+
+@pytest.mark.parametrize(("keep", "rival_ends"), [("this", "retired"), ("both", "active")])
+def test_an_admin_settles_a_dispute_without_the_judge(rig, dispute, keep, rival_ends):
+    request = rig.finish(rig.app.keep(rig.wiki, dispute[0], Keep(keep=keep)))
+    assert request.trace == []
+    rig.finish(rig.app.cleanup(rig.wiki))
+    assert rig.statuses(dispute) == ["active", rival_ends]
+
+
+def test_cleanup_leaves_a_dispute_alone(rig, dispute):
+    rig.finish(rig.app.cleanup(rig.wiki))
+    assert rig.statuses(dispute) == ["doubted", "doubted"]
+
+
+def test_an_unsure_contradiction_keeps_both_and_fresh_support_clears_each(rig):
+    first, second = "Billing uses Postgres.", "Billing uses Redis for locks."
+    rig.add(first)
+    rig.break_judge(unsure_of(Relate, relation="contradict"))
+    rig.submit(second, said(second))
+    assert rig.texts("doubted") == [first, second]
+
+    rig.submit(first, said(first, ref="chat, turn 7"))
+    rig.submit(second, said(second, ref="chat, turn 8"))
+    assert rig.texts() == [first, second]
+
+
+def test_rejudge_settles_what_a_weaker_judge_left_in_doubt(rig):
+    held = rig.add(THIRTY, CODE)
+    rig.add("Billing uses Postgres.")
+    rig.break_judge(unsure_of(Support))
+    rig.submit(SIXTY, quote("timeout_seconds = 60"))
+    rig.submit("The pool has 9 slots.", quote("pool_slots = 4"))
+    assert rig.fact(held).status == "active"
+    rig.break_judge(unsure_of(Relate, relation="contradict"))
+    rig.submit("Billing uses Redis for locks.", said("Billing uses Redis for locks."))
+    assert len(rig.texts("doubted")) >= 4
+
+    rig.clerk.judge = rig.real_judge
+    assert rig.finish(rig.app.rejudge(rig.wiki)).status == "done"
+
+    assert rig.texts() == [SIXTY, "Billing uses Postgres.", "Billing uses Redis for locks."]
+    assert rig.texts("doubted") == []
+    assert rig.fact(held).text == SIXTY

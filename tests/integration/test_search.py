@@ -1,0 +1,133 @@
+"""Hybrid search on real PostgreSQL with the real embedder."""
+
+import pytest
+
+from rig import quote, said, wait_until
+from wikifact.domain.text import now
+from wikifact.search import candidates
+from wikifact_worker.pipeline.edits import MAX_ALIASES
+
+LITERALS = {
+    "凌晨": "缓存每天凌晨清空",
+    "кэш": "Кэш очищается ночью",
+    "status: done": "A finished job logs status: done to its file.",
+    "C#": "The desktop client is written in C#.",
+    "C++": "The renderer is written in C++.",
+    "retry OR": "The policy is retry OR drop, never both.",
+    "@scope/pkg": "The UI kit is published as @scope/pkg.",
+    "-rf": "The clean script runs rm -rf on the build folder.",
+    '"': 'Names holding a " are refused.',
+    "search_index.py": "Ranking lives in src/wiki/search_index.py.",
+    "100%": "Coverage must stay at 100% in the core.",
+    "'; DROP TABLE facts; --": "The fuzz list holds '; DROP TABLE facts; -- as one case.",
+}
+DECOYS = [
+    "The status page is done by the platform team.",
+    "The firmware is written in C.",
+    "A retry waits one second or two.",
+    "Each pkg has its own scope.",
+    "The RF module is optional.",
+    "The search index is rebuilt by a Python script.",
+]
+
+
+@pytest.mark.parametrize("vectors", [True, False])
+def test_literal_matches_come_first_in_any_script(rig, vectors):
+    rig.load(*DECOYS, *LITERALS.values())
+    searcher = rig if vectors else rig.without_embedder()
+    assert {query: searcher.found(query)[0] for query in LITERALS} == LITERALS
+
+
+def test_search_says_when_it_has_only_keywords(rig):
+    rig.load("Billing uses Postgres.")
+    result = rig.without_embedder().search("billing")
+    assert (result.keyword_only, len(result.hits)) == (True, 1)
+    assert "Keyword search only" in result.notice
+    assert rig.search("billing").notice is None
+
+
+def test_a_question_finds_a_fact_with_no_word_in_common(rig):
+    rig.load("Automobiles are prohibited on the campus.", *DECOYS)
+    assert rig.found("can I bring my car")[0] == "Automobiles are prohibited on the campus."
+
+
+def test_a_rare_term_outweighs_common_ones(rig):
+    rig.load(
+        "Zookeeper is pinned.", *[f"The service config number {n} is loaded." for n in range(40)]
+    )
+    assert rig.without_embedder().found("service config zookeeper")[0] == "Zookeeper is pinned."
+
+
+def test_a_word_that_most_facts_hold_gives_a_bounded_result(rig):
+    blind = rig.without_embedder()
+    blind.load(*[f"The service number {n} is healthy." for n in range(2000)])
+    assert len(blind.found("service")) == 5
+    assert len(blind.found("service", limit=50)) == 50
+    assert blind.found("service 1234")[0] == "The service number 1234 is healthy."
+    rig.sql("DELETE FROM wikis WHERE name = %s", rig.wiki)
+
+
+def test_the_index_and_the_exact_scan_agree(rig, monkeypatch):
+    rig.load("Automobiles are prohibited on the campus.", *DECOYS)
+    exact = rig.found("can I bring my car")
+    monkeypatch.setattr(candidates, "EXACT_SCAN_ENTRIES", 0)
+    assert rig.found("can I bring my car") == exact
+
+
+def test_history_and_as_of_show_what_the_wiki_held_before(rig):
+    old, new = "The gateway listens on port 7777.", "The gateway listens on port 9000."
+    at_first = now()
+    fact_id = rig.add(old, quote("port = 7777", "old.py:1"))
+    in_between = now()
+    rig.submit(new, quote("port = 9000", "new.py:1"))
+
+    assert rig.found("gateway port 7777") == [new]
+    history = {h.text: (h.id, h.version, h.status) for h in rig.search("port", history=True).hits}
+    assert history == {old: (fact_id, 1, "retired"), new: (fact_id, 2, "active")}
+    [then] = rig.search("gateway port", as_of=in_between).hits
+    assert (then.text, then.status, then.source) == (old, "active", "old.py:1")
+    assert rig.found("gateway port", as_of=at_first) == []
+    assert rig.found("gateway port", as_of=f"{now():%Y-%m-%d}") == [new]
+
+
+def test_a_doubted_fact_ranks_below_an_active_one(rig):
+    rig.add("The timeout is 30 s.", quote("timeout_seconds = 30"))
+    rig.submit("The timeout is 60 s.", quote("The timeout is 60 s.", "README.md:1", "document"))
+    rig.load("The timeout of the console can be set.")
+    assert [hit.status for hit in rig.search("timeout").hits] == ["active", "doubted", "doubted"]
+
+
+def test_deep_search_reranks(rig):
+    rig.load("Invoices are kept for ten years.", "Invoices are sent by email.", *DECOYS)
+    query = "how long do we keep invoices"
+    result = wait_until(lambda: (r := rig.search(query, deep=True)).notice is None and r, 300)
+    assert result.hits[0].text == "Invoices are kept for ten years."
+    assert result.hits[0].score != rig.search(query).hits[0].score
+
+
+def test_wikis_do_not_see_each_other_and_an_unknown_one_names_them(rig):
+    rig.load("Billing uses Postgres.")
+    other = rig.beside("-other")
+    assert other.search("billing").hits == []
+    assert other.search("billing").wikis
+    other.load("The logo is blue.")
+    assert "Billing uses Postgres." not in other.found("billing")
+
+
+def test_a_query_that_missed_its_fact_becomes_an_alias(rig):
+    rig.load(*[f"The deploy database check number {n} needs a ticket." for n in range(8)])
+    claim, query = "The shop stores its orders in PostgreSQL.", "which database holds the orders"
+    rig.load(*[f"Which database holds the orders is question {n} of the quiz." for n in range(6)])
+    request = rig.submit(claim, said(claim), query=query)
+
+    assert rig.fact(request.fact_ids[0]).aliases == [query]
+    assert claim in rig.found(query)
+    checks = [entry.answer["found"] for entry in request.trace if "found" in entry.answer]
+    assert checks == [False, True]
+    assert len(rig.fact(request.fact_ids[0]).aliases) <= MAX_ALIASES
+
+
+def test_a_query_about_something_else_is_not_attached(rig):
+    rig.load(*[f"The logo of brand {n} is blue." for n in range(6)])
+    fact_id = rig.add("The shop stores its orders in PostgreSQL.", query="what colour is the logo")
+    assert rig.fact(fact_id).aliases == []
