@@ -5,6 +5,11 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"]:
+        # Runs before every prompt of an agent, so it loads none of the libraries below.
+        from wikifact_cli import hooks
+
+        sys.exit(hooks.main(sys.argv[2:]))
     if sys.argv[1:] == ["mcp"]:
         # Before any import that might print: a native library can write to descriptor 1.
         wire = os.dup(1)

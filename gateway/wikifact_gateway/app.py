@@ -13,7 +13,7 @@ from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
 from wikifact.usecases import UseCases
-from wikifact_gateway import probes, routes
+from wikifact_gateway import draft_routes, gap_routes, probes, routes
 from wikifact_gateway.guards import BodyLimit, LocalCallersOnly
 from wikifact_gateway.mcp_server import create_server
 
@@ -43,8 +43,8 @@ def create_app(use_cases: UseCases) -> FastAPI:
         redoc_url=None,
     )
     app.state.use_cases = use_cases
-    app.include_router(routes.router)
-    app.include_router(probes.router)
+    for module in (routes, gap_routes, draft_routes, probes):
+        app.include_router(module.router)
     app.router.routes.extend(mcp_app.routes)
     app.add_middleware(BodyLimit)
     app.add_middleware(LocalCallersOnly)

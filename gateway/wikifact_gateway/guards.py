@@ -37,7 +37,8 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = limits.IMPORT_BODY_BYTES if scope["path"].endswith("/import") else limits.BODY_BYTES
+        bulk = scope["path"].endswith(("/import", "/verify"))
+        limit = limits.BULK_BODY_BYTES if bulk else limits.BODY_BYTES
         problem = f"the body is over the limit of {limit // 1024**2} MiB"
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             return await _refusal(413, problem)(scope, receive, send)

@@ -10,9 +10,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from wikifact import errors
 from wikifact.domain import limits
+from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName
 from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
 from wikifact.domain.validation import parse
+from wikifact.domain.verification import Findings, Quote, QuotePage
 from wikifact.domain.views import (
     FactDetail,
     FactPage,
@@ -49,13 +51,13 @@ class Client:
         self._http.close()
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
-        return self._call(SearchResult, "GET", _path(wiki, "search"), query=asked)
+        return self.call(SearchResult, "GET", wiki_path(wiki, "search"), query=asked)
 
     def fact(self, wiki: str, fact_id: str) -> FactDetail:
-        return self._call(FactDetail, "GET", _path(wiki, "facts", fact_id))
+        return self.call(FactDetail, "GET", wiki_path(wiki, "facts", fact_id))
 
     def facts(self, wiki: str, listing: Listing) -> FactPage:
-        return self._call(FactPage, "GET", _path(wiki, "facts"), query=listing)
+        return self.call(FactPage, "GET", wiki_path(wiki, "facts"), query=listing)
 
     def all_facts(self, wiki: str, listing: Listing | None = None) -> Iterator[FactView]:
         asked = Listing(status=listing.status if listing else None, limit=limits.PAGE_FACTS)
@@ -67,14 +69,14 @@ class Client:
             asked.cursor = page.next
 
     def wikis(self) -> WikiList:
-        return self._call(WikiList, "GET", "")
+        return self.call(WikiList, "GET", "")
 
     def request(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
         deadline = time.monotonic() + wait
-        path = _path(wiki, "requests", request_id)
+        path = wiki_path(wiki, "requests", request_id)
         while True:
             left = min(max(deadline - time.monotonic(), 0), limits.WAIT_SECONDS)
-            request = self._call(RequestView, "GET", f"{path}?wait={left:.3f}")
+            request = self.call(RequestView, "GET", f"{path}?wait={left:.3f}")
             if request.finished or time.monotonic() >= deadline:
                 return request
 
@@ -82,25 +84,40 @@ class Client:
         return self.request(wiki, request_id).finished
 
     def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
-        return self._file(wiki, _path(wiki, "requests"), submission, wait)
+        return self._file(wiki, wiki_path(wiki, "requests"), submission, wait)
 
     def import_facts(self, wiki: str, batch: Import, wait: float = 0) -> RequestView:
-        return self._file(wiki, _path(wiki, "import"), batch, wait)
+        return self._file(wiki, wiki_path(wiki, "import"), batch, wait)
 
     def keep(self, wiki: str, fact_id: str, choice: Keep, wait: float = 0) -> RequestView:
-        return self._file(wiki, _path(wiki, "facts", fact_id) + "/keep", choice, wait)
+        return self._file(wiki, wiki_path(wiki, "facts", fact_id) + "/keep", choice, wait)
 
     def cleanup(self, wiki: str, wait: float = 0) -> RequestView:
-        return self._file(wiki, _path(wiki, "cleanup"), None, wait)
+        return self._file(wiki, wiki_path(wiki, "cleanup"), None, wait)
 
     def rejudge(self, wiki: str, wait: float = 0) -> RequestView:
-        return self._file(wiki, _path(wiki, "rejudge"), None, wait)
+        return self._file(wiki, wiki_path(wiki, "rejudge"), None, wait)
+
+    def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "ingest"), document, wait)
+
+    def quotes(self, wiki: str) -> Iterator[Quote]:
+        asked = Listing(limit=limits.PAGE_FACTS)
+        while True:
+            page = self.call(QuotePage, "GET", wiki_path(wiki, "quotes"), query=asked)
+            yield from page.quotes
+            if page.next is None:
+                return
+            asked.cursor = page.next
+
+    def verify(self, wiki: str, findings: Findings, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "verify"), findings, wait)
 
     def _file(self, wiki: str, path: str, body: BaseModel | None, wait: float) -> RequestView:
-        filed = self._call(RequestView, "POST", path, body=body)
+        filed = self.call(RequestView, "POST", path, body=body)
         return self.request(wiki, filed.id, wait) if wait else filed
 
-    def _call(
+    def call(
         self,
         answer: type[M],
         method: str,
@@ -131,6 +148,6 @@ class Client:
         raise _ERRORS.get(response.status_code, errors.WikiFactError)(detail)
 
 
-def _path(wiki: str, collection: str, item: str | None = None) -> str:
+def wiki_path(wiki: str, collection: str, item: str | None = None) -> str:
     ids = [] if item is None else [parse(_ID, item, "id")]
     return "/" + "/".join(map(quote, [parse(_WIKI_NAME, wiki, "wiki"), collection, *ids]))

@@ -37,26 +37,26 @@ class UseCases:
     def __init__(self, database: Database, redis: Redis) -> None:
         self.database = database
         self._redis = redis
-        self._embedder = Embedder(redis)
+        self.embedder = Embedder(redis)
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
-        name = _name(wiki)
+        name = wiki_name(wiki)
         with self.database.connect() as db:
             if found := wikis.find(db, name):
-                return hybrid.search(db, self._embedder, found, _masked(asked))
+                return hybrid.search(db, self.embedder, found, masked(asked))
             existing = wikis.names(db, _WIKIS_NAMED)
         return SearchResult(hits=[], wikis=existing, notice=_no_wiki(name, existing))
 
     def fact(self, wiki: str, fact_id: str) -> FactDetail:
         fact_id = parse(_ID, fact_id, "id")
         with self.database.connect() as db:
-            _check_facts(db, _name(wiki), [fact_id])
-            [fact] = facts.load(db, _existing(db, wiki).id, [fact_id])
+            check_facts(db, wiki_name(wiki), [fact_id])
+            [fact] = facts.load(db, existing_wiki(db, wiki).id, [fact_id])
             return facts.detail(db, fact)
 
     def facts(self, wiki: str, listing: Listing) -> FactPage:
         with self.database.connect() as db:
-            found = wikis.find(db, _name(wiki))
+            found = wikis.find(db, wiki_name(wiki))
             return facts.page(db, found.id, listing) if found else FactPage(facts=[])
 
     def wikis(self) -> WikiList:
@@ -70,7 +70,7 @@ class UseCases:
             return requests.view(db, request_id)
 
     def finished(self, wiki: str, request_id: str) -> bool:
-        name = _name(wiki)
+        name = wiki_name(wiki)
         with self.database.connect() as db:
             home, finished = requests.home(db, request_id) or (None, False)
         _check_home("request", request_id, name, home)
@@ -78,7 +78,7 @@ class UseCases:
 
     def submit(self, wiki: str, submission: Submission) -> RequestView:
         named = [submission.corrects, submission.retracts, *submission.rests_on]
-        payload = _masked(submission).model_dump(exclude={"key"}, exclude_defaults=True)
+        payload = masked(submission).model_dump(exclude={"key"}, exclude_defaults=True)
         return self._file(wiki, "claim", payload, submission.key, about=list(filter(None, named)))
 
     def import_facts(self, wiki: str, batch: Import) -> RequestView:
@@ -86,7 +86,7 @@ class UseCases:
         positions = {fact.key: position for position, fact in enumerate(batch.facts)}
         rows = [
             {
-                **_masked(fact).model_dump(include={"text", "evidence"}, exclude_defaults=True),
+                **masked(fact).model_dump(include={"text", "evidence"}, exclude_defaults=True),
                 "rests_on": [positions[key] for key in fact.rests_on],
             }
             for fact in batch.facts
@@ -125,21 +125,23 @@ class UseCases:
         about: Collection[str] = (),
         fact_ids: Sequence[str] = (),
     ) -> RequestView:
-        name = _name(wiki)
+        name = wiki_name(wiki)
         with self.database.connect() as db:
-            _check_facts(db, name, about)
-            home = wikis.ensure(db, name) if kind in ("claim", "import") else _existing(db, name)
+            check_facts(db, name, about)
+            home = (
+                wikis.ensure(db, name) if kind in ("claim", "import") else existing_wiki(db, name)
+            )
             filed = requests.view(db, requests.file(db, home.id, kind, payload, key, fact_ids))
         doorbell.ring(self._redis, name)
         return filed
 
 
-def _name(wiki: str) -> str:
+def wiki_name(wiki: str) -> str:
     return parse(_WIKI_NAME, wiki, "wiki")
 
 
-def _existing(db: Connection, wiki: str) -> wikis.Wiki:
-    if found := wikis.find(db, _name(wiki)):
+def existing_wiki(db: Connection, wiki: str) -> wikis.Wiki:
+    if found := wikis.find(db, wiki_name(wiki)):
         return found
     raise NotFound(_no_wiki(wiki, wikis.names(db, _WIKIS_NAMED)))
 
@@ -149,7 +151,7 @@ def _no_wiki(name: str, existing: list[str]) -> str:
     return f"There is no wiki named {name}; the first submit creates it. {others}"
 
 
-def _check_facts(db: Connection, wiki: str, ids: Collection[str]) -> None:
+def check_facts(db: Connection, wiki: str, ids: Collection[str]) -> None:
     homes = facts.homes(db, ids) if ids else {}
     for fact_id in ids:
         _check_home("fact", fact_id, wiki, homes.get(fact_id))
@@ -161,7 +163,7 @@ def _check_home(what: str, item: str, wiki: str, home: str | None) -> None:
         raise NotFound(f"no {what} {mask(item)} in wiki {wiki}: {why}")
 
 
-def _masked(model: M) -> M:
+def masked(model: M) -> M:
     def walk(value: object) -> object:
         match value:
             case str():

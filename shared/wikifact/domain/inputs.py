@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -54,11 +54,15 @@ def _check_evidence(evidence: list[Evidence]) -> None:
             " quote only the lines that show the claim"
         )
     for piece in evidence:
-        if piece.observed_at and piece.observed_at > now() + _CLOCK_SKEW:
-            raise ValueError(
-                f"observed_at {piece.observed_at:%Y-%m-%dT%H:%MZ} lies in the future;"
-                " give its time zone, or leave it out to mean now"
-            )
+        check_not_future(piece.observed_at)
+
+
+def check_not_future(observed_at: datetime | None) -> None:
+    if observed_at and observed_at > now() + _CLOCK_SKEW:
+        raise ValueError(
+            f"observed_at {observed_at:%Y-%m-%dT%H:%MZ} lies in the future;"
+            " give its time zone, or leave it out to mean now"
+        )
 
 
 class Input(BaseModel):
@@ -131,6 +135,7 @@ class Search(Input):
         None, description="Search the wiki as it stood then. A date means that day's end, UTC"
     )
     deep: bool = Field(False, description="Rerank the best hits: slower and more exact")
+    log: bool = Field(True, description="Log a gap if nothing relevant is found. Hooks send false")
 
 
 class Listing(Input):

@@ -11,14 +11,19 @@ from wikifact.domain import limits
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def _clean(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+def storable(value: str) -> str:
+    """The text with plain line ends and no byte-order mark, if PostgreSQL can hold it."""
     if found := _UNSTORABLE.search(value):
         what = "a NUL byte" if found.group() == "\x00" else "a lone surrogate"
         raise ValueError(f"holds {what} at character {found.start() + 1}; send plain text")
+    return value.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _clean(value: object) -> object:
+    if not isinstance(value, str):
+        return value
     # A quote keeps the indentation of its first line, which is part of what it shows.
-    text = value.replace("\ufeff", "").replace("\r\n", "\n").rstrip().lstrip("\n")
+    text = storable(value).rstrip().lstrip("\n")
     if not text:
         raise ValueError("is empty")
     return text

@@ -1,7 +1,6 @@
 """What callers get back."""
 
 from datetime import datetime
-from typing import Self
 
 from pydantic import BaseModel
 
@@ -33,6 +32,8 @@ class FactDetail(FactView):
 
 class Hit(FactView):
     score: float
+    # Whether it bears on the query, and is not merely the nearest that there is.
+    relevant: bool = True
 
 
 class SearchResult(BaseModel):
@@ -56,7 +57,7 @@ class RequestView(BaseModel):
     reason: str | None
     claim: str | None
     fact_ids: list[str]
-    parts: list[Self]
+    parts: list["RequestView"]
     created_at: datetime
     finished_at: datetime | None
     trace: list[TraceEntry]

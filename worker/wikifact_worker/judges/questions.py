@@ -190,6 +190,27 @@ class Draft(Question[DraftAnswer]):
         return DraftAnswer(text=self.claim, judge=judge, sure=False, reason=reason)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ClaimsAnswer(Answer):
+    # Each claim, standing alone, with the document's exact words that state it.
+    claims: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class ListClaims(Question[ClaimsAnswer]):
+    """Which lasting facts about its project does this document state?
+
+    Only a language model is asked. After an unsure answer the document's structure is used.
+    """
+
+    name = "list_claims"
+    document: str
+    text: str
+
+    def unanswered(self, judge: str, reason: str) -> ClaimsAnswer:
+        return ClaimsAnswer(claims=(), judge=judge, sure=False, reason=reason)
+
+
 class JudgeUnavailable(Exception):
     """An outage, a bad setting or the spending cap. The request waits and is judged later."""
 

@@ -18,7 +18,8 @@ def search_repair(case: Case, fact_ids: list[str]) -> bool:
     written = [fact for fact in case.changes.load(fact_ids) if fact.status == "active"]
     if not written:
         return False
-    result = hybrid.search(case.db, case.embedder, case.changes.wiki, Search(q=query, limit=_TOP))
+    asked = Search(q=query, limit=_TOP, log=False)
+    result = hybrid.search(case.db, case.embedder, case.changes.wiki, asked)
     hits = {hit.id for hit in result.hits}
     found = any(fact.id in hits for fact in written)
     case.note(STEP, found=found)

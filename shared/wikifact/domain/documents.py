@@ -1,0 +1,37 @@
+"""A document to ingest, and the statements found in it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from wikifact.domain import limits
+from wikifact.domain.inputs import Input, check_not_future
+from wikifact.domain.text import Label, Moment, RefText, storable
+
+
+@dataclass(frozen=True)
+class Statement:
+    # Stands alone: it names its subject, which the quote may leave to a heading.
+    claim: str
+    # The document's own characters, from `line` (counted from 1) on.
+    quote: str
+    line: int
+
+
+class Document(Input):
+    name: RefText = Field(description="Its path in the repository, or its title")
+    text: Annotated[str, Field(max_length=limits.DOCUMENT_CHARS), AfterValidator(storable)]
+    repo: Label | None = None
+    observed_at: Moment | None = Field(None, description="When it was last changed; default now")
+    complete: bool = Field(True, description="The whole text: what it no longer says is doubted")
+    branch: Label | None = None
+    commit: Label | None = None
+    batch: Label | None = Field(
+        None, description="Shared by documents ingested together, which never retire each other"
+    )
+
+    @model_validator(mode="after")
+    def _already_seen(self) -> Self:
+        check_not_future(self.observed_at)
+        return self
