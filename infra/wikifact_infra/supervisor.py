@@ -58,14 +58,13 @@ def supervise(settings: Settings) -> None:
     with home.exclusive(settings.home, "supervisor", busy):
         try:
             clear_leftovers(settings)
+            # Never removed from here: whoever waits for the end must see this process until then.
             pids.record(settings.home, "supervisor", os.getpid())
             with suppress(KeyboardInterrupt):
                 _run(settings, stop)
         except WikiFactError as error:
             health.failure_file(settings.home).write_text(f"{error}\n")
             raise
-        finally:
-            pids.forget(settings.home, "supervisor")
 
 
 def _run(settings: Settings, stop: StopRequest) -> None:
