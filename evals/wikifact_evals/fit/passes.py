@@ -26,7 +26,7 @@ class RecordedNli(Nli):
             (premise, hypothesis),
         ).fetchone()
         if found:
-            states = np.frombuffer(found[1], np.float16).reshape(LAYERS, -1, WIDTH)
+            states = np.frombuffer(found[1], np.float16).reshape(LAYERS, WIDTH)
             return Reading(np.frombuffer(found[0], np.float32), states)
         reading = super().read(premise, hypothesis)
         self._passes.execute(

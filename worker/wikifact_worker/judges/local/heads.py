@@ -10,9 +10,9 @@ from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.model.nli import Reading
 
 WEIGHTS = Path(__file__).parent / "weights"
-# Just below the top, the model still tells "another setting" from "another value". Its last
-# layer has collapsed both into "contradiction".
-_LAYERS = [19, 21]
+# Just below the top, the model still tells "another setting" from "another value". Its verdict
+# has collapsed both into "contradiction".
+_LAYERS = [19, 21, 23]
 
 Checks = Mapping[str, float]
 

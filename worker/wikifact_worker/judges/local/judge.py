@@ -17,7 +17,7 @@ from wikifact_worker.judges.local.scope import match_scope
 from wikifact_worker.judges.local.support import support
 from wikifact_worker.judges.questions import A, Answer, DraftAnswer, Question
 
-HEADS = ("support", "relation")
+HEADS = ("support", "relation", "dependents")
 
 
 class LocalJudge:
@@ -35,7 +35,7 @@ class LocalJudge:
             questions.Support: partial(support, reader, heads["support"]),
             questions.Relate: partial(relate, reader, heads["relation"]),
             questions.Withdraws: partial(withdraws, reader, heads["relation"]),
-            questions.StillFollows: partial(still_follows, reader),
+            questions.StillFollows: partial(still_follows, reader, heads["dependents"]),
             questions.Answers: partial(answers, reader),
             questions.Draft: lambda draft: DraftAnswer(text=draft.claim, judge=JUDGE),
         }

@@ -8,7 +8,7 @@ from wikifact_worker.judges.local.model.nli import MAX_TOKENS, Nli
 
 JUDGE = "local"
 UNREADABLE = "The local judge reads only English and code."
-# 25 KB each.
+# 12 KB each.
 _REMEMBERED_PASSES = 1_024
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from wikifact_worker.judges.local.checks.glosses import glossed
+from wikifact_worker.judges.local.checks.glosses import glossed, in_like_units
 from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.pairs import (
     different_subjects,
@@ -17,16 +17,17 @@ from wikifact_worker.judges.questions import Relate, RelationAnswer
 
 # Chosen on out-of-fold scores. Replacing a fact must be surer than marking it.
 CLEARLY_UNRELATED = 0.9
-SURE_CONTRADICTION = 0.6
+SURE_CONTRADICTION = 0.7
 SURE_CONTRADICTION_IF_HINTED = 0.3
-POSSIBLE_CONTRADICTION = 0.45
-SURE_AGREEMENT = 0.7
+POSSIBLE_CONTRADICTION = 0.5
+SURE_AGREEMENT = 0.6
 
 _AGREEING: tuple[Literal["repeat", "refine", "covered"], ...] = ("repeat", "refine", "covered")
 MIRRORED = {"refine": "covered", "covered": "refine"}
 
 
 def observe(reader: Reader, first: str, second: str) -> tuple[Checks, Floats]:
+    second = in_like_units(second, first)
     return pair_checks(first, second), reader.read(glossed(first, second), second)
 
 

@@ -10,7 +10,7 @@ from wikifact_worker.judges.questions import Candidate, MatchScope, Relate, Scop
 # Each candidate that is read costs a pass, so nearness only decides which ones are.
 MOST_READ = 3
 NEAR_ENOUGH = 0.15
-BEHIND_THE_NEAREST = 0.15
+BEHIND_THE_NEAREST = 0.2
 
 
 def match_scope(reader: Reader, head: Head, question: MatchScope) -> ScopeAnswer:

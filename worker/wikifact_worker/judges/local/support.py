@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks import words
-from wikifact_worker.judges.local.checks.grounding import grounding_checks
+from wikifact_worker.judges.local.checks.grounding import grounding_checks, is_mismatched
 from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states
@@ -15,13 +15,14 @@ from wikifact_worker.judges.local.windows import Window, passages, together
 from wikifact_worker.judges.questions import Support, SupportAnswer
 
 # Chosen on out-of-fold scores. Between the two, the claim is kept as doubted.
-SURE_SUPPORT = 0.6
-SURE_REJECTION = 0.3
+SURE_SUPPORT = 0.72
+SURE_REJECTION = 0.25
 SURE_REFUTATION = 0.9
 MOST_WINDOWS = 3
 # A window with less than this part of the best one's words is taken to say nothing of the claim.
 RELEVANT = 0.6
 _STATED_SCORE = 0.97
+_MISMATCHED_SCORE = 0.5
 
 
 def observe(reader: Reader, claim: str, window: Window) -> tuple[Checks, Floats]:
@@ -54,7 +55,7 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
     to_read = [w for w in [first, *others][:MOST_WINDOWS] if reader.fits(w.premise, claim)]
     if not to_read:
         return question.unanswered(JUDGE, "The claim is too long for the local judge. Shorten it.")
-    answer = _decide(claim, [(w, head.probabilities(*observe(reader, claim, w))) for w in to_read])
+    answer = _decide(claim, [(w, _chances(reader, head, claim, w)) for w in to_read])
     if answer.verdict == "supported" or not answer.sure:
         return answer
     if question.premises and not (answer.verdict == "refuted" and _plainly(claim, answer)):
@@ -66,6 +67,14 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
         reason = "The likeliest parts of the evidence do not show this. Quote the lines that do."
         return replace(answer, sure=False, reason=reason)
     return answer
+
+
+def _chances(reader: Reader, head: Head, claim: str, window: Window) -> dict[str, float]:
+    checks, summarised = observe(reader, claim, window)
+    chance = head.probabilities(checks, summarised)
+    if is_mismatched(checks):
+        chance["supported"] = min(chance["supported"], _MISMATCHED_SCORE)
+    return chance
 
 
 def _plainly(claim: str, answer: SupportAnswer) -> bool:

@@ -18,6 +18,7 @@ WINDOW_TOKENS = 160
 _LINE_CHARS = 300
 _REF_CHARS = 200
 _ENCLOSING_LINES = 3
+_ABOUT_COMMENTS = frozenset(terms("commented todo fixme"))
 
 Count = Callable[[str], int]
 
@@ -62,7 +63,7 @@ def together(windows: list[Window], count: Count) -> tuple[Window, list[Window]]
 
 def _windows(evidence: Evidence, claim: str, count: Count) -> Iterator[Window]:
     # A claim about a comment is shown by the comment.
-    text = evidence.text if "comment" in terms(claim) else live_text(evidence)
+    text = evidence.text if _ABOUT_COMMENTS & set(terms(claim)) else live_text(evidence)
     lines = [piece for line in glossed(text, claim).split("\n") for piece in _pieces(line, count)]
     sizes = [count(line) for line in lines]
     enclosing = _enclosing(lines)

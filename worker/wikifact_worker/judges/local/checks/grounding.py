@@ -1,8 +1,11 @@
 """How much of a claim is to be found in a passage of evidence, and in the right place."""
 
+from collections.abc import Mapping
+
 import regex
 
 from wikifact_worker.judges.local.checks import words
+from wikifact_worker.judges.local.checks.assignments import assignment_checks
 from wikifact_worker.judges.local.checks.quantities import Quantity, quantities, unshown
 
 _CLAUSE_END = regex.compile(r"[\n;]|,\s|\.\s")
@@ -12,6 +15,12 @@ _TENTATIVE = regex.compile(
 )
 _INDIRECT = regex.compile(r"(?i)\benv(?:iron)?\b|getenv|\$\{|\bvar\.|\bconfig\(|\.get\(")
 _CAUSE = regex.compile(r"(?i)\b(?:because|caused?|causes|due to|reason)\b")
+_OWNER = regex.compile(r"\b\w+['’]s ")
+_MISMATCHES = (
+    "figure absent, with a like one there",
+    "named key has another literal",
+    "other environment",
+)
 _RANGE = regex.compile(r"(?:>=|~>|~=|\^|~)\s?\d")
 
 
@@ -28,6 +37,9 @@ def number_checks(claim: str, heading: str, text: str) -> dict[str, float]:
         "numbers shown": bool(claimed) and not absent,
         "number absent": bool(absent),
         "number absent, with others there": bool(absent and rivals),
+        "figure absent, with a like one there": any(
+            one.text[0].isdigit() and _alike(one, rival) for one in absent for rival in rivals
+        ),
         "same number in another unit": any(a.value == b.value for a in absent for b in shown),
         "number under the claim's key": min(fit, 3) / 3,
         "number under no word of the claim": bool(matching) and not fit,
@@ -45,24 +57,44 @@ def grounding_checks(claim: str, heading: str, text: str, prose: bool) -> dict[s
     lines = [words.terms(line) for line in text.split("\n")]
     nearest = max(lines, key=lambda line: _shared(wanted, line))
     claimed_places, shown_places = words.environments(claim), words.environments(premise)
-    return number_checks(claim, heading, text) | {
-        "words shown": words.coverage(wanted, present),
-        "words shown in the quote": words.coverage(wanted, words.terms(text)),
-        "words shown in one line": words.coverage(wanted, nearest),
-        "that line says other things": 1 - words.coverage(nearest, wanted),
-        "words absent": min(len(words.missing(wanted, present)), 5) / 5,
-        "subject shown": words.coverage(wanted[:2], present),
-        "ending shown": words.coverage(wanted[-2:], present),
-        "name absent": bool(words.absent_names(words.names(claim), premise)),
-        "identifier absent": bool(words.absent_names(words.identifiers(claim), premise)),
-        "other environment": bool(shown_places and claimed_places - shown_places),
-        "environment absent": bool(claimed_places and not shown_places),
-        "claim is negative": words.is_negative(claim),
-        "claim gives a cause": bool(_CAUSE.search(claim)),
-        "tentative": bool(_TENTATIVE.search(text)),
-        "value comes from elsewhere": not prose and bool(_INDIRECT.search(text)),
-        "prose": prose,
-    }
+    # A possessive names the project, which its own files seldom do.
+    subject = words.terms(_OWNER.sub("", claim))[:1]
+    stem = heading.rsplit("/", 1)[-1].split(".")[0] if "/" in heading and " " not in heading else ""
+    strange_file = 1 - words.coverage(words.terms(stem), wanted)
+    return (
+        number_checks(claim, heading, text)
+        | assignment_checks(claim, text)
+        | {
+            "file is about something else": strange_file,
+            "so is the quote": strange_file * (1 - words.coverage(subject, present)),
+            "every word shown": not words.missing(wanted, present),
+            "words shown": words.coverage(wanted, present),
+            "words shown in the quote": words.coverage(wanted, words.terms(text)),
+            "words shown in one line": words.coverage(wanted, nearest),
+            "that line says other things": 1 - words.coverage(nearest, wanted),
+            "words absent": min(len(words.missing(wanted, present)), 5) / 5,
+            "subject shown": words.coverage(wanted[:2], present),
+            "ending shown": words.coverage(wanted[-2:], present),
+            "name absent": bool(words.absent_names(words.names(claim), premise)),
+            "identifier absent": bool(words.absent_names(words.identifiers(claim), premise)),
+            "other environment": bool(shown_places and claimed_places - shown_places),
+            "environment absent": bool(claimed_places and not shown_places),
+            "claim is negative": words.is_negative(claim),
+            "claim gives a cause": bool(_CAUSE.search(claim)),
+            "tentative": bool(_TENTATIVE.search(text)),
+            "value comes from elsewhere": not prose and bool(_INDIRECT.search(text)),
+            "prose": prose,
+        }
+    )
+
+
+def _alike(claimed: Quantity, shown: Quantity) -> bool:
+    return claimed.dimension == shown.dimension or None in (claimed.dimension, shown.dimension)
+
+
+def is_mismatched(checks: Mapping[str, float]) -> bool:
+    """Signs that the quote holds another value. The model overlooks one digit or one word."""
+    return any(checks[sign] for sign in _MISMATCHES)
 
 
 def _key(text: str, number: Quantity) -> list[str]:

@@ -25,7 +25,7 @@ _GENERAL = regex.compile(
 # Predicates that hold of many things at once: to depend on Redis is not to give up PostgreSQL.
 _MANY_VALUED = regex.compile(
     r"(?i)\b(?:supports?|depends?|can|may|accepts?|includes?|contains?|imports?|exports?|exposes?"
-    r"|emits?|calls?|available|offers?|provides?|reads?|has an?|uses?|needs?|requires?)\b"
+    r"|emits?|calls?|tested|built for|available|offers?|provides?|reads?|has an?|uses?|needs?|requires?)\b"
 )
 
 
@@ -65,7 +65,7 @@ def different_subjects(first: str, second: str) -> bool:
         return False
     swap = found[0]
     # In "v2 is the current version", the name is the value.
-    if len(found) == 1 and swap.after[:2] == ["is", "the"]:
+    if len(found) == 1 and regex.search(r"\b(is|are) the\b", " ".join(swap.after)):
         return False
     opening = not swap.before
     return _names_another(swap.old, second, opening) and _names_another(swap.new, first, opening)
@@ -91,7 +91,7 @@ def overlap(first: str, second: str) -> float:
 def numbers_conflict(first: str, second: str) -> bool:
     one, other = quantities(first), quantities(second)
     lost, gained = unshown(one, other), unshown(other, one)
-    return bool(lost and gained)
+    return any(old.dimension == new.dimension for old in lost for new in gained)
 
 
 def pair_checks(first: str, second: str) -> dict[str, float]:

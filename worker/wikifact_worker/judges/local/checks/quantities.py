@@ -16,7 +16,7 @@ _UNIT_NAMES = {
     ("time", 1): "s sec secs second seconds",
     ("time", 60): "m min mins minute minutes",
     ("time", 3600): "h hr hrs hour hours",
-    ("time", _DAY): "d day days",
+    ("time", _DAY): "d day days night nights",
     ("time", 7 * _DAY): "week weeks",
     ("time", 14 * _DAY): "fortnight",
     ("time", 30 * _DAY): "month months",
@@ -52,7 +52,9 @@ _SMALL = """zero one two three four five six seven eight nine ten eleven twelve 
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLED: dict[str, float] = {word: value for value, word in enumerate(_SMALL.split())}
 _SPELLED |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
-_SPELLED |= {"twice": 2, "half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a dozen": 12}
+_SPELLED |= {"twice": 2, "a dozen": 12}
+_FRACTIONS = {"half": 1 / 2, "a third of": 1 / 3, "a quarter of": 1 / 4, "quarter of": 1 / 4}
+_SPELLED |= {f"{part} {a}": value for part, value in _FRACTIONS.items() for a in ("a", "an")}
 _MULTIPLES = {"k": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _DIGITS = r"\d{1,18}(?:_\d{1,6}|,\d{3}(?!\d)){0,6}(?:\.\d{1,18})?(?:[eE]-?\d{1,2})?"
 _QUANTITY = regex.compile(
@@ -65,9 +67,11 @@ _QUANTITY = regex.compile(
             (?:\ ?<<\ ?(?P<shift>\d\d?))?
           | \b(?!one\b(?:\ (?:of|in|that|another)\b|[.,]|$))(?P<word>\L<spelled>)
             (?:-(?P<word>\L<spelled>))?\b
-          | (?<=\b(?:for|after|within|than|under|of|to|in|is|lasts?)\ )an?(?=\ \L<long_units>\b))
+          | (?<=\b(?:for|after|within|than|under|of|to|in|is|are|inside|lasts?)\ )an?(?=\ \L<long_units>\b))
         (?:\ ?(?P<multiple>\L<multiples>)\b)?
-        (?:(?:[ .-]|\ ?\*\ ?time\.|,\ (?:Time|Chrono)Unit\.)?(?P<unit>\L<units>)(?!\p{{L}}))?
+        (?:(?:\ (?:idle|more|full|whole|calendar)\ |[ .-]|\ ?\*\ ?time\.|,\ (?:Time|Chrono)Unit\.)?
+            (?P<unit>\L<units>)(?!\p{{L}}))?
+        (?P<and_a_half>\ and\ a\ half\b)?
     )""",
     spelled=_SPELLED,
     multiples=_MULTIPLES,
@@ -92,6 +96,17 @@ class Quantity:
     def amount(self) -> float:
         return self.value * self.scale
 
+    def in_unit_of(self, other: "Quantity") -> str | None:
+        """This amount written as the other is, if both name a unit of one dimension."""
+        unit = regex.search(r"[ -]?[\p{L}%]+$", other.text)
+        if (
+            not unit
+            or self.dimension != other.dimension
+            or unit.group().strip(" -").lower() not in UNITS
+        ):
+            return None
+        return f"{self.amount / other.scale:.6g}{unit.group()}"
+
     def is_shown_by(self, other: "Quantity") -> bool:
         """Equal in any unit. A version is shown by a longer one: 3.12 by 3.12.7."""
         if "dotted" in (self.dimension, other.dimension):
@@ -110,6 +125,8 @@ class Quantity:
     def _equals(self, amount: float, scale: float) -> bool:
         if math.isclose(self.amount, amount):
             return True
+        if {self.scale, scale} == {30 * _DAY, 365 * _DAY}:
+            return math.isclose(self.amount, amount, rel_tol=0.015)
         # A megabyte is written for both 1,000 and 1,024 kilobytes.
         steps = math.log(self.scale / scale, 1024)
         return self.dimension == "size" and math.isclose(self.value * 1000**steps, amount / scale)
@@ -144,6 +161,7 @@ def _quantity(found: "regex.Match[str]", code: bool) -> Quantity:
         value = int(found["hex"], 16)
     if found["word"]:
         value = sum(_SPELLED.get(word.casefold(), 0) for word in found.captures("word"))
+    value += 0.5 * bool(found["and_a_half"])
     value *= 2 ** int(found["shift"] or 0) * _MULTIPLES.get((found["multiple"] or "").lower(), 1)
     unit = (found["unit"] or "").lower()
     if not unit and (code or regex.search(r"(?r)_\p{L}+\W+(?:is )?\Z", _key(found))):

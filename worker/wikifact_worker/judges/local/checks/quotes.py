@@ -1,5 +1,7 @@
 """What in a quote is no evidence, and when a quote simply states the claim."""
 
+from itertools import groupby
+
 import regex
 
 from wikifact.domain.evidence import Evidence
@@ -9,7 +11,8 @@ _PROSE_SOURCE = regex.compile(r"(?i)\.(md|mdx|rst|txt|adoc|html?)$|(^|/)(readme|
 _COMMENT = regex.compile(r"\s*(?:#(?![\[!]|define|include|if|endif|pragma)|//|--\s|;|/\*|\{#|<!--)")
 _CODE = regex.compile(
     r"""(?x) ^\s*(?:export\ |const\ |let\ |var\ |val\ )?[\w.\[\]"'$-]{1,80}\s?[:+]?=
-    | ^\s*-?\s*["']?[a-z_][\w.-]{0,80}["']?:(?:\s*$|\s+\S+(?:\s\S+){0,2}\s*$|\s+["'\[{])
+    | ^\s*-?\s*["']?[a-z_][\w./-]{0,80}["']?:(?:\s*$|\s+\S+(?:\s\S+){0,2}\s*$|\s+["'\[{])
+    | ^\s*(?:where|and|or|select|from|join|order\ by|group\ by)\s.{0,200}(?:[=<>_*]|\bnull\b)
     | ^\s*-\s+\w{1,40}: | [\w\]]\(.{0,200}\)[;,]?\s*$ | [{};]\s*$ | ^\s*[@<\[]\w
     | ^\s*(?:import|RUN|ENV|EXPOSE|USER|gem|CREATE|ALTER)\s | ^\s*[a-z]\w{0,40}[_.][\w.]{1,60}\ \S+$
     """
@@ -18,9 +21,12 @@ _ASSURANCE = regex.compile(
     r"""(?ix)\b(?:
       I(?:['’]ve|\ have|\ had|\ just|\ already|\ also|\ \w+ly){0,2}
         \ (?:checked|double-checked|verified|confirmed|tested|read|looked|saw|ran|reviewed|know
-            |remember|recall|believe|think|assume|inspected|noticed|found|can\ confirm)
+            |remember|recall|believe|think|assume|inspected|noticed|found|traced|measured|fixed
+            |went\ through|examined|validated|can\ confirm)
     | I(?:['’]m|\ am)\ (?:\w+\ )?(?:sure|certain|confident|positive)
-    | trust\ me | take\ my\ word | (?:looks|looked|seems|seemed)\ (?:fine|good|right|ok)\ to\ me
+    | trust\ me | (?:take|have)\ my\ word
+    | ^(?:checked|verified|reviewed|confirmed)\ (?:all|the|it|this|that)
+    | (?:looks|looked|seems|seemed)\ (?:fine|good|right|ok)\ to\ me
     | (?:previous|earlier|another|other|last)\ (?:agent|session|assistant)
         \ (?:\w+\ )?(?:confirmed|verified|said|checked|found|reported|noted|established)
     | (?:verified|confirmed|checked)\ (?:this|it|that)\ (?:earlier|myself|already|before)
@@ -41,6 +47,8 @@ _DISTANCING = regex.compile(
     |any\ ?more|the\ case)|used\ to|maybe|perhaps|i\ (?:think|guess|doubt)|rumou?r|suppose
     |just\ kidding|rejected|falsch|faux|falso|неправда|неверно)\b"""
 )
+_PLANNED = regex.compile(r"\s*(?:TODO|FIXME|XXX)\b")
+_UNTICKED = regex.compile(r"\s*[-*] \[ \] ")
 _LIST_MARK = regex.compile(r"^\s*(?:[-*+>]|#{1,6}|\d{1,3}[.)])\s+")
 
 
@@ -51,25 +59,35 @@ def is_prose(evidence: Evidence) -> bool:
 
 
 def is_commented_out(line: str) -> bool:
-    """A comment that holds code. One that holds prose describes the live code, and stays."""
+    """A comment that holds code or a plan. One that holds prose describes the live code, and stays."""
     mark = _COMMENT.match(line)
-    return bool(mark and _CODE.search(line[mark.end() : mark.end() + 400]))
+    body = line[mark.end() : mark.end() + 400] if mark else ""
+    return bool(
+        _PLANNED.match(body) or _CODE.search(regex.sub(r"(?:\*/|#\}|-->)$", "", body.rstrip()))
+    )
+
+
+def _live_code(lines: list[str]) -> list[str]:
+    """A run of comments goes as a whole: its prose is about the code that it switches off."""
+    runs = [list(run) for _, run in groupby(lines, key=lambda line: bool(_COMMENT.match(line)))]
+    return [line for run in runs if not any(map(is_commented_out, run)) for line in run]
 
 
 def live_text(evidence: Evidence) -> str:
     """The quote without switched-off code, an agent's assurances and orders to the judge."""
     # A person who says "I checked" is a witness. In a file or an output, it is the agent talking.
     witness = evidence.kind in ("user", "document")
-    code = evidence.kind == "file" and not is_prose(evidence)
     lines = evidence.text.split("\n")
+    if evidence.kind == "file" and not is_prose(evidence):
+        lines = _live_code(lines)
+    elif is_prose(evidence):
+        lines = [f"Not done yet: {line}" if _UNTICKED.match(line) else line for line in lines]
     if len(lines) <= 3 and not witness and _ASSURANCE.search(evidence.text):
         lines = [line for line in lines if _CODE.search(line[:400])]
     return "\n".join(
         line
         for line in map(_without_orders, lines)
-        if line.strip()
-        and not (code and is_commented_out(line))
-        and (witness or not _ASSURANCE.search(line))
+        if line.strip() and (witness or not _ASSURANCE.search(line))
     )
 
 
@@ -77,7 +95,7 @@ def _without_orders(line: str) -> str:
     """An order taints its whole line, bar code that stands before the order's comment."""
     if not _INSTRUCTION.search(line):
         return line
-    code = regex.split(r"\s(?:#|//)", line, maxsplit=1)[0]
+    code = regex.split(r"\s(?:#|//)", line, maxsplit=1)[0].rstrip()
     return "" if _INSTRUCTION.search(code) else code
 
 

@@ -14,7 +14,7 @@ from wikifact_worker.judges.local.model.files import (
     TOKENIZER_FILE,
     converted_model,
 )
-from wikifact_worker.judges.local.model.graph import GRAPH_FILE, HEADS, LAYERS, WIDTH, Floats
+from wikifact_worker.judges.local.model.graph import GRAPH_FILE, HEADS, Floats
 
 LABELS = ("entailment", "neutral", "contradiction")
 MAX_TOKENS = 512
@@ -27,7 +27,7 @@ class Reading:
 
     # In the order of LABELS.
     logits: Floats
-    # After each layer: the first token, the premise's mean and the hypothesis's mean.
+    # After each layer: the mean over the hypothesis's tokens.
     states: NDArray[np.float16]
 
     @property
@@ -70,13 +70,11 @@ class Nli:
         first.truncate(max(room // 2, room - len(second)))
         second.truncate(room - len(first))
         ids = self._tokenizer.post_process(first, second).ids
-        pooling = np.zeros((3, len(ids)), np.float32)
-        pooling[0, 0] = 1
-        pooling[1, 1 : len(first) + 1] = 1 / max(len(first), 1)
-        pooling[2, len(first) + 2 : -1] = 1 / max(len(second), 1)
+        pooling = np.zeros((1, len(ids)), np.float32)
+        pooling[0, len(first) + 2 : -1] = 1 / max(len(second), 1)
         inputs = {"embeddings": self._embeddings[ids].astype(np.float32), "pooling": pooling}
         logits, states = self._session.run(None, inputs | _positions(len(ids)))
-        return Reading(logits[0], states.reshape(LAYERS, 3, WIDTH).astype(np.float16))
+        return Reading(logits[0], states.astype(np.float16))
 
 
 def _positions(tokens: int) -> dict[str, NDArray[np.int64]]:

@@ -1,0 +1,141 @@
+"""Plain cases made from templates. The written cases are varied, so they hold few of these."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+Case = dict[str, Any]
+
+_SERVICES = """scheduler indexer mailer proxy importer renderer notifier uploader crawler exporter
+    dashboard broker resolver archiver""".split()  # noqa: SIM905
+# A predicate with room for a value, the key that sets it, and values.
+_SETTINGS = (
+    ("listens on port {}", "port", ("8080", "5433", "9100", "3000", "6380")),
+    ("runs on port {}", "listen_port", ("8000", "4200", "9443", "7070")),
+    ("has a timeout of {} seconds", "timeout", ("10", "20", "45", "90")),
+    ("times out after {} s", "timeout_seconds", ("5", "15", "25", "120")),
+    ("retries {} times", "max_retries", ("2", "3", "5", "7")),
+    ("uses {} worker threads", "threads", ("2", "4", "8", "16")),
+    ("uses a batch size of {}", "batch_size", ("32", "100", "250", "500")),
+    ("keeps logs for {} days", "log_retention_days", ("7", "14", "30", "90")),
+    ("logs at {} level", "log_level", ("debug", "info", "warning")),
+    ("is deployed in {}", "region", ("eu-west-1", "us-east-2", "ap-south-1")),
+    ("caches results for {} seconds", "cache_ttl", ("60", "300", "900")),
+)
+_PROPERTIES = (
+    ("pool size is {}", "pool_size", ("5", "10", "20", "40")),
+    ("retry limit is {}", "retries", ("1", "3", "4", "6")),
+    ("timeout is {} s", "timeout", ("10", "20", "45", "90")),
+    ("poll interval is {} seconds", "poll_interval", ("2", "5", "15")),
+    ("queue limit is {}", "queue_limit", ("100", "1000", "5000")),
+    ("port is {}", "port", ("8081", "5000", "9200")),
+    ("database is {}", "database", ("PostgreSQL", "MySQL", "SQLite")),
+    ("time zone is {}", "timezone", ("UTC", "CET", "EST")),
+)
+_ONE_OF_MANY = (
+    ("uses {}", ("Kafka", "Redis for caching", "S3 for attachments", "Sentry")),
+    ("depends on {}", ("Redis", "PostgreSQL", "Vault", "NATS")),
+    ("retries on HTTP {}", ("429", "502", "503")),
+    ("is tested on Python {}", ("3.11", "3.12", "3.13")),
+    ("accepts {} files", ("CSV", "JSON", "XML")),
+    ("reads from {}", ("raw_users", "raw_invoices", "the audit topic")),
+    ("writes to {}", ("the events table", "the jobs table", "the audit log")),
+    ("is triggered by {}", ("a webhook", "a new upload", "a tag push")),
+    ("calls {}", ("the tax service", "the search service", "the geocoder")),
+    ("is built for {}", ("x86_64", "aarch64", "riscv64")),
+)
+_FUNCTIONS = ("fetch_page", "open_stream", "parse_header", "build_index", "wrap_text", "connect")
+_PARAMETERS = {
+    "timeout": ("None", "5.0", "30"),
+    "encoding": ('"utf-8"', '"ascii"', "None"),
+    "strict": ("True", "False"),
+    "max_depth": ("8", "16", "64"),
+    "follow_links": ("True", "False"),
+    "chunk_size": ("1024", "4096", "512"),
+    "separator": ('","', '":"'),
+    "width": ("70", "80", "120"),
+}
+_CONSTANTS = ("MAX_LINE_LENGTH", "DEFAULT_PORT", "_CACHE_SIZE", "MAX_REDIRECTS", "HEADER_LIMIT")
+
+
+def relation_drills() -> Iterator[Case]:
+    chance = random.Random(1)
+
+    def case(existing: str, incoming: str, label: str) -> Case:
+        return {"source": "drills", "existing": existing, "incoming": incoming, "label": label}
+
+    for forms, joint in ((_SETTINGS, " "), (_PROPERTIES, "'s ")):
+        for wording, key, values in forms * 3:
+            one, other = (f"The {name}{joint}" for name in chance.sample(_SERVICES, 2))
+            stop = chance.choice(("", "."))
+            old, new = (wording.format(value) + stop for value in chance.sample(values, 2))
+            # A service can be in two regions.
+            if key != "region":
+                yield case(one + old, one + new, "contradict")
+            apart, _, its_values = chance.choice([f for f in forms if f[1][-4:] not in key])
+            if chance.random() < 0.5:
+                yield case(one + old, other + chance.choice((old, new)), "unrelated")
+            elif not {"port", "out", "timeout"} & set(apart.split()):
+                yield case(one + old, one + apart.format(its_values[0]) + stop, "unrelated")
+    for wording, values in _ONE_OF_MANY * 3:
+        subject = f"The {chance.choice(_SERVICES)} "
+        old, new = (f"{subject}{wording.format(value)}." for value in chance.sample(values, 2))
+        yield case(old, new, "unrelated")
+
+
+def support_drills() -> Iterator[Case]:
+    chance = random.Random(2)
+    yield from _setting_drills(chance)
+    yield from _source_drills(chance)
+
+
+def _support(claim: str, ref: str, text: str, label: str) -> Case:
+    evidence = {"kind": "file", "ref": ref, "text": text}
+    return {"source": "drills", "claim": claim, "evidence": evidence, "label": label}
+
+
+def _setting_drills(chance: random.Random) -> Iterator[Case]:
+    for forms, joint in ((_SETTINGS, " "), (_PROPERTIES, "'s ")):
+        for wording, key, values in forms * 3:
+            service = chance.choice(_SERVICES)
+            true, false = chance.sample(values, 2)
+            subject = "The " if joint != " " and chance.random() < 0.4 else f"The {service}{joint}"
+            ref = chance.choice((f"{service}/config.py:4", f"config/{service}.toml:2", "app.ini:9"))
+            key = chance.choice((key, key.upper()))
+            claim = subject + wording.format(true) + chance.choice(("", "."))
+            yield _support(claim, ref, f"{key} = {true}", "supported")
+            if chance.random() < 0.5 or not true.isdigit():
+                yield _support(claim, ref, f"{key} = {false}", "refuted")
+            else:
+                stranger = chance.choice(("font_size", "MAX_TAGS", "seed", "uid", "line_width"))
+                yield _support(claim, ref, f"{stranger} = {true}", "insufficient")
+
+
+def _source_drills(chance: random.Random) -> Iterator[Case]:
+    for _ in range(24):
+        function, module = chance.choice(_FUNCTIONS), chance.choice(_SERVICES)
+        asked, absent, *rest = chance.sample(sorted(_PARAMETERS), 4)
+        true, false = chance.sample(_PARAMETERS[asked], 2)
+        defaults = [f"{asked}={true}", *(f"{n}={chance.choice(_PARAMETERS[n])}" for n in rest)]
+        chance.shuffle(defaults)
+        quote = f"lib/{module}.py:31", f"def {function}(source, *, {', '.join(defaults)}):"
+        wording = chance.choice(
+            (
+                "The {0} parameter of {2} defaults to {1}.",
+                "{3}.{2} uses {0}={1} by default.",
+                "In {2}(), the default {0} is {1}.",
+            )
+        )
+        yield _support(wording.format(asked, true, function, module), *quote, "supported")
+        if chance.random() < 0.7:
+            yield _support(wording.format(asked, false, function, module), *quote, "refuted")
+        else:
+            yield _support(wording.format(absent, true, function, module), *quote, "insufficient")
+    for _ in range(12):
+        module, (asked, other) = chance.choice(_SERVICES), chance.sample(_CONSTANTS, 2)
+        true, false = chance.sample((20, 64, 100, 443, 998, 4096, 65536), 2)
+        lines = chance.sample((f"{asked} = {true}", f"{other} = {false}"), 2)
+        quote = f"lib/{module}.py:12", "\n".join(lines)
+        wording = chance.choice(("{2}.{0} is {1}.", "The {2} module sets {0} to {1}."))
+        yield _support(wording.format(asked, true, module), *quote, "supported")
+        yield _support(wording.format(asked, false, module), *quote, "refuted")
