@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
 
+from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
@@ -17,7 +18,9 @@ from wikifact_gateway import draft_routes, gap_routes, probes, routes
 from wikifact_gateway.guards import BodyLimit, LocalCallersOnly
 from wikifact_gateway.mcp_server import create_server
 
-_ARGUMENTS = [name for model in (Submission, Search, Listing) for name in model.model_fields]
+_ARGUMENTS = [
+    name for model in (Submission, Search, Listing, Document) for name in model.model_fields
+]
 
 
 def create_app(use_cases: UseCases) -> FastAPI:

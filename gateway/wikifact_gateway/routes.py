@@ -7,7 +7,9 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Depends, Query, Request
 
 from wikifact.domain import limits
-from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.documents import Document
+from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
+from wikifact.domain.verification import Findings, QuotePage
 from wikifact.domain.views import FactDetail, FactPage, RequestView, SearchResult, WikiList
 from wikifact.usecases import UseCases
 from wikifact_gateway.waiting import settled
@@ -66,6 +68,24 @@ async def get_request(app: App, wiki: str, request_id: str, wait: Wait = 0) -> R
 async def import_facts(app: App, wiki: str, batch: Import, wait: Wait = 0) -> RequestView:
     """Store facts as active, without judging. `fact_ids` follows the input's order."""
     return await _waited(app, wait, app.import_facts, wiki, batch)
+
+
+@router.post("/{wiki}/ingest")
+async def ingest(app: App, wiki: str, document: Document, wait: Wait = 0) -> RequestView:
+    """Judge a document's statements: one part for each that is new since its last ingest."""
+    return await _waited(app, wait, app.ingest, wiki, document)
+
+
+@router.get("/{wiki}/quotes")
+def list_quotes(app: App, wiki: str, page: Annotated[Page, Query()]) -> QuotePage:
+    """The file and document quotes of the next `limit` live facts."""
+    return app.quotes(wiki, page)
+
+
+@router.post("/{wiki}/verify")
+async def verify(app: App, wiki: str, report: Findings, wait: Wait = 0) -> RequestView:
+    """Report what became of those quotes in the caller's files."""
+    return await _waited(app, wait, app.verify, wiki, report)
 
 
 @router.post("/{wiki}/facts/{fact_id}/keep")

@@ -6,9 +6,11 @@ from typing import Any, Generic, TypeVar
 
 from anyio.to_thread import run_sync
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from wikifact import render
 from wikifact.domain import limits
+from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName
 from wikifact.domain.inputs import AsOf, Input, Search, Submission
 from wikifact.domain.text import QueryText
@@ -42,6 +44,11 @@ class SubmitArguments(Submission, InWiki):
     pass
 
 
+class IngestArguments(Document, InWiki):
+    complete: bool = Field(False, description="The whole text: what it no longer says is doubted")
+    batch: SkipJsonSchema[None] = None
+
+
 async def search(backend: Backend, arguments: SearchArguments) -> str:
     asked = Search(q=arguments.query, **arguments.model_dump(exclude={"wiki", "query"}))
     return render.search_result(await run_sync(backend.search, arguments.wiki, asked))
@@ -54,6 +61,12 @@ async def get_fact(backend: Backend, arguments: ById) -> str:
 async def submit(backend: Backend, arguments: SubmitArguments) -> str:
     submission = Submission(**arguments.model_dump(exclude={"wiki"}))
     filed = await run_sync(backend.submit, arguments.wiki, submission)
+    return render.request(await settled(backend, arguments.wiki, filed, VERDICT_WAIT_SECONDS))
+
+
+async def ingest(backend: Backend, arguments: IngestArguments) -> str:
+    document = Document(**arguments.model_dump(exclude={"wiki"}))
+    filed = await run_sync(backend.ingest, arguments.wiki, document)
     return render.request(await settled(backend, arguments.wiki, filed, VERDICT_WAIT_SECONDS))
 
 
@@ -88,5 +101,11 @@ DEFAULT_TOOLS: list[Tool[Any]] = [
         " lines that show the claim, with their context. Returns the verdict.",
         read_only=False,
     ),
-    Tool(get_request, ById, "The verdict on a submit that was still queued or judging."),
+    Tool(get_request, ById, "The verdict on a request that was still queued or judging."),
+    Tool(
+        ingest,
+        IngestArguments,
+        "Turn a document's text (Markdown, reST or plain) into facts.",
+        read_only=False,
+    ),
 ]

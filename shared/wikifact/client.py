@@ -12,7 +12,7 @@ from wikifact import errors
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName
-from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
 from wikifact.domain.validation import parse
 from wikifact.domain.verification import Findings, Quote, QuotePage
 from wikifact.domain.views import (
@@ -102,7 +102,7 @@ class Client:
         return self._file(wiki, wiki_path(wiki, "ingest"), document, wait)
 
     def quotes(self, wiki: str) -> Iterator[Quote]:
-        asked = Listing(limit=limits.PAGE_FACTS)
+        asked = Page(limit=limits.PAGE_FACTS)
         while True:
             page = self.call(QuotePage, "GET", wiki_path(wiki, "quotes"), query=asked)
             yield from page.quotes

@@ -5,6 +5,7 @@ Every item starts with its id in brackets and indents what belongs to it. That m
 """
 
 import re
+from collections import Counter
 
 from wikifact.domain.text import one_line
 from wikifact.domain.views import FactDetail, FactView, RequestView, SearchResult
@@ -36,6 +37,8 @@ def fact_detail(fact: FactDetail) -> str:
     lines = [
         f"{'evidence' if ref.state == 'current' else ref.state + ' evidence'}"
         f" ({ref.kind} {_cut(ref.ref)}, {ref.observed_at:%Y-%m-%d}): {_cut(ref.text)}"
+        + (f" (now reads: {_cut(ref.now_reads)})" if ref.now_reads else "")
+        + ("" if ref.anchored else " (never found in that file)")
         for ref in fact.evidence[:_LISTED]
     ]
     if len(fact.evidence) > _LISTED:
@@ -51,12 +54,17 @@ def fact_detail(fact: FactDetail) -> str:
 
 def request(view: RequestView) -> str:
     lines = [f"[{view.id}] {_verdict(view)}"]
-    lines += [f'"{part.claim}" {_verdict(part)}' for part in view.parts]
+    parts = view.parts
+    if len(parts) > _LISTED:
+        counts = Counter(part.outcome or part.status for part in parts)
+        lines.append("parts: " + ", ".join(f"{count} {what}" for what, count in counts.items()))
+        parts = [p for p in parts if p.finished and p.outcome not in ("created", "confirmed")]
+    lines += [f'"{_cut(part.claim or "")}" {_verdict(part)}' for part in parts[:_LISTED]]
     return "\n  ".join(map(_inert, lines))
 
 
 def _verdict(view: RequestView) -> str:
-    if view.outcome is None or view.status == "failed":
+    if view.outcome is None or view.status == "failed" or (view.parts and not view.finished):
         return f"{view.status}: {view.reason}" if view.reason else view.status
     facts = f" {_some(view.fact_ids)}" if view.fact_ids and not view.parts else ""
     return f"{view.outcome}{facts}: {view.reason}"

@@ -7,10 +7,12 @@ from pydantic import BaseModel, TypeAdapter
 from redis import Redis, RedisError
 
 from wikifact import doorbell, heartbeat
+from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName, new_fact_id
-from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
 from wikifact.domain.requests import RequestKind
 from wikifact.domain.validation import build, parse
+from wikifact.domain.verification import Findings, QuotePage
 from wikifact.domain.views import (
     FactDetail,
     FactPage,
@@ -24,7 +26,7 @@ from wikifact.embedding import Embedder
 from wikifact.errors import NotFound, Unavailable
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
-from wikifact.store import facts, requests, wikis
+from wikifact.store import facts, requests, sources, wikis
 from wikifact.store.database import Connection, Database
 
 _WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
@@ -93,6 +95,16 @@ class UseCases:
         ]
         return self._file(wiki, "import", {"facts": rows}, fact_ids=[new_fact_id() for _ in rows])
 
+    def ingest(self, wiki: str, document: Document) -> RequestView:
+        return self._file(wiki, "ingest", masked(document).model_dump())
+
+    def quotes(self, wiki: str, page: Page) -> QuotePage:
+        with self.database.connect() as db:
+            return sources.quotes(db, existing_wiki(db, wiki).id, page)
+
+    def verify(self, wiki: str, report: Findings) -> RequestView:
+        return self._file(wiki, "verify", masked(report).model_dump(exclude_defaults=True))
+
     def keep(self, wiki: str, fact_id: str, choice: Keep) -> RequestView:
         fact_id = parse(_ID, fact_id, "id")
         return self._file(wiki, "keep", {"fact": fact_id, "keep": choice.keep}, about=[fact_id])
@@ -128,9 +140,8 @@ class UseCases:
         name = wiki_name(wiki)
         with self.database.connect() as db:
             check_facts(db, name, about)
-            home = (
-                wikis.ensure(db, name) if kind in ("claim", "import") else existing_wiki(db, name)
-            )
+            creates = kind in ("claim", "import", "ingest")
+            home = wikis.ensure(db, name) if creates else existing_wiki(db, name)
             filed = requests.view(db, requests.file(db, home.id, kind, payload, key, fact_ids))
         doorbell.ring(self._redis, name)
         return filed

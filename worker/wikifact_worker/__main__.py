@@ -16,7 +16,8 @@ def main(settings: Settings) -> None:
     with database, heartbeat.beating():
         ledger = StoreLedger(database)
         judge = build_judge(settings, judge_settings, ledger)
-        loop.work(Clerk(settings, database, redis, judge, ledger), heartbeat)
+        clerk = Clerk(settings, database, redis, judge, ledger, judge_settings.judge != "local")
+        loop.work(clerk, heartbeat)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ class Clerk:
     redis: Redis
     judge: Judge
     ledger: StoreLedger
+    reads_documents: bool = False
     # Wikis whose next request waits for the judge.
     pauses: dict[str, Pause] = field(default_factory=dict)
     worked_at: float = 0
@@ -120,7 +121,15 @@ class Clerk:
         def fresh_changes() -> ChangeSet:
             return ChangeSet(writer.db, wikis.ensure(writer.db, wiki))
 
-        case = Case(request, writer, fresh_changes(), self.judge, self.embedder, self.settings)
+        case = Case(
+            request,
+            writer,
+            fresh_changes(),
+            self.judge,
+            self.embedder,
+            self.settings,
+            self.reads_documents,
+        )
         while True:
             try:
                 return advance(case)

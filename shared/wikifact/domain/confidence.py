@@ -15,6 +15,7 @@ KIND_WEIGHT: dict[Kind, float] = {
 }
 DERIVED_WEIGHT = 0.9
 UNSOURCED_WEIGHT = 0.6
+UNANCHORED_FACTOR = 0.6
 DOUBT_FACTOR = 0.5
 CEILING = 0.99
 
@@ -35,7 +36,10 @@ def own_confidence(fact: Fact) -> float:
 
 def _independent_strengths(fact: Fact) -> list[float]:
     """One strength for each piece of evidence that shares neither source nor words with another."""
-    weighed = [(ref.support * KIND_WEIGHT[ref.kind], ref) for ref in fact.references]
+    weighed = [
+        (ref.support * KIND_WEIGHT[ref.kind] * (1 if ref.anchored else UNANCHORED_FACTOR), ref)
+        for ref in fact.references
+    ]
     seen: set[str] = set()
     strengths = []
     for strength, ref in sorted(weighed, key=lambda pair: -pair[0]):

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from wikifact.domain import limits
 from wikifact.domain.inputs import Input, check_not_future
+from wikifact.domain.repos import repo_name
 from wikifact.domain.text import Label, Moment, RefText, storable
 
 
@@ -19,10 +20,22 @@ class Statement:
     line: int
 
 
+def _path(name: str) -> str:
+    if len(name) > limits.NAME_CHARS:
+        raise ValueError(f"is over the limit of {limits.NAME_CHARS:,} characters")
+    return name.replace("\\", "/").removeprefix("./") or name
+
+
+def _repo(given: str) -> str:
+    return repo_name(given) or given
+
+
 class Document(Input):
-    name: RefText = Field(description="Its path in the repository, or its title")
+    name: Annotated[RefText, AfterValidator(_path)] = Field(
+        description="Its path in the repository, or its title"
+    )
     text: Annotated[str, Field(max_length=limits.DOCUMENT_CHARS), AfterValidator(storable)]
-    repo: Label | None = None
+    repo: Annotated[Label, AfterValidator(_repo)] | None = None
     observed_at: Moment | None = Field(None, description="When it was last changed; default now")
     complete: bool = Field(True, description="The whole text: what it no longer says is doubted")
     branch: Label | None = None

@@ -10,10 +10,10 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.text import Moment
 
 Status = Literal["active", "doubted", "retired"]
-Doubt = Literal["unverified", "disputed", "premise"]
+Doubt = Literal["unverified", "disputed", "premise", "source"]
 Cause = Literal["created", "imported", "refined", "corrected", "restored"]
-# against: the evidence on which the fact was retracted.
-ReferenceState = Literal["current", "replaced", "retracted", "against"]
+# vanished: gone from its source. against: the evidence on which the fact was retracted.
+ReferenceState = Literal["current", "vanished", "replaced", "retracted", "against"]
 
 
 class Version(BaseModel, frozen=True):
@@ -32,6 +32,10 @@ class Reference(Evidence):
     version: int
     support: float
     state: ReferenceState = "current"
+    # False when the quote was never in its file's history.
+    anchored: bool = True
+    # The lines that stand in a vanished quote's place.
+    now_reads: str | None = None
 
 
 @dataclass
@@ -91,24 +95,38 @@ class Fact:
 
     @property
     def source(self) -> str:
-        held = [ref for ref in self.evidence if ref.state != "against"]
-        if shown := self.references or (held if self.status == "retired" else []):
+        states = ("replaced", "retracted") if self.status == "retired" else ("vanished",)
+        if shown := self.references or [ref for ref in self.evidence if ref.state in states]:
             return max(shown, key=lambda ref: (ref.version, ref.observed_at)).ref
         return "derived" if self.premises else "imported"
 
     def cite(self, new: Reference) -> None:
         """Add evidence. The same quote from the same source is only brought up to date."""
         for position, held in enumerate(self.evidence):
-            if (held.state, held.source, held.quote) == (new.state, new.source, new.quote):
+            state = "current" if held.state == "vanished" else held.state
+            if (state, held.source, held.quote) == (new.state, new.source, new.quote):
                 newest = new if new.observed_at >= held.observed_at else held
-                best = {"support": max(held.support, new.support), "version": held.version}
-                self.evidence[position] = newest.model_copy(update=best)
+                kept = {"version": held.version, "anchored": held.anchored, "state": state}
+                best = {"support": max(held.support, new.support), "now_reads": None}
+                self.evidence[position] = newest.model_copy(update=kept | best)
                 return
         self.evidence.append(new)
 
+    def find_quote(self, position: int, ref: str, text: str) -> None:
+        found = {"ref": ref, "text": text, "state": "current", "anchored": True, "now_reads": None}
+        self.evidence[position] = self.evidence[position].model_copy(update=found)
+        self.doubts.pop("source", None)
+
+    def lose_quote(self, position: int, why: str, now_reads: str | None = None) -> None:
+        lost = {"state": "vanished", "now_reads": now_reads}
+        self.evidence[position] = self.evidence[position].model_copy(update=lost)
+        # A quote that was never in its file cannot stand in for one that was.
+        if not any(reference.anchored for reference in self.references):
+            self.doubts.setdefault("source", why)
+
     def spend_evidence(self, state: Literal["replaced", "retracted"]) -> None:
         self.evidence = [
-            ref.model_copy(update={"state": state}) if ref.state == "current" else ref
+            ref.model_copy(update={"state": state}) if ref.state in ("current", "vanished") else ref
             for ref in self.evidence
         ]
 

@@ -138,12 +138,15 @@ class Search(Input):
     log: bool = Field(True, description="Log a gap if nothing relevant is found. Hooks send false")
 
 
-class Listing(Input):
-    status: Annotated[Status | Literal["all"] | None, _OPTIONAL] = None
+class Page(Input):
     limit: int = Field(100, ge=1, le=limits.PAGE_FACTS)
     cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,18}$"), _OPTIONAL] = Field(
         None, description="The previous page's next"
     )
+
+
+class Listing(Page):
+    status: Annotated[Status | Literal["all"] | None, _OPTIONAL] = None
 
 
 class Keep(Input):

@@ -4,7 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-RequestKind = Literal["claim", "import", "cleanup", "keep", "rejudge", "review"]
+from wikifact.domain.ids import new_request_id
+
+# review and reread occur only as parts, of a rejudge and of a verify.
+RequestKind = Literal[
+    "claim", "import", "ingest", "verify", "reread", "cleanup", "keep", "rejudge", "review"
+]
 RequestStatus = Literal["queued", "judging", "done", "failed"]
 Outcome = Literal[
     "created", "confirmed", "refined", "corrected", "retired", "doubted", "rejected", "split"
@@ -31,6 +36,7 @@ class Request:
 class Part:
     kind: RequestKind
     payload: dict[str, Any]
+    id: str = field(default_factory=new_request_id)
 
 
 @dataclass(frozen=True)

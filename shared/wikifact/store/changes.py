@@ -1,6 +1,6 @@
 """A change set: facts read from one revision of a wiki, edited in memory, then saved whole."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -30,6 +30,7 @@ class ChangeSet:
         self.known: dict[str, Fact] = {}
         self.before: dict[str, Fact] = {}
         self._distinct: list[Row] = []
+        self._other_writes: list[Callable[[], None]] = []
 
     def load(self, ids: Collection[str]) -> list[Fact]:
         if missing := [fact_id for fact_id in ids if fact_id not in self.known]:
@@ -40,6 +41,17 @@ class ChangeSet:
 
     def __getitem__(self, fact_id: str) -> Fact:
         return self.load([fact_id])[0]
+
+    def heir(self, fact_id: str) -> Fact:
+        """The id of a merged fact stands for the one that it was merged into."""
+        fact = self[fact_id]
+        while fact.merged and fact.replaced_by:
+            fact = self[fact.replaced_by]
+        return fact
+
+    def also(self, write: Callable[[], None]) -> None:
+        """Add a write that is no change to a loaded fact."""
+        self._other_writes.append(write)
 
     def add(self, fact: Fact) -> None:
         self.known[fact.id] = fact
@@ -93,6 +105,8 @@ class ChangeSet:
             self.db.execute(_SQL["unlink"], [[fact.id for fact in relinked]])
         self._insert("dependencies", request_id, (row for f in relinked for row in _links(f)))
         self._insert("distinct_pairs", request_id, self._distinct)
+        for write in self._other_writes:
+            write()
 
     def _insert(self, statement: str, request_id: str, rows: Iterable[Row]) -> None:
         remaining = iter(rows)

@@ -33,7 +33,7 @@ def file(
         "kind": kind,
         "payload": Jsonb(payload, to_json),
         "key": hashlib.sha256(key.encode()).digest() if key else None,
-        "background": kind in ("cleanup", "rejudge"),
+        "background": kind in ("cleanup", "ingest", "rejudge"),
         "fact_ids": list(fact_ids),
     }
     if filed := db.execute(_SQL["file"], values).fetchone():
@@ -103,7 +103,7 @@ def advance(
     if trace:
         db.execute(_SQL["add_trace"], [request_id, Jsonb(trace, to_json)])
     for position, part in enumerate(verdict.parts if verdict else []):
-        child = {"id": new_request_id(), "kind": part.kind, "payload": Jsonb(part.payload, to_json)}
+        child = {"id": part.id, "kind": part.kind, "payload": Jsonb(part.payload, to_json)}
         db.execute(_SQL["add_part"], {**child, "parent": request_id, "position": position})
 
 

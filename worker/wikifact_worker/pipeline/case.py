@@ -18,7 +18,7 @@ from wikifact.store import requests
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
 from wikifact.store.writer import Writer
-from wikifact_worker.judges.questions import A, Answer, Judge, Question
+from wikifact_worker.judges.questions import A, Answer, Judge, ListClaims, Question
 
 
 class Rejected(Exception):
@@ -37,6 +37,8 @@ class Case:
     judge: Judge
     embedder: Embedder
     settings: Settings
+    # Whether the judge has a language model that can list a document's claims.
+    reads_documents: bool = False
     # Outlive a change set: when the revision moves, only the new questions cost anything.
     answers: dict[Question[Any], Answer] = field(default_factory=dict)
     trace: list[TraceEntry] = field(default_factory=list)
@@ -71,7 +73,9 @@ class Case:
 
 
 def _shown(question: Any) -> dict[str, JsonValue]:
-    """Evidence is named by its ref: the request already holds the quotes."""
+    """Evidence is named by its ref, and a document by its name: their text is held elsewhere."""
+    if isinstance(question, ListClaims):
+        return {"document": question.document}
 
     def plain(value: object) -> object:
         if isinstance(value, tuple):

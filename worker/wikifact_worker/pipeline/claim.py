@@ -8,6 +8,14 @@ from wikifact.domain.facts import Fact
 
 
 @dataclass(frozen=True)
+class FromDocument:
+    # The claim is its quote and the headings above it, so the document states it.
+    verbatim: bool
+    # The names of the documents that came with this one.
+    together: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Claim:
     text: str
     evidence: list[Evidence]
@@ -18,6 +26,7 @@ class Claim:
     learned_from: str | None = None
     # Facts that other parts of the same text wrote or confirmed.
     siblings: frozenset[str] = field(default_factory=frozenset)
+    ingested: FromDocument | None = None
     # False when a stored fact is judged again on the evidence it already had.
     fresh: bool = True
 

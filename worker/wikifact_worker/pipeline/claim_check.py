@@ -1,15 +1,14 @@
 """Step 1: refuse what is not a fact, and split what is several."""
 
-from wikifact.domain.facts import Fact
 from wikifact.domain.inputs import Submission
 from wikifact.domain.requests import Part, Verdict
 from wikifact.domain.text import one_line
 from wikifact.safety.echoes import without_echoes
-from wikifact.store import requests
+from wikifact.store import requests, sources
 from wikifact_worker.judges.questions import CheckClaim
 from wikifact_worker.pipeline import lint
 from wikifact_worker.pipeline.case import Case, Rejected
-from wikifact_worker.pipeline.claim import Claim
+from wikifact_worker.pipeline.claim import Claim, FromDocument
 
 STEP = "claim_check"
 _REFUSALS = {
@@ -19,7 +18,9 @@ _REFUSALS = {
 
 
 def claim_check(case: Case) -> Claim | Verdict:
-    submission = Submission.model_validate(case.payload)
+    submission = Submission.model_validate(
+        {name: value for name, value in case.payload.items() if name != "ingest"}
+    )
     answer = case.ask(STEP, CheckClaim(submission.claim))
     # A retraction gives a reason, which may well be a passing event or take two sentences.
     refusable = ("belief",) if submission.retracts else tuple(_REFUSALS)
@@ -51,23 +52,24 @@ def _claim(case: Case, submission: Submission) -> Claim:
             else "there is no evidence"
         )
         raise Rejected(f"{lack}; quote the file, command output, page or user that shows it")
-    parent = case.request.parent_id
-    premises = {fact.id: fact for fact in (_named(case, name) for name in submission.rests_on)}
+    ingested = _from_document(case)
+    parent = None if ingested else case.request.parent_id
+    premises = {fact.id: fact for fact in map(case.changes.heir, submission.rests_on)}
     return Claim(
         text=one_line(submission.claim),
         evidence=evidence,
         premises=list(premises.values()),
         arrived_at=case.request.created_at,
-        corrects=_named(case, submission.corrects) if submission.corrects else None,
-        retracts=_named(case, submission.retracts) if submission.retracts else None,
+        corrects=case.changes.heir(submission.corrects) if submission.corrects else None,
+        retracts=case.changes.heir(submission.retracts) if submission.retracts else None,
         learned_from=submission.learned_from,
         siblings=frozenset(requests.facts_of_parts(case.db, parent) if parent else ()),
+        ingested=ingested,
     )
 
 
-def _named(case: Case, fact_id: str) -> Fact:
-    """The id of a merged fact stands for the one that it was merged into."""
-    fact = case.changes[fact_id]
-    while fact.merged and fact.replaced_by:
-        fact = case.changes[fact.replaced_by]
-    return fact
+def _from_document(case: Case) -> FromDocument | None:
+    if (ingest := case.payload.get("ingest")) is None:
+        return None
+    together = sources.batch(case.db, case.changes.wiki.id, ingest["batch"] or "")
+    return FromDocument(ingest["verbatim"], together)

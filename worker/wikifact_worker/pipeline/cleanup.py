@@ -8,7 +8,7 @@ from wikifact_worker.pipeline import edits, grounds, standing
 from wikifact_worker.pipeline.case import Case
 from wikifact_worker.pipeline.claim import Claim
 from wikifact_worker.pipeline.dependents import dependents
-from wikifact_worker.pipeline.scope_match import CANDIDATES, sift
+from wikifact_worker.pipeline.scope_match import CANDIDATES, sift, without_apart
 from wikifact_worker.pipeline.write import write
 
 STEP = "cleanup"
@@ -43,6 +43,7 @@ def _compare_with_neighbours(case: Case, fact: Fact) -> None:
         if candidate.fact.status == "active"
         and (candidate.fact.id, candidate.fact.version) not in settled
     ]
+    unsettled = without_apart(case, fact.text, fact.references, unsettled)
     scope = sift(case, fact.text, unsettled[:CANDIDATES])
     for other in scope.others:
         case.changes.mark_distinct(fact, other)
@@ -79,6 +80,8 @@ def _contradiction(case: Case, older: Fact, newer: Fact) -> None:
     bar = standing.only_disputes(Claim.restating(newer, []), older, case.settings)
     if not newer.observed_at or newer.observed_at <= (older.observed_at or older.checked_at):
         bar = "neither has the newer evidence"
+    elif all(ref.kind == "document" for ref in (*older.references, *newer.references)):
+        bar = "two documents disagree"
     if bar:
         edits.dispute(older, newer, bar)
     else:

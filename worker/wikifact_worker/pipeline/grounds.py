@@ -11,6 +11,7 @@ from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim import Claim
 
 STEP = "judge"
+_STATED = 0.95
 
 
 def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> RelationAnswer:
@@ -21,6 +22,8 @@ def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> Re
 
 def support(case: Case, claim: Claim) -> SupportAnswer:
     """Supported, or unsure. Anything else is rejected."""
+    if claim.ingested and claim.ingested.verbatim:
+        return SupportAnswer(verdict="supported", score=_STATED, judge="code")
     trusted = tuple(fact.text for fact in claim.premises if fact.status == "active")
     if not claim.evidence and not trusted:
         raise Rejected(
@@ -37,7 +40,7 @@ def support(case: Case, claim: Claim) -> SupportAnswer:
 
 def without_spent_evidence(case: Case, claim: Claim) -> Claim:
     """Drop quotes that were already replaced or retracted for what this claim says."""
-    if not claim.fresh or claim.retracts:
+    if not claim.fresh or claim.retracts or claim.ingested:
         return claim
     holders = case.changes.load(facts.holding_spent(case.db, case.changes.wiki.id, claim.evidence))
     usable, spent_in = [], None
@@ -57,7 +60,11 @@ def without_spent_evidence(case: Case, claim: Claim) -> Claim:
 
 def _is_spent(case: Case, claim: Claim, piece: Evidence, holder: Fact) -> bool:
     heir = case.changes[holder.replaced_by] if holder.replaced_by else holder
-    held = [ref for ref in holder.evidence if ref.quote == piece.quote and ref.state != "against"]
+    held = [
+        ref
+        for ref in holder.evidence
+        if ref.quote == piece.quote and ref.state in ("replaced", "retracted")
+    ]
     if not held or any(ref.quote == piece.quote for ref in heir.references):
         return False
     spent = max(held, key=lambda ref: ref.observed_at)

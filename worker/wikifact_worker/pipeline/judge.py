@@ -8,6 +8,7 @@ from wikifact_worker.judges.questions import RelationAnswer, SupportAnswer, With
 from wikifact_worker.pipeline import grounds, standing
 from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim import Claim
+from wikifact_worker.pipeline.relation import relation
 from wikifact_worker.pipeline.scope_match import Scope
 
 STEP = "judge"
@@ -37,25 +38,13 @@ def judge(case: Case, claim: Claim, scope: Scope, support: SupportAnswer | None 
     ruling = Ruling(claim, support or grounds.support(case, claim), blind=scope.blind)
     if claim.retracts:
         return _retraction(case, ruling, claim.retracts)
-    relations = [(fact, _relation(case, claim, fact)) for fact in scope.matches]
+    relations = [(fact, relation(case, claim, fact)) for fact in scope.matches]
     if ruling.support.sure:
         ruling.compatible = scope.others + _with(relations, "unrelated")
         _weigh_contradictions(case, ruling, relations)
         _choose_target(case, ruling, relations)
         _check_for_circles(case, ruling)
     return ruling if ruling.support.sure else _unverified(ruling, relations)
-
-
-def _relation(case: Case, claim: Claim, fact: Fact) -> RelationAnswer:
-    hinted = fact is claim.corrects
-    answer = grounds.relate(case, fact.text, claim.text, hinted)
-    # An inference resembles its premises, and the parts of one text never undo each other.
-    inferred = not hinted and any(fact is premise for premise in claim.premises)
-    if (inferred and answer.relation != "repeat") or (
-        fact.id in claim.siblings and answer.relation == "contradict"
-    ):
-        return replace(answer, relation="unrelated", sure=True)
-    return answer
 
 
 def _with(relations: Relations, *kinds: str, retired: bool = False) -> list[Fact]:

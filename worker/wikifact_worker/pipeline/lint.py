@@ -12,6 +12,10 @@ _NAME = re.compile(r"\w+(?:[_./:]\w+)+|(?<=\s)[A-Z]\w+")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
 
 
+def numbers(text: str) -> set[str]:
+    return set(_NUMBER.findall(text))
+
+
 def split_problem(claim: str, parts: list[str]) -> str | None:
     if not 2 <= len(parts) <= MAX_PARTS:
         return f"a split has 2 to {MAX_PARTS} parts"
@@ -28,7 +32,7 @@ def split_problem(claim: str, parts: list[str]) -> str | None:
 def draft_problem(draft: str, claim: str, existing: str, quotes: Iterable[str]) -> str | None:
     if problem := _text_problem(draft, [claim, *quotes], subject_from=existing):
         return f"the draft {problem}"
-    if set(_NUMBER.findall(claim)) - set(_NUMBER.findall(draft)):
+    if numbers(claim) - numbers(draft):
         return "the draft drops a value of the claim"
     if bool(_NEGATION.search(claim)) != bool(_NEGATION.search(draft)):
         return "the draft adds or drops a negation"
@@ -44,7 +48,7 @@ def _text_problem(text: str, sources: list[str], subject_from: str = "") -> str 
     if not 0 < len(text) <= limits.CLAIM_CHARS:
         return "is empty or too long"
     allowed = " ".join(sources)
-    if set(_NUMBER.findall(text)) - set(_NUMBER.findall(allowed)):
+    if numbers(text) - numbers(allowed):
         return "adds a number"
     named = f"{allowed} {subject_from}".casefold()
     if any(name.casefold() not in named for name in _NAME.findall(text)):

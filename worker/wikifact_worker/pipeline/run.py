@@ -5,7 +5,7 @@ from collections.abc import Callable
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
-from wikifact_worker.pipeline import admin, cleanup
+from wikifact_worker.pipeline import admin, cleanup, ingest, verify
 from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.dependents import dependents, resume
@@ -17,6 +17,9 @@ from wikifact_worker.pipeline.write import write
 
 _WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
     "import": admin.import_facts,
+    "ingest": ingest.ingest,
+    "verify": verify.verify,
+    "reread": verify.reread,
     "keep": admin.keep,
     "rejudge": admin.rejudge,
     "review": admin.review,

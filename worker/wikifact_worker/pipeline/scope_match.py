@@ -1,12 +1,15 @@
 """Step 2: find the facts that are about the same thing as the claim."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
 from wikifact.search import hybrid
 from wikifact.search.candidates import Candidate as Neighbour
 from wikifact.store import chores
 from wikifact_worker.judges.questions import Candidate, MatchScope
+from wikifact_worker.pipeline import standing
 from wikifact_worker.pipeline.case import Case
 from wikifact_worker.pipeline.claim import Claim
 
@@ -28,9 +31,10 @@ def scope_match(case: Case, claim: Claim) -> Scope:
         return Scope([claim.retracts], [])
     wiki = case.changes.wiki
     [vector] = case.embedder.documents([claim.text])
-    found = sift(
-        case, claim.text, hybrid.neighbours(case.db, wiki, claim.text, vector, "latest", CANDIDATES)
-    )
+    near = hybrid.neighbours(case.db, wiki, claim.text, vector, "latest", 3 * CANDIDATES)
+    if claim.ingested:
+        near = without_apart(case, claim.text, claim.evidence, near)
+    found = sift(case, claim.text, near[:CANDIDATES])
     ids = [fact.id for fact in [claim.corrects, *found.matches] if fact]
     # Whatever replaced or disputes a match is about the same thing too.
     for fact in case.changes.load(ids):
@@ -41,6 +45,17 @@ def scope_match(case: Case, claim: Claim) -> Scope:
         others=[fact for fact in found.others if fact.id not in ids],
         blind=vector is None or chores.lacks_vectors(case.db, wiki.id),
     )
+
+
+def without_apart(
+    case: Case, text: str, evidence: Sequence[Evidence], neighbours: list[Neighbour]
+) -> list[Neighbour]:
+    facts = case.changes.load([near.fact.id for near in neighbours])
+    return [
+        near
+        for near, fact in zip(neighbours, facts, strict=True)
+        if fact.text == text or not standing.apart(evidence, fact)
+    ]
 
 
 def sift(case: Case, text: str, neighbours: list[Neighbour]) -> Scope:

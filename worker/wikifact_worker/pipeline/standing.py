@@ -1,7 +1,10 @@
 """Code's rules on which evidence may replace which. No judge has a say in these."""
 
+from collections.abc import Sequence
+
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.repos import same_repo
 from wikifact.settings import Settings
 from wikifact_worker.pipeline.claim import Claim
 
@@ -34,15 +37,36 @@ def only_disputes(claim: Claim, fact: Fact, settings: Settings) -> str | None:
 def _bar(piece: Evidence, fact: Fact, settings: Settings) -> str | None:
     if piece.kind == "document" and any(ref.kind in ("file", "command") for ref in fact.references):
         return "a document cannot replace what a file or command showed"
-    branch = _unmerged(piece, settings)
-    if branch and {_unmerged(ref, settings) for ref in fact.references} != {branch}:
+    branch = unmerged(piece.branch, settings)
+    if branch and {unmerged(ref.branch, settings) for ref in fact.references} != {branch}:
         return "evidence from an unmerged branch cannot replace a fact"
     return None
 
 
-def _unmerged(piece: Evidence, settings: Settings) -> str | None:
-    branch = (piece.branch or "").removeprefix("refs/heads/").removeprefix("origin/")
+def unmerged(branch: str | None, settings: Settings) -> str | None:
+    branch = (branch or "").removeprefix("refs/heads/").removeprefix("origin/")
     return None if branch in {"", "HEAD", *settings.default_branches} else branch
+
+
+def same_document(one: Evidence, other: Evidence) -> bool:
+    both = one.kind == other.kind == "document"
+    return both and one.source == other.source and not _other_repo(one, other)
+
+
+def _other_repo(one: Evidence, other: Evidence) -> bool:
+    return bool(one.repo and other.repo and not same_repo(one.repo, other.repo))
+
+
+def in_other_repo(evidence: Sequence[Evidence], fact: Fact) -> bool:
+    """A document speaks of its own repository, whatever words it shares with another's."""
+    pairs = [(piece, ref) for piece in evidence for ref in fact.references]
+    return bool(pairs) and all(a.kind == "document" and _other_repo(a, b) for a, b in pairs)
+
+
+def apart(evidence: Sequence[Evidence], fact: Fact) -> bool:
+    """Nor are two statements of one document weighed against each other: its author meant both."""
+    together = any(same_document(piece, ref) for piece in evidence for ref in fact.references)
+    return together or in_other_repo(evidence, fact)
 
 
 def seen_anew(piece: Evidence, spent: Reference, holder: Fact) -> bool:

@@ -120,7 +120,7 @@ CREATE TABLE evidence (
     fact_id text NOT NULL REFERENCES facts ON DELETE CASCADE,
     position integer NOT NULL,
     version integer NOT NULL,
-    state text NOT NULL CHECK (state IN ('current', 'replaced', 'retracted', 'against')),
+    state text NOT NULL CHECK (state IN ('current', 'vanished', 'replaced', 'retracted', 'against')),
     kind text NOT NULL,
     ref text NOT NULL,
     text text NOT NULL,
@@ -130,6 +130,8 @@ CREATE TABLE evidence (
     repo text,
     branch text,
     commit text,
+    anchored boolean NOT NULL,
+    now_reads text,
     PRIMARY KEY (fact_id, position)
 );
 CREATE INDEX evidence_spent ON evidence (quote_digest) WHERE state IN ('replaced', 'retracted');
@@ -141,6 +143,18 @@ CREATE TABLE dependencies (
     PRIMARY KEY (fact_id, premise_id)
 );
 CREATE INDEX dependencies_by_premise ON dependencies (premise_id);
+
+CREATE TABLE documents (
+    wiki_id integer NOT NULL REFERENCES wikis ON DELETE CASCADE,
+    -- A hash of its repository and name.
+    identity bytea NOT NULL,
+    name text NOT NULL,
+    batch text,
+    digest bytea NOT NULL,
+    observed_at timestamptz,
+    statements jsonb NOT NULL,
+    PRIMARY KEY (wiki_id, identity)
+);
 
 -- Pairs that were judged to be about different things, stored both ways round.
 CREATE TABLE distinct_pairs (

@@ -23,9 +23,11 @@ INSERT INTO versions SELECT * FROM jsonb_populate_recordset(NULL::versions, %(ro
 -- name: evidence
 INSERT INTO evidence SELECT * FROM jsonb_populate_recordset(NULL::evidence, %(rows)s)
 ON CONFLICT (fact_id, position) DO UPDATE SET
-    (version, state, kind, ref, text, support, observed_at, repo, branch, commit)
+    (version, state, kind, ref, text, quote_digest, support, observed_at,
+     repo, branch, commit, anchored, now_reads)
   = (excluded.version, excluded.state, excluded.kind, excluded.ref, excluded.text,
-     excluded.support, excluded.observed_at, excluded.repo, excluded.branch, excluded.commit);
+     excluded.quote_digest, excluded.support, excluded.observed_at,
+     excluded.repo, excluded.branch, excluded.commit, excluded.anchored, excluded.now_reads);
 
 -- name: unlink
 DELETE FROM dependencies WHERE fact_id = ANY(%s);

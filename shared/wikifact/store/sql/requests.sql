@@ -14,7 +14,8 @@ FROM requests r JOIN wikis w ON w.id = r.wiki_id WHERE r.id = %s;
 
 -- name: view
 SELECT r.id, r.parent_id, r.kind, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
-       r.finished_at, CASE WHEN r.kind <> 'import' THEN r.payload ->> 'claim' END AS claim,
+       r.finished_at, CASE WHEN r.kind IN ('claim', 'review', 'reread') THEN r.payload ->> 'claim' END
+           AS claim,
        ARRAY(SELECT entry FROM traces WHERE request_id = r.id ORDER BY id LIMIT %(shown)s) AS trace,
        ARRAY(SELECT to_jsonb(c) FROM model_calls c WHERE request_id = r.id
              ORDER BY id LIMIT %(shown)s) AS model_calls,
@@ -52,6 +53,9 @@ WHERE id = %(id)s;
 -- name: advance
 UPDATE requests SET
     attempts = 0,
+    -- Once decided, what a bulk request brought lives on in its facts and parts.
+    payload = CASE WHEN %(outcome)s::text IS NOT NULL AND kind IN ('import', 'ingest', 'verify')
+                   THEN payload - '{facts,text,findings}'::text[] ELSE payload END,
     outcome = coalesce(%(outcome)s, outcome),
     reason = coalesce(%(reason)s, reason),
     fact_ids = coalesce(%(fact_ids)s, fact_ids),

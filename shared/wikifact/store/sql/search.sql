@@ -54,7 +54,10 @@ SELECT e.fact_id AS id, e.version AS entry_version, e.text AS entry_text,
         WHERE entry_id = e.id AND model = %(model)s) AS similarity,
        v.version, v.text, latest.version AS latest_version,
        shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
-       shown.checked_at
+       -- verify moves a fact's date without recording a new state.
+       coalesce((SELECT checked_at FROM facts
+                 WHERE id = e.fact_id AND version = v.version AND %(as_of)s::timestamptz IS NULL),
+                shown.checked_at) AS checked_at
 FROM entries e,
 LATERAL (SELECT version FROM states
          WHERE fact_id = e.fact_id AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')

@@ -1,0 +1,93 @@
+"""Where facts came from: the documents that were ingested, and the quotes that verify checks."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from psycopg.types.json import Jsonb
+from pydantic_core import to_json
+
+from wikifact.domain.documents import Document, Statement
+from wikifact.domain.inputs import Page
+from wikifact.domain.verification import Quote, QuotePage
+from wikifact.store.database import Connection, statements
+
+_SQL = statements("sources")
+
+
+@dataclass(frozen=True)
+class Filed(Statement):
+    """A statement with the request that judged it."""
+
+    request_id: str
+    # Set when it was seen only on this unmerged branch.
+    branch: str | None = None
+
+
+@dataclass(frozen=True)
+class Ingested:
+    digest: bytes
+    observed_at: datetime | None
+    statements: list[Filed]
+
+
+def text_digest(document: Document) -> bytes:
+    return hashlib.sha256(document.text.encode()).digest()
+
+
+def _key(wiki_id: int, document: Document) -> dict[str, object]:
+    identity = hashlib.sha256(to_json([document.repo, document.name])).digest()
+    return {"wiki": wiki_id, "identity": identity}
+
+
+def ingested(db: Connection, wiki_id: int, document: Document) -> Ingested | None:
+    row = db.execute(_SQL["document"], _key(wiki_id, document)).fetchone()
+    if row is None:
+        return None
+    return Ingested(row["digest"], row["observed_at"], [Filed(**s) for s in row["statements"]])
+
+
+def save_ingested(db: Connection, wiki_id: int, document: Document, now: Ingested) -> None:
+    values = {
+        "name": document.name,
+        "batch": document.batch,
+        "digest": now.digest,
+        "observed_at": now.observed_at,
+        "statements": Jsonb(now.statements, to_json),
+    }
+    db.execute(_SQL["save_document"], _key(wiki_id, document) | values)
+
+
+def batch(db: Connection, wiki_id: int, label: str) -> frozenset[str]:
+    """The names of the documents that were ingested together."""
+    return frozenset(row["name"] for row in db.execute(_SQL["batch"], [wiki_id, label]))
+
+
+def judged(db: Connection, filed: Collection[Filed]) -> dict[str, str | None]:
+    """The fact, if any, that each statement's request led to. Failed requests are left out."""
+    rows = db.execute(_SQL["judged"], [[statement.request_id for statement in filed]])
+    return {row["id"]: row["fact_id"] for row in rows}
+
+
+def quotes(db: Connection, wiki_id: int, page: Page) -> QuotePage:
+    """The quotes of the next `limit` facts."""
+    values = {"wiki": wiki_id, "after": int(page.cursor or 0), "limit": page.limit}
+    rows = db.execute(_SQL["quotes"], values).fetchall()
+    more = len({row["seq"] for row in rows}) == page.limit
+    return QuotePage(
+        quotes=[Quote(**row) for row in rows if row["fact_id"]],
+        next=str(rows[-1]["seq"]) if more else None,
+    )
+
+
+def quote_states(
+    db: Connection, wiki_id: int, fact_ids: Collection[str]
+) -> dict[tuple[str, int], tuple[str, bool]]:
+    """For each quote that may be checked, its ref and whether it was last found in place."""
+    rows = db.execute(_SQL["quote_states"], [wiki_id, list(fact_ids)], prepare=False)
+    return {(row["fact_id"], row["position"]): (row["ref"], row["sound"]) for row in rows}
+
+
+def touch(db: Connection, fact_ids: Collection[str], checked_at: datetime) -> None:
+    db.execute(_SQL["touch"], [checked_at, list(fact_ids)], prepare=False)
