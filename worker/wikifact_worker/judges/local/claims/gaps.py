@@ -1,0 +1,125 @@
+"""Restores words that a parallel statement leaves out because its neighbour has said them."""
+
+from dataclasses import replace
+
+from wikifact_worker.judges.local.claims import vocabulary as v
+from wikifact_worker.judges.local.claims.clauses import Clause
+from wikifact_worker.judges.local.claims.lexicon import singular, third_person
+from wikifact_worker.judges.local.claims.tokens import Token, Tokens, find, lows, mid_sentence
+
+_PIVOTS = (v.PREPOSITIONS - {"of", "per", "than", "between"}) | {"if", "when"}
+_SETTINGS = v.words("in on for during at")
+_ECHO = v.words("not too also either")
+
+
+def fill_gap(piece: Tokens, previous: Clause) -> Tokens | None:
+    """ "has 6 replicas in production" and "2 in staging" give "has 2 replicas in staging"."""
+    pivot = find(piece, _PIVOTS, 1)
+    if pivot + 1 >= len(piece) or previous.is_negated or piece[0].low in ("not", "then"):
+        return None
+    value, tokens, rest_at = piece[:pivot], previous.tokens, previous.rest_at
+    has_number = any(token.is_number for token in value)
+    wanted = {piece[pivot].low}
+    if has_number and wanted <= _SETTINGS:
+        wanted |= _SETTINGS
+    twins = [i for i in range(rest_at + 1, len(tokens) - 1) if tokens[i].low in wanted]
+    if not twins or find(tokens, v.RELATIVES | {"and", "or", ","}, rest_at) < twins[-1]:
+        return None
+    twin = twins[-1]
+    numbers = [i for i in range(rest_at, twin) if tokens[i].is_number]
+    prepositions = [i for i in range(rest_at, twin) if tokens[i].low in _PIVOTS]
+    if value[0].is_number and numbers:
+        unit = tokens[numbers[-1] + 1 : twin] if len(value) == 1 else ()
+        return tokens[: numbers[-1]] + value + unit + piece[pivot:]
+    if value[0].low in v.PREPOSITIONS:
+        return tokens[: prepositions[-1]] + piece if prepositions else None
+    return tokens[: prepositions[-1] + 1 if prepositions else rest_at] + piece
+
+
+def fill_verb(piece: Tokens, previous: Clause) -> Tokens | None:
+    """ "The free plan allows 5 seats" and "the team plan 50" give "the team plan allows 50 seats"."""
+    at = next((i for i, token in enumerate(piece) if token.is_number), 0)
+    subject, model, rest = piece[:at], previous.subject, previous.rest
+    number = next((i for i, token in enumerate(rest[:3]) if token.is_number), None)
+    if not subject or not model or number is None:
+        return None
+    if subject[-1].low in v.PREPOSITIONS:
+        subject = subject[:-1]
+    unit, old_unit = piece[at + 1 :], rest[number + 1 :]
+    if not subject or any(t.is_function_word for t in subject if t.low not in v.ARTICLES):
+        return None
+    if subject[-1].low != model[-1].low and not (unit and lows(unit) == lows(old_unit)):
+        return None
+    verb = previous.tokens[previous.start + len(model) : previous.rest_at + number]
+    return previous.lead + subject + verb + (piece[at],) + (unit or old_unit)
+
+
+def is_elliptic(clause: Clause) -> bool:
+    after = clause.tokens[clause.verb_at + 1 :]
+    return clause.verb.low in v.AUXILIARIES and set(lows(after)) <= _ECHO
+
+
+def fill_predicate(clause: Clause, previous: Clause) -> Tokens | None:
+    """ "Timeouts are retried" and "declines are not" give "declines are not retried"."""
+    said = tuple(token for token in clause.tokens if token.low not in _ECHO - {"not"})
+    predicate = previous.tokens[previous.verb_at + 1 :]
+    while predicate and predicate[0].low in ("not", "never", "always", "also"):
+        predicate = predicate[1:]
+    if previous.verb.low not in v.AUXILIARIES - {"has", "have"} and clause.verb.low in v.DO:
+        lemma = "have" if previous.verb.low in v.HAVE else previous.verb.entry.lemma
+        return (*said, Token(lemma), *predicate)
+    families = (v.BE, v.DO, v.HAVE, v.MODALS)
+    is_parallel = any({clause.verb.low, previous.verb.low} <= family for family in families)
+    return said + predicate if is_parallel and predicate else None
+
+
+def pair_up(clause: Clause) -> list[Tokens] | None:
+    """ "A and B use 4 and 12 threads respectively" gives "A uses 4 threads", "B uses 12 threads"."""
+    rest = tuple(token for token in clause.rest if token.low != "respectively")
+    subjects, values = _items(clause.subject), _items(rest)
+    if len(subjects) != len(values) or len(values) < 2:
+        return None
+    verb = clause.tokens[clause.start + len(clause.subject) : clause.rest_at]
+    parts = []
+    for (subject, is_one), value in zip(_whole_subjects(subjects), _whole(values), strict=True):
+        agreed = (Token(third_person(verb[0].low)), *verb[1:]) if is_one else verb
+        parts.append(clause.lead + mid_sentence(subject) + agreed + value)
+    return parts
+
+
+def _items(tokens: Tokens) -> list[Tokens]:
+    items = []
+    while tokens:
+        end = find(tokens, {",", "and"})
+        items.append(tokens[:end])
+        tokens = tokens[end + 1 :]
+    return [item for item in items if item]
+
+
+def _whole_subjects(items: list[Tokens]) -> list[tuple[Tokens, bool]]:
+    """Each subject with the words that the list shares, and whether it is singular."""
+    first, last = items[0], items[-1]
+    prepositions = [i for i, token in enumerate(first) if token.low in v.PREPOSITIONS]
+    if prepositions and find(last, v.PREPOSITIONS) == len(last):
+        prefix = first[: prepositions[-1] + 1]
+        return [(item, False) for item in (first, *(prefix + item for item in items[1:]))]
+    shares_noun = len(last) > 1 and last[-1].is_plural and not first[-1].is_plural
+    if not shares_noun or last[0].low in v.DETERMINERS:
+        return [(item, not item[-1].is_plural) for item in items]
+    noun = (*last[1:-1], replace(last[-1], text=singular(last[-1].text)))
+    cores = [first[-1:], *items[1:-1], last[:1]]
+    return [(first[:-1] + core + noun, True) for core in cores]
+
+
+def _whole(items: list[Tokens]) -> list[Tokens]:
+    first, last = items[0], items[-1]
+    numbers = [i for i, token in enumerate(first) if token.is_number]
+    if numbers and last[0].is_number:
+        start, end = numbers[-1], len(first) - numbers[-1]
+        end = min(end, find(last, v.PREPOSITIONS))
+    else:
+        is_shared = last[0].low not in v.PREPOSITIONS
+        after = [i + 1 for i, token in enumerate(first) if token.low in v.PREPOSITIONS]
+        start, end = after[-1] if after and is_shared else 0, find(last, v.PREPOSITIONS, 1)
+    cores = [first[start:], *items[1:-1], last[:end]]
+    return [first[:start] + core + last[end:] for core in cores]

@@ -1,0 +1,89 @@
+"""Does a statement assert something lasting, or is it a guess, a question or a progress note?"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from wikifact_worker.judges.local.claims import cues
+from wikifact_worker.judges.local.claims import vocabulary as v
+from wikifact_worker.judges.local.claims.clauses import LIKELY, parse
+from wikifact_worker.judges.local.claims.tokens import BULLET, Token, Tokens, find, render
+
+_PLAIN = re.compile(r"[a-z]+(?:[-'][a-z]+)*|[\d.,/%]+|[,;:.!?]+|\([a-z', ]+\)")
+_SHORTHAND = v.words("i i'm i'll i've i'd imo imho iirc afaik afaict wip todo eta ok pr")
+
+
+@dataclass(frozen=True)
+class Stance:
+    kind: Literal["belief", "transient"]
+    reason: str
+    sure: bool = True
+
+
+def guess(cue: str, sure: bool = True) -> Stance:
+    remedy = "Check it, then send it as a plain statement with the evidence."
+    return Stance("belief", f'"{cue}" marks a guess. {remedy}', sure)
+
+
+QUESTION = Stance("belief", "It is a question. Find the answer, then send that with its evidence.")
+
+
+def stance_of(tokens: Tokens) -> Stance | None:
+    """Why the statement is no fact, or None when nothing says so."""
+    if tokens and tokens[-1].is_punctuation and "?" in tokens[-1].text:
+        return QUESTION
+    text = _own_words(tokens)
+    if cue := cues.GUESS.search(text):
+        return guess(_quote(cue))
+    if cue := cues.OPINION.search(text):
+        remedy = "Send the measurement, decision or rule behind it, with its evidence."
+        return Stance("belief", f'"{_quote(cue)}" marks an opinion. {remedy}')
+    if cue := cues.PROGRESS.search(text) or _activity(tokens, text):
+        remedy = "Send what you found that will still be true when the task is over."
+        return Stance("transient", f'"{_quote(cue)}" marks a passing status note. {remedy}')
+    if cue := cues.FAINT_GUESS.search(text):
+        return guess(_quote(cue), sure=False)
+    return None
+
+
+def governs_sentence(tokens: Tokens) -> bool:
+    """A hedge or a speaker at either end of a sentence covers all of it."""
+    commas = [i for i, token in enumerate(tokens) if token.low == ","]
+    if commas and is_afterthought(tokens[commas[-1] + 1 :]):
+        return True
+    if tokens[0].low in ("i", "i've") or stance_of(tokens[-1:]) == QUESTION:
+        return True
+    return stance_of(tokens[: find(tokens, {"and", "but"})]) is not None
+
+
+def is_afterthought(tokens: Tokens) -> bool:
+    """It says nothing but that what came before is uncertain."""
+    return bool(cues.AFTERTHOUGHT.fullmatch(_own_words(tokens)))
+
+
+def _activity(tokens: Tokens, text: str) -> re.Match[str] | None:
+    if not (cue := cues.ACTIVITY_OPENING.search(text)):
+        return None
+    main = tokens[: find(tokens, v.SUBORDINATORS | {",", ";", "."}, 2)]
+    clause = parse(tokens if find(tokens, v.RELATIVES | {"when"}) < len(tokens) else main)
+    is_subject = clause and clause.weight >= LIKELY and clause.verb_at >= len(cue[0].split())
+    # A subject in -ing is singular, so "for pnpm install to finish" holds no main verb.
+    if clause and clause.verb.entry.forms == {"base"} and clause.verb.low not in v.AUXILIARIES:
+        is_subject = is_subject and clause.tokens[clause.verb_at - 1].is_plural
+    return None if is_subject or ":" in text else cue
+
+
+def _own_words(tokens: Tokens) -> str:
+    """Without quotes, code and names: the Maybe type and "likely_fraud" hedge nothing."""
+    blanked = []
+    for i, token in enumerate(tokens):
+        opens = i == 0 or tokens[i - 1].is_punctuation or "\n" in token.space
+        is_cased = token.text == token.text.lower() or (opens and token.text.istitle())
+        is_own = token.low in _SHORTHAND or (is_cased and _PLAIN.fullmatch(token.low))
+        if token.text != BULLET:
+            blanked.append(Token(token.low if is_own else "§", token.space and " "))
+    return render(tuple(blanked))
+
+
+def _quote(cue: re.Match[str]) -> str:
+    return re.sub(r"\bi\b", "I", cue[0].replace("§", "…").strip(" ,;("))
