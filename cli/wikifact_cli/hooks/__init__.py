@@ -1,0 +1,52 @@
+"""`wikifact hook`: answers one event of Claude Code or Codex, read from standard input.
+
+The agent waits for these modules, so they import only the standard library.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from wikifact_cli.hooks import briefing, gate, stamps, work
+from wikifact_cli.hooks.events import Event, Reply
+from wikifact_cli.hooks.project import Project
+
+_USAGE = """\
+usage: wikifact hook [claude|codex] < EVENT.json   answer one hook event
+       wikifact hook wiki                          print this folder's wiki"""
+
+
+def _before_tool(event: Event) -> Reply:
+    if event.text("tool_name") == gate.HANDBACK_TOOL:
+        return gate.on_handback(event)
+    if work.SENDING_TOOL.fullmatch(event.text("tool_name")):
+        gate.settle(event)
+        return stamps.on_sending(event)
+    return {}
+
+
+HANDLERS: dict[str, Callable[[Event], Reply]] = {
+    "SessionStart": briefing.on_session_start,
+    "SubagentStart": briefing.on_subagent_start,
+    "UserPromptSubmit": briefing.on_prompt,
+    "PreToolUse": _before_tool,
+    "Stop": gate.on_stop,
+    "SubagentStop": gate.on_subagent_stop,
+}
+
+
+def main(argv: list[str]) -> int:
+    """Always 0: another status would show the user an error, or block the agent."""
+    try:
+        if argv == ["wiki"]:
+            print(Project.at(Path.cwd()).wiki)
+        elif argv not in ([], ["claude"], ["codex"]) or sys.stdin.isatty():
+            print(_USAGE, file=sys.stderr)
+        else:
+            event = Event(json.loads(sys.stdin.buffer.read()), codex=argv == ["codex"])
+            if event.name in HANDLERS and (reply := HANDLERS[event.name](event)):
+                print(json.dumps(reply))
+    except Exception as error:
+        print(f"wikifact hook: {type(error).__name__}: {error}", file=sys.stderr)
+    return 0

@@ -1,0 +1,45 @@
+"""What an agent program tells a hook, and how the hook replies."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from wikifact_cli.hooks.project import Project
+from wikifact_cli.hooks.state import Notes
+
+# Empty when the hook has nothing to say.
+Reply = dict[str, Any]
+
+
+@dataclass
+class Event:
+    fields: dict[str, Any]
+    codex: bool = False
+
+    def text(self, field: str) -> str:
+        value = self.fields.get(field)
+        return value if isinstance(value, str) else ""
+
+    @property
+    def name(self) -> str:
+        return self.text("hook_event_name")
+
+    @property
+    def cwd(self) -> Path:
+        return Path(self.text("cwd")).absolute()
+
+    @cached_property
+    def project(self) -> Project:
+        # Unlike cwd, this stays put when the agent changes directory.
+        started_in = None if self.codex else os.environ.get("CLAUDE_PROJECT_DIR")
+        return Project.at(Path(started_in) if started_in else self.cwd)
+
+    @cached_property
+    def notes(self) -> Notes:
+        """A subagent has a conversation of its own."""
+        return Notes(self.text("session_id"), self.text("agent_id"))
+
+    def reply(self, **fields: object) -> Reply:
+        return {"hookSpecificOutput": {"hookEventName": self.name, **fields}}

@@ -1,0 +1,90 @@
+"""Holds the final report of an agent that worked and sent nothing, once, to ask what it learned."""
+
+from pathlib import Path
+
+from wikifact_cli.hooks import environment, gateway, work
+from wikifact_cli.hooks.events import Event, Reply
+
+# In Claude Code's auto mode a subagent reports through this tool, before it stops.
+HANDBACK_TOOL = "SubagentHandback"
+
+_SETTLED = "settled"
+_ASK = """\
+Before you finish: you have sent nothing to the WikiFact wiki "{wiki}". Did you learn a lasting \
+fact about this project that would save the next agent time, or find a wiki fact wrong? Send \
+each with the wikifact submit tool: one claim, an exact quote as evidence, and corrects=<id> for \
+a wrong fact. If there is none, or you lack the tool, send nothing. Then {finish}. You will not \
+be asked again."""
+_ANSWER = "give your actual answer again in full, since your last message is the one that is read"
+
+
+def on_stop(event: Event) -> Reply:
+    if gateway.wikis() is None:
+        return {}
+    transcript = Path(event.text("transcript_path"))
+    # An agent that stops while background tasks run has not given its final report.
+    held = not _background_ids(event) and _hold(event, transcript)
+    if event.codex:
+        return _block(event) if held else {}
+    # This continues the turn as a block does, without showing the user a hook error.
+    return event.reply(additionalContext=_ask(event)) if held else _corrections(event, transcript)
+
+
+def on_subagent_stop(event: Event) -> Reply:
+    # Compaction also stops a subagent, one without a type.
+    if not event.text("agent_type") or gateway.wikis() is None:
+        return {}
+    transcript = Path(event.text("agent_transcript_path"))
+    # The list is the whole session's. A task is this subagent's if its transcript names it.
+    if work.mentions_any(transcript, _background_ids(event) - {event.text("agent_id")}):
+        return {}
+    return _block(event) if _hold(event, transcript) else {}
+
+
+def on_handback(event: Event) -> Reply:
+    session = Path(event.text("transcript_path").removesuffix(".jsonl"))
+    transcript = session / "subagents" / f"agent-{event.text('agent_id')}.jsonl"
+    if gateway.wikis() is None or not _hold(event, transcript):
+        # Once the report is out, a hold at its stop would come too late.
+        settle(event)
+        return {}
+    finish = f"call {HANDBACK_TOOL} again with your full report, which has not been delivered"
+    return event.reply(permissionDecision="deny", permissionDecisionReason=_ask(event, finish))
+
+
+def settle(event: Event) -> None:
+    """This conversation will not be held."""
+    event.notes.first_time(_SETTLED)
+
+
+def _hold(event: Event, transcript: Path) -> bool:
+    if event.fields.get("stop_hook_active") or _SETTLED in event.notes:
+        return False
+    worked = 0 < environment.work_calls() <= work.unshared_calls(transcript)
+    return worked and event.notes.first_time(_SETTLED)
+
+
+def _background_ids(event: Event) -> set[str]:
+    return {str(task.get("id")) for task in event.fields.get("background_tasks") or []}
+
+
+def _ask(event: Event, finish: str = _ANSWER) -> str:
+    return _ASK.format(wiki=event.project.wiki, finish=finish)
+
+
+def _block(event: Event) -> Reply:
+    return {"decision": "block", "reason": _ask(event)}
+
+
+def _corrections(event: Event, transcript: Path) -> Reply:
+    # Compiling the scanner's patterns is a cost that no other hook should pay.
+    from wikifact_cli import transcripts
+
+    found = len(transcripts.scan(transcript)) if transcript.is_file() else 0
+    if not found or not event.notes.first_time(f"corrections {found}"):
+        return {}
+    what = "1 correction or rule" if found == 1 else f"{found} corrections or rules"
+    return {
+        "systemMessage": f"WikiFact found {what} from you in this conversation."
+        " Review with /wikifact:learn or `wikifact learn`."
+    }

@@ -1,0 +1,68 @@
+"""What the hooks remember: small private files in the home, which hold no prompt or fact text."""
+
+import hashlib
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from wikifact_cli.hooks import environment
+
+KEPT_FILES = 1_000
+
+
+def path_for(*key: str) -> Path:
+    name = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
+    return environment.home() / "hooks" / name
+
+
+def append(path: Path, text: str) -> bool:
+    """False if it cannot be kept. Whatever must happen only once then does not happen."""
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _make_room(path.parent)
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+            file.write(text.encode())
+        os.utime(path)
+    except OSError:
+        return False
+    return True
+
+
+def written_within(path: Path, seconds: float) -> bool:
+    try:
+        return abs(time.time() - path.stat().st_mtime) < seconds
+    except OSError:
+        return False
+
+
+def _make_room(folder: Path) -> None:
+    files = list(os.scandir(folder))
+    if len(files) >= KEPT_FILES:
+        # Another hook may be doing the same.
+        with suppress(FileNotFoundError):
+            for old in sorted(files, key=lambda file: file.stat().st_mtime)[: -KEPT_FILES // 2]:
+                Path(old.path).unlink()
+
+
+class Notes:
+    """The things that have happened in one conversation, a line each."""
+
+    def __init__(self, session: str, agent: str) -> None:
+        self._path = path_for("conversation", session, agent)
+        try:
+            self._lines = set(self._path.read_text("utf-8", "replace").splitlines())
+        except OSError:
+            self._lines = set()
+
+    def __contains__(self, note: str) -> bool:
+        return note in self._lines
+
+    def first_time(self, note: str) -> bool:
+        """Keeps the note, and says whether it is new."""
+        if note in self:
+            return False
+        self._lines.add(note)
+        return append(self._path, f"{note}\n")

@@ -1,0 +1,27 @@
+"""Starts `wikifact verify`, and does not wait for it."""
+
+import subprocess
+import sys
+
+from wikifact_cli.hooks import environment, state
+from wikifact_cli.hooks.project import Project
+
+
+def start(project: Project) -> None:
+    """Never in a plain folder, where unsaved work would disturb shared facts."""
+    seconds = environment.verify_minutes() * 60
+    if project.checkout is None or seconds == 0:
+        return
+    log = state.path_for("verify", project.wiki, project.checkout.repo()).with_suffix(".log")
+    if state.written_within(log, seconds) or not state.append(log, ""):
+        return
+    # -P: a module in the project's folder must not be imported in place of ours.
+    wikifact = [sys.executable, "-P", "-m", "wikifact_cli"]
+    with log.open("wb") as output:
+        subprocess.Popen(
+            [*wikifact, "verify", "--wiki", project.wiki, str(project.checkout.root)],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )

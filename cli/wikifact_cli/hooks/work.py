@@ -1,0 +1,56 @@
+"""What an agent has done, read from its transcript. A hook after every tool call would slow it."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+SENDING_TOOL = re.compile(r"mcp__[\w-]*wikifact[\w-]*__(submit|ingest)")
+_SENDING_COMMAND = re.compile(r"\bwikifact\s+(submit|ingest|drafts\s+apply)\b")
+# Claude Code's name for a tool call, then Codex's.
+_CALL_TYPES = ("tool_use", "function_call", "custom_tool_call", "local_shell_call")
+_MAY_HOLD_A_CALL = re.compile(f'"({"|".join(_CALL_TYPES)})"'.encode())
+# These show the agent nothing of the project. A subagent answers for its own work.
+_NOT_WORK = re.compile(
+    r"mcp__[\w-]*wikifact.*|Agent|Task.*|TodoWrite|ToolSearch|Skill|SendMessage|SubagentHandback"
+    r"|AskUserQuestion|(Enter|Exit)PlanMode|update_plan"
+)
+
+
+def unshared_calls(transcript: Path) -> int:
+    """How many tool calls were work, or 0 if the agent sent something to the wiki."""
+    count = 0
+    for call in _calls(transcript):
+        name = str(call.get("name"))
+        if SENDING_TOOL.fullmatch(name) or _SENDING_COMMAND.search(_command(call)):
+            return 0
+        count += not _NOT_WORK.fullmatch(name)
+    return count
+
+
+def mentions_any(transcript: Path, ids: set[str]) -> bool:
+    if not ids or not transcript.is_file():
+        return False
+    pattern = re.compile("|".join(map(re.escape, ids)).encode())
+    with transcript.open("rb") as lines:
+        return any(map(pattern.search, lines))
+
+
+def _command(call: dict[str, Any]) -> str:
+    given = call.get("input")
+    return str(given.get("command") if isinstance(given, dict) else call.get("arguments"))
+
+
+def _calls(transcript: Path) -> Iterator[dict[str, Any]]:
+    if not transcript.is_file():
+        return
+    with transcript.open("rb") as lines:
+        for line in filter(_MAY_HOLD_A_CALL.search, lines):
+            try:
+                entry = json.loads(line)
+                items = [entry["payload"]] if "payload" in entry else entry["message"]["content"]
+                yield from [item for item in items if item["type"] in _CALL_TYPES]
+            except (ValueError, KeyError, TypeError):
+                # Neither format is promised, and the last line may be half written.
+                continue
