@@ -1,0 +1,184 @@
+"""reStructuredText and plain text as blocks. Both show their structure by indentation.
+
+docutils is not used: it keeps no offsets, and drops the text under Sphinx's directives.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from wikifact.documents import inline, tables
+from wikifact.documents.blocks import Block, Lines, Marker, Outline
+
+_RULE = re.compile(r"([=\-~^\"'`#*+_.:])\1{2,}")
+_HASHES = re.compile(r"(#{1,6}) +(\S.*)")
+_ITEM = re.compile(r"(?:[-*+•‣◦·–]|(?P<number>\(?(?:\d{1,3}|#)[.)]|\(?[a-z]\)))\s+(?=\S)")
+_FIELD = re.compile(r":(?=\w[^:`]{0,60}:(?:\s|$))")
+_DIRECTIVE = re.compile(r"\.\. +([\w:-]+?) ?::(?: +|$)")
+_ASIDE = re.compile(r"note|tip|hint|important|warning|caution|attention|danger|container|rst-class")
+_CODE = re.compile(r"code|code-block|sourcecode|parsed-literal|prompt")
+_DEFINITION = re.compile(
+    r"(?:\w+:)?(?:option|cmdoption|envvar|confval|setting|data|attribute|function|method|class"
+    r"|exception|describe|admonition|topic|tab|only)"
+)
+_CHANGES = {"deprecated": "Deprecated since", "versionchanged": "Changed in"}
+
+
+def read(lines: Lines, rst: bool) -> Outline:
+    return Outline(
+        list(_Reader(lines, rst).blocks()), inline.from_rst if rst else inline.from_plain
+    )
+
+
+class _Reader:
+    def __init__(self, lines: Lines, rst: bool) -> None:
+        self.lines, self.rst = lines, rst
+        # The blank lines at the end let every rule look ahead.
+        self.texts = [text.strip() for text in lines.texts] + [""] * 3
+        self.indents = [
+            len(wide := text.expandtabs()) - len(wide.lstrip()) for text in lines.texts
+        ] + [0] * 3
+        self.at = 0
+        # The indentation of the line that opened each enclosing item or definition.
+        self.open: list[int] = []
+        self.styles: list[str] = []
+
+    def blocks(self) -> Iterator[Block]:
+        while self.at < len(self.lines.texts):
+            text = self.texts[self.at]
+            if not text:
+                self.at += 1
+                continue
+            while self.open and self.indents[self.at] <= self.open[-1]:
+                self.open.pop()
+            for block in self._next(text):
+                if block.text:
+                    yield replace(block, depth=len(self.open) + block.depth)
+
+    def _next(self, text: str) -> Iterator[Block]:
+        if table := tables.drawn(self.lines, self.texts, self.at):
+            rows, self.at = table
+            yield from rows
+        elif heading := self._heading(text):
+            self.open.clear()
+            yield heading
+        elif _RULE.fullmatch(text) and text != "```":
+            self.at += 1
+        elif text.startswith("```"):
+            first = self.at = self.at + 1
+            while self.at < len(self.lines.texts) and not self.texts[self.at].startswith("```"):
+                self.at += 1
+            yield self._code(first, self.at, text.strip("` "))
+            self.at += 1
+        elif self.rst and (text == ".." or text.startswith((".. ", "__ "))):
+            yield from self._directive(text)
+        elif text.startswith(("$ ", ">>> ")):
+            first = self.at
+            self.at = self.texts.index("", first)
+            yield self._code(first, self.at, "pycon" if text[0] == ">" else "")
+        else:
+            yield from self._paragraph(text)
+
+    def _heading(self, text: str) -> Block | None:
+        at = self.at
+        below, further = self.texts[at + 1], self.texts[at + 2]
+        if _RULE.fullmatch(text):
+            if not below or further != text or text == "```":
+                return None
+            title, style, length = below, text[:2], 3
+        elif _RULE.fullmatch(below) and below != "```" and len(text) < 120:
+            title, style, length = text, below[0], 2
+        elif self.rst or self.indents[at]:
+            return None
+        elif hashes := _HASHES.fullmatch(text):
+            title, style, length = hashes[2], hashes[1] + " ", 1
+        elif self.texts[at - 1] or len(text) > 60 or text[-1] in ".,:;!?。" or _ITEM.match(text):
+            return None
+        elif text.isupper() and not re.search("[:=]", text):
+            title, style, length = text, "capitals" if self.styles else "first", 1
+        elif not below and inline.word_count(text) <= 5 and not re.search(r"[:=/]| \d", text):
+            title, style, length = text, "alone" if self.styles else "first", 1
+        else:
+            return None
+        if style not in self.styles:
+            self.styles.append(style)
+        self.at += length
+        return Block("heading", title, self.lines.starts[at], level=self.styles.index(style) + 1)
+
+    def _directive(self, text: str) -> Iterator[Block]:
+        first, indent = self.at, self.indents[self.at]
+        found = _DIRECTIVE.match(text)
+        name, argument = (found[1].lower(), text[found.end() :]) if found else ("", "")
+        if _ASIDE.fullmatch(name) and argument and "-" not in name and name != "container":
+            yield from self._paragraph(argument)
+            return
+        self.at += 1
+        while self.indents[self.at] > indent and _FIELD.match(self.texts[self.at]):
+            if name == "confval":
+                break
+            self.at += 1
+        if _DEFINITION.fullmatch(name) or name in _CHANGES:
+            self.open.append(indent)
+            term = f"{_CHANGES[name]} {argument}" if name in _CHANGES else argument
+            yield Block("text", term, self.lines.starts[first], marker="term")
+        elif not _ASIDE.fullmatch(name) and name not in ("table", "tabs", "glossary"):
+            body = self._skip_deeper(indent)
+            if _CODE.fullmatch(name):
+                yield self._code(body, self.at, argument.lower())
+            elif name in ("list-table", "csv-table"):
+                yield from tables.listed(self.lines, first, body, self.at)
+
+    def _paragraph(self, text: str) -> Iterator[Block]:
+        first, indent = self.at, self.indents[self.at]
+        marker: Marker = ""
+        if item := _ITEM.match(text) or (self.rst and _FIELD.match(text)):
+            marker = "number" if item.groupdict().get("number") else "bullet"
+            text = text[item.end() :]
+        elif self._is_term(text):
+            marker = "term"
+        self.at += 1
+        while marker != "term" and self._continues(in_item=bool(marker), indent=indent):
+            self.at += 1
+        if marker:
+            self.open.append(indent)
+        contents = [text, *self.texts[first + 1 : self.at]]
+        literal = self.rst and contents[-1].endswith("::")
+        if literal:
+            contents[-1] = contents[-1][:-1]
+        yield Block("text", *self.lines.passage(first, contents), marker=marker)
+        margin = max(self.indents[self.at - 1], indent + len(self.texts[first]) - len(text))
+        if literal or (not self.rst and contents[-1].endswith(":") and self._code_follows()):
+            body = self._skip_deeper(margin if marker else indent)
+            yield self._code(body, self.at, "")
+
+    def _is_term(self, text: str) -> bool:
+        below = self.at + 1
+        deeper = bool(self.texts[below]) and self.indents[below] > self.indents[self.at]
+        return deeper and inline.word_count(text) <= 6 and not text.endswith((":", ".", ","))
+
+    def _continues(self, in_item: bool, indent: int) -> bool:
+        text, before = self.texts[self.at], self.texts[self.at - 1]
+        if not text or text.startswith(("```", "$ ")) or _RULE.fullmatch(text):
+            return False
+        if self.rst and (_DIRECTIVE.match(text) or (in_item and _FIELD.match(text))):
+            return False
+        if before.endswith(":") and self.indents[self.at] > indent and not in_item:
+            return False
+        if item := _ITEM.match(text):
+            return not in_item and not before.endswith((":", ".")) and bool(item["number"])
+        return True
+
+    def _code_follows(self) -> bool:
+        text = self.texts[self.at] or self.texts[self.at + 1]
+        return bool(re.match(r"[a-z$./]", text)) and not _ITEM.match(text)
+
+    def _skip_deeper(self, indent: int) -> int:
+        first = self.at
+        while self.at < len(self.lines.texts) and (
+            not self.texts[self.at] or self.indents[self.at] > indent
+        ):
+            self.at += 1
+        return first
+
+    def _code(self, first: int, end: int, language: str) -> Block:
+        return Block("code", *self.lines.passage(first, self.texts[first:end]), language=language)

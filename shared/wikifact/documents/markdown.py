@@ -1,0 +1,156 @@
+"""Markdown as blocks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
+from mdit_py_plugins.myst_role import myst_role_plugin
+
+from wikifact.documents import html, inline
+from wikifact.documents.blocks import Block, Lines, Marker, Outline
+from wikifact.domain.text import one_line
+
+# Inline markup is read a sentence at a time, once the sentence's place in the source is known.
+_BLOCKS = (
+    MarkdownIt("commonmark", {"maxNesting": 60})
+    .enable("table")
+    .disable("inline")
+    .use(front_matter_plugin)
+    .use(admon_plugin)
+    .use(deflist_plugin)
+)
+_INLINE = MarkdownIt("commonmark").enable("strikethrough").use(myst_role_plugin)
+_FIELD = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.+)$", re.MULTILINE)
+_TOML = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+", re.DOTALL)
+# Lines that only frame prose: containers, alerts, link targets, templates and MDX imports.
+_FRAME = re.compile(
+    r"(?:^|(?<=\r))[ \t>]*+(?::::|/// ?\w*|\[![A-Za-z]+\]|\([\w-]+\)=|\{%|\{\{[<%]"
+    r"|import [^\r\n]{1,200} from ['\"])[^\r\n]*",
+    re.MULTILINE,
+)
+_PROSE_FENCE = re.compile(r"\{(?:note|tip|hint|important|warning|caution|attention|admonition)\}")
+_MARKUP = re.compile(r"[`*_\[<&\\~]")
+_BOLD_TITLE = re.compile(r"\*\*(?:[^\s*:]+ ){0,3}[^\s*:]+(?<![.!\d])\*\*")
+_BOX = re.compile(r"^\[[xX]\] +")
+
+
+def read(lines: Lines) -> Outline:
+    source, matter = lines.source, ""
+    if toml := _TOML.match(source):
+        matter = toml.group()
+        source = re.sub(r"[^\r\n]", " ", matter) + source[toml.end() :]
+    env: dict[str, Any] = {}
+    tokens = _BLOCKS.parse(_FRAME.sub(_unframed, source), env)
+    if tokens and tokens[0].type == "front_matter":
+        matter = tokens[0].content
+    fields = {key.lower(): value.strip("\"' \r") for key, value in _FIELD.findall(matter)}
+    return Outline(list(_blocks(tokens, lines)), partial(_render, env=env), fields)
+
+
+def _unframed(found: re.Match[str]) -> str:
+    # An alert's text may follow its tag on the same line.
+    if alert := re.match(r"([ \t>]*)\[![A-Za-z]+\](?![(\[])(.*)", found.group()):
+        return alert[1] + alert[2].lstrip()
+    return found.group() if "[!" in found.group() else ""
+
+
+def _without_examples(tokens: list[Token]) -> Iterator[Token]:
+    example: Token | None = None
+    for token in tokens:
+        if example:
+            example = None if token.level == example.level else example
+        elif token.type == "admonition_open" and token.meta["tag"] == "example":
+            example = token
+        else:
+            yield token
+
+
+def _blocks(tokens: list[Token], lines: Lines) -> Iterator[Block]:
+    depth = row = 0
+    marker: Marker = ""
+    headers: list[str] = []
+    cells: list[str] = []
+    for before, token in pairwise([Token("", "", 0), *_without_examples(tokens)]):
+        first = token.map[0] if token.map else 0
+        found: list[Block] = []
+        match token.type:
+            case "list_item_open":
+                depth, marker = depth + 1, "number" if token.info else "bullet"
+            case "dt_open":
+                depth, marker = depth + 1, "term"
+            case "dd_open":
+                depth += 1
+            case "list_item_close" | "dt_close" | "dd_close":
+                depth, marker = depth - 1, ""
+            case "tr_open":
+                cells, row = [], first
+            case "thead_close":
+                headers = cells
+            case "tr_close" if before.type == "td_close":
+                text, start = lines.passage(row, [lines.texts[row].lstrip("> \t")])
+                found = [Block("row", text, start, cells=tuple(zip(headers, cells, strict=False)))]
+            case "inline" if before.type in ("th_open", "td_open"):
+                cells.append(token.content)
+            case "inline" if before.type == "heading_open":
+                title = re.sub(r"\{[#:][^{}]*\}$", "", token.content)
+                found = [Block("heading", title, lines.starts[first], level=int(before.tag[1]))]
+            case "inline" if not depth and _BOLD_TITLE.fullmatch(token.content):
+                found = [Block("heading", token.content, lines.starts[first], level=8)]
+            case "inline" if before.type != "admonition_title_open":
+                content = _BOX.sub("", token.content)
+                found = [Block("text", *lines.passage(first, content.split("\n")))]
+            case "fence":
+                passage = lines.passage(first + 1, token.content.split("\n"))
+                language = token.info.strip().partition(" ")[0].lower()
+                found = [Block("code", *passage, language=language)]
+                if _PROSE_FENCE.match(language):
+                    found = [Block("text", *passage)]
+            case "code_block":
+                found = [Block("code", *lines.passage(first, token.content.split("\n")))]
+            case "html_block":
+                found = list(html.blocks(*lines.passage(first, token.content.split("\n"))))
+        for block in found:
+            if block.text:
+                yield replace(block, depth=depth + block.depth, marker=marker or block.marker)
+                marker = ""
+
+
+def _render(source: str, env: dict[str, Any]) -> str:
+    source = one_line(source)
+    if not _MARKUP.search(source):
+        return source
+    words: list[str] = []
+    struck = False
+    for token in _INLINE.parseInline(source, env)[0].children or ():
+        if token.type in ("s_open", "s_close"):
+            struck = token.type == "s_open"
+        elif not struck:
+            words.append(_words(token))
+    text = "".join(words).replace(inline.link(""), "")
+    # Emphasis that runs over several sentences leaves half of its marks on each.
+    return one_line(re.sub(r"^[*_]{1,3}(?=[^\W_a-z])|(?<=[.!?:])[*_]{1,3}$|\[\^\w+\]:?", "", text))
+
+
+def _words(token: Token) -> str:
+    match token.type:
+        case "text":
+            return token.content
+        case "code_inline":
+            return inline.code(token.content)
+        case "myst_role":
+            return inline.from_role(token.meta["name"], token.content)
+        case "link_open":
+            return inline.LINK
+        case "link_close":
+            return inline.END_LINK
+        case "html_inline":
+            return html.tag_words(token.content)
+    return ""

@@ -1,0 +1,77 @@
+"""From a document to its statements: sections first, and then what each section says."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from wikifact.documents import decisions, indented, markdown, noise, subjects
+from wikifact.documents.blocks import Block, Lines, Outline
+from wikifact.documents.section import Section
+from wikifact.documents.subjects import LABEL_CHARS, Subject
+from wikifact.domain import limits
+from wikifact.domain.documents import Statement
+
+MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdc")
+RST = (".rst", ".rest", ".rst.txt")
+PLAIN = (".txt", ".text")
+_LICENCE = re.compile(r"(?:licen[cs]e|copying|notice)(?:-\w+)?", re.IGNORECASE)
+
+
+def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
+    """The document's statements in order, each claim once."""
+    if _LICENCE.fullmatch(PurePosixPath(name).stem):
+        return []
+    # A byte-order mark would hide the first heading.
+    lines = Lines(text.removeprefix("\ufeff"))
+    outline = _outline(name.lower(), lines)
+    record = decisions.is_record(name, outline)
+    if record and decisions.is_void(outline):
+        return []
+    title, blocks = _titled(outline)
+    subject = Subject.of(name, title, repo)
+    found: dict[str, Statement] = {}
+    for headings, body in _sections(blocks, outline):
+        if any(noise.skips_section(h) or (record and decisions.skips_section(h)) for h in headings):
+            continue
+        for said in Section(body, headings, outline.render, record).statements():
+            claim = subject.claim(headings, said.leads, said.sentence.text, said.fragment)
+            start, end = said.sentence.start, said.sentence.end
+            if len(claim) <= limits.CLAIM_CHARS and end - start <= limits.QUOTE_CHARS:
+                found.setdefault(
+                    claim, Statement(claim, lines.source[start:end], lines.number(start))
+                )
+    return list(found.values())
+
+
+def _outline(name: str, lines: Lines) -> Outline:
+    if name.endswith(RST):
+        return indented.read(lines, rst=True)
+    # A name that is a title says nothing of the format, and agents write Markdown.
+    if name.endswith(PLAIN) or PurePosixPath(name).name == "readme":
+        return indented.read(lines, rst=False)
+    return markdown.read(lines)
+
+
+def _titled(outline: Outline) -> tuple[str, list[Block]]:
+    """The title, and the blocks without it. It is a top-level heading that precedes all others."""
+    blocks = outline.blocks
+    first = next((block for block in blocks if block.kind == "heading"), None)
+    if first and first.level == 1:
+        title = outline.render(first.text[:LABEL_CHARS])
+        if not subjects.NEGATIVE.search(title):
+            return title, [block for block in blocks if block is not first]
+    return outline.fields.get("title", "")[:LABEL_CHARS], blocks
+
+
+def _sections(blocks: list[Block], outline: Outline) -> Iterator[tuple[list[str], list[Block]]]:
+    path: list[tuple[int, str]] = []
+    body: list[Block] = []
+    for block in blocks:
+        if block.kind != "heading":
+            body.append(block)
+            continue
+        yield [heading for _, heading in path if heading], body
+        path = [above for above in path if above[0] < block.level]
+        path.append((block.level, subjects.label(outline.render(block.text[:LABEL_CHARS]))))
+        body = []
+    yield [heading for _, heading in path if heading], body

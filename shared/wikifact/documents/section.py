@@ -1,0 +1,228 @@
+"""What the blocks under one heading say, each statement with the lead-ins that govern it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from wikifact.documents import commands, decisions, leads, noise, sentences
+from wikifact.documents.blocks import Block
+from wikifact.documents.inline import bare, word_count
+from wikifact.documents.leads import Leads
+from wikifact.documents.sentences import JOINED_CHARS, SOURCE_CHARS, Sentence
+from wikifact.documents.subjects import NEGATIVE, is_generic
+
+WHOLE_ITEM_CHARS = 280
+JOINED_ITEMS = 20
+# Column headers that add nothing to their cells.
+_UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
+_EMPTY_CELL = re.compile(r"[-–—]*|n/a", re.I)
+
+
+@dataclass(frozen=True)
+class Said:
+    sentence: Sentence
+    leads: list[str]
+    # It is read as the continuation of its heading or lead-in.
+    fragment: bool
+
+
+class Section:
+    def __init__(
+        self, blocks: list[Block], headings: list[str], render: Callable[[str], str], record: bool
+    ) -> None:
+        self.blocks, self.headings, self.render, self.record = blocks, headings, render, record
+        self.leads = Leads()
+        self.said: list[Said] = []
+        self.at = 0
+        # What the last sentence was, for the next one that points back to it.
+        self.last = "nothing"
+
+    def statements(self) -> list[Said]:
+        while block := self._peek():
+            self.at += 1
+            self.leads.reach(block)
+            if self.leads.skipping:
+                self.last = "example"
+            elif block.kind == "text":
+                self._text(block)
+            elif block.kind == "row":
+                self._row(block)
+            elif self.at == 1 or block.marker:
+                self._code(block)
+            elif self.last != "example":
+                self._commented(block)
+        return self.said
+
+    def _peek(self, ahead: int = 0) -> Block | None:
+        return self.blocks[self.at + ahead] if self.at + ahead < len(self.blocks) else None
+
+    def _say(self, sentence: Sentence, fragment: bool = False) -> None:
+        self.said.append(Said(sentence, self.leads.texts(), fragment))
+        self.last = "said"
+
+    def _is_noise(self, text: str) -> bool:
+        return noise.is_noise(text, self.headings) or (self.record and decisions.is_weighing(text))
+
+    def _text(self, block: Block) -> None:
+        found = [
+            replace(sentence, text=noise.trimmed(sentence.text))
+            for sentence in sentences.split(block, self.render)
+        ]
+        if not found:
+            return
+        if block.marker == "term":
+            self._lead(" ".join(sentence.text for sentence in found), leads.within(block))
+            return
+        term = leads.term(block, found[0].text)
+        if term and self._skips(term):
+            self.leads.push(term, leads.within(block) + (not block.marker), skipped=True)
+            return
+        if block.marker or term:
+            self.last = "nothing"
+        following = self._peek()
+        opener = (
+            found.pop() if following and leads.opens(found[-1].text, block, following) else None
+        )
+        self._sentences(found, block, term)
+        if opener and following:
+            self._open(opener, block, following, term if found else "")
+        if block.marker and following and leads.level(following) >= leads.within(block):
+            if term and (found or not self.leads.governs(leads.below(block))):
+                self.leads.push(term, leads.within(block))
+            elif not opener and following.marker and word_count(found[0].text) <= 15:
+                self._lead(found[0].text, leads.below(block))
+
+    def _sentences(self, found: list[Sentence], block: Block, term: str) -> None:
+        whole = bool(block.marker) and not term and len(block.text) <= WHOLE_ITEM_CHARS
+        for place, sentence in enumerate(found):
+            text = sentence.text
+            leaning = sentences.leans(text) or (place > 0 and sentences.points_back(text))
+            if term and place and sentences.gives_default(text):
+                leaning = False
+            if noise.is_example(text) or (leaning and self.last == "example"):
+                self.last = "example"
+            elif self._is_noise(text):
+                self.last = "dropped"
+            elif self.last == "said" and (leaning or (whole and place)) and self._join(sentence):
+                pass
+            elif leaning and self.last != "nothing" and not sentences.survives_alone(text):
+                self.last = "dropped"
+            elif self._is_enough(text, bool(block.marker or term)):
+                if term and place:
+                    sentence = replace(sentence, text=f"{term}: {text}")
+                self._say(sentence, fragment=leaning or not sentences.is_closed(text))
+            else:
+                self.last = "dropped"
+
+    def _is_enough(self, text: str, listed: bool) -> bool:
+        if text.endswith((":", "：", "...", "…")):
+            return False
+        words = word_count(text)
+        placed = bool(self.leads.texts()) or any(map(NEGATIVE.search, self.headings))
+        if listed and (placed or not all(map(is_generic, self.headings))):
+            return words >= (1 if placed else 2)
+        return words >= (2 if noise.is_concrete(text) or ":" in text else 3 if listed else 4) or (
+            words == 3 and sentences.is_closed(text) and not text.endswith("!")
+        )
+
+    def _join(self, sentence: Sentence) -> bool:
+        last = self.said[-1]
+        if last.leads != self.leads.texts():
+            return False
+        if resolved := sentences.with_antecedent(sentence, last.sentence):
+            self._say(resolved)
+        elif len(last.sentence.text) + len(sentence.text) <= JOINED_CHARS:
+            between = " " if sentences.is_closed(last.sentence.text) else ". "
+            self.said[-1] = replace(last, sentence=last.sentence.joined(sentence, between))
+        else:
+            return False
+        return True
+
+    def _open(self, opener: Sentence, block: Block, following: Block, term: str) -> None:
+        """A sentence that the next block completes."""
+        text = leads.without_opening(opener.text)
+        if (
+            sentences.leans(text)
+            and self.last == "said"
+            and block.start <= self.said[-1].sentence.start
+        ):
+            before = self.said.pop().sentence
+            opener, text = before.joined(opener), f"{before.text} {text}"
+        elif term and following.kind == "code":
+            text = f"{term}: {text}"
+        if following.kind == "code":
+            self.at += 1
+            self._introduce(replace(opener, text=text), following)
+        elif text.endswith(", because"):
+            self._say(replace(opener, text=text.removesuffix(", because")))
+        elif following.kind == "text" and not following.marker and not block.marker:
+            self._lead(text, leads.within(block), once=True)
+        elif items := self._short_items(block, text):
+            self.at += len(items)
+            listed = "; ".join(self.render(item.text).rstrip(".,;") for item in items)
+            if not self._skips(text) and not noise.is_navigation(listed):
+                self._say(Sentence(f"{text}: {listed}", opener.start, items[-1].end))
+        else:
+            self._lead(text, leads.within(block) if block.marker else leads.below(block))
+
+    def _skips(self, lead: str) -> bool:
+        undecided = self.record and decisions.skips_section(lead) and word_count(lead) < 6
+        return undecided or noise.skips_section(lead) or noise.is_example(lead)
+
+    def _lead(self, text: str, level: int, once: bool = False) -> None:
+        skipped = self._skips(text) or (self.record and decisions.is_weighing(text))
+        idle = self._is_noise(text) and not NEGATIVE.search(text)
+        self.leads.push("" if idle else text, level, skipped, once)
+        self.last = "nothing"
+
+    def _short_items(self, block: Block, lead: str) -> list[Block]:
+        """The list that follows, if its items are too short to be statements of their own."""
+        items: list[Block] = []
+        while (item := self._peek(len(items))) and leads.level(item) >= leads.below(block):
+            if len(items) == JOINED_ITEMS or not leads.is_short_item(item, block, self.render):
+                return []
+            items.append(item)
+        return [] if NEGATIVE.search(lead) or len(items) < 2 else items
+
+    def _introduce(self, lead: Sentence, block: Block) -> None:
+        if self._skips(lead.text):
+            self.last = "example"
+        elif self._is_noise(lead.text) or (sentences.leans(lead.text) and self.last == "example"):
+            self.last = "dropped"
+        elif commands.is_annotated(block) and self._commented(block, lead.text):
+            pass
+        elif command := commands.short(block, lead.text):
+            self._say(lead.joined(command, ": "), fragment=word_count(lead.text) < 5)
+        else:
+            if leads.is_complete(lead.text) and not sentences.leans(lead.text):
+                self._say(replace(lead, text=f"{lead.text}."))
+            self.last = "example"
+
+    def _code(self, block: Block) -> None:
+        """Code that only a heading introduces."""
+        if commands.is_annotated(block) and self._commented(block):
+            return
+        if (self.headings or self.leads.texts()) and (command := commands.short(block, "")):
+            self._say(command, fragment=True)
+        else:
+            self.last = "example"
+
+    def _commented(self, block: Block, lead: str = "") -> bool:
+        found = list(commands.commented(block, lead))
+        for sentence in found:
+            kept = f"{lead}: " if NEGATIVE.search(lead) or 0 < word_count(lead) <= 6 else ""
+            self._say(replace(sentence, text=kept + sentence.text), fragment=True)
+        self.last = "dropped"
+        return bool(found)
+
+    def _row(self, block: Block) -> None:
+        parts = []
+        for header, cell in block.cells if len(block.text) <= 3 * SOURCE_CHARS else ():
+            header, cell = bare(self.render(header[:200])), noise.trimmed(self.render(cell))
+            if not (_EMPTY_CELL.fullmatch(bare(cell)) or noise.skips_section(header)):
+                parts.append(cell if _UNNAMED.fullmatch(header) else f"{header}: {cell}")
+        if len(parts) > 1 and not noise.is_navigation(" ".join(parts[1:])):
+            first = f"{parts[0]}{';' if ':' in parts[0] + parts[1] else ':'} "
+            text = first + "; ".join(part.removesuffix(".") for part in parts[1:])
+            self._say(Sentence(text, block.start, block.end))
+        self.last = "dropped"
