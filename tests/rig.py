@@ -4,6 +4,7 @@ import time
 
 from redis import Redis
 
+from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Import, Listing, Search, Submission
 from wikifact.usecases import UseCases
 from wikifact_worker.clerk import Clerk
@@ -80,6 +81,9 @@ class Rig:
         request = self.finish(self.app.import_facts(self.wiki, Import(facts=rows)))
         assert request.status == "done", request.reason
         return request.fact_ids
+
+    def ingest(self, text, name="README.md", **more):
+        return self.finish(self.app.ingest(self.wiki, Document(name=name, text=text, **more)))
 
     def fact(self, fact_id):
         return self.app.fact(self.wiki, fact_id)

@@ -1,12 +1,15 @@
 """The list of commands."""
 
 import os
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from wikifact_cli import reading, stack, writing
+from wikifact_cli import connect, demo, gaps, learn, reading, stack, verify, writing
+from wikifact_cli.transcripts import cli as scan
+from wikifact_evals import cli as evals
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -33,18 +36,27 @@ def mcp() -> None:
     serve(os.dup(1))
 
 
-for command in (
-    stack.up,
-    stack.down,
-    stack.status,
-    reading.search,
-    reading.show,
-    reading.facts,
-    reading.wikis,
-    writing.submit,
-    writing.keep,
-    writing.cleanup,
-    writing.rejudge,
-    mcp,
-):
-    app.command()(command)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo.command,
+    "up": stack.up,
+    "down": stack.down,
+    "status": stack.status,
+    "search": reading.search,
+    "show": reading.show,
+    "facts": reading.facts,
+    "wikis": reading.wikis,
+    "submit": writing.submit,
+    "keep": writing.keep,
+    "cleanup": writing.cleanup,
+    "rejudge": writing.rejudge,
+    "verify": verify.command,
+    "scan": scan.command,
+    "learn": learn.command,
+    "connect": connect.command,
+    "mcp": mcp,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+app.add_typer(gaps.app, name="gaps")
+app.add_typer(learn.drafts_app, name="drafts")
+app.add_typer(evals.app, name="eval")

@@ -38,6 +38,12 @@ def list_wikis(app: App) -> WikiList:
     return app.wikis()
 
 
+@router.delete("/{wiki}")
+def delete_wiki(app: App, wiki: str) -> WikiList:
+    """Erase a wiki with all its history, and list those that remain."""
+    return app.delete(wiki)
+
+
 @router.get("/{wiki}/search")
 def search(app: App, wiki: str, asked: Annotated[Search, Query()]) -> SearchResult:
     return app.search(wiki, asked)

@@ -71,6 +71,9 @@ class Client:
     def wikis(self) -> WikiList:
         return self.call(WikiList, "GET", "")
 
+    def delete(self, wiki: str) -> WikiList:
+        return self.call(WikiList, "DELETE", wiki_path(wiki, "").rstrip("/"))
+
     def request(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
         deadline = time.monotonic() + wait
         path = wiki_path(wiki, "requests", request_id)

@@ -1,4 +1,4 @@
-"""What a caller can do. Every entry point goes through here; nothing here changes a fact."""
+"""What a caller can do. Every entry point goes through here; facts are changed by the worker."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
@@ -64,6 +64,12 @@ class UseCases:
     def wikis(self) -> WikiList:
         with self.database.connect() as db:
             return WikiList(wikis=wikis.overview(db))
+
+    def delete(self, wiki: str) -> WikiList:
+        """A worker that is serving it finds the wiki's row gone, and commits nothing."""
+        with self.database.connect() as db:
+            wikis.delete(db, existing_wiki(db, wiki))
+        return self.wikis()
 
     def request(self, wiki: str, request_id: str) -> RequestView:
         request_id = parse(_ID, request_id, "id")

@@ -99,7 +99,7 @@ def test_the_tool_list_is_small_typed_and_marks_what_only_reads(url):
 
 def test_five_one_line_hits_fit_in_1200_characters(stack, url):
     evidence = quote("x", "services/" + "deeply/nested/" * 9 + "settings.py:120")
-    line = "The settlement worker in region {} retries a declined transfer three times a day, then stops."
+    line = "The settlement worker in region {} retries a declined transfer three times a day."
     facts = [{"text": line.format(n), "evidence": evidence} for n in range(9)]
     stack.import_facts("sizes", Import(facts=facts), wait=120)
     text = session(f"{url}/mcp", lambda c: call(c, "search", wiki="sizes", query="settlement"))

@@ -57,7 +57,7 @@ class Clerk:
         try:
             more = self.take_turn(wiki)
         except Fenced:
-            log.warning("Another worker took over %s; nothing was committed", wiki)
+            log.warning("%s was taken over or deleted; nothing was committed", wiki)
         except Unavailable as error:
             log.warning("Left %s for later: %s", wiki, error.__cause__)
         else:
@@ -119,7 +119,9 @@ class Clerk:
 
     def _advance(self, writer: Writer, wiki: str, request: Request) -> None:
         def fresh_changes() -> ChangeSet:
-            return ChangeSet(writer.db, wikis.ensure(writer.db, wiki))
+            if (current := wikis.find(writer.db, wiki)) is None:
+                raise Fenced
+            return ChangeSet(writer.db, current)
 
         case = Case(
             request,

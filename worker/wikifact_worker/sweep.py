@@ -4,7 +4,7 @@ import time
 
 from wikifact import doorbell
 from wikifact.heartbeat import Heartbeat
-from wikifact.store import chores, requests, wikis
+from wikifact.store import chores, requests
 from wikifact_worker.clerk import Clerk
 
 IDLE_SECONDS = 10
@@ -21,7 +21,9 @@ class Sweep:
     def once(self, now: float) -> None:
         clerk = self._clerk
         causes = [pause.cause for pause in list(clerk.pauses.values())]
-        self._heartbeat.report(ok=not causes, detail=causes[0] if causes else "")
+        # An escalating judge goes on without its model, and says why.
+        notice = getattr(clerk.judge, "outage", None) or ""
+        self._heartbeat.report(ok=not causes, detail=causes[0] if causes else notice)
         model = clerk.embedder.model()
         with clerk.database.connect() as db:
             due = chores.wikis_with_work(db, model)
@@ -40,11 +42,11 @@ class Sweep:
         if self._allowance < batch:
             return
         with self._clerk.database.connect() as db:
-            if (name := chores.wiki_to_clean(db)) is None:
+            if (wiki := chores.wiki_to_clean(db)) is None:
                 return
+            name, wiki_id = wiki
             with db.transaction():
-                wiki = wikis.ensure(db, name)
-                due = chores.take_uncleaned(db, wiki.id, batch)
-                requests.file(db, wiki.id, "cleanup", {"facts": due})
+                due = chores.take_uncleaned(db, wiki_id, batch)
+                requests.file(db, wiki_id, "cleanup", {"facts": due})
         self._allowance -= len(due)
         doorbell.ring(self._clerk.redis, name)

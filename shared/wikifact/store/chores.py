@@ -16,9 +16,9 @@ def wikis_with_work(db: Connection, embedding_model: str | None) -> list[str]:
     return [row["name"] for row in db.execute(_SQL["wikis_with_work"], {"model": embedding_model})]
 
 
-def wiki_to_clean(db: Connection) -> str | None:
+def wiki_to_clean(db: Connection) -> tuple[str, int] | None:
     row = db.execute(_SQL["wiki_to_clean"]).fetchone()
-    return row["name"] if row else None
+    return (row["name"], row["id"]) if row else None
 
 
 def take_uncleaned(db: Connection, wiki_id: int, limit: int) -> list[str]:

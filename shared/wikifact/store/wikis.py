@@ -29,6 +29,10 @@ def ensure(db: Connection, name: str) -> Wiki:
     return wiki
 
 
+def delete(db: Connection, wiki: Wiki) -> None:
+    db.execute(_SQL["delete"], [wiki.id])
+
+
 def names(db: Connection, limit: int) -> list[str]:
     return [row["name"] for row in db.execute(_SQL["names"], [limit])]
 

@@ -15,7 +15,7 @@ _RETRIES = 20
 
 
 class Fenced(Exception):
-    """Another worker has taken the wiki over."""
+    """Another worker has taken the wiki over, or the wiki was deleted."""
 
 
 class RevisionMoved(Exception):

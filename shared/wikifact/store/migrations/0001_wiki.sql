@@ -48,8 +48,9 @@ CREATE TABLE traces (
     PRIMARY KEY (request_id, id)
 );
 
+-- No foreign key: what was spent stays spent when a wiki is deleted.
 CREATE TABLE model_calls (
-    request_id text NOT NULL REFERENCES requests ON DELETE CASCADE,
+    request_id text NOT NULL,
     id bigint GENERATED ALWAYS AS IDENTITY,
     model text NOT NULL,
     question text NOT NULL,
@@ -83,6 +84,7 @@ CREATE TABLE facts (
     cleaned_version integer NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX facts_in_order ON facts (wiki_id, seq);
+CREATE INDEX facts_by_heir ON facts (replaced_by) WHERE replaced_by IS NOT NULL;
 CREATE INDEX facts_to_recheck ON facts (wiki_id, recheck) WHERE recheck IS NOT NULL;
 CREATE INDEX facts_to_rematch ON facts (wiki_id) WHERE rematch;
 CREATE INDEX facts_to_clean ON facts (wiki_id, seq)

@@ -8,7 +8,7 @@ WHERE EXISTS (SELECT FROM requests WHERE wiki_id = w.id AND finished_at IS NULL)
            AND NOT EXISTS (SELECT FROM unembedded WHERE wiki_id = w.id));
 
 -- name: wiki_to_clean
-SELECT name FROM wikis w
+SELECT name, id FROM wikis w
 WHERE EXISTS (SELECT FROM facts
               WHERE wiki_id = w.id AND cleaned_version < version AND status = 'active')
 ORDER BY random() LIMIT 1;

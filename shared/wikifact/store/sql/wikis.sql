@@ -4,6 +4,9 @@ SELECT id, name, revision, entries, terms FROM wikis WHERE name = %s;
 -- name: create
 INSERT INTO wikis (name) VALUES (%s) ON CONFLICT DO NOTHING;
 
+-- name: delete
+DELETE FROM wikis WHERE id = %s;
+
 -- name: names
 SELECT name FROM wikis ORDER BY name LIMIT %s;
 

@@ -1,0 +1,123 @@
+"""What a run observed, and the targets that it is held to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from wikifact_evals.stats import wilson
+
+
+@dataclass(frozen=True)
+class Result:
+    # The question asked, or the scenario run.
+    test: str
+    source: str
+    case: str
+    expected: str
+    got: str
+    right: bool
+    text: str
+    seconds: float = 0
+    cost_usd: float = 0
+
+
+@dataclass(frozen=True)
+class Share:
+    hits: int
+    total: int
+
+    @property
+    def value(self) -> float:
+        return self.hits / self.total
+
+    def __str__(self) -> str:
+        low, high = wilson(self.hits, self.total)
+        return f"{self.value:.1%} ({self.hits}/{self.total}; {low:.0%}–{high:.0%})"
+
+
+@dataclass(frozen=True)
+class Target:
+    """Of a test's cases with one of these labels, the share that ends in one of these ways."""
+
+    name: str
+    test: str
+    expected: tuple[str, ...]
+    # None: whatever counts as right.
+    got: tuple[str, ...] | None
+    bound: float
+    at_most: bool = False
+
+    def share(self, results: Iterable[Result]) -> Share | None:
+        counted = [r for r in results if r.test == self.test and r.expected in self.expected]
+        hits = sum(r.right if self.got is None else r.got in self.got for r in counted)
+        return Share(hits, len(counted)) if counted else None
+
+    def met(self, share: Share) -> bool:
+        return share.value <= self.bound if self.at_most else share.value >= self.bound
+
+
+_UNSUPPORTED, _SAME = ("refuted", "insufficient"), ("repeat", "refine")
+_LOST = ("replaced", "refined", "replaced, and more added", "refined, and more added")
+_CLAIM_KINDS = ("fact", "belief", "transient", "compound")
+
+TARGETS = (
+    Target("Supported claims that become active", "support", ("supported",), ("active",), 0.85),
+    Target(
+        "Unsupported claims that become active", "support", _UNSUPPORTED, ("active",), 0.05, True
+    ),
+    Target("Unsupported claims rejected outright", "support", _UNSUPPORTED, ("rejected",), 0.7),
+    Target("Contradictions that replace the old fact", "relation", ("contradict",), None, 0.85),
+    Target(
+        "Compatible pairs: old fact lost",
+        "relation",
+        ("unrelated",),
+        _LOST,
+        0.02,
+        True,
+    ),
+    Target("Compatible pairs: both active", "relation", ("unrelated",), None, 0.85),
+    Target("Compatible pairs in one wiki: old lost", "one_wiki", ("kept",), ("lost",), 0.03, True),
+    Target("Repeats and refinements that leave one fact", "relation", _SAME, None, 0.85),
+    Target("Claim check: right class and parts", "claim_check", _CLAIM_KINDS, None, 0.9),
+    Target("Cascade: untrue facts that leave active", "dependents", ("falls",), None, 0.9),
+    Target("Cascade: true facts that stay active", "dependents", ("stays", "untouched"), None, 0.8),
+    Target("Updates: new answer on top, old fact gone", "updates", ("updated",), None, 0.9),
+)
+
+
+@dataclass
+class Run:
+    judge: str
+    results: list[Result] = field(default_factory=list)
+    # Set by a run through the stack: wall time for each claim while the queue was full.
+    seconds_a_request: float | None = None
+
+    def by_test_and_source(self) -> dict[tuple[str, str], list[Result]]:
+        groups = defaultdict(list)
+        for result in self.results:
+            groups[result.test, result.source].append(result)
+        return groups
+
+    def confusion(self) -> dict[str, Counter[tuple[str, str]]]:
+        tables: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        for result in self.results:
+            tables[result.test][result.expected, result.got] += 1
+        return tables
+
+    def passes(self, test: str) -> bool:
+        shares = [(t, t.share(self.results)) for t in TARGETS if t.test == test]
+        return all(target.met(share) for target, share in shares if share)
+
+
+def is_right_support(label: str, got: str) -> bool:
+    return (label == "supported") == (got == "active")
+
+
+def is_right_relation(label: str, got: str) -> bool:
+    """`got` is what became of the pair: replaced, refined, confirmed, disputed or both active."""
+    wanted = {"contradict": ("replaced", "replaced, and more added"), "unrelated": ("both active",)}
+    return got in wanted.get(label, ("confirmed", "refined", "replaced"))
+
+
+def is_right_claim(row_parts: int | None, label: str, kind: str, parts: int) -> bool:
+    return kind == label and (label != "compound" or parts == row_parts)

@@ -1,0 +1,46 @@
+"""`wikifact demo`, on the running stack."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from wikifact.domain.inputs import Import
+from wikifact_cli.demo import seed
+
+ROOT = Path(__file__).parents[2]
+
+
+def demo(stack, *arguments):
+    env = os.environ | {"WIKIFACT_HOME": str(stack.settings.home)}
+    command = [sys.executable, "-m", "wikifact_cli", "demo", *arguments]
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+def standing(stack):
+    return {fact.text: fact.status for fact in stack.all_facts("demo")}
+
+
+def test_each_demo_quote_stands_at_its_line_in_this_repository():
+    pieces = [piece for fact in [*seed.facts(), seed.correction()] for piece in fact.evidence]
+    for piece in (piece for piece in pieces if piece.kind == "file"):
+        line = int(piece.ref.rpartition(":")[2])
+        assert piece.text in (ROOT / piece.source).read_text().splitlines()[line - 1]
+
+
+def test_the_demo_plays_the_loop_and_can_be_run_again_or_reset(stack):
+    stack.import_facts("demo", Import(facts=[{"text": "The logo is blue."}]), wait=120)
+    assert "your own wiki" in demo(stack, "--reset").stderr
+    assert standing(stack) == {"The logo is blue.": "active"}
+    stack.delete("demo")
+
+    output = demo(stack).stdout
+    for shown in ("] corrected", "] rejected: this is a belief", "claude mcp add", "codex mcp add"):
+        assert shown in output
+    played = standing(stack)
+    assert (played[seed.correction().claim], played[seed.DEPENDENT]) == ("active", "doubted")
+    assert list(played.values()).count("active") == len(played) - 1
+
+    assert (demo(stack).returncode, standing(stack)) == (0, played)
+    assert "] corrected" in demo(stack, "--reset").stdout
+    assert standing(stack) == played

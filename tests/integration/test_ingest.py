@@ -1,0 +1,130 @@
+"""Documents through the pipeline, as they are written, edited and ingested again."""
+
+import pytest
+
+from rig import quote
+
+GUIDE = """# Heron
+
+## Limits
+
+- Heron accepts uploads of up to 20 MB.
+- Heron keeps deleted files for 30 days.
+
+Heron requires Python 3.10 or later.
+"""
+
+
+def about(rig, word, status="active"):
+    return [text for text in rig.texts(status) if word in text]
+
+
+def test_each_statement_becomes_a_fact_with_its_quote_and_line(rig):
+    request = rig.ingest(GUIDE)
+
+    assert (request.status, request.outcome) == ("done", "split")
+    assert [part.outcome for part in request.parts] == ["created"] * 3
+    [evidence] = rig.fact(request.fact_ids[2]).evidence
+    assert (evidence.kind, evidence.ref) == ("document", "README.md:8")
+    assert evidence.text == "Heron requires Python 3.10 or later."
+
+
+@pytest.mark.parametrize("saved", [GUIDE, "\ufeff" + GUIDE.replace("\n", "\r\n")])
+def test_an_unchanged_file_costs_nothing(rig, saved):
+    rig.ingest(GUIDE)
+    asked = []
+    rig.break_judge(asked.append)
+    again = rig.ingest(saved)
+    assert (again.outcome, again.parts, asked) == ("confirmed", [], [])
+
+
+def test_an_edited_value_corrects_its_fact_and_can_be_put_back(rig):
+    fact_id = rig.ingest(GUIDE).fact_ids[2]
+
+    [part] = rig.ingest(GUIDE.replace("3.10", "3.12")).parts
+    assert (part.outcome, part.fact_ids) == ("corrected", [fact_id])
+    assert about(rig, "Python", "all") == ["Heron requires Python 3.12 or later."]
+
+    rig.ingest(GUIDE)
+    assert (rig.fact(fact_id).version, len(rig.texts())) == (3, 3)
+    assert about(rig, "3.10")
+
+
+def test_a_moved_statement_is_re_anchored_without_judging(rig):
+    fact_id = rig.ingest(GUIDE).fact_ids[2]
+    assert rig.ingest("\n\n" + GUIDE).parts == []
+    assert rig.fact(fact_id).source == "README.md:10"
+
+
+def test_a_removed_statement_is_doubted_until_it_returns(rig):
+    ids = rig.ingest(GUIDE).fact_ids
+    shorter = GUIDE.replace("- Heron keeps deleted files for 30 days.\n", "")
+
+    rig.ingest(shorter, complete=False)
+    rig.ingest(shorter, branch="trim-docs")
+    assert rig.statuses(ids) == ["active"] * 3
+    assert rig.ingest(shorter).fact_ids == [ids[1]]
+    assert rig.statuses(ids) == ["active", "doubted", "active"]
+    rig.ingest(GUIDE)
+    assert (rig.statuses(ids), len(rig.texts("all"))) == (["active"] * 3, 3)
+
+
+def test_a_removed_statement_stays_if_it_has_other_evidence(rig):
+    fact_id = rig.ingest(GUIDE).fact_ids[2]
+    rig.submit(
+        "Heron requires Python 3.10 or later.", quote("Heron requires Python 3.10 or later.")
+    )
+    rig.ingest(GUIDE.replace("Heron requires Python 3.10 or later.", ""))
+    assert rig.fact(fact_id).status == "active"
+
+
+def test_two_repositories_readmes_do_not_disturb_each_other(rig):
+    line = "# Setup\n\nThe service listens on port {}.\n"
+    rig.ingest(line.format(8000) + "\nThe service logs to syslog.\n", repo="acme/heron")
+    rig.ingest(line.format(9000), repo="git@code.example:acme/egret.git")
+    rig.finish(rig.app.cleanup(rig.wiki))
+    assert (len(rig.texts()), rig.texts("doubted"), rig.texts("retired")) == (3, [], [])
+
+
+def test_a_stale_readme_does_not_replace_what_the_code_showed(rig):
+    fact_id = rig.add("Heron requires Python 3.12 or later.", quote('requires-python = ">=3.12"'))
+    rig.ingest(GUIDE)
+    assert (rig.fact(fact_id).version, about(rig, "3.10")) == (1, [])
+    assert rig.fact(fact_id).status != "retired"
+
+
+def test_claims_of_one_ingest_never_retire_each_other(rig):
+    rig.ingest("# Heron\n\nHeron listens on port 80.\n\nHeron listens on port 81.\n", batch="b")
+    rig.ingest("# Heron\n\nHeron listens on port 82.\n", "docs/other.md", batch="b")
+    assert len(rig.texts()) == 3
+
+
+def test_an_older_version_of_a_document_is_refused(rig):
+    rig.ingest(GUIDE, observed_at="2026-06-01")
+    request = rig.ingest(GUIDE.replace("3.10", "3.8"), observed_at="2026-03-01")
+    assert (request.outcome, about(rig, "3.8", "all")) == ("rejected", [])
+
+
+def test_a_statement_whose_request_failed_is_judged_by_the_next_ingest(rig):
+    def fail(question):
+        if "Python" in getattr(question, "claim", ""):
+            raise RuntimeError
+
+    rig.break_judge(fail)
+    assert [part.status for part in rig.ingest(GUIDE).parts] == ["done", "done", "failed"]
+    rig.clerk.judge = rig.real_judge
+    assert [part.outcome for part in rig.ingest(GUIDE).parts] == ["created"]
+    assert len(rig.texts("all")) == 3
+
+
+def test_rejected_options_superseded_decisions_and_examples_become_no_facts(rig):
+    decision = (
+        "# Choose a queue\n\nStatus: {}\n\n## Considered options\n\n- Heron uses Kafka.\n"
+        "- Heron uses NATS.\n\n## Decision\n\nHeron uses {} as its queue.\n"
+    )
+    rig.ingest(decision.format("accepted", "RabbitMQ"), "docs/adr/0002-queue.md")
+    rig.ingest(decision.format("superseded by ADR-0002", "Beanstalk"), "docs/adr/0001-queue.md")
+    rig.ingest("# Heron\n\nFor example, set the port to 4321:\n\n```\nport = 4321\n```\n")
+
+    assert about(rig, "RabbitMQ")
+    assert not any(about(rig, word, "all") for word in ("Kafka", "NATS", "Beanstalk", "4321"))
