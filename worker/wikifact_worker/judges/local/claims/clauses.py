@@ -1,6 +1,6 @@
 """Finds a clause's subject and main verb by weighing each word that could be the verb."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wikifact_worker.judges.local.claims import vocabulary as v
 from wikifact_worker.judges.local.claims.tokens import Token, Tokens, find, lows
@@ -10,12 +10,13 @@ POSSIBLE, LIKELY, CLEAR, CERTAIN = 1, 2, 3, 6
 
 _EMBEDDING = v.SUBORDINATORS | v.RELATIVES
 _ORDERS = v.words("never always don't do please")
+_COMMON_VERBS = v.MOSTLY_VERBS | v.OFTEN_VERBS
 _END = Token(".")
 
 
 @dataclass(frozen=True)
 class Clause:
-    """`In production, | the worker | never | retries | a job`: lead, subject, adverbs, verb, rest."""
+    """Lead, subject, verb group and rest: "In CI, | the worker | never retries | a job"."""
 
     tokens: Tokens
     start: int
@@ -80,8 +81,9 @@ def parse(tokens: Tokens) -> Clause | None:
         word = tokens[i].low
         if i < resume:
             continue
-        if word in _EMBEDDING or word in (",", ";", ":", "and", "but"):
-            if best and best.weight >= LIKELY:
+        if word in _EMBEDDING or word in (",", ";", ":", "and", "&", "but"):
+            ends_clause = word == "but" or lows(tokens[i : i + 2]) in ([",", "and"], [",", "but"])
+            if best and (best.weight >= LIKELY or (ends_clause and "," not in lows(tokens[:i]))):
                 break
             embedded = word in _EMBEDDING or (embedded and word != ",")
             continue
@@ -93,6 +95,10 @@ def parse(tokens: Tokens) -> Clause | None:
             best = Clause(tokens, start, i, weight)
             if weight > CLEAR:
                 break
+    # "The replica lags by a minute" needs a verb, and has no other.
+    is_sentence = tokens[start].low in v.DETERMINERS or tokens[start].is_name
+    if best and is_sentence and "s" in best.verb.entry.forms and best.rest:
+        best = replace(best, weight=max(best.weight, LIKELY))
     if best and best.weight >= CLEAR and tokens[start].low not in _ORDERS:
         return best
     return _order(tokens, start) or best
@@ -126,6 +132,10 @@ def verb_weight(tokens: Tokens, i: int) -> int:
         prior = 3
     else:
         prior = 1 if entry.lemma in v.OFTEN_VERBS else 0 if entry.known or "-" in token.low else -1
+    # In "seat holds last ten minutes" the next word is the verb.
+    has_complement = any(t.is_number or t.low in v.ARTICLES for t in tokens[i + 2 : i + 3])
+    if token.is_plural and after.low in v.MOSTLY_VERBS and has_complement:
+        return 0
     return prior + (3 if has_object else _fit(token, after, prior))
 
 
@@ -150,7 +160,9 @@ def _fit(verb: Token, after: Token, prior: int) -> int:
         return -2
     # A plural seldom modifies the next noun, as a singular does in "test files".
     if "s" in verb.entry.forms:
-        return 2 if after.is_plural or after.entry.adjective or not after.entry.noun else 1
+        is_object = after.is_plural or after.entry.adjective or not after.entry.noun
+        is_compound = verb.low in v.PLURAL_MODIFIERS or after.entry.lemma in _COMMON_VERBS
+        return 2 if is_object or not is_compound else 1
     return 1 if prior >= 2 else 0
 
 
@@ -189,7 +201,10 @@ def _weight_after_subject(tokens: Tokens, start: int, i: int) -> int:
 def _order(tokens: Tokens, start: int) -> Clause | None:
     first = tokens[start]
     if first.low in _ORDERS and start + 1 < len(tokens):
-        return Clause(tokens, start, start + (first.low not in v.DO), CLEAR)
+        if first.low in v.DO:
+            return Clause(tokens, start, start, CLEAR)
+        is_bare = "base" in tokens[start + 1].entry.forms
+        return Clause(tokens, start, start + 1, CLEAR) if is_bare else None
     if "base" in first.entry.forms and verb_weight(tokens[start:], 0) >= CLEAR:
         return Clause(tokens, start, start, LIKELY)
     return None

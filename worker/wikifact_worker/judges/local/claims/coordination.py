@@ -1,17 +1,17 @@
 """Splits one sentence where "and", "but" or a comma joins two statements."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from wikifact_worker.judges.local.claims import gaps, references
 from wikifact_worker.judges.local.claims import vocabulary as v
 from wikifact_worker.judges.local.claims.clauses import CLEAR, LIKELY, Clause, is_plural, parse
+from wikifact_worker.judges.local.claims.joints import AFTER_COMMA, JOINERS, cut, with_whole_subject
 from wikifact_worker.judges.local.claims.predicates import is_passive, shared_opening
 from wikifact_worker.judges.local.claims.stance import governs_sentence, is_afterthought
 from wikifact_worker.judges.local.claims.tokens import Tokens, find, lows, mid_sentence
 
-_JOINERS = v.words("and but whereas &")
-_AFTER_COMMA = _JOINERS | v.words("while yet plus although though")
-_DASHES = v.words(", — – --")
+_SUBJECT_WORDS = 12
 _EMBEDDING = v.SUBORDINATORS | v.RELATIVES | {"provided"}
 # "..., which means ..." comments on the whole clause, not on its last noun.
 _COMMENTING = v.words("mean make cause allow let prevent keep avoid break lead result explain help")
@@ -30,8 +30,14 @@ class Unsafe(Exception):
 def split_sentence(tokens: Tokens) -> Split:
     clause = parse(tokens)
     if not clause or clause.weight < LIKELY:
-        return Split([tokens], sure=find(tokens, _JOINERS | {","}) == len(tokens))
-    if governs_sentence(tokens):
+        return Split([tokens], sure=find(tokens, JOINERS | {","}) == len(tokens))
+    # A "subject" this long more likely hides a verb that was missed.
+    if governs_sentence(tokens) or find(clause.subject, {","}) > _SUBJECT_WORDS:
+        return Split([tokens], sure=False)
+    if lows(tokens[clause.verb_at - 2 : clause.verb_at]) == ["not", "only"]:
+        plain = split_sentence(tokens[: clause.verb_at - 2] + tokens[clause.verb_at :])
+        return plain if len(plain.parts) > 1 else Split([tokens], sure=False)
+    if "not only" in " ".join(lows(tokens)):
         return Split([tokens], sure=False)
     if "respectively" in lows(tokens):
         pairs = gaps.pair_up(clause)
@@ -40,23 +46,30 @@ def split_sentence(tokens: Tokens) -> Split:
         main = split_sentence(aside[1])
         return Split([aside[0], *main.parts], main.sure)
 
-    (_, first), *pieces = _pieces(tokens, clause.verb_at)
+    (_, first), *pieces = cut(tokens, clause.verb_at)
     split = Split([first])
     previous = replace(clause, tokens=first)
+    host: Clause | None = None
     while pieces:
         link, piece = pieces.pop(0)
-        if link[0].low != "and" and link[-1].low in _AFTER_COMMA and "," not in lows(previous.rest):
-            piece = _with_whole_subject(piece, pieces)
+        if host and link[0].low == "," and len(link) > 1:
+            # The comma closes a relative clause, so what follows is about the main subject again.
+            if not shared_opening(piece, host) and not _own_clause(piece, link):
+                return Split([tokens], sure=False)
+            previous, host = host, None
+        if link[0].low != "and" and link[-1].low in AFTER_COMMA and "," not in lows(previous.rest):
+            piece = with_whole_subject(piece, pieces)
         try:
             statement = _statement(link, piece, previous, is_last=not pieces)
         except Unsafe:
             statement, split.sure = None, False
         if statement:
             split.parts.append(statement.tokens)
+            host = previous if piece[0].low in ("which", "who") else host
             previous = statement
         else:
             split.parts[-1] += link + piece
-            previous = replace(previous, tokens=split.parts[-1])
+            previous = replace(previous, tokens=previous.tokens + link + piece)
     return split
 
 
@@ -80,7 +93,7 @@ def with_opening(opening: Tokens, piece: Tokens, previous: Clause) -> Clause:
     verb_at = previous.verb_at
     if len(opening) <= verb_at:
         verb_at = len(opening) + next(
-            i for i, t in enumerate(piece) if t.low in v.AUXILIARIES or t.entry.forms - {"ing"}
+            i for i, t in enumerate(predicate) if t.low in v.AUXILIARIES or t.entry.forms - {"ing"}
         )
     statement = Clause(opening + predicate, previous.start, verb_at, CLEAR)
     if _corrects(statement, previous):
@@ -93,6 +106,8 @@ def _statement(link: Tokens, piece: Tokens, previous: Clause, is_last: bool) -> 
     is_bare_comma = lows(link) == [","]
     if piece[0].low in ("which", "who") and is_bare_comma:
         return _about_last_noun(piece[1:], previous)
+    if echo := gaps.uninvert(piece):
+        return as_statement(echo, previous)
     if piece[0].low in _EMBEDDING - {"that"} | {"then"} and not _is_fronted(link, piece):
         raise Unsafe
     if piece[0].low in ("not", "or", "rather", "instead", "e.g.", "i.e.", "including", "such"):
@@ -114,6 +129,9 @@ def _statement(link: Tokens, piece: Tokens, previous: Clause, is_last: bool) -> 
             return None
         return with_opening(opening, piece, previous)
     if clause:
+        # "A week after it arrives, the funds are released": what came first was only a lead.
+        if is_bare_comma and {"after", "before", "since"} & set(lows(previous.subject)):
+            raise Unsafe
         statement = as_statement(clause, previous)
         if not previous.lead or statement.lead:
             return statement
@@ -128,9 +146,7 @@ def _check_scope(link: Tokens, piece: Tokens, previous: Clause, has_subject: boo
     rest = previous.rest
     has_condition = find(piece, v.CONDITIONS - {"once"}) < len(piece)
     had_condition = find(rest, v.CONDITIONS) < len(rest)
-    is_set_off = (
-        link[0].low not in ("and", "&") and len(link) > 1 or link[0].low in _JOINERS - {"and", "&"}
-    )
+    is_set_off = lows(link) not in (["and"], ["&"], [","])
     if has_condition and had_condition:
         return
     if _has_open_clause(previous) and not (is_set_off and (has_subject or not had_condition)):
@@ -155,14 +171,16 @@ def _is_fronted(link: Tokens, piece: Tokens) -> bool:
 
 def _own_clause(piece: Tokens, link: Tokens) -> Clause | None:
     clause = parse(piece)
-    is_contrast = link[-1].low in _AFTER_COMMA - {"and", "&"}
+    is_contrast = link[-1].low in AFTER_COMMA - {"and", "&"}
     if not clause or clause.weight < (LIKELY if is_contrast or len(link) > 1 else CLEAR):
         return None
     if clause.is_order:
         return clause if piece[0].low in ("never", "always", "don't", "do") else None
     subject = clause.subject
+    if subject[0].low in ("having", "being") or subject[0].low in v.PREPOSITIONS:
+        return None
     # "the time the change was made" is one noun phrase.
-    for before, token in zip(subject, subject[1:], strict=False):
+    for before, token in pairwise(subject):
         if token.low in v.ARTICLES | v.PRONOUNS and not before.is_function_word:
             return None
     if clause.verb.low in ("are", "were") and not is_plural(subject) and len(link) == 1:
@@ -171,7 +189,7 @@ def _own_clause(piece: Tokens, link: Tokens) -> Clause | None:
 
 
 def _corrects(clause: Clause, previous: Clause) -> bool:
-    """ "It no longer uses cron; it uses timers" is one correction, and must be judged as one."""
+    """A correction is judged as one claim: "it no longer uses cron; it uses timers"."""
     if lows(clause.subject) != lows(previous.subject) or clause.is_negated or clause.is_order:
         return False
     if previous.verb.low == "used" or (previous.verb.low, clause.verb.low) == ("was", "is"):
@@ -183,49 +201,8 @@ def _corrects(clause: Clause, previous: Clause) -> bool:
     return previous.is_negated and old.entry.lemma == new.entry.lemma
 
 
-def _pieces(tokens: Tokens, verb_at: int) -> list[tuple[Tokens, Tokens]]:
-    """The sentence cut at each possible joint after its verb, as pairs of joint and piece."""
-    pieces: list[tuple[Tokens, Tokens]] = []
-    link: Tokens = ()
-    start, i, in_pair = 0, verb_at + 1, False
-    while i < len(tokens) - 1:
-        word = tokens[i].low
-        end = i + 1
-        if word == "and" and (in_pair or _is_fixed_pair(tokens, i)):
-            in_pair = False
-        elif word in _JOINERS | _DASHES and i > start:
-            end += word in _DASHES and tokens[end].low in _AFTER_COMMA
-            if end < len(tokens) and not (word == "," and _ends_lead(link, tokens[start:i])):
-                pieces.append((link, tokens[start:i]))
-                link, start = tokens[i:end], end
-        in_pair = in_pair or word in ("between", "both")
-        i = end
-    return [*pieces, (link, tokens[start:])]
-
-
-def _is_fixed_pair(tokens: Tokens, at: int) -> bool:
-    return {tokens[at - 1].entry.lemma, tokens[at + 1].entry.lemma} == {"read", "write"}
-
-
-def _ends_lead(link: Tokens, piece: Tokens) -> bool:
-    is_lead = piece[0].low in v.CONDITIONS or (piece[0].low in v.PREPOSITIONS and len(piece) < 4)
-    return len(link) > 1 and is_lead
-
-
-def _with_whole_subject(piece: Tokens, pieces: list[tuple[Tokens, Tokens]]) -> Tokens:
-    """After ", and" the next "and" may be inside a subject: "the loans and fines pages need"."""
-    if not pieces or lows(pieces[0][0]) != ["and"] or find(piece, v.PREPOSITIONS) < len(piece):
-        return piece
-    joined = piece + pieces[0][0] + pieces[0][1]
-    clause = parse(joined)
-    if clause and clause.weight >= CLEAR and clause.verb_at > len(piece) + 1:
-        del pieces[0]
-        return joined
-    return piece
-
-
 def _subject_aside(clause: Clause) -> tuple[Tokens, Tokens] | None:
-    """ "X, which is A, does B" as "X is A" and "X does B"."""
+    """Reads "X, which is A, does B" as "X is A" and "X does B"."""
     subject = clause.subject
     comma = find(subject, {","})
     if lows(subject[comma + 1 : comma + 2]) not in (["which"], ["who"]) or subject[-1].low != ",":

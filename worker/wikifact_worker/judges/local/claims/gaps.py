@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from wikifact_worker.judges.local.claims import vocabulary as v
-from wikifact_worker.judges.local.claims.clauses import Clause
+from wikifact_worker.judges.local.claims.clauses import CERTAIN, Clause, is_plural, parse
 from wikifact_worker.judges.local.claims.lexicon import singular, third_person
 from wikifact_worker.judges.local.claims.tokens import Token, Tokens, find, lows, mid_sentence
 
 _PIVOTS = (v.PREPOSITIONS - {"of", "per", "than", "between"}) | {"if", "when"}
-_SETTINGS = v.words("in on for during at")
+_SETTINGS = v.words("in on for during at by")
 _ECHO = v.words("not too also either")
 
 
 def fill_gap(piece: Tokens, previous: Clause) -> Tokens | None:
-    """ "has 6 replicas in production" and "2 in staging" give "has 2 replicas in staging"."""
+    """After "has 6 replicas in production", "2 in staging" is "has 2 replicas in staging"."""
     pivot = find(piece, _PIVOTS, 1)
     if pivot + 1 >= len(piece) or previous.is_negated or piece[0].low in ("not", "then"):
         return None
@@ -37,7 +37,9 @@ def fill_gap(piece: Tokens, previous: Clause) -> Tokens | None:
 
 
 def fill_verb(piece: Tokens, previous: Clause) -> Tokens | None:
-    """ "The free plan allows 5 seats" and "the team plan 50" give "the team plan allows 50 seats"."""
+    """After "plan A allows 5 seats", "plan B 50 seats" is "plan B allows 50 seats"."""
+    if filled := _fill_passive(piece, previous):
+        return filled
     at = next((i for i, token in enumerate(piece) if token.is_number), 0)
     subject, model, rest = piece[:at], previous.subject, previous.rest
     number = next((i for i, token in enumerate(rest[:3]) if token.is_number), None)
@@ -54,13 +56,40 @@ def fill_verb(piece: Tokens, previous: Clause) -> Tokens | None:
     return previous.lead + subject + verb + (piece[at],) + (unit or old_unit)
 
 
+def _fill_passive(piece: Tokens, previous: Clause) -> Tokens | None:
+    """After "the site is hosted on A", "the API on B" is "the API is hosted on B"."""
+    model, rest = previous.subject, previous.rest
+    at = find(piece, v.PREPOSITIONS)
+    if not model or not 0 < at < len(piece) - 1 or lows(rest[:1]) != [piece[at].low]:
+        return None
+    subject = piece[:at]
+    is_parallel = subject[-1].low == model[-1].low or (
+        (subject[0].low == "the") == (model[0].low == "the") != (lows(rest[1:2]) == ["the"])
+        and (previous.verb.low in v.BE or len(subject) == len(model) > 1)
+    )
+    is_parallel |= previous.verb.low == "are" and subject[-1].is_plural and not rest[-1].is_plural
+    if not is_parallel or is_plural(subject) != previous.is_plural or subject[0].is_number:
+        return None
+    verb = previous.tokens[previous.start + len(model) : previous.rest_at]
+    return previous.lead + subject + verb + piece[at:]
+
+
+def uninvert(piece: Tokens) -> Clause | None:
+    """Reads "as is the scheduler" and "so does the worker", with the subject first."""
+    if len(piece) < 3 or piece[0].low not in ("as", "so") or piece[1].low not in v.AUXILIARIES:
+        return None
+    if piece[2].low in v.PRONOUNS | {"not"} or piece[2].entry.adjective or parse(piece[2:]):
+        return None
+    return Clause((*piece[2:], piece[1]), start=0, verb_at=len(piece) - 2, weight=CERTAIN)
+
+
 def is_elliptic(clause: Clause) -> bool:
     after = clause.tokens[clause.verb_at + 1 :]
     return clause.verb.low in v.AUXILIARIES and set(lows(after)) <= _ECHO
 
 
 def fill_predicate(clause: Clause, previous: Clause) -> Tokens | None:
-    """ "Timeouts are retried" and "declines are not" give "declines are not retried"."""
+    """After "timeouts are retried", "declines are not" is "declines are not retried"."""
     said = tuple(token for token in clause.tokens if token.low not in _ECHO - {"not"})
     predicate = previous.tokens[previous.verb_at + 1 :]
     while predicate and predicate[0].low in ("not", "never", "always", "also"):
@@ -74,7 +103,7 @@ def fill_predicate(clause: Clause, previous: Clause) -> Tokens | None:
 
 
 def pair_up(clause: Clause) -> list[Tokens] | None:
-    """ "A and B use 4 and 12 threads respectively" gives "A uses 4 threads", "B uses 12 threads"."""
+    """One statement for each pair in "A and B use 4 and 12 threads respectively"."""
     rest = tuple(token for token in clause.rest if token.low != "respectively")
     subjects, values = _items(clause.subject), _items(rest)
     if len(subjects) != len(values) or len(values) < 2:

@@ -12,7 +12,7 @@ from wikifact_worker.judges.local.claims.coordination import (
 )
 from wikifact_worker.judges.local.claims.predicates import is_passive, verb_position
 from wikifact_worker.judges.local.claims.stance import is_afterthought, stance_of
-from wikifact_worker.judges.local.claims.tokens import Token, Tokens, find, lows
+from wikifact_worker.judges.local.claims.tokens import BULLET, Token, Tokens, find, lows
 
 _COLON = Token(":", "")
 _LABEL_WORDS = 8
@@ -38,7 +38,7 @@ class Label:
             previous = parse(self._bare(last)) if last else None
             return [prefix + (as_statement(clause, previous).tokens if previous else item)]
         # Under "Required variables:" the items make one list, and none is the whole truth.
-        if last and (len(item) < 2 and "=" not in item[0].text or self._names_a_list()):
+        if last and ((len(item) < 2 and "=" not in item[0].text) or self._names_a_list()):
             raise Unsafe
         items = [item] if self._names_a_list() else list_items(item, labelled=True)
         return [prefix + one for one in items]
@@ -69,7 +69,23 @@ class Label:
         weight = verb_weight(item[at:], 0)
         is_finite = "s" in item[at].entry.forms or item[at].low in v.AUXILIARIES - {"do", "don't"}
         has_subject = clause and clause.verb_at > at and clause.weight >= weight
-        return lowered if is_finite and weight >= CLEAR and not has_subject else None
+        return (
+            lowered
+            if is_finite
+            and weight >= LIKELY + item[at].entry.plural * (len(item) < 3)
+            and not has_subject
+            else None
+        )
+
+
+def with_heading_as_label(tokens: Tokens) -> Tokens:
+    """A short first line with no verb, above bullets, is a label that lacks its colon."""
+    end = find(tokens, {BULLET})
+    heading = tokens[:end]
+    if not 0 < end < min(len(tokens), _LABEL_WORDS) or any(t.is_punctuation for t in heading):
+        return tokens
+    clause = parse(heading)
+    return tokens if clause and clause.weight >= LIKELY else (*heading, _COLON, *tokens[end:])
 
 
 def take_label(unit: Tokens) -> tuple[Label, Tokens] | None:
@@ -84,7 +100,7 @@ def take_label(unit: Tokens) -> tuple[Label, Tokens] | None:
 
 
 def list_items(unit: Tokens, labelled: bool = False) -> list[Tokens]:
-    """ "redis on 6380, postgres on 5433" as two notes: each pairs a name with a value."""
+    """Cuts "redis on 6380, postgres on 5433" where each item pairs a name with a value."""
     items, rest = [], unit
     while rest:
         end = find(rest, {","})

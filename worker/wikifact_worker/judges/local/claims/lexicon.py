@@ -1,5 +1,6 @@
 """What a word can be, from LemmInflect's bundled dictionary of English word forms."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -40,6 +41,10 @@ def look_up(word: str) -> Entry:
     lemmas = lemminflect.getAllLemmas(last)
     if not lemmas:
         return _guess(word)
+    if "VERB" not in lemmas and lemmas.get("NOUN", ("",))[0] in OFTEN_VERBS:
+        lemma = lemmas["NOUN"][0]
+        form: Form = "base" if last == lemma else "s"
+        return Entry(lemma, known=not hyphen, forms=frozenset({form}), plural=form == "s")
     verb = lemmas.get("VERB", (last,))[0]
     # The dictionary lacks some nouns of computing, such as "log" and "deploys".
     nouns = lemmas.get("NOUN", ())
@@ -68,7 +73,11 @@ def _guess(word: str) -> Entry:
         return Entry(word, forms=frozenset({"past", "participle"}), noun=False)
     if word.endswith("ing"):
         return Entry(word, forms=frozenset({"ing"}))
-    if word.endswith("s") and not word.endswith(("ss", "us", "is")):
+    stem = re.sub("^(?:re|de|un|pre|auto)", "", word)
+    is_prefixed_verb = len(stem) > 4 and "VERB" in lemminflect.getAllLemmas(stem)
+    if word.endswith(("izes", "ises", "ifies", "ates")) or (is_prefixed_verb and word[-1] == "s"):
+        return Entry(word[:-1], forms=frozenset({"s"}), noun=False)
+    if word.endswith("s") and len(word) > 3 and not word.endswith(("ss", "us", "is")):
         return Entry(word[:-1], forms=frozenset({"s"}), plural=True)
     return Entry(word, adverb=word.endswith("ly"))
 

@@ -35,12 +35,16 @@ def shared_opening(piece: Tokens, previous: Clause) -> Tokens | None:
     with_auxiliary = previous.tokens[: previous.verb_at + 1]
     if not previous.subject or piece[0].low == "not":
         return None
+    if verb.low in ("is", "are", "was", "were") and (
+        (verb.low in v.PLURAL_AUXILIARIES) != previous.is_plural
+    ):
+        return None
     if verb.low in v.AUXILIARIES:
         return subject if verb.text.islower() or at == 0 else None
     be = find(previous.tokens, v.BE | {"be", "been"}, previous.verb_at)
     if is_passive(piece) and be < previous.rest_at:
         return None if previous.is_negated or not piece[at + 1 :] else previous.tokens[: be + 1]
-    weight = verb_weight(piece[at:], 0) + 2 * (at > 0) - _looks_like_a_list(piece, previous)
+    weight = verb_weight(piece[at:], 0) + 2 * (at > 0) + _context(piece, previous)
     # After a modal, a bare verb with a plural object is the expected thing: "can ban users".
     if previous.verb.low in v.MODALS and "base" in forms:
         weight += 2 * (len(previous.rest) == len(piece) - 1 and piece[-1].is_plural)
@@ -55,19 +59,31 @@ def shared_opening(piece: Tokens, previous: Clause) -> Tokens | None:
         if previous.is_plural and not (previous.verb.low in v.DO and previous.is_negated):
             return subject
     is_past = "past" in previous.verb.entry.forms or previous.verb.low in ("was", "were", "had")
-    return subject if "past" in forms and (is_past or weight > CLEAR) else None
+    return subject if "past" in forms and piece[at + 1 :] and (is_past or weight > CLEAR) else None
 
 
-def _looks_like_a_list(piece: Tokens, previous: Clause) -> bool:
-    """ "collects metrics and logs from each node" joins two nouns."""
+def _context(piece: Tokens, previous: Clause) -> int:
+    """What the words before "and" add to the weight of a word that is noun and verb alike."""
+    if lows(piece[1:]) == lows(previous.tokens[-1:]):
+        return -1
     is_bare = len(piece) == 1 or piece[1].low in v.PREPOSITIONS | v.RELATIVES
-    return is_bare and piece[0].is_plural and previous.tokens[-1].is_plural
+    if not is_bare or not piece[0].is_plural:
+        return 0
+    has_preposition = find(previous.rest, v.PREPOSITIONS) < len(previous.rest)
+    if previous.tokens[-1].is_plural:
+        # "sends metrics and logs to Loki" joins two nouns, which share the destination.
+        return -1 if has_preposition or piece[0].entry.lemma == "write" else -2
+    has_value = any(token.is_number for token in piece[2:4])
+    return int(has_value and previous.verb.low in v.BE)
 
 
 def _has_own_subject(piece: Tokens, at: int, weight: int) -> bool:
     """In "logs go to Loki" the first word is no verb, because a likelier one follows."""
     clause = parse(piece)
     if not clause or clause.verb_at <= at or not piece[at].entry.noun:
+        return False
+    # "writes rejects to a file": a plural would not take a verb in -s.
+    if clause.verb_at == at + 1 and piece[at].entry.known and not clause.is_plural:
         return False
     is_short = find(piece, v.DETERMINERS | v.RELATIVES | v.SUBORDINATORS, at + 1) > clause.verb_at
     return is_short and clause.weight >= max(weight, CLEAR) + (weight > CLEAR)

@@ -16,6 +16,7 @@ QUANTIFIERS = v.words("no none nobody nothing neither only some few not either t
 _LEANING = v.words("otherwise then else afterwards such instead hence thus therefore so same")
 _PARTITIVE = v.words("both each either neither one all some none others most latter former rest")
 _SURROUNDINGS = v.words("repo repository project codebase monorepo team wiki year week month")
+_JUDGMENTS = v.words("safe unsafe possible impossible necessary important best fine likely")
 _PHRASE_END = v.FUNCTION_WORDS - v.DETERMINERS | {",", ";", ":", "."}
 
 
@@ -36,6 +37,9 @@ def resolve(clause: Clause, previous: Clause) -> Tokens | None:
 
 
 def name_objects(predicate: Tokens, previous: Clause, same_subject: bool) -> Tokens | None:
+    # "Also" points back too, and says nothing once the statement stands alone.
+    if (also := find(predicate[:2], {"also"})) < len(predicate[:2]) and len(predicate) > 1:
+        predicate = predicate[:also] + predicate[also + 1 :]
     end = find(predicate, v.SUBORDINATORS | v.RELATIVES | {"and", "but", ","})
     for i, token in enumerate(predicate[:end]):
         if token.low in ("there", "this", "latter", "former") and (
@@ -50,7 +54,7 @@ def name_objects(predicate: Tokens, previous: Clause, same_subject: bool) -> Tok
         antecedent = _object(previous, plural, direct=not same_subject)
         if not antecedent and not same_subject:
             fits = previous.is_plural == plural and _is_nameable(previous.subject)
-            antecedent = previous.subject if fits else _object(previous, plural, direct=False)
+            antecedent = definite(previous.subject) if fits else _object(previous, plural, False)
         if not antecedent:
             return None
         return predicate[:i] + mid_sentence(antecedent) + predicate[i + 1 :]
@@ -81,16 +85,15 @@ def _name_subject(clause: Clause, previous: Clause) -> Tokens | None:
     if first in _POSSESSIVE:
         if not (owner := _antecedent(first, previous)):
             return None
-        if find(owner, v.PREPOSITIONS | v.RELATIVES) < len(owner):
+        is_awkward = owner[-1].is_name and owner[-1].low.endswith(("s", "`", '"'))
+        if is_awkward or find(owner, v.PREPOSITIONS | v.RELATIVES) < len(owner):
             return (_THE, *subject[1:], Token("of"), *mid_sentence(owner))
         ending = "'" if owner[-1].is_plural else "'s"
         return (*owner[:-1], replace(owner[-1], text=owner[-1].text + ending), *subject[1:])
     if first in _POINTING:
         return _pointed_at(subject, previous)
-    if (
-        subject[-1].low in _PARTITIVE | {"other", "ones"}
-        or subject[-1].is_number
-        and not subject[1:]
+    if subject[-1].low in _PARTITIVE | {"other", "ones"} or (
+        subject[-1].is_number and not subject[1:]
     ):
         return None
     if subject[-1].low in ("it", "them"):
@@ -103,7 +106,8 @@ def _antecedent(pronoun: str, previous: Clause) -> Tokens | None:
     plural = pronoun in _PLURAL
     if previous.is_plural == plural and _is_nameable(previous.subject):
         return previous.subject
-    return _object(previous, plural, direct=False)
+    found = _object(previous, plural, direct=False)
+    return None if found and any(token.is_number for token in found) else found
 
 
 def _is_nameable(subject: Tokens) -> bool:
@@ -146,6 +150,3 @@ def _is_placeholder(clause: Clause) -> bool:
         return lows(rest[:1]) in (["that"], ["like"])
     is_judgment = clause.main_verb.low in v.BE and bool(rest) and rest[0].low in _JUDGMENTS
     return is_judgment and lows(rest[1:2]) in (["to"], ["that"])
-
-
-_JUDGMENTS = v.words("safe unsafe possible impossible necessary important best fine likely")

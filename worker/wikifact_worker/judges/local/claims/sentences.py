@@ -13,7 +13,12 @@ from wikifact_worker.judges.local.claims.coordination import (
     split_sentence,
     with_opening,
 )
-from wikifact_worker.judges.local.claims.labels import Label, list_items, take_label
+from wikifact_worker.judges.local.claims.labels import (
+    Label,
+    list_items,
+    take_label,
+    with_heading_as_label,
+)
 from wikifact_worker.judges.local.claims.predicates import shared_opening
 from wikifact_worker.judges.local.claims.stance import is_afterthought, stance_of
 from wikifact_worker.judges.local.claims.tokens import BULLET, Tokens, lows, render
@@ -30,7 +35,7 @@ _OPENERS = v.DETERMINERS | v.PRONOUNS
 def split_text(tokens: Tokens) -> Split:
     split = Split()
     label: Label | None = None
-    for link, raw in _units(tokens):
+    for link, raw in _units(with_heading_as_label(tokens)):
         if lows(link)[-1:] == ["."] and label and not label.heads_a_list:
             label = None
         unit = _without_connective(raw)
@@ -39,12 +44,14 @@ def split_text(tokens: Tokens) -> Split:
             if not unit:
                 continue
         try:
-            if found and label or (label and split.parts):
-                pieces = label.statements(unit, split.parts[-1] if not found else None)
+            if label:
+                pieces = label.statements(
+                    unit, split.parts[-1] if split.parts and not found else None
+                )
             elif split.parts:
                 pieces = [_standalone(unit, split.parts[-1])]
             else:
-                pieces = label.statements(unit, None) if label else list_items(unit)
+                pieces = list_items(unit)
         except Unsafe:
             if not split.parts:
                 return Split([tokens], sure=False)
@@ -68,7 +75,9 @@ def _standalone(unit: Tokens, last: Tokens) -> Tokens:
         return unit
     if not previous or previous.weight < LIKELY:
         # Terse notes have no verbs, so all that shows two statements is that both have substance.
-        if min(len(unit), len(last)) < 2 or unit[0].is_function_word and unit[0].low != "the":
+        if min(len(unit), len(last)) < 2 or (
+            unit[0].is_function_word and unit[0].low not in ("the", "no")
+        ):
             raise Unsafe
         return unit
     is_clear = clause and clause.weight >= CLEAR and not clause.is_order
@@ -82,7 +91,10 @@ def _standalone(unit: Tokens, last: Tokens) -> Tokens:
         return as_statement(clause, previous).tokens
     if filled := gaps.fill_gap(unit, previous) or gaps.fill_verb(unit, previous):
         return filled
-    if len(unit) < 3 or unit[0].is_function_word or unit[0].is_number:
+    # In careful prose a lower-case fragment follows an abbreviation: "4 km. south of".
+    if last[0].text.istitle() and unit[0].text.islower() and unit[0].entry.known:
+        raise Unsafe
+    if len(unit) < 3 or unit[0].low in v.FUNCTION_WORDS - {"no"} or unit[0].is_number:
         raise Unsafe
     return unit
 

@@ -10,7 +10,7 @@ from wikifact_worker.judges.local.claims.clauses import LIKELY, parse
 from wikifact_worker.judges.local.claims.tokens import BULLET, Token, Tokens, find, render
 
 _PLAIN = re.compile(r"[a-z]+(?:[-'][a-z]+)*|[\d.,/%]+|[,;:.!?]+|\([a-z', ]+\)")
-_SHORTHAND = v.words("i i'm i'll i've i'd imo imho iirc afaik afaict wip todo eta ok pr")
+_SHORTHAND = v.words("w/ i i'm i'll i've i'd imo imho iirc afaik afaict wip todo eta ok pr")
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,8 @@ def _own_words(tokens: Tokens) -> str:
     blanked = []
     for i, token in enumerate(tokens):
         opens = i == 0 or tokens[i - 1].is_punctuation or "\n" in token.space
-        is_cased = token.text == token.text.lower() or (opens and token.text.istitle())
+        is_lower = token.text.replace("(I", "(i") == token.text.lower()
+        is_cased = is_lower or (opens and token.text[1:] == token.text[1:].lower())
         is_own = token.low in _SHORTHAND or (is_cased and _PLAIN.fullmatch(token.low))
         if token.text != BULLET:
             blanked.append(Token(token.low if is_own else "§", token.space and " "))

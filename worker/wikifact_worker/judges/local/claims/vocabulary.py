@@ -35,7 +35,7 @@ NUMBERS = words(
 )
 CONDITIONS = words("if when whenever unless until once provided")
 SUBORDINATORS = (CONDITIONS - {"once", "provided"}) | words(
-    "because while where whether although though so why how what"
+    "because while where whether although though so why how what whatever whichever"
 )
 RELATIVES = words("that which who whom whose")
 CONJUNCTIONS = words("and but or nor whereas yet &")
@@ -65,15 +65,22 @@ OFTEN_VERBS = words(
     trigger scan sign sync default point map match count cap block release deploy restart reboot
     redirect forward route track display list mark record query filter sort split merge process
     flush refresh reset scale test change lock hash watch monitor control measure fire upload
-    download copy delete insert install purge archive stream batch tag label time rate"""
+    download copy delete insert install purge archive stream batch tag label time rate
+    proxy"""
+)
+# Plurals that do modify the next noun, as in "the orders table".
+PLURAL_MODIFIERS = words(
+    """orders accounts reports services files jobs tasks products comments reviews invoices items
+    messages assets charts maps tools types forms pages rules tickets books docs refunds credits
+    permissions options features contacts parts tests logs"""
 )
 # After these a noun reading is rare: "writes to the bucket".
 VERB_PHRASES = frozenset(
     (verb, following)
     for following, verbs in {
-        "to": "write log report default point map scale deploy redirect forward sync export upload",
+        "to": "write log report default point map scale deploy redirect forward sync export proxy",
         "from": "read load build sync stream",
-        "on": "retry trigger fire restart reboot deploy block",
+        "on": "retry trigger fire restart reboot deploy block scale alert",
         "at": "restart reboot point fire reset refresh",
         "after": "restart reset lock",
         "by": "sort filter group partition",
