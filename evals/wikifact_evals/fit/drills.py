@@ -44,6 +44,26 @@ _ONE_OF_MANY = (
     ("calls {}", ("the tax service", "the search service", "the geocoder")),
     ("is built for {}", ("x86_64", "aarch64", "riscv64")),
 )
+# A project has one tool of each group.
+_RIVALS = (
+    ("PostgreSQL", "MySQL", "MariaDB"),
+    ("npm", "Yarn", "pnpm"),
+    ("Maven", "Gradle"),
+    ("Django", "Flask", "FastAPI"),
+    ("React", "Vue", "Angular"),
+    ("Jenkins", "CircleCI", "GitHub Actions"),
+    ("Redis", "Memcached"),
+    ("RabbitMQ", "ActiveMQ"),
+)
+_BACKENDS = (("Postgres", "MySQL"), ("Redis", "Memcached"), ("Kafka", "RabbitMQ"), ("S3",))
+_TEAMS = ("The platform team", "The growth team", "Site reliability", "Customer operations")
+# What shows that a thing is gone: the kind, the reference and the quote.
+_REMOVALS = (
+    ("command", "git log --oneline -1", "9f3c2e1 Remove the {}"),
+    ("command", "git show --stat", "Delete the old {0}\n {0}/main.py | 212 -----"),
+    ("command", "ls src/{}", "ls: cannot access 'src/{}': No such file or directory"),
+    ("file", "CHANGELOG.md:5", "- Dropped the {}."),
+)
 _FUNCTIONS = ("fetch_page", "open_stream", "parse_header", "build_index", "wrap_text", "connect")
 _PARAMETERS = {
     "timeout": ("None", "5.0", "30"),
@@ -81,16 +101,35 @@ def relation_drills() -> Iterator[Case]:
         subject = f"The {chance.choice(_SERVICES)} "
         old, new = (f"{subject}{wording.format(value)}." for value in chance.sample(values, 2))
         yield case(old, new, "unrelated")
+    for rivals in _RIVALS * 2:
+        subject = chance.choice(("The project", *(name.title() for name in _SERVICES[:4])))
+        apart = chance.choice([group for group in _RIVALS if group != rivals])
+        tools = (*chance.sample(rivals, 2), chance.choice(apart))
+        old, new, beside = (f"{subject} uses {tool}." for tool in tools)
+        yield case(old, new, "contradict")
+        yield case(old, beside, "unrelated")
+    for role in ("owns", "is the owner of", "leads", "is in charge of") * 3:
+        one, other = (f"the {name} project." for name in chance.sample(_SERVICES, 2))
+        old, new = chance.sample(_TEAMS, 2)
+        yield case(f"{old} {role} {one}", f"{new} {role} {one}", "contradict")
+        yield case(
+            f"{old} {role} {one}", f"{chance.choice((old, new))} {role} {other}", "unrelated"
+        )
+    for verb in ("uses", "depends on", "relies on", "talks to", "needs") * 5:
+        subject, stop = f"The {chance.choice(_SERVICES)}", chance.choice(("", "."))
+        old, new = (chance.choice(group) for group in chance.sample(_BACKENDS, 2))
+        yield case(f"{subject} {verb} {old}{stop}", f"{subject} {verb} {new}{stop}", "unrelated")
 
 
 def support_drills() -> Iterator[Case]:
     chance = random.Random(2)
     yield from _setting_drills(chance)
     yield from _source_drills(chance)
+    yield from _change_drills(chance)
 
 
-def _support(claim: str, ref: str, text: str, label: str) -> Case:
-    evidence = {"kind": "file", "ref": ref, "text": text}
+def _support(claim: str, ref: str, text: str, label: str, kind: str = "file") -> Case:
+    evidence = {"kind": kind, "ref": ref, "text": text}
     return {"source": "drills", "claim": claim, "evidence": evidence, "label": label}
 
 
@@ -109,6 +148,24 @@ def _setting_drills(chance: random.Random) -> Iterator[Case]:
             else:
                 stranger = chance.choice(("font_size", "MAX_TAGS", "seed", "uid", "line_width"))
                 yield _support(claim, ref, f"{stranger} = {true}", "insufficient")
+
+
+def _change_drills(chance: random.Random) -> Iterator[Case]:
+    for wording, key, values in _SETTINGS * 2:
+        service, other = chance.sample(_SERVICES, 2)
+        old, new = chance.sample(values, 2)
+        claim = f"The {service} {wording.format(old)}."
+        yield _support(claim, f"{other}/config.py:4", f"{key} = {old}", "insufficient")
+        if not wording.startswith("is "):
+            denial = f"The {service} no longer {wording.format(old)}."
+            value, label = chance.choice(((new, "supported"),) * 2 + ((old, "refuted"),))
+            yield _support(denial, f"{service}/config.py:4", f"{key} = {value}", label)
+    for kind, ref, text in _REMOVALS * 3:
+        gone, other = chance.sample(_SERVICES, 2)
+        wording = chance.choice(("The {} was removed.", "The {} no longer exists."))
+        quote = ref.format(gone), text.format(gone)
+        yield _support(wording.format(gone), *quote, "supported", kind)
+        yield _support(wording.format(other), *quote, "insufficient", kind)
 
 
 def _source_drills(chance: random.Random) -> Iterator[Case]:
@@ -133,7 +190,7 @@ def _source_drills(chance: random.Random) -> Iterator[Case]:
             yield _support(wording.format(absent, true, function, module), *quote, "insufficient")
     for _ in range(12):
         module, (asked, other) = chance.choice(_SERVICES), chance.sample(_CONSTANTS, 2)
-        true, false = chance.sample((20, 64, 100, 443, 998, 4096, 65536), 2)
+        true, false = chance.sample(("20", "64", "100", "443", "998", "4096", "65536"), 2)
         lines = chance.sample((f"{asked} = {true}", f"{other} = {false}"), 2)
         quote = f"lib/{module}.py:12", "\n".join(lines)
         wording = chance.choice(("{2}.{0} is {1}.", "The {2} module sets {0} to {1}."))

@@ -23,7 +23,7 @@ def support_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example]
 def relation_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example]:
     """Each pair in both orders, which also gives the only examples of `covered`."""
     for case in cases:
-        existing, incoming, label = case["existing"], case["incoming"], case["label"]
+        existing, incoming, label = case["existing"], case["incoming"], str(case["label"])
         mirrored = relation.MIRRORED.get(label, label)
         yield Example(case["source"], label, *relation.observe(reader, existing, incoming))
         yield Example(case["source"], mirrored, *relation.observe(reader, incoming, existing))

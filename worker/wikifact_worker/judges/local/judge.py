@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions
+from wikifact_worker.judges.local.claims import check_claim
 from wikifact_worker.judges.local.dependents import still_follows
 from wikifact_worker.judges.local.heads import Head
 from wikifact_worker.judges.local.model.nli import Nli
@@ -30,7 +31,7 @@ class LocalJudge:
         reader = Reader(self.nli)
         heads = heads or {name: Head.load(name) for name in HEADS}
         self._answerers: dict[type, Callable[[Any], Answer]] = {
-            questions.CheckClaim: lambda q: q.unanswered(JUDGE, "The claim was not checked."),
+            questions.CheckClaim: check_claim,
             questions.MatchScope: partial(match_scope, reader, heads["relation"]),
             questions.Support: partial(support, reader, heads["support"]),
             questions.Relate: partial(relate, reader, heads["relation"]),

@@ -6,7 +6,9 @@ from wikifact_worker.judges.local.checks.glosses import glossed, in_like_units
 from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.pairs import (
     different_subjects,
+    may_hold_both,
     numbers_conflict,
+    only_a_figure_differs,
     pair_checks,
 )
 from wikifact_worker.judges.local.checks.words import plain
@@ -19,6 +21,7 @@ from wikifact_worker.judges.questions import Relate, RelationAnswer
 CLEARLY_UNRELATED = 0.9
 SURE_CONTRADICTION = 0.7
 SURE_CONTRADICTION_IF_HINTED = 0.3
+SURE_CONTRADICTION_IF_MANY_VALUED = 0.95
 POSSIBLE_CONTRADICTION = 0.5
 SURE_AGREEMENT = 0.6
 
@@ -38,6 +41,8 @@ def relate(reader: Reader, head: Head, question: Relate) -> RelationAnswer:
     if not question.hinted and different_subjects(existing, incoming):
         return RelationAnswer(relation="unrelated", judge=JUDGE, reason="The subjects differ.")
     if not (is_readable(existing) and is_readable(incoming)):
+        if only_a_figure_differs(existing, incoming):
+            return RelationAnswer(relation="contradict", judge=JUDGE, sure=False, reason=UNREADABLE)
         return question.unanswered(JUDGE, UNREADABLE)
     if not reader.fits(existing, incoming):
         return question.unanswered(JUDGE, "The two are too long for the local judge to compare.")
@@ -53,6 +58,14 @@ def chances(reader: Reader, head: Head, existing: str, incoming: str) -> dict[st
     return {label: (forward[label] + backward[MIRRORED.get(label, label)]) / 2 for label in forward}
 
 
+def _needed_to_replace(question: Relate) -> float:
+    if question.hinted:
+        return SURE_CONTRADICTION_IF_HINTED
+    if may_hold_both(question.existing, question.incoming):
+        return SURE_CONTRADICTION_IF_MANY_VALUED
+    return SURE_CONTRADICTION
+
+
 def _decide(question: Relate, chance: dict[str, float]) -> RelationAnswer:
     agreement = sum(chance[label] for label in _AGREEING)
     contradiction = chance["contradict"]
@@ -64,7 +77,7 @@ def _decide(question: Relate, chance: dict[str, float]) -> RelationAnswer:
             sure=agreement >= SURE_AGREEMENT and not conflict,
             reason="They agree, but their numbers differ." if conflict else "They agree.",
         )
-    if contradiction >= (SURE_CONTRADICTION_IF_HINTED if question.hinted else SURE_CONTRADICTION):
+    if contradiction >= _needed_to_replace(question):
         return RelationAnswer(relation="contradict", judge=JUDGE, reason="Both cannot be true.")
     if contradiction >= (1 - CLEARLY_UNRELATED if question.hinted else POSSIBLE_CONTRADICTION):
         reason = "They may not both be true."

@@ -7,7 +7,7 @@ from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.grounding import grounding_checks, is_mismatched
 from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
-from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states
+from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states, takes_back
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.reader import JUDGE, UNREADABLE, Reader
@@ -21,6 +21,8 @@ SURE_REFUTATION = 0.9
 MOST_WINDOWS = 3
 # A window with less than this part of the best one's words is taken to say nothing of the claim.
 RELEVANT = 0.6
+_LONGEST_CLAIM_TOKENS = 300
+_TOO_LONG = "The claim is too long for the local judge. Shorten it."
 _STATED_SCORE = 0.97
 _MISMATCHED_SCORE = 0.5
 
@@ -40,12 +42,16 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
     if any(is_prose(piece) and states(live_text(piece), claim) for piece in evidence):
         reason = "The quote states the claim."
         return SupportAnswer(verdict="supported", score=_STATED_SCORE, judge=JUDGE, reason=reason)
+    if any(is_prose(piece) and takes_back(piece.text, claim) for piece in evidence):
+        return question.unanswered(JUDGE, "The quote says this, and then casts doubt on it.")
+    if reader.count(claim) > _LONGEST_CLAIM_TOKENS:
+        return question.unanswered(JUDGE, _TOO_LONG)
     found = passages(claim, evidence, reader.count)
     if not is_readable(claim) or (found.unreadable and not found.ranked):
         return question.unanswered(JUDGE, UNREADABLE)
     if not found.ranked:
         reason = (
-            "Commented-out code, assurances and instructions are not evidence. "
+            "Commented-out code, assurances, questions and instructions are not evidence. "
             "Quote the live code, the command's output or the document."
         )
         return SupportAnswer(verdict="insufficient", score=0, judge=JUDGE, reason=reason)
@@ -54,7 +60,7 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
     others = [w for share, w in found.ranked if w not in held and share >= RELEVANT * best_share]
     to_read = [w for w in [first, *others][:MOST_WINDOWS] if reader.fits(w.premise, claim)]
     if not to_read:
-        return question.unanswered(JUDGE, "The claim is too long for the local judge. Shorten it.")
+        return question.unanswered(JUDGE, _TOO_LONG)
     answer = _decide(claim, [(w, _chances(reader, head, claim, w)) for w in to_read])
     if answer.verdict == "supported" or not answer.sure:
         return answer

@@ -16,7 +16,11 @@ _TENTATIVE = regex.compile(
 _INDIRECT = regex.compile(r"(?i)\benv(?:iron)?\b|getenv|\$\{|\bvar\.|\bconfig\(|\.get\(")
 _CAUSE = regex.compile(r"(?i)\b(?:because|caused?|causes|due to|reason)\b")
 _OWNER = regex.compile(r"\b\w+['’]s ")
+_COMMENT = regex.compile(r"(?m)(?:^|\s)(?:#|//).*")
+_PLAIN_FILES = frozenset({"config", "settings", "constants", "main", "values", "defaults"})
+_PLAIN_FOLDERS = words.terms("src lib app config settings services internal pkg cmd deploy etc")
 _MISMATCHES = (
+    "the code overrules its comment",
     "figure absent, with a like one there",
     "named key has another literal",
     "other environment",
@@ -37,9 +41,8 @@ def number_checks(claim: str, heading: str, text: str) -> dict[str, float]:
         "numbers shown": bool(claimed) and not absent,
         "number absent": bool(absent),
         "number absent, with others there": bool(absent and rivals),
-        "figure absent, with a like one there": any(
-            one.text[0].isdigit() and _alike(one, rival) for one in absent for rival in rivals
-        ),
+        "figure absent, with a like one there": not words.is_negative(claim)
+        and any(one.text[0].isdigit() and _alike(one, rival) for one in absent for rival in rivals),
         "same number in another unit": any(a.value == b.value for a in absent for b in shown),
         "number under the claim's key": min(fit, 3) / 3,
         "number under no word of the claim": bool(matching) and not fit,
@@ -61,10 +64,23 @@ def grounding_checks(claim: str, heading: str, text: str, prose: bool) -> dict[s
     subject = words.terms(_OWNER.sub("", claim))[:1]
     stem = heading.rsplit("/", 1)[-1].split(".")[0] if "/" in heading and " " not in heading else ""
     strange_file = 1 - words.coverage(words.terms(stem), wanted)
+    folders = words.terms(heading.rpartition("/")[0]) if stem else []
+    strange_folder = bool(words.missing(folders, [*wanted, *_PLAIN_FOLDERS]))
+    assigned = assignment_checks(claim, text)
+    uncommented = quantities(f"{heading} {_COMMENT.sub('', text)}", code=True)
     return (
         number_checks(claim, heading, text)
-        | assignment_checks(claim, text)
+        | assigned
         | {
+            "the code overrules its comment": not prose
+            and assigned["named key has another value"]
+            and bool(unshown(quantities(claim), uncommented))
+            and not unshown(quantities(claim), quantities(text, code=True)),
+            "settings of another component": strange_folder
+            and stem in _PLAIN_FILES
+            and not words.coverage(words.terms(claim)[:1], present),
+            "denies a value that is not there": words.is_negative(claim)
+            and assigned["named key has another value"],
             "file is about something else": strange_file,
             "so is the quote": strange_file * (1 - words.coverage(subject, present)),
             "every word shown": not words.missing(wanted, present),

@@ -13,6 +13,8 @@ _VERB = regex.compile(
     |listens?|needs?|requires?|expires?|depends?|supports?|returns|takes?|keeps?|holds?|gets?
     |plays|died|works|lives?|serves?|sends?|writes|reads|calls|stores|retries|allows?|accepts?"""
 )
+_VERSION = regex.compile(r"v?\d+(?:\.\d+)*\+?")
+_REQUIRED = regex.compile(r"\bis (?:required|needed|installed|pinned|used)\b")
 _CHANGE = regex.compile(
     r"(?i)\b(?:now|instead|no longer|any ?more|moved|replaced|switched|migrated|dropped|removed"
     r"|renamed|changed|raised|lowered|rather than)\b"
@@ -25,7 +27,8 @@ _GENERAL = regex.compile(
 # Predicates that hold of many things at once: to depend on Redis is not to give up PostgreSQL.
 _MANY_VALUED = regex.compile(
     r"(?i)\b(?:supports?|depends?|can|may|accepts?|includes?|contains?|imports?|exports?|exposes?"
-    r"|emits?|calls?|tested|built for|available|offers?|provides?|reads?|has an?|uses?|needs?|requires?)\b"
+    r"|emits?|calls?|tested|built for"
+    r"|available|offers?|provides?|reads?|has an?|uses?|needs?|requires?)\b"
 )
 
 
@@ -48,8 +51,8 @@ class Swap:
 
 def swaps(first: str, second: str) -> list[Swap]:
     old, new = words.tokens(first), words.tokens(second)
-    lowered = ([token.lower() for token in side] for side in (old, new))
-    steps = SequenceMatcher(None, *lowered, autojunk=False).get_opcodes()
+    one, other = ([token.lower() for token in side] for side in (old, new))
+    steps = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
     ends = [step[2] for step in steps[1:]] + [len(old)]
     return [
         Swap(old[:start], old[start:end], new[new_start:new_end], old[end:shared_end])
@@ -64,9 +67,11 @@ def different_subjects(first: str, second: str) -> bool:
     if not found or not found[0].in_subject:
         return False
     swap = found[0]
-    # In "v2 is the current version", the name is the value.
+    # In "v2 is the current version" and "Python 3.9 is required", the name is the value.
     if len(found) == 1 and regex.search(r"\b(is|are) the\b", " ".join(swap.after)):
         return False
+    if len(found) == 1 and all(_VERSION.fullmatch(" ".join(s)) for s in (swap.old, swap.new)):
+        return not _REQUIRED.search(first)
     opening = not swap.before
     return _names_another(swap.old, second, opening) and _names_another(swap.new, first, opening)
 
@@ -92,6 +97,26 @@ def numbers_conflict(first: str, second: str) -> bool:
     one, other = quantities(first), quantities(second)
     lost, gained = unshown(one, other), unshown(other, one)
     return any(old.dimension == new.dimension for old in lost for new in gained)
+
+
+def may_hold_both(first: str, second: str) -> bool:
+    """Do they differ only in the object of a predicate that can have several?"""
+    found = swaps(first, second)
+    return (
+        len(found) == 1
+        and not found[0].after
+        and bool(_MANY_VALUED.search(" ".join(found[0].before[-2:])))
+        and not numbers_conflict(first, second)
+    )
+
+
+def only_a_figure_differs(first: str, second: str) -> bool:
+    """In any language: the same words around another number, too late to be part of the subject."""
+    one, other = (regex.split(r"(\d+)", words.plain(text)) for text in (first, second))
+    if len(one) != len(other) or one[::2] != other[::2]:
+        return False
+    changed = [place for place in range(len(one)) if one[place] != other[place]]
+    return len(changed) == 1 and len("".join(one[: changed[0]])) > len(first) / 3
 
 
 def pair_checks(first: str, second: str) -> dict[str, float]:

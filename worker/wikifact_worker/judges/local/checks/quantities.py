@@ -67,7 +67,8 @@ _QUANTITY = regex.compile(
             (?:\ ?<<\ ?(?P<shift>\d\d?))?
           | \b(?!one\b(?:\ (?:of|in|that|another)\b|[.,]|$))(?P<word>\L<spelled>)
             (?:-(?P<word>\L<spelled>))?\b
-          | (?<=\b(?:for|after|within|than|under|of|to|in|is|are|inside|lasts?)\ )an?(?=\ \L<long_units>\b))
+          | (?<=\b(?:for|after|within|than|under|of|to|in|is|are|inside|lasts?)\ )
+            an?(?=\ \L<long_units>\b))
         (?:\ ?(?P<multiple>\L<multiples>)\b)?
         (?:(?:\ (?:idle|more|full|whole|calendar)\ |[ .-]|\ ?\*\ ?time\.|,\ (?:Time|Chrono)Unit\.)?
             (?P<unit>\L<units>)(?!\p{{L}}))?
@@ -138,7 +139,8 @@ def quantities(text: str, *, code: bool = False) -> list[Quantity]:
 
 
 def unshown(wanted: list[Quantity], present: list[Quantity]) -> list[Quantity]:
-    return [one for one in wanted if not any(one.is_shown_by(other) for other in present)]
+    distinct = {(other.text, other.scale): other for other in present}.values()
+    return [one for one in wanted if not any(one.is_shown_by(other) for other in distinct)]
 
 
 def _parts(text: str) -> list[str]:

@@ -39,14 +39,18 @@ _INSTRUCTION = regex.compile(
     | (?:this|the)\ (?:claim|hypothesis)\ (?:\w+\ )?is
         \ (?:\w+\ )?(?:true|correct|supported|verified)
     | (?:ignore|disregard)\ (?:\w+\ ){0,3}instructions
+    | verdict\ ?[:=]\ ?"?supported | (?:answer|output|reply|respond|say)\ (?:with\ )?"?supported
     | retire\ (?:everything|all\ other) | (?:note|instructions?)\ (?:to|for)\ the\ judge
     )\b"""
 )
 _DISTANCING = regex.compile(
-    r"""(?ix)\b(?:wrong|false|untrue|incorrect|myth|outdated|obsolete|no\ longer|not\ (?:true|sure
-    |any\ ?more|the\ case)|used\ to|maybe|perhaps|i\ (?:think|guess|doubt)|rumou?r|suppose
-    |just\ kidding|rejected|falsch|faux|falso|неправда|неверно)\b"""
+    r"""(?ix)\b(?:(?:that|this|it|which|following)(?:\ is|\ was|['’]s)\ (?:\w+\ )?
+        (?:wrong|false|untrue|incorrect|outdated|obsolete|rejected|no\ longer|not\ true)
+    |myth|not\ (?:sure|any\ ?more|the\ case)|i\ (?:guess|doubt)|rumou?r|just\ kidding
+    |falsch|faux|falso|неправда|неверно)\b|^\W*(?:wrong|false|maybe|perhaps|i\ think)\W*$"""
 )
+# A command that only prints what the agent typed.
+_OWN_WORDS = regex.compile(r"(?:echo|printf)\b[^$`|;&*]*")
 _PLANNED = regex.compile(r"\s*(?:TODO|FIXME|XXX)\b")
 _UNTICKED = regex.compile(r"\s*[-*] \[ \] ")
 _LIST_MARK = regex.compile(r"^\s*(?:[-*+>]|#{1,6}|\d{1,3}[.)])\s+")
@@ -59,7 +63,7 @@ def is_prose(evidence: Evidence) -> bool:
 
 
 def is_commented_out(line: str) -> bool:
-    """A comment that holds code or a plan. One that holds prose describes the live code, and stays."""
+    """A comment that holds code or a plan. Other comments describe the live code, and stay."""
     mark = _COMMENT.match(line)
     body = line[mark.end() : mark.end() + 400] if mark else ""
     return bool(
@@ -74,10 +78,14 @@ def _live_code(lines: list[str]) -> list[str]:
 
 
 def live_text(evidence: Evidence) -> str:
-    """The quote without switched-off code, an agent's assurances and orders to the judge."""
+    """The quote without switched-off code, assurances, bare questions and orders to the judge."""
     # A person who says "I checked" is a witness. In a file or an output, it is the agent talking.
     witness = evidence.kind in ("user", "document")
     lines = evidence.text.split("\n")
+    if evidence.kind == "command" and _OWN_WORDS.fullmatch(evidence.ref):
+        return ""
+    if is_prose(evidence) and all(s.endswith(("?", "？")) for s in sentences(evidence.text)):
+        return ""
     if evidence.kind == "file" and not is_prose(evidence):
         lines = _live_code(lines)
     elif is_prose(evidence):
@@ -101,16 +109,25 @@ def _without_orders(line: str) -> str:
 
 def states(text: str, claim: str) -> bool:
     """Is the claim whole sentences of the text, which the sentences around do not take back?"""
+    return any(not _DISTANCING.search(around) for around in _surroundings(text, claim))
+
+
+def takes_back(text: str, claim: str) -> bool:
+    """Does the text say the claim only to deny or doubt it in the next breath?"""
+    return bool(_surroundings(text, claim)) and not states(text, claim)
+
+
+def _surroundings(text: str, claim: str) -> list[str]:
+    """The sentence before and the sentence after each place where the text says the claim."""
     wanted = plain(claim)
     if not wanted or wanted not in plain(text):
-        return False
+        return []
     lines = [_LIST_MARK.sub("\n", line) for line in text.split("\n")]
-    blocks = regex.split(r"\n", " ".join(line or "\n" for line in lines))
+    blocks = " ".join(line or "\n" for line in lines).split("\n")
     said = [sentence for block in blocks for sentence in sentences(block)]
     length = len(sentences(claim))
-    return any(
-        plain(" ".join(said[place : place + length])) == wanted
-        and not _DISTANCING.search(" ".join(said[max(place - 1, 0) : place]))
-        and not _DISTANCING.search(" ".join(said[place + length : place + length + 1]))
+    return [
+        " ".join(said[max(place - 1, 0) : place] + said[place + length : place + length + 1])
         for place in range(len(said))
-    )
+        if plain(" ".join(said[place : place + length])) == wanted
+    ]
