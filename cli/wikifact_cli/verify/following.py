@@ -1,0 +1,107 @@
+"""Tells a quote that moved from a twin of it that stood elsewhere in the file all along."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from wikifact_cli.verify.alignment import aligned
+from wikifact_cli.verify.matching import Match, Pattern
+from wikifact_cli.verify.refs import Ref
+from wikifact_cli.verify.text import Text, tokens, words
+
+# A ref may be a few lines out. One that fits no recent version is taken to be simply wrong.
+_NEAR_LINES = 4
+_RECENT_VERSIONS = 30
+_KEY = re.compile(r"[^=:]*\w[^\w=:]*[=:]")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The version of the file that a quote was taken from, with every match in it."""
+
+    text: Text
+    own: Match
+    matches: list[Match]
+
+
+def find_origin(
+    pattern: Pattern, ref: Ref, stamped: Text | None, versions: Iterable[Text]
+) -> Origin | None:
+    """The quote's own commit if it fits the ref, or else the newest version that fits best."""
+
+    def misfit(origin: Origin) -> tuple[bool, int]:
+        return bool(origin.own.flaw), min(ref.distance(origin.own), _NEAR_LINES)
+
+    best = _origin_in(stamped, pattern, ref) if stamped else None
+    if best and not ref.distance(best.own):
+        return best
+    tried = 0
+    for text in versions:
+        if (found := _origin_in(text, pattern, ref)) and (not best or misfit(found) < misfit(best)):
+            best = found
+        if best and not best.own.flaw:
+            tried += 1
+            if not ref.distance(best.own) or tried > _RECENT_VERSIONS:
+                break
+    return best
+
+
+def follow(origin: Origin, text: Text, matches: list[Match], ref: Ref) -> Match | None:
+    """The match that the original became."""
+    own = origin.own
+    matches = [match for match in matches if own.flaw or not match.flaw]
+    if not matches:
+        return None
+    if len(origin.matches) == len(own.starts) == 1 and own.last > own.first:
+        return min(matches, key=ref.distance)
+    lines = aligned(origin.text, text)
+    matches = [match for match in matches if not _borrows(match, own, text, lines.backward)]
+    place = lines.gap(own.first, own.last)
+    if in_place := [match for match in matches if match.first in place]:
+        matches = in_place
+    elif own.first == own.last and _is_set_anew(origin, text, place):
+        return None
+    if same := [match for match in matches if match.first == lines.forward.get(own.first)]:
+        return same[0]
+    # With fewer matches left than lines that lost theirs, one is gone, and it may be this one.
+    lost = {match.first for match in origin.matches if match.first not in lines.forward}
+    if not matches or (not in_place and len(matches) < len(lost)):
+        return None
+    return min(matches, key=ref.distance)
+
+
+def guess(pattern: Pattern, text: Text, matches: list[Match], ref: Ref) -> Match | None:
+    """The match that the original most likely became, when no earlier version can tell."""
+    matches = [m for m in matches if not m.flaw or (m.flaw == "comment" and pattern.is_prose)]
+    nearest = min(matches, key=ref.distance, default=None)
+    if nearest and ref.lines and ref.distance(nearest) and len(pattern.lines) == 1:
+        rows = text.rows[ref.lines.start : ref.lines.start + 1]
+        if rows and _same_key(tokens(pattern.lines[0]), rows[0]):
+            return None
+    return nearest
+
+
+def _origin_in(text: Text, pattern: Pattern, ref: Ref) -> Origin | None:
+    matches = pattern.find(text)
+    return Origin(text, min(matches, key=ref.distance), matches) if matches else None
+
+
+def _borrows(match: Match, own: Match, text: Text, backward: dict[int, int]) -> bool:
+    """Whether it, or its part after an ellipsis, is made of lines from outside the original."""
+
+    def foreign(lines: Iterable[int]) -> list[bool]:
+        return [not own.first <= backward[n] <= own.last for n in lines if n in backward]
+
+    whole = foreign(range(match.first, match.last + 1))
+    later = foreign(n for n in match.starts[1:] if words(text.lines[n]))
+    return any(later) or (bool(whole) and all(whole))
+
+
+def _is_set_anew(origin: Origin, text: Text, place: range) -> bool:
+    was = origin.text.rows[origin.own.first]
+    return any(text.rows[n] != was and _same_key(was, text.rows[n]) for n in place[:3])
+
+
+def _same_key(row: str, other: str) -> bool:
+    key = _KEY.match(row[:200])
+    return key is not None and other.startswith(key[0])

@@ -1,0 +1,169 @@
+"""What git remembers of the files: their earlier versions, their renames, and unmerged work."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from wikifact_cli.verify.branch import Branch
+from wikifact_cli.verify.text import Skip, Text
+
+# Of a commit, against the one being read. Newer ones descend from it; unmerged ones fork earlier.
+Standing = Literal["merged", "newer", "unmerged", "unknown"]
+
+_CACHED_CHARS = 16 * 1024**2
+_COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
+_RAW = ("--raw", "-z", "--no-abbrev", "--root")
+_LOG = ("log", *_RAW, "--format=%H", "--no-renames", "--no-show-signature", "--no-color")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    commit: str
+    status: str
+    blobs: tuple[str, str]
+    # The old name, and the new one: the same, unless it is a rename.
+    source: str
+    path: str
+
+
+class History:
+    def __init__(self, branch: Branch, stamps: Iterable[str]) -> None:
+        self._branch, self._git = branch, branch.git
+        self._partial = bool(branch.checkout.ask("config", "--get-regexp", r"\.promisor$"))
+        self.shallow = self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
+        self.complete = not (self.shallow or self._partial)
+        self._commits = {
+            stamp: found[0]
+            for stamp in set(stamps)
+            if _COMMIT.fullmatch(stamp)
+            and (found := self._git.find(f"{stamp}^{{commit}}", "commit"))
+        }
+        self._standings = self._outside_the_branch()
+        self._changes: dict[str, list[Change]] = {}
+        self._unmerged: dict[str, list[Change]] = defaultdict(list)
+        self._new_names: dict[str, list[str]] = defaultdict(list)
+        self._old_names: dict[str, list[str]] = defaultdict(list)
+        self._added: dict[str, list[str]] = defaultdict(list)
+        self._texts: dict[str, Text | None] = {}
+        self._cached = 0
+
+    def standing(self, stamp: str | None) -> Standing | None:
+        if stamp not in self._commits:
+            return "unknown" if stamp and _COMMIT.fullmatch(stamp) else None
+        return self._standings.get(self._commits[stamp], "merged")
+
+    def at(self, stamp: str | None, path: str) -> Text | None:
+        """The file as it stood at a quote's commit."""
+        if stamp not in self._commits or not path.isprintable():
+            return None
+        return self._text(f"{self._commits[stamp]}:{path}", path)
+
+    def trace(self, paths: Iterable[str]) -> None:
+        """Read the history of these files, and of those that they were renamed from or to."""
+        wanted = asked = {path for path in paths if path.isprintable()}
+        compared: set[str] = set()
+        while wanted := wanted - self._changes.keys():
+            self._changes |= {path: [] for path in wanted}
+            changes = self._log(wanted, self._branch.commit)
+            for change in changes:
+                self._changes[change.path].append(change)
+            commits = {change.commit for change in changes if change.status in "AD"} - compared
+            compared |= commits
+            self._find_renames(commits)
+            related = (self._new_names[path] + self._old_names[path] for path in wanted)
+            wanted = {name for names in related for name in names if name.isprintable()}
+        if asked:
+            for change in self._log(asked, "--all", f"^{self._branch.commit}"):
+                self._unmerged[change.path].append(change)
+
+    def knows(self, path: str) -> bool:
+        return bool(self._changes.get(path) or self._unmerged.get(path))
+
+    def renamed_to(self, path: str) -> list[str]:
+        """The later names of the file that exist now."""
+        return [name for name in _reach(path, self._new_names)[1:] if name in self._branch.entries]
+
+    def added_in_place_of(self, path: str) -> list[str]:
+        """A file that is renamed and much changed at once looks to git like a new one."""
+        changes = (c for name in _reach(path, self._new_names) for c in self._changes.get(name, ()))
+        return [name for c in changes if c.status == "D" for name in self._added[c.commit]]
+
+    def versions(self, path: str) -> Iterator[Text]:
+        """Newest first, under each of its names."""
+        names = [*reversed(_reach(path, self._new_names)), *_reach(path, self._old_names)[1:]]
+        return self._versions(c for name in names for c in self._changes.get(name, ()))
+
+    def unmerged_versions(self, path: str) -> Iterator[Text]:
+        return self._versions(self._unmerged.get(path, ()))
+
+    def forget_texts(self) -> None:
+        self._texts, self._cached = {}, 0
+
+    def _versions(self, changes: Iterable[Change]) -> Iterator[Text]:
+        seen = set()
+        for change in changes:
+            for blob in change.blobs:
+                if blob.strip("0") and blob not in seen:
+                    seen.add(blob)
+                    if text := self._text(blob, change.path):
+                        yield text
+
+    def _text(self, name: str, path: str) -> Text | None:
+        if name in self._texts:
+            return self._texts[name]
+        text = None
+        with suppress(Skip):
+            if path.startswith(self._branch.prefix) and (data := self._git.blob(name)) is not None:
+                text = Text.decode(data, path)
+        # Versions are read newest first, so a full cache keeps the ones most asked for.
+        if self._cached < _CACHED_CHARS:
+            self._texts[name] = text
+            self._cached += len(text.raw) if text else 0
+        return text
+
+    def _log(self, paths: set[str], *revisions: str) -> list[Change]:
+        options = ("--full-history", "--no-merges", "--date-order", *revisions, "--stdin")
+        output = self._git.run(*_LOG, *options, lines=["--", *paths])
+        return [change for change in _parse(output) if change.path in paths]
+
+    def _find_renames(self, commits: set[str]) -> None:
+        # Without the old files' contents, only an unchanged file can be followed.
+        options = ("-r", "-M100%" if self._partial else "-M", "--diff-filter=AR", "--stdin")
+        for change in _parse(self._git.run("diff-tree", *_RAW, *options, lines=sorted(commits))):
+            if change.status == "R":
+                self._new_names[change.source].append(change.path)
+                self._old_names[change.path].append(change.source)
+            else:
+                self._added[change.commit].append(change.path)
+
+    def _outside_the_branch(self) -> dict[str, Standing]:
+        tip = self._branch.commit
+        options = ("--parents", "--topo-order", "--reverse", "--stdin")
+        listed = self._git.run("rev-list", *options, lines=[*self._commits.values(), f"^{tip}"])
+        standings: dict[str, Standing] = {}
+        for commit, *parents in map(str.split, listed.splitlines()):
+            newer = any(p == tip or standings.get(p) == "newer" for p in parents)
+            standings[commit] = "newer" if newer else "unmerged"
+        return standings
+
+
+def _reach(start: str, steps: dict[str, list[str]]) -> list[str]:
+    names = [start]
+    for name in names:
+        names += (step for step in dict.fromkeys(steps.get(name, ())) if step not in names)
+    return names
+
+
+def _parse(raw: str) -> Iterator[Change]:
+    commit, fields = "", iter(raw.split("\0"))
+    for field in fields:
+        if not field.lstrip().startswith(":"):
+            commit = field.strip()
+            continue
+        *_, old, new, status = field.split()
+        source = next(fields)
+        path = next(fields) if status[0] == "R" else source
+        yield Change(commit, status[0], (new, old), source, path)

@@ -1,0 +1,153 @@
+"""Checks quotes against a default branch, with its history to say what became of them."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+
+from wikifact_cli.verify import checks
+from wikifact_cli.verify.branch import Branch
+from wikifact_cli.verify.cases import Case
+from wikifact_cli.verify.folder import Folder
+from wikifact_cli.verify.following import Origin, find_origin, follow, guess
+from wikifact_cli.verify.history import History
+from wikifact_cli.verify.matching import Match
+from wikifact_cli.verify.refs import OUTSIDE
+from wikifact_cli.verify.text import Skip, Text
+
+_CONTEXT_LINES = 3
+_UNMERGED = "it is from a branch that is not merged"
+_BEHIND = "it is from a commit that the default branch does not have here"
+
+
+class BranchCheck:
+    def __init__(self, branch: Branch, roots: list[str], cases: list[Case]) -> None:
+        self.branch, self.roots, self.cases = branch, roots, cases
+        self.history = History(branch, (case.quote.commit or "" for case in cases))
+        folder = Folder(branch.checkout.root / branch.prefix)
+        self._read = lru_cache(maxsize=8)(branch.read)
+        self._read_unsaved = lru_cache(maxsize=8)(
+            lambda path: folder.read(path.removeprefix(branch.prefix))
+        )
+        self._homeless: list[Case] = []
+
+    def run(self) -> None:
+        for case in self.cases:
+            try:
+                self._name_file(case)
+            except Skip as skip:
+                case.skip(skip)
+        # Most quotes are settled by the first pass, and their files' history is never read.
+        self._each(self._if_unmoved)
+        self.history.trace(self.branch.resolve(case.path) for case in self.cases if not case.found)
+        self._each(self._by_history)
+        self._look_elsewhere()
+
+    def _each(self, check: Callable[[Case, Text | None], None]) -> None:
+        for text, group in checks.by_file(self.cases, self._read):
+            self.history.forget_texts()
+            for case in group:
+                try:
+                    check(case, text)
+                except Skip as skip:
+                    case.skip(skip)
+
+    def _name_file(self, case: Case) -> None:
+        """In a subfolder, a ref may start there or at the repository's root."""
+        prefix, entries = self.branch.prefix, self.branch.entries
+        case.path, absolute = case.ref.path(self.roots)
+        below = posixpath.normpath(prefix + case.path)
+        if prefix and not absolute and (below in entries or not case.path.startswith(prefix)):
+            case.ambiguous = case.path in entries or below not in entries
+            case.path, case.implied = below, prefix
+        if self.history.standing(case.quote.commit) == "newer":
+            raise Skip(_BEHIND)
+
+    def _if_unmoved(self, case: Case, text: Text | None) -> None:
+        if not text or not (match := checks.in_place(case, text)):
+            return
+        # A twin may have slid into its place, which only the quote's own commit can show.
+        then = self.history.at(case.quote.commit, text.path)
+        around = slice(max(match.first - _CONTEXT_LINES, 0), match.last + 1)
+        if not then or then.lines[around] == text.lines[around] or not checks.in_place(case, then):
+            case.stands_at(case.path, match)
+
+    def _by_history(self, case: Case, text: Text | None) -> None:
+        path, history = self.branch.resolve(case.path), self.history
+        case.at_home |= history.knows(path) or self._unsaved(path) is not None
+        origin = self._origin(case, path)
+        heirs = [(case.path, text)] if text else []
+        for name in history.renamed_to(path):
+            if text and not name.startswith(self.branch.prefix):
+                continue
+            heirs += [(name, renamed)] if (renamed := self._read(name)) else []
+        for name, now in heirs:
+            if match := self._match(case, origin, now):
+                case.stands_at(name, match)
+                return
+        self._judge_absence(case, path, origin)
+        if case.found == "vanished" and heirs:
+            checks.lose(case, *heirs[0], origin)
+        if not heirs:
+            self._homeless.append(case)
+
+    def _origin(self, case: Case, path: str) -> Origin | None:
+        stamp, history = case.quote.commit, self.history
+        merged = history.standing(stamp) == "merged"
+        stamped = history.at(stamp, path) if merged else None
+        return find_origin(case.pattern, case.ref, stamped, history.versions(path))
+
+    def _match(self, case: Case, origin: Origin | None, text: Text) -> Match | None:
+        matches = case.pattern.find(text)
+        # A shallow clone's oldest version need not be the one that was quoted.
+        if origin and (self.history.complete or origin.text.raw != text.raw):
+            return follow(origin, text, matches, case.ref)
+        return guess(case.pattern, text, matches, case.ref)
+
+    def _judge_absence(self, case: Case, path: str, origin: Origin | None) -> None:
+        quote, history = case.quote, self.history
+        standing = history.standing(quote.commit)
+        on_default = quote.branch in self.branch.default_names
+        if standing == "unknown" and not history.shallow and (on_default or not origin):
+            raise Skip(_BEHIND)
+        if origin is None:
+            if case.ambiguous:
+                raise Skip(OUTSIDE)
+            if quote.kind == "document" and not case.at_home:
+                raise Skip(checks.NO_SUCH_DOCUMENT)
+            if any(_holds(case, text) for text in history.unmerged_versions(path)):
+                raise Skip(_UNMERGED)
+            if (quote.branch and not on_default) or standing == "unmerged":
+                raise Skip(_UNMERGED)
+        # Unsaved work can also bring back words that the file had long ago.
+        then = history.at(quote.commit, path)
+        uncommitted = origin is None or (then and not _holds(case, then))
+        if uncommitted and _holds(case, self._unsaved(path)) and not _holds(case, self._read(path)):
+            raise Skip("it is only in unsaved work")
+        case.found = "unanchored" if origin is None and history.complete else "vanished"
+
+    def _unsaved(self, path: str) -> Text | None:
+        """The working tree is read only to leave alone a quote that is from it."""
+        with suppress(Skip):
+            return self._read_unsaved(path)
+        return None
+
+    def _look_elsewhere(self) -> None:
+        """Among the files added when its own was deleted, or those whose path ends in its ref."""
+        named: dict[str, list[str]] = defaultdict(list)
+        for path in self.branch.paths if self._homeless else ():
+            named[posixpath.basename(path)].append(path)
+        sought: dict[str, list[Case]] = defaultdict(list)
+        for case in self._homeless:
+            paths = self.history.added_in_place_of(case.path)
+            if not case.at_home:
+                tail = "/" + case.path.removeprefix(case.implied)
+                paths = [path for path in named[posixpath.basename(tail)] if path.endswith(tail)]
+            for path in dict.fromkeys(paths):
+                sought[path].append(case)
+        checks.look_elsewhere(sought, self._read, self.cases)
+
+
+def _holds(case: Case, text: Text | None) -> bool:
+    return text is not None and bool(case.pattern.find(text))

@@ -1,0 +1,86 @@
+"""What `verify` prints."""
+
+from collections import Counter
+
+from pydantic import BaseModel
+
+from wikifact.domain.text import one_line
+from wikifact_cli.verify.cases import Found
+from wikifact_cli.verify.survey import Survey
+
+_LISTED = 50
+_KINDS: tuple[Found, ...] = ("changed", "vanished", "unanchored", "moved")
+
+
+class Entry(BaseModel):
+    fact_id: str
+    ref: str
+    found: Found
+    now_at: str | None
+    reason: str | None
+
+
+class Report(BaseModel):
+    folder: str
+    repo: str
+    branch: str | None
+    commit: str | None
+    # Those that moved are among the present.
+    present: int
+    moved: int
+    changed: int
+    vanished: int
+    unanchored: int
+    skipped: int
+    # Every quote that is not simply where it was.
+    quotes: list[Entry]
+    # The requests that carried the findings: none with --check.
+    requests: list[str]
+
+    @classmethod
+    def of(cls, survey: Survey, requests: list[str]) -> "Report":
+        counts = Counter(case.found for case in survey.cases)
+        return cls(
+            folder=str(survey.folder).encode(errors="replace").decode(),
+            repo=survey.repo,
+            branch=survey.branch,
+            commit=survey.commit,
+            present=counts["present"] + counts["moved"],
+            moved=counts["moved"],
+            changed=counts["changed"],
+            vanished=counts["vanished"],
+            unanchored=counts["unanchored"],
+            skipped=counts["skipped"],
+            quotes=[
+                Entry(
+                    fact_id=case.quote.fact_id,
+                    ref=case.quote.ref,
+                    found=case.found,
+                    now_at=case.now_at,
+                    reason=case.reason,
+                )
+                for case in survey.cases
+                if case.found and case.found != "present"
+            ],
+            requests=requests,
+        )
+
+
+def as_text(report: Report) -> str:
+    lines: list[str] = []
+    for kind in _KINDS:
+        entries = [entry for entry in report.quotes if entry.found == kind]
+        for entry in entries[:_LISTED]:
+            moved = f" -> {entry.now_at}" if kind == "moved" else ""
+            lines.append(f"{kind:<10} {entry.fact_id} {one_line(entry.ref)}{moved}")
+        if len(entries) > _LISTED:
+            lines.append(f"{kind:<10} {len(entries) - _LISTED} more; --json lists them all")
+    reasons = Counter(entry.reason for entry in report.quotes if entry.found == "skipped")
+    lines += (f"{'skipped':<10} {count}: {reason}" for reason, count in reasons.most_common())
+    place = f"{report.branch} at {report.commit[:10]}" if report.commit else report.folder
+    lines.append(
+        f"Quotes in {place}: {report.present} present ({report.moved} moved),"
+        f" {report.changed} changed, {report.vanished} vanished,"
+        f" {report.unanchored} unanchored, {report.skipped} skipped."
+    )
+    return "\n".join(lines)

@@ -1,0 +1,300 @@
+"""What becomes of a quote in real repositories and folders."""
+
+import subprocess
+
+import pytest
+
+from wikifact.domain import limits
+from wikifact.domain.verification import Finding, Findings, Quote
+from wikifact.errors import InvalidInput
+from wikifact_cli.verify.run import batches
+from wikifact_cli.verify.survey import survey
+from wikifact_cli.verify.text import MAX_BYTES
+
+CONFIG = "[server]\nhost = db\ntimeout = 30\nretries = 5\n\n[cache]\nsize = 100\n"
+CHANGED = CONFIG.replace("30", "60")
+TWINS = "search:\n  enabled: true\nmail:\n  enabled: true\n"
+
+
+class Place:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(exist_ok=True)
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink() if content is None else path.write_text(content)
+
+    def git(self, *arguments):
+        person = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        command = ["git", "-C", self.root, *person, "-c", "commit.gpgsign=false", *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def commit(self, files):
+        self.write(files)
+        self.git("add", "-A")
+        self.git("commit", "-m", "Change")
+        return self.git("rev-parse", "HEAD")
+
+    def clone(self, *options):
+        self.git("clone", *options, self.root.as_uri(), self.root.with_name("clone"))
+        return Place(self.root.with_name("clone"))
+
+    def cases(self, *quotes, below=""):
+        return survey(quotes, self.root / below, None, {"main"}).cases
+
+    def case(self, *given, below="", **more):
+        return self.cases(quote(*given, **more), below=below)[0]
+
+    def found(self, *given, **more):
+        case = self.case(*given, **more)
+        return f"moved to {case.now_at}" if case.found == "moved" else case.found
+
+
+def quote(text="timeout = 30", ref="app.ini:3", **more):
+    blank = {"kind": "file", "repo": None, "branch": None, "commit": None}
+    state = {"fact_id": "f_1", "position": 0, "vanished": False, "anchored": True}
+    return Quote(text=text, ref=ref, **state, **blank | more)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    place = Place(tmp_path / "shop")
+    place.write({"app.ini": CONFIG})
+    return place
+
+
+@pytest.fixture
+def repo(folder):
+    folder.git("init", "-b", "main")
+    folder.first = folder.commit({})
+    return folder
+
+
+@pytest.fixture(params=["folder", "repo"])
+def either(request):
+    place = request.getfixturevalue(request.param)
+    place.save = place.commit if request.param == "repo" else place.write
+    return place
+
+
+def test_a_quote_is_followed_to_another_line_and_another_file(either):
+    for ref in ("app.ini", "./app.ini:3", "app.ini:2-4", f"{either.root}/app.ini#L3"):
+        assert either.found(ref=ref) == "present"
+    either.save({"app.ini": "\n\n" + CONFIG})
+    assert either.found() == "moved to app.ini:5"
+    either.save({"app.ini": None, "conf/a b.ini": CONFIG})
+    either.save({"conf/a b.ini": None, "conf/é.ini": "\n" + CONFIG})
+    assert either.found() == "moved to conf/é.ini:4"
+
+
+@pytest.mark.parametrize("line", ["timeout = 300", "# timeout = 30", "read_timeout = 30"])
+def test_a_changed_line_comes_with_its_context(either, line):
+    either.save({"app.ini": "; top\n" + CONFIG.replace("timeout = 30", line)})
+    finding = either.case().finding()
+    assert (finding.found, finding.ref) == ("changed", "app.ini:3")
+    assert finding.lines == f"host = db\n{line}\nretries = 5"
+
+
+def test_a_deleted_line_or_file_has_vanished(either):
+    either.save({"app.ini": CONFIG.replace("timeout = 30\n", ""), "b.ini": "b = 1"})
+    assert either.found() == "vanished"
+    either.save({"app.ini": None})
+    cases = either.cases(quote("size = 100"), quote("b = 1", "b.ini"))
+    assert [case.found for case in cases] == ["vanished", "present"]
+
+
+def test_a_twin_does_not_stand_in_for_a_changed_line(either):
+    either.save({"a.yml": TWINS})
+    either.save({"a.yml": TWINS.replace("true", "false", 1)})
+    assert either.case("enabled: true", "a.yml:2").lines == "search:\n  enabled: false\nmail:"
+    assert either.found("enabled: true", "a.yml:4") == "present"
+
+
+@pytest.mark.parametrize(
+    ("now", "found"),
+    [
+        ("mail:\n  enabled: true\n", "vanished"),
+        ("a: 1\nb: 2\n" + TWINS, "moved to a.yml:4"),
+        ("a: 1\nb: 2\nc: 3\nd: 4\n" + TWINS.replace("true", "false", 1), "changed"),
+        ("mail:\n  enabled: true\nsearch:\n  enabled: true\n", "moved to a.yml:4"),
+        ("find:\n  enabled: true\nmail:\n  enabled: true\n", "present"),
+    ],
+)
+def test_the_quotes_commit_tells_it_from_its_twin(repo, now, found):
+    stamp = repo.commit({"a.yml": TWINS})
+    repo.commit({"a.yml": now})
+    assert repo.found("enabled: true", "a.yml:2", commit=stamp[:8]) == found
+
+
+def test_two_values_that_trade_places_have_changed(repo):
+    repo.commit({"a.yml": "search:\n  enabled: true\nmail:\n  enabled: false\n"})
+    repo.commit({"a.yml": "search:\n  enabled: false\nmail:\n  enabled: true\n"})
+    assert repo.found("enabled: true", "a.yml:2") == "changed"
+
+
+def test_the_part_after_an_ellipsis_is_not_borrowed_from_further_down(repo):
+    stamp = repo.commit({"a.yml": TWINS})
+    repo.commit({"a.yml": TWINS.replace("true", "false", 1)})
+    assert repo.found("search:\n...\nenabled: true", "a.yml:1", commit=stamp) == "changed"
+
+
+def test_a_quote_from_a_comment_stays_but_a_line_made_a_comment_does_not(repo):
+    repo.commit({"a.py": "# see also retry(3)\nfrom shop import all the things\n"})
+    repo.commit({"a.py": "# see also retry(3)\n# from shop import all the things\n"})
+    assert repo.found("retry(3)", "a.py:1") == "present"
+    assert repo.found("from shop import all the things", "a.py:2") == "changed"
+
+
+def test_history_is_followed_through_renames_both_ways(repo):
+    repo.commit({"app.ini": None, "new.ini": CHANGED})
+    assert repo.case().now_at == "new.ini:2"
+    assert repo.found(ref="new.ini:3") == "changed"
+    repo.commit({"new.ini": None, "other.py": "a = 1\nb = 2\nretries = 5\n"})
+    assert repo.found("retries = 5", "app.ini:4") == "moved to other.py:3"
+
+
+def test_only_a_full_history_can_say_that_a_quote_was_never_there(repo):
+    repo.commit({"app.ini": CHANGED})
+    assert repo.found("workers: 4") == "unanchored"
+    shallow = repo.clone("--depth=1")
+    assert shallow.found("workers: 4") == "vanished"
+    assert shallow.found(commit=repo.first, branch="main") == "changed"
+
+
+def test_a_partial_clone_fetches_nothing(repo):
+    repo.commit({"app.ini": None, "new.ini": CHANGED})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    partial = repo.clone("--filter=blob:none")
+    objects = partial.git("count-objects", "-v")
+    assert partial.found(commit=repo.first) == "vanished"
+    assert partial.git("count-objects", "-v") == objects
+
+
+def test_a_feature_branch_and_unsaved_work_disturb_nothing(repo):
+    repo.git("switch", "-c", "feature")
+    repo.commit({"app.ini": CHANGED})
+    repo.write({"app.ini": "timeout = 90", "new.ini": "fresh = 1"})
+    assert repo.found() == "present"
+    assert "not merged" in repo.case("timeout = 60").reason
+    assert "unsaved" in repo.case("timeout = 90").reason
+    assert "unsaved" in repo.case("fresh = 1", "new.ini").reason
+    assert "not merged" in repo.case("timeout = 1", branch="elsewhere").reason
+
+
+def test_a_squashed_branchs_quote_is_checked_like_any_other(repo):
+    repo.git("switch", "-c", "feature")
+    stamp = {"commit": repo.commit({"app.ini": CHANGED}), "branch": "feature"}
+    repo.git("switch", "main")
+    repo.commit({"app.ini": CHANGED + "squashed = 1\n"})
+    assert repo.found("timeout = 60", **stamp) == "present"
+    repo.commit({"app.ini": CONFIG})
+    assert repo.found("timeout = 60", **stamp) == "changed"
+
+
+def test_a_clone_that_is_behind_skips_newer_quotes_until_it_has_fetched(repo):
+    clone = repo.clone()
+    stamp = repo.commit({"app.ini": CHANGED})
+    assert clone.found("timeout = 60", commit=stamp) == "skipped"
+    clone.git("fetch")
+    assert (clone.found("timeout = 60", commit=stamp), clone.found()) == ("present", "changed")
+    clone.git("merge")
+    clone.commit({"app.ini": CONFIG})
+    assert clone.found() == "present"
+
+
+def test_the_default_branch_is_the_origins_whatever_its_name(repo):
+    repo.git("switch", "-c", "develop")
+    repo.commit({"app.ini": CHANGED})
+    clone = repo.clone()
+    clone.git("switch", "main")
+    assert clone.found() == "changed"
+
+
+def test_a_worktree_reads_the_default_branch_and_knows_its_repository(repo):
+    tree = repo.root.with_name("tree")
+    repo.git("worktree", "add", "-b", "feature", tree)
+    Place(tree).commit({"app.ini": CHANGED})
+    assert Place(tree).found(ref=f"{repo.root}/app.ini:3", repo="acme/shop") == "present"
+
+
+def test_a_subfolder_takes_refs_from_itself_or_the_root_and_reads_nothing_above(repo):
+    repo.commit({"api/b.ini": "\nb = 1", "api/app.ini": "other = 1", "top.ini": "t = 1"})
+    assert repo.found("b = 1", "b.ini:1", below="api") == "moved to b.ini:2"
+    assert repo.found("b = 1", "api/b.ini:1", below="api") == "moved to api/b.ini:2"
+    assert repo.found("b = 1", "b.ini:2") == "moved to api/b.ini:2"
+    for text, ref in [("t = 1", "top.ini"), ("t = 1", "../top.ini"), ("host = db", "app.ini")]:
+        assert "outside" in repo.case(text, ref, below="api").reason
+
+
+def test_a_folder_that_git_ignores_is_a_plain_folder(repo):
+    repo.commit({".gitignore": "build/\n", "build/app.ini": CONFIG})
+    assert repo.found(below="build") == "present"
+
+
+def test_nothing_outside_the_folder_is_read(either):
+    outside = either.root.with_name("outside.ini")
+    outside.write_text(CONFIG)
+    for name, target in {"out.ini": outside, "up": "..", "alias.ini": "app.ini"}.items():
+        (either.root / name).symlink_to(target)
+    either.save({})
+    for ref in ("../outside.ini", str(outside), "out.ini", "up/outside.ini", "C:\\outside.ini"):
+        assert "outside" in either.case(ref=ref).reason
+    assert either.found(ref="alias.ini:3") == "present"
+
+
+def test_odd_files_and_names_are_only_files_and_names(either):
+    either.save({"--all": "a = 1", ":(top)*": "a = 1", "a.bin": "\0", "big": "x" * (MAX_BYTES + 1)})
+    either.save({"--all": "a = 2", ":(top)*": "a = 2", "dir/x": ""})
+    refs = ["--all", ":(top)*", "a.bin", "big", "dir", ".", "a\nb", "https://example.com/a"]
+    found = [case.found for case in either.cases(*(quote("a = 1", ref) for ref in refs))]
+    assert found == ["changed"] * 2 + ["skipped"] * 6
+
+
+def test_a_minified_line_is_cut_to_the_part_that_changed(either):
+    filler = "var a=1;" * 10_000
+    either.save({"a.js": f"{filler}timeout=30;{filler}"})
+    either.save({"a.js": f"{filler}timeout=60;{filler}"})
+    assert "timeout=60" in either.case("timeout=30", "a.js:1").finding().lines
+
+
+def test_other_repositories_and_other_documents_are_skipped(either):
+    assert either.found("x = 1", repo="git@example.com:acme/billing.git") == "skipped"
+    assert either.found(repo="https://example.com/acme/shop.git") == "present"
+    assert either.found(ref="Team handbook", kind="document") == "skipped"
+    assert either.found(kind="document") == "present"
+    assert either.found("[secret] ...") == "skipped"
+
+
+def test_a_document_that_was_a_file_here_has_vanished(repo):
+    repo.commit({"app.ini": None})
+    assert repo.found(kind="document") == "vanished"
+
+
+def test_the_wrong_folder_is_refused(either):
+    stray = quote("a = 1", "src/other.py:1")
+    with pytest.raises(InvalidInput, match=r"src/other\.py.*nothing was changed"):
+        either.cases(stray)
+    assert [c.found for c in either.cases(stray, quote(repo="shop"))] == ["skipped", "present"]
+    with pytest.raises(InvalidInput, match="not a folder"):
+        either.case(below="app.ini")
+
+
+def test_a_checkout_that_is_empty_or_unreadable_is_not_read_as_a_plain_folder(folder):
+    folder.git("init")
+    with pytest.raises(InvalidInput, match="no commit yet"):
+        folder.case()
+    folder.write({".git/HEAD": "broken"})
+    with pytest.raises(InvalidInput, match="git cannot read"):
+        folder.case()
+
+
+def test_findings_go_in_batches_that_the_gateway_takes():
+    small = Finding(fact_id="f_1", position=0, found="present")
+    large = Finding(fact_id="f_2", position=0, found="changed", ref="a", lines="\x01" * 20_000)
+    sent = list(batches([large] * 600 + [small] * (limits.FINDINGS + 1)))
+    assert sum(map(len, sent)) == limits.FINDINGS + 601
+    for batch in sent:
+        assert len(Findings(findings=batch).model_dump_json()) < limits.BULK_BODY_BYTES
