@@ -23,11 +23,9 @@ def on_stop(event: Event) -> Reply:
         return {}
     transcript = Path(event.text("transcript_path"))
     # An agent that stops while background tasks run has not given its final report.
-    held = not _background_ids(event) and _hold(event, transcript)
-    if event.codex:
-        return _block(event) if held else {}
-    # This continues the turn as a block does, without showing the user a hook error.
-    return event.reply(additionalContext=_ask(event)) if held else _corrections(event, transcript)
+    if not _background_ids(event) and _hold(event, transcript):
+        return _go_on(event)
+    return {} if event.codex else _corrections(event, transcript)
 
 
 def on_subagent_stop(event: Event) -> Reply:
@@ -38,7 +36,7 @@ def on_subagent_stop(event: Event) -> Reply:
     # The list is the whole session's. A task is this subagent's if its transcript names it.
     if work.mentions_any(transcript, _background_ids(event) - {event.text("agent_id")}):
         return {}
-    return _block(event) if _hold(event, transcript) else {}
+    return _go_on(event) if _hold(event, transcript) else {}
 
 
 def on_handback(event: Event) -> Reply:
@@ -72,8 +70,11 @@ def _ask(event: Event, finish: str = _ANSWER) -> str:
     return _ASK.format(wiki=event.project.wiki, finish=finish)
 
 
-def _block(event: Event) -> Reply:
-    return {"decision": "block", "reason": _ask(event)}
+def _go_on(event: Event) -> Reply:
+    if event.codex:
+        return {"decision": "block", "reason": _ask(event)}
+    # Claude Code continues on a block too, but sends its reason twice and shows it as an error.
+    return event.reply(additionalContext=_ask(event))
 
 
 def _corrections(event: Event, transcript: Path) -> Reply:
