@@ -100,6 +100,8 @@ def test_each_part_stands_alone_with_its_qualifiers(text, parts):
         "No role reads invoices and approves them.",
         'The banner says "We might be down, and we are sorry".',
         "The hook runs `lint; test and deploy`.",
+        "Uploads that might be malware are held for review.",
+        "The sweeper waits if the export is still running.",
         "Guests may cancel until noon.",
         "The Maybe type is exported from the prelude.",
         "Running the suite requires Docker.",

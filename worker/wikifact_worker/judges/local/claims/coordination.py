@@ -76,6 +76,7 @@ def split_sentence(tokens: Tokens) -> Split:
 def as_statement(clause: Clause, previous: Clause) -> Clause:
     """A clause with a subject of its own, with whatever it borrows from the last one put in."""
     tokens = gaps.fill_predicate(clause, previous) if gaps.is_elliptic(clause) else clause.tokens
+    tokens = tokens and tokens + gaps.missing_unit(clause, previous)
     resolved = tokens and references.resolve(replace(clause, tokens=tokens), previous)
     if not resolved:
         raise Unsafe

@@ -40,7 +40,7 @@ GUESS = _any_of(
     r"chances are|odds are|there(?:'s| is) a (?:\w+ )?chance|rumou?r has it|i(?:'ve)? heard",
     r"it(?:'s| is) (?:\w+ )?(?:possible|plausible|probable|conceivable) (?:that|the|this|it|we|§)",
     r"it(?:'s| is| remains) (?:unclear|not clear|doubtful)|wouldn't be surprised",
-    r"seem(?:s|ed)?|appears? (?:to (?:be|have|\w+ (?:the|an?|§|\w+s))|that)|smells like",
+    r"seem(?:s|ed)?|appears? (?:to (?:be|have|\w+ (?:the|an?|§|\w+s))|that)|smells like|it appears",
     r"(?:it|this|that) (?:looks|sounds) (?:like|as)|looks? (?:like (?:it|they)|as if|as though)",
     r"might|(?:may|could) (?:well|explain|account for|stem from)|could (?:come from|mean|indicate)",
     r"""(?:may|could)(?: not| also)? be (?:\w+(?<!th)(?<!str)ing|caused|due|related|because
@@ -125,7 +125,7 @@ PROGRESS = _any_of(
     |are) (?:about )?halfway""",
     r"(?:is|are) (?:almost|nearly|half) (?:done|finished|complete)",
     r"(?:\d+|two|three|four|five|few)(?: [a-z]+){0,2} (?:to go|left to \w+)(?= ?[.,;]|$)",
-    r"""\d+ ?(?:%|percent) (?:done|complete|through)|\d+(?:/| of 
+    r"""\d+ ?(?:%|percent) (?:done|complete|through)|\d+(?:/| of[ ]
     | out of )\d+ .{0,40}(?:so far|done)""",
     r"^(?:step|task|item|phase) \d+(?: of \S+)? (?:is )?(?:done|complete|finished)",
     r"(?:is|are) still (?:running|building|in progress|going|compiling|queued)(?= ?[.,;]|$)",
@@ -145,6 +145,7 @@ PROGRESS = _any_of(
     r"^(?:not (?:done|finished|started)|no (?:luck|results?|progress)) .{0,30}yet|for now,? i",
     r"my (?:\S+ ){1,4}(?:is|are) (?:still |now )?\w+ing|my local|i (?:still|now) have",
     r"(?:is|are) (?:now |currently )?(?:at|on) (?:\w+ )?\d+ (?:of|out of) \d+",
+    rf"^so far,? (?:i|we)|i(?:'ve| have) .{{1,60}} {_NOW}",
     r"(?:in|for|during) this (?:session|turn|conversation)|^eta|all green",
 )
 # These mark a note only where they are not the start of a subject: "Waiting rooms close at six".

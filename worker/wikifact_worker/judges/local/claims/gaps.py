@@ -83,6 +83,15 @@ def uninvert(piece: Tokens) -> Clause | None:
     return Clause((*piece[2:], piece[1]), start=0, verb_at=len(piece) - 2, weight=CERTAIN)
 
 
+def missing_unit(clause: Clause, previous: Clause) -> Tokens:
+    """After "cards settle in two days", "transfers settle in five" lacks "days"."""
+    rest, model = clause.rest, previous.rest
+    is_parallel = lows(rest[:-1]) == lows(model[:-2]) and clause.verb.low == previous.verb.low
+    is_counted = len(model) > 1 and model[-2].is_number and model[-1].is_plural
+    is_bare = bool(rest) and rest[-1].is_number and clause.verb.low not in v.BE
+    return model[-1:] if is_parallel and is_counted and is_bare else ()
+
+
 def is_elliptic(clause: Clause) -> bool:
     after = clause.tokens[clause.verb_at + 1 :]
     return clause.verb.low in v.AUXILIARIES and set(lows(after)) <= _ECHO

@@ -17,6 +17,9 @@ def cut(tokens: Tokens, verb_at: int) -> list[tuple[Tokens, Tokens]]:
     while i < len(tokens) - 1:
         word = tokens[i].low
         end = i + 1
+        # "between requests and identifies itself" is no pair.
+        following = tokens[end].entry
+        in_pair = in_pair and not (word == "and" and "s" in following.forms and not following.noun)
         if word == "and" and (in_pair or _is_fixed_pair(tokens, i)):
             in_pair = False
         elif word in JOINERS | _DASHES and i > start:

@@ -49,6 +49,8 @@ def name_objects(predicate: Tokens, previous: Clause, same_subject: bool) -> Tok
         if token.low not in ("it", "them"):
             continue
         plural = token.low == "them"
+        if lows(predicate[i - 1 : i]) == ["of"]:
+            return None
         if any(t.entry.noun and t.is_plural == plural for t in predicate[2:i]):
             break
         antecedent = _object(previous, plural, direct=not same_subject)

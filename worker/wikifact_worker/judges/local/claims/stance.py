@@ -10,6 +10,11 @@ from wikifact_worker.judges.local.claims.clauses import LIKELY, parse
 from wikifact_worker.judges.local.claims.tokens import BULLET, Token, Tokens, find, render
 
 _PLAIN = re.compile(r"[a-z]+(?:[-'][a-z]+)*|[\d.,/%]+|[,;:.!?]+|\([a-z', ]+\)")
+_SPEAKER = re.compile(r"\b(?:i|my|me|we|imo|iirc|afaik)\b")
+_DESCRIBING = re.compile(
+    r"(?:\S (?:if|when|whenever|unless|whether|until) [^,;.(]*|^(?:if|when|unless) [^,;.(]*"
+    r"|(?<!\bis)(?<!\bbut)(?<!\band)(?<=[\w§]) (?:that|which|who) (?:(?:is|are|was|were) )?)$"
+)
 _SHORTHAND = v.words("w/ i i'm i'll i've i'd imo imho iirc afaik afaict wip todo eta ok pr")
 
 
@@ -33,15 +38,15 @@ def stance_of(tokens: Tokens) -> Stance | None:
     if tokens and tokens[-1].is_punctuation and "?" in tokens[-1].text:
         return QUESTION
     text = _own_words(tokens)
-    if cue := cues.GUESS.search(text):
+    if cue := _asserted(cues.GUESS, text):
         return guess(_quote(cue))
-    if cue := cues.OPINION.search(text):
+    if cue := _asserted(cues.OPINION, text):
         remedy = "Send the measurement, decision or rule behind it, with its evidence."
         return Stance("belief", f'"{_quote(cue)}" marks an opinion. {remedy}')
-    if cue := cues.PROGRESS.search(text) or _activity(tokens, text):
+    if cue := _asserted(cues.PROGRESS, text) or _activity(tokens, text):
         remedy = "Send what you found that will still be true when the task is over."
         return Stance("transient", f'"{_quote(cue)}" marks a passing status note. {remedy}')
-    if cue := cues.FAINT_GUESS.search(text):
+    if cue := _asserted(cues.FAINT_GUESS, text):
         return guess(_quote(cue), sure=False)
     return None
 
@@ -59,6 +64,14 @@ def governs_sentence(tokens: Tokens) -> bool:
 def is_afterthought(tokens: Tokens) -> bool:
     """It says nothing but that what came before is uncertain."""
     return bool(cues.AFTERTHOUGHT.fullmatch(_own_words(tokens)))
+
+
+def _asserted(wordings: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """The first cue that is the speaker's own: "rows that might be stale" only picks out rows."""
+    for cue in wordings.finditer(text):
+        if _SPEAKER.search(cue[0]) or not _DESCRIBING.search(text[: cue.start()][-80:]):
+            return cue
+    return None
 
 
 def _activity(tokens: Tokens, text: str) -> re.Match[str] | None:
