@@ -142,6 +142,8 @@ def cautious(request):
     """A valid reply to any of the judge's questions, which changes no other fact."""
     if request.question == "draft":
         return Say({"text": request.blocks.get("claim", "Nothing."), "sure": True})
+    if request.question == "list_claims":
+        return Say({"claims": [], "sure": True})
     fields = {
         "claim_check": {"kind": "fact", "parts": []},
         "scope_match": {"matches": []},

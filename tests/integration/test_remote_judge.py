@@ -368,3 +368,56 @@ def test_escalate_mode_sends_the_model_what_the_real_local_judge_cannot_read(ser
     assert judge.ask(q.Support(SUPPORT.claim, (stated,))).judge != HAIKU
     assert judge.ask(q.Support("Deploys are not allowed on Fridays.", (said,))).judge == HAIKU
     assert len(server.received) == 1
+
+
+def each_line(request):
+    lines = [line for line in request.blocks["text"].split("\n") if line.startswith("Job")]
+    return Say({"claims": [{"quote": line, "claim": line} for line in lines], "sure": True})
+
+
+def long_document():
+    jobs = [f"Job {number} runs at night on the second worker." for number in range(600)]
+    return jobs, q.ListClaims("jobs.md", "# Cron\n\n## Nightly\n\n" + "\n".join(jobs))
+
+
+def test_one_call_with_room_for_a_long_reply_lists_a_documents_claims(judge, server):
+    listed = {"quote": "Port: 80", "claim": "The API's port is 80."}
+    server.script(Say({"claims": [listed], "sure": True}))
+    answer = judge.ask(q.ListClaims("api.md", "# API\n\nPort: 80"))
+    assert (answer.claims, answer.sure) == ((("The API's port is 80.", "Port: 80"),), True)
+    [request] = server.received
+    assert request.blocks == {"document": "api.md", "text": "# API\n\nPort: 80"}
+    assert request.body["max_tokens"] > 10_000
+
+
+def test_a_long_document_is_sent_whole_in_sections_that_know_their_headings(judge, server):
+    server.default = each_line
+    jobs, question = long_document()
+    assert [claim for claim, _ in judge.ask(question).claims] == jobs
+    assert "".join(request.blocks["text"] for request in server.received) == question.text
+    assert server.received[-1].blocks["headings"] == "# Cron\n## Nightly"
+
+
+@pytest.mark.parametrize("bad", [CUT_OFF, Say({"claims": [], "sure": False})])
+def test_one_unread_section_leaves_no_partial_list(judge, server, bad):
+    server.script(each_line, bad, bad)
+    answer = judge.ask(long_document()[1])
+    assert (answer.claims, answer.sure) == ((), False)
+
+
+def test_sections_answered_before_a_rate_limit_are_not_paid_for_again(judge, server):
+    server.default = each_line
+    server.script(each_line, each_line, Fail(429))
+    jobs, question = long_document()
+    outage(judge, question)
+    assert len(judge.ask(question).claims) == len(jobs)
+    texts = [request.blocks["text"] for request in server.received]
+    assert len(texts) == len(set(texts)) + 1
+
+
+def test_escalation_has_only_the_model_list_claims(judge, server):
+    server.script(each_line, Fail(429))
+    escalating = EscalatingJudge(None, judge)
+    question = q.ListClaims("jobs.md", "Job 1 runs at night.")
+    assert escalating.ask(question).claims == (("Job 1 runs at night.",) * 2,)
+    assert not escalating.ask(question).sure

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from wikifact_worker.judges.questions import A, Judge, JudgeUnavailable, Question
+from wikifact_worker.judges.questions import A, Judge, JudgeUnavailable, ListClaims, Question
 from wikifact_worker.judges.remote.caller import NoAnswer
 from wikifact_worker.judges.remote.judge import ModelJudge
 
@@ -26,7 +26,9 @@ class EscalatingJudge:
         self.outage: str | None = None
 
     def ask(self, question: Question[A]) -> A:
-        local = self._local.ask(question)
+        # Only a model lists claims; without one, the document's structure is used.
+        skips_local = question.name == ListClaims.name
+        local = question.unanswered("local", "") if skips_local else self._local.ask(question)
         if local.sure:
             return local
         if self._clock() >= self._resume_at:

@@ -17,6 +17,7 @@ QuestionName = Literal[
     "dependents",
     "search_repair",
     "draft",
+    "list_claims",
 ]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 

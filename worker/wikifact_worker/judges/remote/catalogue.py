@@ -40,6 +40,8 @@ OUTPUT_TOKENS: dict[Effort | None, int] = {
     "xhigh": 16_000,
     "max": 20_000,
 }
+# Added for a question whose answer is long.
+ANSWER_TOKENS = {"list_claims": 9_000}
 
 
 def cost_usd(model: str, price: Price, input_tokens: int, output_tokens: int) -> float:

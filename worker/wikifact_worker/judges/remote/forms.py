@@ -11,6 +11,7 @@ from wikifact.domain.text import ClaimText
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.remote.quoting import Block
 from wikifact_worker.judges.remote.replies import ANY_CASE, BadReply, Reason, S, Structured
+from wikifact_worker.judges.remote.sections import Section
 
 # A model's own probabilities are poorly calibrated, so a verdict maps to a fixed score.
 _SCORES = {
@@ -61,6 +62,16 @@ class DraftReply(Structured):
     sure: bool
 
 
+class Listed(Structured):
+    quote: str
+    claim: str
+
+
+class ClaimsReply(Structured):
+    claims: list[Listed]
+    sure: bool
+
+
 @dataclass(frozen=True)
 class Form(Generic[S]):
     blocks: list[Block]
@@ -99,6 +110,12 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
         case q.Draft(claim, existing):
             return Form([("existing", existing), ("claim", claim)], DraftReply, _draft)
     raise TypeError(f"No prompt is written for the question {question.name}.")
+
+
+def form_for_section(document: str, section: Section) -> Form[ClaimsReply]:
+    shown = {"document": document, "opening": section.opening, "headings": section.headings}
+    context = [(label, text) for label, text in shown.items() if text]
+    return Form([*context, ("text", section.text)], ClaimsReply, _claims)
 
 
 def _numbered(label: str, texts: Iterable[str]) -> list[Block]:
@@ -152,6 +169,11 @@ def _relation(reply: RelationReply, judge: str) -> q.RelationAnswer:
 
 def _yes_no(reply: YesNoReply, judge: str) -> q.YesNo:
     return q.YesNo(yes=reply.answer == "yes", judge=judge, sure=reply.sure, reason=reply.reason)
+
+
+def _claims(reply: ClaimsReply, judge: str) -> q.ClaimsAnswer:
+    claims = tuple((_statement(listed.claim), listed.quote) for listed in reply.claims)
+    return q.ClaimsAnswer(claims=claims, judge=judge, sure=reply.sure)
 
 
 def _draft(reply: DraftReply, judge: str) -> q.DraftAnswer:

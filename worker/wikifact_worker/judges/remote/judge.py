@@ -3,19 +3,22 @@
 from collections import deque
 from functools import cache
 from importlib.resources import files
-from typing import cast
+from typing import Any, cast
 
 from wikifact_worker.judges.questions import (
     A,
     Answer,
+    ClaimsAnswer,
     JudgeUnavailable,
+    ListClaims,
     MatchScope,
     Question,
     ScopeAnswer,
 )
 from wikifact_worker.judges.remote.caller import Caller, NoAnswer
-from wikifact_worker.judges.remote.forms import form_for
+from wikifact_worker.judges.remote.forms import Form, form_for, form_for_section
 from wikifact_worker.judges.remote.quoting import quote
+from wikifact_worker.judges.remote.sections import sections
 
 
 class ModelJudge:
@@ -41,13 +44,28 @@ class ModelJudge:
         model = self._caller.rung(name).model
         if isinstance(question, MatchScope) and not question.candidates:
             return cast(A, ScopeAnswer(matches=(), judge=model))
-        form = form_for(question)
+        if isinstance(question, ListClaims):
+            return cast(A, self._list_claims(question, model))
+        return cast(A, self._fill(name, form_for(question), model))
+
+    def _list_claims(self, question: ListClaims, model: str) -> ClaimsAnswer:
+        claims: list[tuple[str, str]] = []
+        for section in sections(question.text):
+            form = form_for_section(question.document, section)
+            answer = cast(ClaimsAnswer, self._fill(question.name, form, model))
+            if not answer.sure:
+                # A partial list would pass for a document that had lost statements.
+                return question.unanswered(model, f"{model} could not read all of the document.")
+            claims += answer.claims
+        return ClaimsAnswer(claims=tuple(dict.fromkeys(claims)), judge=model)
+
+    def _fill(self, name: str, form: Form[Any], model: str) -> Answer:
         data = quote(form.blocks)
         answer = self._for_rerun.pop((name, data), None) or self._caller.ask(
             name, instructions(name), data, form.shape, lambda reply: form.read(reply, model)
         )
         self._recent.append(((name, data), answer))
-        return cast(A, answer)
+        return answer
 
 
 @cache

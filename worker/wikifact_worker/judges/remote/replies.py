@@ -29,8 +29,9 @@ class Structured(BaseModel):
     @classmethod
     def schema_named(cls, name: str) -> dict[str, Any]:
         schema = cls.model_json_schema()
-        for field in schema["properties"].values():
-            field.pop("title", None)
+        for shape in (schema, *schema.get("$defs", {}).values()):
+            for field in shape["properties"].values():
+                field.pop("title", None)
         return schema | {"title": name}
 
 

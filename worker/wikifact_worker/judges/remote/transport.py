@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from wikifact_worker.judges.remote.catalogue import OUTPUT_TOKENS, Rung
+from wikifact_worker.judges.remote.catalogue import ANSWER_TOKENS, OUTPUT_TOKENS, Rung
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Call:
 
     @property
     def max_tokens(self) -> int:
-        return OUTPUT_TOKENS[self.rung.effort]
+        return OUTPUT_TOKENS[self.rung.effort] + ANSWER_TOKENS.get(self.name, 0)
 
     @property
     def estimated_tokens(self) -> int:
