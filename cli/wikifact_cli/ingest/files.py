@@ -1,0 +1,81 @@
+"""Which files a path stands for, and their text."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+from pathspec import GitIgnoreSpec
+
+from wikifact.documents.reading import MARKDOWN, PLAIN, RST
+from wikifact.domain import limits
+from wikifact.errors import InvalidInput
+from wikifact_cli.checkout import Checkout
+
+# Fewer candidates make fewer wrong guesses on a short file.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_LIST_FOR_A_TOOL = re.compile(r"(?:.*(?:requirements|constraints).*|CMakeLists|robots)\.txt")
+_NOT_THE_PROJECTS = frozenset({".git", "node_modules", "site-packages", ".pytest_cache"})
+Rules = list[tuple[Path, GitIgnoreSpec]]
+
+
+def has_known_format(path: Path) -> bool:
+    return path.name.lower() == "readme" or path.name.lower().endswith(MARKDOWN + RST + PLAIN)
+
+
+def _is_document(path: Path) -> bool:
+    return has_known_format(path) and not _LIST_FOR_A_TOOL.fullmatch(path.name)
+
+
+def documents_in(folder: Path) -> list[Path]:
+    """Links are left out: what one leads to is either listed anyway or outside the folder."""
+    here = Checkout(folder)
+    tracked = Checkout.around(folder) and not here.ask("check-ignore", ".")
+    found = _known_to_git(folder) if tracked else _walk(folder, [])
+    return sorted({p for p in found if _is_document(p) and p.is_file() and p.resolve() == p})
+
+
+def _known_to_git(folder: Path) -> Iterator[Path]:
+    listed = Checkout(folder).ask("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return (folder / name for name in (listed or "").split("\0") if name)
+
+
+def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
+    if (ignore := folder / ".gitignore").is_file():
+        patterns = ignore.read_text("utf-8-sig", errors="replace").splitlines()
+        rules = [(folder, GitIgnoreSpec.from_lines(patterns)), *rules]
+    for path in folder.iterdir():
+        if path.is_symlink() or path.name in _NOT_THE_PROJECTS or _ignored(path, rules):
+            continue
+        if not path.is_dir():
+            yield path
+        elif (path / ".git").exists() and Checkout.around(path):
+            yield from _known_to_git(path)
+        else:
+            yield from _walk(path, rules)
+
+
+def _ignored(path: Path, rules: Rules) -> bool:
+    """The nearest .gitignore that mentions the path decides."""
+    slash = "/" if path.is_dir() else ""
+    for folder, spec in rules:
+        verdict = spec.check_file(path.relative_to(folder).as_posix() + slash).include
+        if verdict is not None:
+            return verdict
+    return False
+
+
+def read(path: Path) -> str:
+    too_large = InvalidInput(
+        f"is over the limit of {limits.DOCUMENT_CHARS:,} characters; split it into several files"
+    )
+    if path.stat().st_size > 4 * limits.DOCUMENT_CHARS:
+        raise too_large
+    match = from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None or "\x00" in (text := str(match)):
+        raise InvalidInput("is binary or in an unknown encoding; save it as UTF-8 text")
+    if len(text) > limits.DOCUMENT_CHARS:
+        raise too_large
+    return text

@@ -1,0 +1,136 @@
+"""Reads the documents, files them all, and waits until each is judged."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from uuid import uuid4
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from wikifact.client import Client, wiki_path
+from wikifact.documents import extract
+from wikifact.domain import limits
+from wikifact.domain.documents import Document
+from wikifact.domain.validation import build
+from wikifact.domain.views import RequestView
+from wikifact.errors import InvalidInput
+from wikifact.safety.secrets import mask
+from wikifact.settings import Settings
+from wikifact_cli.ingest import files
+from wikifact_cli.ingest.origins import Fields, Origins
+from wikifact_cli.ingest.report import Entry, Report, inert
+
+POLL_SECONDS = 1
+
+
+def preview(paths: list[Path], repo: str | None, name: str | None) -> Report:
+    report = Report()
+    for document in _documents(paths, {"repo": repo, "name": name}, report.problems):
+        found = extract(document.name, mask(document.text), document.repo)
+        report.documents.append(Entry(name=document.name, repo=document.repo, statements=found))
+        if len(found) > limits.DOCUMENT_STATEMENTS:
+            report.problems.append(
+                f"{document.name}: holds {len(found):,} statements, over the limit of"
+                f" {limits.DOCUMENT_STATEMENTS:,}; split it into several files"
+            )
+    return report
+
+
+def ingest(
+    client: Client, wiki: str, paths: list[Path], repo: str | None, name: str | None
+) -> Report:
+    # A bad name is no fault of any one file.
+    wiki_path(wiki, "ingest")
+    report = Report()
+    given: Fields = {"repo": repo, "name": name, "batch": uuid4().hex}
+    for document in _documents(paths, given, report.problems):
+        try:
+            filed = client.ingest(wiki, document)
+        except InvalidInput as error:
+            report.problems.append(f"{document.name}: {error}")
+        else:
+            report.documents.append(Entry(name=document.name, repo=document.repo, request=filed))
+    if report.documents:
+        _follow(client, wiki, report)
+    return report
+
+
+def _documents(paths: list[Path], given: Fields, problems: list[str]) -> Iterator[Document]:
+    origins = Origins(Settings().default_branches)
+    given = {field: value for field, value in given.items() if value is not None}
+    read: set[Path] = set()
+    names: dict[tuple[str | None, str], Path] = {}
+    for path, folder in _files(paths, "name" in given, problems):
+        if path in read:
+            continue
+        read.add(path)
+        # A name given by hand stands for the same document wherever its file lies.
+        plain: Fields = {} if "name" in given else {"repo": folder.name or None}
+        try:
+            fields = origins.in_git(path) or plain | {"name": path.relative_to(folder).as_posix()}
+            document = build(Document, fields | given | {"text": files.read(path)})
+            if (first := names.setdefault((document.repo, document.name), path)) != path:
+                raise InvalidInput(f"has the same name as {first}; give the folder that holds both")
+            yield document
+        except InvalidInput as error:
+            problems.append(f"{path}: {error}")
+        except OSError as error:
+            problems.append(f"{path}: {error.strerror}")
+
+
+def _files(paths: list[Path], named: bool, problems: list[str]) -> Iterator[tuple[Path, Path]]:
+    """Each file, with the folder that it is named from outside git."""
+    for given in paths:
+        try:
+            path = given.resolve(strict=True)
+            found = files.documents_in(path) if path.is_dir() else [path]
+        except (OSError, RuntimeError) as error:
+            problems.append(f"{given}: cannot be read ({error})")
+            continue
+        if not found:
+            problems.append(f"{given}: holds no Markdown, reStructuredText or text file")
+        elif path.is_dir():
+            yield from ((file, path) for file in found)
+        elif path.is_file() and (named or not path.suffix or files.has_known_format(path)):
+            yield path, path.parent
+        else:
+            problems.append(
+                f"{given}: is not a Markdown, reStructuredText or text file; if it is one,"
+                " give it a --name that ends in .md, .rst or .txt"
+            )
+
+
+def _follow(client: Client, wiki: str, report: Report) -> None:
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    label = TextColumn("{task.description}", markup=False)
+    console = Console(stderr=True)
+    with Progress(*columns, label, console=console) as progress:
+        bar, earlier = progress.add_task("", total=None), 0
+        for place, entry in enumerate(report.documents, 1):
+            while request := entry.request:
+                progress.update(
+                    bar,
+                    completed=earlier + sum(part.finished for part in request.parts),
+                    total=earlier + len(request.parts),
+                    description=inert(
+                        f"{entry.name} ({place} of {len(report.documents)}) {_held(request)}"
+                    ),
+                )
+                if request.finished:
+                    earlier += len(request.parts)
+                    report.problems += _failures(entry.name, request)
+                    break
+                entry.request = client.request(wiki, request.id, POLL_SECONDS)
+
+
+def _held(request: RequestView) -> str:
+    """Why the judge is not getting on, such as a rate limit."""
+    waiting = (one for one in (request, *request.parts) if not one.outcome and not one.finished)
+    return next((one.reason for one in waiting if one.reason), "")
+
+
+def _failures(name: str, request: RequestView) -> list[str]:
+    if failed := [part for part in request.parts if part.status == "failed"]:
+        return [f"{name}: {len(failed)} of its claims failed ({failed[0].reason}); run this again"]
+    refused = request.status == "failed" or request.outcome == "rejected"
+    return [f"{name}: {request.reason}"] if refused else []
