@@ -1,21 +1,24 @@
-"""Runs a search."""
+"""Runs a search, and logs a gap when it finds nothing relevant."""
 
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit, SearchResult
 from wikifact.embedding import Embedder, Embedding
-from wikifact.search import candidates, ranking
+from wikifact.gaps import recording
+from wikifact.search import candidates, ranking, relevance
 from wikifact.search.candidates import Candidate, Scope
 from wikifact.store.database import Connection
 from wikifact.store.wikis import Wiki
 
-_POOL = 30
+POOL = 30
 _RERANKED = 20
+# A caller who asks for fewer hits than this does not thereby find more gaps.
+_CHECKED = 5
 
 
 def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> SearchResult:
     vector = embedder.query(asked.q)
     scope: Scope = "history" if asked.history else "live"
-    found = candidates.fetch(db, wiki, asked.q, vector, scope, asked.as_of, _POOL + asked.limit)
+    found = candidates.fetch(db, wiki, asked.q, vector, scope, asked.as_of, POOL + asked.limit)
     ranked = ranking.rank(asked.q, found)
     notice = None if vector else "Keyword search only: the embedder is not ready."
     if asked.deep and vector and ranked:
@@ -25,14 +28,21 @@ def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Sea
             ranked = sorted(weighed, key=lambda pair: -pair[0])
         else:
             notice = "Not reranked: the reranking model is not ready."
-    hits = [Hit(**dict(c.fact), score=round(score, 4)) for score, c in ranked[: asked.limit]]
-    return SearchResult(hits=hits, keyword_only=vector is None, notice=notice)
+    ranked = ranked[: max(_CHECKED, asked.limit)]
+    bearing = relevance.relevant(asked.q, vector, [candidate for _, candidate in ranked])
+    if asked.log and not (asked.history or asked.as_of or any(bearing)):
+        recording.log_miss(db, wiki.id, asked.q, vector)
+    hits = [
+        Hit(**dict(candidate.fact), score=round(score, 4), relevant=relevant)
+        for (score, candidate), relevant in zip(ranked, bearing, strict=True)
+    ]
+    return SearchResult(hits=hits[: asked.limit], keyword_only=vector is None, notice=notice)
 
 
 def neighbours(
     db: Connection, wiki: Wiki, text: str, vector: Embedding | None, scope: Scope, limit: int
 ) -> list[Candidate]:
     """The facts nearest to a claim, whatever their standing, by their words and not aliases."""
-    found = candidates.fetch(db, wiki, text, vector, scope, None, _POOL)
+    found = candidates.fetch(db, wiki, text, vector, scope, None, POOL)
     own = {near.fact.id: near for near in found if near.matched_text == near.fact.text}
     return ranking.nearest_first(list(own.values()))[:limit]

@@ -4,7 +4,9 @@ import regex
 
 from wikifact.search.candidates import Candidate
 
-KEYWORD_SHARE = 0.4
+# Chosen on questions, by `wikifact eval search --fit`. A claim shares more words with its match.
+KEYWORD_SHARE = 0.3
+_CLAIM_KEYWORD_SHARE = 0.4
 # With no word in common, a hit must be at least this near to be worth its tokens.
 _NEAR_ENOUGH = 0.15
 _STATUS_FACTOR = {"active": 1, "doubted": 0.75, "retired": 0.7}
@@ -14,15 +16,17 @@ _SPACED = r"[\d\p{Latin}\p{Cyrillic}\p{Greek}]"
 
 
 def nearest_first(candidates: list[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: (-_fused(candidate), candidate.fact.id))
+    return sorted(candidates, key=lambda near: (-_fused(near, _CLAIM_KEYWORD_SHARE), near.fact.id))
 
 
-def rank(query: str, candidates: list[Candidate]) -> list[tuple[float, Candidate]]:
+def rank(
+    query: str, candidates: list[Candidate], keyword_share: float = KEYWORD_SHARE
+) -> list[tuple[float, Candidate]]:
     """A search's order: best first, with one place for each version of a fact."""
     literal = _literal_pattern(query)
     best: dict[tuple[str, int], tuple[float, Candidate]] = {}
     for candidate in candidates:
-        score = _fused(candidate)
+        score = _fused(candidate, keyword_share)
         if literal.search(candidate.matched_text):
             score += _LITERAL_BONUS
         elif not candidate.keyword and (candidate.similarity or 0) < _NEAR_ENOUGH:
@@ -38,10 +42,10 @@ def weigh_status(score: float, candidate: Candidate) -> float:
     return score * _STATUS_FACTOR[candidate.fact.status]
 
 
-def _fused(candidate: Candidate) -> float:
+def _fused(candidate: Candidate, keyword_share: float) -> float:
     # An entry still waiting for its vector competes on its keywords alone.
     similarity = candidate.keyword if candidate.similarity is None else candidate.similarity
-    return KEYWORD_SHARE * candidate.keyword + (1 - KEYWORD_SHARE) * max(similarity, 0)
+    return keyword_share * candidate.keyword + (1 - keyword_share) * max(similarity, 0)
 
 
 def _literal_pattern(query: str) -> regex.Pattern[str]:

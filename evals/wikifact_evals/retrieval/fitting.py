@@ -1,0 +1,91 @@
+"""Chooses search's constants on the tuning part."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from wikifact.gaps.rewording import Thresholds, same_question
+from wikifact.search import candidates, hybrid, ranking, relevance
+from wikifact.search.candidates import Candidate
+from wikifact.search.relevance import Rule, Signals
+from wikifact.usecases import existing_wiki
+from wikifact_evals.retrieval import cases
+from wikifact_evals.retrieval.bench import TOP, Bench, answers
+from wikifact_evals.retrieval.cases import Cases, Query
+
+# A question merged into another is lost, while one listed twice is only counted low.
+_WRONG_MERGE_COST = 3
+
+
+def constants(bench: Bench, own: dict[str, Cases], public: Cases | None) -> Iterator[str]:
+    if public:
+        bench.load(public)
+        yield from _keyword_shares(bench, public.part("tune"))
+    for sized in own.values():
+        bench.load(sized)
+    queries = [query for sized in own.values() for query in sized.part("tune")]
+    yield f"WITH_VECTORS = {_rule(bench, queries, vectors=True)}"
+    yield f"KEYWORDS_ONLY = {_rule(bench, queries, vectors=False)}"
+    yield f"THRESHOLDS = {_rewording(bench)}"
+
+
+def _keyword_shares(bench: Bench, queries: list[Query]) -> Iterator[str]:
+    fetched = [(query, _candidates(bench, query, vectors=True)) for query in queries]
+    for share in (tenths / 10 for tenths in range(11)):
+        hits = sum(
+            any(answers(c.fact.id, query) for _, c in ranking.rank(query.query, near, share)[:TOP])
+            for query, near in fetched
+        )
+        yield f"KEYWORD_SHARE = {share}: hit@{TOP} {hits}/{len(queries)}"
+
+
+def _rule(bench: Bench, queries: list[Query], vectors: bool) -> Rule:
+    """Logistic regression over the top hits, cut where its F1 is best."""
+    rows = [
+        (relevance.signals(words, hit), answers(hit.fact.id, query))
+        for query in queries
+        if (words := relevance.subject_words(query.query))
+        and vectors <= relevance.is_calibrated(query.query, bench.embedder.query(query.query))
+        for _, hit in ranking.rank(query.query, _candidates(bench, query, vectors))[:TOP]
+    ]
+    signals, labels = (np.array(column) for column in zip(*rows, strict=True))
+    fitted = LogisticRegression(C=10).fit(signals, labels).coef_[0]
+    weights = (fitted / np.abs(fitted).sum()).round(2)
+    scores = signals @ weights
+
+    def f1(threshold: float) -> float:
+        marked = scores >= threshold
+        return float(2 * (marked & labels).sum() / (marked.sum() + labels.sum()))
+
+    return Rule(Signals(*weights.tolist()), max((n / 100 for n in range(100)), key=f1))
+
+
+def _rewording(bench: Bench) -> Thresholds:
+    pairs = cases.pairs("tune")
+    bench.prepare_pairs(pairs)
+    compared = [(pair, _similarity(bench, pair.first, pair.second)) for pair in pairs]
+
+    def gain(needed: Thresholds) -> int:
+        return sum(
+            1 if pair.same else -_WRONG_MERGE_COST
+            for pair, similarity in compared
+            if same_question(pair.first, pair.second, similarity, needed)
+        )
+
+    # From the top, so that the strictest of equally good thresholds wins.
+    steps = [n / 100 for n in range(98, 48, -2)]
+    return max((Thresholds(*both) for both in product(steps, steps)), key=gain)
+
+
+def _similarity(bench: Bench, first: str, second: str) -> float | None:
+    one, other = bench.embedder.query(first), bench.embedder.query(second)
+    if one and other and relevance.is_calibrated(second, other):
+        return float(np.dot(one.values, other.values))
+    return None
+
+
+def _candidates(bench: Bench, query: Query, vectors: bool) -> list[Candidate]:
+    wiki, vector = existing_wiki(bench.db, query.group), bench.embedding(vectors).query(query.query)
+    return candidates.fetch(bench.db, wiki, query.query, vector, "live", None, hybrid.POOL + TOP)

@@ -1,0 +1,1 @@
+"""Gaps: the questions that a wiki could not answer."""

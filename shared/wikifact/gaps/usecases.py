@@ -1,0 +1,61 @@
+"""What a caller can do with gaps."""
+
+from pydantic import TypeAdapter
+
+from wikifact.domain.ids import Id
+from wikifact.domain.inputs import Search
+from wikifact.domain.validation import parse
+from wikifact.embedding import Embedder
+from wikifact.errors import Conflict, NotFound
+from wikifact.gaps import recording
+from wikifact.gaps.models import Closing, Gap, GapListing, GapPage, NewGap
+from wikifact.safety.secrets import mask
+from wikifact.search import hybrid
+from wikifact.store import facts, gaps, wikis
+from wikifact.store.database import Connection
+from wikifact.usecases import UseCases, check_facts, existing_wiki, masked, wiki_name
+
+_ID: TypeAdapter[str] = TypeAdapter(Id)
+_WORDINGS_SEARCHED = 3
+
+
+def list_gaps(app: UseCases, wiki: str, listing: GapListing) -> GapPage:
+    with app.database.connect() as db:
+        home = wikis.find(db, wiki_name(wiki))
+        if home is None:
+            return GapPage(gaps=[])
+        page = gaps.page(db, home.id, listing)
+        page.gaps = [_searched_again(db, app.embedder, home, gap) for gap in page.gaps]
+        return page
+
+
+def add_gap(app: UseCases, wiki: str, new: NewGap) -> Gap:
+    name, query = wiki_name(wiki), masked(new).query
+    vector = app.embedder.query(query)
+    with app.database.connect() as db:
+        home = wikis.ensure(db, name)
+        gap = recording.record(db, home.id, query, vector, by_hand=True)
+        return _searched_again(db, app.embedder, home, gap)
+
+
+def close_gap(app: UseCases, wiki: str, gap_id: str, closing: Closing) -> Gap:
+    gap_id = parse(_ID, gap_id, "id")
+    with app.database.connect() as db:
+        home = existing_wiki(db, wiki)
+        if closing.fact:
+            check_facts(db, home.name, [closing.fact])
+            [fact] = facts.load(db, home.id, [closing.fact])
+            if fact.status == "retired":
+                raise Conflict(f"{fact.id} is retired; name a current fact, or dismiss the gap")
+        if gap := gaps.close(db, home.id, gap_id, closing.fact):
+            return gap
+    raise NotFound(f"no gap {mask(gap_id)} in wiki {home.name}; `wikifact gaps` lists them")
+
+
+def _searched_again(db: Connection, embedder: Embedder, wiki: wikis.Wiki, gap: Gap) -> Gap:
+    if gap.status == "open":
+        for wording in [gap.query, *gap.rewordings][:_WORDINGS_SEARCHED]:
+            for hit in hybrid.search(db, embedder, wiki, Search(q=wording, log=False)).hits:
+                if hit.relevant:
+                    return gap.model_copy(update={"answerable": True, "answer": hit})
+    return gap
