@@ -1,12 +1,14 @@
 """`wikifact scan`."""
 
 import json
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wikifact.errors import WikiFactError
 from wikifact_cli.transcripts.scanner import scan
 
 
@@ -25,6 +27,16 @@ def command(
         return
     lines = [f"line {one['line']} ({one['why']}): {printable(one['text'])}" for one in found]
     typer.echo("\n".join(lines) or "No corrections found.")
+
+
+def main(arguments: list[str]) -> None:
+    """The command alone: loading all the others would take most of its one second."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.command()(command)
+    try:
+        app(arguments, prog_name="wikifact scan")
+    except WikiFactError as error:
+        sys.exit(f"wikifact: {error}")
 
 
 def printable(text: str) -> str:

@@ -14,7 +14,7 @@ from wikifact_cli.transcripts.english import ENGLISH
 from wikifact_cli.transcripts.grammar import Grammar, pattern
 from wikifact_cli.transcripts.russian import RUSSIAN
 
-_QUOTATION = re.compile(r"""`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)""")
+QUOTATION = re.compile(r"""`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|(?<!\w)'[^'\n]*'(?!\w)""")
 _SENTENCE_END = re.compile(r"(?<=[.!?;…])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+")
 _CLAUSE_END = re.compile(r"[,:]\s+|\s+(?:--?|–)\s+|\s*—\s*|\s+\(|\s(?=(?:but|so) )")
 _CYRILLIC = re.compile("[а-я]")
@@ -43,7 +43,7 @@ def cue(message: str) -> str | None:
 
 
 def plain(message: str) -> str:
-    return _QUOTATION.sub("_", message.lower().replace("’", "'").replace("ё", "е"))
+    return QUOTATION.sub("_", message.lower().replace("’", "'").replace("ё", "е"))
 
 
 def grammar_of(text: str) -> Grammar:
@@ -77,12 +77,14 @@ def _sentence_cue(sentence: Sentence, grammar: Grammar) -> str | None:
         return None
     told = sentence.clauses[:-1] if sentence.asks else sentence.clauses
     stated = list(takewhile(lambda clause: not pattern(grammar.task).match(clause), told))
+    tails = [", ".join(told[at:]) for at in range(min(len(stated) + 1, len(told)))]
     for name, source in grammar.commanding.items():
-        if any(pattern(source).match(", ".join(told[at:])) for at in range(len(stated) + 1)):
+        if any(map(pattern(source).match, tails)):
             return name
     if stated and not pattern(grammar.question).match(stated[0]):
+        claims = ", ".join(one for one in stated if not pattern(grammar.aside).match(one))
         for name, source in grammar.stating.items():
-            if pattern(source).search(", ".join(stated)):
+            if pattern(source).search(claims):
                 return name
     return None
 

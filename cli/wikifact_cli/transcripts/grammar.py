@@ -16,6 +16,8 @@ class Grammar:
     question: str
     # Marks of a statement that teaches nothing: thanks, a bug report, the user's own plans.
     chatter: str
+    # How a clause opens when it is about the speaker, or praises: its words are no cues.
+    aside: str
     # A verb that makes a clause a statement.
     predicate: str
     # Cues, by the name that a candidate reports. They count anywhere in any sentence,

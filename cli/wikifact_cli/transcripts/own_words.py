@@ -2,6 +2,8 @@
 
 import re
 
+MESSAGE_CHARS = 800
+
 _BY_THE_PROGRAM = re.compile(
     r"""<(?:local-)?command- | <bash- | <task-notification | \[Request\ interrupted
     | This\ session\ is\ being\ continued | Caveat:\ The\ messages\ below | \w+\ hook\ feedback:""",
@@ -21,6 +23,7 @@ _PASTED_LINE = re.compile(
       | (?:error|warning|fatal|panic|hint|remote)(?:\[\w+\]|\ TS\d+)?: | E\ {3}
       | [\w.]{0,80}(?:Error|Exception|Warning): | Traceback\ \( | File\ " | Caused\ by:
       | at\ \S{1,200}\ ?\(\S{1,200}:\d | [\w./-]{1,200}:\d+:(?:\d+:)?\ (?:error|warning|[A-Z]\d)
+      | \S{1,200}\(\d+,\d+\):\ | [a-z]+(?:[A-Z_][a-z]+)+:\ \S+$ | \w+\ {2,}\S+\ {2,}\S
     )""",
     re.VERBOSE,
 )
@@ -28,13 +31,14 @@ _INDENTED = re.compile(r"(?: {4}|\t)(?!\s*[-*] )")
 
 
 def own_words(message: str) -> str:
+    """Empty if there are none, or if the message is too long to be a correction."""
     text = message.replace("\r\n", "\n").replace("\ufeff", "").strip()
     if _BY_THE_PROGRAM.match(text):
         return ""
-    text = _without_tagged(_FENCE.sub("", text)).strip()
-    if _BY_THE_PROGRAM.match(text):
+    text = _without_tagged(text).strip()
+    if len(text) > MESSAGE_CHARS or _BY_THE_PROGRAM.match(text):
         return ""
-    lines = _PLACEHOLDER.sub("", text).split("\n")
+    lines = _PLACEHOLDER.sub("", _FENCE.sub("", text)).split("\n")
     kept = [line for line in lines if not (_PASTED_LINE.match(line) or _INDENTED.match(line))]
     return "\n".join(kept).strip()
 

@@ -7,8 +7,6 @@ from wikifact_cli.transcripts.cues import cue
 from wikifact_cli.transcripts.messages import human_messages
 from wikifact_cli.transcripts.own_words import own_words
 
-MESSAGE_CHARS = 800
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -26,7 +24,7 @@ def scan(path: Path) -> list[Candidate]:
     found = []
     for message in human_messages(path):
         text = own_words(message.text)
-        if 0 < len(text) <= MESSAGE_CHARS and (why := cue(text)):
+        if text and (why := cue(text)):
             found.append(
                 Candidate(
                     text, message.session_id, message.uuid, message.line, message.timestamp, why

@@ -1,0 +1,72 @@
+"""`wikifact learn`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel
+
+from wikifact.client import Client
+from wikifact.drafts import client as drafts
+from wikifact.drafts.models import DraftList, NewDraft
+from wikifact.errors import InvalidInput
+from wikifact_cli import options
+from wikifact_cli.learn.conversations import drafts_in, project_transcripts
+from wikifact_cli.learn.drafts import describe
+from wikifact_cli.learn.notes import project_root
+from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
+from wikifact_cli.transcripts.cli import printable
+
+
+class Preview(BaseModel):
+    drafts: list[NewDraft]
+
+
+def command(
+    transcripts: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Claude Code transcripts. Default: those of this project."),
+    ] = None,
+    wiki: Wiki = DEFAULT_WIKI,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the sorting, and keep nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Keep the user's corrections as drafts, for a person to apply or dismiss."""
+    found = [new for path in transcripts for new in drafts_in(path)] if transcripts else _project()
+    if dry_run:
+        options.show(Preview(drafts=found), as_json, _preview)
+        return
+    with Client() as client:
+        added = drafts.keep(client, wiki, found)
+    options.show(added, as_json, lambda kept: _report(kept, len(found), wiki))
+
+
+def _project() -> list[NewDraft]:
+    found = []
+    for path in project_transcripts(Path.cwd(), project_root()):
+        try:
+            found += drafts_in(path)
+        except InvalidInput as error:
+            typer.echo(f"wikifact: skipped: {error}", err=True)
+    return found
+
+
+def _preview(preview: Preview) -> str:
+    lines = [printable(f"{new.target}: {new.text}") for new in preview.drafts]
+    return "\n".join(lines) or "No corrections found."
+
+
+def _report(added: DraftList, found: int, wiki: str) -> str:
+    if not found:
+        return "No corrections found."
+    counts = Counter(draft.target for draft in added.drafts)
+    lines = [describe(draft) for draft in added.drafts if draft.target != "noise"]
+    advice = f" Apply one with `wikifact drafts apply ID --wiki {wiki}`." if lines else ""
+    summary = (
+        f"Corrections: {found} (wiki {counts['wiki']}, note {counts['note']},"
+        f" noise {counts['noise']}, seen before {found - len(added.drafts)})."
+    )
+    return "\n".join([*lines, summary + advice])

@@ -1,0 +1,78 @@
+"""The phrases by which a correction is cleaned and sorted, in English and Russian.
+
+They are written as the scanner's are; see `transcripts.grammar`.
+"""
+
+from wikifact_cli.transcripts.russian import HABITUAL
+
+# Opens a clause, and adds nothing to it.
+LEAD_IN = r"""h+m+|u+h+|u+m+|ugh|argh|oh|ah|hey|please|pls|btw|fyi|sorry|yeah|dude|nope|nah|actually
+    |technically|in fact|but|and|also|i think(?= you)|by the way|for the record|to be clear|heads up
+    |(?:no+|yes|ok|okay|well|wait|hold on|hang on)
+        (?=$| (?:no|but|so|we|i|it|it's|that's|the|don't|use(?! of| in| for))(?:$| ))
+    |from now on|going forward|for future reference|remember that|keep in mind(?: that)?|note that
+    |(?:can|could|would) you(?= (?:please )?(?:stop|quit))
+    |ну|да|ой|блин|эй|хм+|слушай|смотри|пожалуйста|кстати|вообще-то|на самом деле|погоди|подожди
+    |впредь|на будущее|но|спасибо|нет(?= мы )"""
+
+# A whole clause that only objects.
+OBJECTION = r"""no+|wrong(?: \S+){0,2}|incorrect|stop|close|almost|careful|correction|again|remember
+    |note|rule|reminder|thanks|(?:one |small |quick |another )+(?:more )?(?:thing|note)(?: for .*)?
+    |not (?:quite|exactly|really|so|true)|(?:way |far )?too \w+|believe it or not
+    |нет(?: нет| же)*|неа|стоп|стой|запомни|учти|поправка|имей в виду|мимо|слишком \w+
+    |(?:опять |снова )?(?:не ?верно|не ?правильно|не (?:так|то|совсем(?: так)?))"""
+
+# Opens a clause about the conversation, and not about the project.
+STEER = r"""(?:that|this|it)(?:'s| is| was)(?: all| still| just| completely)?[ ]
+        (?:wrong|incorrect|backwards|false|overkill|(?:way )?too|the (?:wrong|opposite)
+            |not (?:true|right|correct|how|what|it|quite))
+    |(?:that|this) (?:won'?t|doesn'?t|isn'?t going to) work
+    |you (?:just |still |also )?(?:(?!need)\w+ed|forgot|broke|made|gave|got|said|wrote|left|put|did
+        |didn'?t|were|are|misread|misunderstood|overwrote|should have|shouldn'?t have)
+    |you're|you've|your(?!.* (?:must|should|always|never))
+    |(?:so )?(?:the|those|that) (?:\S+ ){1,3}you(?: \w+ed|'re \w+ing)
+    |i (?:meant|wanted|asked|disagree|didn'?t|never (?:said|asked)|should have)
+    |i said|how many times|why \S+ you|who told|where did|try again|read it
+    |(?:revert|undo|roll back)(?=$| (?:that|this|it|the|your|what)\b)
+    |(?:put|change|move|switch) (?:\S+ ){1,3}back|not (?:that|this|there|those)
+    |the (?:other(?: \w+)?|(?:\w+ )?one(?: \w+)?)$
+    |ты(?! должен| всегда| никогда)|тво\w+|зачем|почему|сколько раз
+    |я (?:\w+ )?(?:имела? в виду|не просила?|хотела?)|верни|откати
+    |отмени|переделай|это не (?:то|так)|не (?:этот|эту|эта|тот|ту|та|те|там|туда)"""
+
+# What reports an instruction, and what states it directly.
+REPORTED = {
+    r"i(?: already|'ve| have)? (?:told|asked) you (?:\w+ )?(?:not to|to not)": "Do not",
+    r"i(?: already|'ve| have)? (?:told|asked) you (?:before |already )?(?:to|that)": "",
+    r"i(?: already|'ve| have)? told you(?: before| already)?": "",
+    r"i(?:'d| would) rather you didn'?t": "Do not",
+    r"you keep forgetting to": "Do not forget to",
+    r"you keep(?= \w+ing)": "Stop",
+    r"я (?:же |ведь |уже |тебе )*(?:просил|говорил|сказал)а?": "",
+}
+
+# The rest is about this turn only.
+PASSING = r"""yet|for now|this time|right now|for the moment|just this once|this one|that one
+    |пока|сейчас|на этот раз"""
+
+# What might be is no fact.
+SUPPOSING = r"would|might|maybe|бы|наверное"
+
+# Tells the agent how to work: at the start of a clause, and anywhere in one.
+ORDER = rf"""don'?t|do not|never(?= \w+ \w)|always|avoid|(?:stop|quit) \w+ing|only use|prefer|stick
+    |keep|leave|ask|answer|reply|remember|make sure|whenever|every time|next time|before|no \w+
+    |i (?:prefer|like|hate|want|don'?t)|i'd|under no|so (?:don'?t|do not|never|always)
+    |не (?:\w+(?:[аяуео]й|[иь])(?:те)?|надо|нужно)|никогда|всегда|хватит|перестань|никаких|перед
+    |{HABITUAL}"""
+DUTY = r"""must|should|shouldn'?t|(?:has|have) to be|needs? (?:a|an|to be)|not allowed|forbidden
+    |off[- ]limits|convention|style|policy|we (?:always|never|write|name|prefer)|please
+    |from now on|going forward|for future reference|for the future|rule|(?:every|all) (?:new|public)
+    |(?:tests?|code|files?|\w+s) (?:go|goes|belongs?) (?:in|next|under|into)
+    |долж(?:ен|н[аоы])|нельзя|запрещен\w*|обязательн\w+|принято|впредь|запомни|на будущее"""
+
+# A subject that only the conversation can explain.
+POINTER = r"it|it's|that|that's|this|these|those|they|they're|это|этот|эта|эти|он|она|оно|они|там"
+
+# Words that are safe to capitalise: any other may be a name, such as pnpm.
+COMMON = rf"""{POINTER}|{ORDER}|we|we're|we've|our|the|a|an|all|every|there|there's|in|use|only
+    |anything|everything|nothing|[а-я]+"""

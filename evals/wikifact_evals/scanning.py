@@ -1,0 +1,121 @@
+"""Accuracy and speed of `wikifact scan`, and the sorting of `wikifact learn`.
+
+python -m wikifact_evals.scanning [CASES.jsonl ...]
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import typer
+
+from wikifact_evals.stats import wilson
+
+Row = dict[str, Any]
+
+PROGRAM = [sys.executable, "-m", "wikifact_cli"]
+_CASES = Path(__file__).parent / "cases"
+_BYTES = 20 * 1024**2
+_RUNS = 5
+_SOURCE = 'def total(lines):\n    """No, never round here."""\n    return sum(lines)\n' * 60
+
+
+def main(
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Rows of text and label. Default: those shipped.")
+    ] = None,
+    speed: Annotated[bool, typer.Option(help="Also time the scan of 20 MB.")] = True,
+) -> None:
+    texts: list[str] = []
+    with TemporaryDirectory() as folder:
+        transcript = Path(folder) / "conversation.jsonl"
+        for file in files or sorted(_CASES.glob("*/chat-*.jsonl")):
+            rows = [json.loads(line) for line in file.read_bytes().splitlines()]
+            texts += [row["text"] for row in rows]
+            transcript.write_bytes(b"".join(_said(n, row["text"]) for n, row in enumerate(rows)))
+            print(f"{file.parent.name}/{file.name}: {len(rows)} messages")
+            _score_scan(transcript, rows)
+            _score_sorting(transcript, rows)
+        if speed:
+            _time("agent at work", transcript, lambda n: _turn(n, texts[n % len(texts)], calls=4))
+            _time("chat only", transcript, lambda n: _turn(n, f"{texts[n % len(texts)]} #{n}", 0))
+
+
+def _score_scan(transcript: Path, rows: list[Row]) -> None:
+    found = [rows[int(one["uuid"])] for one in _run("scan", transcript)["candidates"]]
+    right = sum(row["label"] == "correction" for row in found)
+    print("  recall   ", _share(right, sum(row["label"] == "correction" for row in rows)))
+    print("  precision", _share(right, len(found)))
+
+
+def _score_sorting(transcript: Path, rows: list[Row]) -> None:
+    pairs: Counter[tuple[str, str]] = Counter()
+    for draft in _run("learn", transcript, "--dry-run")["drafts"]:
+        if wanted := rows[int(draft["learned_from"].rpartition("#")[2])].get("target"):
+            pairs[wanted, draft["target"]] += 1
+    if pairs:
+        right = sum(cases for (wanted, got), cases in pairs.items() if wanted == got)
+        wrong = [f"{n} {wanted} as {got}" for (wanted, got), n in pairs.items() if wanted != got]
+        print("  sorted   ", "; ".join([_share(right, pairs.total()), *wrong]))
+
+
+def _time(name: str, transcript: Path, turn: Callable[[int], bytes]) -> None:
+    with transcript.open("wb") as file:
+        for turns in count(1):
+            file.write(turn(turns))
+            if file.tell() >= _BYTES:
+                break
+    walls, processors = [], []
+    for _ in range(_RUNS):
+        started, used = time.perf_counter(), _children_cpu()
+        _run("scan", transcript)
+        walls.append(time.perf_counter() - started)
+        processors.append(_children_cpu() - used)
+    print(
+        f"20 MB, {name}, {turns:,} human messages: {median(walls):.2f} s wall,"
+        f" {median(processors):.2f} s CPU (median of {_RUNS})"
+    )
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _turn(number: int, text: str, calls: int) -> bytes:
+    call = _entry("assistant", [{"type": "tool_use", "name": "Read", "input": {"path": "a.py"}}])
+    result = _entry("user", [{"type": "tool_result", "content": _SOURCE}])
+    answer = _entry("assistant", [{"type": "text", "text": "The total is summed first. " * 40}])
+    return _said(number, text) + (call + result) * calls + answer
+
+
+def _said(number: int, text: str) -> bytes:
+    return _entry("user", text, uuid=str(number), origin={"kind": "human"})
+
+
+def _entry(role: str, content: object, **more: object) -> bytes:
+    entry = {"type": role, "message": {"role": role, "content": content}, "sessionId": "s", **more}
+    return json.dumps(entry, ensure_ascii=False).encode() + b"\n"
+
+
+def _run(command: str, transcript: Path, *options: str) -> Row:
+    arguments = [*PROGRAM, command, str(transcript), "--json", *options]
+    return dict(json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout))
+
+
+def _share(hits: int, total: int) -> str:
+    low, high = wilson(hits, total)
+    return f"{hits}/{total} = {hits / max(total, 1):.1%} (95% interval {low:.0%} to {high:.0%})"
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,82 @@
+"""What callers send and get back."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from wikifact.domain.inputs import Input, check_not_future
+from wikifact.domain.text import ClaimText, Moment, RefText, one_line
+from wikifact.domain.views import RequestView
+from wikifact.errors import Conflict, InvalidInput
+
+BATCH = 200
+
+Destination = Literal["wiki", "note"]
+Target = Literal["wiki", "note", "noise"]
+Wording = Annotated[ClaimText, AfterValidator(one_line)]
+
+
+class NewDraft(Input):
+    target: Target
+    text: Wording = Field(description="The wording that would land")
+    quote: ClaimText = Field(description="The user's own words")
+    learned_from: RefText = Field(description="The conversation and the message")
+    observed_at: Moment | None = Field(None, description="When it was said")
+
+    @model_validator(mode="after")
+    def _already_said(self) -> Self:
+        check_not_future(self.observed_at)
+        return self
+
+
+class NewDrafts(Input):
+    drafts: list[NewDraft] = Field(max_length=BATCH)
+
+
+class DraftListing(Input):
+    all: bool = Field(False, description="Include noise, and applied and dismissed drafts")
+
+
+class Application(Input):
+    text: Wording | None = Field(None, description="Replaces the draft's wording")
+    target: Destination | None = Field(None, description="Replaces the draft's target")
+
+
+class Draft(BaseModel):
+    id: str
+    target: Target
+    status: Literal["open", "judging", "applied", "dismissed"]
+    text: str
+    quote: str
+    learned_from: str
+    observed_at: datetime
+    request_id: str | None
+    # Why the last attempt to apply it did not land.
+    reason: str | None
+
+    @property
+    def taken(self) -> bool:
+        return self.status in ("judging", "applied")
+
+    def resolve(self, asked: Application) -> tuple[Destination, str]:
+        """Where it would go, and in which words."""
+        target, text = asked.target or self.target, asked.text or self.text
+        if target == "noise":
+            raise InvalidInput(
+                f"draft {self.id} was sorted as noise; to apply it, give the target wiki or note"
+            )
+        if self.taken and (target, text) != (self.target, self.text):
+            remedy = "submit a correction" if self.target == "wiki" else "edit the notes file"
+            raise Conflict(f"draft {self.id} is already applied; to change it, {remedy}")
+        return target, text
+
+
+class DraftList(BaseModel):
+    drafts: list[Draft]
+
+
+class Applied(BaseModel):
+    draft: Draft
+    # None for a note, which the caller writes into the project.
+    request: RequestView | None

@@ -1,0 +1,79 @@
+"""Keeping, applying and dismissing drafts. Only applying reaches the facts, as a request."""
+
+import hashlib
+
+from pydantic import TypeAdapter
+
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.ids import Id
+from wikifact.domain.inputs import Submission
+from wikifact.domain.validation import parse
+from wikifact.drafts.models import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
+from wikifact.errors import Conflict, NotFound
+from wikifact.safety.secrets import mask
+from wikifact.store import drafts, wikis
+from wikifact.usecases import UseCases, existing_wiki, masked, wiki_name
+
+_ID: TypeAdapter[str] = TypeAdapter(Id)
+
+
+def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
+    """Store them, and return those that were not there before."""
+    name, safe = wiki_name(wiki), masked(batch)
+    if not safe.drafts:
+        return DraftList(drafts=[])
+    with app.database.connect() as db:
+        home = wikis.ensure(db, name).id
+        added = [draft_id for new in safe.drafts if (draft_id := drafts.add(db, home, new))]
+        return DraftList(drafts=drafts.load(db, home, added))
+
+
+def listing(app: UseCases, wiki: str, asked: DraftListing) -> DraftList:
+    with app.database.connect() as db:
+        return DraftList(drafts=drafts.listing(db, existing_wiki(db, wiki).id, asked.all))
+
+
+def get(app: UseCases, wiki: str, draft_id: str) -> Draft:
+    draft_id = parse(_ID, draft_id, "id")
+    with app.database.connect() as db:
+        if found := drafts.load(db, existing_wiki(db, wiki).id, [draft_id]):
+            return found[0]
+    raise NotFound(f"no draft {mask(draft_id)} in wiki {wiki}; `wikifact drafts` lists them")
+
+
+def apply(app: UseCases, wiki: str, draft_id: str, asked: Application) -> Applied:
+    draft = get(app, wiki, draft_id)
+    target, text = draft.resolve(masked(asked))
+    if not draft.taken:
+        filed = app.submit(wiki, _submission(draft, text)).id if target == "wiki" else None
+        with app.database.connect() as db:
+            drafts.apply(db, draft.id, target, text, filed)
+        draft = get(app, wiki, draft.id)
+    request = app.request(wiki, draft.request_id) if draft.request_id else None
+    return Applied(draft=draft, request=request)
+
+
+def dismiss(app: UseCases, wiki: str, draft_id: str) -> Draft:
+    draft = get(app, wiki, draft_id)
+    with app.database.connect() as db:
+        drafts.dismiss(db, draft.id)
+    draft = get(app, wiki, draft.id)
+    if draft.taken:
+        remedy = "retract its fact" if draft.target == "wiki" else "edit the notes file"
+        raise Conflict(f"draft {draft.id} is already applied; to take it back, {remedy}")
+    return draft
+
+
+def _submission(draft: Draft, text: str) -> Submission:
+    # The same until this attempt is recorded, so a retry files nothing twice; after a
+    # rejection it differs, so the same words can go before a better judge.
+    attempt = f"{draft.request_id} {draft.observed_at} {text}"
+    said = Evidence(
+        kind="user", ref=draft.learned_from, text=draft.quote, observed_at=draft.observed_at
+    )
+    return Submission(
+        claim=text,
+        evidence=[said],
+        learned_from=draft.learned_from,
+        key=f"{draft.id}:{hashlib.sha256(attempt.encode()).hexdigest()}",
+    )

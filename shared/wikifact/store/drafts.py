@@ -1,0 +1,45 @@
+"""Drafts. No search reads this table."""
+
+import hashlib
+
+from wikifact.domain.ids import new_request_id
+from wikifact.domain.text import one_line
+from wikifact.drafts.models import Destination, Draft, NewDraft
+from wikifact.store.database import Connection, statements
+
+_SQL = statements("drafts")
+
+
+def add(db: Connection, wiki_id: int, new: NewDraft) -> str | None:
+    """The draft's id, or None if these words bring nothing new to decide."""
+    words = one_line(new.quote).casefold().rstrip(".! ")
+    values = {
+        **new.model_dump(),
+        "id": "d_" + new_request_id().removeprefix("r_"),
+        "wiki": wiki_id,
+        "digest": hashlib.sha256(words.encode()).digest(),
+    }
+    if added := db.execute(_SQL["add"], values).fetchone():
+        return str(added["id"])
+    again = db.execute(_SQL["said_again"], values).fetchone()
+    return str(again["id"]) if again and again["reopened"] else None
+
+
+def load(db: Connection, wiki_id: int, ids: list[str]) -> list[Draft]:
+    return [Draft(**row) for row in db.execute(_SQL["load"], [wiki_id, ids])]
+
+
+def listing(db: Connection, wiki_id: int, everything: bool) -> list[Draft]:
+    return [Draft(**row) for row in db.execute(_SQL["listing"], [wiki_id, everything])]
+
+
+def apply(
+    db: Connection, draft_id: str, target: Destination, text: str, request_id: str | None
+) -> None:
+    values = {"id": draft_id, "target": target, "text": text, "request": request_id}
+    db.execute(_SQL["apply"], values)
+
+
+def dismiss(db: Connection, draft_id: str) -> None:
+    """Does nothing unless the draft is open."""
+    db.execute(_SQL["dismiss"], [draft_id])
