@@ -1,0 +1,169 @@
+"""The plugin in the real Claude Code, with a scripted model and a running stack."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from agent_api import AgentApi, call, claude
+from rig import quote, wait_until
+from wikifact.domain.inputs import Import, Search
+from wikifact_cli import connect
+from wikifact_evals.scratch import free_port
+
+ROOT = Path(__file__).parents[2]
+SUBMIT = "mcp__plugin_wikifact_wikifact__submit"
+INGEST = "mcp__plugin_wikifact_wikifact__ingest"
+ASKED = "Before you finish"
+CLAIM = "The checkout service's request timeout is 30 seconds."
+LINE = "CHECKOUT_REQUEST_TIMEOUT_SECONDS = 30"
+
+
+class Desk:
+    """A user's home with one repository in it."""
+
+    def __init__(self, home):
+        self.home, self.repo = home, home / "shop"
+        self.wiki = f"acme-{home.name}"
+        self.repo.mkdir()
+        for number in range(5):
+            (self.repo / f"part{number}.py").write_text(f"{LINE}\n")
+        self.git("init", "--initial-branch=main")
+        self.git("remote", "add", "origin", f"git@example.com:acme/{home.name}.git")
+        self.git("add", ".")
+        self.git("commit", "-m", "Start")
+        self.work = [call("Read", file_path=str(path)) for path in self.repo.glob("*.py")]
+
+    def git(self, *arguments):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        env = {"HOME": str(self.home), "PATH": "/usr/local/bin:/usr/bin:/bin"}
+        command = ["git", "-C", self.repo, *who, *arguments]
+        return subprocess.check_output(command, env=env, text=True).strip()
+
+    def run(self, url, script, prompt, *arguments, plugin=True, **env):
+        env = {
+            "WIKIFACT_URL": url,
+            "WIKIFACT_HOME": str(self.home / "wikifact"),
+            # A busy test machine must not look like a wiki that hangs.
+            "WIKIFACT_HOOK_WAIT_SECONDS": "8",
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",
+            "MCP_CONNECT_TIMEOUT_MS": "60000",
+            **env,
+        }
+        arguments += ("--plugin-dir", ROOT / "plugin") if plugin else ()
+        arguments += ("--permission-mode", "default", "--output-format", "stream-json", "--verbose")
+        with AgentApi(script) as api:
+            env["ANTHROPIC_BASE_URL"] = api.url
+            output = claude(self.home, "-p", prompt, *arguments, cwd=self.repo, env=env)
+        self.events = [json.loads(line) for line in output.splitlines()]
+        self.result = [event for event in self.events if event["type"] == "result"][-1]
+        return api
+
+    def submit(self, tool=SUBMIT):
+        evidence = json.dumps([quote(LINE, ref="part0.py:1")])
+        return call(tool, wiki=self.wiki, claim=CLAIM, evidence=evidence)
+
+
+@pytest.fixture
+def desk(tmp_path_factory):
+    return Desk(tmp_path_factory.mktemp("desk"))
+
+
+@pytest.fixture
+def url(stack):
+    return stack.settings.gateway_url()
+
+
+def stamps(stack, wiki, count):
+    facts = wait_until(lambda: len(found := list(stack.all_facts(wiki))) >= count and found)
+    evidence = [piece for fact in facts for piece in stack.fact(wiki, fact.id).evidence]
+    return {(piece.kind, piece.repo, piece.branch, piece.commit) for piece in evidence}
+
+
+@pytest.mark.parametrize("folder", [".", "plugin"])
+def test_claude_code_validates_the_marketplace_and_the_plugin(tmp_path, folder):
+    assert "Validation passed" in claude(tmp_path, "plugin", "validate", "--strict", ROOT / folder)
+
+
+def test_the_agent_and_its_subagent_are_briefed_and_each_held_once(desk, stack, url):
+    facts = [{"text": CLAIM}, {"text": "Invoices are rendered as PDF files by Typst."}]
+    imported = stack.import_facts(desk.wiki, Import(facts=facts), wait=120)
+    prompt = "MAIN: what is the checkout service's request timeout? No, we use pnpm, never npm."
+    assert stack.search(desk.wiki, Search(q=prompt, log=False)).hits[0].relevant
+    delegate = call("Agent", description="Look", prompt="HELP", subagent_type="general-purpose")
+    script = {
+        "MAIN": [[*desk.work, delegate], "The answer."],
+        "HELP": [desk.work, "A draft report.", "The full report."],
+    }
+    api = desk.run(url, script, prompt)
+
+    for agent in script:
+        assert api.seen(agent, 0).count(f'Pass wiki="{desk.wiki}"') == 1
+        assert SUBMIT in [tool["name"] for tool in api.requests[agent][0]["tools"]]
+        assert api.seen(agent).count(ASKED) == 1
+    assert api.seen("MAIN").count(f"[{imported.fact_ids[0]}] {CLAIM} (") == 1
+    assert "Typst" not in api.seen("MAIN")
+    assert api.seen("MAIN").index("The full report.") < api.seen("MAIN").index(ASKED)
+    assert desk.result["result"] == "The answer."
+    assert json.dumps(desk.events).count("WikiFact found 1 correction") == 1
+    (log,) = (desk.home / "wikifact" / "hooks").glob("*.log")
+    assert "quote" in wait_until(log.read_text).lower()
+
+    again = {"MAIN": [desk.work, "Another answer."]}
+    api = desk.run(url, again, prompt, "--resume", desk.result["session_id"])
+    assert len(api.requests["MAIN"]) == 2
+    for once in (ASKED, "Pass wiki=", f"[{imported.fact_ids[0]}]"):
+        assert api.seen("MAIN").count(once) == 1
+
+
+def test_evidence_is_stamped_and_an_agent_that_sent_some_is_not_held(desk, stack, url):
+    desk.git("switch", "--create", "faster-checkout")
+    text = "# Shop\n\nThe shop's invoices are archived in the ledger database every night.\n"
+    ingest = call(INGEST, wiki=desk.wiki, name="README.md", text=text)
+    script = {"MAIN": [desk.work, [desk.submit(), ingest], "The answer."]}
+    api = desk.run(url, script, "MAIN: look around", "--allowedTools", f"{SUBMIT},{INGEST}")
+
+    stamp = (f"acme/{desk.home.name}", "faster-checkout", desk.git("rev-parse", "HEAD"))
+    assert stamps(stack, desk.wiki, 2) == {("file", *stamp), ("document", *stamp)}
+    assert ASKED not in api.seen("MAIN")
+
+
+def test_stamping_grants_no_permission(desk, stack, url):
+    desk.run(url, {"MAIN": [[desk.submit()], "The answer."]}, "MAIN: look around")
+
+    (denied,) = desk.result["permission_denials"]
+    assert denied["tool_input"]["evidence"][0]["branch"] == "main"
+    assert desk.wiki not in [wiki.name for wiki in stack.wikis().wikis]
+
+
+def test_the_configuration_from_connect_works_without_the_plugin(desk, stack, url, capsys):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WIKIFACT_URL", url)
+        connect.command(connect.Program.CLAUDE, as_json=True)
+    config = json.loads(capsys.readouterr().out)
+    tool = "mcp__wikifact__submit"
+    arguments = ["--allowedTools", tool, "--settings", json.dumps({"hooks": config.pop("hooks")})]
+    arguments += ["--mcp-config", json.dumps(config)]
+    script = {"MAIN": [desk.work, "The answer.", [desk.submit(tool)], "The answer again."]}
+    api = desk.run("", script, "MAIN: look", *arguments, plugin=False, PATH="/usr/bin:/bin")
+
+    assert api.seen("MAIN").count(ASKED) == 1
+    assert desk.result["result"] == "The answer again."
+    assert [branch for _, _, branch, _ in stamps(stack, desk.wiki, 1)] == ["main"]
+
+
+@pytest.mark.parametrize("env", [{}, {"PATH": "/usr/bin:/bin"}], ids=["down", "not-installed"])
+def test_the_installed_plugin_stays_out_of_the_way_without_a_wiki(desk, env):
+    claude(desk.home, "plugin", "marketplace", "add", ROOT)
+    claude(desk.home, "plugin", "install", "wikifact@wikifact")
+    script = {"MAIN": [desk.work, "The answer."]}
+    url = f"http://127.0.0.1:{free_port()}"
+    api = desk.run(url, script, "MAIN: look around", "--include-hook-events", plugin=False, **env)
+
+    ran = [event for event in desk.events if event.get("subtype") == "hook_response"]
+    assert [event["hook_event"] for event in ran] == ["SessionStart", "UserPromptSubmit", "Stop"]
+    assert {(event["exit_code"], event["output"]) for event in ran} == {(0, "")}
+    assert len(api.requests["MAIN"]) == 2
+    start = next(event for event in desk.events if event.get("subtype") == "init")
+    assert {"wikifact:setup", "wikifact:query", "wikifact:learn"} <= set(start["slash_commands"])
