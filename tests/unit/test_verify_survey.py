@@ -148,6 +148,16 @@ def test_a_quote_from_a_comment_stays_but_a_line_made_a_comment_does_not(repo):
     assert repo.found("from shop import all the things", "a.py:2") == "changed"
 
 
+def test_a_line_that_has_grown_has_changed_unless_only_its_start_was_quoted(repo):
+    repo.commit({"a.ini": "hosts = a\nports = 1, 2\nsize = 3\n"})
+    repo.commit({"a.ini": "hosts = a, b\nports = 1, 2\nsize = 3  # in MiB\n"})
+    assert repo.found("hosts = a", "a.ini:1") == "changed"
+    assert repo.found("ports = 1", "a.ini:2") == "present"
+    assert repo.found("size = 3", "a.ini:3") == "present"
+    repo.commit({"a.ini": "hosts = a\n# ports = 1, 2\n"})
+    assert repo.found("ports = 1", "a.ini:2") == "changed"
+
+
 def test_history_is_followed_through_renames_both_ways(repo):
     repo.commit({"app.ini": None, "new.ini": CHANGED})
     assert repo.case().now_at == "new.ini:2"

@@ -65,9 +65,9 @@ class Branch:
         raise Skip("the ref is a loop of links")
 
     def _content(self, blob: str) -> bytes:
-        if (data := self.git.blob(blob)) is None:
+        if (found := self.git.blob(blob)) is None:
             raise Skip("this partial clone lacks the file")
-        return data
+        return found[1]
 
 
 def _default_branch(checkout: Checkout, git: Git, defaults: Collection[str]) -> tuple[str, str]:
@@ -85,8 +85,8 @@ def _default_branch(checkout: Checkout, git: Git, defaults: Collection[str]) -> 
             return name, remote[0] if behind else local[0]
         if only := local or remote:
             return name, only[0]
-    if not (head := git.find("HEAD", "commit")):
+    if not (head := git.commit("HEAD")):
         raise InvalidInput(
             f"{checkout.root} has no commit yet, and verify reads only committed files; commit them"
         )
-    return checkout.ask("symbolic-ref", "--short", "-q", "HEAD") or "HEAD", head[0]
+    return checkout.ask("symbolic-ref", "--short", "-q", "HEAD") or "HEAD", head

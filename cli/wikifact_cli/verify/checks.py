@@ -53,7 +53,9 @@ def look_elsewhere(places: dict[str, list[Case]], read: Read, cases: list[Case])
             if not (text := read(path)):
                 continue
             for case in _plausible(sought, text):
-                sound = [match for match in case.pattern.find(text) if not match.flaw]
+                sound = [
+                    match for match in case.pattern.find(text) if match.flaw in (None, "opening")
+                ]
                 if sound and (path, case.quote.text) not in taken:
                     hits[id(case)].append((case, path, min(sound, key=case.ref.distance)))
     for (case, path, match), *others in hits.values():

@@ -12,6 +12,7 @@ from wikifact_cli.verify.text import Text, tokens, words
 # A ref may be a few lines out. One that fits no recent version is taken to be simply wrong.
 _NEAR_LINES = 4
 _RECENT_VERSIONS = 30
+_SOUNDEST_FIRST = (None, "opening", "fragment", "comment")
 _KEY = re.compile(r"[^=:]*\w[^\w=:]*[=:]")
 
 
@@ -29,8 +30,8 @@ def find_origin(
 ) -> Origin | None:
     """The quote's own commit if it fits the ref, or else the newest version that fits best."""
 
-    def misfit(origin: Origin) -> tuple[bool, int]:
-        return bool(origin.own.flaw), min(ref.distance(origin.own), _NEAR_LINES)
+    def misfit(origin: Origin) -> tuple[int, int]:
+        return _SOUNDEST_FIRST.index(origin.own.flaw), min(ref.distance(origin.own), _NEAR_LINES)
 
     best = _origin_in(stamped, pattern, ref) if stamped else None
     if best and not ref.distance(best.own):
@@ -49,7 +50,8 @@ def find_origin(
 def follow(origin: Origin, text: Text, matches: list[Match], ref: Ref) -> Match | None:
     """The match that the original became."""
     own = origin.own
-    matches = [match for match in matches if own.flaw or not match.flaw]
+    as_sound = _SOUNDEST_FIRST[: _SOUNDEST_FIRST.index(own.flaw) + 1]
+    matches = [match for match in matches if match.flaw in as_sound]
     if not matches:
         return None
     if len(origin.matches) == len(own.starts) == 1 and own.last > own.first:
@@ -72,7 +74,8 @@ def follow(origin: Origin, text: Text, matches: list[Match], ref: Ref) -> Match 
 
 def guess(pattern: Pattern, text: Text, matches: list[Match], ref: Ref) -> Match | None:
     """The match that the original most likely became, when no earlier version can tell."""
-    matches = [m for m in matches if not m.flaw or (m.flaw == "comment" and pattern.is_prose)]
+    allowed = (None, "opening", "comment") if pattern.is_prose else (None, "opening")
+    matches = [match for match in matches if match.flaw in allowed]
     nearest = min(matches, key=ref.distance, default=None)
     if nearest and ref.lines and ref.distance(nearest) and len(pattern.lines) == 1:
         rows = text.rows[ref.lines.start : ref.lines.start + 1]

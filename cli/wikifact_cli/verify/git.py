@@ -1,24 +1,23 @@
 """Runs git for reading only: a few processes, however many files there are."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
 
 from wikifact.errors import WikiFactError
-from wikifact_cli.verify.text import check_size
+from wikifact_cli.verify.text import Skip, check_size
 
 # A partial clone would otherwise fetch the objects that it lacks.
 _ENV = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_LITERAL_PATHSPECS": "1"}
+_HEADER = re.compile(r"([0-9a-f]+) (\w+) (\d+)\n")
 
 
-class Git(ExitStack):
+class Git:
     def __init__(self, root: Path) -> None:
-        super().__init__()
         self._command = ["git", "-C", str(root), "-c", "log.follow=false"]
-        self._batches: dict[str, subprocess.Popen[bytes]] = {}
+        self._batch: subprocess.Popen[bytes] | None = None
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> str:
         done = subprocess.run(
@@ -32,41 +31,47 @@ class Git(ExitStack):
             raise WikiFactError(f"git {arguments[0]} failed: {cause}")
         return done.stdout.decode(errors="replace")
 
-    def find(self, name: str, kind: str) -> tuple[str, int] | None:
-        """The id and size of an object, if this clone has one of that name and kind."""
-        fields = self._ask("--batch-check", name).readline().decode(errors="replace").split()
-        if not fields:
+    def commit(self, name: str) -> str | None:
+        """The full id, if this clone has the commit."""
+        found = self._object(f"{name}^{{commit}}", "commit")
+        return found[0] if found else None
+
+    def blob(self, name: str) -> tuple[str, bytes] | None:
+        """The id and the content, if this clone has the file."""
+        return self._object(name, "blob")
+
+    def close(self) -> None:
+        if batch := self._batch:
+            self._batch = None
+            # It may be in the middle of a huge file.
+            batch.kill()
+            batch.communicate()
+
+    def _object(self, name: str, kind: str) -> tuple[str, bytes] | None:
+        self._batch = batch = self._batch or subprocess.Popen(
+            [*self._command, "cat-file", "--batch"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ENV,
+        )
+        assert batch.stdin
+        assert batch.stdout
+        batch.stdin.write(f"{name}\n".encode())
+        batch.stdin.flush()
+        line = batch.stdout.readline()
+        if not (header := _HEADER.fullmatch(line.decode(errors="replace"))):
             # Some versions of git stop at an object that they may not fetch.
-            del self._batches["--batch-check"]
-        if len(fields) == 3 and fields[1] == kind and fields[2].isdigit():
-            return fields[0], int(fields[2])
-        return None
-
-    def blob(self, name: str) -> bytes | None:
-        if not (found := self.find(name, "blob")):
+            if not line:
+                self.close()
             return None
-        check_size(found[1])
-        answer = self._ask("--batch", found[0])
-        answer.readline()
-        data = answer.read(found[1] + 1)
-        if len(data) <= found[1]:
-            raise WikiFactError(f"git cannot read object {found[0]}; run `git fsck`")
-        return data[:-1]
-
-    def _ask(self, mode: str, name: str) -> IO[bytes]:
-        if mode not in self._batches:
-            self._batches[mode] = self.enter_context(
-                subprocess.Popen(
-                    [*self._command, "cat-file", mode],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=os.environ | _ENV,
-                )
-            )
-        process = self._batches[mode]
-        assert process.stdin
-        assert process.stdout
-        process.stdin.write(f"{name}\n".encode())
-        process.stdin.flush()
-        return process.stdout
+        size = int(header[3])
+        try:
+            check_size(size)
+        except Skip:
+            self.close()
+            raise
+        data = batch.stdout.read(size + 1)
+        if len(data) <= size:
+            raise WikiFactError(f"git cannot read object {header[1]}; run `git fsck`")
+        return (header[1], data[:-1]) if header[2] == kind else None

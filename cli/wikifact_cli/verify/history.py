@@ -35,12 +35,8 @@ class History:
         self._partial = bool(branch.checkout.ask("config", "--get-regexp", r"\.promisor$"))
         self.shallow = self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
         self.complete = not (self.shallow or self._partial)
-        self._commits = {
-            stamp: found[0]
-            for stamp in set(stamps)
-            if _COMMIT.fullmatch(stamp)
-            and (found := self._git.find(f"{stamp}^{{commit}}", "commit"))
-        }
+        named = filter(_COMMIT.fullmatch, set(stamps))
+        self._commits = {stamp: full for stamp in named if (full := self._git.commit(stamp))}
         self._standings = self._outside_the_branch()
         self._changes: dict[str, list[Change]] = {}
         self._unmerged: dict[str, list[Change]] = defaultdict(list)
@@ -114,13 +110,15 @@ class History:
     def _text(self, name: str, path: str) -> Text | None:
         if name in self._texts:
             return self._texts[name]
-        text = None
+        text, names = None, [name]
         with suppress(Skip):
-            if path.startswith(self._branch.prefix) and (data := self._git.blob(name)) is not None:
-                text = Text.decode(data, path)
+            if path.startswith(self._branch.prefix) and (found := self._git.blob(name)):
+                blob, data = found
+                text = self._texts.get(blob) or Text.decode(data, path)
+                names.append(blob)
         # Versions are read newest first, so a full cache keeps the ones most asked for.
         if self._cached < _CACHED_CHARS:
-            self._texts[name] = text
+            self._texts |= dict.fromkeys(names, text)
             self._cached += len(text.raw) if text else 0
         return text
 

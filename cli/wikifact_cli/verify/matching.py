@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,7 +10,8 @@ from wikifact_cli.verify.readings import Piece, Reading, readings, without_numbe
 from wikifact_cli.verify.text import Text, normal, words
 
 # comment: inside a comment whose marker the quote lacks. fragment: part of a longer expression.
-Flaw = Literal["comment", "fragment"]
+# opening: only the start of its line. Each may be how it was quoted, or a change since.
+Flaw = Literal["comment", "fragment", "opening"]
 
 _GAP_CHARS = 40_000
 _EDGE_CHARS = 12
@@ -23,6 +24,8 @@ _LONGER_END = re.compile(
     |\b(?:[Tt]rue|[Ff]alse)\0\s+(?:and|or|if)\s""",
     re.VERBOSE,
 )
+_GOES_ON = re.compile(r"""(?<=[\w"')\]])(?![\s,)\]}]*+(?:#|//|/\*|;|--\s|<!--))\W*+\w""")
+_PROSE_FILES = (".md", ".mdx", ".markdown", ".rst")
 _OWN_NUMBER = re.compile(r"\d\s*[-:|]?\s*\0")
 _CODE = re.compile(r"[={}]|\w\(|;\s*$|^\s*[A-Z]{3,} |\s--?\w", re.MULTILINE)
 
@@ -46,11 +49,12 @@ class Pattern:
     def find(self, text: Text, starting: range | None = None) -> list[Match]:
         """The matches of the most literal reading that has sound ones; else the flawed ones."""
         flawed: list[Match] = []
-        # Most quotes stand where they were, as written, and need no other reading.
-        for reading in readings(self.quote) if starting else self._readings:
-            if not starting and not _may_hold(text, reading):
+        for reading in self._readings:
+            if not _may_hold(text, reading, starting):
                 continue
             found = list(_matches(text.unmarked if reading.rewrapped else text, reading, starting))
+            if any(match.flaw == "opening" for match in found) and self.is_prose:
+                found = [replace(m, flaw=None) if m.flaw == "opening" else m for m in found]
             if sound := [match for match in found if not match.flaw]:
                 return sound
             flawed = flawed or found
@@ -77,7 +81,7 @@ class Pattern:
         inner = [{w for n in some for w in words(" ".join(n.split(" ")[1:-1]))} for some in needles]
         return set.intersection(*inner) if inner else set()
 
-    @property
+    @cached_property
     def is_prose(self) -> bool:
         text = "\n".join(self.lines)
         parts = [part.strip(".,:;!?()'\"") for part in text.split()]
@@ -85,8 +89,11 @@ class Pattern:
         return plain >= 4 and plain >= 0.7 * len(parts) and not _CODE.search(text)
 
 
-def _may_hold(text: Text, reading: Reading) -> bool:
+def _may_hold(text: Text, reading: Reading, starting: range | None) -> bool:
     """A quick test that spares splitting the text into tokens."""
+    if starting:
+        head = reading.pieces[0].needle.split(maxsplit=1)[0]
+        return any(head in line for line in text.lines[starting.start : starting.stop])
     return all(token in text.raw for piece in reading.pieces for token in piece.needle.split()[:8])
 
 
@@ -134,6 +141,13 @@ def _places(
             yield start, end, "comment"
         elif _LONGER_START.search(left) or _LONGER_END.search(right):
             yield start, end, "fragment"
+        elif (
+            not reading.gapped
+            and start == text.offset_of(first)
+            and not text.path.endswith(_PROSE_FILES)
+            and _GOES_ON.match(text.lines[last], end_column)
+        ):
+            yield start, end, "opening"
         else:
             yield start, end, None
 

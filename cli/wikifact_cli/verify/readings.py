@@ -39,6 +39,7 @@ class Reading:
     pieces: tuple[Piece, ...]
     # Whether line numbers were taken off.
     numbered: bool = False
+    gapped: bool = False
     # Whether it is sought in comments without their markers, and whether it had markers itself.
     rewrapped: bool = False
     marked: bool = False
@@ -68,11 +69,10 @@ def is_blank(quote: str) -> bool:
 def _read(text: str, numbered: bool) -> Iterator[Reading]:
     if is_blank(text):
         return
-    whole = (Piece(" " + tokens(text)),)
-    yield Reading(whole, numbered)
-    lines = ("…" if _OMITTED_LINE.fullmatch(line) else line for line in text.split("\n"))
-    if (pieces := _pieces("\n".join(lines))) and pieces != whole:
-        yield Reading(pieces, numbered)
+    yield Reading((Piece(" " + tokens(text)),), numbered)
+    opened = "\n".join("…" if _OMITTED_LINE.fullmatch(line) else line for line in text.split("\n"))
+    if _GAP.search(opened) and (pieces := _pieces(opened)):
+        yield Reading(pieces, numbered, gapped=True)
 
 
 def _pieces(text: str) -> tuple[Piece, ...]:

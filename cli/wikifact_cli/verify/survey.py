@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -45,7 +46,7 @@ def survey(
         check_folder(Folder(folder), [path.as_posix() for path in spellings], ours)
         result = Survey(folder, name, None, None, cases)
     else:
-        with Git(checkout.root) as git:
+        with closing(Git(checkout.root)) as git:
             prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
             branch = Branch(checkout, git, prefix, defaults)
             BranchCheck(branch, _roots(git, spellings, prefix), ours).run()
