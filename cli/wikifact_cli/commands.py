@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wikifact_cli import connect, demo, gaps, learn, reading, stack, verify, writing
+from wikifact_cli import connect, demo, gaps, ingest, learn, reading, stack, verify, writing
 from wikifact_cli.transcripts import cli as scan
 from wikifact_evals import cli as evals
 
@@ -49,6 +49,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "keep": writing.keep,
     "cleanup": writing.cleanup,
     "rejudge": writing.rejudge,
+    "ingest": ingest.command,
     "verify": verify.command,
     "scan": scan.command,
     "learn": learn.command,

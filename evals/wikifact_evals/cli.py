@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from wikifact_evals import benefit
+from wikifact_evals.retrieval import cli as retrieval
 
 if TYPE_CHECKING:
     from wikifact_evals.accuracy.results import Run
 
 app = typer.Typer()
 app.command("benefit")(benefit.command)
+app.command("search")(retrieval.command)
 
 Part = Annotated[
     Literal["heldout", "tune", "none"], typer.Option(help="Which of the project's cases to use.")

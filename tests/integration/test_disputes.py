@@ -1,10 +1,12 @@
 """Facts in doubt, and each way out of it."""
 
+from dataclasses import replace
+
 import pytest
 
 from rig import quote, said
 from wikifact.domain.inputs import Keep
-from wikifact_worker.judges.questions import Relate, Support
+from wikifact_worker.judges.questions import MatchScope, Relate, ScopeAnswer, Support
 
 THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
 CODE = quote("timeout_seconds = 30")
@@ -21,9 +23,10 @@ def dispute(rig):
 
 def unsure_of(kind, **answer):
     def fault(question):
+        if isinstance(question, MatchScope) and kind is Relate:
+            return ScopeAnswer(matches=(0,), judge="scripted")
         if isinstance(question, kind):
-            unanswered = question.unanswered("scripted", "")
-            return type(unanswered)(**vars(unanswered) | answer)
+            return replace(question.unanswered("scripted", ""), **answer)
         return None
 
     return fault

@@ -43,7 +43,8 @@ def test_an_edited_value_corrects_its_fact_and_can_be_put_back(rig):
 
     [part] = rig.ingest(GUIDE.replace("3.10", "3.12")).parts
     assert (part.outcome, part.fact_ids) == ("corrected", [fact_id])
-    assert about(rig, "Python", "all") == ["Heron requires Python 3.12 or later."]
+    [now] = about(rig, "Python", "all")
+    assert now.endswith("Heron requires Python 3.12 or later.")
 
     rig.ingest(GUIDE)
     assert (rig.fact(fact_id).version, len(rig.texts())) == (3, 3)

@@ -167,14 +167,14 @@ def test_what_is_no_supported_fact_is_refused_with_a_reason(rig, claim, evidence
 def test_a_compound_claim_is_split_and_one_part_takes_the_correction(rig):
     fact_id = rig.add("The gateway listens on port 7777.")
     request = rig.submit(
-        "The gateway listens on port 9000, and the console listens on port 8501.",
+        "The console listens on port 8501, and the gateway listens on port 9000.",
         quote("gateway_port = 9000\nconsole_port = 8501"),
         corrects=fact_id,
     )
 
     assert (request.status, request.outcome) == ("done", "split")
-    assert [part.outcome for part in request.parts] == ["corrected", "created"]
-    assert request.fact_ids == [fact_id, request.parts[1].fact_ids[0]]
+    assert [part.outcome for part in request.parts] == ["created", "corrected"]
+    assert request.fact_ids == [request.parts[0].fact_ids[0], fact_id]
     assert rig.texts() == ["The gateway listens on port 9000.", "The console listens on port 8501."]
 
 

@@ -50,5 +50,9 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def same_words(one: str, other: str) -> bool:
+    return one.casefold().rstrip(".") == other.casefold().rstrip(".")
+
+
 def now() -> datetime:
     return datetime.now(UTC)

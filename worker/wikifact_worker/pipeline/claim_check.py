@@ -4,6 +4,7 @@ from wikifact.domain.inputs import Submission
 from wikifact.domain.requests import Part, Verdict
 from wikifact.domain.text import one_line
 from wikifact.safety.echoes import without_echoes
+from wikifact.search.terms import content_words
 from wikifact.store import requests, sources
 from wikifact_worker.judges.questions import CheckClaim
 from wikifact_worker.pipeline import lint
@@ -33,12 +34,19 @@ def claim_check(case: Case) -> Claim | Verdict:
     if problem := lint.split_problem(submission.claim, parts):
         case.note(STEP, kept_whole=problem)
         return claim
-    shared = {name: value for name, value in case.payload.items() if name != "query"}
-    return Verdict(
-        "split",
-        f"it holds {len(parts)} claims, each judged on its own",
-        parts=[Part("claim", {**shared, "claim": part}) for part in parts],
-    )
+    return _split(case, claim, parts)
+
+
+def _split(case: Case, claim: Claim, texts: list[str]) -> Verdict:
+    shared = {k: value for k, value in case.payload.items() if k not in ("query", "corrects")}
+    parts = {text: Part("claim", {**shared, "claim": text}) for text in texts}
+    if claim.corrects:
+        # The hint lowers the bar for replacing a fact, so only the part most like it gets it.
+        words = content_words(claim.corrects.text)
+        nearest = max(texts, key=lambda text: len(words & content_words(text)))
+        parts[nearest].payload["corrects"] = claim.corrects.id
+    reason = f"it holds {len(parts)} claims, each judged on its own"
+    return Verdict("split", reason, parts=list(parts.values()))
 
 
 def _claim(case: Case, submission: Submission) -> Claim:

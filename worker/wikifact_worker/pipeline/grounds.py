@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
+from wikifact.domain.text import same_words
 from wikifact.store import facts
 from wikifact_worker.judges.questions import Relate, RelationAnswer, Support, SupportAnswer
 from wikifact_worker.pipeline import standing
@@ -15,7 +16,7 @@ _STATED = 0.95
 
 
 def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> RelationAnswer:
-    if existing.casefold().rstrip(".") == incoming.casefold().rstrip("."):
+    if same_words(existing, incoming):
         return RelationAnswer(relation="repeat", judge="code")
     return case.ask(STEP, Relate(existing, incoming, hinted))
 

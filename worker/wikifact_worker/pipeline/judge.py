@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from wikifact.domain.facts import Fact
+from wikifact.domain.text import same_words
 from wikifact_worker.judges.questions import RelationAnswer, SupportAnswer, Withdraws
 from wikifact_worker.pipeline import grounds, standing
 from wikifact_worker.pipeline.case import Case, Rejected
@@ -92,6 +93,7 @@ def _freshly_supports_rival(claim: Claim, fact: Fact, relations: Relations) -> b
 
 
 def _choose_target(case: Case, ruling: Ruling, relations: Relations) -> None:
+    relations = _without_inferences(case, ruling, relations)
     repeats = sorted(_with(relations, "repeat"), key=lambda fact: fact.created_at)
     covering = [fact for fact in _with(relations, "covered") if fact.status == "active"]
     if ruling.wrong and not (repeats and repeats[0].created_at < ruling.wrong[0].created_at):
@@ -114,6 +116,17 @@ def _choose_target(case: Case, ruling: Ruling, relations: Relations) -> None:
     elif returning := _with(relations, "repeat", "refine", retired=True):
         ruling.action, ruling.target = "restore", _returnable(ruling.claim, returning[0])
     del ruling.duplicates[standing.MAX_RETIRED - len(ruling.wrong) :]
+
+
+def _without_inferences(case: Case, ruling: Ruling, relations: Relations) -> Relations:
+    """A claim about a fact also resembles what was inferred from it, which must not be merged."""
+    if not any(fact.premises for fact, _ in relations):
+        return relations
+    identical = [fact for fact, _ in relations if same_words(fact.text, ruling.claim.text)]
+    alike = _with(relations, "repeat") + _with(relations, "repeat", retired=True)
+    roots = identical or [fact for fact in alike if not fact.premises]
+    resting = case.changes.downstream([*roots, *ruling.wrong])
+    return [(f, answer) for f, answer in relations if f in identical or f.id not in resting]
 
 
 def _returnable(claim: Claim, fact: Fact) -> Fact:

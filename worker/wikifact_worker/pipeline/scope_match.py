@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
+from wikifact.domain.text import same_words
 from wikifact.search import hybrid
 from wikifact.search.candidates import Candidate as Neighbour
 from wikifact.store import chores
@@ -54,7 +55,7 @@ def without_apart(
     return [
         near
         for near, fact in zip(neighbours, facts, strict=True)
-        if fact.text == text or not standing.apart(evidence, fact)
+        if same_words(fact.text, text) or not standing.apart(evidence, fact)
     ]
 
 
@@ -64,8 +65,7 @@ def sift(case: Case, text: str, neighbours: list[Neighbour]) -> Scope:
     facts = case.changes.load([near.fact.id for near in neighbours])
     shown = tuple(Candidate(near.fact.text, near.similarity) for near in neighbours)
     answer = case.ask(STEP, MatchScope(text, shown))
-    same_words = {n for n, fact in enumerate(facts) if fact.text.casefold() == text.casefold()}
-    matched = {*answer.matches, *same_words}
+    matched = {*answer.matches, *(n for n, f in enumerate(facts) if same_words(f.text, text))}
     others = [fact for position, fact in enumerate(facts) if position not in matched]
     return Scope(
         matches=[fact for position, fact in enumerate(facts) if position in matched],
