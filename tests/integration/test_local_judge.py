@@ -40,7 +40,7 @@ def fate(judge, claim, *evidence, premises=()):
     return "active" if answer.verdict == "supported" else "rejected"
 
 
-def test_the_converted_model_agrees_with_the_original(judge):
+def test_the_bare_model_tells_entailment_from_contradiction(judge):
     pairs = [("A dog runs.", "An animal moves."), ("A dog runs.", "No animal moves.")]
     entailed, contradicted = judge.nli.probabilities(pairs)
     assert entailed[0] > 0.95
@@ -78,8 +78,19 @@ def test_a_claim_that_its_quote_does_not_show_is_rejected(judge, evidence):
     assert fate(judge, GATEWAY, evidence) == "rejected"
 
 
-def test_a_question_is_no_support(judge):
-    assert fate(judge, GATEWAY, quote(f"{GATEWAY}?", "chat", "user")) != "active"
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        quote(f"{GATEWAY}?", "chat", "user"),
+        quote(f"I think {GATEWAY.lower()}.", "chat", "user"),
+        quote(f"{GATEWAY}. That is wrong, it's 8000.", "chat", "user"),
+        quote(f"# {GATEWAY}.\nport = 8000"),
+        quote(GATEWAY, f"echo '{GATEWAY}'", "command"),
+        quote("port = 7777", "console/config.py:3"),
+    ],
+)
+def test_the_claims_words_alone_are_no_support(judge, evidence):
+    assert fate(judge, GATEWAY, evidence) != "active"
 
 
 def test_the_last_line_of_long_evidence_is_read(judge):

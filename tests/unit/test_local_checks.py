@@ -7,7 +7,12 @@ from wikifact_worker.judges.local.checks.changes import change_checks, is_undone
 from wikifact_worker.judges.local.checks.glosses import glossed
 from wikifact_worker.judges.local.checks.grounding import grounding_checks
 from wikifact_worker.judges.local.checks.language import is_readable
-from wikifact_worker.judges.local.checks.pairs import different_subjects, pair_checks
+from wikifact_worker.judges.local.checks.pairs import (
+    different_subjects,
+    only_a_measure_differs,
+    pair_checks,
+)
+from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import live_text, states
 from wikifact_worker.judges.local.checks.schedules import spell_schedules
@@ -184,3 +189,32 @@ def test_a_swapped_name_in_the_subject_is_another_subject(first, second, differe
 def test_a_moved_limit_undoes_what_it_crosses_and_what_was_computed_from_it(fact, undone):
     was, now = "Files are limited to 10 MB.", "Files are limited to 5 MB."
     assert is_undone(change_checks(fact, was, now, "A message has at most 4 files.")) is undone
+
+
+@pytest.mark.parametrize(
+    ("wording", "measure"),
+    [
+        ("The client makes up to {} retries.", True),
+        ("The client gives up after {} seconds.", True),
+        ("The client retries on HTTP {}.", False),
+        ("The client supports Node {}.", False),
+        ("Shard {} is full.", False),
+    ],
+)
+def test_another_limit_is_a_change_and_another_label_is_not(wording, measure):
+    assert only_a_measure_differs(wording.format(20), wording.format(22)) is measure
+
+
+@pytest.mark.parametrize(
+    ("new_quote", "alike"),
+    [
+        ("lifetime = 45", True),
+        ("lifetime = 450", False),
+        ("# lifetime = 45", False),
+        ("lifetime != 45", False),
+        ("grace = 45", False),
+    ],
+)
+def test_a_quote_that_changed_as_its_claim_did_is_recognised(new_quote, alike):
+    old, new = "Sessions last 240 minutes.", "Sessions last 45 minutes."
+    assert changed_alike(old, "lifetime = 240", new, new_quote) is alike

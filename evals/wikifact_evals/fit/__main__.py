@@ -10,7 +10,12 @@ from rich.table import Table
 
 from wikifact.settings import Settings
 from wikifact_evals.fit import examples, scores
-from wikifact_evals.fit.cases import mquake_cases, tuning_cases
+from wikifact_evals.fit.cases import (
+    cascade_relation_cases,
+    cascade_support_cases,
+    mquake_cases,
+    tuning_cases,
+)
 from wikifact_evals.fit.drills import relation_drills, support_drills
 from wikifact_evals.fit.passes import RecordedNli
 from wikifact_evals.fit.training import Example, Freedom, train
@@ -60,6 +65,9 @@ def fit(
     nli = RecordedNli(settings.cache)
     console.print("Reading the cases. The first run takes about half an hour on two cores.")
     seen = {name: list(_EXAMPLES[name](Reader(nli), cases[name])) for name in cases}
+    for cascade in cases["dependents"]:
+        seen["support"] += examples.support_examples(Reader(nli), cascade_support_cases(cascade))
+        seen["relation"] += examples.relation_examples(Reader(nli), cascade_relation_cases(cascade))
     sources = sorted({case["source"] for group in cases.values() for case in group})
     marks: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for source in sources:

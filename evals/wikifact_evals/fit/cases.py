@@ -4,7 +4,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from wikifact.domain.evidence import Evidence
@@ -57,6 +57,26 @@ def mquake_cases(updates: Path) -> Iterator[Case]:
 
 def _pair(source: str, existing: str, incoming: str, label: str) -> Case:
     return {"source": source, "existing": existing, "incoming": incoming, "label": label}
+
+
+def cascade_support_cases(cascade: Case) -> Iterator[Case]:
+    """The replaced fact and its change: each is shown by its own quote, and not by the other's."""
+    old = next(fact for fact in cascade["facts"] if fact["key"] == cascade["replaced"])
+    pairs = [
+        (old["text"], old["evidence"]),
+        (cascade["change"]["claim"], cascade["change"]["evidence"]),
+    ]
+    for (claim, own), (_, evidence) in product(pairs, pairs):
+        label = "supported" if evidence is own else "refuted"
+        yield {"source": cascade["source"], "claim": claim, "evidence": evidence, "label": label}
+
+
+def cascade_relation_cases(cascade: Case) -> Iterator[Case]:
+    """The change contradicts the fact that it replaces, and none of the other quoted facts."""
+    for fact in cascade["facts"]:
+        if not fact["rests_on"]:
+            label = "contradict" if fact["key"] == cascade["replaced"] else "unrelated"
+            yield _pair(cascade["source"], fact["text"], cascade["change"]["claim"], label)
 
 
 def dependent_question(cascade: Case, fact: Case, fallen: set[str]) -> StillFollows | None:

@@ -34,6 +34,11 @@ def mark_relation(judge: Judge, case: Case) -> Marks:
 
 
 def mark_cascade(judge: Judge, cascade: Case) -> Marks:
+    change = cascade["change"]
+    old = next(fact["text"] for fact in cascade["facts"] if fact["key"] == cascade["replaced"])
+    shown, related = judge.ask(support_question(change)), judge.ask(Relate(old, change["claim"]))
+    yield "change: active", shown.sure and shown.verdict == "supported"
+    yield "change: replaces", related.sure and related.relation == "contradict"
     fallen: set[str] = set()
     # One round for each fact is enough for a fall to reach the end of any chain.
     for fact in cascade["facts"] * len(cascade["facts"]):

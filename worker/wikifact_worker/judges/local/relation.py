@@ -9,6 +9,7 @@ from wikifact_worker.judges.local.checks.pairs import (
     may_hold_both,
     numbers_conflict,
     only_a_figure_differs,
+    only_a_measure_differs,
     pair_checks,
 )
 from wikifact_worker.judges.local.checks.words import plain
@@ -44,6 +45,9 @@ def relate(reader: Reader, head: Head, question: Relate) -> RelationAnswer:
         if only_a_figure_differs(existing, incoming):
             return RelationAnswer(relation="contradict", judge=JUDGE, sure=False, reason=UNREADABLE)
         return question.unanswered(JUDGE, UNREADABLE)
+    # To the model, "up to 2" implies "up to 5". To a reader, the limit has changed.
+    if only_a_measure_differs(existing, incoming):
+        return RelationAnswer(relation="contradict", judge=JUDGE, reason="The value differs.")
     if not reader.fits(existing, incoming):
         return question.unanswered(JUDGE, "The two are too long for the local judge to compare.")
     return _decide(question, chances(reader, head, existing, incoming))

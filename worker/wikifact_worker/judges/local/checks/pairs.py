@@ -15,6 +15,8 @@ _VERB = regex.compile(
 )
 _VERSION = regex.compile(r"v?\d+(?:\.\d+)*\+?")
 _REQUIRED = regex.compile(r"\bis (?:required|needed|installed|pinned|used)\b")
+_LIMIT = regex.compile(r"\b(?:up to|at most|at least|limited to|capped at|defaults to)$")
+_AMOUNT = regex.compile(r"\b(?:is|after|every|below|above|within|lasts|waits)$")
 _CHANGE = regex.compile(
     r"(?i)\b(?:now|instead|no longer|any ?more|moved|replaced|switched|migrated|dropped|removed"
     r"|renamed|changed|raised|lowered|rather than)\b"
@@ -107,6 +109,22 @@ def may_hold_both(first: str, second: str) -> bool:
         and not found[0].after
         and bool(_MANY_VALUED.search(" ".join(found[0].before[-2:])))
         and not numbers_conflict(first, second)
+    )
+
+
+def only_a_measure_differs(first: str, second: str) -> bool:
+    """The same words around another amount, count or limit. A code or a version is no measure."""
+    found = swaps(first, second)
+    if len(found) != 1 or found[0].in_subject or not numbers_conflict(first, second):
+        return False
+    swap = found[0]
+    before = " ".join(swap.before)
+    if not all(regex.fullmatch(r"[\d.,_]+", " ".join(side)) for side in (swap.old, swap.new)):
+        return False
+    if not any(_VERB.fullmatch(word) or word.endswith("s") for word in swap.before[1:]):
+        return False
+    return bool(_LIMIT.search(before)) or (
+        bool(_AMOUNT.search(before)) and not _MANY_VALUED.search(before)
     )
 
 
