@@ -5,6 +5,7 @@ its original. So a query that only adds words needs less nearness than one that 
 `wikifact eval search --fit` prints the thresholds.
 """
 
+import re
 from typing import NamedTuple
 
 from wikifact.search.relevance import subject_words
@@ -19,6 +20,20 @@ class Thresholds(NamedTuple):
 THRESHOLDS = Thresholds(added=0.7, swapped=0.94)
 # With no similarity to go by, the share of the longer query that the shorter must make up.
 _WORDS_KEPT = 0.6
+# The nouns that a terse query uses in place of each question word.
+_NOUNS = {
+    "who": subject_words("owner maintainer"),
+    "when": subject_words("schedule time date"),
+    "where": subject_words("location path"),
+    "why": subject_words("reason cause"),
+    "how often": subject_words("frequency interval schedule"),
+    "how long": subject_words("period duration lifetime"),
+    "how many": subject_words("count number"),
+    "how": subject_words("process procedure steps guide instructions"),
+}
+_QUESTION_WORD = re.compile(rf"({'|'.join(_NOUNS)})\b")
+# Each of these wants another kind of answer than the others do.
+_DISTINCT = {"who", "when", "where", "why"}
 
 
 def same_question(
@@ -26,7 +41,14 @@ def same_question(
 ) -> bool:
     if one.casefold().split() == other.casefold().split():
         return True
-    fewer, more = sorted((subject_words(one), subject_words(other)), key=len)
+    asks, other_asks = _question_word(one), _question_word(other)
+    if len({asks, other_asks} & _DISTINCT) == 2:
+        return False
+    implied = _NOUNS.get(asks, set()) | _NOUNS.get(other_asks, set())
+    words, other_words = subject_words(one), subject_words(other)
+    if not (words & implied and other_words & implied):
+        words, other_words = words - implied, other_words - implied
+    fewer, more = sorted((words, other_words), key=len)
     if not fewer:
         return False
     if fewer == more:
@@ -41,6 +63,11 @@ def same_question(
     if similarity is None or (_has_name(fewer - more) and _has_name(more - fewer)):
         return False
     return similarity >= needed.swapped
+
+
+def _question_word(query: str) -> str:
+    found = _QUESTION_WORD.match(query.casefold())
+    return found[1] if found else ""
 
 
 def _has_name(words: set[frozenset[str]]) -> bool:
