@@ -74,4 +74,4 @@ def _gap_text(gap: Gap) -> str:
         *(f"also: {wording}" for wording in gap.rewordings),
         *([render.fact_line(gap.answer)] if gap.answer else []),
     ]
-    return "\n  ".join(map(render._inert, lines))
+    return "\n  ".join(map(render.inert, lines))

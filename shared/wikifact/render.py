@@ -27,7 +27,7 @@ def search_result(result: SearchResult) -> str:
 def fact_line(fact: FactView) -> str:
     status = f"{fact.status}: {fact.reason}" if fact.reason else fact.status
     source = fact.source if len(fact.source) <= _SOURCE_CHARS else _elide(fact.source)
-    return _inert(
+    return inert(
         f"[{fact.id}] {fact.text}"
         f" ({fact.confidence:.2f} {status} | {source} | checked {fact.checked_at:%Y-%m-%d})"
     )
@@ -49,7 +49,7 @@ def fact_detail(fact: FactDetail) -> str:
     ]
     links = {"rests on": fact.rests_on, "dependents": fact.dependents, "rivals": fact.rivals}
     lines += [f"{name}: {_some(ids)}" for name, ids in links.items() if ids]
-    return "\n  ".join([fact_line(fact), *map(_inert, lines)])
+    return "\n  ".join([fact_line(fact), *map(inert, lines)])
 
 
 def request(view: RequestView) -> str:
@@ -60,7 +60,7 @@ def request(view: RequestView) -> str:
         lines.append("parts: " + ", ".join(f"{count} {what}" for what, count in counts.items()))
         parts = [p for p in parts if p.finished and p.outcome not in ("created", "confirmed")]
     lines += [f'"{_cut(part.claim or "")}" {_verdict(part)}' for part in parts[:_LISTED]]
-    return "\n  ".join(map(_inert, lines))
+    return "\n  ".join(map(inert, lines))
 
 
 def _verdict(view: RequestView) -> str:
@@ -84,6 +84,6 @@ def _cut(text: str) -> str:
     return line if len(line) <= _QUOTE_CHARS else line[:_QUOTE_CHARS] + "…"
 
 
-def _inert(line: str) -> str:
+def inert(line: str) -> str:
     """Stored text can neither start a line of its own nor steer a terminal."""
     return _CONTROL.sub("\ufffd", one_line(line))
