@@ -9,6 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from wikifact.client import Client, wiki_path
 from wikifact.documents import extract
+from wikifact.documents.subjects import PLAIN_FOLDER
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.validation import build
@@ -65,7 +66,7 @@ def _documents(paths: list[Path], given: Fields, problems: list[str]) -> Iterato
             continue
         read.add(path)
         # A name given by hand stands for the same document wherever its file lies.
-        plain: Fields = {} if "name" in given else {"repo": folder.name or None}
+        plain: Fields = {} if "name" in given else {"repo": f"{PLAIN_FOLDER}/{folder.name}"}
         try:
             fields = origins.in_git(path) or plain | {"name": path.relative_to(folder).as_posix()}
             document = build(Document, fields | given | {"text": files.read(path)})

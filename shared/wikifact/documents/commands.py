@@ -10,10 +10,7 @@ from wikifact.documents.sentences import Sentence
 
 MAX_LINES = 3
 MAX_CHARS = 200
-_SHELLS = frozenset(
-    "sh bash zsh fish shell console shell-session sh-session terminal powershell pwsh ps1 bat cmd "
-    "text txt plain none".split()
-)
+_SHELL = re.compile(r"|(?:ba|z|fi|pw)?sh|(?:power)?shell\S*|console|terminal|cmd|bat|te?xt|none")
 _PROMPT = re.compile(r"(?:\(\w+\) )?[$%>] +")
 _PLACEHOLDER = re.compile(
     r"example\.(?:com|org|net)|path/to|\b(?:your|my)[_ -]?\w|\b(?:foo|bar|baz|xxx+)\b|\.\.\.|>>>",
@@ -32,7 +29,7 @@ _OUTPUT = re.compile(r"\b(?:outputs?|prints?|you(?: will| should|['’]ll) (?:se
 
 
 def _is_shell(block: Block) -> bool:
-    return not block.language or block.language in _SHELLS
+    return bool(_SHELL.fullmatch(block.language))
 
 
 def short(block: Block, lead: str) -> Sentence | None:
@@ -44,6 +41,8 @@ def short(block: Block, lead: str) -> Sentence | None:
         lines = [line[prompt.end() :] for line in lines if (prompt := _PROMPT.match(line))]
     lines = [line.partition(" # ")[0].strip() for line in lines if line and line[0] != "#"]
     text = "; ".join(lines)
+    if not lead and not re.match(r"[a-z./$A-Z_]+[ =]|[a-z./]", text):
+        return None
     if not 0 < len(lines) <= MAX_LINES or len(text) > MAX_CHARS or _PLACEHOLDER.search(text):
         return None
     if any(map(_PROGRAM.search, lines)) and (len(lines) > 1 or not lead or not _is_shell(block)):

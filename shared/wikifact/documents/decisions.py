@@ -1,64 +1,93 @@
 """Decision records (ADRs), in which only what was decided, and still holds, is a fact."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
 
-from wikifact.documents.blocks import Outline
+from wikifact.documents.blocks import Block, Outline
 from wikifact.documents.inline import bare, prose
 from wikifact.documents.sentences import SOURCE_CHARS
 
-_NAMED = re.compile(r"(?:^|[/\W_])(?:adrs?|decisions|decision[ _-]records?)(?:$|[\W_\d])", re.I)
-_DECISION = re.compile(r"\W*(?:\d+\. )?decision(?: outcome)?\W*", re.I)
-_VOID = r"(?:super[sc]eded|rejected|deprecated|proposed|obsolete|withdrawn|draft|replaced)\b"
-_VOID_STATUS = re.compile(rf"\W*{_VOID}|.{{0,80}}\b(?:super[sc]eded|replaced) (?:by|in|on)\b", re.I)
-_STATUS = re.compile(r"(?:^|[\n|])\W{0,6}status\W{0,4}[:|]\W{0,4}(.{1,200})", re.I)
+_NAMED = re.compile(r"(?<![a-z])(?:adrs?|decisions|decision[ _-]records?)(?![a-z])", re.I)
+_HEADING = re.compile(
+    r"ADR\b.*|\W*(?:\d+\. )?(?:decision(?: outcome)?|considered options)\W*", re.I
+)
+_VOID = r"(?:super[sc]eded|rejected|deprecated|obsolete|withdrawn|replaced|declined|abandoned)\b"
+_VOID_STATUS = re.compile(
+    rf"\W*(?:{_VOID}|(?:proposed|draft)\b(?!.*\baccepted))"
+    r"|.{0,80}\b(?:super[sc]eded|replaced|deprecated) (?:by|in|on) (?!this)",
+    re.I,
+)
+_STATUS = re.compile(r"\W{0,6}status\W{0,4}[:|](.+)", re.I)
 _VOID_NOTICE = re.compile(
     rf"\W*(?:(?:note|warning)\W+)?(?:this (?:adr|decision|record) (?:is|was|has been) {_VOID}"
     r"|super[sc]eded(?: by\b|\W*$|[:.]))",
     re.I,
 )
-_VOID_TITLE = re.compile(rf"[\[(]{_VOID}|^{_VOID}:", re.I)
+_VOID_TITLE = re.compile(rf"[\[(](?:{_VOID}|proposed|draft)|^{_VOID}:|[-–—] {_VOID}$", re.I)
 _UNDECIDED = re.compile(
-    r"\b(?:options?|alternatives?|pros|considered|rejected|candidates)\b"
-    r"|^\W*(?:\d+\. )?(?:status|context|background|problem|decision drivers|open questions)\b",
+    r"\b(?:alternatives?|pros|considered|rejected|candidates)\b"
+    r"|^\W*(?:\d+\. )?(?:(?:other |possible |the )?options?\b|context and|problem statement"
+    r"|(?:status|context|background|problem|decision drivers|open questions|cons|links)\W*$)",
     re.I,
 )
 _CHOSEN = re.compile(r"\b(?:chosen|selected|accepted)\b", re.I)
 _WEIGHED = re.compile(
-    r"\b(?:we|was|were|also) (?:also )?(?:considered|rejected|evaluated|ruled out|discarded)\b"
-    r"|^(?:status|supersedes|rejected|considered|alternatives?|option \w+|technical story)\b",
+    r"\b(?:we|was|were) (?:also )?(?:considered|rejected|evaluated|ruled out|discarded)\b"
+    r"|^(?:status ?:|supersedes|rejected|considered|alternatives?\b|option \w\b|technical story)",
     re.I,
 )
 
 
 def is_record(name: str, outline: Outline) -> bool:
-    headings = [block.text for block in outline.blocks if block.kind == "heading"]
-    if any(_DECISION.fullmatch(heading[:100]) for heading in headings):
-        return True
-    return bool(_NAMED.search(name) or (headings and re.match(r"ADR\b", headings[0])))
+    headings = (block.text[:200] for block in outline.blocks if block.kind == "heading")
+    return bool(_NAMED.search(name)) or any(map(_HEADING.fullmatch, headings))
 
 
-def is_void(outline: Outline) -> bool:
-    """Whether the record's status says that it does not hold."""
+def in_force(outline: Outline) -> list[Block]:
+    """The blocks of the decisions that hold. A log of several gives each a status of its own."""
     blocks = outline.blocks
-    if _VOID_STATUS.match(outline.fields.get("status", "")):
-        return True
-    if blocks and _VOID_TITLE.search(blocks[0].text):
-        return True
+    if not blocks or _VOID_STATUS.match(outline.fields.get("status", "")):
+        return []
+    statuses = list(_statuses(outline))
+    void = {owner for owner, is_void in statuses if is_void}
+    if void and (0 in void or len({owner for owner, _ in statuses}) == 1):
+        return []
+    kept = []
+    void_level = None
+    for place, block in enumerate(blocks):
+        if block.kind == "heading" and (void_level is None or block.level <= void_level):
+            titled = _VOID_TITLE.search(block.text[:200])
+            void_level = block.level if place in void or titled else None
+        if void_level is None:
+            kept.append(block)
+    return kept
+
+
+def _statuses(outline: Outline) -> Iterator[tuple[int, bool]]:
+    """For each status, the place of the heading that it belongs to, and whether it is void."""
+    above: list[tuple[int, int]] = []
     in_status = False
-    for before, block in pairwise(blocks):
-        if before.kind == "heading" or before.marker == "term":
-            in_status = before.text.strip("*: ").lower() == "status"
-        if block.kind in ("heading", "code"):
+    for place, block in enumerate(outline.blocks):
+        if block.kind == "code":
             continue
-        text = bare(outline.render(block.text[:SOURCE_CHARS]))
-        statuses = [cell for header, cell in block.cells if header.strip("* ").lower() == "status"]
-        statuses += [text] if in_status else _STATUS.findall(block.text)
-        if _VOID_NOTICE.match(text) or any(map(_VOID_STATUS.match, statuses)):
-            return True
-        if block.text.lower().startswith("decision") or _DECISION.fullmatch(before.text[:100]):
-            break
-    return False
+        lines = [bare(outline.render(line)) for line in block.text[:SOURCE_CHARS].split("\n")]
+        is_label = lines[0].strip(": ").lower() == "status"
+        if block.kind == "heading":
+            above = [heading for heading in above if heading[0] < block.level]
+            if not is_label and not _STATUS.match(lines[0]):
+                above.append((block.level, place))
+        found = [cell for header, cell in block.cells if header.strip("* ").lower() == "status"]
+        if len(block.cells) == 2 and block.cells[0][0].strip("* ").lower() == "status":
+            # A table of pairs whose first pair had to be its header.
+            found.append(block.cells[1][0])
+        found += [status[1] for line in lines if (status := _STATUS.match(line))]
+        if block.kind != "heading" and (in_status or is_label):
+            found.append(" ".join(lines[is_label:]))
+        notice = block.kind == "text" and bool(_VOID_NOTICE.match(" ".join(lines)))
+        if notice or any(found):
+            yield above[-1][1] if above else 0, notice or any(map(_VOID_STATUS.match, found))
+        if block.kind == "heading" or is_label:
+            in_status = is_label and len(lines) == 1
 
 
 def skips_section(heading: str) -> bool:

@@ -15,9 +15,7 @@ _BOUNDARY = re.compile(
     rf"|<(?P<closing>/?)(?P<tag>{_BLOCK_TAGS})(?![\w-])[^<>]*>|\Z",
     re.DOTALL | re.IGNORECASE,
 )
-_SILENT_TAGS = frozenset(
-    "b i em strong span img sub sup small u s mark abbr font ins del source video var samp".split()
-)
+_SILENT = re.compile(r"[bius]|em|strong|span|img|su[bp]|small|mark|abbr|font|ins|del|source|video")
 
 
 def blocks(text: str, start: int) -> Iterator[Block]:
@@ -47,7 +45,8 @@ def blocks(text: str, start: int) -> Iterator[Block]:
         elif opened == "li":
             marker = "bullet"
         elif tag == "details" and not opened:
-            yield Block("heading", "Details", at, level=7)
+            # A heading with no words ends the summary's section.
+            yield Block("heading", "<!-- -->", at, level=7)
         elif opened == "tr":
             cells, row = [], found.start()
         elif opened in ("td", "th") and cells is not None:
@@ -73,4 +72,4 @@ def tag_words(tag: str) -> str:
         return inline.END_LINK if closing else inline.LINK
     if name == "br" or re.fullmatch(_BLOCK_TAGS, name):
         return " "
-    return "" if name in _SILENT_TAGS or closing or "=" in tag else tag
+    return "" if _SILENT.fullmatch(name) or closing or "=" in tag else tag

@@ -39,6 +39,7 @@ class _Reader:
             len(wide := text.expandtabs()) - len(wide.lstrip()) for text in lines.texts
         ] + [0] * 3
         self.at = 0
+        self.first = next((index for index, text in enumerate(self.texts) if text), 0)
         # The indentation of the line that opened each enclosing item or definition.
         self.open: list[int] = []
         self.styles: list[str] = []
@@ -88,22 +89,30 @@ class _Reader:
             title, style, length = below, text[:2], 3
         elif _RULE.fullmatch(below) and below != "```" and len(text) < 120:
             title, style, length = text, below[0], 2
-        elif self.rst or self.indents[at]:
+        elif self.rst or (self.indents[at] and not self._opens()):
             return None
         elif hashes := _HASHES.fullmatch(text):
             title, style, length = hashes[2], hashes[1] + " ", 1
         elif self.texts[at - 1] or len(text) > 60 or text[-1] in ".,:;!?。" or _ITEM.match(text):
             return None
         elif text.isupper() and not re.search("[:=]", text):
-            title, style, length = text, "capitals" if self.styles else "first", 1
-        elif not below and inline.word_count(text) <= 5 and not re.search(r"[:=/]| \d", text):
-            title, style, length = text, "alone" if self.styles else "first", 1
+            title, style, length = text, "first" if self._opens() else "capitals", 1
+        elif below or not set(self.styles) <= {"first", "capitals", "alone"}:
+            return None
+        elif inline.word_count(text) <= 5 and not re.search(r"[:=/@<]| \d", text):
+            title, style, length = text, "first" if self._opens() else "alone", 1
         else:
             return None
+        if not self.rst and not self.styles and at > self.first:
+            # Only its first line can be a plain text's title.
+            self.styles.append("first")
         if style not in self.styles:
             self.styles.append(style)
         self.at += length
         return Block("heading", title, self.lines.starts[at], level=self.styles.index(style) + 1)
+
+    def _opens(self) -> bool:
+        return self.at == self.first
 
     def _directive(self, text: str) -> Iterator[Block]:
         first, indent = self.at, self.indents[self.at]
@@ -134,7 +143,7 @@ class _Reader:
         if item := _ITEM.match(text) or (self.rst and _FIELD.match(text)):
             marker = "number" if item.groupdict().get("number") else "bullet"
             text = text[item.end() :]
-        elif self._is_term(text):
+        elif text == self.texts[first] and self._is_term(text):
             marker = "term"
         self.at += 1
         while marker != "term" and self._continues(in_item=bool(marker), indent=indent):

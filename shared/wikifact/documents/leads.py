@@ -76,6 +76,10 @@ class Leads:
     def skipping(self) -> bool:
         return bool(self._open) and self._open[-1].skipped
 
+    @property
+    def negated(self) -> bool:
+        return bool(self._open and self._open[-1].negation)
+
     def texts(self) -> list[str]:
         far = [self._open[-NEAREST - 1].negation] if len(self._open) > NEAREST else []
         return [text for text in (*far, *(lead.text for lead in self._open[-NEAREST:])) if text]
@@ -102,13 +106,29 @@ def opens(text: str, block: Block, following: Block) -> bool:
 
 
 def without_opening(text: str) -> str:
-    text = _CONNECTIVE.sub(lambda found: found[1].upper(), text.rstrip(":：.… "))
+    text = re.sub(r",? e\.?g$", "", text.rstrip(":：.… "))
+    text = _CONNECTIVE.sub(lambda found: found[1].upper(), text)
     return _FORWARD.sub("", text)
 
 
 def is_complete(text: str) -> bool:
     """Whether a lead-in says something without what it introduces."""
-    return word_count(text) >= (5 if CODE in text else 8) and not _UNFINISHED.search(prose(text))
+    return word_count(text) >= (5 if CODE in text else 10) and not _UNFINISHED.search(prose(text))
+
+
+def is_statement(text: str) -> bool:
+    """Whether an item with sub-items is more than their label."""
+    return word_count(text) >= 5 and not text.endswith(":") and not _UNFINISHED.search(prose(text))
+
+
+def continues_code(before: Block, block: Block, text: str) -> bool:
+    """Whether a paragraph opens with the rest of a sentence that a code block interrupted."""
+    resumes = re.match(r"(?:and|or|which|to|in|for|then|will|would|should|gives|prints) ", text)
+    return before.kind == "code" and not block.marker and bool(resumes)
+
+
+def breaks_off(text: str) -> bool:
+    return bool(re.search(r" (?:at|the|an?|of|to|with|from|is|are|see|using|by)$", prose(text)))
 
 
 def is_short_item(item: Block, lead: Block, render: Callable[[str], str]) -> bool:

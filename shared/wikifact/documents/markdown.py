@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.deflist import deflist_plugin
@@ -16,17 +17,29 @@ from mdit_py_plugins.myst_role import myst_role_plugin
 
 from wikifact.documents import html, inline
 from wikifact.documents.blocks import Block, Lines, Marker, Outline
+from wikifact.documents.subjects import NEGATIVE
 from wikifact.domain.text import one_line
+
+DEEPEST = 50
+
+
+def _skip_deep_line(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """At its own limit of nesting, the parser would drop the whole rest of the document."""
+    if state.level >= DEEPEST:
+        state.line = line + 1
+    return state.level >= DEEPEST
+
 
 # Inline markup is read a sentence at a time, once the sentence's place in the source is known.
 _BLOCKS = (
-    MarkdownIt("commonmark", {"maxNesting": 60})
+    MarkdownIt("commonmark", {"maxNesting": 2 * DEEPEST})
     .enable("table")
     .disable("inline")
     .use(front_matter_plugin)
     .use(admon_plugin)
     .use(deflist_plugin)
 )
+_BLOCKS.block.ruler.before("table", "too_deep", _skip_deep_line)
 _INLINE = MarkdownIt("commonmark").enable("strikethrough").use(myst_role_plugin)
 _FIELD = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.+)$", re.MULTILINE)
 _TOML = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+", re.DOTALL)
@@ -53,6 +66,11 @@ def read(lines: Lines) -> Outline:
         matter = tokens[0].content
     fields = {key.lower(): value.strip("\"' \r") for key, value in _FIELD.findall(matter)}
     return Outline(list(_blocks(tokens, lines)), partial(_render, env=env), fields)
+
+
+def _is_bold_title(text: str) -> bool:
+    # As a heading, "Never" would reach past its list to the paragraphs after it.
+    return bool(_BOLD_TITLE.fullmatch(text)) and not NEGATIVE.search(text)
 
 
 def _unframed(found: re.Match[str]) -> str:
@@ -102,7 +120,7 @@ def _blocks(tokens: list[Token], lines: Lines) -> Iterator[Block]:
             case "inline" if before.type == "heading_open":
                 title = re.sub(r"\{[#:][^{}]*\}$", "", token.content)
                 found = [Block("heading", title, lines.starts[first], level=int(before.tag[1]))]
-            case "inline" if not depth and _BOLD_TITLE.fullmatch(token.content):
+            case "inline" if not depth and _is_bold_title(token.content):
                 found = [Block("heading", token.content, lines.starts[first], level=8)]
             case "inline" if before.type != "admonition_title_open":
                 content = _BOX.sub("", token.content)

@@ -10,20 +10,33 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 
 _SECTION = _any(
-    r"(?:table of )?contents|toc|index|indices and tables|navigation|badges|содержание|目录",
-    r"(?:\w+ )?(?:links|resources)|see also|further reading|references|related(?: \w+)?",
-    r"next steps|learn more|more information|acknowledge?ments?|credits|(?:special )?thanks",
-    r"(?:\w+ )?(?:sponsors|backers|contributors)|donat\w+|funding|star history|testimonials",
-    r"citation|citing.*|screenshots?|demo|(?:similar|other) projects|code of conduct",
-    r"(?:(?:an?|\w+) ){0,2}(?:examples?|samples?)(?: \w+){0,2}|example\b.*|примеры?|beispiele?|示例",
+    r"table of contents|toc|indices and tables|badges|содержание|оглавление|目录|inhalt",
+    r"see also|further reading|learn more|(?:more|further) information|next steps",
+    r"(?:\w+ (?:and|&|/) )?(?:acknowledge?ments?|thanks)|special thanks|history and credits",
+    r"(?:\w+ )?(?:sponsors?|backers|contributors)|donat(?:e|ions?)|star history|testimonials",
+    r"who(?: is|['’]s)? us(?:es|ing) .*|opinions|call for \w+|get involved|stay in touch",
+    r"citation|citing.*|screenshots?|(?:similar|other|related) projects|code of conduct",
+    r"(?:(?:an?|some|more|simple|basic|quick|full|usage|code|minimal|complete) ){0,2}examples?",
+    r"examples?\b.*|an? \w+ example",
+    r"sample (?:config\w*|output|usage|code|re\w+|\S+ file)|примеры?|beispiele?|示例",
     r"(?:rejected|discarded|considered) (?:options|alternatives|ideas|approaches)",
     r"(?:options|alternatives) (?:considered|rejected)",
+    # What once was or may yet be is not how things are.
+    r"change ?log|(?:release |version |project )?history|release notes.*|what['’]s new.*",
+    r"to-?do(?: list)?|future (?:work|plans)|wish ?list",
 )
-_LICENCE_SECTION = _any(r"licen[cs]|copyright")
+# These mostly lead elsewhere, but "Resources" can also give a memory limit.
+_SIDE_SECTION = _any(
+    r"(?:\w+ )?(?:links|resources|references)|contents|index|navigation|related(?: \w+)?|demo",
+    r"credits|authors?|funding|used by|community|(?:getting )?help(?: (?:and|&) support)?",
+    r"contribut(?:e|ing|ions?)(?: .*)?",
+)
+_LICENCE_SECTION = _any(r"licen[cs](?:e|es|ing)\b|copy(?:right|ing)")
 _NAMES_LICENCE = re.compile(r"\b(?:MIT|BSD|Apache|[AL]?GPL|MPL|ISC|CC0|PSF|Unlicense|[Pp]ropriet)")
 _BOILERPLATE = _any(
     r"^(?:copyright (?:\(c\)|©|\d)|©|\(c\) )|all rights reserved|permission is hereby granted",
-    r"provided .?as is|without warrant|in no event shall|above copyright notice|spdx-license",
+    r"provided .{0,60}as is\b|without warrant|in no event shall|above copyright notice",
+    r"spdx-license",
     r"redistributions? (?:and use|of source|in binary)|you may (?:not use this file|obtain a copy)",
     r"should have received a copy|is free software|required by applicable law|see the license",
 )
@@ -34,20 +47,46 @@ _FILLER = _any(
     r"^(?:in )?(?:this|the following) (?:document|guide|page|section|file|readme|tutorial|chapter)"
     r",? (?:will )?(?:you|we|contains|describes|explains|covers|provides|shows|lists|outlines"
     r"|gives|walks|documents|is (?:a|an|for|meant|intended))\b",
+    r"\bthanks to the authors\b|\bwe (?:value|appreciate|welcome)\b",
+    r"^(?:originally )?(?:contributed|written|created|authored) by\b|\bwork in progress\b",
+    r"\b(?:many thanks|thanks to (?:all|our|every\w+)|we hope|have (?:any )?questions)\b",
     r"\b(?:are|is) (?:always |very |most )?(?:welcome|appreciated)\b|\bwe(?:['’]d| would)? love\b",
     r"\b(?:give|leave) (?:us |it )?a star|follow us|join (?:us|our)|made with|credit is due",
+    r"^use the following\b|^(?:and|or) (?:many |much )?(?:more|others)\b|\{[{%]",
     r"^follow these\b|^(?:last updated|date|authors?|deciders)\s?:|^\[ \]|\bgetting involved\b",
     r"\b(?:number|variety) of (?:different )?ways\b|^there are \w+ (?:\w+ )?ways\b",
 )
 _POINTER = _any(
-    r"^(?:please |also,? )?(?:see|refer to|check out|read (?:more|the|our|about)|learn more"
-    r"|head (?:over )?to|(?:take|have) a look|visit|consult|back to|click here|go to the)\b",
-    r"^(?:for|to (?:get|find out|learn))\b[^.]{0,80}\b(?:see|refer to|check out|head over|visit"
-    r"|consult|read|look at)\b",
-    r"\bfor (?:more|further|additional|full) (?:\w+ )?(?:info|information|details)\W*$",
-    r"^(?:more|further) (?:info|information|details)\b",
+    r"^(?:please |also,? |you (?:can|may) (?:also )?)?(?:see|refer to|check ?out (?:the|our)"
+    r"|read (?:more|about)|learn more|find (?:more|out)|head (?:over )?to|(?:take|have) a look"
+    r"|visit|consult|back to|click here|view the)\b",
+    r"^(?:for|regarding|if you (?:want|need|are)|to (?:get|find out|learn))\b.{0,150}(?:\bsee"
+    r"|(?:,|please) (?:refer to|check out|head over|visit|consult|read the|look at))\b",
+    r"\bfor (?:(?:more|further|additional|full) )?(?:info|information|details|instructions)\W*$",
+    r"^(?:(?:more|further) (?:info|information|details|example)|information (?:about|on))\b",
+    r"\b(?:please see|mailing list|bug tracker)\b",
+    r"^(?:home ?page|website|source(?: code)?|docs|documentation|download|mailing list|tutorial)"
+    r": https?://",
 )
-_LINKS_AWAY = _any(r"\b(?:see|check out|found|available|documented|described|read|here|provides)\b")
+_LINKS_AWAY = _any(
+    r"\b(?:see|check ?out|found|find|available (?:at|on|in|from)|documented|described|read|visit"
+    r"|refer|documentation|docs|please|guide|tutorial|reference|learn)\b"
+)
+# Its meaning lies elsewhere on the page.
+_DEICTIC = _any(
+    r"\b(?:the(?: \w+){0,2}|see|as|shown|listed|described|mentioned|given) (?:above|below)\b"
+    r"(?! (?:\d|CODE|the |an? |zero|which|this|that))|\x04(?:here|this)\b",
+    r"\bthe following\b(?![^:]*:| (?:day|morning|week|month|year))",
+    r"\b(?:as follows|aforementioned|(?:previous|next) section|(?:mentioned|described) earlier)\b",
+)
+_CHATTY = _any(
+    r"^please (?:report|contact|ask|let|consider|help|send|submit|open|file|join|note)\b",
+    r"^(?:there are (?:many|several|some)|of course|in short)\b",
+    r"\b(?:you(?:['’]ll| will| may| might)? (?:also )?(?:want|like|wish)|you can (?:also|just)"
+    r"|we (?:think|believe|hope|encourage)|probably|hopefully|unfortunately|fortunately"
+    r"|as (?:needed|you like)|(?:very|really|quite|pretty|super) (?:easy|simple|useful))\b",
+)
+_RULE = _any(r"\b(?:must|never|always|only|don['’]t|do not|required?|before|should|use|run)\b")
 _PRAISE = _any(
     r"\b(?:blazing(?:ly)?|lightning|amazing|awesome|beautiful(?:ly)?|elegant|powerful|delightful"
     r"|effortless(?:ly)?|seamless(?:ly)?|world-class|best-in-class|cutting-edge|revolutionary"
@@ -57,7 +96,8 @@ _PRAISE = _any(
 _EXAMPLE = _any(
     r"^\W*(?:for (?:example|instance)|e\.g\.|examples?\s?:|as an example|suppose|imagine|say you"
     r"|let['’]s say|assuming you|consider (?:the|this|a)|например|zum beispiel|例如)",
-    r"\b(?:this|following|above|below|previous|next|an|our|simple) (?:\w+ )?(?:example|snippet)s?\b",
+    r"\b(?:this|following|above|below|previous|next|an|our|simple) (?:\w+ )?"
+    r"(?:example|snippet)s?\b",
     r"\b(?:might|could|would|should|will) look (?:something )?like\b|, for (?:example|instance),",
 )
 _ILLUSTRATION = _any(
@@ -75,6 +115,10 @@ def skips_section(heading: str) -> bool:
     return bool(_SECTION.fullmatch(re.sub(r"^[\W\d]+|[\s:.!?]$", "", bare(heading))))
 
 
+def is_licence_section(headings: list[str]) -> bool:
+    return any(_LICENCE_SECTION.match(last) and word_count(last) < 4 for last in headings[-1:])
+
+
 def is_example(text: str) -> bool:
     return bool(_EXAMPLE.search(prose(text)))
 
@@ -85,27 +129,46 @@ def is_concrete(text: str) -> bool:
 
 def is_navigation(text: str) -> bool:
     unlinked = _LINKED.sub(" ", text)
+    if text.startswith(LINK) and word_count(unlinked) <= 2 and not is_concrete(unlinked):
+        return True
     if LINK in text and not word_count(unlinked):
         return True
-    if "://" in bare(text) and not _POINTER.search(prose(text)):
-        return False
-    if LINK in text and not is_concrete(unlinked) and _LINKS_AWAY.search(unlinked):
+    if _POINTER.search(prose(text)):
+        return not re.search(r"\b(?:must|never|always|before)\b", text)
+    hidden = LINK in text and "://" not in text
+    return hidden and _is_vague(unlinked) and bool(_LINKS_AWAY.search(unlinked))
+
+
+def points_elsewhere(text: str) -> bool:
+    return bool(_DEICTIC.search(prose(text)) or _DEICTIC.search(text.replace(CODE, "CODE")))
+
+
+def is_filler(text: str) -> bool:
+    words = prose(text)
+    if _BOILERPLATE.search(words) or _FILLER.search(words):
         return True
-    return bool(_POINTER.search(prose(text))) and (LINK in text or not is_concrete(text))
+    return _is_vague(text) and bool(_PRAISE.search(words))
 
 
 def is_noise(text: str, headings: list[str]) -> bool:
     words = prose(text)
-    if _BOILERPLATE.search(words) or _FILLER.search(words) or words.endswith(("?", "？")):
+    if is_filler(text) or words.endswith(("?", "？")):
         return True
-    if headings and _LICENCE_SECTION.match(bare(headings[-1])) and word_count(headings[-1]) < 4:
-        return not _NAMES_LICENCE.search(words)
+    nearest = headings[-1] if headings else ""
+    if is_licence_section(headings):
+        return not _NAMES_LICENCE.search(words) and not _RULE.search(words)
+    if _SIDE_SECTION.fullmatch(nearest) and (LINK in text or "://" in text or _is_vague(text)):
+        return True
     if is_navigation(text) or is_example(text):
         return True
-    return not is_concrete(text) and bool(_PRAISE.search(words))
+    return _is_vague(text) and bool(_CHATTY.search(words))
+
+
+def _is_vague(text: str) -> bool:
+    return not is_concrete(text) and not _RULE.search(text)
 
 
 def trimmed(text: str) -> str:
     """Without the asides that point elsewhere or give an example value."""
     text = _ILLUSTRATION.sub(lambda found: "" if is_concrete(found[0]) else found[0], text)
-    return _ASIDE.sub("", text)
+    return text if text.startswith(("For ", "To ")) else _ASIDE.sub("", text)

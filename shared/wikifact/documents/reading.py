@@ -1,13 +1,18 @@
 """From a document to its statements: sections first, and then what each section says."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from wikifact.documents import decisions, indented, markdown, noise, subjects
 from wikifact.documents.blocks import Block, Lines, Outline
+from wikifact.documents.inline import word_count
 from wikifact.documents.section import Section
-from wikifact.documents.subjects import LABEL_CHARS, Subject
+from wikifact.documents.sentences import SOURCE_CHARS
+from wikifact.documents.subjects import LABEL_CHARS, NEGATIVE, Subject
 from wikifact.domain import limits
 from wikifact.domain.documents import Statement
 
@@ -25,8 +30,8 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
     lines = Lines(text.removeprefix("\ufeff"))
     outline = _outline(name.lower(), lines)
     record = decisions.is_record(name, outline)
-    if record and decisions.is_void(outline):
-        return []
+    if record:
+        outline = replace(outline, blocks=decisions.in_force(outline))
     title, blocks = _titled(outline)
     subject = Subject.of(name, title, repo)
     found: dict[str, Statement] = {}
@@ -35,6 +40,7 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
             continue
         for said in Section(body, headings, outline.render, record).statements():
             claim = subject.claim(headings, said.leads, said.sentence.text, said.fragment)
+            claim = unicodedata.normalize("NFC", claim)
             start, end = said.sentence.start, said.sentence.end
             if len(claim) <= limits.CLAIM_CHARS and end - start <= limits.QUOTE_CHARS:
                 found.setdefault(
@@ -55,12 +61,19 @@ def _outline(name: str, lines: Lines) -> Outline:
 def _titled(outline: Outline) -> tuple[str, list[Block]]:
     """The title, and the blocks without it. It is a top-level heading that precedes all others."""
     blocks = outline.blocks
-    first = next((block for block in blocks if block.kind == "heading"), None)
-    if first and first.level == 1:
-        title = outline.render(first.text[:LABEL_CHARS])
-        if not subjects.NEGATIVE.search(title):
-            return title, [block for block in blocks if block is not first]
+    tops = [block for block in blocks if block.kind == "heading" and block.level == 1]
+    above = list(takewhile(lambda block: block.kind != "heading", blocks))
+    if tops and blocks[len(above)] is tops[0]:
+        title = _words(tops[0], outline)
+        # After an introduction, a heading only opens a section.
+        words = sum(word_count(outline.render(block.text[:SOURCE_CHARS])) for block in above)
+        if words < 30 and (len(tops) == 1 or not (words > 10 or NEGATIVE.search(title))):
+            return title, [block for block in blocks if block is not tops[0]]
     return outline.fields.get("title", "")[:LABEL_CHARS], blocks
+
+
+def _words(heading: Block, outline: Outline) -> str:
+    return subjects.label(outline.render(heading.text[:SOURCE_CHARS])[:LABEL_CHARS])
 
 
 def _sections(blocks: list[Block], outline: Outline) -> Iterator[tuple[list[str], list[Block]]]:
@@ -72,6 +85,6 @@ def _sections(blocks: list[Block], outline: Outline) -> Iterator[tuple[list[str]
             continue
         yield [heading for _, heading in path if heading], body
         path = [above for above in path if above[0] < block.level]
-        path.append((block.level, subjects.label(outline.render(block.text[:LABEL_CHARS]))))
+        path.append((block.level, _words(block, outline)))
         body = []
     yield [heading for _, heading in path if heading], body

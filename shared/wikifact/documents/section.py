@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from wikifact.documents import commands, decisions, leads, noise, sentences
 from wikifact.documents.blocks import Block
-from wikifact.documents.inline import bare, word_count
+from wikifact.documents.inline import LINK, bare, word_count
 from wikifact.documents.leads import Leads
 from wikifact.documents.sentences import JOINED_CHARS, SOURCE_CHARS, Sentence
 from wikifact.documents.subjects import NEGATIVE, is_generic
 
 WHOLE_ITEM_CHARS = 280
-JOINED_ITEMS = 20
+JOINED_ITEMS = 40
 # Column headers that add nothing to their cells.
 _UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
 _EMPTY_CELL = re.compile(r"[-–—]*|n/a", re.I)
@@ -24,6 +24,10 @@ class Said:
     leads: list[str]
     # It is read as the continuation of its heading or lead-in.
     fragment: bool
+
+
+def _between(before: Sentence) -> str:
+    return " " if sentences.is_closed(before.text) else ". "
 
 
 class Section:
@@ -49,7 +53,7 @@ class Section:
                 self._row(block)
             elif self.at == 1 or block.marker:
                 self._code(block)
-            elif self.last != "example":
+            elif self.last != "example" or self.blocks[self.at - 2].kind == "code":
                 self._commented(block)
         return self.said
 
@@ -70,6 +74,10 @@ class Section:
         ]
         if not found:
             return
+        if self.at > 1 and leads.continues_code(self.blocks[self.at - 2], block, found[0].text):
+            found, self.last = found[1:], "example"
+            if not found:
+                return
         if block.marker == "term":
             self._lead(" ".join(sentence.text for sentence in found), leads.within(block))
             return
@@ -101,11 +109,11 @@ class Section:
                 leaning = False
             if noise.is_example(text) or (leaning and self.last == "example"):
                 self.last = "example"
-            elif self._is_noise(text):
+            elif self._is_noise(text) or noise.points_elsewhere(text):
                 self.last = "dropped"
-            elif self.last == "said" and (leaning or (whole and place)) and self._join(sentence):
-                pass
-            elif leaning and self.last != "nothing" and not sentences.survives_alone(text):
+            elif (leaning or (whole and place)) and self._can_join(sentence):
+                self._join(sentence)
+            elif leaning and self._is_orphan(text, block):
                 self.last = "dropped"
             elif self._is_enough(text, bool(block.marker or term)):
                 if term and place:
@@ -114,10 +122,23 @@ class Section:
             else:
                 self.last = "dropped"
 
+    def _is_orphan(self, text: str, block: Block) -> bool:
+        """Whether a sentence that points back, and was not joined, has lost its meaning."""
+        if not sentences.leans(text):
+            return not noise.is_concrete(text)
+        if self.last == "nothing":
+            return text.isascii() and not (block.marker or sentences.opens_section(text))
+        return not sentences.survives_alone(text)
+
     def _is_enough(self, text: str, listed: bool) -> bool:
-        if text.endswith((":", "：", "...", "…")):
+        if text.endswith((":", "：", "...", "…")) or leads.breaks_off(text):
             return False
         words = word_count(text)
+        if noise.is_licence_section(self.headings) or (
+            self.at == len(self.blocks) == 1 and self.headings and noise.is_concrete(text)
+        ):
+            # A lone value answers its heading.
+            return words > 0
         placed = bool(self.leads.texts()) or any(map(NEGATIVE.search, self.headings))
         if listed and (placed or not all(map(is_generic, self.headings))):
             return words >= (1 if placed else 2)
@@ -125,44 +146,51 @@ class Section:
             words == 3 and sentences.is_closed(text) and not text.endswith("!")
         )
 
-    def _join(self, sentence: Sentence) -> bool:
-        last = self.said[-1]
-        if last.leads != self.leads.texts():
+    def _can_join(self, sentence: Sentence) -> bool:
+        if self.last != "said" or self.said[-1].leads != self.leads.texts():
             return False
+        return len(self.said[-1].sentence.text) + len(sentence.text) <= JOINED_CHARS
+
+    def _join(self, sentence: Sentence) -> None:
+        last = self.said[-1]
         if resolved := sentences.with_antecedent(sentence, last.sentence):
             self._say(resolved)
-        elif len(last.sentence.text) + len(sentence.text) <= JOINED_CHARS:
-            between = " " if sentences.is_closed(last.sentence.text) else ". "
-            self.said[-1] = replace(last, sentence=last.sentence.joined(sentence, between))
         else:
-            return False
-        return True
+            joined = last.sentence.joined(sentence, _between(last.sentence))
+            self.said[-1] = replace(last, sentence=joined)
 
     def _open(self, opener: Sentence, block: Block, following: Block, term: str) -> None:
         """A sentence that the next block completes."""
         text = leads.without_opening(opener.text)
-        if (
-            sentences.leans(text)
-            and self.last == "said"
-            and block.start <= self.said[-1].sentence.start
-        ):
+        leaning = sentences.leans(text)
+        if leaning and self._can_join(opener):
             before = self.said.pop().sentence
-            opener, text = before.joined(opener), f"{before.text} {text}"
+            opener = before.joined(replace(opener, text=text), _between(before))
+            text = opener.text
+        elif leaning and following.kind == "code" and self._is_orphan(text, block):
+            self.at, self.last = self.at + 1, "example"
+            return
         elif term and following.kind == "code":
             text = f"{term}: {text}"
         if following.kind == "code":
             self.at += 1
             self._introduce(replace(opener, text=text), following)
-        elif text.endswith(", because"):
-            self._say(replace(opener, text=text.removesuffix(", because")))
+        elif self.record and text.startswith("Chosen") and text.endswith(" because"):
+            # Apart from its reasons, so that a changed choice is one changed statement.
+            self._say(replace(opener, text=text.removesuffix(" because").rstrip(",")))
+            self._lead("Chosen because", leads.below(block))
         elif following.kind == "text" and not following.marker and not block.marker:
             self._lead(text, leads.within(block), once=True)
         elif items := self._short_items(block, text):
             self.at += len(items)
             listed = "; ".join(self.render(item.text).rstrip(".,;") for item in items)
-            if not self._skips(text) and not noise.is_navigation(listed):
+            links = noise.is_navigation(listed) and not re.search("requir|support|depend", text)
+            idle = self._is_noise(f"{text} {listed}") or sentences.leans(text)
+            if not (self._skips(text) or links or (idle and not noise.is_concrete(listed))):
                 self._say(Sentence(f"{text}: {listed}", opener.start, items[-1].end))
         else:
+            if block.marker and leads.is_statement(opener.text) and not self.leads.negated:
+                self._sentences([opener], block, "")
             self._lead(text, leads.within(block) if block.marker else leads.below(block))
 
     def _skips(self, lead: str) -> bool:
@@ -171,7 +199,8 @@ class Section:
 
     def _lead(self, text: str, level: int, once: bool = False) -> None:
         skipped = self._skips(text) or (self.record and decisions.is_weighing(text))
-        idle = self._is_noise(text) and not NEGATIVE.search(text)
+        skipped = skipped or (noise.is_navigation(text) and not text.startswith(LINK))
+        idle = noise.is_filler(text) and not NEGATIVE.search(text)
         self.leads.push("" if idle else text, level, skipped, once)
         self.last = "nothing"
 
@@ -187,14 +216,14 @@ class Section:
     def _introduce(self, lead: Sentence, block: Block) -> None:
         if self._skips(lead.text):
             self.last = "example"
-        elif self._is_noise(lead.text) or (sentences.leans(lead.text) and self.last == "example"):
+        elif noise.is_filler(lead.text) or (self.last == "example" and lead.text.endswith(" that")):
             self.last = "dropped"
         elif commands.is_annotated(block) and self._commented(block, lead.text):
             pass
         elif command := commands.short(block, lead.text):
             self._say(lead.joined(command, ": "), fragment=word_count(lead.text) < 5)
         else:
-            if leads.is_complete(lead.text) and not sentences.leans(lead.text):
+            if leads.is_complete(lead.text) and not self._is_noise(lead.text):
                 self._say(replace(lead, text=f"{lead.text}."))
             self.last = "example"
 

@@ -21,25 +21,28 @@ _STOP = re.compile(
     r"[.!?](?<![.!?]{2})[*_\"'”’»)]{0,4}(?=\s+(\S))|[。！？][」』）*]{0,3}(?=\s*(\S))"
 )
 _ABBREVIATION = re.compile(
-    r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|approx|incl|resp|fig|ca|z\. ?b|bzw|ggf|т\. ?[ек]|напр|см)"
+    r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|a\.k\.a|approx|incl|resp|fig|ca"
+    r"|z\. ?b|bzw|ggf|т\. ?[ек]|напр|см)"
     r"|Mrs?|Ms|Dr|St|Inc|No|Nr|U\.S|[A-Z]|z|d)$"
 )
 _LABELLED = re.compile(r"\s*[*_`]{0,2}\w[\w /()-]{0,30}[*_`]{0,2} ?[:=][*_]{0,2}\s")
+_SELF = r"(?:project|library|package|repo|repository|tool|service|app|module|crate|plugin|program)"
 _LEANING = re.compile(
-    r"(?:It|Its|They|Their|Them|He|She|These|Those|That|Such|Both|Either|Neither|Otherwise|However"
-    r"|Instead|But|And|So|Then|Thus|Hence|Therefore|Which|Where(?= CODE)|Doing so|If (?:so|not),"
-    r"|If (?:it|they|this|that|these|set|unset|omitted|enabled|disabled)|When (?:it|they|set|enabled)"
-    r"|In (?:particular|that case|this case|other words|which case|such)|As a result|Because of this"
-    r"|For (?:this|that) reason|To (?:do|fix|avoid|enable|disable|change) (?:this|so|that|it)"
-    r"|The (?:former|latter|same|reason|rest|others?)|Unless|Useful|Exceptions?:|Only exception"
-    r"|Defaults?(?: to|:| is| value)|The default(?: value)? is|May be|Can be|Must be"
-    r"|This(?! (?:project|library|package|repo|repository|tool|service|app|module|crate|plugin)\b)"
-    r"|Он|Она|Оно|Они|Это|Его|Её|Их|Иначе|Однако|Er|Es|Sie|Dies|Diese[rs]?|Il|Elle|Cela|Esto)"
-    r"(?![\w-])|它|这|それ|これ"
+    r"(?:It|Its|They|Their|Them|He|She|These|Those|That|Such|Both|Either|Neither|Otherwise"
+    r"|Rather|However|Instead|But|And|So|Then|Thus|Hence|Therefore|Consequently|Which"
+    r"|Where(?= CODE)|Doing so|If (?:so|not),|(?:If|When|Once|Unless) (?:it|they|this|that|these|(?:not )?\w+ed,"
+    r"|(?:not |un)?set|given|true|false|present)|In (?:particular|other words|contrast|addition"
+    r"|(?:that|this|which|either|both|such) cases?)|As (?:a result|such)|Because of this"
+    r"|For (?:this|that)|To (?:do|fix|avoid|enable|disable|change) (?:this|so|that|it)"
+    r"|The (?:former|latter|same|reason|rest|others?|difference|(?:one |only )?exception)"
+    r"|Another|Similarly|Likewise|Conversely|Moreover|Furthermore|Useful|Exceptions?:"
+    r"|Only exception|Defaults?(?: to|:| is| value)|The default(?: value)? is|(?:May|Can|Must) be"
+    rf"|This(?! {_SELF}\b)|Он|Она|Оно|Они|Это|Его|Её|Их|Иначе|Однако|Er|Es|Sie|Dies|Diese[rs]?"
+    r"|Il|Elle|Cela|Esto)(?![\w-])|它|这|それ|これ|\(.*\)\.?$"
 )
 _POINTS_BACK = re.compile(
-    r"^(?:\S+ ){1,7}?(?:(?:these|those)\b|this(?! (?:project|library|package|repo|tool|service))\b)"
-    r"|^(?:\S+ ){1,4}?(?:it|them)\b"
+    rf"^(?:\S+ ){{1,9}}?(?:these|those|this(?! {_SELF}\b)|therefore|thus|however|the same)\b"
+    r"|^(?:\S+ ){1,5}?(?:it|them|they|such|instead)\b|\b(?:do so|as well|too|that|there)\.?$"
 )
 _EMPTY_IT = re.compile(r"It(?: is|['’]s) (?:\w+ ){1,3}(?:to|that)\b")
 _CLOSED = re.compile(r"(?<!\.)[.!?。！？][\"'”’)\x05]*$")
@@ -98,7 +101,7 @@ def leans(text: str) -> bool:
 
 
 def points_back(text: str) -> bool:
-    return bool(_POINTS_BACK.match(prose(text)))
+    return bool(_POINTS_BACK.search(prose(text)))
 
 
 def gives_default(text: str) -> bool:
@@ -107,7 +110,14 @@ def gives_default(text: str) -> bool:
 
 def survives_alone(text: str) -> bool:
     """Whether a pronoun with nothing to lean on is likely to mean the section's subject."""
-    return text.startswith(("It ", "Its ", "They ")) and is_concrete(text)
+    return text.startswith(("It ", "Its ", "They ", "Default")) and is_concrete(text)
+
+
+def opens_section(text: str) -> bool:
+    """Whether, with nothing before it, it points to its heading."""
+    return bool(
+        re.match(r"(?:It|Its|They|Their|This|These|Default\w*|If \w+|When \w+|\w+ be)\b", text)
+    )
 
 
 def is_closed(text: str) -> bool:

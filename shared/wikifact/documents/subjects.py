@@ -4,89 +4,101 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from wikifact.documents.inline import bare, word_count
+from wikifact.documents.inline import bare, prose, word_count
 from wikifact.domain.repos import repo_name
 
-# A heading made only of these words names no subject.
-_GENERIC = frozenset(
-    """a about additional advanced agent agents ai an and api architecture background basic basics
-    best claude code codebase common configuration contributing contribution conventions copilot
-    core decision description details developer development do doc docs document documentation
-    does faq features for gemini general get getting guide guidelines highlights how important
-    index info information install installation installing instructions intro introduction is it
-    key main manual md me metadata misc miscellaneous more note notes of options other our outcome
-    overview practices project quick quickstart read readme reference repo repository rst rules
-    settings setup start started summary the this tips to txt up usage use user using what why
-    works""".split()
-)
+LABEL_CHARS = 300
+# Stands as the owner of a folder outside git, whose name ("Downloads") is seldom a subject.
+PLAIN_FOLDER = "folder"
 NEGATIVE = re.compile(
-    r"\b(?:never|not|no|non|avoid\w*|forbidden|prohibited|banned|unsupported|without|anti|bad|dont"
-    r"|out of scope|deprecated|никогда|не|нельзя|nie|nicht)\b|n['’]t|❌|🚫|禁止|不要",
+    r"\b(?:never|not|no|non|avoid\w*|forbidden|prohibited|banned|disallowed|unsupported|anti|bad"
+    r"|wrong|incorrect|donts?|out of scope|deprecated|никогда|не|нельзя|запрещ\w+|nie|niemals"
+    r"|nicht|nunca|jamais)\b|n['’]ts?\b|[❌🚫⛔]|禁止|不要",
+    re.IGNORECASE,
+)
+# A heading made only of these words names no subject.
+_GENERIC = re.compile(
+    r"(?:\W|_|\b(?:a|about|additional|advanced|agents?|ai|an|and|architecture|basics?|best|claude"
+    r"|code|codebase|common|configuration|contributing|contribution|conventions|copilot|core"
+    r"|decision|description|details|developers?|docs?|documents?|documentation|does|faq|features"
+    r"|for|gemini|general|getting|guide|guidelines|highlights|how|important|index|info|information"
+    r"|instructions|intro|introduction|is|it|key|main|manual|md|me|misc|miscellaneous|more|notes?"
+    r"|of|other|our|outcome|overview|practices|project|quick|quickstart|read|readme|reference|repo"
+    r"|repository|rules|start|started|summary|the|this|tips|to|topics|usage|user|what|why|works"
+    r"|development (?=guide|rules))\b)*+",
     re.IGNORECASE,
 )
 _NUMBERING = re.compile(
-    r"^(?:ADR[ -]?\d+\W+|(?:\d{1,2}\.)+(?:\d{1,2})? +(?=[^\W\d])|\d{4}[ -](?=\D))"
+    r"^(?:ADR[ -]?\d+\W+|(?:\d{1,2}\.)+(?:\d{1,2})? +(?=[^\W\d])|0\d{2,3}[ -](?=\D))"
 )
-_DECORATION = re.compile(
-    r"[\u2600-\u274b\u274d-\u27bf\ufe0f\U0001f300-\U0001f6aa\U0001f6ac-\U0001faff¶]"
-)
-LABEL_CHARS = 300
+_DECORATION = re.compile(r"(?![❌🚫⛔])[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff¶]")
+_TAGLINE = re.compile(r"(?:[:,]| [-–—|]{1,2}) .*")
 
 
 def label(heading: str) -> str:
-    text = bare(_DECORATION.sub("", heading.replace("❌", "Not:" if len(heading) < 3 else "❌")))
-    return _NUMBERING.sub("", text).rstrip(":：.… ")
-
-
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.casefold())}
+    return _NUMBERING.sub("", bare(_DECORATION.sub("", heading))).strip(":：.…-=*# ")
 
 
 def is_generic(heading: str) -> bool:
-    return set(re.findall(r"[^\W_]+", heading.casefold())) <= _GENERIC and "❌" not in heading
+    return bool(_GENERIC.fullmatch(heading)) and not NEGATIVE.search(heading)
+
+
+def _names(text: str, name: str) -> bool:
+    def words(of: str) -> str:
+        return " ".join(word.removesuffix("s") for word in re.findall(r"[^\W_]+", of.casefold()))
+
+    return f" {words(name)} " in f" {words(text)} "
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What a whole document is about."""
+    """What a whole document is about. A front page's title is just the project's name."""
 
     project: str
-    title: str
+    title: str = ""
+    alias: str = ""
 
     @classmethod
     def of(cls, name: str, title: str, repo: str | None) -> "Subject":
         path = PurePosixPath(name.replace("\\", "/"))
-        project = repo_name(repo).rpartition("/")[2] if repo else ""
-        stem = path.stem if " " not in path.suffix else path.name
+        owner, _, project = repo_name(repo or "").rpartition("/")
+        project = "" if owner == PLAIN_FOLDER or is_generic(project) else project
+        stem = path.name if " " in path.suffix else path.name.partition(".")[0]
         title = label(title) or label(re.sub(r"[_-]", " ", stem))
-        # "Foo: a fast bar" names Foo.
-        if is_generic(stem) and (named := re.match(r"(\S+)(?::| [-–—]) ", title)):
-            title = named[1]
+        if stem.lower() == "readme":
+            title = re.sub(r"(?i)\breadme(?: for)?\b", "", _TAGLINE.sub("", title)).strip()
+            if not is_generic(title) and not path.parent.name:
+                short = word_count(title) <= 4 or not project
+                return cls(title, alias=project) if short else cls(project)
         if not is_generic(title):
-            is_front_page = path.stem.lower() == "readme" and word_count(title) <= 4
-            if is_front_page or (project and _words(project) <= _words(title)):
-                return cls(title, "")
             return cls(project, title)
-        folder = "" if is_generic(path.parent.name) or name.startswith("/") else path.parent.name
-        if project or folder:
-            return cls(project, "" if folder.startswith(".") else folder)
-        return cls("", "" if _words(title) <= {"readme", "index", "md"} else title)
+        folder = "" if name.startswith("/") or path.parent.name[:1] == "." else path.parent.name
+        if not is_generic(folder):
+            return cls(project, folder)
+        return cls(project, "" if project or word_count(title) < 2 else title)
 
     def claim(self, headings: list[str], leads: list[str], text: str, fragment: bool) -> str:
         """The text after whatever it does not already say. A fragment keeps its nearest heading."""
-        body = ": ".join([*leads, bare(text)])
-        said = _words(body)
+        # A name inside a command, a path or an address does not make it the subject.
+        said = re.sub(r"(?<!\S)[^\s/]*/\S*/\S*", "", " | ".join([*leads, prose(text)]))
+        if opening := re.match(r"\x02([^\x03\s]+)\x03", text):
+            said += f" | {opening[1]}"
         kept: list[str] = []
         for place, heading in reversed(list(enumerate(headings, 1))):
             needed = fragment and not leads and place == len(headings)
             if NEGATIVE.search(heading) or (
-                (needed or not is_generic(heading)) and not _words(heading) <= said
+                (needed or not is_generic(heading)) and not _names(said, heading)
             ):
                 kept.insert(0, heading)
-                said |= _words(heading)
-        names_title = word_count(self.title) > 1 and self.title.casefold() in body.casefold()
-        for name in (self.title, "" if names_title else self.project):
-            if not _words(name) <= said:
+                said += f" | {heading}"
+        named = (word_count(self.title) > 1 and _names(said, self.title)) or (
+            self.alias and _names(said, self.alias)
+        )
+        for name in () if named else (self.title, self.project):
+            if name and not _names(said, name):
                 kept.insert(0, name)
-                said |= _words(name)
-        return f"{', '.join(kept)}: {body}" if kept else body
+                said += f" | {name}"
+        # A short lead-in is one more heading.
+        while leads and word_count(leads[0]) <= 3 and not NEGATIVE.search(leads[0]):
+            kept, leads = [*kept, leads[0]], leads[1:]
+        return ": ".join(filter(None, [", ".join(kept), *leads, bare(text)]))

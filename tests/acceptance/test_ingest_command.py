@@ -1,0 +1,41 @@
+"""`wikifact ingest` against a running stack."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+WIKIFACT = Path(sys.executable).with_name("wikifact")
+README = "# Ledger\n\nLedger listens on port {port}.\n\nInvoices are kept for seven years.\n"
+
+
+def ingest(url, *arguments):
+    return subprocess.run(
+        [WIKIFACT, "ingest", "--wiki", "ingest-command", *arguments],
+        env=os.environ | {"WIKIFACT_URL": url},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_a_folder_is_ingested_and_then_only_its_changes(stack, tmp_path):
+    url = stack.settings.gateway_url()
+    (tmp_path / "README.md").write_text(README.format(port=8080))
+    (tmp_path / "broken.md").write_bytes(bytes(range(256)))
+    first = ingest(url, tmp_path)
+    assert first.returncode == 1
+    assert first.stdout.endswith("1 document: 2 created\n")
+    assert "broken.md: is binary" in first.stderr
+    assert "2/2" in first.stderr
+
+    again = ingest(url, tmp_path / "README.md")
+    assert (again.returncode, again.stdout.splitlines()[-1]) == (0, "1 document: no new claims")
+
+    (tmp_path / "README.md").write_text(README.format(port=9090))
+    changed = ingest(url, tmp_path / "README.md", "--json")
+    assert json.loads(changed.stdout)["outcomes"] == {"corrected": 1}
+    assert {(fact.text, fact.status) for fact in stack.all_facts("ingest-command")} == {
+        ("Ledger listens on port 9090.", "active"),
+        ("Ledger: Invoices are kept for seven years.", "active"),
+    }

@@ -1,0 +1,81 @@
+"""Statements from reStructuredText and plain text."""
+
+import pytest
+
+from wikifact.documents import extract
+
+
+def claims(text, name="README.rst"):
+    return [statement.claim for statement in extract(name, text)]
+
+
+def test_titles_fields_and_inline_markup():
+    text = (
+        "======\nLedger\n======\n\n:Owner: payments team\n\nJobs\n----\n\n"
+        "The :class:`~Worker` polls ``queue_`` in `Redis <https://redis.test>`_ every *5* s.\n"
+    )
+    assert claims(text, "README.RST") == [
+        "Ledger: Owner: payments team",
+        "Ledger, Jobs: The Worker polls queue_ in Redis every 5 s.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        (".. note:: Jobs over 1 MB\n   are refused.", "Jobs over 1 MB are refused."),
+        (".. warning::\n\n   The queue is **not** durable.", "The queue is not durable."),
+        (".. option:: --tries\n\n   Default: 3.", "--tries: Default: 3."),
+        ("timeout\n    Defaults to 600.", "timeout: Defaults to 600."),
+        ("Start the worker with::\n\n    worker run", "Start the worker with: worker run"),
+        ("Build with:\n\n.. code-block:: sh\n\n   make all", "Build with: make all"),
+        ("Do not:\n\n- edit jobs by hand", "Do not: edit jobs by hand"),
+    ],
+)
+def test_directives_terms_and_lead_ins(text, claim):
+    assert claims(text) == [claim]
+
+
+def test_other_directives_and_comments_are_skipped_and_open_no_file(tmp_path):
+    (other := tmp_path / "other.rst").write_text("The port is 80.")
+    text = f".. include:: {other}\n\n.. raw:: html\n\n   The port is 81.\n\n.. The port is 82.\n"
+    assert claims(text) == []
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "=====  ======\nQueue  Weight\n=====  ======\nhigh   10\n=====  ======",
+        "Queue  Weight\n-----  ------\nhigh   10",
+        "+-----+------+\n|Queue|Weight|\n+=====+======+\n|high | 10   |\n+-----+------+",
+        "| Queue | Weight |\n|---|---|\n| high | 10 |",
+        ".. list-table::\n   :header-rows: 1\n\n   * - Queue\n     - Weight\n"
+        "   * - high\n     - 10",
+        '.. csv-table::\n   :header: "Queue", "Weight"\n\n   "high", 10',
+    ],
+)
+def test_a_row_is_read_with_its_headers(table):
+    assert claims(f"{table}\n\nJobs last 5 s.") == ["Queue: high; Weight: 10", "Jobs last 5 s."]
+
+
+def test_plain_notes():
+    text = (
+        "Ledger\n\nDeploys need\nPython 3.9.\n\nBACKUPS\n\nSnapshots last 30 days\n"
+        "Restores need two approvals\n\nRegion: eu-west-1\nBucket: *_dump_*\n\n"
+        "Never:\n  * delete a snapshot\n"
+    )
+    assert claims(text, "notes.txt") == [
+        "Ledger: Deploys need Python 3.9.",
+        "Ledger, BACKUPS: Snapshots last 30 days",
+        "Ledger, BACKUPS: Restores need two approvals",
+        "Ledger, BACKUPS: Region: eu-west-1",
+        "Ledger, BACKUPS: Bucket: *_dump_*",
+        "Ledger, BACKUPS: Never: delete a snapshot",
+    ]
+
+
+@pytest.mark.parametrize("name", ["adr/1.rst", "adr/1.txt"])
+def test_a_superseded_record_states_nothing(name):
+    text = "Queue\n=====\n\nStatus\n------\n\n{}\n\nDecision\n--------\n\nJobs go through Redis.\n"
+    assert claims(text.format("Accepted"), name) == ["Queue: Jobs go through Redis."]
+    assert claims(text.format("Superseded"), name) == []

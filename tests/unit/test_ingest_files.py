@@ -1,0 +1,130 @@
+"""Which files the ingest command reads, and what it calls them."""
+
+import json
+import os
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from wikifact.domain import limits
+from wikifact_cli.ingest import command, files
+from wikifact_cli.ingest.origins import Origins
+
+FACT = "The port is 80.\n"
+DATE = "2024-03-01T12:00:00Z"
+
+
+def dry_run(*arguments):
+    app = typer.Typer()
+    app.command()(command)
+    return CliRunner().invoke(app, ["--dry-run", *map(str, arguments)], catch_exceptions=False)
+
+
+def names(*arguments):
+    documents = json.loads(dry_run("--json", *arguments).stdout)["documents"]
+    return [(document["repo"], document["name"]) for document in documents]
+
+
+def write(folder, texts):
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+
+
+def git(folder, *arguments):
+    who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    env = {"PATH": os.environ["PATH"], "GIT_COMMITTER_DATE": DATE}
+    subprocess.run(["git", "-C", folder, *who, *arguments], env=env, check=True)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    folder = tmp_path.resolve() / "shop"
+    write(folder, {"README.md": FACT, "docs/a [1].md": FACT})
+    git(folder, "init", "-qb", "main")
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", "Start")
+    return folder
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_folder_gives_its_documents_that_are_not_ignored(tmp_path, in_git):
+    folder = tmp_path / "shop"
+    kept = ["A.MD", "docs/b.rst", "docs/keep.txt"]
+    others = ["build/c.md", "docs/d.txt", "e.py", "requirements.txt", "../outside/f.md"]
+    write(folder, dict.fromkeys(kept + others, FACT))
+    write(folder, {".gitignore": "build/\nd*.txt\nkeep.txt", "docs/.gitignore": "!keep.txt"})
+    (folder / "link.md").symlink_to(tmp_path / "outside/f.md")
+    (folder / "linked").symlink_to(tmp_path / "outside")
+    if in_git:
+        git(folder, "init", "-q")
+    assert names(folder) == [("shop" if in_git else "folder/shop", name) for name in kept]
+
+
+def test_a_document_has_one_name_however_it_is_reached(shop):
+    expected = [("shop", "docs/a [1].md")]
+    assert names(shop / "docs") == names(shop / "docs/a [1].md", shop / "docs") == expected
+    assert names(shop.parent) == names(shop)
+    assert names(shop / "README.md", "--repo", "acme/x", "--name", "b.md") == [("acme/x", "b.md")]
+
+
+def test_only_a_committed_unmodified_file_is_dated_by_git(shop):
+    write(shop, {"README.md": "The port is 81.", "new.md": FACT})
+    describe = Origins({"main"}).in_git
+    committed = describe(shop / "docs/a [1].md")
+    assert committed["observed_at"] == datetime(2024, 3, 1, 12, tzinfo=UTC)
+    assert len(committed["commit"]) == 40
+    assert set(describe(shop / "README.md")) == set(describe(shop / "new.md")) == {"name", "repo"}
+
+
+def test_only_a_file_that_differs_from_the_default_branch_names_its_branch(shop):
+    git(shop, "switch", "-qc", "idea")
+    write(shop, {"README.md": "The port is 81."})
+    git(shop, "commit", "-qam", "Move")
+    describe = Origins({"main"}).in_git
+    assert describe(shop / "README.md")["branch"] == "idea"
+    assert "branch" not in describe(shop / "docs/a [1].md")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("utf-8", "Größe: 5 µm 👩‍🔬 缓存"),
+        ("utf-8-sig", "# Café\n"),
+        ("utf-16", "The café opens at 9.\r\n"),
+        ("cp1252", "The café’s “premium” plan costs €20 a seat.\n"),
+        ("cp1251", "Кэш очищается каждую ночь, а логи хранятся тридцать дней.\n"),
+        ("ascii", ""),
+    ],
+)
+def test_usual_encodings_are_read(tmp_path, encoding, text):
+    (tmp_path / "a.md").write_bytes(text.encode(encoding))
+    assert files.read(tmp_path / "a.md") == text
+
+
+def test_bad_files_are_named_and_the_others_go_on(tmp_path):
+    write(tmp_path, {"good.md": FACT, "large.md": "a" * (limits.DOCUMENT_CHARS + 1), "x.py": FACT})
+    (tmp_path / "binary.md").write_bytes(bytes(range(256)) * 4)
+    result = dry_run(tmp_path, tmp_path / "missing.md", tmp_path / "x.py")
+    assert result.exit_code == 1
+    assert result.stdout.startswith("good.md:1: good: The port is 80.\n")
+    for problem in ("binary.md: is binary", "large.md: is over", "missing.md: can", "x.py: is not"):
+        assert problem in result.stderr
+
+
+def test_two_files_cannot_share_a_name(tmp_path):
+    write(tmp_path, {"a/README.md": FACT, "b/README.md": FACT})
+    assert "same name" in dry_run(tmp_path / "a", tmp_path / "b", "--repo", "shop").stderr
+    assert dry_run(tmp_path, "--name", "README.md").exit_code == 2
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_dry_run_masks_secrets(tmp_path, options):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    write(tmp_path, {"a.md": f"The deploy bot signs in with {token} each night."})
+    printed = dry_run(tmp_path, *options).stdout
+    assert "signs in with [secret]" in printed
+    assert token not in printed
