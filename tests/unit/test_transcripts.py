@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikifact.errors import InvalidInput
-from wikifact_cli.transcripts import Candidate, cli, scan
+from wikifact_cli.transcripts import Candidate, scan
 from wikifact_cli.transcripts.cues import cue
 from wikifact_cli.transcripts.own_words import own_words
+from wikifact_cli.transcripts.report import shortcut
 
 RULE = "no, we use pnpm"
 
@@ -147,13 +148,17 @@ def test_another_kind_of_file_is_named_as_such(write, content):
 
 def test_a_missing_file_ends_the_command_with_a_message(tmp_path):
     with pytest.raises(SystemExit, match=r"cannot read .*No such file"):
-        cli.main([str(tmp_path / "gone.jsonl")])
+        shortcut([str(tmp_path / "gone.jsonl")])
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["a", "b"], ["a", "--jsn"]])
+def test_unusual_arguments_are_left_to_the_full_command_line(arguments):
+    assert not shortcut(arguments)
 
 
 def test_the_command_prints_json_without_secrets(write, capsys):
     token = "ghp_" + "a1B2c3" * 6
-    with pytest.raises(SystemExit, match="0"):
-        cli.main([str(write(user(f"No, the token is {token} \ud83d"))), "--json"])
+    assert shortcut([str(write(user(f"No, the token is {token} \ud83d"))), "--json"])
     [found] = json.loads(capsys.readouterr().out)["candidates"]
     assert found["text"] == "No, the token is [secret] \ufffd"
 

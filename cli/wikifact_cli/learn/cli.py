@@ -16,7 +16,7 @@ from wikifact_cli.learn.conversations import drafts_in, project_transcripts
 from wikifact_cli.learn.drafts import describe
 from wikifact_cli.learn.notes import project_root
 from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.transcripts.cli import printable
+from wikifact_cli.transcripts.report import printable
 
 
 class Preview(BaseModel):

@@ -14,7 +14,7 @@ from wikifact_cli import options
 from wikifact_cli.learn import notes
 from wikifact_cli.learn.wording import needs_a_subject
 from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.transcripts.cli import printable
+from wikifact_cli.transcripts.report import printable
 
 drafts_app = typer.Typer()
 DraftId = Annotated[str, typer.Argument(metavar="ID", help="A draft's id.")]

@@ -6,7 +6,8 @@ They are written as the scanner's are; see `transcripts.grammar`.
 from wikifact_cli.transcripts.russian import HABITUAL
 
 # Opens a clause, and adds nothing to it.
-LEAD_IN = r"""h+m+|u+h+|u+m+|ugh|argh|oh|ah|hey|please|pls|btw|fyi|sorry|yeah|dude|nope|nah|actually
+LEAD_IN = r"""erm?|whoa|just so you know
+    |h+m+|u+h+|u+m+|ugh|argh|oh|ah|hey|please|pls|btw|fyi|sorry|yeah|dude|nope|nah|actually
     |technically|in fact|but|and|also|i think(?= you)|by the way|for the record|to be clear|heads up
     |(?:no+|yes|ok|okay|well|wait|hold on|hang on)
         (?=$| (?:no|but|so|we|i|it|it's|that's|the|don't|use(?! of| in| for))(?:$| ))
@@ -16,9 +17,10 @@ LEAD_IN = r"""h+m+|u+h+|u+m+|ugh|argh|oh|ah|hey|please|pls|btw|fyi|sorry|yeah|du
     |впредь|на будущее|но|спасибо|нет(?= мы )"""
 
 # A whole clause that only objects.
-OBJECTION = r"""no+|wrong(?: \S+){0,2}|incorrect|stop|close|almost|careful|correction|again|remember
+OBJECTION = r"""no+|wrong(?: \S+){0,2}|incorrect|stop|close|almost|negative
+    |careful|correction|again|remember
     |note|rule|reminder|thanks|(?:one |small |quick |another )+(?:more )?(?:thing|note)(?: for .*)?
-    |not (?:quite|exactly|really|so|true)|(?:way |far )?too \w+|believe it or not
+    |(?:still )?not (?:quite|exactly|really|so|true|right)|(?:way |far )?too \w+|believe it or not
     |нет(?: нет| же)*|неа|стоп|стой|запомни|учти|поправка|имей в виду|мимо|слишком \w+
     |(?:опять |снова )?(?:не ?верно|не ?правильно|не (?:так|то|совсем(?: так)?))"""
 
@@ -26,6 +28,7 @@ OBJECTION = r"""no+|wrong(?: \S+){0,2}|incorrect|stop|close|almost|careful|corre
 STEER = r"""(?:that|this|it)(?:'s| is| was)(?: all| still| just| completely)?[ ]
         (?:wrong|incorrect|backwards|false|overkill|(?:way )?too|the (?:wrong|opposite)
             |not (?:true|right|correct|how|what|it|quite))
+    |(?:that|this) (?:isn'?t (?:the|what|it|right|how))
     |(?:that|this) (?:won'?t|doesn'?t|isn'?t going to) work
     |you (?:just |still |also )?(?:(?!need)\w+ed|forgot|broke|made|gave|got|said|wrote|left|put|did
         |didn'?t|were|are|misread|misunderstood|overwrote|should have|shouldn'?t have)
@@ -33,7 +36,7 @@ STEER = r"""(?:that|this|it)(?:'s| is| was)(?: all| still| just| completely)?[ ]
     |(?:so )?(?:the|those|that) (?:\S+ ){1,3}you(?: \w+ed|'re \w+ing)
     |i (?:meant|wanted|asked|disagree|didn'?t|never (?:said|asked)|should have)
     |i said|how many times|why \S+ you|who told|where did|try again|read it
-    |(?:revert|undo|roll back)(?=$| (?:that|this|it|the|your|what)\b)
+    |(?:revert|undo|roll back|scrap|scratch)(?=$| (?:that|this|it|the|your|what)\b)
     |(?:put|change|move|switch) (?:\S+ ){1,3}back|not (?:that|this|there|those)
     |the (?:other(?: \w+)?|(?:\w+ )?one(?: \w+)?)$
     |ты(?! должен| всегда| никогда)|тво\w+|зачем|почему|сколько раз
@@ -58,8 +61,13 @@ PASSING = r"""yet|for now|this time|right now|for the moment|just this once|this
 # What might be is no fact.
 SUPPOSING = r"would|might|maybe|бы|наверное"
 
+# Makes an instruction hold beyond the work in hand.
+GENERAL = r"""use|instead|rather than|not|never|every\w*|all|any\w*|each|only
+    |when|before|after|[a-z]{3,}s|вместо|не|все\w*|кажд\w+|люб\w+|только"""
+
 # Tells the agent how to work: at the start of a clause, and anywhere in one.
 ORDER = rf"""don'?t|do not|never(?= \w+ \w)|always|avoid|(?:stop|quit) \w+ing|only use|prefer|stick
+    |hands off|you (?:need|have) to
     |keep|leave|ask|answer|reply|remember|make sure|whenever|every time|next time|before|no \w+
     |i (?:prefer|like|hate|want|don'?t)|i'd|under no|so (?:don'?t|do not|never|always)
     |не (?:\w+(?:[аяуео]й|[иь])(?:те)?|надо|нужно)|никогда|всегда|хватит|перестань|никаких|перед
@@ -67,6 +75,7 @@ ORDER = rf"""don'?t|do not|never(?= \w+ \w)|always|avoid|(?:stop|quit) \w+ing|on
 DUTY = r"""must|should|shouldn'?t|(?:has|have) to be|needs? (?:a|an|to be)|not allowed|forbidden
     |off[- ]limits|convention|style|policy|we (?:always|never|write|name|prefer)|please
     |from now on|going forward|for future reference|for the future|rule|(?:every|all) (?:new|public)
+    |how we (?:do|work|like)|we .* (?:prs?|commits?|branch names?|docstrings?|comments)
     |(?:tests?|code|files?|\w+s) (?:go|goes|belongs?) (?:in|next|under|into)
     |долж(?:ен|н[аоы])|нельзя|запрещен\w*|обязательн\w+|принято|впредь|запомни|на будущее"""
 

@@ -25,18 +25,21 @@ def _target(message: str, text: str) -> Target:
     words = len(text.split())
     if words <= 1:
         return "noise"
-    parts, task = clauses(text), pattern(grammar_of(plain(text)).task)
+    parts, grammar = clauses(text), grammar_of(plain(text))
     orders = [part for part in parts if pattern(phrases.ORDER).match(part)]
     if any(map(pattern(phrases.PASSING).search, orders)):
         return "noise"
     if orders or pattern(phrases.DUTY).search(plain(message)):
         return "note"
-    if task.match(parts[0]):
-        # An instruction that points at something on the screen ends with this turn.
-        points = pattern(phrases.POINTER).search(parts[0])
-        return "noise" if points or pattern(phrases.PASSING).search(parts[0]) else "note"
+    if pattern(grammar.task).match(parts[0]):
+        return "note" if _lasts(plain(text)) else "noise"
     if pattern(phrases.SUPPOSING).search(parts[0]):
         return "noise"
     vague = needs_a_subject(text) and words < _FEWEST_WORDS_AFTER_POINTER
-    says_little = (vague or words < _FEWEST_WORDS) and not _NAME_OR_VALUE.search(text)
-    return "noise" if says_little else "wiki"
+    fragment = words < _FEWEST_WORDS or not pattern(grammar.predicate).search(plain(text))
+    return "noise" if (vague or fragment) and not _NAME_OR_VALUE.search(text) else "wiki"
+
+
+def _lasts(instruction: str) -> bool:
+    passing = pattern(phrases.PASSING).search(instruction)
+    return not passing and bool(pattern(phrases.GENERAL).search(instruction))

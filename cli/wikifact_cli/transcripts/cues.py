@@ -67,26 +67,18 @@ def _bare(clause: str, grammar: Grammar) -> str:
 
 
 def _sentence_cue(sentence: Sentence, grammar: Grammar) -> str | None:
-    for name, source in grammar.anywhere.items():
-        if pattern(source).search(sentence.text):
-            return name
-    for name, source in grammar.opening.items():
-        if pattern(source).match(sentence.clauses[0]):
-            return name
-    if sentence.asks and len(sentence.clauses) == 1:
-        return None
+    found = grammar.opening.at_start(sentence.clauses[0]) or grammar.anywhere.within(sentence.text)
+    if found:
+        return found
     told = sentence.clauses[:-1] if sentence.asks else sentence.clauses
     stated = list(takewhile(lambda clause: not pattern(grammar.task).match(clause), told))
-    tails = [", ".join(told[at:]) for at in range(min(len(stated) + 1, len(told)))]
-    for name, source in grammar.commanding.items():
-        if any(map(pattern(source).match, tails)):
-            return name
-    if stated and not pattern(grammar.question).match(stated[0]):
-        claims = ", ".join(one for one in stated if not pattern(grammar.aside).match(one))
-        for name, source in grammar.stating.items():
-            if pattern(source).search(claims):
-                return name
-    return None
+    for at in range(min(len(stated) + 1, len(told))):
+        if found := grammar.commanding.at_start(", ".join(told[at:])):
+            return found
+    if not stated or pattern(grammar.question).match(stated[0]):
+        return None
+    claims = [clause for clause in stated if not pattern(grammar.aside).match(clause)]
+    return grammar.stating.within(", ".join(claims))
 
 
 def _only_states(parsed: list[Sentence], text: str, grammar: Grammar) -> bool:

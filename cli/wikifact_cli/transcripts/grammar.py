@@ -2,10 +2,31 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 
-@dataclass(frozen=True, eq=False)
+class Cues:
+    """Patterns by the name that a candidate reports, tried in one pass."""
+
+    def __init__(self, **sources: str) -> None:
+        self._sources = sources
+        self._names = [name.replace("_", " ") for name in sources]
+
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        return pattern("|".join(f"({source})" for source in self._sources.values()))
+
+    def at_start(self, text: str) -> str | None:
+        return self._name(self._any.match(text))
+
+    def within(self, text: str) -> str | None:
+        return self._name(self._any.search(text))
+
+    def _name(self, found: re.Match[str] | None) -> str | None:
+        return self._names[found.lastindex - 1] if found and found.lastindex else None
+
+
+@dataclass(frozen=True)
 class Grammar:
     # Words that open a clause and say nothing: "ok", "please".
     filler: str
@@ -20,14 +41,14 @@ class Grammar:
     aside: str
     # A verb that makes a clause a statement.
     predicate: str
-    # Cues, by the name that a candidate reports. They count anywhere in any sentence,
-    anywhere: dict[str, str]
+    # Cues that count anywhere in any sentence,
+    anywhere: Cues
     # at the start of a sentence,
-    opening: dict[str, str]
+    opening: Cues
     # at the start of a clause that no task comes before,
-    commanding: dict[str, str]
+    commanding: Cues
     # or in a statement that is neither a task nor a question.
-    stating: dict[str, str]
+    stating: Cues
 
 
 @cache
