@@ -58,6 +58,11 @@ def test_a_row_is_read_with_its_headers(table):
     assert claims(f"{table}\n\nJobs last 5 s.") == ["Queue: high; Weight: 10", "Jobs last 5 s."]
 
 
+def test_a_table_whose_cells_span_rows_is_not_guessed_at():
+    table = "+---+---+\n| A | B |\n+===+===+\n| 1 | 2 |\n+   +---+\n|   | 3 |\n+---+---+"
+    assert claims(table) == []
+
+
 def test_plain_notes():
     text = (
         "Ledger\n\nDeploys need\nPython 3.9.\n\nBACKUPS\n\nSnapshots last 30 days\n"

@@ -82,7 +82,10 @@ def commented(block: Block, lead: str) -> Iterator[Sentence]:
                 at = start + source.index(line)
                 pairs.append((comment, command, at, at + len(line)))
         for comment, command, at, end in pairs:
-            comment, command = comment.strip(" .:"), _PROMPT.sub("", command.strip(), count=1)
+            comment, command = (
+                comment.strip(" .:").removeprefix("or "),
+                _PROMPT.sub("", command.strip(), count=1),
+            )
             plain = len(command) <= MAX_CHARS and not command.endswith("\\")
             offered = _OFFERED.search(f"{lead} {comment}") and _SETS_VALUE.search(command)
             if comment and plain and not (offered or _PLACEHOLDER.search(command)):

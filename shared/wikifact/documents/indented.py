@@ -97,7 +97,7 @@ class _Reader:
             return None
         elif text.isupper() and not re.search("[:=]", text):
             title, style, length = text, "first" if self._opens() else "capitals", 1
-        elif below or not set(self.styles) <= {"first", "capitals", "alone"}:
+        elif below or text.islower() or not set(self.styles) <= {"first", "capitals", "alone"}:
             return None
         elif inline.word_count(text) <= 5 and not re.search(r"[:=/@<]| \d", text):
             title, style, length = text, "first" if self._opens() else "alone", 1

@@ -117,8 +117,9 @@ def is_complete(text: str) -> bool:
 
 
 def is_statement(text: str) -> bool:
-    """Whether an item with sub-items is more than their label."""
-    return word_count(text) >= 5 and not text.endswith(":") and not _UNFINISHED.search(prose(text))
+    """Whether an item with sub-items is more than their label: it gives a value."""
+    valued = word_count(text) >= 4 and any(map(str.isdigit, text))
+    return valued and not text.endswith(":") and not _UNFINISHED.search(prose(text))
 
 
 def continues_code(before: Block, block: Block, text: str) -> bool:

@@ -22,13 +22,16 @@ _SECTION = _any(
     r"(?:rejected|discarded|considered) (?:options|alternatives|ideas|approaches)",
     r"(?:options|alternatives) (?:considered|rejected)",
     # What once was or may yet be is not how things are.
-    r"change ?log|(?:release |version |project )?history|release notes.*|what['’]s new.*",
+    r"change ?log|(?:release |version |project |change )?history",
+    r"release notes|what['’]s (?:new.*|changed)",
+    r".*\d\.\d+ changes.*|changes (?:in|since) .*\d.*",
     r"to-?do(?: list)?|future (?:work|plans)|wish ?list",
 )
 # These mostly lead elsewhere, but "Resources" can also give a memory limit.
 _SIDE_SECTION = _any(
     r"(?:\w+ )?(?:links|resources|references)|contents|index|navigation|related(?: \w+)?|demo",
-    r"credits|authors?|funding|used by|community|(?:getting )?help(?: (?:and|&) support)?",
+    r"(?:authors? \S+ )?credits|authors?|funding|used by|community",
+    r"(?:getting )?help(?: (?:and|&) support)?",
     r"contribut(?:e|ing|ions?)(?: .*)?",
 )
 _LICENCE_SECTION = _any(r"licen[cs](?:e|es|ing)\b|copy(?:right|ing)")
@@ -74,13 +77,14 @@ _LINKS_AWAY = _any(
 )
 # Its meaning lies elsewhere on the page.
 _DEICTIC = _any(
-    r"\b(?:the(?: \w+){0,2}|see|as|shown|listed|described|mentioned|given) (?:above|below)\b"
+    r"\b(?:the(?: [\w-]+){0,2}|see|as|shown|listed|described|mentioned|given) (?:above|below)\b"
     r"(?! (?:\d|CODE|the |an? |zero|which|this|that))|\x04(?:here|this)\b",
     r"\bthe following\b(?![^:]*:| (?:day|morning|week|month|year))",
     r"\b(?:as follows|aforementioned|(?:previous|next) section|(?:mentioned|described) earlier)\b",
 )
 _CHATTY = _any(
     r"^please (?:report|contact|ask|let|consider|help|send|submit|open|file|join|note)\b",
+    r"!$|\bdesigned to be\b",
     r"^(?:there are (?:many|several|some)|of course|in short)\b",
     r"\b(?:you(?:['’]ll| will| may| might)? (?:also )?(?:want|like|wish)|you can (?:also|just)"
     r"|we (?:think|believe|hope|encourage)|probably|hopefully|unfortunately|fortunately"
@@ -159,7 +163,7 @@ def is_noise(text: str, headings: list[str]) -> bool:
         return not _NAMES_LICENCE.search(words) and not _RULE.search(words)
     if _SIDE_SECTION.fullmatch(nearest) and (LINK in text or "://" in text or _is_vague(text)):
         return True
-    if is_navigation(text) or is_example(text):
+    if is_navigation(text) or is_example(text) or re.match(r"\[\d+\] ", text):
         return True
     return _is_vague(text) and bool(_CHATTY.search(words))
 

@@ -19,12 +19,17 @@ from wikifact.domain.documents import Statement
 MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdc")
 RST = (".rst", ".rest", ".rst.txt")
 PLAIN = (".txt", ".text")
-_LICENCE = re.compile(r"(?:licen[cs]e|copying|notice)(?:-\w+)?", re.IGNORECASE)
+_NO_FACTS = re.compile(
+    r"(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
+    r"|code.of.conduct\.\w+)$"
+    r"|(?:issue|pull.request|adr).template",
+    re.IGNORECASE,
+)
 
 
 def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
     """The document's statements in order, each claim once."""
-    if _LICENCE.fullmatch(PurePosixPath(name).stem):
+    if _NO_FACTS.search(name):
         return []
     # A byte-order mark would hide the first heading.
     lines = Lines(text.removeprefix("\ufeff"))

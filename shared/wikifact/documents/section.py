@@ -3,19 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from wikifact.documents import commands, decisions, leads, noise, sentences
+from wikifact.documents import commands, decisions, leads, noise, rows, sentences
 from wikifact.documents.blocks import Block
-from wikifact.documents.inline import LINK, bare, word_count
+from wikifact.documents.inline import LINK, word_count
 from wikifact.documents.leads import Leads
-from wikifact.documents.sentences import JOINED_CHARS, SOURCE_CHARS, Sentence
+from wikifact.documents.sentences import JOINED_CHARS, Sentence
 from wikifact.documents.subjects import NEGATIVE, is_generic
 
 WHOLE_ITEM_CHARS = 280
 JOINED_ITEMS = 40
-# Column headers that add nothing to their cells.
-_UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
-_EMPTY_CELL = re.compile(r"[-–—]*|n/a", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Section:
         self.said: list[Said] = []
         self.at = 0
         # What the last sentence was, for the next one that points back to it.
-        self.last = "nothing"
+        self.last: Literal["nothing", "said", "dropped", "example"] = "nothing"
 
     def statements(self) -> list[Said]:
         while block := self._peek():
@@ -163,7 +161,10 @@ class Section:
         """A sentence that the next block completes."""
         text = leads.without_opening(opener.text)
         leaning = sentences.leans(text)
-        if leaning and self._can_join(opener):
+        joins = leaning and self._can_join(opener)
+        if joins and (named := sentences.with_antecedent(opener, self.said[-1].sentence)):
+            text = leads.without_opening(named.text)
+        elif joins:
             before = self.said.pop().sentence
             opener = before.joined(replace(opener, text=text), _between(before))
             text = opener.text
@@ -189,7 +190,11 @@ class Section:
             if not (self._skips(text) or links or (idle and not noise.is_concrete(listed))):
                 self._say(Sentence(f"{text}: {listed}", opener.start, items[-1].end))
         else:
-            if block.marker and leads.is_statement(opener.text) and not self.leads.negated:
+            if (
+                block.marker
+                and not (leaning or self.leads.negated)
+                and leads.is_statement(opener.text)
+            ):
                 self._sentences([opener], block, "")
             self._lead(text, leads.within(block) if block.marker else leads.below(block))
 
@@ -214,9 +219,10 @@ class Section:
         return [] if NEGATIVE.search(lead) or len(items) < 2 else items
 
     def _introduce(self, lead: Sentence, block: Block) -> None:
+        of_example = self.last == "example" and lead.text.endswith(" that")
         if self._skips(lead.text):
             self.last = "example"
-        elif noise.is_filler(lead.text) or (self.last == "example" and lead.text.endswith(" that")):
+        elif noise.is_filler(lead.text) or lead.text.startswith("See ") or of_example:
             self.last = "dropped"
         elif commands.is_annotated(block) and self._commented(block, lead.text):
             pass
@@ -245,13 +251,6 @@ class Section:
         return bool(found)
 
     def _row(self, block: Block) -> None:
-        parts = []
-        for header, cell in block.cells if len(block.text) <= 3 * SOURCE_CHARS else ():
-            header, cell = bare(self.render(header[:200])), noise.trimmed(self.render(cell))
-            if not (_EMPTY_CELL.fullmatch(bare(cell)) or noise.skips_section(header)):
-                parts.append(cell if _UNNAMED.fullmatch(header) else f"{header}: {cell}")
-        if len(parts) > 1 and not noise.is_navigation(" ".join(parts[1:])):
-            first = f"{parts[0]}{';' if ':' in parts[0] + parts[1] else ':'} "
-            text = first + "; ".join(part.removesuffix(".") for part in parts[1:])
-            self._say(Sentence(text, block.start, block.end))
+        if sentence := rows.read(block, self.render):
+            self._say(sentence)
         self.last = "dropped"

@@ -30,7 +30,8 @@ _SELF = r"(?:project|library|package|repo|repository|tool|service|app|module|cra
 _LEANING = re.compile(
     r"(?:It|Its|They|Their|Them|He|She|These|Those|That|Such|Both|Either|Neither|Otherwise"
     r"|Rather|However|Instead|But|And|So|Then|Thus|Hence|Therefore|Consequently|Which"
-    r"|Where(?= CODE)|Doing so|If (?:so|not),|(?:If|When|Once|Unless) (?:it|they|this|that|these|(?:not )?\w+ed,"
+    r"|Where(?= CODE)"
+    r"|Doing so|If (?:so|not),|(?:If|When|Once|Unless) (?:it|they|this|that|these|(?:not )?\w+ed,"
     r"|(?:not |un)?set|given|true|false|present)|In (?:particular|other words|contrast|addition"
     r"|(?:that|this|which|either|both|such) cases?)|As (?:a result|such)|Because of this"
     r"|For (?:this|that)|To (?:do|fix|avoid|enable|disable|change) (?:this|so|that|it)"

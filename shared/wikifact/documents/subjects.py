@@ -25,7 +25,7 @@ _GENERIC = re.compile(
     r"|instructions|intro|introduction|is|it|key|main|manual|md|me|misc|miscellaneous|more|notes?"
     r"|of|other|our|outcome|overview|practices|project|quick|quickstart|read|readme|reference|repo"
     r"|repository|rules|start|started|summary|the|this|tips|to|topics|usage|user|what|why|works"
-    r"|development (?=guide|rules))\b)*+",
+    r"|installation|setup|settings|options|development (?=guide|rules))\b)*+",
     re.IGNORECASE,
 )
 _NUMBERING = re.compile(

@@ -7,6 +7,7 @@ from itertools import pairwise
 from wikifact.documents.blocks import Block, Lines
 
 _BORDER = re.compile(r"[+|][-=+|: ]{3,}")
+_SPANNED = re.compile(r"\+ [^+|]*\+[-=]{2}|[-=]{2}\+ [^+|]*[+|]")
 _COLUMNS = re.compile(r"={2,}(?: +={2,})+|-{2,}(?: +-{2,})+")
 # Its first line, the line after its last, and its cells.
 Row = tuple[int, int, list[str]]
@@ -58,6 +59,9 @@ def _values(text: str) -> list[str]:
 
 
 def _grid(texts: list[str], first: int, end: int) -> list[Row]:
+    if any(_SPANNED.search(text) for text in texts[first:end]):
+        # Where cells span rows, a line no longer shows which values belong together.
+        return []
     borders = {index for index in range(first, end) if _BORDER.fullmatch(texts[index])}
     # With a border under every row, a row can take several lines.
     ruled = len(borders) > 3 or any("=" in texts[index] for index in borders)
