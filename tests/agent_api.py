@@ -21,9 +21,14 @@ def call(tool, **arguments):
     return {"type": "tool_use", "name": tool, "input": arguments}
 
 
-def claude(home, *arguments, cwd=None, env=None):
+def claude(home, *arguments, api=None, cwd=None, env=None):
     """Inherits no variable, so it sees neither the developer's account nor their settings."""
+    if api is None:
+        # Even commands that need no model would otherwise wait on the real API.
+        with AgentApi({}) as idle:
+            return claude(home, *arguments, api=idle, cwd=cwd, env=env)
     clean = {
+        "ANTHROPIC_BASE_URL": api.url,
         "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
         "HOME": str(home),
         "TMPDIR": str(home),

@@ -8,7 +8,6 @@ import json
 import os
 import resource
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from statistics import median
 from typing import Annotated
 
 import typer
@@ -58,6 +58,9 @@ def main(runs: Annotated[int, typer.Option(min=1, help="Runs of each hook.")] = 
         fields = _project(folder)
         ports = {"up": gateway.server_port, "down": free_port(), "hangs": silent.getsockname()[1]}
         print(f"{'wiki':6}{'hook':18}{'median ms':>10}{'CPU ms':>8}{'max ms':>8}")
+        _report(
+            "", "(bare Python)", [_run([sys.executable, "-c", ""], "", {}) for _ in range(runs)]
+        )
         for state, port in ports.items():
             env = {
                 "PATH": os.environ["PATH"],
@@ -67,12 +70,13 @@ def main(runs: Annotated[int, typer.Option(min=1, help="Runs of each hook.")] = 
             for name in _EVENTS:
                 event = {**fields, "hook_event_name": name}
                 timed = [_time({**event, "session_id": f"{name}{n}"}, env) for n in range(runs)]
-                wall, cpu = zip(*timed, strict=True)
-                print(
-                    f"{state:6}{name:18}{statistics.median(wall):10.0f}"
-                    f"{statistics.median(cpu):8.0f}{max(wall):8.0f}"
-                )
+                _report(state, name, timed)
         gateway.shutdown()
+
+
+def _report(state: str, name: str, timed: list[tuple[float, float]]) -> None:
+    wall, cpu = zip(*timed, strict=True)
+    print(f"{state:6}{name:18}{median(wall):10.0f}{median(cpu):8.0f}{max(wall):8.0f}")
 
 
 def _project(folder: Path) -> dict[str, object]:
@@ -94,14 +98,18 @@ def _project(folder: Path) -> dict[str, object]:
 
 
 def _time(event: dict[str, object], env: dict[str, str]) -> tuple[float, float]:
-    """Wall and CPU milliseconds."""
     # Each Stop is the ordinary one, which lets the agent go and scans for corrections.
     event = {**event, "stop_hook_active": event["hook_event_name"] == "Stop"}
     command = [str(Path(sys.executable).with_name("wikifact")), "hook", "claude"]
+    return _run(command, json.dumps(event), env)
+
+
+def _run(command: list[str], given: str, env: dict[str, str]) -> tuple[float, float]:
+    """Wall and CPU milliseconds."""
     started, used = time.perf_counter(), _children_cpu()
-    done = subprocess.run(command, input=json.dumps(event), env=env, capture_output=True, text=True)
+    done = subprocess.run(command, input=given, env=env, capture_output=True, text=True)
     if done.returncode or done.stderr:
-        sys.exit(f"{event['hook_event_name']} failed: {done.stderr}")
+        sys.exit(f"A hook failed: {done.stderr}")
     return (time.perf_counter() - started) * 1000, (_children_cpu() - used) * 1000
 
 

@@ -54,8 +54,7 @@ class Desk:
         arguments += ("--plugin-dir", ROOT / "plugin") if plugin else ()
         arguments += ("--permission-mode", "default", "--output-format", "stream-json", "--verbose")
         with AgentApi(script) as api:
-            env["ANTHROPIC_BASE_URL"] = api.url
-            output = claude(self.home, "-p", prompt, *arguments, cwd=self.repo, env=env)
+            output = claude(self.home, "-p", prompt, *arguments, api=api, cwd=self.repo, env=env)
         self.events = [json.loads(line) for line in output.splitlines()]
         self.result = [event for event in self.events if event["type"] == "result"][-1]
         return api
@@ -108,7 +107,7 @@ def test_the_agent_and_its_subagent_are_briefed_and_each_held_once(desk, stack, 
     assert desk.result["result"] == "The answer."
     assert json.dumps(desk.events).count("WikiFact found 1 correction") == 1
     (log,) = (desk.home / "wikifact" / "hooks").glob("*.log")
-    assert "quote" in wait_until(log.read_text).lower()
+    assert desk.git("rev-parse", "--short", "HEAD") in wait_until(log.read_text, seconds=120)
 
     again = {"MAIN": [desk.work, "Another answer."]}
     api = desk.run(url, again, prompt, "--resume", desk.result["session_id"])
@@ -122,11 +121,26 @@ def test_evidence_is_stamped_and_an_agent_that_sent_some_is_not_held(desk, stack
     text = "# Shop\n\nThe shop's invoices are archived in the ledger database every night.\n"
     ingest = call(INGEST, wiki=desk.wiki, name="README.md", text=text)
     script = {"MAIN": [desk.work, [desk.submit(), ingest], "The answer."]}
-    api = desk.run(url, script, "MAIN: look around", "--allowedTools", f"{SUBMIT},{INGEST}")
+    api = desk.run(
+        url, script, "MAIN: look around", "--allowedTools", "mcp__plugin_wikifact_wikifact"
+    )
 
     stamp = (f"acme/{desk.home.name}", "faster-checkout", desk.git("rev-parse", "HEAD"))
     assert stamps(stack, desk.wiki, 2) == {("file", *stamp), ("document", *stamp)}
     assert ASKED not in api.seen("MAIN")
+
+
+def test_compaction_is_not_held_and_brings_the_instruction_back(desk, url):
+    script = {"MAIN": [desk.work, "The answer."]}
+    desk.run(url, script, "MAIN: look around", WIKIFACT_HOOK_WORK_CALLS="0")
+    resume = ["--resume", desk.result["session_id"], "--include-hook-events"]
+    api = desk.run(url, {"MAIN": ["<summary>It read five files.</summary>"]}, "/compact", *resume)
+
+    ran = [event for event in desk.events if event.get("subtype") == "hook_response"]
+    outputs = {event["hook_name"]: event["output"] for event in ran}
+    assert "Call search" in outputs.pop("SessionStart:compact")
+    assert not any(outputs.values())
+    assert len(api.requests["MAIN"]) == 1
 
 
 def test_stamping_grants_no_permission(desk, stack, url):

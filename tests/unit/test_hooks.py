@@ -311,14 +311,20 @@ def test_a_bad_setting_is_named(monkeypatch):
         environment.wait_seconds()
 
 
-def test_verify_starts_once_detached_and_only_in_a_checkout(hook, monkeypatch, tmp_path):
+def test_verify_starts_once_detached_and_only_where_the_default_branch_is_clear(
+    hook, monkeypatch, tmp_path
+):
     started = []
     spawner = {"Popen": lambda command, **how: started.append((command, how)), "DEVNULL": None}
     monkeypatch.setattr(verifier, "subprocess", type("Spawner", (), spawner))
     monkeypatch.delenv("WIKIFACT_HOOK_VERIFY_MINUTES")
     monkeypatch.setenv("WIKIFACT_WIKI", "acme-shop")
     hook("SessionStart", cwd=str(tmp_path))
+    git("branch", "--move", "stable")
+    git("switch", "--create", "topic")
+    hook("SessionStart")
     assert started == []
+    git("branch", "main")
     hook("SessionStart")
     hook("SessionStart", session_id="another")
     ((command, how),) = started

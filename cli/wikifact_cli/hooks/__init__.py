@@ -3,6 +3,8 @@
 The agent waits for these modules, so they import only the standard library.
 """
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -38,6 +40,8 @@ HANDLERS: dict[str, Callable[[Event], Reply]] = {
 
 def main(argv: list[str]) -> int:
     """Always 0: another status would show the user an error, or block the agent."""
+    # The garbage collections at exit would add about a tenth to the agent's wait.
+    atexit.register(gc.freeze)
     try:
         if argv == ["wiki"]:
             print(Project.at(Path.cwd()).wiki)

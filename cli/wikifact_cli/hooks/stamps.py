@@ -31,7 +31,7 @@ def on_sending(event: Event) -> Reply:
     if updated == given:
         return {}
     if event.codex:
-        # Codex takes a changed input only with this word, and still asks for its own approval.
+        # Codex takes a changed input only with this word, which is not known to waive approval.
         return event.reply(updatedInput=updated, permissionDecision="allow")
     # To Claude Code, "allow" would waive the user's permission prompt.
     return event.reply(updatedInput=updated)
@@ -110,9 +110,12 @@ def _default_branch(checkout: Checkout) -> str | None:
     if remote := checkout.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
         return remote.removeprefix("refs/remotes/")
     names = [*USUAL_DEFAULTS, "develop", checkout.ask("config", "--get", "init.defaultBranch")]
-    listed = checkout.ask(
-        "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes"
-    )
-    known = set((listed or "").split("\n"))
+    known = branch_names(checkout)
     candidates = (f"{prefix}{name}" for name in names if name for prefix in ("origin/", ""))
     return next((candidate for candidate in candidates if candidate in known), None)
+
+
+def branch_names(checkout: Checkout) -> set[str]:
+    """Local ones as `main`, and remote ones as `origin/main`."""
+    shape = "--format=%(refname:lstrip=2)"
+    return set((checkout.ask("for-each-ref", shape, "refs/heads", "refs/remotes") or "").split())

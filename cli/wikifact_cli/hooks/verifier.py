@@ -3,8 +3,10 @@
 import subprocess
 import sys
 
+from wikifact_cli.checkout import Checkout
 from wikifact_cli.hooks import environment, state
 from wikifact_cli.hooks.project import Project
+from wikifact_cli.hooks.stamps import USUAL_DEFAULTS, branch_names
 
 
 def start(project: Project) -> None:
@@ -13,7 +15,9 @@ def start(project: Project) -> None:
     if project.checkout is None or seconds == 0:
         return
     log = state.path_for("verify", project.wiki, project.checkout.repo()).with_suffix(".log")
-    if state.written_within(log, seconds) or not state.append(log, ""):
+    if state.written_within(log, seconds) or not _has_clear_default(project.checkout):
+        return
+    if not state.append(log, ""):
         return
     # -P: a module in the project's folder must not be imported in place of ours.
     wikifact = [sys.executable, "-P", "-m", "wikifact_cli"]
@@ -25,3 +29,9 @@ def start(project: Project) -> None:
             stderr=output,
             start_new_session=True,
         )
+
+
+def _has_clear_default(checkout: Checkout) -> bool:
+    """Without one, verify reads the current branch, which may be unmerged work."""
+    names = {name.removeprefix("origin/") for name in branch_names(checkout)}
+    return len(names) == 1 or not names.isdisjoint({"HEAD", *USUAL_DEFAULTS})
