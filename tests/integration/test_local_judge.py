@@ -122,6 +122,7 @@ def test_an_inference_that_takes_arithmetic_is_not_rejected(judge):
         (GATEWAY, "The gateway listens on port 9000", "contradict"),
         (GATEWAY, "The console listens on port 8501", "unrelated"),
         ("The timeout is 30 s", "The timeout is 60 s", "contradict"),
+        ("A job makes up to 2 retries.", "A job makes up to 5 retries.", "contradict"),
         ("Billing uses Postgres", "Billing uses Redis for locks", "unrelated"),
         ("Backups are encrypted.", "Backups are encrypted with AES-256.", "refine"),
         ("Backups are encrypted with AES-256.", "Backups are encrypted.", "covered"),

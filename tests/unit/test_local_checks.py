@@ -170,6 +170,7 @@ def test_english_and_code_are_readable(text, readable):
         ("Shard 12 has 3 replicas.", "Shard 13 has 3 replicas.", True),
         ("The capital of France is Paris.", "The capital of Spain is Madrid.", True),
         ("The capital of France is Paris.", "The capital of France is Lyon.", False),
+        ("The DAG permits 2 runs at once.", "The DAG permits 5 runs at once.", False),
         ("v2 is the current API version.", "v3 is the current API version.", False),
         ("The Postgres port is 5432.", "The PostgreSQL port is 5433.", False),
     ],

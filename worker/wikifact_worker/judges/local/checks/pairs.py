@@ -17,6 +17,8 @@ _VERSION = regex.compile(r"v?\d+(?:\.\d+)*\+?")
 _REQUIRED = regex.compile(r"\bis (?:required|needed|installed|pinned|used)\b")
 _LIMIT = regex.compile(r"\b(?:up to|at most|at least|limited to|capped at|defaults to)$")
 _AMOUNT = regex.compile(r"\b(?:is|after|every|below|above|within|lasts|waits)$")
+_BOUNDS = frozenset({"most", "least", "after", "over", "under", "within"})
+_COPULAS = (["is"], ["are"], ["was"], ["were"], ["has"])
 _CHANGE = regex.compile(
     r"(?i)\b(?:now|instead|no longer|any ?more|moved|replaced|switched|migrated|dropped|removed"
     r"|renamed|changed|raised|lowered|rather than)\b"
@@ -44,6 +46,11 @@ class Swap:
 
     @property
     def in_subject(self) -> bool:
+        # In "makes up to 2 retries", the number counts a noun that only looks like a verb.
+        last = self.before[-1] if self.before else ""
+        counting = last in words.STOP_WORDS or last in _BOUNDS or regex.fullmatch(r"[a-z]+s", last)
+        if counting and self.old and self.old[0].isdigit() and self.after[:1] not in _COPULAS:
+            return False
         return (
             bool(self.after)
             and not any(_VERB.fullmatch(word) for word in self.before)
