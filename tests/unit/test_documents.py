@@ -206,6 +206,14 @@ def test_each_decision_in_a_log_has_its_own_status():
     assert claims(text, "decisions.md", "shop") == ["shop, Decisions: The queue is Redis 7."]
 
 
+def test_pasted_spaces_and_colour_codes_stay_in_the_quote_only():
+    [found] = extract("README.md", "#\xa0Ledger\n\n-\xa0Jobs last \x1b[1m5\x1b[0m\xa0s.")
+    assert (found.claim, found.quote) == (
+        "Ledger: Jobs last 5 s.",
+        "Jobs last \x1b[1m5\x1b[0m\xa0s.",
+    )
+
+
 def test_other_scripts_are_split_into_sentences():
     assert claims(
         "Кэш очищается ночью. Логи хранятся 30 дней.\n\n缓存每天凌晨清空。日志保留30天。"

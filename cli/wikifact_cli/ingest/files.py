@@ -74,8 +74,10 @@ def read(path: Path) -> str:
     match = from_bytes(
         path.read_bytes(), cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
-    if match is None or "\x00" in (text := str(match)):
+    if match is None:
         raise InvalidInput("is binary or in an unknown encoding; save it as UTF-8 text")
+    if "\x00" in (text := str(match)):
+        raise InvalidInput("is binary: it holds a NUL byte; if it is text, remove that byte")
     if len(text) > limits.DOCUMENT_CHARS:
         raise too_large
     return text

@@ -1,5 +1,6 @@
 """What an ingest did, or would do."""
 
+import re
 from collections import Counter
 
 from pydantic import BaseModel, computed_field
@@ -8,6 +9,7 @@ from wikifact.domain.documents import Statement
 from wikifact.domain.text import one_line
 from wikifact.domain.views import RequestView
 
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET = ("created", "confirmed")
 
 
@@ -32,7 +34,7 @@ class Report(BaseModel):
 
 def inert(text: str) -> str:
     """A document's words can neither start a line of their own nor steer a terminal."""
-    return "".join(char if char.isprintable() else "\ufffd" for char in one_line(text))
+    return _STEERING.sub("\ufffd", one_line(text))
 
 
 def as_text(report: Report) -> str:

@@ -19,6 +19,8 @@ from wikifact.domain.documents import Statement
 MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdc")
 RST = (".rst", ".rest", ".rst.txt")
 PLAIN = (".txt", ".text")
+# Fixed spaces from web pages and colour codes from terminals.
+_PASTED = re.compile(r"[\xa0\u2000-\u200a\u202f]|\x1b\[[\d;]{0,30}m")
 _NO_FACTS = re.compile(
     r"(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
     r"|code.of.conduct\.\w+)$"
@@ -32,7 +34,8 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
     if _NO_FACTS.search(name):
         return []
     # A byte-order mark would hide the first heading.
-    lines = Lines(text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff")
+    lines = Lines(_PASTED.sub(lambda found: " " * len(found.group()), text))
     outline = _outline(name.lower(), lines)
     record = decisions.is_record(name, outline)
     if record:
@@ -48,9 +51,7 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
             claim = unicodedata.normalize("NFC", claim)
             start, end = said.sentence.start, said.sentence.end
             if len(claim) <= limits.CLAIM_CHARS and end - start <= limits.QUOTE_CHARS:
-                found.setdefault(
-                    claim, Statement(claim, lines.source[start:end], lines.number(start))
-                )
+                found.setdefault(claim, Statement(claim, text[start:end], lines.number(start)))
     return list(found.values())
 
 
