@@ -93,16 +93,20 @@ def test_only_a_file_that_differs_from_the_default_branch_names_its_branch(shop)
     ("encoding", "text"),
     [
         ("utf-8", "Größe: 5 µm 👩‍🔬 缓存"),
+        ("utf-8", "The worker Vuë Bôsö-Neçdörü polls its queue.\n"),
         ("utf-8-sig", "# Café\n"),
         ("utf-16", "The café opens at 9.\r\n"),
-        ("cp1252", "The café’s “premium” plan costs €20 a seat.\n"),
-        ("cp1251", "Кэш очищается каждую ночь, а логи хранятся тридцать дней.\n"),
         ("ascii", ""),
     ],
 )
 def test_usual_encodings_are_read(tmp_path, encoding, text):
     (tmp_path / "a.md").write_bytes(text.encode(encoding))
     assert files.read(tmp_path / "a.md") == text
+
+
+def test_another_encoding_is_refused_with_the_remedy(tmp_path):
+    (tmp_path / "a.md").write_bytes("The café opens at 9.".encode("cp1252"))
+    assert "not UTF-8 (at byte 8); save it as UTF-8" in dry_run(tmp_path).stderr
 
 
 def test_bad_files_are_named_and_the_others_go_on(tmp_path):

@@ -1,10 +1,10 @@
 """Which files a path stands for, and their text."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from pathspec import GitIgnoreSpec
 
 from wikifact.documents.reading import MARKDOWN, PLAIN, RST
@@ -12,8 +12,6 @@ from wikifact.domain import limits
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Checkout
 
-# Fewer candidates make fewer wrong guesses on a short file.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 _LIST_FOR_A_TOOL = re.compile(r"(?:.*(?:requirements|constraints).*|CMakeLists|robots)\.txt")
 _NOT_THE_PROJECTS = frozenset({".git", "node_modules", "site-packages", ".pytest_cache"})
 Rules = list[tuple[Path, GitIgnoreSpec]]
@@ -71,12 +69,16 @@ def read(path: Path) -> str:
     )
     if path.stat().st_size > 4 * limits.DOCUMENT_CHARS:
         raise too_large
-    match = from_bytes(
-        path.read_bytes(), cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise InvalidInput("is binary or in an unknown encoding; save it as UTF-8 text")
-    if "\x00" in (text := str(match)):
+    data = path.read_bytes()
+    # No encoding is guessed: on short files a guess garbles even valid UTF-8.
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(
+            f"is binary or not UTF-8 (at byte {error.start + 1:,}); save it as UTF-8 text"
+        ) from None
+    if "\x00" in text:
         raise InvalidInput("is binary: it holds a NUL byte; if it is text, remove that byte")
     if len(text) > limits.DOCUMENT_CHARS:
         raise too_large

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from wikifact.documents import decisions, indented, markdown, noise, subjects
 from wikifact.documents.blocks import Block, Lines, Outline
-from wikifact.documents.inline import word_count
+from wikifact.documents.inline import END_CODE, word_count
 from wikifact.documents.section import Section
 from wikifact.documents.sentences import SOURCE_CHARS
 from wikifact.documents.subjects import LABEL_CHARS, NEGATIVE, Subject
@@ -35,7 +35,7 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
         return []
     # A byte-order mark would hide the first heading.
     text = text.removeprefix("\ufeff")
-    lines = Lines(_PASTED.sub(lambda found: " " * len(found.group()), text))
+    lines = Lines(_PASTED.sub(_blank, text))
     outline = _outline(name.lower(), lines)
     record = decisions.is_record(name, outline)
     if record:
@@ -53,6 +53,12 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
             if len(claim) <= limits.CLAIM_CHARS and end - start <= limits.QUOTE_CHARS:
                 found.setdefault(claim, Statement(claim, text[start:end], lines.number(start)))
     return list(found.values())
+
+
+def _blank(found: re.Match[str]) -> str:
+    """As long as what it replaces. Before a word, spaces for a colour code would indent it."""
+    silent = len(found.group()) > 1 and found.string[found.end() : found.end() + 1].isalnum()
+    return (END_CODE if silent else " ") * len(found.group())
 
 
 def _outline(name: str, lines: Lines) -> Outline:
