@@ -103,8 +103,8 @@ def relation_drills() -> Iterator[Case]:
         yield case(old, new, "unrelated")
     for rivals in _RIVALS * 2:
         subject = chance.choice(("The project", *(name.title() for name in _SERVICES[:4])))
-        apart = chance.choice([group for group in _RIVALS if group != rivals])
-        tools = (*chance.sample(rivals, 2), chance.choice(apart))
+        others = chance.choice([group for group in _RIVALS if group != rivals])
+        tools = (*chance.sample(rivals, 2), chance.choice(others))
         old, new, beside = (f"{subject} uses {tool}." for tool in tools)
         yield case(old, new, "contradict")
         yield case(old, beside, "unrelated")
