@@ -13,7 +13,7 @@ from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki, show
 
 def command(
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="A git checkout or a plain folder.")
+        Path, typer.Argument(metavar="DIR", help="A git checkout or a plain folder.")
     ] = Path(),
     wiki: Wiki = DEFAULT_WIKI,
     check: Annotated[
