@@ -14,6 +14,7 @@ from wikifact_evals.fit.cases import (
     cascade_relation_cases,
     cascade_support_cases,
     mquake_cases,
+    neighbour_cases,
     tuning_cases,
 )
 from wikifact_evals.fit.drills import relation_drills, support_drills
@@ -65,6 +66,8 @@ def fit(
     nli = RecordedNli(settings.cache)
     console.print("Reading the cases. The first run takes about half an hour on two cores.")
     seen = {name: list(_EXAMPLES[name](Reader(nli), cases[name])) for name in cases}
+    neighbours = neighbour_cases(tuning_cases("relation"))
+    seen["relation"] += examples.relation_examples(Reader(nli), neighbours)
     for cascade in cases["dependents"]:
         seen["support"] += examples.support_examples(Reader(nli), cascade_support_cases(cascade))
         seen["relation"] += examples.relation_examples(Reader(nli), cascade_relation_cases(cascade))

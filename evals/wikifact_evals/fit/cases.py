@@ -9,12 +9,14 @@ from pathlib import Path
 
 from wikifact.domain.evidence import Evidence
 from wikifact_evals.fit.drills import Case
+from wikifact_worker.judges.local.checks.pairs import overlap
 from wikifact_worker.judges.questions import PremiseChange, StillFollows, Support
 
 _TUNE = Path(__file__).parents[1] / "cases" / "tune"
 # A second citizenship or child does not replace the first.
 _MANY_VALUED = frozenset({"P27", "P40", "P69", "P106", "P108", "P112", "P136", "P175", "P800"})
 _NEIGHBOURS_A_RELATION = 6
+_MAY_BE_THE_SAME = 0.6
 
 
 def tuning_cases(kind: str) -> list[Case]:
@@ -53,6 +55,26 @@ def mquake_cases(updates: Path) -> Iterator[Case]:
         for one, other in pairwise(rows):
             if one["relation"] != other["relation"]:
                 yield _pair(source, one["old"], other["new"], "unrelated")
+
+
+def neighbour_cases(relations: list[Case]) -> Iterator[Case]:
+    """Facts of different compatible pairs that share some words, as they meet in a full wiki.
+
+    Written pairs are all close, so without these the head takes a loose neighbour for a rival.
+    """
+    compatible = [case for case in relations if case["label"] == "unrelated"]
+    for place, case in enumerate(compatible):
+        fact = case["incoming" if place % 2 else "existing"]
+        nearness = {
+            other[side]: overlap(fact, other[side])
+            for other in compatible
+            for side in ("existing", "incoming")
+            if other["source"] == case["source"] and other is not case
+        }
+        loose = [text for text in nearness if nearness[text] <= _MAY_BE_THE_SAME]
+        nearest = sorted(loose, key=lambda text: -nearness[text])
+        for text in nearest[place % 3 : place % 3 + 1]:
+            yield _pair(case["source"], text, fact, "unrelated")
 
 
 def _pair(source: str, existing: str, incoming: str, label: str) -> Case:
