@@ -24,7 +24,7 @@ def dispute(rig):
 def unsure_of(kind, **answer):
     def fault(question):
         if isinstance(question, MatchScope) and kind is Relate:
-            return ScopeAnswer(matches=(0,), judge="scripted")
+            return ScopeAnswer(matches=tuple(range(len(question.candidates))), judge="scripted")
         if isinstance(question, kind):
             return replace(question.unanswered("scripted", ""), **answer)
         return None
@@ -79,6 +79,16 @@ def test_an_unsure_contradiction_keeps_both_and_fresh_support_clears_each(rig):
     rig.submit(first, said(first, ref="chat, turn 7"))
     rig.submit(second, said(second, ref="chat, turn 8"))
     assert rig.texts() == [first, second]
+
+
+def test_values_of_different_keys_in_one_file_coexist_whatever_the_judge_says(rig):
+    held = rig.add(THIRTY, CODE)
+    rig.break_judge(unsure_of(Relate, relation="contradict", sure=True))
+    other = ("Results are kept for 500 seconds.", quote("keep_results_seconds = 500"))
+    assert rig.submit(*other).outcome == "created"
+    rig.finish(rig.app.cleanup(rig.wiki))
+    assert rig.texts() == [THIRTY, other[0]]
+    assert rig.submit(SIXTY, quote("timeout_seconds = 60")).fact_ids == [held]
 
 
 def test_rejudge_settles_what_a_weaker_judge_left_in_doubt(rig):

@@ -3,6 +3,7 @@
 import pytest
 
 from rig import quote
+from wikifact.domain.inputs import Page
 
 GUIDE = """# Heron
 
@@ -116,6 +117,14 @@ def test_a_statement_whose_request_failed_is_judged_by_the_next_ingest(rig):
     rig.clerk.judge = rig.real_judge
     assert [part.outcome for part in rig.ingest(GUIDE).parts] == ["created"]
     assert len(rig.texts("all")) == 3
+
+
+def test_verify_cannot_restore_a_decision_that_was_superseded(rig):
+    decision = "# Queue\n\nStatus: {}\n\n## Decision\n\nHeron uses RabbitMQ as its queue.\n"
+    rig.ingest(decision.format("accepted"), "docs/adr/0001-queue.md")
+    rig.ingest(decision.format("superseded by ADR-0002"), "docs/adr/0001-queue.md")
+    assert about(rig, "RabbitMQ", "doubted")
+    assert rig.app.quotes(rig.wiki, Page()).quotes == []
 
 
 def test_rejected_options_superseded_decisions_and_examples_become_no_facts(rig):

@@ -63,7 +63,7 @@ def test_a_claim_is_judged_again_when_the_revision_moves_under_it(rig):
     request = rig.submit(THIRTY, said(THIRTY))
 
     assert (request.outcome, request.fact_ids) == ("confirmed", [twin])
-    assert [entry.question for entry in request.trace].count("support") == 1
+    assert [entry.question for entry in request.trace].count("claim_check") == 1
 
 
 def test_a_second_worker_stands_by_and_the_lock_is_renewed(rig):

@@ -14,7 +14,7 @@ Row = dict[str, Any]
 Part = Literal["heldout", "tune", "none"]
 _OWN = Path(__file__).parent.parent / "cases"
 # MQuAKE's properties that can hold several values at once, so that a new one replaces nothing.
-_MANY_VALUED = {"P27", "P40", "P69", "P106", "P108", "P112", "P136", "P175", "P800"}
+MANY_VALUED = {"P27", "P40", "P69", "P106", "P108", "P112", "P136", "P175", "P800"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Cases:
         by_source = defaultdict(list)
         for row in (row for file in files for row in _read(file)):
             wanted = not self.sources or row["source"] in self.sources
-            if wanted and row.get("relation") not in _MANY_VALUED:
+            if wanted and row.get("relation") not in MANY_VALUED:
                 by_source[row["source"]].append(row)
         return [row for rows in by_source.values() for row in self._sample(rows)]
 

@@ -8,13 +8,12 @@ from itertools import pairwise, product
 from pathlib import Path
 
 from wikifact.domain.evidence import Evidence
+from wikifact_evals.accuracy.cases import MANY_VALUED
 from wikifact_evals.fit.drills import Case
 from wikifact_worker.judges.local.checks.pairs import overlap
 from wikifact_worker.judges.questions import PremiseChange, StillFollows, Support
 
 _TUNE = Path(__file__).parents[1] / "cases" / "tune"
-# A second citizenship or child does not replace the first.
-_MANY_VALUED = frozenset({"P27", "P40", "P69", "P106", "P108", "P112", "P136", "P175", "P800"})
 _NEIGHBOURS_A_RELATION = 6
 _MAY_BE_THE_SAME = 0.6
 
@@ -40,7 +39,7 @@ def mquake_cases(updates: Path) -> Iterator[Case]:
     by_relation: dict[tuple[str, str], list[Case]] = defaultdict(list)
     by_subject: dict[tuple[str, str], list[Case]] = defaultdict(list)
     for row in _read(updates):
-        if row["relation"] not in _MANY_VALUED:
+        if row["relation"] not in MANY_VALUED:
             source = f"mquake-{zlib.crc32(row['group'].encode()) % 2 + 1}"
             by_relation[source, row["relation"]].append(row)
             by_subject[source, row["group"]].append(row)

@@ -12,8 +12,11 @@ from wikifact.domain.text import Moment
 Status = Literal["active", "doubted", "retired"]
 Doubt = Literal["unverified", "disputed", "premise", "source"]
 Cause = Literal["created", "imported", "refined", "corrected", "restored"]
-# vanished: gone from its source. against: the evidence on which the fact was retracted.
-ReferenceState = Literal["current", "vanished", "replaced", "retracted", "against"]
+# vanished: verify found it gone. withdrawn: its document no longer states it, though the words may
+# remain, as in a superseded decision. against: the evidence on which the fact was retracted.
+ReferenceState = Literal["current", "vanished", "withdrawn", "replaced", "retracted", "against"]
+
+LOST = ("vanished", "withdrawn")
 
 
 class Version(BaseModel, frozen=True):
@@ -95,7 +98,7 @@ class Fact:
 
     @property
     def source(self) -> str:
-        states = ("replaced", "retracted") if self.status == "retired" else ("vanished",)
+        states = ("replaced", "retracted") if self.status == "retired" else LOST
         if shown := self.references or [ref for ref in self.evidence if ref.state in states]:
             return max(shown, key=lambda ref: (ref.version, ref.observed_at)).ref
         return "derived" if self.premises else "imported"
@@ -103,7 +106,7 @@ class Fact:
     def cite(self, new: Reference) -> None:
         """Add evidence. The same quote from the same source is only brought up to date."""
         for position, held in enumerate(self.evidence):
-            state = "current" if held.state == "vanished" else held.state
+            state = "current" if held.state in LOST else held.state
             if (state, held.source, held.quote) == (new.state, new.source, new.quote):
                 newest = new if new.observed_at >= held.observed_at else held
                 kept = {"version": held.version, "anchored": held.anchored, "state": state}
@@ -112,13 +115,19 @@ class Fact:
                 return
         self.evidence.append(new)
 
-    def find_quote(self, position: int, ref: str, text: str) -> None:
-        found = {"ref": ref, "text": text, "state": "current", "anchored": True, "now_reads": None}
+    def find_quote(self, position: int, **changed: str | None) -> None:
+        found = {**changed, "state": "current", "anchored": True, "now_reads": None}
         self.evidence[position] = self.evidence[position].model_copy(update=found)
         self.doubts.pop("source", None)
 
-    def lose_quote(self, position: int, why: str, now_reads: str | None = None) -> None:
-        lost = {"state": "vanished", "now_reads": now_reads}
+    def lose_quote(
+        self,
+        position: int,
+        state: Literal["vanished", "withdrawn"],
+        why: str,
+        now_reads: str | None = None,
+    ) -> None:
+        lost = {"state": state, "now_reads": now_reads}
         self.evidence[position] = self.evidence[position].model_copy(update=lost)
         # A quote that was never in its file cannot stand in for one that was.
         if not any(reference.anchored for reference in self.references):
@@ -126,7 +135,7 @@ class Fact:
 
     def spend_evidence(self, state: Literal["replaced", "retracted"]) -> None:
         self.evidence = [
-            ref.model_copy(update={"state": state}) if ref.state in ("current", "vanished") else ref
+            ref.model_copy(update={"state": state}) if ref.state in ("current", *LOST) else ref
             for ref in self.evidence
         ]
 

@@ -33,7 +33,7 @@ def file(
         "kind": kind,
         "payload": Jsonb(payload, to_json),
         "key": hashlib.sha256(key.encode()).digest() if key else None,
-        "background": kind in ("cleanup", "ingest", "rejudge"),
+        "background": kind in ("cleanup", "ingest", "rejudge", "verify"),
         "fact_ids": list(fact_ids),
     }
     if filed := db.execute(_SQL["file"], values).fetchone():

@@ -88,6 +88,8 @@ class Support(Question[SupportAnswer]):
     claim: str
     evidence: tuple[Evidence, ...]
     premises: tuple[str, ...] = ()
+    # Accepted facts on the same subject, each with its quote from a source that the evidence shares.
+    precedents: tuple[tuple[str, str], ...] = ()
 
     def unanswered(self, judge: str, reason: str) -> SupportAnswer:
         return SupportAnswer(

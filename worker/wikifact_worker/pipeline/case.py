@@ -82,7 +82,8 @@ def _shown(question: Any) -> dict[str, JsonValue]:
             return [item.ref if isinstance(item, Evidence) else item for item in value]
         return value
 
-    return {f.name: to_jsonable_python(plain(getattr(question, f.name))) for f in fields(question)}
+    names = [shown.name for shown in fields(question) if shown.name != "precedents"]
+    return {name: to_jsonable_python(plain(getattr(question, name))) for name in names}
 
 
 def _storable(answer: A) -> A:

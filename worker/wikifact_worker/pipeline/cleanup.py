@@ -62,6 +62,8 @@ def _resolve(case: Case, one: Fact, other: Fact) -> bool:
     # An inference resembles what it rests on.
     if one.id in case.changes.downstream([other]) or other.id in case.changes.downstream([one]):
         return False
+    if standing.other_setting(Claim.restating(newer, []), older):
+        return False
     answer = grounds.relate(case, older.text, newer.text)
     if not answer.sure or answer.relation == "unrelated":
         return False

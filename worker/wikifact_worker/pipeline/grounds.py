@@ -1,5 +1,6 @@
 """Part of step 3: what a claim may stand on, and whether that supports it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from wikifact.domain.evidence import Evidence
@@ -21,7 +22,7 @@ def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> Re
     return case.ask(STEP, Relate(existing, incoming, hinted))
 
 
-def support(case: Case, claim: Claim) -> SupportAnswer:
+def support(case: Case, claim: Claim, matches: Sequence[Fact] = ()) -> SupportAnswer:
     """Supported, or unsure. Anything else is rejected."""
     if claim.ingested and claim.ingested.verbatim:
         return SupportAnswer(verdict="supported", score=_STATED, judge="code")
@@ -31,11 +32,21 @@ def support(case: Case, claim: Claim) -> SupportAnswer:
             "it rests only on facts that are doubted, retired, or that rest on it in turn;"
             " send evidence of its own"
         )
-    answer = case.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted))
+    sources = {piece.source for piece in claim.evidence}
+    precedents = tuple(
+        (fact.text, ref.text)
+        for fact in matches
+        if "unverified" not in fact.doubts and fact.status != "retired" and not claim.retracts
+        for ref in fact.evidence
+        if ref.source in sources and ref.state in ("current", "vanished")
+    )
+    answer = case.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted, precedents))
     if answer.sure and answer.verdict != "supported":
         finding = "contradicts" if answer.verdict == "refuted" else "does not show"
-        detail = f" ({answer.reason.rstrip('.')})" if answer.reason else ""
-        raise Rejected(f"the evidence {finding} the claim{detail}; quote the lines that state it")
+        why = answer.reason or f"The evidence {finding} the claim."
+        raise Rejected(
+            f"not supported. {why} Send what the evidence shows, or quote the lines that do."
+        )
     return answer
 
 

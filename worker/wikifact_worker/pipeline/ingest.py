@@ -7,7 +7,7 @@ from functools import partial
 from wikifact.domain import limits
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.facts import Fact
+from wikifact.domain.facts import LOST, Fact
 from wikifact.domain.requests import Part, Verdict
 from wikifact.store import sources
 from wikifact.store.sources import Filed, Ingested
@@ -37,12 +37,13 @@ def ingest(case: Case) -> Verdict:
 
     for old in gone if complete else ():
         for fact, position in _quoting(document, old, facts):
-            fact.lose_quote(position, f"{document.name} no longer says this")
+            fact.lose_quote(position, "withdrawn", f"{document.name} no longer says this")
     record = [] if complete else list(gone)
     for claim, old in kept.items():
         now = found[claim] if complete else old
         for fact, position in _quoting(document, old, facts):
-            fact.find_quote(position, ref=f"{document.name}:{now.line}", text=now.quote)
+            moved = {"commit": document.commit} if now.line != old.line else {}
+            fact.find_quote(position, ref=f"{document.name}:{now.line}", text=now.quote, **moved)
         record.append(replace(old, quote=now.quote, line=now.line))
 
     edited = statements.pair_edits([old for old in gone if old.claim in facts], new)
@@ -93,7 +94,7 @@ def _quoting(
     if fact and fact.status != "retired":
         for position, ref in enumerate(fact.evidence):
             same = standing.same_document(ref, piece) and ref.quote == piece.quote
-            if same and ref.state in ("current", "vanished"):
+            if same and ref.state in ("current", *LOST):
                 yield fact, position
 
 

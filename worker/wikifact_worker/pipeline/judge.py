@@ -36,7 +36,9 @@ Relations = list[tuple[Fact, RelationAnswer]]
 
 def judge(case: Case, claim: Claim, scope: Scope, support: SupportAnswer | None = None) -> Ruling:
     claim = grounds.without_spent_evidence(case, claim)
-    ruling = Ruling(claim, support or grounds.support(case, claim), blind=scope.blind)
+    ruling = Ruling(
+        claim, support or grounds.support(case, claim, scope.matches), blind=scope.blind
+    )
     if claim.retracts:
         return _retraction(case, ruling, claim.retracts)
     relations = [(fact, relation(case, claim, fact)) for fact in scope.matches]

@@ -28,6 +28,8 @@ def _coexist(claim: Claim, fact: Fact, answer: RelationAnswer) -> bool:
     # An inference resembles its premises.
     if fact is not claim.corrects and any(fact is premise for premise in claim.premises):
         return True
+    if fact is not claim.corrects and standing.other_setting(claim, fact):
+        return True
     if claim.ingested and standing.in_other_repo(claim.evidence, fact):
         return True
     # The parts of one text, and the documents of one ingest, never undo each other.

@@ -1,15 +1,18 @@
 """Code's rules on which evidence may replace which. No judge has a say in these."""
 
+import re
 from collections.abc import Sequence
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.repos import same_repo
 from wikifact.settings import Settings
+from wikifact_worker.pipeline import lint
 from wikifact_worker.pipeline.claim import Claim
 
 # One claim retires at most this many facts. Further ones that it contradicts are only disputed.
 MAX_RETIRED = 3
+_ASSIGNED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]*+)["']? *+[:=]""")
 
 
 def too_old(claim: Claim, fact: Fact) -> str | None:
@@ -67,6 +70,19 @@ def apart(evidence: Sequence[Evidence], fact: Fact) -> bool:
     """Nor are two statements of one document weighed against each other: its author meant both."""
     together = any(same_document(piece, ref) for piece in evidence for ref in fact.references)
     return together or in_other_repo(evidence, fact)
+
+
+def other_setting(claim: Claim, fact: Fact) -> bool:
+    """Do the two give values to different keys of one file? Then neither changes the other."""
+    if not (lint.numbers(claim.text) and lint.numbers(fact.text)):
+        return False
+    pairs = [(a, b) for a in claim.evidence for b in fact.references if a.kind == b.kind == "file"]
+    keys = [(_keys(a), _keys(b)) for a, b in pairs if a.source == b.source]
+    return bool(keys) and all(one and other and one.isdisjoint(other) for one, other in keys)
+
+
+def _keys(piece: Evidence) -> set[str]:
+    return {key.casefold() for key in _ASSIGNED.findall(piece.text)}
 
 
 def seen_anew(piece: Evidence, spent: Reference, holder: Fact) -> bool:

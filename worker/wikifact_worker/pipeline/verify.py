@@ -30,7 +30,7 @@ def verify(case: Case) -> Verdict:
 
     news = list(filter(is_news, findings))
     case.changes.load({finding.fact_id for finding in news})
-    changed = [f for f in news if _apply(case.changes[f.fact_id], f)]
+    changed = [f for f in news if _apply(case.changes[f.fact_id], f, report.commit)]
     doubted = {fact.id: fact for fact in case.changes.changed() if "source" in fact.doubts}
     parts = [_reread(doubted[f.fact_id], f, report) for f in changed if f.fact_id in doubted]
     counts = Counter(finding.found for finding in findings)
@@ -38,16 +38,18 @@ def verify(case: Case) -> Verdict:
     return Verdict("doubted" if doubted else "confirmed", f"quotes: {summary}", [*doubted], parts)
 
 
-def _apply(fact: Fact, finding: Finding) -> bool:
+def _apply(fact: Fact, finding: Finding, commit: str | None) -> bool:
     """Return whether there are new lines for the judge."""
     held = fact.evidence[finding.position]
     if finding.found == "present":
-        fact.find_quote(finding.position, ref=finding.ref or held.ref, text=held.text)
+        # A line number holds only at the commit where it was counted.
+        moved = {"ref": finding.ref, "commit": commit} if finding.ref else {}
+        fact.find_quote(finding.position, **moved)
     elif finding.found == "unanchored":
         fact.evidence[finding.position] = held.model_copy(update={"anchored": False})
     else:
         why = f"its quote {'changed in' if finding.lines else 'vanished from'} {held.source}"
-        fact.lose_quote(finding.position, why, finding.lines)
+        fact.lose_quote(finding.position, "vanished", why, finding.lines)
     return finding.found == "changed" and finding.lines != held.now_reads
 
 

@@ -122,7 +122,8 @@ CREATE TABLE evidence (
     fact_id text NOT NULL REFERENCES facts ON DELETE CASCADE,
     position integer NOT NULL,
     version integer NOT NULL,
-    state text NOT NULL CHECK (state IN ('current', 'vanished', 'replaced', 'retracted', 'against')),
+    state text NOT NULL
+        CHECK (state IN ('current', 'vanished', 'withdrawn', 'replaced', 'retracted', 'against')),
     kind text NOT NULL,
     ref text NOT NULL,
     text text NOT NULL,

@@ -6,6 +6,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.grounding import grounding_checks, is_mismatched
 from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states, takes_back
 from wikifact_worker.judges.local.heads import Checks, Head
@@ -24,6 +25,7 @@ RELEVANT = 0.6
 _LONGEST_CLAIM_TOKENS = 300
 _TOO_LONG = "The claim is too long for the local judge. Shorten it."
 _STATED_SCORE = 0.97
+_ALIKE_SCORE = 0.9
 _MISMATCHED_SCORE = 0.5
 
 
@@ -42,6 +44,13 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
     if any(is_prose(piece) and states(live_text(piece), claim) for piece in evidence):
         reason = "The quote states the claim."
         return SupportAnswer(verdict="supported", score=_STATED_SCORE, judge=JUDGE, reason=reason)
+    if any(
+        changed_alike(fact, quote, claim, piece.text)
+        for fact, quote in question.precedents
+        for piece in question.evidence
+    ):
+        reason = "The quote changed just as the claim did."
+        return SupportAnswer(verdict="supported", score=_ALIKE_SCORE, judge=JUDGE, reason=reason)
     if any(is_prose(piece) and takes_back(piece.text, claim) for piece in evidence):
         return question.unanswered(JUDGE, "The quote says this, and then casts doubt on it.")
     if reader.count(claim) > _LONGEST_CLAIM_TOKENS:
