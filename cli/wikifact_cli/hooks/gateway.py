@@ -1,8 +1,9 @@
 """Reads from the gateway, within a deadline. No answer is None, whatever its cause."""
 
 import json
+import socket
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -27,24 +28,11 @@ def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]
     hung = state.path_for("hung", url)
     if state.written_within(hung, _REST_SECONDS):
         return None
-    # Imported before the clock starts, and only by the hooks that ask.
-    from http.client import HTTPConnection, HTTPException, HTTPSConnection
-
-    parts, token = urlsplit(url), environment.setting("TOKEN")
     answers = []
 
     def ask() -> None:
-        # http.client uses no proxy and follows no redirect, so a prompt goes only to the gateway.
-        connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-        with (
-            suppress(OSError, HTTPException, ValueError, LookupError, TypeError),
-            closing(connect(parts.netloc)) as connection,
-        ):
-            headers = {"Authorization": f"Bearer {token}"} if token else {}
-            connection.request("GET", f"{parts.path}?{urlencode(query)}", headers=headers)
-            with connection.getresponse() as response:
-                if response.status == 200:
-                    answers.append(json.loads(response.read(_ANSWER_BYTES))[field])
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            answers.append(json.loads(_fetch(url, query))[field])
 
     # A socket's timeout covers neither a name lookup nor an answer that trickles in.
     asking = threading.Thread(target=ask, daemon=True)
@@ -53,3 +41,28 @@ def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]
     if asking.is_alive():
         state.append(hung, "")
     return answers[0] if answers else None
+
+
+def _fetch(url: str, query: dict[str, object]) -> bytes:
+    """The body of a 200 answer. With no proxy or redirect, a prompt goes only to the gateway.
+
+    Importing http.client would take a fifth of a hook's time. HTTP/1.0 needs no such library,
+    since its body is never chunked and ends with the connection.
+    """
+    parts, token = urlsplit(url), environment.setting("TOKEN").strip()
+    host, secure = parts.hostname, parts.scheme == "https"
+    if not host:
+        raise ValueError(f"{url} names no host")
+    lines = [f"GET {parts.path}?{urlencode(query)} HTTP/1.0", f"Host: {parts.netloc}"]
+    lines += [f"Authorization: Bearer {token}"] if token else []
+    connection = socket.create_connection((host, parts.port or (443 if secure else 80)))
+    if secure:
+        import ssl
+
+        connection = ssl.create_default_context().wrap_socket(connection, server_hostname=host)
+    with connection, connection.makefile("rb") as answer:
+        connection.sendall("\r\n".join([*lines, "", ""]).encode())
+        head, _, body = answer.read(_ANSWER_BYTES).partition(b"\r\n\r\n")
+    if head.split()[1] != b"200":
+        raise ConnectionError(f"{url} refused")
+    return body
