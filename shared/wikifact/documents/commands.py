@@ -13,7 +13,8 @@ MAX_CHARS = 200
 _SHELL = re.compile(r"|(?:ba|z|fi|pw)?sh|(?:power)?shell\S*|console|terminal|cmd|bat|te?xt|none")
 _PROMPT = re.compile(r"(?:\(\w+\) )?[$%>] +")
 _PLACEHOLDER = re.compile(
-    r"example\.(?:com|org|net)|path/to|\b(?:your|my)[_ -]?\w|\b(?:foo|bar|baz|xxx+)\b|\.\.\.|>>>",
+    r"example\.(?:com|org|net)|path/to|\b(?:your|my)[_ -]?\w|\b(?:foo|bar|baz|xxx+)\b|\.\.\.|>>>"
+    r"|(?-i:\bSome[A-Z])|\b(?:sample|example)\.(?!env)\w",
     re.IGNORECASE,
 )
 _PROGRAM = re.compile(
@@ -35,6 +36,8 @@ def _is_shell(block: Block) -> bool:
 def short(block: Block, lead: str) -> Sentence | None:
     """The block on one line, unless it is long, a program, or shows example values."""
     if len(block.text) > 2 * MAX_CHARS or is_example(lead) or _OUTPUT.search(lead):
+        return None
+    if lead.endswith(" like"):
         return None
     lines = [line.strip() for line in re.sub(r"\\ *\n", "", block.text).split("\n")]
     if any(map(_PROMPT.match, lines)):
@@ -88,5 +91,9 @@ def commented(block: Block, lead: str) -> Iterator[Sentence]:
             )
             plain = len(command) <= MAX_CHARS and not command.endswith("\\")
             offered = _OFFERED.search(f"{lead} {comment}") and _SETS_VALUE.search(command)
-            if comment and plain and not (offered or _PLACEHOLDER.search(command)):
+            if (
+                comment not in ("", "or")
+                and plain
+                and not (offered or _PLACEHOLDER.search(command))
+            ):
                 yield Sentence(f"{comment}: {code(command)}", at, end)

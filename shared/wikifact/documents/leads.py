@@ -11,6 +11,8 @@ from wikifact.documents.subjects import NEGATIVE
 
 NEAREST = 4
 _TERM = re.compile(r"((?:\x02[^\x03]{0,150}\x03|[^\x02]){1,120}?)(?::| [-–—]{1,2}) +(?=\S)")
+# As in a reference: `size` {number} The largest upload.
+_NAME = re.compile(r"(\x02[^\x03]{1,150}\x03) +(?=[{(A-Z])")
 _NO_TERM = re.compile(r"note|important|warning|caution|tip|nb", re.IGNORECASE)
 _ANNOUNCES = re.compile(r"\b(?:the following|as follows|of these|below)\b", re.IGNORECASE)
 _FORWARD = re.compile(r",? (?:like (?:this|so)|as follows|as (?:shown )?below)$")
@@ -19,6 +21,13 @@ _UNFINISHED = re.compile(
     r"|and|or|from|like|includes?|including|do|try|it|so|because|you|command)$|\bthe following\b"
     r"|^(?:to|if|for|when|using|with)\b[^,]*$",
     re.IGNORECASE,
+)
+_RESUMES = re.compile(
+    r"(?:and|or|which|to|in|for|then|will|would|should|gives|prints|if|when|where|with|as|but|so"
+    r"|is|from|instead|before|after) "
+)
+_PROCEDURE = re.compile(
+    r"\b(?:steps?|procedure|process|in order|lifecycle|how to|runbook)\b|^to \w", re.IGNORECASE
 )
 _CONNECTIVE = re.compile(r"^(?:Or|And|Also|Now|Next|Finally|Alternatively|Additionally),? (\w)")
 
@@ -90,6 +99,8 @@ def term(block: Block, text: str) -> str:
     if not (block.marker or block.text.startswith(("**", "__", "`"))):
         return ""
     found = _TERM.match(text)
+    if not found or word_count(found[1]) > 6:
+        found = _NAME.match(text)
     if not found or _NO_TERM.fullmatch(bare(found[1])):
         return ""
     return found[1] if word_count(found[1]) <= (6 if found[1].startswith(CODE) else 4) else ""
@@ -106,7 +117,7 @@ def opens(text: str, block: Block, following: Block) -> bool:
 
 
 def without_opening(text: str) -> str:
-    text = re.sub(r",? e\.?g$", "", text.rstrip(":：.… "))
+    text = re.sub(r",? e\.?g$", "", text.rstrip(":：.,… "))
     text = _CONNECTIVE.sub(lambda found: found[1].upper(), text)
     return _FORWARD.sub("", text)
 
@@ -124,18 +135,28 @@ def is_statement(text: str) -> bool:
 
 def continues_code(before: Block, block: Block, text: str) -> bool:
     """Whether a paragraph opens with the rest of a sentence that a code block interrupted."""
-    resumes = re.match(r"(?:and|or|which|to|in|for|then|will|would|should|gives|prints) ", text)
-    return before.kind == "code" and not block.marker and bool(resumes)
+    # Names such as pip open whole sentences in lower case, but seldom a lead-in.
+    midway = resumes(text) or (re.match("[a-z]+ ", text) and text.endswith(":"))
+    return before.kind == "code" and not block.marker and bool(midway)
+
+
+def resumes(text: str) -> bool:
+    return bool(_RESUMES.match(text))
 
 
 def breaks_off(text: str) -> bool:
     return bool(re.search(r" (?:at|the|an?|of|to|with|from|is|are|see|using|by)$", prose(text)))
 
 
-def is_short_item(item: Block, lead: Block, render: Callable[[str], str]) -> bool:
-    if item.kind != "text" or level(item) != below(lead) or len(item.text) > 200:
+def is_procedure(lead: str) -> bool:
+    """Without such a lead-in or heading, a numbered list mostly holds separate rules."""
+    return bool(_PROCEDURE.search(lead))
+
+
+def is_short_item(item: Block, at: int, lead: str, render: Callable[[str], str]) -> bool:
+    if item.kind != "text" or level(item) != at or len(item.text) > 200:
         return False
     text = render(item.text)
     # Steps say little apart, and their order is part of what they say.
-    most = 8 if item.marker == "number" else 4
+    most = (20 if is_procedure(lead) else 8) if item.marker == "number" else 4
     return word_count(text) <= most and not _TERM.match(text) and item.marker != "term"

@@ -5,11 +5,11 @@ import re
 from wikifact.documents.inline import CODE, END_LINK, LINK, bare, prose, word_count
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-_SECTION = _any(
+_SECTION = any_of(
     r"table of contents|toc|indices and tables|badges|содержание|оглавление|目录|inhalt",
     r"see also|further reading|learn more|(?:more|further) information|next steps",
     r"(?:\w+ (?:and|&|/) )?(?:acknowledge?ments?|thanks)|special thanks|history and credits",
@@ -26,24 +26,28 @@ _SECTION = _any(
     r"release notes|what['’]s (?:new.*|changed)",
     r".*\d\.\d+ changes.*|changes (?:in|since) .*\d.*",
     r"to-?do(?: list)?|future (?:work|plans)|wish ?list",
+    r"(?:upcoming|planned|future) \w+|(?:latest |recent )changes|release information|unreleased",
+    r"(?:version |release )?v?\d+\.\d+[\w.]*\W+(?:\w+\W+){0,2}(?:19|20)\d\d\b.*",
+    r".*\bfor enterprise|(?:commercial|enterprise|professional) support|follow us|social media",
+    r"support(?:ing)? (?:us|the project|this project)|sponsor(?:ship|ing)?",
 )
 # These mostly lead elsewhere, but "Resources" can also give a memory limit.
-_SIDE_SECTION = _any(
+_SIDE_SECTION = any_of(
     r"(?:\w+ )?(?:links|resources|references)|contents|index|navigation|related(?: \w+)?|demo",
     r"(?:authors? \S+ )?credits|authors?|funding|used by|community",
     r"(?:getting )?help(?: (?:and|&) support)?",
     r"contribut(?:e|ing|ions?)(?: .*)?",
 )
-_LICENCE_SECTION = _any(r"licen[cs](?:e|es|ing)\b|copy(?:right|ing)")
+_LICENCE_SECTION = any_of(r"licen[cs](?:e|es|ing)\b|copy(?:right|ing)")
 _NAMES_LICENCE = re.compile(r"\b(?:MIT|BSD|Apache|[AL]?GPL|MPL|ISC|CC0|PSF|Unlicense|[Pp]ropriet)")
-_BOILERPLATE = _any(
+_BOILERPLATE = any_of(
     r"^(?:copyright (?:\(c\)|©|\d)|©|\(c\) )|all rights reserved|permission is hereby granted",
     r"provided .{0,60}as is\b|without warrant|in no event shall|above copyright notice",
     r"spdx-license",
     r"redistributions? (?:and use|of source|in binary)|you may (?:not use this file|obtain a copy)",
     r"should have received a copy|is free software|required by applicable law|see the license",
 )
-_FILLER = _any(
+_FILLER = any_of(
     r"^(?:(?:now|first|next|so|ok),? )?(?:let['’]?s|let us|we['’]ll|we will (?:see|look|cover))\b",
     r"^(?:welcome|thanks?|thank you|congratulations|enjoy|happy|good luck|have fun|feel free)\b",
     r"^(?:that['’]s (?:it|all)|here(?: is| are|['’]s)|below (?:is|are)|todo|tbd|coming soon)\b",
@@ -59,7 +63,7 @@ _FILLER = _any(
     r"^follow these\b|^(?:last updated|date|authors?|deciders)\s?:|^\[ \]|\bgetting involved\b",
     r"\b(?:number|variety) of (?:different )?ways\b|^there are \w+ (?:\w+ )?ways\b",
 )
-_POINTER = _any(
+_POINTER = any_of(
     r"^(?:please |also,? |you (?:can|may) (?:also )?)?(?:see|refer to|check ?out (?:the|our)"
     r"|read (?:more|about)|learn more|find (?:more|out)|head (?:over )?to|(?:take|have) a look"
     r"|visit|consult|back to|click here|view the)\b",
@@ -71,18 +75,18 @@ _POINTER = _any(
     r"^(?:home ?page|website|source(?: code)?|docs|documentation|download|mailing list|tutorial)"
     r": https?://",
 )
-_LINKS_AWAY = _any(
+_LINKS_AWAY = any_of(
     r"\b(?:see|check ?out|found|find|available (?:at|on|in|from)|documented|described|read|visit"
     r"|refer|documentation|docs|please|guide|tutorial|reference|learn)\b"
 )
 # Its meaning lies elsewhere on the page.
-_DEICTIC = _any(
+_DEICTIC = any_of(
     r"\b(?:the(?: [\w-]+){0,2}|see|as|shown|listed|described|mentioned|given) (?:above|below)\b"
     r"(?! (?:\d|CODE|the |an? |zero|which|this|that))|\x04(?:here|this)\b",
     r"\bthe following\b(?![^:]*:| (?:day|morning|week|month|year))",
     r"\b(?:as follows|aforementioned|(?:previous|next) section|(?:mentioned|described) earlier)\b",
 )
-_CHATTY = _any(
+_CHATTY = any_of(
     r"^please (?:report|contact|ask|let|consider|help|send|submit|open|file|join|note)\b",
     r"!$|\bdesigned to be\b",
     r"^(?:there are (?:many|several|some)|of course|in short)\b",
@@ -90,33 +94,37 @@ _CHATTY = _any(
     r"|we (?:think|believe|hope|encourage)|probably|hopefully|unfortunately|fortunately"
     r"|as (?:needed|you like)|(?:very|really|quite|pretty|super) (?:easy|simple|useful))\b",
 )
-_RULE = _any(r"\b(?:must|never|always|only|don['’]t|do not|required?|before|should|use|run)\b")
-_PRAISE = _any(
+_RULE = any_of(r"\b(?:must|never|always|only|don['’]t|do not|required?|before|should|use|run)\b")
+_PRAISE = any_of(
     r"\b(?:blazing(?:ly)?|lightning|amazing|awesome|beautiful(?:ly)?|elegant|powerful|delightful"
     r"|effortless(?:ly)?|seamless(?:ly)?|world-class|best-in-class|cutting-edge|revolutionary"
     r"|intuitive|easy[ -]to[ -](?:use|learn)|makes? it easy|next[ -]generation|incredibly|loved?"
     r"|supercharge\w*|battle-tested|with care|fun)\b"
 )
-_EXAMPLE = _any(
+_EXAMPLE = any_of(
     r"^\W*(?:for (?:example|instance)|e\.g\.|examples?\s?:|as an example|suppose|imagine|say you"
     r"|let['’]s say|assuming you|consider (?:the|this|a)|например|zum beispiel|例如)",
     r"\b(?:this|following|above|below|previous|next|an|our|simple) (?:\w+ )?"
     r"(?:example|snippet)s?\b",
     r"\b(?:might|could|would|should|will) look (?:something )?like\b|, for (?:example|instance),",
 )
-_ILLUSTRATION = _any(
+_ILLUSTRATION = any_of(
     r" ?\((?:e\.g\.|for (?:example|instance))[^()]*\)",
     r"[,;:]? (?:[-–—] )?(?:e\.g\.|for (?:example|instance))[,:]? (?:[^,;.]|\.(?=\S))*(?=\.?$)",
 )
-_ASIDE = _any(
+_ASIDE = any_of(
     rf" ?\((?:see|cf\.) [^()]*\)|(?: [-–—]|[;,]) see {LINK}[^{END_LINK}]*{END_LINK}[\w ]*(?=\.?$)",
+    r", (?:e\.g|for example|for instance)(?=\.$)",
+    r",? as (?:outlined|demonstrated|described|shown|explained|mentioned|noted) (?:above"
+    r"|below)(?=\.$)",
     r"^(?:(?:also|please),? )?note(?::| that) |^(?:tip|hint|info): ",
 )
 _LINKED = re.compile(f"{LINK}[^{LINK}{END_LINK}]*{END_LINK}")
 
 
 def skips_section(heading: str) -> bool:
-    return bool(_SECTION.fullmatch(re.sub(r"^[\W\d]+|[\s:.!?]$", "", bare(heading))))
+    heading = bare(heading)
+    return any(map(_SECTION.fullmatch, (heading, re.sub(r"^[\W\d]+|[\s:.!?]$", "", heading))))
 
 
 def is_licence_section(headings: list[str]) -> bool:
@@ -175,4 +183,4 @@ def _is_vague(text: str) -> bool:
 def trimmed(text: str) -> str:
     """Without the asides that point elsewhere or give an example value."""
     text = _ILLUSTRATION.sub(lambda found: "" if is_concrete(found[0]) else found[0], text)
-    return text if text.startswith(("For ", "To ")) else _ASIDE.sub("", text)
+    return text if text.startswith(("For ", "To ", "If ", "When ")) else _ASIDE.sub("", text)

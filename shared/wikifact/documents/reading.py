@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from wikifact.documents import decisions, indented, markdown, noise, subjects
+from wikifact.documents import decisions, indented, markdown, noise, subjects, worth
 from wikifact.documents.blocks import Block, Lines, Outline
 from wikifact.documents.inline import END_CODE, word_count
 from wikifact.documents.section import Section
@@ -21,6 +21,7 @@ RST = (".rst", ".rest", ".rst.txt")
 PLAIN = (".txt", ".text")
 # Fixed spaces from web pages and colour codes from terminals.
 _PASTED = re.compile(r"[\xa0\u2000-\u200a\u202f]|\x1b\[[\d;]{0,30}m")
+_FRONT_PAGE = re.compile(r"readme\b[^/]*$", re.IGNORECASE)
 _NO_FACTS = re.compile(
     r"(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
     r"|code.of.conduct\.\w+)$"
@@ -40,13 +41,16 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
     record = decisions.is_record(name, outline)
     if record:
         outline = replace(outline, blocks=decisions.in_force(outline))
-    title, blocks = _titled(outline)
+    title, blocks = _titled(outline, subjects.project_of(repo) if _FRONT_PAGE.match(name) else "")
     subject = Subject.of(name, title, repo)
     found: dict[str, Statement] = {}
     for headings, body in _sections(blocks, outline):
         if any(noise.skips_section(h) or (record and decisions.skips_section(h)) for h in headings):
             continue
+        context = [f"{subject.project} {subject.title}".strip(), *headings]
         for said in Section(body, headings, outline.render, record).statements():
+            if not record and not worth.is_worth_keeping(said, context):
+                continue
             claim = subject.claim(headings, said.leads, said.sentence.text, said.fragment)
             claim = unicodedata.normalize("NFC", claim)
             start, end = said.sentence.start, said.sentence.end
@@ -70,7 +74,7 @@ def _outline(name: str, lines: Lines) -> Outline:
     return markdown.read(lines)
 
 
-def _titled(outline: Outline) -> tuple[str, list[Block]]:
+def _titled(outline: Outline, project: str) -> tuple[str, list[Block]]:
     """The title, and the blocks without it. It is a top-level heading that precedes all others."""
     blocks = outline.blocks
     tops = [block for block in blocks if block.kind == "heading" and block.level == 1]
@@ -79,7 +83,10 @@ def _titled(outline: Outline) -> tuple[str, list[Block]]:
         title = _words(tops[0], outline)
         # After an introduction, a heading only opens a section.
         words = sum(word_count(outline.render(block.text[:SOURCE_CHARS])) for block in above)
-        if words < 30 and (len(tops) == 1 or not (words > 10 or NEGATIVE.search(title))):
+        introduced = any(block.text.endswith(".") for block in above)
+        section = (len(tops) > 1 or introduced) and subjects.is_section_name(title, project)
+        section = section or (len(tops) > 1 and (words > 10 or bool(NEGATIVE.search(title))))
+        if words < 30 and not section:
             return title, [block for block in blocks if block is not tops[0]]
     return outline.fields.get("title", "")[:LABEL_CHARS], blocks
 

@@ -22,6 +22,8 @@ class Said:
     leads: list[str]
     # It is read as the continuation of its heading or lead-in.
     fragment: bool
+    # The block that it comes from, or that introduces its code or list.
+    block: Block
 
 
 def _between(before: Sentence) -> str:
@@ -36,12 +38,14 @@ class Section:
         self.leads = Leads()
         self.said: list[Said] = []
         self.at = 0
+        self.block: Block
         # What the last sentence was, for the next one that points back to it.
         self.last: Literal["nothing", "said", "dropped", "example"] = "nothing"
 
     def statements(self) -> list[Said]:
+        self._steps()
         while block := self._peek():
-            self.at += 1
+            self.at, self.block = self.at + 1, block
             self.leads.reach(block)
             if self.leads.skipping:
                 self.last = "example"
@@ -59,7 +63,7 @@ class Section:
         return self.blocks[self.at + ahead] if self.at + ahead < len(self.blocks) else None
 
     def _say(self, sentence: Sentence, fragment: bool = False) -> None:
-        self.said.append(Said(sentence, self.leads.texts(), fragment))
+        self.said.append(Said(sentence, self.leads.texts(), fragment, self.block))
         self.last = "said"
 
     def _is_noise(self, text: str) -> bool:
@@ -159,12 +163,18 @@ class Section:
 
     def _open(self, opener: Sentence, block: Block, following: Block, term: str) -> None:
         """A sentence that the next block completes."""
+        if following.kind == "row" and sentences.leans(opener.text):
+            # A table's headers say more than a lead-in that needs the sentence before it.
+            self.last = "dropped"
+            return
         text = leads.without_opening(opener.text)
         leaning = sentences.leans(text)
         joins = leaning and self._can_join(opener)
         if joins and (named := sentences.with_antecedent(opener, self.said[-1].sentence)):
             text = leads.without_opening(named.text)
-        elif joins:
+        elif joins and not (
+            following.marker and sentences.is_far_from(opener, self.said[-1].sentence)
+        ):
             before = self.said.pop().sentence
             opener = before.joined(replace(opener, text=text), _between(before))
             text = opener.text
@@ -182,9 +192,9 @@ class Section:
             self._lead("Chosen because", leads.below(block))
         elif following.kind == "text" and not following.marker and not block.marker:
             self._lead(text, leads.within(block), once=True)
-        elif items := self._short_items(block, text):
+        elif items := self._short_items(leads.below(block), text):
             self.at += len(items)
-            listed = "; ".join(self.render(item.text).rstrip(".,;") for item in items)
+            listed = self._listed(items)
             links = noise.is_navigation(listed) and not re.search("requir|support|depend", text)
             idle = self._is_noise(f"{text} {listed}") or sentences.leans(text)
             if not (self._skips(text) or links or (idle and not noise.is_concrete(listed))):
@@ -209,14 +219,28 @@ class Section:
         self.leads.push("" if idle else text, level, skipped, once)
         self.last = "nothing"
 
-    def _short_items(self, block: Block, lead: str) -> list[Block]:
+    def _short_items(self, at: int, lead: str) -> list[Block]:
         """The list that follows, if its items are too short to be statements of their own."""
         items: list[Block] = []
-        while (item := self._peek(len(items))) and leads.level(item) >= leads.below(block):
-            if len(items) == JOINED_ITEMS or not leads.is_short_item(item, block, self.render):
+        while (item := self._peek(len(items))) and leads.level(item) >= at:
+            if len(items) == JOINED_ITEMS or not leads.is_short_item(item, at, lead, self.render):
                 return []
             items.append(item)
-        return [] if NEGATIVE.search(lead) or len(items) < 2 else items
+        long = sum(len(item.text) for item in items if item.marker == "number") > JOINED_CHARS
+        return [] if NEGATIVE.search(lead) or len(items) < 2 or long else items
+
+    def _listed(self, items: list[Block]) -> str:
+        return "; ".join(self.render(item.text).rstrip(".,;") for item in items)
+
+    def _steps(self) -> None:
+        """A short procedure that only its heading introduces is one statement."""
+        first = self._peek()
+        if not (first and first.marker == "number" and self.headings):
+            return
+        heading = self.headings[-1]
+        if leads.is_procedure(heading) and (items := self._short_items(1, heading)):
+            self.at, self.block = len(items), first
+            self._say(Sentence(self._listed(items), first.start, items[-1].end), fragment=True)
 
     def _introduce(self, lead: Sentence, block: Block) -> None:
         of_example = self.last == "example" and lead.text.endswith(" that")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from wikifact.documents.blocks import Block
-from wikifact.documents.inline import prose
+from wikifact.documents.inline import prose, word_count
 from wikifact.documents.noise import is_concrete
 from wikifact.domain import limits
 
@@ -21,7 +21,7 @@ _STOP = re.compile(
     r"[.!?](?<![.!?]{2})[*_\"'”’»)]{0,4}(?=\s+(\S))|[。！？][」』）*]{0,3}(?=\s*(\S))"
 )
 _ABBREVIATION = re.compile(
-    r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|a\.k\.a|approx|incl|resp|fig|ca"
+    r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|a\.k\.a|aka|approx|incl|resp|fig|ca"
     r"|z\. ?b|bzw|ggf|т\. ?[ек]|напр|см)"
     r"|Mrs?|Ms|Dr|St|Inc|No|Nr|U\.S|[A-Z]|z|d)$"
 )
@@ -37,7 +37,8 @@ _LEANING = re.compile(
     r"|For (?:this|that)|To (?:do|fix|avoid|enable|disable|change) (?:this|so|that|it)"
     r"|The (?:former|latter|same|reason|rest|others?|difference|(?:one |only )?exception)"
     r"|Another|Similarly|Likewise|Conversely|Moreover|Furthermore|Useful|Exceptions?:"
-    r"|Only exception|Defaults?(?: to|:| is| value)|The default(?: value)? is|(?:May|Can|Must) be"
+    r"|Only (?:exception|useful|used|available|applies|works)|Defaults?(?: to|:| is| value)"
+    r"|The default(?: value)? is|(?:May|Can|Must) be"
     rf"|This(?! {_SELF}\b)|Он|Она|Оно|Они|Это|Его|Её|Их|Иначе|Однако|Er|Es|Sie|Dies|Diese[rs]?"
     r"|Il|Elle|Cela|Esto)(?![\w-])|它|这|それ|これ|\(.*\)\.?$"
 )
@@ -131,3 +132,8 @@ def with_antecedent(sentence: Sentence, before: Sentence) -> Sentence | None:
     if defined and sentence.text.startswith("It ") and not leans(before.text):
         return Sentence(defined[1] + sentence.text[3:], sentence.start, sentence.end)
     return None
+
+
+def is_far_from(lead: Sentence, before: Sentence) -> bool:
+    """Whether "It offers:" follows so much that it has gone back to the section's subject."""
+    return lead.text.startswith("It ") and word_count(lead.text) <= 4 and len(before.text) > 120

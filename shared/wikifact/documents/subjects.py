@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from wikifact.documents.inline import bare, prose, word_count
@@ -28,8 +29,21 @@ _GENERIC = re.compile(
     r"|installation|setup|settings|options|development (?=guide|rules))\b)*+",
     re.IGNORECASE,
 )
+# These say what kind of fact follows and not when it holds, as "Windows" or "Free plan" would.
+_TOPIC = re.compile(
+    r"(?:\W|\b(?:and|or|the|a|of|from|with|what|is|about|known|supported|system|basic|main|limits?"
+    r"|limitations"
+    r"|requirements|prerequisites|dependencies|compatibility|versions?|platforms?|support|status"
+    r"|downloads?|install(?:ing|ation)?|build(?:ing)?|compil(?:ation|ing)|using|running|defaults?"
+    r"|behaviou?r"
+    r"|design|concepts?|caveats|warnings?|caution|gotchas|commands?|facts|purpose|scope"
+    r"|specification|background"
+    r"|licen[cs](?:e|ing)|security|performance|functionality|recommendations|considerations)\b)++",
+    re.IGNORECASE,
+)
 _NUMBERING = re.compile(
-    r"^(?:ADR[ -]?\d+\W+|(?:\d{1,2}\.)+(?:\d{1,2})? +(?=[^\W\d])|0\d{2,3}[ -](?=\D))"
+    r"^(?:(?:ADR|Step|Option|Part)[ -]?\d+\W+(?=\w)|(?:\d{1,2}\.)+(?:\d{1,2})? +(?=[^\W\d])"
+    r"|0\d{2,3}[ -](?=\D))"
 )
 _DECORATION = re.compile(r"(?![❌🚫⛔])[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff¶]")
 _TAGLINE = re.compile(r"(?:[:,]| [-–—|]{1,2}) .*")
@@ -43,11 +57,37 @@ def is_generic(heading: str) -> bool:
     return bool(_GENERIC.fullmatch(heading)) and not NEGATIVE.search(heading)
 
 
-def _names(text: str, name: str) -> bool:
-    def words(of: str) -> str:
-        return " ".join(word.removesuffix("s") for word in re.findall(r"[^\W_]+", of.casefold()))
+def _stems(text: str) -> list[str]:
+    return [word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.casefold())]
 
-    return f" {words(name)} " in f" {words(text)} "
+
+def _names(text: str, name: str) -> bool:
+    """Whatever the case, number and punctuation: "Node.js" names nodejs."""
+    wanted, words = "".join(_stems(name)), _stems(text)
+    return f" {' '.join(_stems(name))} " in f" {' '.join(words)} " or any(
+        wanted == first + second for first, second in pairwise(words)
+    )
+
+
+def _repeats(text: str, heading: str) -> bool:
+    """Whether the text has all of the heading's words. Numbers mean something only in place."""
+    words = set(_stems(heading)) - {"a", "an", "the", "of", "and"}
+    scattered = not any(map(str.isdigit, heading)) and words <= set(_stems(text))
+    return scattered or _names(text, heading)
+
+
+def project_of(repo: str | None) -> str:
+    owner, _, project = repo_name(repo or "").rpartition("/")
+    return "" if owner == PLAIN_FOLDER or is_generic(project) else project
+
+
+def is_section_name(heading: str, project: str) -> bool:
+    """Whether a front page's first heading, one of several alike, is unlike its project's name."""
+    return (
+        bool(project)
+        and not set(_stems(heading)) & set(_stems(project))
+        and (not _names(heading, project))
+    )
 
 
 @dataclass(frozen=True)
@@ -61,8 +101,7 @@ class Subject:
     @classmethod
     def of(cls, name: str, title: str, repo: str | None) -> "Subject":
         path = PurePosixPath(name.replace("\\", "/"))
-        owner, _, project = repo_name(repo or "").rpartition("/")
-        project = "" if owner == PLAIN_FOLDER or is_generic(project) else project
+        project = project_of(repo)
         stem = path.name if " " in path.suffix else path.name.partition(".")[0]
         title = label(title) or label(re.sub(r"[_-]", " ", stem))
         if stem.lower() == "readme":
@@ -77,23 +116,40 @@ class Subject:
             return cls(project, folder)
         return cls(project, "" if project or word_count(title) < 2 else title)
 
+    @property
+    def _own_names(self) -> tuple[str, str, str]:
+        return self.project, self.title, self.alias
+
+    def _is_topic(self, heading: str) -> bool:
+        own = _stems(f"{self.project} {self.alias}")
+        rest = [word for word in heading.split() if "".join(_stems(word)) not in own]
+        return bool(_TOPIC.fullmatch(" ".join(rest)))
+
     def claim(self, headings: list[str], leads: list[str], text: str, fragment: bool) -> str:
         """The text after whatever it does not already say. A fragment keeps its nearest heading."""
         # A name inside a command, a path or an address does not make it the subject.
         said = re.sub(r"(?<!\S)[^\s/]*/\S*/\S*", "", " | ".join([*leads, prose(text)]))
         if opening := re.match(r"\x02([^\x03\s]+)\x03", text):
             said += f" | {opening[1]}"
+        alone = not fragment and any(name and _names(said, name) for name in self._own_names)
+        headings = [
+            heading
+            for place, heading in enumerate(headings, 1)
+            if not (self._is_topic(heading) and (alone or place < len(headings) - 1))
+        ]
         kept: list[str] = []
         for place, heading in reversed(list(enumerate(headings, 1))):
             needed = fragment and not leads and place == len(headings)
             if NEGATIVE.search(heading) or (
-                (needed or not is_generic(heading)) and not _names(said, heading)
+                (needed or not is_generic(heading)) and not _repeats(said, heading)
             ):
                 kept.insert(0, heading)
                 said += f" | {heading}"
-        named = (word_count(self.title) > 1 and _names(said, self.title)) or (
-            self.alias and _names(said, self.alias)
-        )
+        first = text.partition(" ")[0]
+        if fragment and not leads and not _names(first, self.title or self.project):
+            # In a few loose words, a name such as Requests is as likely to be the common noun.
+            said = " | ".join(kept)
+        named = self.alias and _names(said, self.alias)
         for name in () if named else (self.title, self.project):
             if name and not _names(said, name):
                 kept.insert(0, name)

@@ -1,0 +1,117 @@
+"""The marks by which English shows that it is talking, and not stating. All read `inline.prose`."""
+
+import re
+
+from wikifact.documents.inline import word_count
+from wikifact.documents.noise import any_of
+
+_HEDGED = any_of(
+    r"\b(?:might|could|would|may (?:or may not|be|also|want|wish|need|find|seem|have)|perhaps"
+    r"|maybe|probably|possibly|likely|usually|often|sometimes|typically|generally|in general"
+    r"|mostly|ideally|tends? to|seems?|somewhat|basically|essentially|actually|really|quite|fairly"
+    r"|very"
+    r"|pretty|simply|of course|obviously|in (?:some|many|most) (?:cases|situations)|a lot|lots of"
+    r"|a (?:bit|few|number of|variety of|wide)|various|several|many|much|some|certain|things?"
+    r"|something|kind of|and so on)\b"
+)
+_OPINION = any_of(
+    r"\b(?:eas(?:y|ier|iest|ily|e)|simple[rs]t?|useful|helpful|handy|convenien\w+|nice\w*|great\w*"
+    r"|good|better|best(?! practice|-effort)|ideal\w*|excellent|perfect\w*|important|interest\w+"
+    r"|straightforward|confusing|pleasant\w*|tricky|difficult|hard to|unfortunate\w*|popular|huge"
+    r"|extremely|highly"
+    r"|significant\w*|flexib\w+|friendly|worth|benefits?|advantages?|valuable|happy|glad"
+    r"|aims?|goals?|strives?|hopes?|tr(?:y|ies) to|intended (?:for|to)|designed|philosophy"
+    r"|encouraged?|welcome[sd]?|helps? (?:you|us|to|with)|ecosystem|community|volunteers?|people)\b"
+)
+_PERSONAL = re.compile(r"\b(?:[Ww]e|[Oo]ur|us|[Yy]ou|[Yy]our|yourself)\b")
+_HISTORY = any_of(
+    r"\b(?:originally|historically|previously|formerly|traditionally|in the past"
+    r"|used to be|over (?:time|the years)|inspired by|recently|years ago"
+    r"|(?:was|were) (?:\w+ly |first )?(?:written|created|started|developed|born|founded"
+    r"|designed))\b",
+    r"\b(?:was|were) (?:held|presented|published|announced|discussed|given)\b",
+    r"\b(?:in the future|some ?day|(?:we|is|are) plan(?:ned|ning)?|working on)\b",
+)
+_PAST = any_of(
+    r"^(?:(?!if |when |once |after |unless )\S+ ){1,6}(?:was|were|had|ha(?:s|ve) been) "
+    r"(?!removed|replaced|renamed|moved|migrated|dropped|retired|disabled|chosen)"
+)
+# These speak of the text, its writer or its reader's progress, whatever values they hold.
+_NARRATED = any_of(
+    r"^(?:so far|by now|at this point|now that|(?:now|here|next|first|then|finally),? we)\b",
+    r"\b(?:as (?:you|we) (?:can see|saw|have seen)|you should (?:now )?see|(?:we|you)(?: have"
+    r"|['’]ve)?"
+    r" just \w+ed|we(?:['’]re| are) going to|we(?: will|['’]ll| can) now|let['’]s(?! encrypt)"
+    r"|i['’](?:m|ve|d)"
+    r"|i (?:am|was|have|think|wrote|found|wanted|hope)|we(?:['’]d| would) like|this tutorial"
+    r"|feel free|(?:want|like|wish) to (?:read|look|see|check out)|still (?:discuss|decid)ing"
+    r"|(?:previously|just) (?:created|defined)|(?:created|defined|saw) (?:earlier|before))\b",
+    r"\b(?:sections?|chapters?) (?:which|that) follows?|discord\.(?:gg|com/invite)|get involved"
+    r"|^\.\.\.|stackoverflow\.com|(?:used|explained|need (?:it|this)) later|one of the \w+est\b"
+    r"|everything you need",
+    r"^(?:this|the|these) (?:\w+ )?(?:document|guide|page|section|chapter|readme|table|diagram)s?"
+    r" (?:\w+ly |will |also )?(?:describ|explain|cover|show|outlin|discuss|summari|assum|aim"
+    r"|present|introduc|detail|list|contain|provid|attempt|serv)",
+)
+_OPENS_MIDWAY = any_of(
+    r"^(?:one (?:way|option|solution|approach) is|specifically,|\w+ (?:its|their|them)\b)",
+    r"^(?:does|is|has)(?:n['’]t| not) ",
+    r"^(?:(?:many|most|some|all|each|none|others?|one|several|few) (?:are|is|of (?:them|these"
+    r"|those)|have|has|can|will)|the (?:only|main|other|first|second|last|next) (?:\w+ )?(?:is|was)"
+    r"|(?:also|again|still|yet|besides|additionally|alternatively|finally|next|now|here|there)\b,)",
+    r"\bthere (?:are|is) (?:some|several|many|also|a (?:few|number))\b|(?<!and|.or) (?:above"
+    r"|below)[.,]",
+    r"^(?:\S+ ){0,9}(?:do(?:es|ing)? (?:so|this|that)\b|in (?:such|either|both|that) \w+"
+    r"|with that,|the said|(?:former|latter)\b(?! \w))",
+)
+_DEMONSTRATED = re.compile(
+    r"\b(?:[Tt]his|[Tt]hese|[Tt]hose|(?:of|for|in|with|to|at|from) (?:that|such))"
+    r"(?! (?:project|library|package|repo|repository|tool|service|app|module|crate|plugin|program"
+    r"|codebase|release|version|directory|folder|file|time|software|team|order|who|that|which|with"
+    r"|as)\b)\b(?: ([\w-]+))?(?: ([\w-]+))?"
+)
+_NAMES_API = re.compile(r"\w[_.(]\w|\(\)|(?:^| )--?\w|[a-z][A-Z]")
+
+
+def colour(words: str) -> int:
+    """How many hedges and opinions it holds, and whether it addresses its reader at length."""
+    return slant(words) + (is_personal(words) and word_count(words) > 15)
+
+
+def slant(words: str) -> int:
+    return min(len(_HEDGED.findall(words)), 2) + min(len(_OPINION.findall(words)), 2)
+
+
+def is_personal(words: str) -> bool:
+    return bool(_PERSONAL.search(words))
+
+
+def is_opinion(words: str) -> bool:
+    return bool(_OPINION.search(words))
+
+
+def is_out_of_time(words: str) -> bool:
+    """Whether it tells how things came about, or may yet be."""
+    return bool(_HISTORY.search(words))
+
+
+def is_past(words: str) -> bool:
+    return bool(_PAST.match(words))
+
+
+def narrates(words: str) -> bool:
+    return bool(_NARRATED.search(words))
+
+
+def is_adrift(opening: str, context: list[str]) -> bool:
+    """Whether its first sentence points to something that its headings and lead-ins do not name."""
+    if _OPENS_MIDWAY.search(opening):
+        return True
+    found = _DEMONSTRATED.search(opening)
+    if not found or _NAMES_API.search(context[-1]):
+        return False
+    before = " ".join([*context, opening[: found.start()]]).casefold()
+    if any(len(noun) > 3 and noun.removesuffix("s") in before for noun in found.groups("")):
+        return False
+    # Late in a sentence it mostly points to that sentence's own first half.
+    return word_count(opening[: found.start()]) < 12

@@ -1,0 +1,85 @@
+"""Which statements are worth keeping, and what stands in front of them."""
+
+import pytest
+
+from wikifact.documents import extract
+
+
+def claims(text, name="README.md"):
+    return [statement.claim for statement in extract(name, f"# Ledger\n\n{text}\n", "acme/ledger")]
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        "Billing can be quite tricky to get right.",
+        "The first version was originally written for a bakery.",
+        "So far we have made 3 invoices with `bill`.",
+        "In such cases the totals differ.",
+        "The rounding of these amounts follows local law.",
+        "Notes on upgrading can be found in the wiki.",
+        "## Why another tool\n\nSpreadsheets lose their history.",
+        "## Tutorial\n\nWe call `bill` on our new customer.",
+        "## 1.4.0 (2024-03-01)\n\n- Fixed a crash in `export`.",
+        "## Fixed\n\n- A crash in `export` on empty files.",
+        "## For enterprise\n\nA subscription covers all of your packages.",
+        "- `size` {number}",
+    ],
+)
+def test_talk_is_no_fact(talk):
+    assert claims(talk) == []
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "We use pnpm, not npm. ",
+        "Billing is owned by the payments team.",
+        "Exports usually finish within 5 minutes.",
+        "The old API was removed.",
+        "Builds need Python 3.9 or above.",
+        "Certificates come from Let's Encrypt.",
+        "- Ask before making significant changes to the public API or the schema",
+        "- Keep functions small",
+        "- `--fast` - A very useful switch that might skip some of the checks.",
+        "## Background jobs\n\nFailed work goes to the dead letter queue.",
+        "## Why Postgres\n\nWe chose Postgres because it has transactions.",
+    ],
+)
+def test_values_rules_and_plain_statements_are_kept(fact):
+    [claim] = claims(fact)
+    assert claim.endswith(fact.rpartition("\n")[2].removeprefix("- ").replace("`", "").strip())
+
+
+def test_a_short_procedure_is_one_statement():
+    steps = "1. Merge to main\n2. Tag the commit"
+    assert claims(f"## Release process\n\n{steps}") == [
+        "Ledger, Release process: Merge to main; Tag the commit"
+    ]
+
+
+def test_later_sentences_of_an_entry_keep_its_name():
+    assert claims("- `size` {number} The largest upload. **Default:** `5`.")[1] == (
+        "Ledger: size: Default: 5."
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "prefix"),
+    [
+        ("Limits", ""),
+        ("Installing Ledger", ""),
+        ("Windows", "Windows: "),
+        ("Free plan", "Free plan: "),
+    ],
+)
+def test_a_sentence_that_names_its_project_keeps_only_a_heading_that_narrows_it(heading, prefix):
+    sentence = "Ledger takes 20 MB uploads."
+    assert claims(f"## {heading}\n\n{sentence}") == [prefix + sentence]
+
+
+def test_a_front_pages_first_section_is_not_its_title():
+    text = "# Setup on Linux\n\nLogs last 30 days.\n\n# Backups\n\nDumps last 7 days.\n"
+    assert (
+        extract("README.md", text, "acme/ledger")[1].claim == "ledger, Backups: Dumps last 7 days."
+    )
