@@ -1,6 +1,7 @@
 """What the commands on a wiki share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
@@ -8,10 +9,26 @@ from pydantic import BaseModel
 
 from wikifact import render
 from wikifact.domain.views import RequestView
+from wikifact_cli.hooks.project import Project
 
-Wiki = Annotated[str, typer.Option("--wiki", "-w", envvar="WIKIFACT_WIKI", help="The wiki.")]
+
+def _this_projects(given: str) -> str:
+    """Commands and hooks agree on a folder's wiki."""
+    return given or Project.at(Path.cwd()).wiki
+
+
+Wiki = Annotated[
+    str,
+    typer.Option(
+        "--wiki",
+        "-w",
+        callback=_this_projects,
+        show_default=False,
+        help="The wiki. Default: WIKIFACT_WIKI, or else this repository's.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-DEFAULT_WIKI = "default"
+DEFAULT_WIKI = ""
 M = TypeVar("M", bound=BaseModel)
 
 

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 QUEUE = "wikifact"
 _JOB = "wikifact_worker.jobs.serve"
-_RUNG_SECONDS = 5
+_RUNG_SECONDS = 60
 
 
 def ring(redis: Redis, wiki: str) -> None:

@@ -64,6 +64,13 @@ def test_an_admin_settles_a_dispute_without_the_judge(rig, dispute, keep, rival_
     assert rig.statuses(dispute) == ["active", rival_ends]
 
 
+@pytest.mark.parametrize("sure", [True, False])
+def test_rejudge_does_not_let_a_newer_document_win_by_age(rig, dispute, sure):
+    rig.break_judge(unsure_of(Relate, relation="contradict", sure=sure))
+    rig.finish(rig.app.rejudge(rig.wiki))
+    assert rig.statuses(dispute) == ["doubted", "doubted"]
+
+
 def test_cleanup_leaves_a_dispute_alone(rig, dispute):
     rig.finish(rig.app.cleanup(rig.wiki))
     assert rig.statuses(dispute) == ["doubted", "doubted"]

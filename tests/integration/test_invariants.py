@@ -80,7 +80,7 @@ def stored(rig):
 def assert_sound(rig, held):
     for fact in held.values():
         assert fact.recheck is None
-        assert fact.id not in fact.premises
+        assert fact.id not in (*fact.premises, fact.replaced_by)
         assert all(fact.id in held[rival].rivals for rival in fact.rivals)
         assert fact.rivals or "disputed" not in fact.doubts
         if fact.status == "retired":

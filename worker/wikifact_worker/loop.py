@@ -58,8 +58,8 @@ def _sweep(sweep: Sweep, stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
             sweep.once(time.monotonic())
-        except Unavailable as error:
-            log.warning("Sweep skipped: %s", error.__cause__)
+        except (Unavailable, RedisError) as error:
+            log.warning("Sweep skipped: %s", error.__cause__ or error)
         except Exception:
             log.exception("Sweep failed")
         stopped.wait(_SWEEP_SECONDS)

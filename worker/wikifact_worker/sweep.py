@@ -27,7 +27,11 @@ class Sweep:
         model = clerk.embedder.model()
         with clerk.database.connect() as db:
             due = chores.wikis_with_work(db, model)
+        # With no job waiting, a wiki that is marked as rung has lost its job.
+        no_jobs = bool(due) and doorbell.queue(clerk.redis).is_empty()
         for wiki in due:
+            if no_jobs:
+                doorbell.answer(clerk.redis, wiki)
             doorbell.ring(clerk.redis, wiki)
         if due or clerk.worked_at > self._busy_at:
             self._busy_at = now

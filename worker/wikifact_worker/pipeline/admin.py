@@ -6,7 +6,7 @@ from wikifact.domain.text import now, one_line
 from wikifact.store import facts
 from wikifact_worker.judges.questions import SupportAnswer
 from wikifact_worker.pipeline import dependents, edits, grounds
-from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline.case import Case, Outdated, Rejected
 from wikifact_worker.pipeline.claim import Claim
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import judge
@@ -87,5 +87,6 @@ def _judge_again(case: Case, fact: Fact) -> None:
         try:
             draft(case, judge(case, claim, scope, support))
         except Rejected as refusal:
-            # Only newer evidence against it is left to refuse it for.
-            edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])
+            # A dispute is ended by the newer side's own review, which checks that side's standing.
+            if isinstance(refusal, Outdated) and "unverified" in fact.doubts:
+                edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])

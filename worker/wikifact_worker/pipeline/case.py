@@ -29,6 +29,10 @@ class Rejected(Exception):
         self.fact_ids = list(fact_ids)
 
 
+class Outdated(Rejected):
+    """The fact that it names surely contradicts the claim, on newer evidence."""
+
+
 @dataclass
 class Case:
     request: Request

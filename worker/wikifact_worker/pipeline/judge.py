@@ -7,7 +7,7 @@ from wikifact.domain.facts import Fact
 from wikifact.domain.text import same_words
 from wikifact_worker.judges.questions import RelationAnswer, SupportAnswer, Withdraws
 from wikifact_worker.pipeline import grounds, standing
-from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline.case import Case, Outdated, Rejected
 from wikifact_worker.pipeline.claim import Claim
 from wikifact_worker.pipeline.relation import relation
 from wikifact_worker.pipeline.scope_match import Scope
@@ -68,7 +68,7 @@ def _weigh_contradictions(case: Case, ruling: Ruling, relations: Relations) -> N
                 ruling.wrong.append(fact)
         elif age := standing.too_old(claim, fact):
             if answer.sure:
-                raise Rejected(age, fact.id)
+                raise Outdated(age, fact.id)
             ruling.support = replace(ruling.support, sure=False, reason=age)
         elif not answer.sure:
             if not _freshly_supports_rival(claim, fact, relations):
