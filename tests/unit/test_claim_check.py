@@ -9,12 +9,16 @@ from hypothesis import strategies as st
 from wikifact_worker.judges.local.claims import check_claim
 from wikifact_worker.judges.local.claims.lexicon import look_up, singular
 from wikifact_worker.judges.questions import CheckClaim
+from wikifact_worker.pipeline.lint import split_problem
 
-CASES = [
-    json.loads(line)
-    for name in ("claims-agent-work.jsonl", "claims-c.jsonl")
-    for line in (files("wikifact_evals") / "cases/tune" / name).read_text("utf-8").splitlines()
-]
+
+def load(name):
+    lines = (files("wikifact_evals") / "cases/tune" / name).read_text("utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+CASES = load("claims-agent-work.jsonl") + load("claims-c.jsonl")
+NOTES = load("claims-d.jsonl")
 
 
 def check(text):
@@ -159,10 +163,58 @@ def test_the_tuning_cases_get_the_right_class_and_number_of_parts():
     assert not [case for case in wrong if case["label"] == "fact"]
 
 
-TEXTS = st.sampled_from([case["text"] for case in CASES])
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("hook timeout 10s, 3 retries", ["Hook timeout 10s.", "Hook: 3 retries."]),
+        ("temp files in /tmp, wiped hourly", ["Temp files in /tmp.", "Temp files wiped hourly."]),
+        ("trainer lr=0.1 epochs=10", ["Trainer: lr=0.1.", "Trainer: epochs=10."]),
+        ("1. shop uses mysql 2. blog uses sqlite", ["Shop uses mysql.", "Blog uses sqlite."]),
+        ("mail via ses / texts via twilio", ["Mail via ses.", "Texts via twilio."]),
+        ("shop on port 80 (blog is on 81)", ["Shop on port 80.", "Blog is on 81."]),
+        ("Till\n- owner: ops\n- port: 81", ["Till: owner: ops.", "Till: port: 81."]),
+        ("port is 81, will check tls next", ["Port is 81.", "Will check tls next."]),
+    ],
+)
+def test_a_terse_note_is_split_and_its_parts_keep_their_topic(text, parts):
+    assert [part.lower() for part in check(text).parts] == [part.lower() for part in parts]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("quiet hours 22:00 - 06:00", "fact"),
+        ("push to main -> deploys to staging", "fact"),
+        ("if lock held, job skips", "fact"),
+        ("polling interval 5s", "fact"),
+        ("wip limit is 4", "fact"),
+        ("prob shop is on mysql / blog is on sqlite", "belief"),
+        ("bumped deps, rerunning ci", "transient"),
+    ],
+)
+def test_a_terse_note_that_says_one_thing_is_not_split(text, kind):
+    assert check(text).kind == kind
+
+
+def test_the_terse_tuning_cases_get_the_right_class_and_parts_that_pass_the_lint():
+    answers = [(case, check(case["text"])) for case in NOTES]
+    right = sum(
+        (answer.kind, len(answer.parts)) == (case["label"], len(case.get("parts", ())))
+        for case, answer in answers
+    )
+    assert right >= 0.95 * len(NOTES)
+    splits = [(case["text"], list(answer.parts)) for case, answer in answers if answer.parts]
+    assert not [text for text, parts in splits if split_problem(text, parts)]
+
+
+TEXTS = st.sampled_from([case["text"] for case in CASES + NOTES])
 WORDS = st.sampled_from(sorted({word for case in CASES for word in case["text"].split()}))
 GRAMMAR = st.sampled_from(
-    [*",;.:`", "\n-", *re.findall(r"\w+", "and but it its is not in 2 the which respectively if")]
+    [
+        *",;.:`-/+|",
+        "\n-",
+        *re.findall(r"\w+", "and but it its is not in 2 the which respectively if"),
+    ]
 )
 
 

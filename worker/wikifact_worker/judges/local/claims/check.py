@@ -1,6 +1,7 @@
 """Is a claim one lasting fact? Where no rule clearly says otherwise, it is kept as it came."""
 
 from wikifact_worker.judges.local.claims import foreign
+from wikifact_worker.judges.local.claims.layout import with_numbers_as_bullets
 from wikifact_worker.judges.local.claims.sentences import split_text
 from wikifact_worker.judges.local.claims.stance import Stance, stance_of
 from wikifact_worker.judges.local.claims.tokens import as_sentence, tokenise
@@ -10,7 +11,7 @@ _JUDGE = "local"
 
 
 def check_claim(question: CheckClaim) -> ClaimAnswer:
-    tokens = tokenise(question.claim)
+    tokens = tokenise(with_numbers_as_bullets(question.claim))
     if foreign.is_foreign(tokens):
         sentences = foreign.sentences(question.claim)
         return _answer(sentences, [foreign.stance_of(part) for part in sentences], sure=False)

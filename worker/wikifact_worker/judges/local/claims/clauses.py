@@ -178,7 +178,9 @@ def _weight_after_subject(tokens: Tokens, start: int, i: int) -> int:
         return 0
     if before.is_number and (i - 1 == start or tokens[i - 2].is_function_word):
         return 0
-    if before.is_adverb or before.low in v.PRONOUNS | v.RELATIVES | {"longer"}:
+    # An adverb that opens the clause is an adjective: "nightly job".
+    is_modified = before.is_adverb and (i - 1 > start or before.is_function_word)
+    if is_modified or before.low in v.PRONOUNS | v.RELATIVES | {"longer"}:
         return weight + 2
     if before.low == "," and find(tokens, v.RELATIVES, start) < i:
         return weight + 2

@@ -6,7 +6,7 @@ They are matched on lower-case text in which quotes, code and names have been bl
 import re
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
+def any_of(*patterns: str) -> re.Pattern[str]:
     """Whole-word alternatives. A line break in a pattern is only layout; a space is a space."""
     joined = re.sub(r"\n *", "", "|".join(patterns))
     return re.compile(rf"(?<![\w'-])(?:{joined})(?![\w-])")
@@ -17,7 +17,7 @@ _I_AM = r"(?:i'm|i am|im|we're|we are)"
 _NOT_ATTRIBUTIVE = r"(?<!\bthe )(?<!\ba )(?<!\ban )(?<!\bthe most )(?<!\bas )(?<!\bhow )"
 _IS = r"(?:is|are|was|were|'s)(?: (?:a bit|a little|kind of|pretty|really|very|rather|quite|just))?"
 
-GUESS = _any_of(
+GUESS = any_of(
     rf"""{_I} (?:think|thought|believe|suspect|guess|reckon|bet|doubt|feel|imagine|suppose|presume
     |wonder|hope|speculate|hypothesi[sz]e|recall|seem to|vaguely|have a (?:feeling|hunch))""",
     r"i(?:'d| would)? (?:assume|expect|say|gather|figure|estimate)",
@@ -63,7 +63,7 @@ GUESS = _any_of(
     |confirmed))(?= ?[.):]|$)""",
     r"(?:results?|data|findings|evidence|this|logs?) (?:\w+ )?suggests?|suggest(?:s|ing)? that",
 )
-OPINION = _any_of(
+OPINION = any_of(
     r"""personally|honestly|frankly|tbh|to be honest|ideally|ought to|really should
     |should have to|i would(?: not|n't)""",
     r"painfully|horribly|ridiculously|needlessly|annoyingly|absurdly|embarrassingly|awfully",
@@ -89,25 +89,27 @@ OPINION = _any_of(
     [ ](?:idea|choice|fit|design|approach|option|tool))""",
 )
 # These also occur in facts, so they are never a sure reason to refuse one.
-FAINT_GUESS = _any_of(
+FAINT_GUESS = any_of(
     r"(?:is|are) (?:believed|thought|suspected|rumou?red) to|putative",
     r"(?:may|could) (?:play|represent|reflect|contribute|underlie)",
 )
 
-_ACTIVITY = r"""(?:wait|look|work|check|runn|rerunn|re-runn|try|test|debugg|investigat|read|review
+ACTIVITY = r"""(?:wait|look|work|check|runn|rerunn|re-runn|try|test|debugg|investigat|read|review
     |edit|writ|rewrit|fix|refactor|updat|mov|paus|start|restart|build|rebuild|deploy|rebas|tail
     |search|grepp|digg|bisect|install|add|renam|switch|continu|open|push|pull|retry|resum|stopp
     |go|wrapp|finish|clean|sett|migrat|profil|verify|scann|download|upload|draft|implement|trac
     |explor|inspect|reproduc|hold|stand|gett|tak|merg|revert|compil|port|skipp|com|kick|poll|watch
-    |monitor|remov|apply|generat|regenerat|prepar|index|reindex|roll|spinn|hand|compar|pick)ing"""
+    |monitor|remov|apply|generat|regenerat|prepar|index|reindex|roll|spinn|hand|compar|pick
+    |resolv|commit+|wir|bump|patch|narrow|isolat|rework|tweak|rechec?k|retest|redeploy
+    |cherry-pick)ing"""
 _WORKED = r"""(?:ran|reran|re-ran|pushed|fixed|finished|started|opened|committed|rebased|restarted
     |tried|added|updated|edited|wrote|merged|deployed|kicked|reverted|completed|applied|stashed
     |looked|read|created|launched|triggered|submitted|left|paused|stopped|asked|reviewed)"""
 _NOW = r"(?:right now|at the moment|at this moment|as we speak|for the moment|atm|just now)"
 
-PROGRESS = _any_of(
+PROGRESS = any_of(
     r"(?:i'm|i am|im) (?:\w+ )?(?:\w+ing|done|stuck|blocked|about|halfway|on step|in the middle)",
-    rf"(?:we're|we are) (?:now|still|about to|halfway|currently {_ACTIVITY})",
+    rf"(?:we're|we are) (?:now|still|about to|halfway|currently {ACTIVITY})",
     r"i(?:'ll| will| shall| plan to| intend to| want to| (?:still |now |first )?(?:need|have) to)",
     r"""(?:next|now|then|first),? we(?:'ll| will)|^(?:(?:ok|okay|now|next
     |first),? )?let(?: me|'s)(?! §)""",
@@ -117,10 +119,11 @@ PROGRESS = _any_of(
     |progress|session|attempt|fix|pr|draft|work|checkout|terminal|shell|backfill|build|context)""",
     r"(?:will|to) (?:report|circle|get|come|check) back|moving on(?= to|$| ?\.)|brb|stand by",
     r"^(?:wip|todo|to do|status|progress|next(?: steps?| up)?|up next|in progress)(?= ?[:,])",
-    r"^(?:wip|next up|the next step is|one (?:moment|sec)|hold on|hang on|give me an?)",
+    r"^(?:next up|the next step is|one (?:moment|sec)|hold on|hang on|give me an?)",
     r"^(?:(?:almost|nearly|all|now) )?(?:done|finished)(?= with| w/| \w+ing| for| ?[.,;!]|$)",
     r"^(?:about|going|planning|still need|need) to|^(?:blocked|stuck) on|^still (?:need|on|no)",
-    r"^will (?:now |then )?(?:re-?)?(?:run|try|check|look|fix|update|continue|do|push|pick|resume)",
+    r"^will (?:now |then )?(?:re-?)?(?:run|try|check|look|fix|update|continue|do|push|pick|resume)"
+    r"(?! up to| on | if | every| at most| automatically| \d+ times)",
     r"""^(?:about |roughly )?(?:halfway|partway|midway|in the middle of)|(?:is
     |are) (?:about )?halfway""",
     r"(?:is|are) (?:almost|nearly|half) (?:done|finished|complete)",
@@ -146,11 +149,12 @@ PROGRESS = _any_of(
     r"my (?:\S+ ){1,4}(?:is|are) (?:still |now )?\w+ing|my local|i (?:still|now) have",
     r"(?:is|are) (?:now |currently )?(?:at|on) (?:\w+ )?\d+ (?:of|out of) \d+",
     rf"^so far,? (?:i|we)|i(?:'ve| have) .{{1,60}} {_NOW}",
-    r"(?:in|for|during) this (?:session|turn|conversation)|^eta|all green",
+    r"""(?:in|for|during) this (?:session|turn|conversation)|^eta(?= ?:| is (?:about|\d|§))
+    |all green""",
 )
 # These mark a note only where they are not the start of a subject: "Waiting rooms close at six".
-ACTIVITY_OPENING = _any_of(
-    rf"^(?:(?:currently|now|still|just|ok|okay|next|also),? )?{_ACTIVITY}(?! ?:)",
+ACTIVITY_OPENING = any_of(
+    rf"^(?:(?:currently|now|still|just|ok|okay|next|also),? )?{ACTIVITY}(?! ?:)",
     rf"^(?:just )?{_WORKED}(?= the| an?| all| my| §| \w+ing| tests| to| \d| off| it| onto)",
 )
 AFTERTHOUGHT = re.compile(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from wikifact_worker.judges.local.claims import vocabulary as v
 from wikifact_worker.judges.local.claims.clauses import CERTAIN, Clause, is_plural, parse
 from wikifact_worker.judges.local.claims.lexicon import singular, third_person
+from wikifact_worker.judges.local.claims.predicates import is_passive
 from wikifact_worker.judges.local.claims.tokens import Token, Tokens, find, lows, mid_sentence
 
 _PIVOTS = (v.PREPOSITIONS - {"of", "per", "than", "between"}) | {"if", "when"}
@@ -19,6 +20,10 @@ def fill_gap(piece: Tokens, previous: Clause) -> Tokens | None:
         return None
     value, tokens, rest_at = piece[:pivot], previous.tokens, previous.rest_at
     has_number = any(token.is_number for token in value)
+    # "live keys with X" and "patients notified by SMS" bring a subject of their own.
+    is_repeated = value[-1].is_plural and value[-1].low in lows(tokens[:rest_at])
+    if not has_number and (is_repeated or (pivot > 1 and is_passive(piece[pivot - 1 :]))):
+        return None
     wanted = {piece[pivot].low}
     if has_number and wanted <= _SETTINGS:
         wanted |= _SETTINGS

@@ -10,12 +10,15 @@ from wikifact_worker.judges.local.claims.coordination import (
     as_statement,
     split_sentence,
 )
+from wikifact_worker.judges.local.claims.fragments import Shape, read
+from wikifact_worker.judges.local.claims.notes import split_note
 from wikifact_worker.judges.local.claims.predicates import is_passive, verb_position
 from wikifact_worker.judges.local.claims.stance import is_afterthought, stance_of
-from wikifact_worker.judges.local.claims.tokens import BULLET, Token, Tokens, find, lows
+from wikifact_worker.judges.local.claims.tokens import BULLET, COLON, Token, Tokens, find, lows
 
-_COLON = Token(":", "")
 _LABEL_WORDS = 8
+# These head a list and are not what its items are about.
+_HEADINGS = v.words("notes facts gotchas findings learnings conventions details summary info")
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,12 @@ class Label:
 
     def statements(self, item: Tokens, last: Tokens | None) -> list[Tokens]:
         """The item as statements about the label. `last` is the one before, under this label."""
-        prefix = (*self.name, _COLON)
+        prefix = (*self.name, COLON)
         if last and (is_afterthought(item) or item[0].low in ("not", "then", "otherwise")):
             raise Unsafe
         if stance_of((*prefix, Token("x"))):
+            return [prefix + item]
+        if lows(item[1:2]) == [":"]:
             return [prefix + item]
         if predicate := self._predicate(item):
             return [self.name + predicate]
@@ -42,6 +47,9 @@ class Label:
             raise Unsafe
         items = [item] if self._names_a_list() else list_items(item, labelled=True)
         return [prefix + one for one in items]
+
+    def items(self, unit: Tokens) -> list[Tokens]:
+        return [unit] if self._names_a_list() else split_note(unit, labelled=True)
 
     def split(self, statement: Tokens) -> Split:
         bare = self._bare(statement)
@@ -58,14 +66,17 @@ class Label:
         return bool(clause and clause.weight >= CLEAR)
 
     def _predicate(self, item: Tokens) -> Tokens | None:
-        if self._names_a_list() or self.name[0].low in v.PREPOSITIONS:
+        is_heading = self.name[-1].low in _HEADINGS
+        if is_heading or self._names_a_list() or self.name[0].low in v.PREPOSITIONS:
             return None
         if item[0].low in ("it", "they") and len(item) > 1:
             return item[1:]
         at, clause = verb_position(item), parse(item)
         lowered = (replace(item[0], text=item[0].low, space=" "), *item[1:])
-        if is_passive(item) and item[at + 1 :]:
+        if is_passive(item) and item[at + 1 :] and "," not in lows(item[at + 1 : at + 3]):
             return (Token("are" if is_plural(self.name) else "is"), *lowered)
+        if item[at].entry.noun and read(item).shape is not Shape.PREDICATE:
+            return None
         weight = verb_weight(item[at:], 0)
         is_finite = "s" in item[at].entry.forms or item[at].low in v.AUXILIARIES - {"do", "don't"}
         has_subject = clause and clause.verb_at > at and clause.weight >= weight
@@ -85,7 +96,7 @@ def with_heading_as_label(tokens: Tokens) -> Tokens:
     if not 0 < end < min(len(tokens), _LABEL_WORDS) or any(t.is_punctuation for t in heading):
         return tokens
     clause = parse(heading)
-    return tokens if clause and clause.weight >= LIKELY else (*heading, _COLON, *tokens[end:])
+    return tokens if clause and clause.weight >= LIKELY else (*heading, COLON, *tokens[end:])
 
 
 def take_label(unit: Tokens) -> tuple[Label, Tokens] | None:
@@ -112,6 +123,11 @@ def list_items(unit: Tokens, labelled: bool = False) -> list[Tokens]:
         clause = parse(item)
         if (clause and clause.weight >= LIKELY) or item[0].low in v.FUNCTION_WORDS - {"no"}:
             return [unit]
+    # In "tested on chrome 120, firefox 121" every item belongs to the opening words.
+    if find(items[0], v.PREPOSITIONS) < len(items[0]) and len(split_note(unit, labelled)) == 1:
+        return [unit]
+    if not labelled and any(read(item).shape is Shape.PREDICATE for item in items[1:]):
+        return [unit]
     pairs = [_is_pair(item) and (labelled or not item[0].is_number) for item in items]
     is_profile = labelled and sum(pairs) > 1 and all(len(item) > 1 for item in items)
     return items if all(pairs) or is_profile else [unit]

@@ -35,6 +35,10 @@ def shared_opening(piece: Tokens, previous: Clause) -> Tokens | None:
     with_auxiliary = previous.tokens[: previous.verb_at + 1]
     if not previous.subject or piece[0].low == "not":
         return None
+    if verb.is_plural and len(piece) > 3 and is_passive(piece[at + 1 :] or piece):
+        return None
+    if verb.is_plural and lows(piece[2:3]) == ["than"] and previous.tokens[-1].is_plural:
+        return None
     if verb.low in ("is", "are", "was", "were") and (
         (verb.low in v.PLURAL_AUXILIARIES) != previous.is_plural
     ):

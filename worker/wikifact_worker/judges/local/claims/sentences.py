@@ -13,20 +13,24 @@ from wikifact_worker.judges.local.claims.coordination import (
     split_sentence,
     with_opening,
 )
+from wikifact_worker.judges.local.claims.fragments import SUBJECTLESS, WHOLE, Shape, read
 from wikifact_worker.judges.local.claims.labels import (
     Label,
     list_items,
     take_label,
     with_heading_as_label,
 )
+from wikifact_worker.judges.local.claims.layout import with_plain_separators
+from wikifact_worker.judges.local.claims.notes import split_note, standing_alone
 from wikifact_worker.judges.local.claims.predicates import shared_opening
 from wikifact_worker.judges.local.claims.stance import is_afterthought, stance_of
-from wikifact_worker.judges.local.claims.tokens import BULLET, Tokens, lows, render
+from wikifact_worker.judges.local.claims.tokens import BULLET, Tokens, find, lows, render
 
 _CONNECTIVE = re.compile(
     r"(?:(?:also|and|but|plus)\b,?|(?:however|additionally|moreover|furthermore|meanwhile|besides"
     r"|separately|finally|second(?:ly)?|in addition|(?:by|in) contrast|on the other hand) ?,?"
-    r"|(?:note|nb|fyi|btw|ps|also|fact|important|reminder) ?[:,]|note that)(?= )"
+    r"|(?:note|nb|fyi|btw|ps|also|fact|important|reminder) ?[:,]|note that"
+    r"|(?:fyi|btw|heads up)(?: -| ?[:,])?)(?= )"
 )
 _INITIAL = re.compile(r"(?:[A-Z]\.)*[A-Z]")
 _OPENERS = v.DETERMINERS | v.PRONOUNS
@@ -35,21 +39,29 @@ _OPENERS = v.DETERMINERS | v.PRONOUNS
 def split_text(tokens: Tokens) -> Split:
     split = Split()
     label: Label | None = None
-    for link, raw in _units(with_heading_as_label(tokens)):
+    is_terse = _is_terse(tokens)
+    laid_out = with_plain_separators(tokens)
+    for link, raw in _units(with_heading_as_label(laid_out)):
         if lows(link)[-1:] == ["."] and label and not label.heads_a_list:
             label = None
         unit = _without_connective(raw)
-        if found := take_label(unit):
+        found = take_label(unit)
+        # Under a heading, "owner: ops" is an item and not a new label.
+        if found and found[1] and label and label.heads_a_list:
+            found = None
+        if found:
             label, unit = found
             if not unit:
                 continue
         try:
+            last = split.parts[-1] if split.parts and not found else None
             if label:
-                pieces = label.statements(
-                    unit, split.parts[-1] if split.parts and not found else None
-                )
-            elif split.parts:
-                pieces = [_standalone(unit, split.parts[-1])]
+                first, *others = label.items(unit) if is_terse else [unit]
+                pieces = label.statements(first, last)
+                pieces += [one for item in others for one in label.statements(item, None)]
+            elif last:
+                sequel = is_terse and _terse_sequel(unit, last, BULLET in lows(link))
+                pieces = [sequel or _standalone(unit, last)]
             else:
                 pieces = list_items(unit)
         except Unsafe:
@@ -60,11 +72,40 @@ def split_text(tokens: Tokens) -> Split:
             continue
         for piece in pieces:
             inner = label.split(piece) if label else split_sentence(piece)
-            split.parts += inner.parts
+            is_note = is_terse and not label
+            for part in inner.parts:
+                split.parts += split_note(part) if is_note else [part]
             split.sure &= inner.sure
     if len(split.parts) < 2 or (label and not unit):
         return Split([tokens], split.sure)
     return split
+
+
+def _is_terse(tokens: Tokens) -> bool:
+    """Careful prose has articles and a full stop, and its commas are left to the grammar."""
+    if not tokens:
+        return False
+    is_prose = find(tokens, v.ARTICLES) < len(tokens) or (
+        find(tokens, v.AUXILIARIES) < len(tokens) and tokens[0].text.istitle()
+    )
+    return not (is_prose and tokens[-1].low == ".")
+
+
+def _terse_sequel(unit: Tokens, last: Tokens, is_bullet: bool) -> Tokens | None:
+    """A fragment after a semicolon, where either side lacks the verb that the grammar needs."""
+    piece, anchor = read(unit), read(last)
+    if piece.shape not in WHOLE | SUBJECTLESS or stance_of(unit):
+        return None
+    if piece.shape is Shape.CLAUSE or (anchor.shape is Shape.CLAUSE and _is_gapped(unit, last)):
+        return None
+    if is_bullet and piece.shape not in (Shape.PREDICATE, Shape.PASSIVE):
+        return unit
+    return standing_alone(piece, anchor)
+
+
+def _is_gapped(unit: Tokens, last: Tokens) -> bool:
+    previous = parse(last)
+    return bool(previous and (shared_opening(unit, previous) or gaps.fill_verb(unit, previous)))
 
 
 def _standalone(unit: Tokens, last: Tokens) -> Tokens:
@@ -101,7 +142,7 @@ def _standalone(unit: Tokens, last: Tokens) -> Tokens:
 
 def _without_connective(unit: Tokens) -> Tokens:
     found = _CONNECTIVE.match(render(unit[:6]).lower())
-    skipped = len(re.findall(r"\w+|[:,]", found[0])) if found else 0
+    skipped = len(re.findall(r"\w+|[:,-]", found[0])) if found else 0
     return unit[skipped:] or unit
 
 

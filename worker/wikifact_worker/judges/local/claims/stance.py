@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from wikifact_worker.judges.local.claims import cues
+from wikifact_worker.judges.local.claims import casual, cues
 from wikifact_worker.judges.local.claims import vocabulary as v
 from wikifact_worker.judges.local.claims.clauses import LIKELY, parse
+from wikifact_worker.judges.local.claims.predicates import is_passive
 from wikifact_worker.judges.local.claims.tokens import BULLET, Token, Tokens, find, render
 
 _PLAIN = re.compile(r"[a-z]+(?:[-'][a-z]+)*|[\d.,/%]+|[,;:.!?]+|\([a-z', ]+\)")
@@ -15,6 +16,11 @@ _DESCRIBING = re.compile(
     r"(?:\S (?:if|when|whenever|unless|whether|until) [^,;.(]*|^(?:if|when|unless) [^,;.(]*"
     r"|(?<!\bis)(?<!\bbut)(?<!\band)(?<=[\w§]) (?:that|which|who) (?:(?:is|are|was|were) )?)$"
 )
+_PRACTICE = v.SETTINGS - {"timeout", "limit", "retry", "retries", "version", "user"} | v.words(
+    "via every only = -> by done handled framework hours tool stack copy tree"
+)
+_DISCIPLINES = v.words("tracing monitoring indexing scanning")
+_RULINGS = v.words("allowed forbidden prohibited unsupported discouraged")
 _SHORTHAND = v.words("w/ i i'm i'll i've i'd imo imho iirc afaik afaict wip todo eta ok pr")
 
 
@@ -38,12 +44,12 @@ def stance_of(tokens: Tokens) -> Stance | None:
     if tokens and tokens[-1].is_punctuation and "?" in tokens[-1].text:
         return QUESTION
     text = _own_words(tokens)
-    if cue := _asserted(cues.GUESS, text):
+    if cue := _asserted(cues.GUESS, text) or _asserted(casual.GUESS, text):
         return guess(_quote(cue))
     if cue := _asserted(cues.OPINION, text):
         remedy = "Send the measurement, decision or rule behind it, with its evidence."
         return Stance("belief", f'"{_quote(cue)}" marks an opinion. {remedy}')
-    if cue := _asserted(cues.PROGRESS, text) or _activity(tokens, text):
+    if cue := _progress(tokens, text):
         remedy = "Send what you found that will still be true when the task is over."
         return Stance("transient", f'"{_quote(cue)}" marks a passing status note. {remedy}')
     if cue := _asserted(cues.FAINT_GUESS, text):
@@ -74,8 +80,24 @@ def _asserted(wordings: re.Pattern[str], text: str) -> re.Match[str] | None:
     return None
 
 
+def _progress(tokens: Tokens, text: str) -> re.Match[str] | None:
+    if cue := _asserted(cues.PROGRESS, text) or _activity(tokens, text):
+        return cue
+    # "Will call tickets are held until tomorrow" has a subject and a verb, as no such note does.
+    main = tokens[1 : find(tokens, v.SUBORDINATORS | v.RELATIVES | {","})]
+    has_verb = any(token.low in v.AUXILIARIES for token in main[:-2])
+    return None if has_verb else _asserted(casual.PROGRESS, text)
+
+
 def _activity(tokens: Tokens, text: str) -> re.Match[str] | None:
     if not (cue := cues.ACTIVITY_OPENING.search(text)):
+        return None
+    # "polling interval 5s" and "monitoring via datadog" name a practice, not an act under way.
+    if any(token.low in _PRACTICE for token in tokens[1:2]) and tokens[0].low.endswith("ing"):
+        return None
+    if len(tokens) == 3 and tokens[0].low in _DISCIPLINES and tokens[1].low in ("with", "w/", "in"):
+        return None
+    if _is_described(tokens):
         return None
     main = tokens[: find(tokens, v.SUBORDINATORS | {",", ";", "."}, 2)]
     clause = parse(tokens if find(tokens, v.RELATIVES | {"when"}) < len(tokens) else main)
@@ -84,6 +106,13 @@ def _activity(tokens: Tokens, text: str) -> re.Match[str] | None:
     if clause and clause.verb.entry.forms == {"base"} and clause.verb.low not in v.AUXILIARIES:
         is_subject = is_subject and clause.tokens[clause.verb_at - 1].is_plural
     return None if is_subject or ":" in text else cue
+
+
+def _is_described(tokens: Tokens) -> bool:
+    """In "running total stored in cents" the first words are the subject of a passive."""
+    is_bare = len(tokens) > 3 and not tokens[1].is_function_word and not tokens[1].is_punctuation
+    is_ruled = find(tokens, _RULINGS) < find(tokens, v.SUBORDINATORS | {","})
+    return is_ruled or (is_bare and is_passive(tokens[2:]))
 
 
 def _own_words(tokens: Tokens) -> str:

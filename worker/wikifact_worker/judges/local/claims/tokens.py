@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     | [,;:.!?]++""",
     re.VERBOSE,
 )
+_CONTRACTIONS = {word.replace("'", ""): word for word in v.AUXILIARIES if "'" in word}
 _NUMBER = re.compile(r"[~<>$€£]?\d")
 
 
@@ -32,7 +33,8 @@ class Token:
 
     @cached_property
     def low(self) -> str:
-        return self.text.lower().replace("’", "'")
+        word = self.text.lower().replace("’", "'")
+        return _CONTRACTIONS.get(word, word)
 
     @cached_property
     def entry(self) -> Entry:
@@ -66,6 +68,7 @@ class Token:
 
 
 Tokens = tuple[Token, ...]
+COLON = Token(":", "")
 
 
 def tokenise(text: str) -> Tokens:
@@ -110,3 +113,16 @@ def lows(tokens: Tokens) -> list[str]:
 def find(tokens: Tokens, wanted: frozenset[str] | set[str], start: int = 0) -> int:
     """The position of the first wanted word, or the length when there is none."""
     return next((i for i in range(start, len(tokens)) if tokens[i].low in wanted), len(tokens))
+
+
+def cut_at(tokens: Tokens, marks: frozenset[str] | set[str]) -> list[tuple[Tokens, Tokens]]:
+    """Each stretch between marks, after the marks that precede it. The first has none."""
+    pieces: list[tuple[Tokens, Tokens]] = []
+    link_at = start = 0
+    for i, token in enumerate(tokens):
+        if token.low in marks:
+            if i > start or not pieces:
+                pieces.append((tokens[link_at:start], tokens[start:i]))
+                link_at = i
+            start = i + 1
+    return [*pieces, (tokens[link_at:start], tokens[start:])]

@@ -100,3 +100,13 @@ STATIVE = words(
 REPORTING = words(
     "ensure check verify mean assume say state assert guarantee confirm show require make think"
 )
+# Names of settings. They say what is measured, and leave open of what.
+SETTINGS = words(
+    """max min default limit timeout ttl port size interval retention backoff retries retry owner
+    region version lang language level pool batch replicas memory mem cpu ram disk concurrency
+    threshold window period rate burst quota expiry eviction format encoding schedule host path dir
+    directory url endpoint mode policy strategy idle delay jitter cap count length depth workers
+    threads partitions timezone tz license runtime user order frequency budget capacity age"""
+)
+ARROWS = words("-> => → --> ⇒")
+PERIODS = words("s sec second min minute h hr hour day week month year")
