@@ -83,3 +83,13 @@ def test_a_front_pages_first_section_is_not_its_title():
     assert (
         extract("README.md", text, "acme/ledger")[1].claim == "ledger, Backups: Dumps last 7 days."
     )
+
+
+def test_every_item_of_agent_instructions_is_a_rule():
+    item = "- Tests should be very fast, and simple ones are usually better"
+    assert (claims(item), len(claims(item, "AGENTS.md"))) == ([], 1)
+
+
+def test_a_tagline_before_the_projects_name_is_no_subject():
+    text = "# Fast books: ledger\n\nLogs last 30 days.\n"
+    assert extract("README.md", text, "acme/ledger")[0].claim == "ledger: Logs last 30 days."

@@ -14,7 +14,7 @@ _SHELL = re.compile(r"|(?:ba|z|fi|pw)?sh|(?:power)?shell\S*|console|terminal|cmd
 _PROMPT = re.compile(r"(?:\(\w+\) )?[$%>] +")
 _PLACEHOLDER = re.compile(
     r"example\.(?:com|org|net)|path/to|\b(?:your|my)[_ -]?\w|\b(?:foo|bar|baz|xxx+)\b|\.\.\.|>>>"
-    r"|(?-i:\bSome[A-Z])|\b(?:sample|example)\.(?!env)\w",
+    r"|\bsome[_-]?(?:package|project|name|file|thing)|\b(?:sample|example)\.(?!env)\w",
     re.IGNORECASE,
 )
 _PROGRAM = re.compile(

@@ -124,7 +124,9 @@ def without_opening(text: str) -> str:
 
 def is_complete(text: str) -> bool:
     """Whether a lead-in says something without what it introduces."""
-    return word_count(text) >= (5 if CODE in text else 10) and not _UNFINISHED.search(prose(text))
+    firm = re.search(r"\d|\b(?:must|requires?|default|supports?|only|not|never)\b", text)
+    enough = word_count(text) >= 5 if CODE in text else firm and word_count(text) >= 8
+    return bool(enough) and not _UNFINISHED.search(prose(text))
 
 
 def is_statement(text: str) -> bool:

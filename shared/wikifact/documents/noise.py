@@ -15,6 +15,7 @@ _SECTION = any_of(
     r"(?:\w+ (?:and|&|/) )?(?:acknowledge?ments?|thanks)|special thanks|history and credits",
     r"(?:\w+ )?(?:sponsors?|backers|contributors)|donat(?:e|ions?)|star history|testimonials",
     r"who(?: is|['’]s)? us(?:es|ing) .*|opinions|call for \w+|get involved|stay in touch",
+    r"appears on|in the (?:news|press)|talks(?: and \w+)?|presentations(?: on .*)?",
     r"citation|citing.*|screenshots?|(?:similar|other|related) projects|code of conduct",
     r"(?:(?:an?|some|more|simple|basic|quick|full|usage|code|minimal|complete) ){0,2}examples?",
     r"examples?\b.*|an? \w+ example",
@@ -105,7 +106,7 @@ _EXAMPLE = any_of(
     r"^\W*(?:for (?:example|instance)|e\.g\.|examples?\s?:|as an example|suppose|imagine|say you"
     r"|let['’]s say|assuming you|consider (?:the|this|a)|например|zum beispiel|例如)",
     r"\b(?:this|following|above|below|previous|next|an|our|simple) (?:\w+ )?"
-    r"(?:example|snippet)s?\b",
+    r"(?:example|snippet)s?\b(?! must\b)",
     r"\b(?:might|could|would|should|will) look (?:something )?like\b|, for (?:example|instance),",
 )
 _ILLUSTRATION = any_of(

@@ -22,6 +22,7 @@ PLAIN = (".txt", ".text")
 # Fixed spaces from web pages and colour codes from terminals.
 _PASTED = re.compile(r"[\xa0\u2000-\u200a\u202f]|\x1b\[[\d;]{0,30}m")
 _FRONT_PAGE = re.compile(r"readme\b[^/]*$", re.IGNORECASE)
+_INSTRUCTIONS = re.compile(r"(?:^|/)(?:agents|claude|gemini)\.|instructions\.md$|\.mdc$", re.I)
 _NO_FACTS = re.compile(
     r"(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
     r"|code.of.conduct\.\w+)$"
@@ -49,7 +50,9 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
             continue
         context = [f"{subject.project} {subject.title}".strip(), *headings]
         for said in Section(body, headings, outline.render, record).statements():
-            if not record and not worth.is_worth_keeping(said, context):
+            # A record is read for its decision, and each item of instructions is a rule.
+            exempt = record or (said.block.depth and _INSTRUCTIONS.search(name))
+            if not exempt and not worth.is_worth_keeping(said, context):
                 continue
             claim = subject.claim(headings, said.leads, said.sentence.text, said.fragment)
             claim = unicodedata.normalize("NFC", claim)

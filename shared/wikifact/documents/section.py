@@ -250,6 +250,8 @@ class Section:
             self.last = "dropped"
         elif commands.is_annotated(block) and self._commented(block, lead.text):
             pass
+        elif not lead.text:
+            self._code(block)
         elif command := commands.short(block, lead.text):
             self._say(lead.joined(command, ": "), fragment=word_count(lead.text) < 5)
         else:

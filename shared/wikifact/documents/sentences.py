@@ -26,7 +26,10 @@ _ABBREVIATION = re.compile(
     r"|Mrs?|Ms|Dr|St|Inc|No|Nr|U\.S|[A-Z]|z|d)$"
 )
 _LABELLED = re.compile(r"\s*[*_`]{0,2}\w[\w /()-]{0,30}[*_`]{0,2} ?[:=][*_]{0,2}\s")
-_SELF = r"(?:project|library|package|repo|repository|tool|service|app|module|crate|plugin|program)"
+_SELF = (
+    r"(?:project|library|package|repo|repository|tool|service|app|module|crate|plugin|program"
+    r"|framework)"
+)
 _LEANING = re.compile(
     r"(?:It|Its|They|Their|Them|He|She|These|Those|That|Such|Both|Either|Neither|Otherwise"
     r"|Rather|However|Instead|But|And|So|Then|Thus|Hence|Therefore|Consequently|Which"
@@ -136,4 +139,5 @@ def with_antecedent(sentence: Sentence, before: Sentence) -> Sentence | None:
 
 def is_far_from(lead: Sentence, before: Sentence) -> bool:
     """Whether "It offers:" follows so much that it has gone back to the section's subject."""
-    return lead.text.startswith("It ") and word_count(lead.text) <= 4 and len(before.text) > 120
+    far = len(before.text) > 120 or not is_closed(before.text)
+    return lead.text.startswith("It ") and word_count(lead.text) <= 4 and far

@@ -105,6 +105,9 @@ class Subject:
         stem = path.name if " " in path.suffix else path.name.partition(".")[0]
         title = label(title) or label(re.sub(r"[_-]", " ", stem))
         if stem.lower() == "readme":
+            # The tagline can also come first, as in "Fast books for all: ledger".
+            if project and _names(title, project) and not _names(_TAGLINE.sub("", title), project):
+                title = project
             title = re.sub(r"(?i)\breadme(?: for)?\b", "", _TAGLINE.sub("", title)).strip()
             if not is_generic(title) and not path.parent.name:
                 short = word_count(title) <= 4 or not project

@@ -39,36 +39,37 @@ _PAST = any_of(
 # These speak of the text, its writer or its reader's progress, whatever values they hold.
 _NARRATED = any_of(
     r"^(?:so far|by now|at this point|now that|(?:now|here|next|first|then|finally),? we)\b",
-    r"\b(?:as (?:you|we) (?:can see|saw|have seen)|you should (?:now )?see|(?:we|you)(?: have"
-    r"|['’]ve)?"
-    r" just \w+ed|we(?:['’]re| are) going to|we(?: will|['’]ll| can) now|let['’]s(?! encrypt)"
-    r"|i['’](?:m|ve|d)"
-    r"|i (?:am|was|have|think|wrote|found|wanted|hope)|we(?:['’]d| would) like|this tutorial"
-    r"|feel free|(?:want|like|wish) to (?:read|look|see|check out)|still (?:discuss|decid)ing"
-    r"|(?:previously|just) (?:created|defined)|(?:created|defined|saw) (?:earlier|before))\b",
-    r"\b(?:sections?|chapters?) (?:which|that) follows?|discord\.(?:gg|com/invite)|get involved"
-    r"|^\.\.\.|stackoverflow\.com|(?:used|explained|need (?:it|this)) later|one of the \w+est\b"
-    r"|everything you need",
+    r"\b(?:as (?:you|we) (?:can see|saw|have seen)|you should (?:now )?see|let['’]s(?! encrypt))\b",
+    r"\b(?:we|you)(?: have|['’]ve)? just \w+ed\b|\bthis tutorial\b|^\.\.\.",
+    r"\bwe(?:['’]re| are) going to\b|\bwe(?: will|['’]ll| can) now\b|\bwe(?:['’]d| would) like\b",
+    r"\b(?:i['’](?:m|ve|d)|i (?:am|was|have|think|wrote|found|wanted|hope))\b",
+    r"\b(?:want|like|wish) to (?:read|look|see|check out)\b|\bstill (?:discuss|decid)ing\b",
+    r"\b(?:(?:previously|just) (?:created|defined)|(?:created|defined|saw) (?:earlier|before))\b",
+    r"\b(?:sections?|chapters?) (?:which|that) follow|\b(?:used|explained|need (?:it|this)) later",
+    r"\b(?:feel free|get involved|one of the \w+est|everything you need|been featured)\b",
+    r"discord\.(?:gg|com/invite)|stackoverflow\.com",
     r"^(?:this|the|these) (?:\w+ )?(?:document|guide|page|section|chapter|readme|table|diagram)s?"
     r" (?:\w+ly |will |also )?(?:describ|explain|cover|show|outlin|discuss|summari|assum|aim"
     r"|present|introduc|detail|list|contain|provid|attempt|serv)",
 )
 _OPENS_MIDWAY = any_of(
     r"^(?:one (?:way|option|solution|approach) is|specifically,|\w+ (?:its|their|them)\b)",
-    r"^(?:does|is|has)(?:n['’]t| not) ",
-    r"^(?:(?:many|most|some|all|each|none|others?|one|several|few) (?:are|is|of (?:them|these"
-    r"|those)|have|has|can|will)|the (?:only|main|other|first|second|last|next) (?:\w+ )?(?:is|was)"
-    r"|(?:also|again|still|yet|besides|additionally|alternatively|finally|next|now|here|there)\b,)",
-    r"\bthere (?:are|is) (?:some|several|many|also|a (?:few|number))\b|(?<!and|.or) (?:above"
-    r"|below)[.,]",
+    r"^(?:does|is|has)(?:n['’]t| not) |\b(?:steps?|commands?|examples?) above\b",
+    r"^(?:many|most|some|all|each|none|others?|one|several|few)"
+    r" (?:are|is|of (?:them|these|those)|have|has|can|will)\b",
+    r"^the (?:next|last|first|other) (?:one|two|three) (?:is|are)\b",
+    r"^the (?:only|main|other|first|second|last|next) (?:\w+ )?(?:is|was)\b",
+    r"^(?:also|again|still|yet|besides|additionally|alternatively|finally|next|now|here|there),",
+    r"\bthere (?:are|is) (?:some|several|many|also|a (?:few|number))\b",
+    r"(?<!and|.or) (?:above|below)[.,]",
     r"^(?:\S+ ){0,9}(?:do(?:es|ing)? (?:so|this|that)\b|in (?:such|either|both|that) \w+"
     r"|with that,|the said|(?:former|latter)\b(?! \w))",
 )
 _DEMONSTRATED = re.compile(
     r"\b(?:[Tt]his|[Tt]hese|[Tt]hose|(?:of|for|in|with|to|at|from) (?:that|such))"
     r"(?! (?:project|library|package|repo|repository|tool|service|app|module|crate|plugin|program"
-    r"|codebase|release|version|directory|folder|file|time|software|team|order|who|that|which|with"
-    r"|as)\b)\b(?: ([\w-]+))?(?: ([\w-]+))?"
+    r"|codebase|framework|release|version|directory|folder|file|time|software|team|order|who|that"
+    r"|which|with|as)\b)\b(?: ([\w-]+))?(?: ([\w-]+))?"
 )
 _NAMES_API = re.compile(r"\w[_.(]\w|\(\)|(?:^| )--?\w|[a-z][A-Z]")
 
@@ -103,9 +104,13 @@ def narrates(words: str) -> bool:
     return bool(_NARRATED.search(words))
 
 
+def opens_midway(words: str) -> bool:
+    return bool(_OPENS_MIDWAY.search(words))
+
+
 def is_adrift(opening: str, context: list[str]) -> bool:
     """Whether its first sentence points to something that its headings and lead-ins do not name."""
-    if _OPENS_MIDWAY.search(opening):
+    if opens_midway(opening):
         return True
     found = _DEMONSTRATED.search(opening)
     if not found or _NAMES_API.search(context[-1]):

@@ -1,6 +1,7 @@
 """Whether a statement is worth keeping. The less it pins down, the plainer it has to be."""
 
 import re
+from functools import lru_cache
 
 from wikifact.documents import leads, tone
 from wikifact.documents.inline import CODE, END_CODE, LINK, bare, prose, word_count
@@ -30,7 +31,9 @@ _VALUE = any_of(
 _NO_VALUE = re.compile(r"\b(?:in|since|from|of|around):? (?:\w+ )?(?:19|20)\d\d\b|#\d+|(?<=://)\S+")
 # Code that is more than a name: a command, a path, an assignment, a constant, or a lead-in's end.
 _COMMAND = re.compile(f"{CODE}(?:[^{CODE}{END_CODE} =/.]*+[ =/.]|[A-Z]{{3}})|: {CODE}")
-_ENTRY = re.compile(f"{CODE}[^{END_CODE}]*{END_CODE}(?: \\([^()]*\\))?(?::| [-–—{{])")
+_ENTRY = re.compile(
+    f"(?:{CODE}[^{END_CODE}]*{END_CODE}(?:, | or )?)+(?: \\([^()]*\\))?(?::| [-–—{{])"
+)
 _BARE_TYPE = re.compile(r"(?:CODE|Returns:|Type:)? ?\{[^{}]*\}")
 _BARE_STEP = re.compile(r"[A-Z][a-z]+(?<!s) (?:the|your) \w+\.|(?:First|Second|Last)(?:ly)?, .*")
 _STRICT = any_of(r"\b(?:must|shall|never|always|do not|don['’]t|we (?:chose|decided))\b")
@@ -43,11 +46,12 @@ _ORDER = any_of(
 _BINDING = any_of(
     r"\b(?:must|shall|never|always|do not|don['’]t|cannot|requires?|required|mandatory|forbidden"
     r"|(?:not |un)(?:allowed|permitted|supported)|deprecated|(?:is|are) supported|supports)\b",
-    r"^(?:please )?(?:only|avoid|prefer|make sure|ensure|no)\b",
+    r"^(?:please )?(?:only|avoid|prefer|make sure|ensure|no(?!(?: \w+){1,2} (?:is|are) ))\b",
     r"^(?:we|i) (?:will |only |now )?(?:use|prefer|chose|decided|support|follow|run|deploy)\b",
 )
 _ADVISING = any_of(r"\b(?:should|only|recommended|needs? to|ha(?:ve|s) to)\b")
 _READ_ELSEWHERE = any_of(
+    r"\bread the .{0,40}\b(?:docs|documentation)\b",
     r"\b(?:notes|details|information|instructions|documentation|docs|examples?|list|guides?"
     r"|answers|description)\b.{0,100}\b(?:(?:be|is|are) (?:found|available|provided|described"
     r"|documented)|(?:is|are) (?:at|on|in|hosted))\b",
@@ -61,15 +65,15 @@ _ENDS_IN_LINK = any_of(
 _LESSON = any_of(r"\b(?:getting started with|tutorial|walk-?through|hello,? world)\b")
 # Sections that argue or tell a story. "Background jobs" and "Allowed origins" do neither.
 _DISCURSIVE = any_of(
-    r"why\b.*|.*\b(?:motivations?|rationale|philosophy|inspirations?|roadmap|tutorial|advantages"
+    r"why\b.*|.*\b(?:motivations?|rationale|philosophy|inspirations?|roadmap|proposals?|tutorial|advantages"
     r"|walk-?through|(?:reasons|arguments) (?:for|against|to|not))\b.*|benefits (?:of|and) .*",
     r"(?:(?:our|project|technical|design|high.level|target|future) )?(?:background|origins?"
-    r"|audience|vision|mission|goals|priorities|strategy|story|conclusions?|feedback"
+    r"|audience|approach|vision|mission|goals|priorities|strategy|story|conclusions?|feedback"
     r"|comparisons?)(?: of .*)?",
-    r"about (?:us|me)",
+    r"about (?:us|me)|the problem",
 )
 _CHANGES = any_of(
-    r"(?:\S+ )?(?:change ?log|release notes)|changes|news|history",
+    r"(?:\S+ )?(?:change ?log|release notes)|changes|news|history|revision (?:notes|history)",
     r"added|changed|fixed|removed|(?:bug ?)?fixes|improvements|enhancements",
 )
 
@@ -90,15 +94,22 @@ def is_worth_keeping(said: Said, headings: list[str]) -> bool:
     astray = tone.is_adrift(opening, context) or tone.is_out_of_time(opening)
     buried = len(said.leads) > 2 or sum(map(word_count, said.leads)) > LEAD_WORDS
     faults = tone.colour(opening) + 2 * (astray + argued) + buried
-    faults += any(tone.colour(lead) > 1 for lead in said.leads)
-    binding = bool(_BINDING.search(words)) or (not argued and any(map(_binds, context[1:])))
+    faults += any(tone.colour(lead) > 1 or tone.opens_midway(lead) for lead in said.leads)
+    binding = bool(_BINDING.search(opening) or _STRICT.search(words))
+    binding = binding or (not argued and any(map(_binds, context[1:])))
     if _VALUE.search(_NO_VALUE.sub("", bare(text))) or _COMMAND.search(text):
         terse = word_count(opening) <= PLAIN_WORDS and not (astray or buried)
-        runnable = text.endswith(END_CODE)
+        terse = terse or (len(_COMMAND.findall(text)) > 1 and not astray)
+        runnable = text.endswith(END_CODE) or (
+            word_count(opening) <= SHORT_WORDS and bool(_COMMAND.search(text))
+        )
         default = bool(_DEFAULT.search(opening)) and not argued
         return faults < 2 + (terse or runnable) + binding + default
     if binding:
         return faults < 2 + bool(_STRICT.search(opening))
+    if any(tone.slant(lead) or tone.is_adrift(lead, headings) for lead in said.leads[-1:]):
+        # A list that is introduced as talk is talk.
+        faults += 2
     if (order := _ORDER.match(words)) and (said.block.marker == "bullet" or order["when"]):
         return faults < 3 and not (astray or argued or _leads_away(text, words))
     if is_licence_section(headings) or _defines(words, headings[0]):
@@ -118,7 +129,8 @@ def _is_never_a_fact(said: Said, words: str, headings: list[str]) -> bool:
     if any(map(tone.narrates, [words, *said.leads])) or _BARE_TYPE.fullmatch(words):
         return True
     # In a lesson, "we" are the writer and the reader at work on an example.
-    if any(map(_LESSON.search, headings)) and re.search(r"\b(?:[Ww]e|[Oo]ur)\b", words):
+    lesson = any(map(_LESSON.search, headings)) or ", we can " in words
+    if lesson and re.search(r"\b(?:[Ww]e|[Oo]ur)\b", words):
         return not _STRICT.search(words)
     # The rest of a sentence that something else interrupted.
     loose = said.block.kind == "text" and not (said.leads or said.block.marker)
@@ -133,7 +145,13 @@ def _is_plain(said: Said, words: str, title: str) -> bool:
         return True
     follows = said.sentence.start > said.block.start and not re.search(" [A-Z]", words)
     short = word_count(words) <= SHORT_WORDS
-    return tone.slant(said.block.text[:PARAGRAPH_CHARS]) + follows < 2 + short
+    return _slant_of(said.block.text[:PARAGRAPH_CHARS]) + follows < 2 + short
+
+
+@lru_cache(maxsize=1)
+def _slant_of(paragraph: str) -> int:
+    """Each of a paragraph's sentences asks in turn."""
+    return tone.slant(paragraph)
 
 
 def _is_step(said: Said, context: list[str]) -> bool:
