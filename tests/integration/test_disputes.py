@@ -6,7 +6,13 @@ import pytest
 
 from rig import quote, said
 from wikifact.domain.inputs import Keep
-from wikifact_worker.judges.questions import MatchScope, Relate, ScopeAnswer, Support
+from wikifact_worker.judges.questions import (
+    MatchScope,
+    Relate,
+    RelationAnswer,
+    ScopeAnswer,
+    Support,
+)
 
 THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
 CODE = quote("timeout_seconds = 30")
@@ -96,6 +102,20 @@ def test_values_of_different_keys_in_one_file_coexist_whatever_the_judge_says(ri
     rig.finish(rig.app.cleanup(rig.wiki))
     assert rig.texts() == [THIRTY, other[0]]
     assert rig.submit(SIXTY, quote("timeout_seconds = 60")).fact_ids == [held]
+
+
+def test_quoting_a_facts_own_line_changed_is_a_hint_and_another_line_is_not(rig):
+    held = rig.add(THIRTY, CODE)
+
+    def sure_only_when_hinted(question):
+        if isinstance(question, Relate):
+            kind = "contradict" if question.hinted else "unrelated"
+            return RelationAnswer(relation=kind, judge="scripted")
+        return None
+
+    rig.break_judge(sure_only_when_hinted)
+    assert rig.submit(SIXTY, quote("timeout_seconds = 60", "other.py:1")).outcome == "created"
+    assert rig.submit("The timeout is 90 s.", quote("timeout_seconds = 90")).fact_ids == [held]
 
 
 def test_rejudge_settles_what_a_weaker_judge_left_in_doubt(rig):

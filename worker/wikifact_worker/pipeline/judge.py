@@ -5,11 +5,11 @@ from typing import Literal
 
 from wikifact.domain.facts import Fact
 from wikifact.domain.text import same_words
-from wikifact_worker.judges.questions import RelationAnswer, SupportAnswer, Withdraws
+from wikifact_worker.judges.questions import SupportAnswer, Withdraws
 from wikifact_worker.pipeline import grounds, standing
 from wikifact_worker.pipeline.case import Case, Outdated, Rejected
 from wikifact_worker.pipeline.claim import Claim
-from wikifact_worker.pipeline.relation import relation
+from wikifact_worker.pipeline.relation import Relations, relate_all
 from wikifact_worker.pipeline.scope_match import Scope
 
 STEP = "judge"
@@ -31,9 +31,6 @@ class Ruling:
     blind: bool = False
 
 
-Relations = list[tuple[Fact, RelationAnswer]]
-
-
 def judge(case: Case, claim: Claim, scope: Scope, support: SupportAnswer | None = None) -> Ruling:
     claim = grounds.without_spent_evidence(case, claim)
     ruling = Ruling(
@@ -41,7 +38,7 @@ def judge(case: Case, claim: Claim, scope: Scope, support: SupportAnswer | None 
     )
     if claim.retracts:
         return _retraction(case, ruling, claim.retracts)
-    relations = [(fact, relation(case, claim, fact)) for fact in scope.matches]
+    relations = relate_all(case, claim, scope)
     if ruling.support.sure:
         ruling.compatible = scope.others + _with(relations, "unrelated")
         _weigh_contradictions(case, ruling, relations)

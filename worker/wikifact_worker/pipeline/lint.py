@@ -16,6 +16,10 @@ def numbers(text: str) -> set[str]:
     return set(_NUMBER.findall(text))
 
 
+def overlap(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
+
+
 def split_problem(claim: str, parts: list[str]) -> str | None:
     if not 2 <= len(parts) <= MAX_PARTS:
         return f"a split has 2 to {MAX_PARTS} parts"

@@ -7,9 +7,23 @@ from wikifact_worker.judges.questions import RelationAnswer
 from wikifact_worker.pipeline import grounds, lint, standing
 from wikifact_worker.pipeline.case import Case
 from wikifact_worker.pipeline.claim import Claim
+from wikifact_worker.pipeline.scope_match import Scope
+
+Relations = list[tuple[Fact, RelationAnswer]]
 
 
-def relation(case: Case, claim: Claim, fact: Fact) -> RelationAnswer:
+def relate_all(case: Case, claim: Claim, scope: Scope) -> Relations:
+    answers = {fact.id: _relation(case, claim, fact) for fact in scope.matches}
+    placed = any(answer.sure and answer.relation != "unrelated" for answer in answers.values())
+    # Quoting a fact's own line, changed, points at that fact as `corrects` would.
+    if scope.edited and not placed and not claim.corrects and scope.edited.id in answers:
+        hinted = _relation(case, replace(claim, corrects=scope.edited), scope.edited)
+        if hinted.sure and hinted.relation == "contradict":
+            answers[scope.edited.id] = hinted
+    return [(fact, answers[fact.id]) for fact in scope.matches]
+
+
+def _relation(case: Case, claim: Claim, fact: Fact) -> RelationAnswer:
     hinted = fact is claim.corrects
     answer = grounds.relate(case, fact.text, claim.text, hinted)
     if claim.ingested and hinted and "source" in fact.doubts:

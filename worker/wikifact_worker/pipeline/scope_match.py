@@ -25,6 +25,8 @@ class Scope:
     others: list[Fact]
     # Some vectors were missing, so a paraphrase may have been missed.
     blind: bool = False
+    # The nearest fact whose own line the claim quotes, changed.
+    edited: Fact | None = None
 
 
 def scope_match(case: Case, claim: Claim) -> Scope:
@@ -36,7 +38,9 @@ def scope_match(case: Case, claim: Claim) -> Scope:
     if claim.ingested:
         near = without_apart(case, claim.text, claim.evidence, near)
     found = sift(case, claim.text, near[:CANDIDATES])
-    ids = [fact.id for fact in [claim.corrects, *found.matches] if fact]
+    nearest = case.changes.load([candidate.fact.id for candidate in near[:CANDIDATES]])
+    edited = next((fact for fact in nearest if standing.edited_in_place(claim, fact)), None)
+    ids = [fact.id for fact in [claim.corrects, edited, *found.matches] if fact]
     # Whatever replaced or disputes a match is about the same thing too.
     for fact in case.changes.load(ids):
         ids += [*sorted(fact.rivals), *filter(None, [fact.replaced_by])]
@@ -45,6 +49,7 @@ def scope_match(case: Case, claim: Claim) -> Scope:
         matches=matches,
         others=[fact for fact in found.others if fact.id not in ids],
         blind=vector is None or chores.lacks_vectors(case.db, wiki.id),
+        edited=edited,
     )
 
 

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.repos import same_repo
+from wikifact.search.terms import terms
 from wikifact.settings import Settings
 from wikifact_worker.pipeline import lint
 from wikifact_worker.pipeline.claim import Claim
 
 # One claim retires at most this many facts. Further ones that it contradicts are only disputed.
 MAX_RETIRED = 3
+_AN_EDIT = 0.4
 _ASSIGNED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]*+)["']? *+[:=]""")
 
 
@@ -70,6 +73,16 @@ def apart(evidence: Sequence[Evidence], fact: Fact) -> bool:
     """Nor are two statements of one document weighed against each other: its author meant both."""
     together = any(same_document(piece, ref) for piece in evidence for ref in fact.references)
     return together or in_other_repo(evidence, fact)
+
+
+def edited_in_place(claim: Claim, fact: Fact) -> bool:
+    """Does the claim quote the fact's own line or command, with something exchanged in it?"""
+    for piece, ref in product(claim.evidence, fact.references):
+        if piece.ref == ref.ref and piece.kind == ref.kind and piece.kind in ("file", "command"):
+            now, was = set(terms(piece.text)), set(terms(ref.text))
+            if now - was and was - now and lint.overlap(now, was) >= _AN_EDIT:
+                return True
+    return False
 
 
 def other_setting(claim: Claim, fact: Fact) -> bool:

@@ -10,6 +10,7 @@ from wikifact.domain.documents import Document, Statement
 from wikifact.domain.text import one_line
 from wikifact.search.terms import terms
 from wikifact_worker.judges.questions import ListClaims
+from wikifact_worker.pipeline import lint
 from wikifact_worker.pipeline.case import Case
 
 STEP = "ingest"
@@ -71,7 +72,7 @@ def pair_edits(gone: Sequence[S], new: Sequence[Statement]) -> dict[Statement, S
     alike = []
     for n, (quote, claim) in enumerate(map(words, new)):
         for o, (old_quote, old_claim) in enumerate(old_words):
-            likeness = (_overlap(quote, old_quote), _overlap(claim, old_claim))
+            likeness = (lint.overlap(quote, old_quote), lint.overlap(claim, old_claim))
             if min(likeness) >= _SAME_STATEMENT:
                 alike.append((-sum(likeness), n, o))
     pairs: dict[Statement, S] = {}
@@ -81,7 +82,3 @@ def pair_edits(gone: Sequence[S], new: Sequence[Statement]) -> dict[Statement, S
             pairs[new[n]] = gone[o]
             taken.add(o)
     return pairs
-
-
-def _overlap(one: set[str], other: set[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)

@@ -6,6 +6,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.grounding import grounding_checks, is_mismatched
 from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.checks.pairs import overlap
 from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states, takes_back
@@ -71,6 +72,8 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
     if not to_read:
         return question.unanswered(JUDGE, _TOO_LONG)
     answer = _decide(claim, [(w, _chances(reader, head, claim, w)) for w in to_read])
+    if not answer.sure and answer.score > _MISMATCHED_SCORE and _is_an_edit(question):
+        return replace(answer, sure=True, reason="The source of an accepted fact now shows this.")
     if answer.verdict == "supported" or not answer.sure:
         return answer
     if question.premises and not (answer.verdict == "refuted" and _plainly(claim, answer)):
@@ -82,6 +85,15 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
         reason = "The likeliest parts of the evidence do not show this. Quote the lines that do."
         return replace(answer, sure=False, reason=reason)
     return answer
+
+
+def _is_an_edit(question: Support) -> bool:
+    """A like quote was accepted for a like claim, so what is unclear is not what it is about."""
+    return any(
+        quote != piece.text and min(overlap(fact, question.claim), overlap(quote, piece.text)) > 0.5
+        for fact, quote in question.precedents
+        for piece in question.evidence
+    )
 
 
 def _chances(reader: Reader, head: Head, claim: str, window: Window) -> dict[str, float]:

@@ -3,6 +3,8 @@
 import regex
 
 _PROSE_WORD = regex.compile(r"(?<![\w./@=-])\p{L}+(?![\w/=(-]|\.\w)")
+# In code, a quoted 'de' or "en" is a value.
+_QUOTED_WORD = regex.compile(r"""(?<!\w)(["'])[a-z]{1,3}\1""")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _LETTER = regex.compile(r"\p{L}")
 _ENGLISH = frozenset(
@@ -30,7 +32,7 @@ _FOREIGN = frozenset(
 
 def is_readable(text: str) -> bool:
     """English and code are. Names and a few quoted words from elsewhere do not change that."""
-    prose = _PROSE_WORD.findall(text)
+    prose = _PROSE_WORD.findall(_QUOTED_WORD.sub(" ", text))
     english = sum(word.lower() in _ENGLISH for word in prose)
     if len(_OTHER_SCRIPT.findall(text)) > (0.5 if english else 0.2) * len(_LETTER.findall(text)):
         return False
