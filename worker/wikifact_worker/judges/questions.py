@@ -88,7 +88,7 @@ class Support(Question[SupportAnswer]):
     claim: str
     evidence: tuple[Evidence, ...]
     premises: tuple[str, ...] = ()
-    # Accepted facts on the same subject, each with its quote from a source that the evidence shares.
+    # Accepted facts on the same subject, each with its quote from one of these sources.
     precedents: tuple[tuple[str, str], ...] = ()
 
     def unanswered(self, judge: str, reason: str) -> SupportAnswer:
