@@ -17,7 +17,7 @@ from wikifact_worker.judges.local.windows import Window, passages, together
 from wikifact_worker.judges.questions import Support, SupportAnswer
 
 # Chosen on out-of-fold scores. Between the two, the claim is kept as doubted.
-SURE_SUPPORT = 0.72
+SURE_SUPPORT = 0.8
 SURE_REJECTION = 0.25
 SURE_REFUTATION = 0.9
 MOST_WINDOWS = 3
