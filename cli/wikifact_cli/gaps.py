@@ -31,7 +31,10 @@ def gaps(
         return
     listing = build(GapListing, {"status": status, "limit": limit, "cursor": cursor})
     with Client() as client:
-        options.show(calls.list_gaps(client, wiki, listing), as_json, _page_text)
+        page = calls.list_gaps(client, wiki, listing)
+        if not page.gaps:
+            options.check_wiki(client, wiki)
+    options.show(page, as_json, _page_text)
 
 
 @app.command()

@@ -8,6 +8,7 @@ import typer
 from pydantic import BaseModel
 
 from wikifact import render
+from wikifact.client import Client
 from wikifact.domain.views import RequestView
 from wikifact_cli.hooks.project import Project
 
@@ -34,6 +35,13 @@ M = TypeVar("M", bound=BaseModel)
 
 def show(value: M, as_json: bool, as_text: Callable[[M], str]) -> None:
     typer.echo(value.model_dump_json(indent=2) if as_json else as_text(value))
+
+
+def check_wiki(client: Client, wiki: str) -> None:
+    """An empty list must not hide a mistyped name."""
+    names = [found.name for found in client.wikis().wikis]
+    if wiki.strip().lower() not in names:
+        typer.echo(f"There is no wiki named {wiki}. Wikis: {', '.join(names) or 'none'}.", err=True)
 
 
 def show_request(request: RequestView, as_json: bool) -> None:

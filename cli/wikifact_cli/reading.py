@@ -51,6 +51,8 @@ def facts(
     """List a wiki's facts, oldest first."""
     with Client() as client:
         found = FactPage(facts=list(client.all_facts(wiki, build(Listing, {"status": status}))))
+        if not found.facts:
+            options.check_wiki(client, wiki)
     options.show(
         found, as_json, lambda page: "\n".join(map(render.fact_line, page.facts)) or "No facts."
     )

@@ -67,6 +67,8 @@ def _verdict(view: RequestView) -> str:
     if view.outcome is None or view.status == "failed" or (view.parts and not view.finished):
         return f"{view.status}: {view.reason}" if view.reason else view.status
     facts = f" {_some(view.fact_ids)}" if view.fact_ids and not view.parts else ""
+    if view.kind in ("cleanup", "rejudge"):
+        return f"{view.status}{facts}: {view.reason}"
     return f"{view.outcome}{facts}: {view.reason}"
 
 

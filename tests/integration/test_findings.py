@@ -62,6 +62,28 @@ def test_changed_lines_go_to_the_judge_once(rig, ids):
     assert rig.app.quotes(rig.wiki, Page()).quotes[0].text == "TIMEOUT_SECONDS: int = 30"
 
 
+def test_the_true_value_corrects_a_fact_that_verify_doubted(rig):
+    claim = "The shop server listens on port {}."
+    fact_id = rig.add(claim.format(8080), quote("port = 8080", "config.toml:2"))
+    report(rig, fact_id, "changed", ref="config.toml:3", lines="port = 9090")
+    request = rig.submit(claim.format(9090), quote("port = 9090", "config.toml:3"))
+    assert (request.outcome, rig.texts("all")) == ("corrected", [claim.format(9090)])
+
+
+def test_a_reverted_line_brings_its_version_back(rig, ids):
+    rig.submit("The timeout is 60 s.", quote("timeout_seconds = 60"))
+    lines = {"ref": "config/settings.py:2", "lines": "debug = False\ntimeout_seconds = 30"}
+    report(rig, ids[0], "changed", position=1, **lines)
+    assert (rig.fact(ids[0]).text, rig.statuses(ids)) == (CLAIM, ["active"] * 3)
+
+
+def test_an_invented_quote_is_shown_as_such_and_does_not_bar_the_true_one(rig, ids):
+    rig.submit("The timeout is 60 s.", quote("timeout_seconds = 60"))
+    report(rig, ids[0], "unanchored", position=1)
+    assert rig.search("timeout").hits[0].source.endswith("(quote not found)")
+    assert rig.submit(CLAIM, quote("timeout_seconds = 30")).outcome == "corrected"
+
+
 def test_an_unanchored_quote_lowers_confidence(rig, ids):
     before = rig.fact(ids[0]).confidence
     report(rig, ids[0], "unanchored")

@@ -77,7 +77,7 @@ def test_a_draft_is_masked_and_survives_a_bad_time(tmp_path, timestamp):
     path = tmp_path / "s1.jsonl"
     path.write_text(json.dumps({"type": "user", "message": said, "timestamp": timestamp}))
     [draft] = drafts_in(path)
-    assert (draft.text, draft.quote) == ("The token is [secret].", "No, the token is [secret]")
+    assert draft.text == draft.quote == "No, the token is [secret]"
     assert (draft.learned_from, draft.observed_at) == ("claude-code:s1#L1", None)
 
 
@@ -133,3 +133,7 @@ def test_a_file_in_another_encoding_is_left_alone(tmp_path):
     with pytest.raises(InvalidInput, match="not UTF-8"):
         notes.append(path, "Use uv.", "chat#1")
     assert path.read_text(encoding="utf-16") == "# Rules"
+
+
+def test_a_message_that_only_hands_over_a_secret_is_noise():
+    assert sort("No, the API token is [secret], always use that.")[0] == "noise"

@@ -17,7 +17,8 @@ _NAME_OR_VALUE = re.compile(r"\d|`|\w[_./]\w|\s[A-Z]")
 def sort(message: str) -> tuple[Target, str]:
     """The target and the wording. Noise keeps the user's words."""
     text = wording(message)
-    target = _target(message, text)
+    # With its secret masked, the message has nothing left to teach.
+    target = "noise" if "[secret]" in message else _target(message, text)
     return target, message if target == "noise" else text
 
 

@@ -100,7 +100,8 @@ class Fact:
     def source(self) -> str:
         states = ("replaced", "retracted") if self.status == "retired" else LOST
         if shown := self.references or [ref for ref in self.evidence if ref.state in states]:
-            return max(shown, key=lambda ref: (ref.version, ref.observed_at)).ref
+            best = max(shown, key=lambda ref: (ref.anchored, ref.version, ref.observed_at))
+            return best.ref if best.anchored else f"{best.ref} (quote not found)"
         return "derived" if self.premises else "imported"
 
     def cite(self, new: Reference) -> None:

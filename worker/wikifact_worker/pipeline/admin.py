@@ -45,8 +45,9 @@ def keep(case: Case) -> Verdict:
     premises = case.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
     fact.doubts, fact.recheck, fact.checked_at = {}, None, now()
-    reason = "an admin kept " + ("both sides" if both and rivals else "this fact")
-    return Verdict("confirmed", reason, [fact.id, *(rival.id for rival in rivals)])
+    others = ", ".join(rival.id for rival in rivals)
+    also = f", and {'kept' if both else 'retired'} {others}" if rivals else ""
+    return Verdict("confirmed", f"an admin kept this fact{also}", [fact.id])
 
 
 def rejudge(case: Case) -> Verdict:

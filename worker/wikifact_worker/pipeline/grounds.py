@@ -79,6 +79,10 @@ def _is_spent(case: Case, claim: Claim, piece: Evidence, holder: Fact) -> bool:
     ]
     if not held or any(ref.quote == piece.quote for ref in heir.references):
         return False
+    # What replaced it has itself proved invented, or has gone from its source.
+    invented = bool(heir.references) and not any(ref.anchored for ref in heir.references)
+    if invented or "source" in heir.doubts:
+        return False
     spent = max(held, key=lambda ref: ref.observed_at)
     if standing.seen_anew(piece, spent, holder):
         return False

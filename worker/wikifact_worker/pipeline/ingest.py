@@ -110,6 +110,8 @@ def _part(document: Document, statement: Statement, edits: Fact | None, verbatim
 
 def _verdict(case: Case, parts: list[Part], kept: int, removed: int) -> Verdict:
     counts = f"statements: {len(parts)} new, {kept} unchanged, {removed} gone"
+    if removed:
+        counts += " (a fact with no other evidence is corrected by its edit, or else doubted)"
     if parts:
         return Verdict("split", counts, parts=parts)
     doubted = [fact.id for fact in case.changes.changed() if "source" in fact.doubts]

@@ -77,8 +77,11 @@ def apart(evidence: Sequence[Evidence], fact: Fact) -> bool:
 
 def edited_in_place(claim: Claim, fact: Fact) -> bool:
     """Does the claim quote the fact's own line or command, with something exchanged in it?"""
-    for piece, ref in product(claim.evidence, fact.references):
-        if piece.ref == ref.ref and piece.kind == ref.kind and piece.kind in ("file", "command"):
+    held = [ref for ref in fact.evidence if ref.state in ("current", "vanished")]
+    for piece, ref in product(claim.evidence, held):
+        # A vanished quote's line number is no longer kept up to date.
+        same_place = piece.source == ref.source if ref.state == "vanished" else piece.ref == ref.ref
+        if same_place and piece.kind == ref.kind and piece.kind in ("file", "command"):
             now, was = set(terms(piece.text)), set(terms(ref.text))
             if now - was and was - now and lint.overlap(now, was) >= _AN_EDIT:
                 return True

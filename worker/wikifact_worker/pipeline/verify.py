@@ -5,6 +5,7 @@ from functools import partial
 
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.requests import Part, Verdict
+from wikifact.domain.text import one_line
 from wikifact.domain.verification import Finding, Findings
 from wikifact.store import sources
 from wikifact_worker.judges.questions import Support
@@ -32,7 +33,11 @@ def verify(case: Case) -> Verdict:
     case.changes.load({finding.fact_id for finding in news})
     changed = [f for f in news if _apply(case.changes[f.fact_id], f, report.commit)]
     doubted = {fact.id: fact for fact in case.changes.changed() if "source" in fact.doubts}
-    parts = [_reread(doubted[f.fact_id], f, report) for f in changed if f.fact_id in doubted]
+    parts = [
+        _put_back(fact, finding, report) or _reread(fact, finding, report)
+        for finding in changed
+        if (fact := doubted.get(finding.fact_id))
+    ]
     counts = Counter(finding.found for finding in findings)
     summary = ", ".join(f"{count} {found}" for found, count in counts.items()) or "none"
     return Verdict("doubted" if doubted else "confirmed", f"quotes: {summary}", [*doubted], parts)
@@ -51,6 +56,22 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> bool:
         why = f"its quote {'changed in' if finding.lines else 'vanished from'} {held.source}"
         fact.lose_quote(finding.position, "vanished", why, finding.lines)
     return finding.found == "changed" and finding.lines != held.now_reads
+
+
+def _put_back(fact: Fact, finding: Finding, report: Findings) -> Part | None:
+    """If the new lines are those of an earlier version, as after a revert, claim it again."""
+
+    def lines_of(text: str) -> set[str]:
+        return {one_line(line) for line in text.split("\n") if line.strip()}
+
+    source, now = fact.evidence[finding.position].source, lines_of(finding.lines or "")
+    for old in reversed(fact.evidence):
+        if old.state == "replaced" and old.source == source and lines_of(old.text) <= now:
+            seen = {"ref": finding.ref, "commit": report.commit}
+            evidence = old.model_dump(include={"kind", "text", "repo"}) | seen
+            claim = fact.versions[old.version - 1].text
+            return Part("claim", {"claim": claim, "evidence": [evidence], "corrects": fact.id})
+    return None
 
 
 def _reread(fact: Fact, finding: Finding, report: Findings) -> Part:

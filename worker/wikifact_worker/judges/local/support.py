@@ -4,7 +4,11 @@ from dataclasses import replace
 
 from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks import words
-from wikifact_worker.judges.local.checks.grounding import grounding_checks, is_mismatched
+from wikifact_worker.judges.local.checks.grounding import (
+    grounding_checks,
+    is_bare_setting,
+    is_mismatched,
+)
 from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.pairs import overlap
 from wikifact_worker.judges.local.checks.precedent import changed_alike
@@ -101,6 +105,8 @@ def _chances(reader: Reader, head: Head, claim: str, window: Window) -> dict[str
     chance = head.probabilities(checks, summarised)
     if is_mismatched(checks):
         chance["supported"] = min(chance["supported"], _MISMATCHED_SCORE)
+    elif chance["supported"] > 0.5 and is_bare_setting(checks):
+        chance["supported"] = max(chance["supported"], SURE_SUPPORT)
     return chance
 
 

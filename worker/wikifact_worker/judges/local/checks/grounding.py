@@ -113,6 +113,18 @@ def is_mismatched(checks: Mapping[str, float]) -> bool:
     return any(checks[sign] for sign in _MISMATCHES)
 
 
+def is_bare_setting(checks: Mapping[str, float]) -> bool:
+    """The claim's own key with its value, and little else. A file seldom names its own program."""
+    return bool(
+        checks["named key has the value"]
+        and checks["numbers shown"]
+        and not checks["that line says other things"]
+        and not checks["settings of another component"]
+        and not checks["environment absent"]
+        and checks["words absent"] <= 2 / 5
+    )
+
+
 def _key(text: str, number: Quantity) -> list[str]:
     """The words of the clause that the number stands in."""
     before = _CLAUSE_END.split(text[max(number.start - 100, 0) : number.start])[-1]
