@@ -41,7 +41,7 @@ class Rig:
     def __init__(self, settings, database, redis, judge, wiki):
         self.settings, self.database, self.redis = settings, database, redis
         self.real_judge, self.wiki = judge, wiki
-        self.app = UseCases(database, redis)
+        self.app = UseCases(database, redis, settings)
         self.clerk = Clerk(settings, database, redis, judge, StoreLedger(database))
 
     def beside(self, suffix):

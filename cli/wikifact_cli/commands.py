@@ -7,9 +7,24 @@ from typing import Annotated
 
 import typer
 
-from wikifact_cli import connect, demo, gaps, ingest, learn, reading, stack, verify, writing
+from wikifact_cli import (
+    connect,
+    demo,
+    gaps,
+    ingest,
+    learn,
+    oversight,
+    pages,
+    reading,
+    stack,
+    tokens,
+    upkeep,
+    verify,
+    writing,
+)
 from wikifact_cli.transcripts import cli as scan
 from wikifact_evals import cli as evals
+from wikifact_evals.speed import cli as bench
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -55,9 +70,14 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "learn": learn.command,
     "connect": connect.command,
     "mcp": mcp,
+    "bench": bench.command,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)
+app.add_typer(oversight.app)
+app.add_typer(upkeep.app)
+app.add_typer(tokens.app, name="token")
+app.add_typer(pages.app, name="pages")
 app.add_typer(gaps.app, name="gaps")
 app.add_typer(learn.drafts_app, name="drafts")
 app.add_typer(evals.app, name="eval")

@@ -1,7 +1,7 @@
 """Wires the gateway together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -14,27 +14,34 @@ from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
 from wikifact.usecases import UseCases
-from wikifact_gateway import draft_routes, gap_routes, probes, routes
-from wikifact_gateway.guards import BodyLimit, LocalCallersOnly
+from wikifact_gateway import (
+    auth,
+    draft_routes,
+    gap_routes,
+    oversight_routes,
+    page_routes,
+    probes,
+    routes,
+    upkeep_routes,
+)
+from wikifact_gateway.endpoints import ENDPOINTS
+from wikifact_gateway.guards import BodyLimit, KnownHostsOnly
 from wikifact_gateway.mcp_server import create_server
 
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
 ]
+_ROUTES = (routes, gap_routes, draft_routes, oversight_routes, page_routes, upkeep_routes, probes)
 
 
 def create_app(use_cases: UseCases) -> FastAPI:
-    mcp = create_server(use_cases)
-    mcp_app = mcp.streamable_http_app(
-        stateless_http=True,
-        json_response=True,
-        # LocalCallersOnly does this, for every route.
-        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-    )
+    servers = {path: create_server(*endpoint) for path, endpoint in ENDPOINTS.items()}
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with mcp.session_manager.run():
+        async with AsyncExitStack() as running:
+            for server in servers.values():
+                await running.enter_async_context(server.session_manager.run())
             yield
 
     # The interactive docs are off because their pages load scripts from another site.
@@ -45,16 +52,25 @@ def create_app(use_cases: UseCases) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.use_cases = use_cases
-    for module in (routes, gap_routes, draft_routes, probes):
+    for path, server in servers.items():
+        mcp_app = server.streamable_http_app(
+            streamable_http_path=path,
+            stateless_http=True,
+            json_response=True,
+            # KnownHostsOnly does this, for every route.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        app.router.routes.extend(mcp_app.routes)
+    for module in _ROUTES:
         app.include_router(module.router)
-    app.router.routes.extend(mcp_app.routes)
     app.add_middleware(BodyLimit)
-    app.add_middleware(LocalCallersOnly)
+    app.add_middleware(auth.SignIn, use_cases)
+    app.add_middleware(KnownHostsOnly, use_cases.settings)
+    app.add_middleware(probes.Observed)
 
     @app.exception_handler(WikiFactError)
     async def refuse(_: Request, error: WikiFactError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, error.status)
+        return auth.refusal(error)
 
     @app.exception_handler(RequestValidationError)
     async def refuse_input(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query
 
 from wikifact.drafts import usecases as drafts
 from wikifact.drafts.models import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
-from wikifact_gateway.routes import App, Wait
+from wikifact_gateway.auth import App
+from wikifact_gateway.routes import Wait
 from wikifact_gateway.waiting import settled
 
 router = APIRouter(prefix="/api/v1/wikis")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from wikifact.gaps import usecases
 from wikifact.gaps.models import Closing, Gap, GapListing, GapPage, NewGap
-from wikifact_gateway.routes import App
+from wikifact_gateway.auth import App
 
 router = APIRouter(prefix="/api/v1/wikis")
 

@@ -5,17 +5,18 @@ misspelt `corrects` must be named, not dropped.
 """
 
 import logging
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from pydantic import BaseModel
 
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, WikiFactError
-from wikifact_gateway.tools import DEFAULT_TOOLS, INSTRUCTIONS, Tool
-from wikifact_gateway.waiting import Backend
+from wikifact_gateway.toolset import B, Tool, Toolset
 
 log = logging.getLogger(__name__)
 
@@ -23,20 +24,24 @@ log = logging.getLogger(__name__)
 _KEPT_KEYWORDS = {"type", "description", "enum", "required", "additionalProperties"}
 
 
-def create_server(backend: Backend) -> Server[Any]:
-    tools = {tool.run.__name__: tool for tool in DEFAULT_TOOLS}
+def create_server(toolset: Toolset[B], backend_of: Callable[[Any], B]) -> Server[Any]:
+    """`backend_of` is given each call's HTTP request, or None over stdio."""
+    tools = {tool.run.__name__: tool for tool in toolset.tools}
     listed = types.ListToolsResult(tools=[_definition(*named) for named in tools.items()])
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return listed
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
             if params.name not in tools:
                 raise InvalidInput(f"there is no such tool; use one of {', '.join(tools)}")
             tool = tools[params.name]
             given = {k: value for k, value in (params.arguments or {}).items() if value is not None}
-            return _result(await tool.run(backend, build(tool.arguments, given)))
+            arguments = build(tool.arguments, given)
+            return _result(await tool.run(backend_of(context.request), arguments))
         except WikiFactError as error:
             return _result(str(error), failed=True)
         except Exception:
@@ -44,9 +49,9 @@ def create_server(backend: Backend) -> Server[Any]:
             return _result("WikiFact failed; the gateway's log has the details", failed=True)
 
     return Server(
-        "wikifact",
+        toolset.name,
         version=version("wikifact"),
-        instructions=INSTRUCTIONS,
+        instructions=toolset.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -56,7 +61,7 @@ def _result(text: str, failed: bool = False) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
 
-def _definition(name: str, tool: Tool[Any]) -> types.Tool:
+def _definition(name: str, tool: Tool[Any, Any]) -> types.Tool:
     hints = (
         types.ToolAnnotations(read_only_hint=True)
         if tool.read_only

@@ -6,11 +6,12 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wikifact.domain.views import Health
 from wikifact.store import requests
 from wikifact.usecases import UseCases
-from wikifact_gateway.routes import App
+from wikifact_gateway.auth import App
 
 router = APIRouter()
 
@@ -30,7 +31,16 @@ def ready(app: App, response: Response) -> Health:
 
 @router.get("/metrics")
 def metrics(app: App) -> Response:
+    app.caller.check(None, "read")
     return Response(generate_latest(_Gauges(app)), media_type=CONTENT_TYPE_LATEST)
+
+
+class Observed:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
 
 
 class _Gauges(Collector):

@@ -1,10 +1,10 @@
 """The REST routes."""
 
 from collections.abc import Callable
-from typing import Annotated, cast
+from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query
 
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
@@ -12,22 +12,18 @@ from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submissi
 from wikifact.domain.verification import Findings, QuotePage
 from wikifact.domain.views import FactDetail, FactPage, RequestView, SearchResult, WikiList
 from wikifact.usecases import UseCases
+from wikifact_gateway.auth import App
 from wikifact_gateway.waiting import settled
 
 router = APIRouter(prefix="/api/v1/wikis")
 
 
-async def _use_cases(request: Request) -> UseCases:
-    return cast(UseCases, request.app.state.use_cases)
-
-
-App = Annotated[UseCases, Depends(_use_cases)]
 Wait = Annotated[
     float, Query(ge=0, le=limits.WAIT_SECONDS, description="Seconds to wait for it to finish")
 ]
 
 
-async def _waited(
+async def waited(
     app: UseCases, wait: float, call: Callable[..., RequestView], wiki: str, *arguments: object
 ) -> RequestView:
     return await settled(app, wiki, await run_sync(call, wiki, *arguments), wait)
@@ -62,24 +58,24 @@ def get_fact(app: App, wiki: str, fact_id: str) -> FactDetail:
 @router.post("/{wiki}/requests")
 async def submit(app: App, wiki: str, submission: Submission, wait: Wait = 0) -> RequestView:
     """Submit a claim. The first write creates the wiki."""
-    return await _waited(app, wait, app.submit, wiki, submission)
+    return await waited(app, wait, app.submit, wiki, submission)
 
 
 @router.get("/{wiki}/requests/{request_id}")
 async def get_request(app: App, wiki: str, request_id: str, wait: Wait = 0) -> RequestView:
-    return await _waited(app, wait, app.request, wiki, request_id)
+    return await waited(app, wait, app.request, wiki, request_id)
 
 
 @router.post("/{wiki}/import")
 async def import_facts(app: App, wiki: str, batch: Import, wait: Wait = 0) -> RequestView:
     """Store facts as active, without judging. `fact_ids` follows the input's order."""
-    return await _waited(app, wait, app.import_facts, wiki, batch)
+    return await waited(app, wait, app.import_facts, wiki, batch)
 
 
 @router.post("/{wiki}/ingest")
 async def ingest(app: App, wiki: str, document: Document, wait: Wait = 0) -> RequestView:
     """Judge a document's statements: one part for each that is new since its last ingest."""
-    return await _waited(app, wait, app.ingest, wiki, document)
+    return await waited(app, wait, app.ingest, wiki, document)
 
 
 @router.get("/{wiki}/quotes")
@@ -91,22 +87,22 @@ def list_quotes(app: App, wiki: str, page: Annotated[Page, Query()]) -> QuotePag
 @router.post("/{wiki}/verify")
 async def verify(app: App, wiki: str, report: Findings, wait: Wait = 0) -> RequestView:
     """Report what became of those quotes in the caller's files."""
-    return await _waited(app, wait, app.verify, wiki, report)
+    return await waited(app, wait, app.verify, wiki, report)
 
 
 @router.post("/{wiki}/facts/{fact_id}/keep")
 async def keep(app: App, wiki: str, fact_id: str, choice: Keep, wait: Wait = 0) -> RequestView:
     """Settle a doubted fact without the judge."""
-    return await _waited(app, wait, app.keep, wiki, fact_id, choice)
+    return await waited(app, wait, app.keep, wiki, fact_id, choice)
 
 
 @router.post("/{wiki}/cleanup")
 async def cleanup(app: App, wiki: str, wait: Wait = 0) -> RequestView:
     """Look through the whole wiki for duplicates and contradictions."""
-    return await _waited(app, wait, app.cleanup, wiki)
+    return await waited(app, wait, app.cleanup, wiki)
 
 
 @router.post("/{wiki}/rejudge")
 async def rejudge(app: App, wiki: str, wait: Wait = 0) -> RequestView:
     """Put every doubted fact before the judge that is now set."""
-    return await _waited(app, wait, app.rejudge, wiki)
+    return await waited(app, wait, app.rejudge, wiki)

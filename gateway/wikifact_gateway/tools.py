@@ -1,8 +1,6 @@
 """The default MCP tools. Definitions and results are paid for in tokens, so both are small."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from anyio.to_thread import run_sync
 from pydantic import Field
@@ -14,6 +12,7 @@ from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName
 from wikifact.domain.inputs import AsOf, Input, Search, Submission
 from wikifact.domain.text import QueryText
+from wikifact_gateway.toolset import Tool, Toolset
 from wikifact_gateway.waiting import Backend, settled
 
 VERDICT_WAIT_SECONDS = 10
@@ -75,18 +74,7 @@ async def get_request(backend: Backend, arguments: ById) -> str:
     return render.request(await settled(backend, arguments.wiki, found, VERDICT_WAIT_SECONDS))
 
 
-M = TypeVar("M", bound=Input)
-
-
-@dataclass(frozen=True)
-class Tool(Generic[M]):
-    run: Callable[[Backend, M], Awaitable[str]]
-    arguments: type[M]
-    description: str
-    read_only: bool = True
-
-
-DEFAULT_TOOLS: list[Tool[Any]] = [
+_TOOLS: list[Tool[Backend, Any]] = [
     Tool(
         search,
         SearchArguments,
@@ -109,3 +97,4 @@ DEFAULT_TOOLS: list[Tool[Any]] = [
         read_only=False,
     ),
 ]
+DEFAULT_TOOLS = Toolset("wikifact", INSTRUCTIONS, _TOOLS)

@@ -13,17 +13,20 @@ TIMEOUT_SECONDS = 5
 
 
 def check(settings: Settings) -> None:
-    check_port(settings.port)
+    check_port(settings.port, str(settings.host))
     if settings.database_url:
         check_database(settings.database_url)
     if settings.redis_url:
         check_redis(settings.redis_url)
 
 
-def check_port(port: int) -> None:
+def check_port(port: int, host: str = "127.0.0.1") -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(("127.0.0.1", port)).close()
+        socket.create_server((host, port), family=family).close()
     except OSError as error:
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise InvalidInput(f"WIKIFACT_HOST {host} is no address of this machine.") from error
         fault = "is taken" if error.errno == errno.EADDRINUSE else f"can't be used ({error})"
         raise Conflict(
             f"Port {port} {fault}. Choose another with `wikifact up --port N` or WIKIFACT_PORT."

@@ -74,7 +74,7 @@ def _run(settings: Settings, stop: StopRequest) -> None:
             addresses = stack.enter_context(backing_services(settings))
         services = [_service(name, settings, addresses) for name in health.SERVICES]
         stack.callback(settings.gateway_url_file.unlink, missing_ok=True)
-        settings.gateway_url_file.write_text(f"http://127.0.0.1:{settings.port}\n")
+        settings.gateway_url_file.write_text(f"{settings.own_url}\n")
         for service in services:
             stack.callback(service.stop)
             service.start()

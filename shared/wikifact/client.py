@@ -32,9 +32,13 @@ _ID: TypeAdapter[str] = TypeAdapter(Id)
 
 
 class Client:
-    """`wait` is how many seconds to wait for a request to finish, and may be `math.inf`."""
+    """`wait` is how many seconds to wait for a request to finish, and may be `math.inf`.
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    A call that a limit refuses is sent again when the gateway says, for up to `patience` seconds.
+    """
+
+    def __init__(self, settings: Settings | None = None, patience: float = 600) -> None:
+        self.patience = patience
         self.settings = settings or Settings()
         token = self.settings.token
         self._http = httpx2.Client(
@@ -128,6 +132,23 @@ class Client:
         query: BaseModel | None = None,
         body: BaseModel | None = None,
     ) -> M:
+        deadline = time.monotonic() + self.patience
+        while True:
+            try:
+                return self._call(answer, method, path, query, body)
+            except errors.TooBusy as refusal:
+                if time.monotonic() + refusal.retry_seconds > deadline:
+                    raise
+                time.sleep(refusal.retry_seconds)
+
+    def _call(
+        self,
+        answer: type[M],
+        method: str,
+        path: str,
+        query: BaseModel | None,
+        body: BaseModel | None,
+    ) -> M:
         # Looked up on each call: a long-lived client may start before the stack does.
         url = self.settings.gateway_url()
         try:
@@ -148,6 +169,9 @@ class Client:
             detail = response.json()["detail"]
         except (ValueError, KeyError):
             detail = f"{url} answered {response.status_code}, but not as WikiFact does"
+        retry = response.headers.get("retry-after", "")
+        if response.status_code == errors.TooBusy.status and retry.isdecimal():
+            raise errors.TooBusy(detail, int(retry))
         raise _ERRORS.get(response.status_code, errors.WikiFactError)(detail)
 
 

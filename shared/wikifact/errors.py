@@ -11,12 +11,28 @@ class InvalidInput(WikiFactError):
     status = 422
 
 
+class Unauthorized(WikiFactError):
+    status = 401
+
+
+class Forbidden(WikiFactError):
+    status = 403
+
+
 class NotFound(WikiFactError):
     status = 404
 
 
 class Conflict(WikiFactError):
     status = 409
+
+
+class TooBusy(WikiFactError):
+    status = 429
+
+    def __init__(self, message: str, retry_seconds: int = 1) -> None:
+        super().__init__(message)
+        self.retry_seconds = retry_seconds
 
 
 class Unavailable(WikiFactError):

@@ -10,7 +10,7 @@ from redis import Redis, RedisError
 
 from wikifact.domain.views import ServiceHealth
 
-Service = Literal["embedder", "worker"]
+Service = Literal["embedder", "worker", "console"]
 _BEAT_SECONDS = 1
 _EXPIRY_SECONDS = 6
 

@@ -1,10 +1,11 @@
 """Settings that the services and the CLI share, read from WIKIFACT_* variables."""
 
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, field_validator
+from pydantic import Field, IPvAnyAddress, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -23,7 +24,32 @@ class Settings(BaseSettings):
         None, description="The gateway that clients call. Default: the one running from the home."
     )
     token: str | None = Field(None, description="A bearer token that clients send.", repr=False)
-    port: int = Field(7777, ge=1, le=65535, description="The gateway's port, on loopback.")
+    port: int = Field(7777, ge=1, le=65535, description="The gateway's port.")
+    host: IPvAnyAddress = Field(
+        IPv4Address("127.0.0.1"),
+        description="The address that the gateway listens on. Beyond loopback it needs tokens.",
+    )
+    allowed_hosts: Annotated[frozenset[str], NoDecode] = Field(
+        frozenset(),
+        description="Comma-separated names by which callers reach the gateway. They need tokens.",
+    )
+    published_on_loopback: bool = Field(
+        False,
+        description="Set by Compose: the address is a container's, published only on loopback.",
+    )
+    console: bool = Field(True, description="Whether `wikifact up` starts the console.")
+    console_port: int = Field(
+        8501, ge=1, le=65535, description="The console's port. It moves if that one is taken."
+    )
+    console_url: str | None = Field(
+        None, description="Where `/console/` leads. Default: the address that the console reports."
+    )
+    calls_per_minute: int = Field(6_000, ge=1, description="How many calls one token may make.")
+    queue_limit: int = Field(
+        5_000,
+        ge=1,
+        description="How many requests may wait in a wiki. Background work is counted apart.",
+    )
     database_url: str | None = Field(
         None, description="A PostgreSQL with pgvector 0.8+. Default: a private one.", repr=False
     )
@@ -55,10 +81,23 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
 
-    @field_validator("default_branches", mode="before")
+    @field_validator("allowed_hosts", "default_branches", mode="before")
     @classmethod
     def _comma_separated(cls, value: object) -> object:
-        return {name.strip() for name in value.split(",")} if isinstance(value, str) else value
+        return set(value.replace(",", " ").split()) if isinstance(value, str) else value
+
+    @property
+    def exposed(self) -> bool:
+        """Whether callers may come from other machines, directly or through a proxy."""
+        beyond = not self.host.is_loopback or bool(self.allowed_hosts)
+        return beyond and not self.published_on_loopback
+
+    @property
+    def own_url(self) -> str:
+        """Where this machine reaches a gateway that runs with these settings."""
+        if self.host.version == 6:
+            return f"http://[{'::1' if self.host.is_unspecified else self.host}]:{self.port}"
+        return f"http://{'127.0.0.1' if self.host.is_unspecified else self.host}:{self.port}"
 
     @property
     def gateway_url_file(self) -> Path:
@@ -71,4 +110,4 @@ class Settings(BaseSettings):
         try:
             return self.gateway_url_file.read_text().strip()
         except FileNotFoundError:
-            return f"http://127.0.0.1:{self.port}"
+            return self.own_url

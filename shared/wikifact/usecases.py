@@ -1,12 +1,15 @@
 """What a caller can do. Every entry point goes through here; facts are changed by the worker."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeVar
+from copy import copy
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 from redis import Redis, RedisError
 
 from wikifact import doorbell, heartbeat
+from wikifact.access import rates, tokens
+from wikifact.domain.access import LOCAL, Caller, Role
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName, new_fact_id
 from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
@@ -23,52 +26,87 @@ from wikifact.domain.views import (
     WikiList,
 )
 from wikifact.embedding import Embedder
-from wikifact.errors import NotFound, Unavailable
+from wikifact.errors import NotFound, TooBusy, Unavailable
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
+from wikifact.settings import Settings
 from wikifact.store import facts, requests, sources, wikis
 from wikifact.store.database import Connection, Database
 
 _WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
 _ID: TypeAdapter[str] = TypeAdapter(Id)
 _WIKIS_NAMED = 30
+_QUEUE_RETRY_SECONDS = 10
 M = TypeVar("M", bound=BaseModel)
 
 
 class UseCases:
-    def __init__(self, database: Database, redis: Redis) -> None:
+    """Acts as a local admin until `signed_in` says who is calling."""
+
+    def __init__(self, database: Database, redis: Redis, settings: Settings | None = None) -> None:
         self.database = database
-        self._redis = redis
+        self.redis = redis
+        self.settings = settings or Settings()
         self.embedder = Embedder(redis)
+        self.caller = LOCAL
+
+    def signed_in(self, token: str | None) -> Self:
+        """The same use cases for this token's holder, or for a caller who has none."""
+        with self.database.connect() as db:
+            caller = tokens.caller(db, token, required=self.settings.exposed)
+        rates.count_call(self.redis, caller, self.settings.calls_per_minute)
+        return self.acting_as(caller)
+
+    def acting_as(self, caller: Caller) -> Self:
+        bound = copy(self)
+        bound.caller = caller
+        return bound
+
+    def allow(self, wiki: str, role: Role) -> str:
+        """The wiki's proper name, if the caller has this role in it."""
+        name = wiki_name(wiki)
+        self.caller.check(name, role)
+        return name
+
+    def existing(self, db: Connection, wiki: str, role: Role) -> wikis.Wiki:
+        name = self.allow(wiki, role)
+        if found := wikis.find(db, name):
+            return found
+        raise NotFound(_no_wiki(name, wikis.names(db, _WIKIS_NAMED, self.caller.wikis)))
+
+    def check_facts(self, db: Connection, wiki: str, ids: Collection[str]) -> None:
+        homes = facts.homes(db, ids) if ids else {}
+        for fact_id in ids:
+            self._check_home("fact", fact_id, wiki, homes.get(fact_id))
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
-        name = wiki_name(wiki)
+        name = self.allow(wiki, "read")
         with self.database.connect() as db:
             if found := wikis.find(db, name):
                 return hybrid.search(db, self.embedder, found, masked(asked))
-            existing = wikis.names(db, _WIKIS_NAMED)
+            existing = wikis.names(db, _WIKIS_NAMED, self.caller.wikis)
         return SearchResult(hits=[], wikis=existing, notice=_no_wiki(name, existing))
 
     def fact(self, wiki: str, fact_id: str) -> FactDetail:
-        fact_id = parse(_ID, fact_id, "id")
+        name, fact_id = self.allow(wiki, "read"), parse(_ID, fact_id, "id")
         with self.database.connect() as db:
-            check_facts(db, wiki_name(wiki), [fact_id])
-            [fact] = facts.load(db, existing_wiki(db, wiki).id, [fact_id])
+            self.check_facts(db, name, [fact_id])
+            [fact] = facts.load(db, self.existing(db, name, "read").id, [fact_id])
             return facts.detail(db, fact)
 
     def facts(self, wiki: str, listing: Listing) -> FactPage:
         with self.database.connect() as db:
-            found = wikis.find(db, wiki_name(wiki))
+            found = wikis.find(db, self.allow(wiki, "read"))
             return facts.page(db, found.id, listing) if found else FactPage(facts=[])
 
     def wikis(self) -> WikiList:
         with self.database.connect() as db:
-            return WikiList(wikis=wikis.overview(db))
+            return WikiList(wikis=wikis.overview(db, self.caller.wikis))
 
     def delete(self, wiki: str) -> WikiList:
         """A worker that is serving it finds the wiki's row gone, and commits nothing."""
         with self.database.connect() as db:
-            wikis.delete(db, existing_wiki(db, wiki))
+            wikis.delete(db, self.existing(db, wiki, "admin"))
         return self.wikis()
 
     def request(self, wiki: str, request_id: str) -> RequestView:
@@ -78,18 +116,19 @@ class UseCases:
             return requests.view(db, request_id)
 
     def finished(self, wiki: str, request_id: str) -> bool:
-        name = wiki_name(wiki)
+        name = self.allow(wiki, "read")
         with self.database.connect() as db:
             home, finished = requests.home(db, request_id) or (None, False)
-        _check_home("request", request_id, name, home)
+        self._check_home("request", request_id, name, home)
         return finished
 
     def submit(self, wiki: str, submission: Submission) -> RequestView:
-        named = [submission.corrects, submission.retracts, *submission.rests_on]
+        about = list(filter(None, [submission.corrects, submission.retracts, *submission.rests_on]))
         payload = masked(submission).model_dump(exclude={"key"}, exclude_defaults=True)
-        return self._file(wiki, "claim", payload, submission.key, about=list(filter(None, named)))
+        return self.file(wiki, "write", "claim", payload, submission.key, about, creates=True)
 
     def import_facts(self, wiki: str, batch: Import) -> RequestView:
+        self.allow(wiki, "admin")
         # Keys become positions, so that masking cannot disturb them.
         positions = {fact.key: position for position, fact in enumerate(batch.facts)}
         rows = [
@@ -99,85 +138,82 @@ class UseCases:
             }
             for fact in batch.facts
         ]
-        return self._file(wiki, "import", {"facts": rows}, fact_ids=[new_fact_id() for _ in rows])
+        ids = [new_fact_id() for _ in rows]
+        return self.file(wiki, "admin", "import", {"facts": rows}, fact_ids=ids, creates=True)
 
     def ingest(self, wiki: str, document: Document) -> RequestView:
-        return self._file(wiki, "ingest", masked(document).model_dump())
+        return self.file(wiki, "write", "ingest", masked(document).model_dump(), creates=True)
 
     def quotes(self, wiki: str, page: Page) -> QuotePage:
         with self.database.connect() as db:
-            return sources.quotes(db, existing_wiki(db, wiki).id, page)
+            return sources.quotes(db, self.existing(db, wiki, "read").id, page)
 
     def verify(self, wiki: str, report: Findings) -> RequestView:
-        return self._file(wiki, "verify", masked(report).model_dump(exclude_defaults=True))
+        return self.file(wiki, "write", "verify", masked(report).model_dump(exclude_defaults=True))
 
     def keep(self, wiki: str, fact_id: str, choice: Keep) -> RequestView:
         fact_id = parse(_ID, fact_id, "id")
-        return self._file(wiki, "keep", {"fact": fact_id, "keep": choice.keep}, about=[fact_id])
+        payload = {"fact": fact_id, "keep": choice.keep}
+        return self.file(wiki, "admin", "keep", payload, about=[fact_id])
 
     def cleanup(self, wiki: str) -> RequestView:
-        return self._file(wiki, "cleanup", {})
+        return self.file(wiki, "admin", "cleanup", {})
 
     def rejudge(self, wiki: str) -> RequestView:
-        return self._file(wiki, "rejudge", {})
+        return self.file(wiki, "admin", "rejudge", {})
 
     def health(self) -> Health:
         services = {
             "postgres": _answers(self._ping_database),
-            "redis": _answers(self._redis.ping),
-            "embedder": heartbeat.read(self._redis, "embedder"),
-            "worker": heartbeat.read(self._redis, "worker"),
+            "redis": _answers(self.redis.ping),
+            "embedder": heartbeat.read(self.redis, "embedder"),
+            "worker": heartbeat.read(self.redis, "worker"),
         }
         return Health(ok=all(service.ok for service in services.values()), services=services)
 
-    def _ping_database(self) -> None:
-        with self.database.connect() as db:
-            db.execute("SELECT 1")
-
-    def _file(
+    def file(
         self,
         wiki: str,
+        role: Role,
         kind: RequestKind,
         payload: dict[str, Any],
         key: str | None = None,
         about: Collection[str] = (),
         fact_ids: Sequence[str] = (),
+        *,
+        creates: bool = False,
     ) -> RequestView:
-        name = wiki_name(wiki)
+        """Queue a request for the worker. `about` are the facts that it names."""
+        name, limit = self.allow(wiki, role), self.settings.queue_limit
         with self.database.connect() as db:
-            check_facts(db, name, about)
-            creates = kind in ("claim", "import", "ingest")
-            home = wikis.ensure(db, name) if creates else existing_wiki(db, name)
-            filed = requests.view(db, requests.file(db, home.id, kind, payload, key, fact_ids))
-        doorbell.ring(self._redis, name)
+            self.check_facts(db, name, about)
+            home = wikis.ensure(db, name) if creates else self.existing(db, name, role)
+            if requests.queue_is_full(db, home.id, kind, key, limit):
+                problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
+                raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
+            request_id = requests.file(db, home.id, kind, payload, key, fact_ids, self.caller.name)
+            filed = requests.view(db, request_id)
+        doorbell.ring(self.redis, name)
         return filed
+
+    def _ping_database(self) -> None:
+        with self.database.connect() as db:
+            db.execute("SELECT 1")
+
+    def _check_home(self, what: str, item: str, wiki: str, home: str | None) -> None:
+        if home != wiki:
+            elsewhere = home is not None and self.caller.sees(home)
+            why = "it belongs to another wiki" if elsewhere else "the id is unknown"
+            raise NotFound(f"no {what} {mask(item)} in wiki {wiki}: {why}")
 
 
 def wiki_name(wiki: str) -> str:
     return parse(_WIKI_NAME, wiki, "wiki")
 
 
-def existing_wiki(db: Connection, wiki: str) -> wikis.Wiki:
-    if found := wikis.find(db, wiki_name(wiki)):
-        return found
-    raise NotFound(_no_wiki(wiki, wikis.names(db, _WIKIS_NAMED)))
-
-
 def _no_wiki(name: str, existing: list[str]) -> str:
     others = f"These exist: {', '.join(existing)}." if existing else "None exists yet."
     return f"There is no wiki named {name}; the first submit creates it. {others}"
-
-
-def check_facts(db: Connection, wiki: str, ids: Collection[str]) -> None:
-    homes = facts.homes(db, ids) if ids else {}
-    for fact_id in ids:
-        _check_home("fact", fact_id, wiki, homes.get(fact_id))
-
-
-def _check_home(what: str, item: str, wiki: str, home: str | None) -> None:
-    if home != wiki:
-        why = "it belongs to another wiki" if home else "the id is unknown"
-        raise NotFound(f"no {what} {mask(item)} in wiki {wiki}: {why}")
 
 
 def masked(model: M) -> M:

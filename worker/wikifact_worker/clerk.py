@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import psycopg
 from redis import Redis
 
-from wikifact import doorbell
+from wikifact import doorbell, logs
 from wikifact.domain.requests import Request
 from wikifact.embedding import Embedder
 from wikifact.errors import Unavailable
@@ -84,7 +84,8 @@ class Clerk:
         if request is None:
             self.pauses.pop(wiki, None)
         elif pause is None or time.monotonic() >= pause.until:
-            self._attempt(writer, wiki, request)
+            with logs.about(request.id):
+                self._attempt(writer, wiki, request)
             self.worked_at = time.monotonic()
             return True
         if vectors.embed_batch(writer, self.embedder):

@@ -21,7 +21,6 @@ from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
 from wikifact.store.writer import Writer
-from wikifact.usecases import existing_wiki
 from wikifact_evals.retrieval.cases import Cases, Pair, Query
 from wikifact_evals.retrieval.vectors import CachedEmbedder, NoEmbedder
 from wikifact_infra.embedded import backing_services
@@ -58,7 +57,7 @@ class Bench:
         self, query: Query, vectors: bool, limit: int = TOP, deep: bool = False
     ) -> list[Hit]:
         asked = Search(q=query.query, limit=limit, deep=deep, log=False)
-        wiki = existing_wiki(self.db, query.group)
+        wiki = wikis.ensure(self.db, query.group)
         return hybrid.search(self.db, self.embedding(vectors), wiki, asked).hits
 
     def prepare_pairs(self, pairs: list[Pair]) -> None:

@@ -10,7 +10,7 @@ from wikifact.gaps.rewording import Thresholds, same_question
 from wikifact.search import candidates, hybrid, ranking, relevance
 from wikifact.search.candidates import Candidate
 from wikifact.search.relevance import Rule, Signals
-from wikifact.usecases import existing_wiki
+from wikifact.store import wikis
 from wikifact_evals.retrieval import cases
 from wikifact_evals.retrieval.bench import TOP, Bench, answers
 from wikifact_evals.retrieval.cases import Cases, Query
@@ -87,5 +87,5 @@ def _similarity(bench: Bench, first: str, second: str) -> float | None:
 
 
 def _candidates(bench: Bench, query: Query, vectors: bool) -> list[Candidate]:
-    wiki, vector = existing_wiki(bench.db, query.group), bench.embedding(vectors).query(query.query)
+    wiki, vector = wikis.ensure(bench.db, query.group), bench.embedding(vectors).query(query.query)
     return candidates.fetch(bench.db, wiki, query.query, vector, "live", None, hybrid.POOL + TOP)

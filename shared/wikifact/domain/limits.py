@@ -17,5 +17,7 @@ DOCUMENT_STATEMENTS = 2_000
 FINDINGS = 20_000
 WAIT_SECONDS = 60
 BODY_BYTES = 4 * 1024**2
-# For import and verify.
+# For import, verify and reindex.
 BULK_BODY_BYTES = 64 * 1024**2
+# An exported wiki, which is read as a stream.
+ARCHIVE_BODY_BYTES = 16 * 1024**3

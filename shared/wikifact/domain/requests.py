@@ -8,8 +8,22 @@ from wikifact.domain.ids import new_request_id
 
 # review and reread occur only as parts, of a rejudge and of a verify.
 RequestKind = Literal[
-    "claim", "import", "ingest", "verify", "reread", "cleanup", "keep", "rejudge", "review"
+    "claim",
+    "import",
+    "ingest",
+    "verify",
+    "reread",
+    "cleanup",
+    "keep",
+    "rejudge",
+    "review",
+    "retract",
+    "revert",
+    "pages",
+    "purge",
 ]
+# These wait for all others.
+BACKGROUND: tuple[RequestKind, ...] = ("cleanup", "ingest", "rejudge", "verify")
 RequestStatus = Literal["queued", "judging", "done", "failed"]
 Outcome = Literal[
     "created", "confirmed", "refined", "corrected", "retired", "doubted", "rejected", "split"
@@ -30,6 +44,8 @@ class Request:
     reason: str | None
     # How far a request that goes through many facts has come.
     progress: int
+    # The name of the token that sent it.
+    actor: str
 
 
 @dataclass(frozen=True)

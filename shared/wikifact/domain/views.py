@@ -52,6 +52,7 @@ class FactPage(BaseModel):
 class RequestView(BaseModel):
     id: str
     kind: RequestKind
+    actor: str
     status: RequestStatus
     outcome: Outcome | None
     reason: str | None

@@ -52,6 +52,7 @@ class Draft(BaseModel):
     learned_from: str
     observed_at: datetime
     request_id: str | None
+    decided_by: str | None = None
     # Why the last attempt to apply it did not land.
     reason: str | None
 

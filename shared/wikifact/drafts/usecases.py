@@ -12,14 +12,14 @@ from wikifact.drafts.models import Application, Applied, Draft, DraftList, Draft
 from wikifact.errors import Conflict, NotFound
 from wikifact.safety.secrets import mask
 from wikifact.store import drafts, wikis
-from wikifact.usecases import UseCases, existing_wiki, masked, wiki_name
+from wikifact.usecases import UseCases, masked
 
 _ID: TypeAdapter[str] = TypeAdapter(Id)
 
 
 def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
     """Store them, and return those that were not there before."""
-    name, safe = wiki_name(wiki), masked(batch)
+    name, safe = app.allow(wiki, "write"), masked(batch)
     if not safe.drafts:
         return DraftList(drafts=[])
     with app.database.connect() as db:
@@ -30,33 +30,34 @@ def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
 
 def listing(app: UseCases, wiki: str, asked: DraftListing) -> DraftList:
     with app.database.connect() as db:
-        return DraftList(drafts=drafts.listing(db, existing_wiki(db, wiki).id, asked.all))
+        home = app.existing(db, wiki, "read")
+        return DraftList(drafts=drafts.listing(db, home.id, asked.all))
 
 
 def get(app: UseCases, wiki: str, draft_id: str) -> Draft:
     draft_id = parse(_ID, draft_id, "id")
     with app.database.connect() as db:
-        if found := drafts.load(db, existing_wiki(db, wiki).id, [draft_id]):
+        if found := drafts.load(db, app.existing(db, wiki, "read").id, [draft_id]):
             return found[0]
     raise NotFound(f"no draft {mask(draft_id)} in wiki {wiki}; `wikifact drafts` lists them")
 
 
 def apply(app: UseCases, wiki: str, draft_id: str, asked: Application) -> Applied:
-    draft = get(app, wiki, draft_id)
+    draft = get(app, app.allow(wiki, "write"), draft_id)
     target, text = draft.resolve(masked(asked))
     if not draft.taken:
         filed = app.submit(wiki, _submission(draft, text)).id if target == "wiki" else None
         with app.database.connect() as db:
-            drafts.apply(db, draft.id, target, text, filed)
+            drafts.apply(db, draft.id, target, text, filed, app.caller.name)
         draft = get(app, wiki, draft.id)
     request = app.request(wiki, draft.request_id) if draft.request_id else None
     return Applied(draft=draft, request=request)
 
 
 def dismiss(app: UseCases, wiki: str, draft_id: str) -> Draft:
-    draft = get(app, wiki, draft_id)
+    draft = get(app, app.allow(wiki, "write"), draft_id)
     with app.database.connect() as db:
-        drafts.dismiss(db, draft.id)
+        drafts.dismiss(db, draft.id, app.caller.name)
     draft = get(app, wiki, draft.id)
     if draft.taken:
         remedy = "retract its fact" if draft.target == "wiki" else "edit the notes file"

@@ -49,6 +49,7 @@ class Gap(BaseModel):
     last_asked_at: datetime
     # The id of the fact that it was closed with.
     closed_with: str | None
+    closed_by: str | None = None
     # Whether it is open and a search now finds a relevant fact, which is then `answer`.
     answerable: bool = False
     answer: Hit | None = None

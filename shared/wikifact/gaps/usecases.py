@@ -13,7 +13,7 @@ from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
 from wikifact.store import facts, gaps, wikis
 from wikifact.store.database import Connection
-from wikifact.usecases import UseCases, check_facts, existing_wiki, masked, wiki_name
+from wikifact.usecases import UseCases, masked
 
 _ID: TypeAdapter[str] = TypeAdapter(Id)
 _WORDINGS_SEARCHED = 3
@@ -21,7 +21,7 @@ _WORDINGS_SEARCHED = 3
 
 def list_gaps(app: UseCases, wiki: str, listing: GapListing) -> GapPage:
     with app.database.connect() as db:
-        home = wikis.find(db, wiki_name(wiki))
+        home = wikis.find(db, app.allow(wiki, "read"))
         if home is None:
             return GapPage(gaps=[])
         page = gaps.page(db, home.id, listing)
@@ -30,7 +30,7 @@ def list_gaps(app: UseCases, wiki: str, listing: GapListing) -> GapPage:
 
 
 def add_gap(app: UseCases, wiki: str, new: NewGap) -> Gap:
-    name, query = wiki_name(wiki), masked(new).query
+    name, query = app.allow(wiki, "write"), masked(new).query
     vector = app.embedder.query(query)
     with app.database.connect() as db:
         home = wikis.ensure(db, name)
@@ -41,13 +41,13 @@ def add_gap(app: UseCases, wiki: str, new: NewGap) -> Gap:
 def close_gap(app: UseCases, wiki: str, gap_id: str, closing: Closing) -> Gap:
     gap_id = parse(_ID, gap_id, "id")
     with app.database.connect() as db:
-        home = existing_wiki(db, wiki)
+        home = app.existing(db, wiki, "write")
         if closing.fact:
-            check_facts(db, home.name, [closing.fact])
+            app.check_facts(db, home.name, [closing.fact])
             [fact] = facts.load(db, home.id, [closing.fact])
             if fact.status == "retired":
                 raise Conflict(f"{fact.id} is retired; name a current fact, or dismiss the gap")
-        if gap := gaps.close(db, home.id, gap_id, closing.fact):
+        if gap := gaps.close(db, home.id, gap_id, closing.fact, app.caller.name):
             return gap
     raise NotFound(f"no gap {mask(gap_id)} in wiki {home.name}; `wikifact gaps` lists them")
 

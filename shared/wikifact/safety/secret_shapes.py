@@ -41,7 +41,7 @@ _SHAPES = (
     r"(?:ya29|hv[sb])\.[\w-]{20}",
     r"(?:hf_|npm_|gsk_|r8_|xai-|pplx-|lin_api_|ntn_|sbp_|glsa_|sk[-_])[A-Za-z0-9]{20}",
     r"sk-(?:ant|proj|svcacct|admin|or|live|test)-(?=[\w-]{0,40}[A-Z0-9]|[a-z]{16})[\w-]{12}",
-    r"(?:SK|dapi)[0-9a-f]{32}",
+    r"(?:SK|dapi|wikifact_)[0-9a-f]{32}",
     r"(?<![-_])eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]++)*+",
     r"(?<=/api/webhooks/)\d{8,}+/[\w-]{20}",
 )

@@ -34,12 +34,17 @@ def listing(db: Connection, wiki_id: int, everything: bool) -> list[Draft]:
 
 
 def apply(
-    db: Connection, draft_id: str, target: Destination, text: str, request_id: str | None
+    db: Connection,
+    draft_id: str,
+    target: Destination,
+    text: str,
+    request_id: str | None,
+    actor: str,
 ) -> None:
     values = {"id": draft_id, "target": target, "text": text, "request": request_id}
-    db.execute(_SQL["apply"], values)
+    db.execute(_SQL["apply"], values | {"actor": actor})
 
 
-def dismiss(db: Connection, draft_id: str) -> None:
+def dismiss(db: Connection, draft_id: str, actor: str) -> None:
     """Does nothing unless the draft is open."""
-    db.execute(_SQL["dismiss"], [draft_id])
+    db.execute(_SQL["dismiss"], [actor, draft_id])

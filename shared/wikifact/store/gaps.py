@@ -58,9 +58,9 @@ def ask_again(
     return Gap(**row)
 
 
-def close(db: Connection, wiki_id: int, gap_id: str, fact_id: str | None) -> Gap | None:
+def close(db: Connection, wiki_id: int, gap_id: str, fact_id: str | None, actor: str) -> Gap | None:
     status = "answered" if fact_id else "dismissed"
-    row = db.execute(_SQL["close"], [status, fact_id, gap_id, wiki_id]).fetchone()
+    row = db.execute(_SQL["close"], [status, fact_id, actor, gap_id, wiki_id]).fetchone()
     return Gap(**row) if row else None
 
 

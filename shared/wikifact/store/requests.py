@@ -7,8 +7,9 @@ from typing import Any
 from psycopg.types.json import Jsonb
 from pydantic_core import to_json
 
+from wikifact.domain.access import WORKER
 from wikifact.domain.ids import new_request_id
-from wikifact.domain.requests import Request, RequestKind, Verdict
+from wikifact.domain.requests import BACKGROUND, Request, RequestKind, Verdict
 from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
@@ -25,6 +26,7 @@ def file(
     payload: dict[str, Any],
     key: str | None = None,
     fact_ids: Sequence[str] = (),
+    actor: str = WORKER,
 ) -> str:
     """Queue a request and return its id, or that of the earlier one with the same key."""
     values = {
@@ -32,8 +34,9 @@ def file(
         "wiki": wiki_id,
         "kind": kind,
         "payload": Jsonb(payload, to_json),
-        "key": hashlib.sha256(key.encode()).digest() if key else None,
-        "background": kind in ("cleanup", "ingest", "rejudge", "verify"),
+        "key": _digest(key),
+        "background": kind in BACKGROUND,
+        "actor": actor,
         "fact_ids": list(fact_ids),
     }
     if filed := db.execute(_SQL["file"], values).fetchone():
@@ -42,6 +45,19 @@ def file(
     if not earlier["same"]:
         raise Conflict(f"this key was used by {earlier['id']}, a different request; use a new key")
     return str(earlier["id"])
+
+
+def _digest(key: str | None) -> bytes | None:
+    return hashlib.sha256(key.encode()).digest() if key else None
+
+
+def queue_is_full(
+    db: Connection, wiki_id: int, kind: RequestKind, key: str | None, limit: int
+) -> bool:
+    """A retry of a request that is already stored needs no room."""
+    values = {"wiki": wiki_id, "background": kind in BACKGROUND, "key": _digest(key)}
+    [row] = db.execute(_SQL["queue_is_full"], {**values, "limit": limit})
+    return bool(row["is_full"])
 
 
 def home(db: Connection, request_id: str) -> tuple[str, bool] | None:

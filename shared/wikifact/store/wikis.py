@@ -33,9 +33,11 @@ def delete(db: Connection, wiki: Wiki) -> None:
     db.execute(_SQL["delete"], [wiki.id])
 
 
-def names(db: Connection, limit: int) -> list[str]:
-    return [row["name"] for row in db.execute(_SQL["names"], [limit])]
+def names(db: Connection, limit: int, only: frozenset[str] | None = None) -> list[str]:
+    values = {"limit": limit, "only": None if only is None else list(only)}
+    return [row["name"] for row in db.execute(_SQL["names"], values)]
 
 
-def overview(db: Connection) -> list[WikiView]:
-    return [WikiView(**row) for row in db.execute(_SQL["overview"])]
+def overview(db: Connection, only: frozenset[str] | None = None) -> list[WikiView]:
+    values = {"only": None if only is None else list(only)}
+    return [WikiView(**row) for row in db.execute(_SQL["overview"], values)]

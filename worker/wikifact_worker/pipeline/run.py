@@ -5,7 +5,7 @@ from collections.abc import Callable
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
-from wikifact_worker.pipeline import admin, cleanup, ingest, verify
+from wikifact_worker.pipeline import admin, cleanup, ingest, overrule, pages, purge, verify
 from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.dependents import dependents, resume
@@ -23,6 +23,10 @@ _WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
     "keep": admin.keep,
     "rejudge": admin.rejudge,
     "review": admin.review,
+    "retract": overrule.retract,
+    "revert": overrule.revert,
+    "pages": pages.edit,
+    "purge": purge.purge,
 }
 
 

@@ -12,6 +12,7 @@ CREATE TABLE gaps (
     by_hand boolean NOT NULL,
     status text NOT NULL DEFAULT 'open' CHECK (status IN ('open', 'answered', 'dismissed')),
     closed_with text REFERENCES facts ON DELETE SET NULL,
+    closed_by text,
     first_asked_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     last_asked_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );

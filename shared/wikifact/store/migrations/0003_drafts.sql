@@ -10,6 +10,7 @@ CREATE TABLE drafts (
     observed_at timestamptz NOT NULL,
     decision text CHECK (decision IN ('applied', 'dismissed')),
     decided_at timestamptz,
+    decided_by text,
     request_id text REFERENCES requests ON DELETE SET NULL,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     UNIQUE (wiki_id, digest)
@@ -18,7 +19,7 @@ CREATE TABLE drafts (
 -- The status follows the request, so a rejection reopens a draft with no help from the worker.
 CREATE VIEW draft_states AS
 SELECT d.id, d.wiki_id, d.target, d.text, d.quote, d.learned_from, d.observed_at, d.request_id,
-       d.created_at, d.decided_at, refusal.reason,
+       d.created_at, d.decided_at, d.decided_by, refusal.reason,
        CASE WHEN d.decision = 'dismissed' THEN 'dismissed'
             WHEN d.decision IS NULL THEN 'open'
             WHEN r.id IS NOT NULL AND r.finished_at IS NULL THEN 'judging'

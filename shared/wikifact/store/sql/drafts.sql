@@ -11,7 +11,7 @@ RETURNING id;
 -- and come back.
 UPDATE drafts d
 SET observed_at = %(observed_at)s, learned_from = %(learned_from)s, quote = %(quote)s,
-    decision = NULL, decided_at = NULL, request_id = NULL
+    decision = NULL, decided_at = NULL, decided_by = NULL, request_id = NULL
 FROM drafts before
 WHERE before.id = d.id AND d.wiki_id = %(wiki)s AND d.digest = %(digest)s
   AND d.observed_at < %(observed_at)s
@@ -29,11 +29,11 @@ ORDER BY created_at;
 
 -- name: apply
 UPDATE drafts SET decision = 'applied', decided_at = now(), target = %(target)s, text = %(text)s,
-                  request_id = %(request)s
+                  request_id = %(request)s, decided_by = %(actor)s
 WHERE id = %(id)s;
 
 -- name: dismiss
-UPDATE drafts d SET decision = 'dismissed', decided_at = now()
+UPDATE drafts d SET decision = 'dismissed', decided_at = now(), decided_by = %s
 FROM draft_states s
 WHERE d.id = %s AND s.id = d.id AND s.status = 'open'
   AND d.decided_at IS NOT DISTINCT FROM s.decided_at;

@@ -1,6 +1,6 @@
 -- name: file
-INSERT INTO requests (id, wiki_id, kind, payload, key_digest, background, fact_ids)
-VALUES (%(id)s, %(wiki)s, %(kind)s, %(payload)s, %(key)s, %(background)s, %(fact_ids)s)
+INSERT INTO requests (id, wiki_id, kind, payload, key_digest, background, fact_ids, actor)
+VALUES (%(id)s, %(wiki)s, %(kind)s, %(payload)s, %(key)s, %(background)s, %(fact_ids)s, %(actor)s)
 ON CONFLICT (wiki_id, key_digest) DO NOTHING
 RETURNING id;
 
@@ -8,12 +8,19 @@ RETURNING id;
 SELECT id, payload = %(payload)s AS same
 FROM requests WHERE wiki_id = %(wiki)s AND key_digest = %(key)s;
 
+-- name: queue_is_full
+SELECT NOT EXISTS (SELECT FROM requests WHERE wiki_id = %(wiki)s AND key_digest = %(key)s)
+   AND EXISTS (SELECT FROM requests
+               WHERE wiki_id = %(wiki)s AND finished_at IS NULL AND background = %(background)s
+                 AND position IS NULL
+               OFFSET %(limit)s - 1) AS is_full;
+
 -- name: home
 SELECT w.name, r.finished_at IS NOT NULL AS finished
 FROM requests r JOIN wikis w ON w.id = r.wiki_id WHERE r.id = %s;
 
 -- name: view
-SELECT r.id, r.parent_id, r.kind, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
+SELECT r.id, r.parent_id, r.kind, r.actor, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
        r.finished_at, CASE WHEN r.kind IN ('claim', 'review', 'reread') THEN r.payload ->> 'claim' END
            AS claim,
        ARRAY(SELECT entry FROM traces WHERE request_id = r.id ORDER BY id LIMIT %(shown)s) AS trace,
@@ -25,7 +32,7 @@ WHERE r.id = %(id)s OR r.parent_id = %(id)s
 ORDER BY r.id = %(id)s, r.position;
 
 -- name: next
-SELECT id, kind, parent_id, created_at, outcome, fact_ids, attempts, reason, progress
+SELECT id, kind, parent_id, created_at, outcome, fact_ids, attempts, reason, progress, actor
 FROM requests
 WHERE wiki_id = %s AND finished_at IS NULL
 ORDER BY background, turn, position LIMIT 1;
@@ -65,8 +72,9 @@ UPDATE requests SET
 WHERE id = %(id)s;
 
 -- name: add_part
-INSERT INTO requests (id, wiki_id, kind, payload, parent_id, background, turn, position, created_at)
-SELECT %(id)s, wiki_id, %(kind)s, %(payload)s, id, background, turn, %(position)s, created_at
+INSERT INTO requests (id, wiki_id, kind, payload, parent_id, background, turn, position, created_at,
+                      actor)
+SELECT %(id)s, wiki_id, %(kind)s, %(payload)s, id, background, turn, %(position)s, created_at, actor
 FROM requests WHERE id = %(parent)s;
 
 -- name: add_trace

@@ -8,7 +8,8 @@ INSERT INTO wikis (name) VALUES (%s) ON CONFLICT DO NOTHING;
 DELETE FROM wikis WHERE id = %s;
 
 -- name: names
-SELECT name FROM wikis ORDER BY name LIMIT %s;
+SELECT name FROM wikis WHERE %(only)s::text[] IS NULL OR name = ANY(%(only)s)
+ORDER BY name LIMIT %(limit)s;
 
 -- name: overview
 SELECT w.name, f.active, f.doubted, f.retired,
@@ -19,4 +20,5 @@ FROM wikis w, LATERAL (
            count(*) FILTER (WHERE status = 'retired') AS retired
     FROM facts WHERE wiki_id = w.id
 ) f
+WHERE %(only)s::text[] IS NULL OR w.name = ANY(%(only)s)
 ORDER BY w.name;

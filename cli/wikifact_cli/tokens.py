@@ -1,0 +1,86 @@
+"""`wikifact token`. It works on the database, so it needs no token and no running gateway."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from wikifact.access import tokens
+from wikifact.access.tokens import NewToken, Token, TokenList
+from wikifact.domain.access import Role
+from wikifact.domain.validation import build
+from wikifact.errors import InvalidInput
+from wikifact.settings import Settings
+from wikifact.store.database import Connection, Database
+from wikifact.store.schema import migrate
+from wikifact_cli.options import Json, show
+from wikifact_infra.addresses import database_url
+
+app = typer.Typer(
+    no_args_is_help=True, help="Manage bearer tokens, on the machine that runs WikiFact."
+)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Who holds it. Changes are recorded under this.")],
+    role: Annotated[Role, typer.Option(help="Each role includes the one before.")] = "write",
+    wikis: Annotated[
+        list[str] | None,
+        typer.Option("--wiki", "-w", help="A wiki that it reaches. Repeatable. Default: all."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a token, and print it this once. From then on, every caller needs one."""
+    new = build(NewToken, {"name": name, "role": role, "wikis": wikis or None})
+    with _database() as db:
+        first = not tokens.exist(db)
+        issued = tokens.create(db, new)
+    typer.echo(f"Made {_line(issued)}. It is not shown again.", err=True)
+    if first:
+        typer.echo("Every caller now needs a token: set WIKIFACT_TOKEN, here too.", err=True)
+    show(issued, as_json, lambda made: made.token)
+
+
+@app.command("list")
+def listing(as_json: Json = False) -> None:
+    """List the tokens, without their secrets."""
+    with _database() as db:
+        show(tokens.listing(db), as_json, _lines)
+
+
+@app.command()
+def revoke(
+    name: Annotated[str, typer.Argument(help="The token's name or id.")], as_json: Json = False
+) -> None:
+    """Stop a token from working, at once."""
+    with _database() as db:
+        show(tokens.revoke(db, name), as_json, _line)
+        if not tokens.exist(db):
+            typer.echo("No token is left. A gateway on loopback is open again.", err=True)
+
+
+@contextmanager
+def _database() -> Iterator[Connection]:
+    settings = Settings()
+    if settings.url and not settings.database_url and not settings.gateway_url_file.exists():
+        raise InvalidInput(
+            "tokens are managed where the gateway runs, and WIKIFACT_URL names one that this home"
+            " does not run. Run the command there (in Compose: `docker compose exec gateway ...`),"
+            " or unset WIKIFACT_URL"
+        )
+    with database_url(settings) as url:
+        migrate(url)
+        with Database(url, 1) as database, database.connect() as db:
+            yield db
+
+
+def _lines(found: TokenList) -> str:
+    return "\n".join(map(_line, found.tokens)) or "There are no tokens: local callers are admins."
+
+
+def _line(token: Token) -> str:
+    scope = ", ".join(token.wikis or ["every wiki"])
+    revoked = f", revoked {token.revoked_at:%Y-%m-%d}" if token.revoked_at else ""
+    return f"[{token.id}] {token.name}: {token.role} in {scope}{revoked}"

@@ -1,0 +1,1 @@
+"""Benchmarks of search, judging and the whole stack."""

@@ -1,0 +1,1 @@
+"""Tokens, and the limits on those who hold them."""

@@ -1,0 +1,20 @@
+-- name: create
+INSERT INTO tokens (id, name, digest, role, wikis)
+VALUES (%(id)s, %(name)s, %(digest)s, %(role)s, %(wikis)s)
+ON CONFLICT DO NOTHING
+RETURNING *;
+
+-- name: all
+SELECT * FROM tokens ORDER BY created_at, id;
+
+-- name: revoke
+UPDATE tokens SET revoked_at = now()
+WHERE id = (SELECT id FROM tokens WHERE %(given)s IN (id, name) AND revoked_at IS NULL
+            ORDER BY id = %(given)s DESC LIMIT 1)
+RETURNING *;
+
+-- name: exist
+SELECT EXISTS (SELECT FROM tokens WHERE revoked_at IS NULL) AS exist;
+
+-- name: holder
+SELECT id, name, role, wikis FROM tokens WHERE digest = %s AND revoked_at IS NULL;
