@@ -1,0 +1,1 @@
+"""Keeping data: archives, backups, purging, and the checks that the store is sound."""
