@@ -1,6 +1,6 @@
 """What a caller can do. Every entry point goes through here; facts are changed by the worker."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from typing import Any, Self, TypeVar
 
@@ -9,11 +9,12 @@ from redis import Redis, RedisError
 
 from wikifact import doorbell, heartbeat
 from wikifact.access import rates, tokens
+from wikifact.domain import importing
 from wikifact.domain.access import LOCAL, Caller, Role
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import Id, WikiName, new_fact_id
 from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
-from wikifact.domain.requests import RequestKind
+from wikifact.domain.requests import Part, RequestKind
 from wikifact.domain.validation import build, parse
 from wikifact.domain.verification import Findings, QuotePage
 from wikifact.domain.views import (
@@ -129,17 +130,12 @@ class UseCases:
 
     def import_facts(self, wiki: str, batch: Import) -> RequestView:
         self.allow(wiki, "admin")
-        # Keys become positions, so that masking cannot disturb them.
-        positions = {fact.key: position for position, fact in enumerate(batch.facts)}
-        rows = [
-            {
-                **masked(fact).model_dump(include={"text", "evidence"}, exclude_defaults=True),
-                "rests_on": [positions[key] for key in fact.rests_on],
-            }
-            for fact in batch.facts
-        ]
-        ids = [new_fact_id() for _ in rows]
-        return self.file(wiki, "admin", "import", {"facts": rows}, fact_ids=ids, creates=True)
+        ids = [new_fact_id() for _ in batch.facts]
+        payloads = importing.payloads(batch.facts, ids, masked)
+        if len(ids) <= importing.FACTS_A_PART:
+            return self.file(wiki, "admin", "import", next(payloads), fact_ids=ids, creates=True)
+        parts = (Part("import", payload) for payload in payloads)
+        return self.file(wiki, "admin", "import", {}, fact_ids=ids, creates=True, parts=parts)
 
     def ingest(self, wiki: str, document: Document) -> RequestView:
         return self.file(wiki, "write", "ingest", masked(document).model_dump(), creates=True)
@@ -182,6 +178,7 @@ class UseCases:
         fact_ids: Sequence[str] = (),
         *,
         creates: bool = False,
+        parts: Iterable[Part] | None = None,
     ) -> RequestView:
         """Queue a request for the worker. `about` are the facts that it names."""
         name, limit = self.allow(wiki, role), self.settings.queue_limit
@@ -191,7 +188,12 @@ class UseCases:
             if requests.queue_is_full(db, home.id, kind, key, limit):
                 problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
-            request_id = requests.file(db, home.id, kind, payload, key, fact_ids, self.caller.name)
+            actor = self.caller.name
+            request_id = (
+                requests.file(db, home.id, kind, payload, key, fact_ids, actor)
+                if parts is None
+                else requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
+            )
             filed = requests.view(db, request_id)
         doorbell.ring(self.redis, name)
         return filed
@@ -217,19 +219,20 @@ def _no_wiki(name: str, existing: list[str]) -> str:
 
 
 def masked(model: M) -> M:
-    def walk(value: object) -> object:
-        match value:
-            case str():
-                return mask(value)
-            case list():
-                return [walk(item) for item in value]
-            case dict():
-                return {name: walk(item) for name, item in value.items()}
-        return value
-
     plain = model.model_dump()
-    hidden = walk(plain)
+    hidden = _without_secrets(plain)
     return model if hidden == plain else build(type(model), hidden)
+
+
+def _without_secrets(value: Any) -> Any:
+    match value:
+        case str():
+            return mask(value)
+        case list():
+            return [_without_secrets(item) for item in value]
+        case dict():
+            return {name: _without_secrets(item) for name, item in value.items()}
+    return value
 
 
 def _answers(ping: Callable[[], object]) -> ServiceHealth:

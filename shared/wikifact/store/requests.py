@@ -1,7 +1,7 @@
 """Requests: the durable queue, and the record of each judgment."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from psycopg.types.json import Jsonb
@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from wikifact.domain.access import WORKER
 from wikifact.domain.ids import new_request_id
-from wikifact.domain.requests import BACKGROUND, Request, RequestKind, Verdict
+from wikifact.domain.requests import BACKGROUND, Part, Request, RequestKind, Verdict
 from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
@@ -47,6 +47,33 @@ def file(
     return str(earlier["id"])
 
 
+def file_in_parts(
+    db: Connection,
+    wiki_id: int,
+    kind: RequestKind,
+    parts: Iterable[Part],
+    fact_ids: Sequence[str],
+    actor: str,
+) -> str:
+    """Queue a request that is too large for one commit. It waits behind claims."""
+    with db.transaction():
+        db.execute(_SQL["only_inserting"])
+        request_id = file(db, wiki_id, kind, {}, None, fact_ids, actor)
+        db.execute(_SQL["to_background"], [request_id])
+        _add_parts(db, request_id, parts)
+    return request_id
+
+
+def _add_parts(db: Connection, request_id: str, parts: Iterable[Part]) -> None:
+    for position, part in enumerate(parts):
+        child = {"id": part.id, "kind": part.kind, "payload": Jsonb(part.payload, to_json)}
+        db.execute(_SQL["add_part"], {**child, "parent": request_id, "position": position})
+
+
+def failed_parts(db: Connection, parent_id: str) -> list[str]:
+    return [row["id"] for row in db.execute(_SQL["failed_parts"], [parent_id])]
+
+
 def _digest(key: str | None) -> bytes | None:
     return hashlib.sha256(key.encode()).digest() if key else None
 
@@ -75,6 +102,11 @@ def view(db: Connection, request_id: str) -> RequestView:
 def next_open(db: Connection, wiki_id: int) -> Request | None:
     row = db.execute(_SQL["next"], [wiki_id]).fetchone()
     return Request(**row) if row else None
+
+
+def next_claims(db: Connection, wiki_id: int, limit: int) -> list[Request]:
+    """The undecided claims among the next requests."""
+    return [Request(**row) for row in db.execute(_SQL["next_claims"], [wiki_id, limit])]
 
 
 def payload(db: Connection, request_id: str) -> dict[str, Any]:
@@ -118,9 +150,7 @@ def advance(
     db.execute(_SQL["advance"], values)
     if trace:
         db.execute(_SQL["add_trace"], [request_id, Jsonb(trace, to_json)])
-    for position, part in enumerate(verdict.parts if verdict else []):
-        child = {"id": part.id, "kind": part.kind, "payload": Jsonb(part.payload, to_json)}
-        db.execute(_SQL["add_part"], {**child, "parent": request_id, "position": position})
+    _add_parts(db, request_id, verdict.parts if verdict else [])
 
 
 def charge(db: Connection, request_id: str, call: ModelCall) -> None:

@@ -1,8 +1,8 @@
-"""Requests that bring no claim: import, keep and rejudge."""
+"""Requests that bring no claim: keep and rejudge."""
 
-from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.facts import Fact
 from wikifact.domain.requests import Part, Verdict
-from wikifact.domain.text import now, one_line
+from wikifact.domain.text import now
 from wikifact.store import facts
 from wikifact_worker.judges.questions import SupportAnswer
 from wikifact_worker.pipeline import dependents, edits, grounds
@@ -11,23 +11,6 @@ from wikifact_worker.pipeline.claim import Claim
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import judge
 from wikifact_worker.pipeline.scope_match import Scope, scope_match
-
-
-def import_facts(case: Case) -> Verdict:
-    request, rows = case.request, case.payload["facts"]
-    ids, texts = request.fact_ids, [one_line(row["text"]) for row in rows]
-    for fact_id, text, row in zip(ids, texts, rows, strict=True):
-        fact = Fact(fact_id, checked_at=request.created_at, support=1)
-        fact.versions.append(
-            Version(version=1, text=text, cause="imported", request_id=request.id, created_at=now())
-        )
-        for piece in row.get("evidence", []):
-            fact.cite(
-                Reference(**{"observed_at": request.created_at} | piece, version=1, support=1)
-            )
-        fact.premises = {ids[position]: texts[position] for position in row["rests_on"]}
-        case.changes.add(fact)
-    return Verdict("created", f"imported {len(ids):,} without judging", ids)
 
 
 def keep(case: Case) -> Verdict:

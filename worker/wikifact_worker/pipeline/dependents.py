@@ -29,7 +29,7 @@ def dependents(case: Case) -> None:
     marked |= changes.downstream([fact for fact in shaken if fact.status == "active"])
     line = _premises_first(marked)
     for place, fact in enumerate(line):
-        _mark(fact, place)
+        mark(fact, place)
     recheck(case, line)
 
 
@@ -41,7 +41,7 @@ def resume(case: Case) -> bool:
     return bool(waiting)
 
 
-def _mark(fact: Fact, place: int = _BACK_OF_THE_LINE) -> None:
+def mark(fact: Fact, place: int = _BACK_OF_THE_LINE) -> None:
     fact.recheck = place
     fact.doubts["premise"] = "a premise changed; waiting to be re-checked"
 
@@ -100,7 +100,7 @@ def recheck(case: Case, line: Collection[Fact]) -> None:
         _settle(case, fact)
         for dependent in resting_on.get(fact.id, []) if fact.status == "active" else ():
             if "premise" in dependent.doubts and dependent.recheck is None:
-                _mark(dependent)
+                mark(dependent)
                 waiting.append(dependent)
     changed = {fact.id: fact for fact in changes.changed()}
     affected = changed | changes.downstream(changed.values())

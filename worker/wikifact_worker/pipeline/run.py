@@ -5,7 +5,16 @@ from collections.abc import Callable
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
-from wikifact_worker.pipeline import admin, cleanup, ingest, overrule, pages, purge, verify
+from wikifact_worker.pipeline import (
+    admin,
+    cleanup,
+    importing,
+    ingest,
+    overrule,
+    pages,
+    purge,
+    verify,
+)
 from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.dependents import dependents, resume
@@ -16,7 +25,7 @@ from wikifact_worker.pipeline.search_repair import search_repair
 from wikifact_worker.pipeline.write import write
 
 _WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
-    "import": admin.import_facts,
+    "import": importing.import_facts,
     "ingest": ingest.ingest,
     "verify": verify.verify,
     "reread": verify.reread,
@@ -39,12 +48,13 @@ def advance(case: Case) -> None:
         cleanup.step(case)
     else:
         try:
-            _decide(case)
+            write(case, weigh(case))
         except Rejected as refusal:
             write(case, Verdict("rejected", str(refusal), refusal.fact_ids), done=True)
 
 
-def _decide(case: Case) -> None:
+def weigh(case: Case) -> Verdict:
+    """Steps 1 to 5, which change only the change set."""
     if case.request.kind in _WITHOUT_A_CLAIM:
         verdict = _WITHOUT_A_CLAIM[case.request.kind](case)
     elif isinstance(claim := claim_check(case), Verdict):
@@ -54,7 +64,7 @@ def _decide(case: Case) -> None:
         ruling = judge(case, claim, scope)
         verdict = draft(case, ruling)
     dependents(case)
-    write(case, verdict)
+    return verdict
 
 
 def _finish(case: Case, outcome: Outcome) -> None:

@@ -4,6 +4,15 @@ VALUES (%(id)s, %(wiki)s, %(kind)s, %(payload)s, %(key)s, %(background)s, %(fact
 ON CONFLICT (wiki_id, key_digest) DO NOTHING
 RETURNING id;
 
+-- name: only_inserting
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+
+-- name: to_background
+UPDATE requests SET background = true WHERE id = %s;
+
+-- name: failed_parts
+SELECT id FROM requests WHERE parent_id = %s AND status = 'failed' ORDER BY position;
+
 -- name: by_key
 SELECT id, payload = %(payload)s AS same
 FROM requests WHERE wiki_id = %(wiki)s AND key_digest = %(key)s;
@@ -37,6 +46,13 @@ FROM requests
 WHERE wiki_id = %s AND finished_at IS NULL
 ORDER BY background, turn, position LIMIT 1;
 
+-- name: next_claims
+SELECT id, kind, parent_id, created_at, outcome, fact_ids, attempts, reason, progress, actor
+FROM (SELECT * FROM requests WHERE wiki_id = %s AND finished_at IS NULL
+      ORDER BY background, turn, position LIMIT %s) line
+WHERE kind = 'claim' AND outcome IS NULL
+ORDER BY background, turn, position;
+
 -- name: payload
 SELECT payload FROM requests WHERE id = %s;
 
@@ -62,7 +78,7 @@ UPDATE requests SET
     attempts = 0,
     -- Once decided, what a bulk request brought lives on in its facts and parts.
     payload = CASE WHEN %(outcome)s::text IS NOT NULL AND kind IN ('import', 'ingest', 'verify')
-                   THEN payload - '{facts,text,findings}'::text[] ELSE payload END,
+                   THEN payload - '{facts,links,text,findings}'::text[] ELSE payload END,
     outcome = coalesce(%(outcome)s, outcome),
     reason = coalesce(%(reason)s, reason),
     fact_ids = coalesce(%(fact_ids)s, fact_ids),

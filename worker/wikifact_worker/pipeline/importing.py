@@ -1,0 +1,47 @@
+"""Stores an import's facts as active, with no judge."""
+
+from typing import Any
+
+from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.requests import Request, Verdict
+from wikifact.domain.text import now, one_line
+from wikifact.store import requests
+from wikifact_worker.pipeline import dependents
+from wikifact_worker.pipeline.case import Case, Rejected
+
+
+def import_facts(case: Case) -> Verdict:
+    if "facts" not in case.payload:
+        return _sum_up(case)
+    changes, links = case.changes, case.payload["links"]
+    for row in case.payload["facts"]:
+        changes.add(_fact(case.request, row))
+    changes.load({end for link in links for end in link})
+    for fact, premise in map(changes.load, links):
+        # Claims are judged between parts, and may have changed either end.
+        if fact.version == 1 and fact.status != "retired":
+            premise = changes.heir(premise.id)
+            fact.premises[premise.id] = premise.versions[0].text
+            if premise.status != "active" or premise.version > 1:
+                dependents.mark(fact)
+    ids = [row["id"] for row in case.payload["facts"]]
+    return Verdict("created", f"imported {len(ids):,} without judging", ids)
+
+
+def _fact(request: Request, row: dict[str, Any]) -> Fact:
+    fact = Fact(row["id"], checked_at=request.created_at, support=1)
+    text = one_line(row["text"])
+    fact.versions.append(
+        Version(version=1, text=text, cause="imported", request_id=request.id, created_at=now())
+    )
+    for piece in row.get("evidence", []):
+        fact.cite(Reference(**{"observed_at": request.created_at} | piece, version=1, support=1))
+    return fact
+
+
+def _sum_up(case: Case) -> Verdict:
+    """A large import's parts have done the work."""
+    ids = case.request.fact_ids
+    if failed := requests.failed_parts(case.db, case.request.id):
+        raise Rejected(f"the facts of {', '.join(failed)} are missing; retry those parts", *ids)
+    return Verdict("created", f"imported {len(ids):,} without judging", ids)
