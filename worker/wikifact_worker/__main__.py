@@ -1,3 +1,5 @@
+import os
+
 from wikifact import service
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
@@ -6,17 +8,22 @@ from wikifact_worker.clerk import Clerk
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
 from wikifact_worker.ledger import StoreLedger
+from wikifact_worker.lookahead import Lookahead
 
 
 def main(settings: Settings) -> None:
+    # An agent waits for a search, so the gateway and the embedder get the cores first.
+    os.nice(5)
     judge_settings = JudgeSettings()
-    database = service.open_database(settings, max_connections=4)
+    database = service.open_database(settings, max_connections=8)
     redis = service.open_redis(settings)
     heartbeat = Heartbeat(redis, "worker")
     with database, heartbeat.beating():
         ledger = StoreLedger(database)
         judge = build_judge(settings, judge_settings, ledger)
         clerk = Clerk(settings, database, redis, judge, ledger, judge_settings.judge != "local")
+        if (calls := judge_settings.calls_at_once) > 1:
+            clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)
         loop.work(clerk, heartbeat)
 
 

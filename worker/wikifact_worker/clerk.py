@@ -21,6 +21,7 @@ from wikifact_worker import vectors
 from wikifact_worker.judges.questions import Judge, JudgeUnavailable
 from wikifact_worker.ledger import StoreLedger
 from wikifact_worker.lock import wiki_lock
+from wikifact_worker.lookahead import Lookahead
 from wikifact_worker.pipeline.case import Case
 from wikifact_worker.pipeline.run import advance
 
@@ -45,6 +46,7 @@ class Clerk:
     judge: Judge
     ledger: StoreLedger
     reads_documents: bool = False
+    lookahead: Lookahead | None = None
     # Wikis whose next request waits for the judge.
     pauses: dict[str, Pause] = field(default_factory=dict)
     worked_at: float = 0
@@ -84,7 +86,7 @@ class Clerk:
         if request is None:
             self.pauses.pop(wiki, None)
         elif pause is None or time.monotonic() >= pause.until:
-            with logs.about(request.id):
+            with logs.about(request.id), self.ledger.charging(request.id):
                 self._attempt(writer, wiki, request)
             self.worked_at = time.monotonic()
             return True
@@ -100,7 +102,6 @@ class Clerk:
             return
         # Counted before the work, so that an attempt which kills the worker counts too.
         writer.commit(lambda: requests.begin(db, request.id))
-        self.ledger.request_id = request.id
         try:
             self._advance(writer, wiki, request)
         except JudgeUnavailable as outage:
@@ -133,6 +134,10 @@ class Clerk:
             self.settings,
             self.reads_documents,
         )
+        if self.lookahead and request.kind == "claim" and request.outcome is None:
+            line = requests.next_claims(writer.db, writer.wiki_id, self.lookahead.window)
+            self.lookahead.prepare(wiki, line)
+            case.memory = self.lookahead.memory(request)
         while True:
             try:
                 return advance(case)

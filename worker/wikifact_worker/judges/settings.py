@@ -77,9 +77,23 @@ class JudgeSettings(BaseSettings):
     judge_timeout_seconds: float = Field(
         120, gt=0, le=3600, description="How long to wait for one answer from a model."
     )
+    judge_calls_at_once: int | None = Field(
+        None,
+        ge=1,
+        le=128,
+        description="How many calls `model` may make ahead, for waiting claims. Default: 16; "
+        "with `openai`, 1, which makes none.",
+    )
     daily_cap_usd: Dollars = Field(
         2, description="Paid calls pause once this much is spent since midnight UTC."
     )
+
+    @property
+    def calls_at_once(self) -> int:
+        if self.judge != "model":
+            return 1
+        # A served model often answers one call at a time, and the others would time out.
+        return self.judge_calls_at_once or (16 if self.judge_provider == "anthropic" else 1)
 
     @field_validator("judge_model_for", "judge_effort_for", mode="before")
     @classmethod

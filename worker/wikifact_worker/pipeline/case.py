@@ -1,6 +1,5 @@
 """One step of work on one request: what it reads through, whom it asks, and what it has noted."""
 
-import time
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, cast
@@ -18,6 +17,7 @@ from wikifact.store import requests
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
 from wikifact.store.writer import Writer
+from wikifact_worker.judges.memory import Memory, timed
 from wikifact_worker.judges.questions import A, Answer, Judge, ListClaims, Question
 
 
@@ -46,6 +46,7 @@ class Case:
     # Outlive a change set: when the revision moves, only the new questions cost anything.
     answers: dict[Question[Any], Answer] = field(default_factory=dict)
     trace: list[TraceEntry] = field(default_factory=list)
+    memory: Memory | None = None
 
     @property
     def db(self) -> Connection:
@@ -57,8 +58,8 @@ class Case:
 
     def ask(self, step: str, question: Question[A]) -> A:
         if question not in self.answers:
-            started = time.perf_counter()
-            answer = self.answers[question] = _storable(self.judge.ask(question))
+            given, seconds = (self.memory.ask if self.memory else timed)(self.judge, question)
+            answer = self.answers[question] = _storable(given)
             said = to_jsonable_python(asdict(answer))
             self.trace.append(
                 TraceEntry(
@@ -67,7 +68,7 @@ class Case:
                     shown=_shown(question),
                     judge=said.pop("judge"),
                     answer=said,
-                    seconds=round(time.perf_counter() - started, 4),
+                    seconds=round(seconds, 4),
                 )
             )
         return cast(A, self.answers[question])

@@ -54,12 +54,14 @@ class Caller:
     def ask(self, name: str, system: str, user: str, shape: type[S], read: Callable[[S], T]) -> T:
         """`read` may raise BadReply. Raises NoAnswer or JudgeUnavailable."""
         call = Call(name, self.rung(name), system, user, shape.schema_named(name))
+        outages = self._outages[call.rung]
         try:
             if self._broken[call.rung] >= BROKEN_IN_A_ROW:
                 self._require_recovery(call, shape)
             return self._attempt(call, shape, read)
         except Fault as fault:
-            self._outages[call.rung] += 1
+            # Calls that fail side by side are one outage.
+            self._outages[call.rung] = min(self._outages[call.rung], outages) + 1
             raise JudgeUnavailable(
                 f"{self._describe(call, fault)} {faults.remedy(fault)}",
                 faults.retry_seconds(fault, self._outages[call.rung]),

@@ -1,0 +1,1 @@
+"""Benchmarks of the worker: judging, cascades, imports, and several workers."""
