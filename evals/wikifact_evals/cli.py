@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from wikifact_evals import benefit
+from wikifact_evals.faults import cli as faults
 from wikifact_evals.retrieval import cli as retrieval
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 app.command("benefit")(benefit.command)
 app.command("search")(retrieval.command)
+app.command("faults")(faults.command)
 
 Part = Annotated[
     Literal["heldout", "tune", "none"], typer.Option(help="Which of the project's cases to use.")

@@ -1,0 +1,105 @@
+"""Clients that send orders through the gateway, and retry with the same key until answered."""
+
+import queue
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import httpx2
+
+from wikifact_evals.faults.claims import Known, Order
+from wikifact_evals.faults.records import Records, Sent
+
+_AT_ONCE = 2
+_WAIT_SECONDS = 5
+_RETRY_SECONDS = 0.5
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Clients:
+    def __init__(self, url: str, records: Records) -> None:
+        self._url, self._records = url, records
+        self._orders: queue.Queue[Order] = queue.Queue()
+        self._known: Known = {}
+        self._stopped = threading.Event()
+        self._setbacks: list[str] = []
+
+    @contextmanager
+    def running(self, count: int) -> Iterator[None]:
+        with ThreadPoolExecutor(count) as pool:
+            clients = [pool.submit(self._serve) for _ in range(count)]
+            try:
+                yield
+            finally:
+                self._stopped.set()
+        for client in clients:
+            client.result()
+
+    def give(self, orders: Iterable[Order]) -> None:
+        for order in orders:
+            self._orders.put(order)
+
+    @property
+    def unsent(self) -> int:
+        return self._orders.qsize()
+
+    @property
+    def unfinished(self) -> int:
+        return self._orders.unfinished_tasks
+
+    @property
+    def setbacks(self) -> dict[str, int]:
+        """How many calls had to be made again, by what went wrong."""
+        return dict(Counter(self._setbacks))
+
+    def _serve(self) -> None:
+        http = httpx2.Client(
+            base_url=f"{self._url}/api/v1/wikis", timeout=_WAIT_SECONDS + 10, trust_env=False
+        )
+        with http, suppress(_Stopped):
+            while not self._stopped.is_set():
+                under_way = []
+                with suppress(queue.Empty):
+                    while len(under_way) < _AT_ONCE:
+                        under_way.append(self._send(http, self._orders.get(timeout=0.1)))
+                for sent in under_way:
+                    self._follow(http, sent)
+                    self._orders.task_done()
+
+    def _send(self, http: httpx2.Client, order: Order) -> Sent:
+        sent = Sent(order.wiki, order.body(self._known))
+        self._records.sent.append(sent)
+        for _ in range(1 + order.twice):
+            if request := self._call(http, "POST", f"/{sent.wiki}/requests", sent.body):
+                sent.ids.append(request["id"])
+        return sent
+
+    def _follow(self, http: httpx2.Client, sent: Sent) -> None:
+        for request_id in sent.ids[:1]:
+            path = f"/{sent.wiki}/requests/{request_id}?wait={_WAIT_SECONDS}"
+            while request := self._call(http, "GET", path):
+                if request["status"] in ("done", "failed"):
+                    sent.saw_end(request, self._known)
+                    return
+
+    def _call(self, http: httpx2.Client, method: str, path: str, body: object = None) -> Any:
+        """The answer, or None for a refusal that no retry would change."""
+        while not self._stopped.is_set():
+            try:
+                response = http.request(method, path, json=body)
+            except httpx2.TransportError:
+                self._setbacks.append("no answer")
+            else:
+                if response.is_success:
+                    return response.json()
+                self._setbacks.append(f"HTTP {response.status_code}")
+                if response.is_client_error and response.status_code != 429:
+                    return None
+            self._stopped.wait(_RETRY_SECONDS)
+        raise _Stopped
