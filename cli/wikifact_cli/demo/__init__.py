@@ -14,7 +14,8 @@ def command(
     from wikifact.client import Client
     from wikifact.settings import Settings
     from wikifact_cli.connect import one_liners
-    from wikifact_cli.demo.story import WIKI, play
+    from wikifact_cli.demo.seed import WIKI
+    from wikifact_cli.demo.story import play
     from wikifact_infra import stack
 
     settings = Settings()

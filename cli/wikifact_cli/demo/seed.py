@@ -6,6 +6,7 @@ from importlib import resources
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import ImportedFact, Submission
 
+WIKI = "demo"
 STALE = "The gateway's default port is 8080."
 DEPENDENT = "Agents reach the MCP endpoint at http://127.0.0.1:8080/mcp."
 

@@ -10,8 +10,8 @@ from wikifact.client import Client
 from wikifact.domain.inputs import Import, Search, Submission
 from wikifact.errors import Conflict
 from wikifact_cli.demo import seed
+from wikifact_cli.demo.seed import WIKI
 
-WIKI = "demo"
 _QUERY = Search(q="gateway port", limit=1)
 _BELIEF = "I think the gateway would be faster in Rust."
 

@@ -1,0 +1,40 @@
+"""Gives a new installation the demo wiki. It works on the database, so it needs no token."""
+
+from importlib import resources
+
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from wikifact import service
+from wikifact.domain.inputs import Import
+from wikifact.settings import Settings
+from wikifact.usecases import UseCases
+from wikifact_cli.demo import seed
+
+_IS_NEW = resources.files(__package__).joinpath("first_start.sql").read_text()
+
+
+class DemoSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WIKIFACT_", env_ignore_empty=True)
+
+    demo: bool = Field(True, description="Whether Compose gives a new installation the demo wiki.")
+
+
+def seed_once(app: UseCases) -> bool:
+    with app.database.connect() as db:
+        (row,) = db.execute(_IS_NEW).fetchall()
+    if row["never_had_a_wiki"]:
+        app.import_facts(seed.WIKI, Import(facts=seed.facts()))
+    return bool(row["never_had_a_wiki"])
+
+
+def main(settings: Settings) -> None:
+    if not DemoSettings().demo:
+        return
+    with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
+        if seed_once(UseCases(database, redis, settings)):
+            print(f"Queued the facts of the wiki named {seed.WIKI}.")
+
+
+if __name__ == "__main__":
+    service.run(main)

@@ -1,0 +1,190 @@
+# `docker compose up` is all that a first start needs. docs/compose.md lists the variables.
+
+x-container: &container
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "3" }
+
+# A name without a value is passed on only if it is set.
+x-settings: &settings
+  WIKIFACT_ALLOWED_HOSTS:
+  WIKIFACT_CALLS_PER_MINUTE:
+  WIKIFACT_CLEANUP:
+  WIKIFACT_CLEANUP_FACTS_PER_HOUR:
+  WIKIFACT_DEFAULT_BRANCHES:
+  WIKIFACT_EMBEDDING_MODEL:
+  WIKIFACT_LOCK_SECONDS:
+  WIKIFACT_LOG_LEVEL:
+  WIKIFACT_QUEUE_LIMIT:
+  WIKIFACT_RERANK_MODEL:
+
+x-downloads: &downloads
+  HF_ENDPOINT:
+  HF_HUB_DISABLE_XET:
+  HF_HUB_DOWNLOAD_TIMEOUT:
+  HF_HUB_ETAG_TIMEOUT:
+  HF_HUB_OFFLINE:
+
+# The ports are the same inside and outside, so the addresses that commands print hold for both.
+x-listening: &listening
+  WIKIFACT_HOST: 0.0.0.0
+  WIKIFACT_PUBLISH_ON: ${WIKIFACT_PUBLISH_ON:-127.0.0.1}
+  WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
+  WIKIFACT_CONSOLE_PORT: ${WIKIFACT_CONSOLE_PORT:-8501}
+  WIKIFACT_CONSOLE_URL:
+
+x-wikifact: &wikifact
+  <<: *container
+  image: ${WIKIFACT_IMAGE:-wikifact:local}
+  # The `passwords` service builds it.
+  pull_policy: never
+  volumes:
+    - passwords:/passwords:ro
+  depends_on:
+    postgres: { condition: service_healthy }
+    redis: { condition: service_healthy }
+
+x-healthcheck: &healthcheck
+  interval: 10s
+  timeout: 20s
+  retries: 3
+  start_period: 2m
+
+services:
+  passwords:
+    <<: *wikifact
+    build:
+      context: .
+      dockerfile: infra/Dockerfile
+      args:
+        PYTHON_IMAGE: ${WIKIFACT_PYTHON_IMAGE:-python:3.11-slim-bookworm}
+    command: [python, -m, wikifact_infra.passwords]
+    restart: "no"
+    volumes:
+      - passwords:/passwords
+    depends_on: {}
+
+  postgres:
+    <<: *container
+    image: ${WIKIFACT_POSTGRES_IMAGE:-pgvector/pgvector:pg18}
+    user: postgres
+    environment:
+      POSTGRES_USER: wikifact
+      POSTGRES_PASSWORD_FILE: /passwords/postgres
+      # Built in, so that no newer image reorders an index.
+      POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C --locale-provider=builtin --builtin-locale=C.UTF-8
+    volumes:
+      # From PostgreSQL 18 on, the image keeps its data in 18/docker under this folder.
+      - data:/var/lib/postgresql
+      - passwords:/passwords:ro
+    shm_size: 256m
+    stop_grace_period: 1m
+    depends_on:
+      passwords: { condition: service_completed_successfully }
+    healthcheck:
+      <<: *healthcheck
+      # Over TCP, because the server that sets the database up answers on the socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, wikifact]
+      interval: 3s
+
+  redis:
+    <<: *container
+    image: ${WIKIFACT_REDIS_IMAGE:-redis:8}
+    user: redis
+    # Redis holds only what is in flight, so it keeps nothing.
+    command: [redis-server, /passwords/redis.conf, --save, "", --appendonly, "no"]
+    tmpfs: [/data]
+    volumes:
+      - passwords:/passwords:ro
+    depends_on:
+      passwords: { condition: service_completed_successfully }
+    healthcheck:
+      <<: *healthcheck
+      test: REDISCLI_AUTH=$$(cat /passwords/redis) redis-cli ping | grep -q PONG
+      interval: 3s
+
+  demo:
+    <<: *wikifact
+    command: [python, -m, wikifact_cli.demo.first_start]
+    restart: "no"
+    environment:
+      WIKIFACT_DEMO:
+
+  embedder:
+    <<: *wikifact
+    command: [python, -m, wikifact_embedder]
+    environment:
+      <<: [*settings, *downloads]
+    volumes:
+      - passwords:/passwords:ro
+      - models:/models
+    depends_on:
+      redis: { condition: service_healthy }
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -m, wikifact_infra.probe, embedder]
+      # A first start downloads the models.
+      start_period: 30m
+
+  worker:
+    <<: *wikifact
+    command: [python, -m, wikifact_worker]
+    environment:
+      <<: [*settings, *downloads]
+      WIKIFACT_DAILY_CAP_USD:
+      WIKIFACT_JUDGE:
+      WIKIFACT_JUDGE_API_KEY:
+      WIKIFACT_JUDGE_CALLS_AT_ONCE:
+      WIKIFACT_JUDGE_EFFORT:
+      WIKIFACT_JUDGE_EFFORT_FOR:
+      WIKIFACT_JUDGE_MODEL:
+      WIKIFACT_JUDGE_MODEL_FOR:
+      WIKIFACT_JUDGE_PRICES:
+      WIKIFACT_JUDGE_PROVIDER:
+      WIKIFACT_JUDGE_TIMEOUT_SECONDS:
+      WIKIFACT_JUDGE_URL:
+    volumes:
+      - passwords:/passwords:ro
+      - models:/models
+    stop_grace_period: 15s
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+      demo: { condition: service_completed_successfully }
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -m, wikifact_infra.probe, worker]
+      start_period: 30m
+
+  # To let other machines in, set WIKIFACT_PUBLISH_ON, and leave `ports` as it is. The services
+  # learn from that variable that they must ask for tokens; they cannot see an edited address.
+  gateway:
+    <<: *wikifact
+    command: [python, -m, wikifact_gateway]
+    environment:
+      <<: [*settings, *listening]
+    ports:
+      - ${WIKIFACT_PUBLISH_ON:-127.0.0.1}:${WIKIFACT_PORT:-7777}:${WIKIFACT_PORT:-7777}
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -m, wikifact_infra.probe, gateway]
+
+  console:
+    <<: *wikifact
+    command: [python, -m, wikifact_console]
+    environment:
+      <<: [*settings, *listening]
+    ports:
+      - ${WIKIFACT_PUBLISH_ON:-127.0.0.1}:${WIKIFACT_CONSOLE_PORT:-8501}:${WIKIFACT_CONSOLE_PORT:-8501}
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -m, wikifact_infra.probe, console]
+
+volumes:
+  data:
+  models:
+  passwords:

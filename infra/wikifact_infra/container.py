@@ -1,0 +1,58 @@
+"""The image's entry point: runs a command with the settings that a Compose file cannot spell."""
+
+import os
+import sys
+from collections.abc import Mapping
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from pathlib import Path
+from urllib.parse import quote
+
+from wikifact_infra import passwords
+
+_URLS = {
+    "postgres": ("WIKIFACT_DATABASE_URL", "postgresql://wikifact:{}@postgres/wikifact"),
+    "redis": ("WIKIFACT_REDIS_URL", "redis://:{}@redis"),
+}
+
+
+def environment(given: Mapping[str, str], folder: Path = passwords.FOLDER) -> dict[str, str]:
+    variables = dict(given)
+    for server, (name, url) in _URLS.items():
+        if not given.get(name) and (folder / server).exists():
+            variables[name] = url.format(quote(passwords.read(folder, server), safe=""))
+    address = _address(given.get("WIKIFACT_PUBLISH_ON", ""))
+    # Worked out from the address that the ports are published on, so that the two cannot disagree.
+    # A name in WIKIFACT_ALLOWED_HOSTS means that a proxy brings other machines to loopback.
+    private = address is not None and address.is_loopback
+    proxied = bool(given.get("WIKIFACT_ALLOWED_HOSTS", "").strip())
+    variables["WIKIFACT_PUBLISHED_ON_LOOPBACK"] = str(private and not proxied).lower()
+    port = given.get("WIKIFACT_CONSOLE_PORT")
+    if address and port and not given.get("WIKIFACT_CONSOLE_URL"):
+        variables["WIKIFACT_CONSOLE_URL"] = f"http://{_as_host(address)}:{port}"
+    return variables
+
+
+def _address(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(text.strip("[]"))
+    except ValueError:
+        return None
+
+
+def _as_host(address: IPv4Address | IPv6Address) -> str:
+    if address.is_unspecified:
+        return "localhost"
+    return f"[{address}]" if address.version == 6 else str(address)
+
+
+def main(command: list[str]) -> None:
+    if not command:
+        sys.exit("Name a command to run, such as `wikifact --help`.")
+    try:
+        os.execvpe(command[0], command, environment(os.environ))
+    except OSError as error:
+        sys.exit(f"Could not run {command[0]}: {error}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,157 @@
+"""The real Dockerfile and Compose file, from empty volumes. docs/compose.md says how to run it."""
+
+import json
+
+import anyio
+import httpx2
+import mcp
+import pytest
+
+from compose import COMMAND, SERVICES, Project, docker
+from rig import wait_until
+from wikifact_cli.demo import seed
+
+pytestmark = [
+    pytest.mark.skipif(not COMMAND, reason="set WIKIFACT_TEST_COMPOSE='docker compose' to run it"),
+    # The image is built, and the models are downloaded.
+    pytest.mark.timeout(3600),
+]
+
+
+@pytest.fixture(scope="module")
+def project():
+    project = Project()
+    try:
+        project.run("build")
+        project.up()
+        yield project
+    finally:
+        project.run("down", "--volumes")
+
+
+@pytest.fixture
+def rest(project):
+    with httpx2.Client(base_url=f"{project.url}/api/v1/", trust_env=False, timeout=90) as client:
+        yield client
+
+
+def tool(project, name, **arguments):
+    async def call():
+        async with mcp.Client(f"{project.url}/mcp") as client:
+            return await client.call_tool(name, arguments)
+
+    result = anyio.run(call)
+    assert not result.is_error, result.content
+    return result.content[0].text
+
+
+def submit(project, wiki, claim, evidence):
+    text = tool(project, "submit", wiki=wiki, claim=claim, evidence=[evidence])
+    while text.split()[1] in ("queued", "judging"):
+        text = tool(project, "get_request", wiki=wiki, id=text.split()[0])
+    return text
+
+
+def states(project, wiki, claim):
+    return submit(project, wiki, claim, {"kind": "user", "ref": "chat", "text": claim})
+
+
+def test_an_mcp_client_corrects_the_demo_wiki(project):
+    def best_hit():
+        return tool(project, "search", wiki="demo", query="gateway default port", limit=1)
+
+    wait_until(lambda: seed.STALE in best_hit())
+    correction = seed.correction()
+    evidence = correction.evidence[0].model_dump(include={"kind", "ref", "text"})
+    assert "] corrected" in submit(project, "demo", correction.claim, evidence)
+    assert correction.claim in best_hit()
+
+
+def test_no_process_runs_as_root(project):
+    found = project.containers()
+    assert all(one["Config"]["User"] not in ("", "0", "root") for one in found.values())
+    for name in SERVICES:
+        _header, *processes = docker("top", found[name]["Id"], "-o", "uid,pid").splitlines()
+        assert processes
+        assert "0" not in {line.split()[0] for line in processes}
+
+
+def test_only_the_gateway_and_the_console_are_published_and_on_loopback(project):
+    published = {
+        (name, binding["HostIp"], int(binding["HostPort"]))
+        for name, one in project.containers().items()
+        for bindings in (one["NetworkSettings"]["Ports"] or {}).values()
+        for binding in bindings or ()
+    }
+    assert published == {
+        ("gateway", "127.0.0.1", project.port),
+        ("console", "127.0.0.1", project.console_port),
+    }
+    page = httpx2.get(f"{project.url}/console/", follow_redirects=True, trust_env=False)
+    assert (page.status_code, page.url.port) == (200, project.console_port)
+
+
+def test_both_servers_want_a_password_that_docker_does_not_show(project):
+    assert "NOAUTH" in project.attempt("exec", "-T", "redis", "redis-cli", "ping").stdout
+    login = project.attempt("exec", "-T", "postgres", "psql", "-wh", "postgres", "-U", "wikifact")
+    assert "no password supplied" in login.stderr
+    shown = json.dumps(project.containers()) + project.run("logs")
+    for server in ("postgres", "redis"):
+        assert project.execute(server, "cat", f"/passwords/{server}") not in shown
+
+
+def test_the_image_has_no_cuda_libraries(project):
+    check = "import onnxruntime, torch; print(torch.version.cuda)"
+    assert project.execute("worker", "python", "-c", check).strip() == "None"
+
+
+def test_every_killed_container_comes_back(project):
+    before = project.containers()
+    for name in SERVICES:
+        # Not `docker kill`, which Docker takes for a deliberate stop. The server is init's first
+        # child, and its death may end this command too.
+        kill = "read server _ </proc/1/task/1/children; kill -KILL $server"
+        project.attempt("exec", "-T", name, "sh", "-c", kill)
+
+    def all_restarted():
+        now = project.containers()
+        return all(now[name]["RestartCount"] > before[name]["RestartCount"] for name in SERVICES)
+
+    wait_until(all_restarted)
+    project.wait_until_healthy()
+    assert "] created" in states(project, "killed", "The backup job runs at 03:00 UTC.")
+
+
+def test_down_and_up_keep_data_passwords_and_models_and_seed_no_second_demo(project, rest):
+    claim = "The invoices are stored in the billing database."
+    assert "] created" in states(project, "kept", claim)
+    assert rest.delete("wikis/demo").status_code == 200
+    passwords = project.execute("gateway", "cat", "/passwords/postgres", "/passwords/redis")
+    project.run("down")
+    project.variables["HF_HUB_OFFLINE"] = "1"
+    project.up()
+    assert project.execute("gateway", "cat", "/passwords/postgres", "/passwords/redis") == passwords
+    assert claim in tool(project, "search", wiki="kept", query="invoices")
+    assert "demo" not in [wiki["name"] for wiki in rest.get("wikis").json()["wikis"]]
+
+
+@pytest.mark.parametrize("service", ["gateway", "console"])
+@pytest.mark.parametrize(
+    "wider", [{"WIKIFACT_PUBLISH_ON": "0.0.0.0"}, {"WIKIFACT_ALLOWED_HOSTS": "wiki.example"}]
+)
+def test_letting_other_machines_in_is_refused_without_tokens(project, service, wider):
+    # `run` publishes no port, and `timeout` ends a service that wrongly starts.
+    command = ("timeout", "60", "python", "-m", f"wikifact_{service}")
+    result = project.attempt("run", "--rm", "--no-deps", "-T", service, *command, **wider)
+    assert result.returncode == 78
+    assert "token create" in result.stdout + result.stderr
+
+
+def test_commands_in_the_gateway_reach_the_database(project, rest):
+    token = project.execute("gateway", "wikifact", "token", "create", "ci", "--role", "admin")
+    try:
+        assert rest.get("wikis").status_code == 401
+        signed = rest.get("wikis", headers={"Authorization": f"Bearer {token.strip()}"})
+        assert signed.status_code == 200
+    finally:
+        project.execute("gateway", "wikifact", "token", "revoke", "ci")

@@ -1,0 +1,48 @@
+"""Compose's seeding of the demo wiki, and its health probe, on real servers."""
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from wikifact import service
+from wikifact.heartbeat import Heartbeat
+from wikifact.usecases import UseCases
+from wikifact_cli.demo import first_start
+from wikifact_infra import probe
+
+
+@pytest.fixture
+def app(backing):
+    """A new installation, whose Redis database no worker listens on."""
+    with psycopg.connect(backing.database_url, autocommit=True) as admin:
+        admin.execute("CREATE DATABASE first_start")
+        url = make_conninfo(backing.database_url, dbname="first_start")
+        settings = backing.model_copy(update={"database_url": url})
+        with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
+            redis.connection_pool.connection_kwargs["db"] = 1
+            yield UseCases(database, redis, settings)
+        admin.execute("DROP DATABASE first_start WITH (FORCE)")
+
+
+def test_the_demo_wiki_is_seeded_once_and_stays_deleted(app):
+    assert [first_start.seed_once(app), first_start.seed_once(app)] == [True, False]
+    assert [(wiki.name, wiki.open_requests) for wiki in app.wikis().wikis] == [("demo", 1)]
+    app.delete("demo")
+    assert not first_start.seed_once(app)
+    assert app.wikis().wikis == []
+
+
+def test_the_demo_wiki_can_be_declined(app, monkeypatch):
+    monkeypatch.setenv("WIKIFACT_DEMO", "false")
+    first_start.main(app.settings)
+    assert app.wikis().wikis == []
+
+
+def test_a_worker_is_healthy_once_it_is_ready_even_if_its_judge_is_paused(backing, monkeypatch):
+    monkeypatch.setenv("WIKIFACT_REDIS_URL", backing.redis_url)
+    with service.open_redis(backing) as redis:
+        heartbeat = Heartbeat(redis, "worker")
+        with heartbeat.beating():
+            heartbeat.report(ok=False, detail="the daily cap is reached")
+            assert probe.fault("worker") is None
+        assert probe.fault("worker") == "not running"

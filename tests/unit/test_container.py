@@ -1,0 +1,111 @@
+"""What the containers work out for themselves, and what the Compose file promises."""
+
+import re
+import tomllib
+
+import pytest
+
+import backing
+from backing import COMPOSE_FILE, compose_service
+from wikifact.settings import Settings
+from wikifact_evals.scratch import free_port
+from wikifact_infra import container, passwords, probe
+from wikifact_worker.judges.settings import JudgeSettings
+
+ROOT = COMPOSE_FILE.parent
+SERVICES = ("embedder", "gateway", "worker", "console")
+
+
+def settings_with(monkeypatch, folder, **given):
+    for name, value in container.environment(given, folder).items():
+        monkeypatch.setenv(name, value)
+    return Settings()
+
+
+def test_passwords_are_made_once_and_differ(tmp_path):
+    passwords.generate(tmp_path)
+    first = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    passwords.generate(tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == first
+    assert first["postgres"] != first["redis"]
+    assert first["redis.conf"] == f'requirepass "{first["redis"]}"\n'
+
+
+def test_the_urls_carry_the_passwords_unless_others_are_given(tmp_path):
+    passwords.generate(tmp_path)
+    (tmp_path / "postgres").write_text("p@ss/word\r\n")
+    found = container.environment({"WIKIFACT_REDIS_URL": "redis://mine"}, tmp_path)
+    assert found["WIKIFACT_DATABASE_URL"] == "postgresql://wikifact:p%40ss%2Fword@postgres/wikifact"
+    assert found["WIKIFACT_REDIS_URL"] == "redis://mine"
+
+
+@pytest.mark.parametrize(
+    ("given", "needs_tokens"),
+    [
+        ({"WIKIFACT_PUBLISH_ON": "127.0.0.1"}, False),
+        ({"WIKIFACT_PUBLISH_ON": "[::1]"}, False),
+        ({"WIKIFACT_PUBLISH_ON": "0.0.0.0"}, True),
+        ({"WIKIFACT_PUBLISH_ON": "[::]"}, True),
+        ({"WIKIFACT_PUBLISH_ON": "192.0.2.7", "WIKIFACT_PUBLISHED_ON_LOOPBACK": "true"}, True),
+        ({"WIKIFACT_PUBLISH_ON": "127.0.0.1", "WIKIFACT_ALLOWED_HOSTS": "wiki.example"}, True),
+        ({"WIKIFACT_PUBLISH_ON": "localhost.example"}, True),
+        ({}, True),
+    ],
+)
+def test_only_loopback_does_without_tokens(monkeypatch, tmp_path, given, needs_tokens):
+    settings = settings_with(monkeypatch, tmp_path, WIKIFACT_HOST="0.0.0.0", **given)
+    assert settings.exposed == needs_tokens
+
+
+@pytest.mark.parametrize(
+    ("address", "host"),
+    [("127.0.0.1", "127.0.0.1"), ("0.0.0.0", "localhost"), ("[::1]", "[::1]")],
+)
+def test_the_console_is_found_where_it_is_published(monkeypatch, tmp_path, address, host):
+    given = {"WIKIFACT_PUBLISH_ON": address, "WIKIFACT_CONSOLE_PORT": "9001"}
+    assert settings_with(monkeypatch, tmp_path, **given).console_url == f"http://{host}:9001"
+
+
+def test_the_probe_names_a_gateway_that_does_not_answer(monkeypatch):
+    monkeypatch.setenv("WIKIFACT_PORT", str(free_port()))
+    assert probe.fault("gateway").startswith("/healthz does not answer")
+
+
+def test_the_services_are_told_the_address_that_they_are_published_on():
+    for name in ("gateway", "console"):
+        service = compose_service(name)
+        (ports,) = service["ports"]
+        assert ports.startswith("${WIKIFACT_PUBLISH_ON:-127.0.0.1}:")
+        assert ports.startswith(service["environment"]["WIKIFACT_PUBLISH_ON"])
+
+
+def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
+    passed = {name: set(compose_service(name)["environment"]) for name in SERVICES}
+    judges = {f"WIKIFACT_{name.upper()}" for name in JudgeSettings.model_fields}
+    assert {name for name in SERVICES if passed[name] & judges} == {"worker"}
+    assert judges <= passed["worker"]
+    of_clients = {"home", "url", "token", "console"}
+    set_by_the_image = {"cache", "database_url", "redis_url", "published_on_loopback"}
+    shared = Settings.model_fields.keys() - of_clients - set_by_the_image
+    assert {f"WIKIFACT_{name.upper()}" for name in shared} <= passed["gateway"]
+
+
+def test_the_build_is_given_every_package_of_the_wheel():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    assert set(packages) <= set(re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.M))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "obstacle", "printed"),
+    [
+        ("", None, "testcontainers (pgvector/pgvector:pg18, my-redis)"),
+        ("", "Docker is not available", "the embedded services (Docker is not available)"),
+        ("containers", "Docker lacks my-redis", "testcontainers"),
+        ("embedded", None, "the embedded services"),
+    ],
+)
+def test_the_suite_takes_containers_where_it_can(monkeypatch, wanted, obstacle, printed):
+    monkeypatch.setattr(backing, "missing", lambda *_: obstacle)
+    variables = {"WIKIFACT_TEST_BACKING": wanted, "WIKIFACT_REDIS_IMAGE": "my-redis"}
+    assert backing.choose(variables)[1].startswith(printed)
