@@ -8,18 +8,24 @@ from itertools import count
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from backing import choose as choose_backing
 from rig import Rig, wait_until
 from wikifact import service
 from wikifact.embedding import Embedder
 from wikifact.settings import Settings
 from wikifact_evals.scratch import scratch_stack
-from wikifact_infra.embedded import backing_services
 from wikifact_worker.judges.local import LocalJudge
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 _wikis = count(1)
+_BACKING_SOURCE = pytest.StashKey[str]()
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if source := config.stash.get(_BACKING_SOURCE, None):
+        terminalreporter.write_line(f"PostgreSQL and Redis: {source}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,10 +40,11 @@ def _own_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def backing(tmp_path_factory):
+def backing(tmp_path_factory, pytestconfig):
     """Settings that point at the one PostgreSQL and Redis that the tests share."""
     settings = Settings(home=tmp_path_factory.mktemp("backing"))
-    with backing_services(settings) as addresses:
+    servers, pytestconfig.stash[_BACKING_SOURCE] = choose_backing()
+    with servers(settings) as addresses:
         yield settings.model_copy(
             update={"database_url": addresses.database_url, "redis_url": addresses.redis_url}
         )
