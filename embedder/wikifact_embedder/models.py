@@ -1,30 +1,29 @@
-"""The sentence-transformers models."""
+"""The embedding model and the reranker."""
 
 import logging
 import threading
-from collections.abc import Callable
-from typing import TypeVar
-
-import torch
-from sentence_transformers import CrossEncoder, SentenceTransformer
-from transformers.utils.logging import disable_progress_bar
+from typing import Protocol
 
 from wikifact.embedding import Task
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
+from wikifact_embedder.cache import export_of
+from wikifact_embedder.exported import Exported, Floats, Kind
 
 log = logging.getLogger(__name__)
 
-M = TypeVar("M")
 Values = list[list[float] | None]
+
+
+class Model(Protocol):
+    def run(self, task: Task, texts: list[str], query: str | None) -> Floats: ...
 
 
 class Models:
     def __init__(self, settings: Settings) -> None:
-        disable_progress_bar()
-        self._encoder = _load(SentenceTransformer, settings.embedding_model, "EMBEDDING_MODEL")
-        self._reranker: CrossEncoder | None = None
-        [probe] = self._encoder.encode_query(["ready"])
+        self._encoder = load("encoder", settings.embedding_model, settings)
+        self._reranker: Model | None = None
+        [probe] = self._encoder.run("query", ["ready"], None)
         # Vectors are compared only with others of the same name.
         self.name = f"{settings.embedding_model} ({len(probe)} dimensions)"
         # Plain search does not wait for the reranker.
@@ -32,42 +31,28 @@ class Models:
 
     def run(self, task: Task, texts: list[str], query: str | None) -> Values:
         """One text that the model fails on costs the others nothing."""
+        model = self._reranker if task == "rerank" else self._encoder
+        if model is None or not texts:
+            return [None] * len(texts)
         try:
-            return self._run(task, texts, query)
+            return list(model.run(task, texts, query).astype(float).round(6).tolist())
         except Exception:
             if len(texts) > 1:
                 return [self.run(task, [text], query)[0] for text in texts]
             log.exception("The model failed on one text")
             return [None]
 
-    def _run(self, task: Task, texts: list[str], query: str | None) -> Values:
-        if task == "rerank":
-            if self._reranker is None:
-                return [None] * len(texts)
-            pairs = [(query, text) for text in texts]
-            scores = self._reranker.predict(pairs, activation_fn=torch.nn.Sigmoid())
-            return [[float(score)] for score in scores]
-        encode = self._encoder.encode_query if task == "query" else self._encoder.encode_document
-        vectors = encode(texts, normalize_embeddings=True, show_progress_bar=False)
-        return list(vectors.astype(float).round(6).tolist())
-
     def _load_reranker(self, settings: Settings) -> None:
         try:
-            self._reranker = _load(CrossEncoder, settings.rerank_model, "RERANK_MODEL")
+            self._reranker = load("reranker", settings.rerank_model, settings)
         except Unavailable as error:
             log.warning("Deep search is off: %s", error)
 
 
-def _load(kind: Callable[..., M], name: str, setting: str) -> M:
-    try:
-        # A model that is already here loads without asking the hub whether it has changed.
-        return kind(name, local_files_only=True)
-    except OSError:
-        log.info("Downloading %s", name)
-    try:
-        return kind(name)
-    except (OSError, ValueError) as error:
-        raise Unavailable(
-            f"cannot load the model {name}; check the connection to huggingface.co, or set"
-            f" WIKIFACT_{setting} to a folder that holds it ({error})"
-        ) from error
+def load(kind: Kind, name: str, settings: Settings) -> Model:
+    if folder := export_of(kind, name, settings.cache):
+        return Exported(folder)
+    # Imported here, so that a process that serves exports never holds torch.
+    from wikifact_embedder.original import Original
+
+    return Original(kind, name)

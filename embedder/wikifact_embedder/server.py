@@ -3,20 +3,18 @@
 import logging
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import cast
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from redis import Redis, RedisError
 
-from wikifact.embedding import BULK_CALLS, URGENT_CALLS, Call, Reply, Task
+from wikifact.embedding import CALLS, Call, Reply, Task
+from wikifact_embedder.threads import give_way
 
 log = logging.getLogger(__name__)
 
 Run = Callable[[Task, list[str], str | None], list[list[float] | None]]
-_CALLS_A_BATCH = 32
-# Searches wait for at most this many of a bulk call's texts.
-_BULK_SLICE = 16
+_QUERIES_A_BATCH = 32
 _REPLY_SECONDS = 60
 
 
@@ -27,43 +25,44 @@ class Server:
         self._run = run
 
     def serve(self, stopped: threading.Event) -> None:
+        """Each task has a thread. One that fails stops them all, so that the service restarts."""
+        with ThreadPoolExecutor(len(CALLS)) as threads:
+            lanes = [threads.submit(self._serve, task, stopped) for task in CALLS]
+            for lane in lanes:
+                lane.add_done_callback(lambda _: stopped.set())
+        for lane in lanes:
+            lane.result()
+
+    def _serve(self, task: Task, stopped: threading.Event) -> None:
+        if task == "document":
+            give_way()
         while not stopped.is_set():
             try:
-                if popped := self._redis.blpop([URGENT_CALLS, BULK_CALLS], timeout=0.5):
-                    for call in _due([popped[1]]):
-                        self._answer(call)
+                if calls := self._take(task):
+                    self._answer(calls)
             except RedisError as error:
                 log.warning("Waiting for Redis: %s", error)
                 stopped.wait(0.5)
 
-    def _answer(self, call: Call) -> None:
-        if call.task != "document":
-            self._answer_urgent([call])
-            return
-        values = []
-        for start in range(0, len(call.texts), _BULK_SLICE):
-            values += self._run(call.task, call.texts[start : start + _BULK_SLICE], None)
-            self._answer_urgent([])
-        self._reply(call, values)
-
-    def _answer_urgent(self, calls: list[Call]) -> None:
-        batches: dict[tuple[Task, str | None], list[Call]] = defaultdict(list)
-        waiting = cast(list[bytes] | None, self._redis.lpop(URGENT_CALLS, _CALLS_A_BATCH))
-        for call in calls + _due(waiting or []):
-            batches[call.task, call.query].append(call)
-        for (task, query), batch in batches.items():
-            values = iter(self._run(task, [text for call in batch for text in call.texts], query))
-            for call in batch:
-                self._reply(call, [next(values) for _ in call.texts])
-
-    def _reply(self, call: Call, values: list[list[float] | None]) -> None:
+    def _take(self, task: Task) -> list[Call]:
+        """The next calls whose callers still wait."""
         with self._redis.pipeline(transaction=False) as pipeline:
-            pipeline.rpush(call.reply_to, Reply(model=self._model, values=values).model_dump_json())
-            pipeline.expire(call.reply_to, _REPLY_SECONDS)
+            pipeline.blpop([CALLS[task]], timeout=0.5)
+            # Any other call is a batch already, and another embedder may be free for the next.
+            if task == "query":
+                pipeline.lpop(CALLS[task], _QUERIES_A_BATCH - 1)
+            first, *others = pipeline.execute()
+        entries = [*(first or [])[1:], *(entry for more in others for entry in more or [])]
+        return [
+            call for call in map(Call.model_validate_json, entries) if call.deadline > time.time()
+        ]
+
+    def _answer(self, calls: list[Call]) -> None:
+        texts = [text for call in calls for text in call.texts]
+        values = iter(self._run(calls[0].task, texts, calls[0].query))
+        with self._redis.pipeline(transaction=False) as pipeline:
+            for call in calls:
+                reply = Reply(model=self._model, values=[next(values) for _ in call.texts])
+                pipeline.rpush(call.reply_to, reply.model_dump_json())
+                pipeline.expire(call.reply_to, _REPLY_SECONDS)
             pipeline.execute()
-
-
-def _due(entries: Sequence[bytes | str]) -> list[Call]:
-    """The calls whose callers still wait."""
-    calls = [Call.model_validate_json(entry) for entry in entries]
-    return [call for call in calls if call.deadline > time.time()]

@@ -3,21 +3,22 @@
 import logging
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property, partial
+from typing import Literal, get_args
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 from redis import Redis, RedisError
 
 from wikifact import heartbeat
 
 log = logging.getLogger(__name__)
 
-# Searches have a list of their own, which the embedder empties first.
-URGENT_CALLS = "wikifact:embed:urgent"
-BULK_CALLS = "wikifact:embed:bulk"
 Task = Literal["query", "document", "rerank"]
+# Each task has a list of its own, so a search waits behind neither of the others.
+CALLS: dict[Task, str] = {task: f"wikifact:embed:{task}" for task in get_args(Task)}
 
 _QUERY_SECONDS = 2
 _RERANK_SECONDS = 10
@@ -48,10 +49,10 @@ class Embedding:
     def dimensions(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def literal(self) -> str:
         """pgvector's text form."""
-        return str(self.values)
+        return to_json(self.values).decode()
 
 
 class Embedder:
@@ -65,19 +66,24 @@ class Embedder:
         return pulse.detail if pulse.ok else None
 
     def query(self, text: str) -> Embedding | None:
-        return _embeddings(self._call("query", [text], _QUERY_SECONDS), 1)[0]
+        return self.start_query(text)()
+
+    def start_query(self, text: str) -> Callable[[], Embedding | None]:
+        """Set the embedder to work. Call the result, once, to wait for the vector."""
+        reply = self._send("query", [text], _QUERY_SECONDS)
+        return lambda: _embeddings(reply(), 1)[0]
 
     def documents(self, texts: Sequence[str]) -> list[Embedding | None]:
-        return _embeddings(self._call("document", texts, _DOCUMENT_SECONDS), len(texts))
+        return _embeddings(self._send("document", texts, _DOCUMENT_SECONDS)(), len(texts))
 
     def rerank(self, query: str, texts: Sequence[str]) -> list[float] | None:
-        reply = self._call("rerank", texts, _RERANK_SECONDS, query)
+        reply = self._send("rerank", texts, _RERANK_SECONDS, query)()
         scores = [value[0] for value in reply.values if value] if reply else []
         return scores if len(scores) == len(texts) else None
 
-    def _call(
+    def _send(
         self, task: Task, texts: Sequence[str], seconds: float, query: str | None = None
-    ) -> Reply | None:
+    ) -> Callable[[], Reply | None]:
         call = Call(
             task=task,
             texts=list(texts),
@@ -85,11 +91,17 @@ class Embedder:
             reply_to=f"wikifact:embed:reply:{secrets.token_hex(8)}",
             deadline=time.time() + seconds,
         )
-        if self.model() is None:
-            return None
+        if not texts or self.model() is None:
+            return lambda: None
         try:
-            calls = BULK_CALLS if task == "document" else URGENT_CALLS
-            self._redis.rpush(calls, call.model_dump_json())
+            self._redis.rpush(CALLS[task], call.model_dump_json())
+        except RedisError as error:
+            log.warning("No %s vectors: %s", task, error)
+            return lambda: None
+        return partial(self._receive, call)
+
+    def _receive(self, call: Call) -> Reply | None:
+        try:
             # Short waits stay under the socket's timeout and notice an embedder that died.
             while True:
                 if popped := self._redis.blpop([call.reply_to], timeout=1):
@@ -97,7 +109,7 @@ class Embedder:
                 if time.time() >= call.deadline or self.model() is None:
                     return None
         except RedisError as error:
-            log.warning("No %s vectors: %s", task, error)
+            log.warning("No %s vectors: %s", call.task, error)
             return None
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,11 +29,11 @@ class CachedEmbedder(Embedder):
 
     def prepare(self, queries: Sequence[str]) -> None:
         """One batch is several times quicker than its queries one by one."""
-        self._call("query", queries, 0)
+        self._send("query", queries, 0)
 
-    def _call(
+    def _send(
         self, task: Task, texts: Sequence[str], seconds: float, query: str | None = None
-    ) -> Reply:
+    ) -> Callable[[], Reply]:
         model = self._settings.rerank_model if task == "rerank" else self.model()
         keys = {
             text: hashlib.sha256(json.dumps([model, task, query, text]).encode()).digest()
@@ -46,7 +46,7 @@ class CachedEmbedder(Embedder):
                     "INSERT OR REPLACE INTO answers VALUES (?, ?)",
                     [(keys[text], json.dumps(values)) for text, values in made],
                 )
-        return Reply(model=self.model(), values=[self._read(keys[text]) for text in texts])
+        return lambda: Reply(model=self.model(), values=[self._read(keys[text]) for text in texts])
 
     def _read(self, key: bytes) -> list[float] | None:
         row = self._cache.execute("SELECT value FROM answers WHERE key = ?", [key]).fetchone()

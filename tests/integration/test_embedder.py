@@ -1,0 +1,123 @@
+"""The ONNX exports against the models that they are made from, and the embedder's lanes."""
+
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from wikifact import service
+from wikifact.embedding import Embedder
+from wikifact.errors import Unavailable
+from wikifact.heartbeat import Heartbeat
+from wikifact.settings import Settings
+from wikifact_embedder import cache, models
+from wikifact_embedder.exported import Exported
+from wikifact_embedder.server import Server
+
+TEXTS = [
+    "Deploys happen on Tuesdays, after the release manager has signed the change log.",
+    "x",
+    "ÉTÉ 🙂 \x00 日本語のテキスト",
+    "The cache is emptied at night. " * 200,
+    *(f"Shard {n} holds {'old ' * n}orders." for n in range(30)),
+]
+
+
+@pytest.fixture(scope="module")
+def original():
+    from wikifact_embedder.original import Original
+
+    return Original("encoder", Settings().embedding_model)
+
+
+def test_the_default_vectors_equal_those_of_sentence_transformers(original):
+    exported = models.load("encoder", Settings().embedding_model, Settings())
+    assert isinstance(exported, Exported)
+    for task in ("query", "document"):
+        difference = exported.run(task, TEXTS, None) - original.run(task, TEXTS, None)
+        assert np.abs(difference).max() < 1e-5
+
+
+def test_a_reranked_text_scores_the_same_in_any_company():
+    reranker = models.load("reranker", Settings().rerank_model, Settings())
+    together = reranker.run("rerank", TEXTS[:6], "when do we deploy")
+    assert together.argmax() == 0
+    assert reranker.run("rerank", TEXTS[:1], "when do we deploy")[0] == together[0]
+
+
+def test_serving_an_export_imports_no_torch():
+    script = (
+        "import sys; from wikifact.settings import Settings; from wikifact_embedder import models;"
+        "models.load('encoder', Settings().embedding_model, Settings()).run('query', ['a'], None);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_models_prompts_survive_its_export(original, tmp_path, monkeypatch):
+    from wikifact_embedder import export
+
+    monkeypatch.setattr(original.model, "prompts", {"query": "query: ", "document": "passage: "})
+    export.export("encoder", original, tmp_path)
+    query, document = (Exported(tmp_path).run(t, TEXTS[:1], None) for t in ("query", "document"))
+    assert np.abs(query - original.run("query", TEXTS[:1], None)).max() < 1e-5
+    assert np.abs(query - document).max() > 1e-3
+
+
+def test_a_model_whose_export_differs_is_served_by_sentence_transformers(
+    original, tmp_path, monkeypatch, caplog
+):
+    # Leaving the prompt out of the mean takes an input that the export does not have.
+    monkeypatch.setattr(original.model, "prompts", {"query": "query: "})
+    monkeypatch.setattr(original.model[1], "include_prompt", False)
+    original.model.save(str(tmp_path / "model"))
+    name, settings = str(tmp_path / "model"), Settings(cache=tmp_path / "cache")
+    served = models.load("encoder", name, settings)
+    assert not isinstance(served, Exported)
+    assert "runs on torch" in caplog.text
+    assert np.allclose(
+        served.run("query", ["a"], None), original.run("query", ["a"], None), atol=1e-5
+    )
+
+    tried = []
+    monkeypatch.setattr(cache, "_export", lambda *arguments: tried.append(arguments))
+    assert (cache.export_of("encoder", name, settings.cache), len(tried)) == (None, 0)
+    (tmp_path / "model" / "modules.json").touch()
+    assert (cache.export_of("encoder", name, settings.cache), len(tried)) == (None, 1)
+
+
+def test_a_model_that_cannot_be_loaded_is_named_and_leaves_nothing_in_the_cache(tmp_path):
+    with pytest.raises(Unavailable, match=r"absent.*WIKIFACT_EMBEDDING_MODEL"):
+        cache.export_of("encoder", str(tmp_path / "absent"), tmp_path)
+    assert [path for path in (tmp_path / "models").iterdir() if path.is_dir()] == []
+
+
+def test_a_query_waits_behind_neither_documents_nor_reranking(backing):
+    redis = service.open_redis(backing)
+    redis.connection_pool.connection_kwargs["db"] = 2
+    busy, released, stopped = threading.Barrier(3), threading.Event(), threading.Event()
+
+    def run(task, texts, _query):
+        if task != "query":
+            busy.wait(30)
+            released.wait(30)
+        return [[1.0]] * len(texts)
+
+    heartbeat, embedder = Heartbeat(redis, "embedder"), Embedder(redis)
+    with redis, heartbeat.beating(), ThreadPoolExecutor(3) as pool:
+        heartbeat.report(ok=True, detail="slow")
+        pool.submit(Server(redis, "slow", run).serve, stopped)
+        try:
+            slow = [
+                pool.submit(embedder.documents, ["a"]),
+                pool.submit(embedder.rerank, "q", ["a"]),
+            ]
+            busy.wait(30)
+            assert embedder.query("q").values == [1.0]
+            assert not any(call.done() for call in slow)
+        finally:
+            released.set()
+            stopped.set()
