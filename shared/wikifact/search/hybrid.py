@@ -1,5 +1,7 @@
 """Runs a search, and logs a gap when it finds nothing relevant."""
 
+from collections.abc import Callable
+
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit, SearchResult
 from wikifact.embedding import Embedder, Embedding
@@ -15,7 +17,17 @@ _RERANKED = 20
 _CHECKED = 5
 
 
-def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> SearchResult:
+def search(
+    db: Connection,
+    embedder: Embedder,
+    wiki: Wiki,
+    asked: Search,
+    also: Callable[[Embedding | None], bool] | None = None,
+) -> SearchResult:
+    """`also` is called once, with the query's vector, to search something other than facts.
+
+    It returns whether that covers the query, in which case no gap is logged.
+    """
     vector = embedder.query(asked.q)
     scope: Scope = "history" if asked.history else "live"
     found = candidates.fetch(db, wiki, asked.q, vector, scope, asked.as_of, POOL + asked.limit)
@@ -30,7 +42,8 @@ def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Sea
             notice = "Not reranked: the reranking model is not ready."
     ranked = ranked[: max(_CHECKED, asked.limit)]
     bearing = relevance.relevant(asked.q, vector, [candidate for _, candidate in ranked])
-    if asked.log and not (asked.history or asked.as_of or any(bearing)):
+    covered = also is not None and also(vector)
+    if asked.log and not (asked.history or asked.as_of or covered or any(bearing)):
         recording.log_miss(db, wiki.id, asked.q, vector)
     hits = [
         Hit(**dict(candidate.fact), score=round(score, 4), relevant=relevant)
