@@ -4,7 +4,7 @@ import pytest
 
 from rig import quote, said, wait_until
 from wikifact.domain.text import now
-from wikifact.search import candidates
+from wikifact.store import vector_indexes
 from wikifact_worker.pipeline.edits import MAX_ALIASES
 
 LITERALS = {
@@ -70,8 +70,11 @@ def test_a_word_that_most_facts_hold_gives_a_bounded_result(rig):
 def test_the_index_and_the_exact_scan_agree(rig, monkeypatch):
     rig.load("Automobiles are prohibited on the campus.", *DECOYS)
     exact = rig.found("can I bring my car")
-    monkeypatch.setattr(candidates, "EXACT_SCAN_ENTRIES", 0)
+    monkeypatch.setattr(vector_indexes, "EXACT_SCAN_ENTRIES", 0)
     assert rig.found("can I bring my car") == exact
+    indexed = rig.beside("-indexed")
+    indexed.load("Automobiles are prohibited on the campus.", *DECOYS)
+    assert indexed.found("can I bring my car") == exact
 
 
 def test_history_and_as_of_show_what_the_wiki_held_before(rig):

@@ -1,7 +1,7 @@
 """Gives search entries their vectors, after the commit that wrote them."""
 
 from wikifact.embedding import Embedder
-from wikifact.store import chores
+from wikifact.store import chores, vector_indexes
 from wikifact.store.writer import Writer
 
 BATCH = 128
@@ -19,6 +19,6 @@ def embed_batch(writer: Writer, embedder: Embedder, request_id: str | None = Non
     if texts:
         made = dict(zip(texts, embedder.documents(list(texts.values())), strict=True))
         if sample := next(filter(None, made.values()), None):
-            chores.index_model(db, sample)
+            vector_indexes.ensure(db, wiki_id, sample)
         writer.commit(lambda: chores.save_vectors(db, wiki_id, made))
     return len(texts)

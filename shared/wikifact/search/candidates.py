@@ -1,9 +1,13 @@
-"""Fetches the entries that keywords or vectors put near a query, in one statement."""
+"""Fetches the entries that keywords or vectors put near a query.
 
+The keyword side needs no vector, so it runs while the embedder works.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from psycopg import sql
 from psycopg.rows import DictRow
@@ -11,7 +15,7 @@ from psycopg.rows import DictRow
 from wikifact.domain.views import FactView
 from wikifact.embedding import Embedding
 from wikifact.search import keywords
-from wikifact.store.chores import HNSW_MAX_DIMENSIONS
+from wikifact.store import vector_indexes
 from wikifact.store.database import Connection, statements
 from wikifact.store.wikis import Wiki
 
@@ -19,8 +23,6 @@ _SQL = {name: sql.SQL(text) for name, text in statements("search").items()}
 
 # latest: what each fact last said, even if it has since been retired.
 Scope = Literal["live", "history", "latest"]
-# Up to this size an exact scan is as quick as the index, which all wikis share.
-EXACT_SCAN_ENTRIES = 3_000
 _NEIGHBOUR_REACH = 1_000
 
 
@@ -42,51 +44,80 @@ def fetch(
     as_of: datetime | None,
     pool: int,
 ) -> list[Candidate]:
-    words = keywords.weigh(db, wiki, query)
-    has_common = len(words.rare) < len(words.terms)
-    statement = _statement(
-        visible="as_of" if as_of else scope,
-        has_words=words.has_words,
-        model=vector.model if vector else None,
-        indexed=vector.dimensions if vector and _uses_index(wiki, vector) else None,
-    )
-    values = {
+    return start(db, wiki, query, scope, as_of, pool)(vector)
+
+
+def start(
+    db: Connection, wiki: Wiki, query: str, scope: Scope, as_of: datetime | None, pool: int
+) -> Callable[[Embedding | None], list[Candidate]]:
+    """Draw the keyword side. The result takes the vector, and gives both sides' candidates."""
+    words, visible = keywords.weigh(db, wiki, query), "as_of" if as_of else scope
+    common = words.terms[len(words.rare) :]
+    values: dict[str, Any] = {
         "wiki": wiki.id,
         "query": query,
         "terms": words.terms,
         "weights": words.weights,
         "rare": words.rare,
-        # Common terms find only a bounded sample: entries with them all, and with the rarest.
-        "common": words.terms if has_common else None,
-        "rarest": words.terms[:1] if not words.rare else None,
-        "budget": keywords.SCAN_BUDGET // 3,
+        # Common terms find only bounded samples: entries with every term, with the rarest two of
+        # the common ones, and with the rarest.
+        "all": words.terms if common else None,
+        "pair": common[:2] if len(common) >= 2 and len(words.terms) > 2 else None,
+        "rarest": None if words.rare or len(common) < 2 else common[:1],
+        "sample": keywords.SAMPLE,
         "mean_terms": max(wiki.terms, 1) / max(wiki.entries, 1),
-        "vector": vector.literal if vector else None,
-        "model": vector.model if vector else None,
         "reach": _NEIGHBOUR_REACH,
         "history": scope == "history",
         "as_of": as_of,
         "pool": pool,
     }
-    # Planned afresh: the best plan depends on the wiki's size, and a wiki grows.
-    return [_candidate(row) for row in db.execute(statement, values, prepare=False)]
+    by_keyword = _run(db, _keyword_side(visible, words.has_words), values)
+
+    def finish(vector: Embedding | None) -> list[Candidate]:
+        model, literal = (vector.model, vector.literal) if vector else (None, None)
+        indexed = (
+            vector.dimensions if vector and vector_indexes.wanted(wiki.entries, vector) else None
+        )
+        more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": literal}
+        statement = _both_sides(visible, model, (wiki.id, indexed) if indexed else None)
+        return [_candidate(row) for row in _run(db, statement, values | more)]
+
+    return finish
 
 
-def _uses_index(wiki: Wiki, vector: Embedding) -> bool:
-    return wiki.entries > EXACT_SCAN_ENTRIES and vector.dimensions <= HNSW_MAX_DIMENSIONS
+def _run(db: Connection, statement: str, values: dict[str, Any]) -> list[DictRow]:
+    # One round trip, and one transaction, with which the settings end.
+    with db.pipeline():
+        db.execute(_SQL["steer"], [str(vector_indexes.SEARCH_WIDTH)], prepare=True)
+        rows = db.execute(statement, values, prepare=True, binary=True)
+    return rows.fetchall()
 
 
 @lru_cache
-def _statement(visible: str, has_words: bool, model: str | None, indexed: int | None) -> str:
-    pieces = {"visible": _SQL[visible], "keyword_score": _SQL["keyword_score"]}
-    sides = [_SQL["by_keyword" if has_words else "by_literal"].format(**pieces)]
+def _keyword_side(visible: str, has_words: bool) -> str:
+    side = _SQL["by_keyword" if has_words else "by_literal"]
+    return side.format(visible=_SQL[visible], keyword_score=_SQL["keyword_score"]).as_string()
+
+
+@lru_cache(maxsize=1_024)
+def _both_sides(visible: str, model: str | None, index: tuple[int, int] | None) -> str:
+    """`index` is the wiki and the dimensions, which must be spelt out for its index to apply."""
+    by_vector: sql.Composable = sql.SQL("'{}'::bigint[]")
     if model:
-        # The index is partial and on a cast, so both must be spelt out for it to apply.
-        column = sql.SQL("embedding::vector({})" if indexed else "embedding").format(indexed)
-        named = sql.Literal(model.replace("%", "%%"))
-        sides.append(_SQL["by_vector"].format(model=named, column=column, **pieces))
-    either = sql.SQL(" UNION ").join(sql.SQL("({})").format(side) for side in sides)
-    return _SQL["describe"].format(candidates=either, **pieces).as_string()
+        side = _SQL["by_vector"].format(
+            wiki=index[0] if index else sql.Placeholder("wiki"),
+            model=model.replace("%", "%%") if index else sql.Placeholder("model"),
+            distance=_SQL["indexed_distance"].format(dimensions=index[1])
+            if index
+            else _SQL["exact_distance"],
+            visible=_SQL[visible],
+        )
+        by_vector = sql.SQL("ARRAY({})").format(side)
+    scored = _SQL["scored"].format(
+        by_vector=by_vector, visible=_SQL[visible], keyword_score=_SQL["keyword_score"]
+    )
+    describe = "describe_current" if visible in ("live", "latest") else "describe_past"
+    return _SQL[describe].format(scored=scored).as_string()
 
 
 def _candidate(row: DictRow) -> Candidate:

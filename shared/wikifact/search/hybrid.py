@@ -28,10 +28,11 @@ def search(
 
     It returns whether that covers the query, in which case no gap is logged.
     """
-    vector = embedder.query(asked.q)
+    wait_for_vector = embedder.start_query(asked.q)
     scope: Scope = "history" if asked.history else "live"
-    found = candidates.fetch(db, wiki, asked.q, vector, scope, asked.as_of, POOL + asked.limit)
-    ranked = ranking.rank(asked.q, found)
+    with_vector = candidates.start(db, wiki, asked.q, scope, asked.as_of, POOL + asked.limit)
+    vector = wait_for_vector()
+    ranked = ranking.rank(asked.q, with_vector(vector))
     notice = None if vector else "Keyword search only: the embedder is not ready."
     if asked.deep and vector and ranked:
         best = [candidate for _, candidate in ranked[: max(_RERANKED, asked.limit)]]

@@ -9,8 +9,10 @@ from wikifact.search.terms import query_terms, terms
 from wikifact.store.database import Connection
 from wikifact.store.wikis import Wiki
 
-# The most entries that the keyword side scores, whatever the wiki's size.
-SCAN_BUDGET = 1_500
+# The most entries that the keyword side scores for the rare terms, whatever the wiki's size,
+# and for each combination of the common ones.
+SCAN_BUDGET = 1_000
+SAMPLE = 200
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,11 @@
 """Work that no caller asked for: vectors to make, and facts to compare with their neighbours."""
 
-import hashlib
 from typing import cast
-
-from psycopg import sql
 
 from wikifact.embedding import Embedding
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("chores")
-HNSW_MAX_DIMENSIONS = 2_000
 
 
 def wikis_with_work(db: Connection, embedding_model: str | None) -> list[str]:
@@ -64,14 +60,3 @@ def save_vectors(db: Connection, wiki_id: int, vectors: dict[int, Embedding | No
     with db.cursor() as cursor:
         cursor.executemany(_SQL["save_vector"], made)
         cursor.executemany(_SQL["retry_later"], [[e] for e, v in vectors.items() if v is None])
-
-
-def index_model(db: Connection, sample: Embedding) -> None:
-    name = "vectors_" + hashlib.sha256(sample.model.encode()).hexdigest()[:16]
-    # Looked up first, since even a CREATE INDEX that does nothing waits for every writer.
-    [row] = db.execute("SELECT to_regclass(%s) IS NULL AS missing", [name])
-    if row["missing"] and sample.dimensions <= HNSW_MAX_DIMENSIONS:
-        statement = sql.SQL(_SQL["index_model"]).format(
-            name=sql.Identifier(name), dimensions=sample.dimensions, model=sample.model
-        )
-        db.execute(statement)

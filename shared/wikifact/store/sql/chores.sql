@@ -58,7 +58,3 @@ ON CONFLICT (entry_id) DO UPDATE SET model = excluded.model, embedding = exclude
 
 -- name: retry_later
 UPDATE unembedded SET retry_at = now() + interval '10 seconds' WHERE entry_id = %s;
-
--- name: index_model
-CREATE INDEX IF NOT EXISTS {name} ON vectors
-USING hnsw ((embedding::vector({dimensions})) vector_cosine_ops) WHERE model = {model};

@@ -1,3 +1,11 @@
+-- name: steer
+-- These statements are planned once, whatever the tables then hold, so the plan must not depend on
+-- that: never scan the rows of other wikis, and never sort what an index can give in order.
+SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
+       set_config('enable_seqscan', 'off', true),
+       set_config('enable_sort', 'off', true),
+       set_config('hnsw.ef_search', %s, true)
+
 -- name: live
 e.live
 
@@ -21,14 +29,18 @@ e.live
 
 -- name: by_keyword
 SELECT e.id FROM (
-    SELECT * FROM entries WHERE terms && %(rare)s::bigint[]
-    UNION
-    (SELECT * FROM entries WHERE terms @> %(common)s::bigint[] LIMIT %(budget)s)
-    UNION
-    (SELECT * FROM entries WHERE terms && %(rarest)s::bigint[] LIMIT %(budget)s)
+    SELECT DISTINCT ON (id) * FROM (
+        SELECT * FROM entries WHERE terms && %(rare)s::bigint[]
+        UNION ALL
+        (SELECT * FROM entries WHERE terms @> %(all)s::bigint[] LIMIT %(sample)s)
+        UNION ALL
+        (SELECT * FROM entries WHERE terms @> %(pair)s::bigint[] LIMIT %(sample)s)
+        UNION ALL
+        (SELECT * FROM entries WHERE terms && %(rarest)s::bigint[] LIMIT %(sample)s)
+    ) holding
 ) e
 WHERE {visible}
-ORDER BY strpos(lower(e.text), lower(%(query)s)) > 0 DESC, {keyword_score} DESC, e.id DESC
+ORDER BY strpos(lower(e.text), (SELECT lower(%(query)s))) > 0 DESC, {keyword_score} DESC, e.id DESC
 LIMIT %(pool)s
 
 -- name: by_literal
@@ -37,28 +49,46 @@ WHERE e.wiki_id = %(wiki)s AND strpos(e.text, %(query)s) > 0 AND {visible}
 LIMIT %(pool)s
 
 -- name: by_vector
-SELECT entry_id AS id FROM (
+SELECT entry_id FROM (
     SELECT entry_id FROM vectors
-    WHERE wiki_id = %(wiki)s AND model = {model}
-    ORDER BY {column} <=> (SELECT %(vector)s::vector)
+    WHERE wiki_id = {wiki} AND model = {model}
+    ORDER BY {distance}
     LIMIT %(reach)s
 ) nearest
 -- A subquery and not a join, so that neighbours are drawn only until the pool is full.
 WHERE (SELECT {visible} FROM entries e WHERE e.id = nearest.entry_id)
 LIMIT %(pool)s
 
--- name: describe
-SELECT e.fact_id AS id, e.version AS entry_version, e.text AS entry_text,
-       {keyword_score} AS keyword,
+-- name: exact_distance
+embedding <=> (SELECT %(vector)s::vector)
+
+-- name: indexed_distance
+embedding::halfvec({dimensions}) <=> (SELECT %(vector)s::vector::halfvec)
+
+-- name: scored
+SELECT e.fact_id, e.version, e.text, {keyword_score} AS keyword,
        (SELECT 1 - (embedding <=> (SELECT %(vector)s::vector)) FROM vectors
-        WHERE entry_id = e.id AND model = %(model)s) AS similarity,
-       v.version, v.text, latest.version AS latest_version,
+        WHERE entry_id = e.id AND model = %(model)s) AS similarity
+FROM entries e
+WHERE e.id = ANY(%(by_keyword)s::bigint[] || {by_vector})
+  -- Again, because the wiki may have changed since the keyword side was drawn.
+  AND {visible}
+
+-- name: describe_current
+SELECT e.text AS entry_text, e.keyword, e.similarity, f.*, f.version AS latest_version
+FROM ({scored}) e,
+LATERAL (SELECT id, version, text, status, reason, source, confidence, replaced_by, checked_at
+         FROM facts WHERE id = e.fact_id LIMIT 1) f
+
+-- name: describe_past
+SELECT e.text AS entry_text, e.keyword, e.similarity,
+       e.fact_id AS id, v.version, v.text, latest.version AS latest_version,
        shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
        -- verify moves a fact's date without recording a new state.
        coalesce((SELECT checked_at FROM facts
                  WHERE id = e.fact_id AND version = v.version AND %(as_of)s::timestamptz IS NULL),
                 shown.checked_at) AS checked_at
-FROM entries e,
+FROM ({scored}) e,
 LATERAL (SELECT version FROM states
          WHERE fact_id = e.fact_id AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')
          ORDER BY id DESC LIMIT 1) latest,
@@ -68,4 +98,3 @@ LATERAL (SELECT * FROM states
          WHERE fact_id = e.fact_id AND version = v.version
            AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')
          ORDER BY id DESC LIMIT 1) shown
-WHERE e.id = ANY(ARRAY({candidates}))

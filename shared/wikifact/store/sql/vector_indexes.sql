@@ -1,0 +1,21 @@
+-- name: unindexed
+SELECT entries FROM wikis
+WHERE id = %s
+  AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid);
+
+-- name: create
+CREATE INDEX IF NOT EXISTS {name} ON vectors
+USING hnsw ((embedding::halfvec({dimensions})) halfvec_cosine_ops)
+WITH (m = 16, ef_construction = 64)
+WHERE wiki_id = {wiki} AND model = {model};
+
+-- name: all
+SELECT c.relname AS name, i.indisvalid AS valid
+FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am a ON a.oid = c.relam
+WHERE i.indrelid = 'vectors'::regclass AND a.amname = 'hnsw';
+
+-- name: models
+SELECT id, embedding_model FROM wikis WHERE embedding_model IS NOT NULL;
+
+-- name: drop
+DROP INDEX CONCURRENTLY IF EXISTS {name};
