@@ -1,0 +1,1 @@
+"""What a person who oversees a wiki reads, and the decisions that are theirs to take."""

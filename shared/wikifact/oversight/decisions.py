@@ -1,0 +1,41 @@
+"""An admin's decisions. Like any change they wait in line for the worker."""
+
+from pydantic import TypeAdapter
+
+from wikifact import doorbell
+from wikifact.domain.ids import Id
+from wikifact.domain.validation import parse
+from wikifact.domain.views import RequestView
+from wikifact.errors import Conflict
+from wikifact.oversight.models import Retraction, Reversion
+from wikifact.store import oversight
+from wikifact.usecases import UseCases, masked
+
+_ID: TypeAdapter[str] = TypeAdapter(Id)
+
+
+def retract(app: UseCases, wiki: str, fact_id: str, asked: Retraction) -> RequestView:
+    fact_id = parse(_ID, fact_id, "id")
+    payload = {"fact": fact_id, **masked(asked).model_dump()}
+    return app.file(wiki, "admin", "retract", payload, about=[fact_id])
+
+
+def revert(app: UseCases, wiki: str, fact_id: str, asked: Reversion) -> RequestView:
+    fact_id = parse(_ID, fact_id, "id")
+    payload = {"fact": fact_id, **masked(asked).model_dump()}
+    return app.file(wiki, "admin", "revert", payload, about=[fact_id])
+
+
+def retry(app: UseCases, wiki: str, request_id: str) -> RequestView:
+    """Put a failed request, or its failed parts, back in line.
+
+    It stays the same request, with the same time of arrival: a copy's evidence would pass for
+    newer than all that the wiki has learned since.
+    """
+    name = app.allow(wiki, "admin")
+    request = app.request(name, request_id)
+    with app.database.connect() as db:
+        if not oversight.reopen_failed(db, request.id, app.caller.name):
+            raise Conflict(f"{request.id} is {request.status}; only what failed can be retried")
+    doorbell.ring(app.redis, name)
+    return app.request(name, request.id)

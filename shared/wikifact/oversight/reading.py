@@ -1,0 +1,146 @@
+"""What an overseer reads. Every answer is of bounded size, whatever the wiki's."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from pydantic import TypeAdapter
+
+from wikifact.domain import limits
+from wikifact.domain.facts import Fact
+from wikifact.domain.ids import Id
+from wikifact.domain.inputs import Listing, Search
+from wikifact.domain.text import now
+from wikifact.domain.validation import parse
+from wikifact.oversight.models import (
+    Activity,
+    Browsing,
+    Change,
+    Counts,
+    Found,
+    Graph,
+    RequestListing,
+    RequestPage,
+    Sent,
+)
+from wikifact.store import facts, oversight, wikis
+from wikifact.usecases import UseCases
+
+PAGE = 20
+GRAPH_FACTS = 24
+GRAPH_DEPTH = 3
+HISTORY = 100
+WIKIS = 10_000
+_ID: TypeAdapter[str] = TypeAdapter(Id)
+
+
+def wiki_names(app: UseCases) -> list[str]:
+    with app.database.connect() as db:
+        return wikis.names(db, WIKIS, app.caller.wikis)
+
+
+def has_facts(app: UseCases, wiki: str) -> bool:
+    with app.database.connect() as db:
+        return bool(facts.page(db, app.existing(db, wiki, "read").id, Listing(limit=1)).facts)
+
+
+def as_sent(app: UseCases, wiki: str, request_id: str) -> Sent:
+    app.finished(wiki, request_id)
+    with app.database.connect() as db:
+        return oversight.as_sent(db, request_id)
+
+
+def list_requests(app: UseCases, wiki: str, listing: RequestListing) -> RequestPage:
+    with app.database.connect() as db:
+        return oversight.requests(db, app.existing(db, wiki, "read").id, listing)
+
+
+def counts(app: UseCases, wiki: str) -> Counts:
+    with app.database.connect() as db:
+        return oversight.counts(db, app.existing(db, wiki, "read").id)
+
+
+def activity(app: UseCases, wiki: str, days: int) -> Activity:
+    span = [now().date() - timedelta(days=back) for back in reversed(range(days))]
+    with app.database.connect() as db:
+        return oversight.activity(db, app.existing(db, wiki, "read").id, span)
+
+
+def latest_changes(app: UseCases, wiki: str, limit: int) -> list[Change]:
+    with app.database.connect() as db:
+        return oversight.latest_changes(db, app.existing(db, wiki, "read").id, limit)
+
+
+def history(app: UseCases, wiki: str, fact_id: str) -> list[Change]:
+    """Newest first."""
+    with app.database.connect() as db:
+        app.check_facts(db, app.allow(wiki, "read"), [fact_id])
+        return oversight.history(db, fact_id, HISTORY)
+
+
+def whole_fact(app: UseCases, wiki: str, fact_id: str) -> Fact:
+    fact_id = parse(_ID, fact_id, "id")
+    with app.database.connect() as db:
+        home = app.existing(db, wiki, "read")
+        app.check_facts(db, home.name, [fact_id])
+        return facts.load(db, home.id, [fact_id])[0]
+
+
+def whole_facts(app: UseCases, wiki: str, ids: Collection[str]) -> list[Fact]:
+    """In the order given, without those that the wiki no longer holds."""
+    with app.database.connect() as db:
+        held = {f.id: f for f in facts.load(db, app.existing(db, wiki, "read").id, ids)}
+    return [held[fact_id] for fact_id in ids if fact_id in held]
+
+
+def browse(app: UseCases, wiki: str, asked: Browsing) -> Found:
+    """A page of the best hits, or of the newest facts if there is no query."""
+    skip = (asked.page - 1) * PAGE
+    if asked.q is None:
+        with app.database.connect() as db:
+            rows = oversight.browse(db, app.existing(db, wiki, "read").id, asked, skip, PAGE + 1)
+        return Found(facts=rows[:PAGE], more=len(rows) > PAGE)
+    search = Search(
+        q=asked.q,
+        limit=limits.SEARCH_HITS,
+        history=asked.status in ("retired", "all"),
+        as_of=asked.as_of,
+        # Looking around is no sign that an agent missed something.
+        log=False,
+    )
+    result = app.search(wiki, search)
+    hits = [
+        hit
+        for hit in result.hits
+        if asked.status in ("live", "all", hit.status)
+        and (asked.source or "").lower() in hit.source.lower()
+    ]
+    return Found(
+        facts=[*hits[skip : skip + PAGE]],
+        more=len(hits) > skip + PAGE,
+        notice=result.notice,
+        far={hit.id for hit in hits} - {hit.id for hit in hits if hit.relevant},
+    )
+
+
+def doubted(app: UseCases, wiki: str, *, disputed: bool, skip: int, limit: int) -> list[Fact]:
+    """Newest first. Two facts that dispute only each other are listed once."""
+    with app.database.connect() as db:
+        ids = oversight.doubted(db, app.existing(db, wiki, "read").id, disputed, skip, limit)
+    return whole_facts(app, wiki, ids)
+
+
+def graph(app: UseCases, wiki: str, fact_id: str) -> Graph:
+    """What a fact rests on and what rests on it, the nearest first."""
+    with app.database.connect() as db:
+        app.check_facts(db, app.allow(wiki, "read"), [fact_id])
+        reached, above, below, cut = {fact_id}, [fact_id], [fact_id], False
+        for depth in range(GRAPH_DEPTH + 1):
+            room = 0 if depth == GRAPH_DEPTH else GRAPH_FACTS - len(reached)
+            near = oversight.neighbours(db, above, below, reached, room + 1)
+            cut = cut or len(near) > room
+            above = [other for other, is_premise in near[:room] if is_premise]
+            below = [other for other, is_premise in near[:room] if not is_premise]
+            reached.update(above, below)
+        return Graph(
+            facts=oversight.views(db, reached), links=oversight.links(db, reached), cut=cut
+        )
