@@ -17,8 +17,8 @@ def up(
         int | None, typer.Option(min=1, max=65535, help="The gateway's port, on loopback.")
     ] = None,
 ) -> None:
-    """Start PostgreSQL, Redis, the embedder, the worker and the gateway, and keep them running."""
-    from wikifact_infra import home, stack
+    """Start PostgreSQL, Redis and the four services, and keep them running."""
+    from wikifact_infra import home, progress, stack
 
     settings = Settings() if port is None else Settings(port=port)
     # Names an unsupported platform before the supervisor's imports can trip over it.
@@ -28,10 +28,11 @@ def up(
 
         supervise(settings)
         return
-    url = stack.start_detached(settings).url or ""
+    now = stack.start_detached(settings)
+    url = now.url or ""
     if port is not None and not url.endswith(f":{port}"):
         raise Conflict(f"WikiFact already runs at {url}. To move it, run `wikifact down` first.")
-    typer.echo(f"WikiFact is ready at {url} (MCP: {url}/mcp). Stop it with `wikifact down`.")
+    typer.echo(f"{progress.ready_line(now)} Stop it with `wikifact down`.")
 
 
 def down() -> None:

@@ -20,8 +20,9 @@ def scratch_stack(env: Mapping[str, str] = {}) -> Iterator[Client]:
         )
         # Blank, so that the services do not inherit the user's own.
         private = {"WIKIFACT_DATABASE_URL": "", "WIKIFACT_REDIS_URL": "", "WIKIFACT_URL": ""}
+        quiet = {"WIKIFACT_CLEANUP": "false", "WIKIFACT_CONSOLE": "false"}
         try:
-            stack.start_detached(settings, {**private, "WIKIFACT_CLEANUP": "false", **env})
+            stack.start_detached(settings, {**private, **quiet, **env})
             with Client(settings) as client:
                 yield client
         finally:

@@ -1,5 +1,6 @@
 """How the stack is: the gateway's report, checked against the processes that really run."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from wikifact.settings import Settings
 from wikifact_infra import logs, pids
 
 BACKING = ("postgres", "redis")
-SERVICES = ("embedder", "worker", "gateway")
+# Agents need no console, so the stack runs on without one that cannot start.
+CONSOLE = "console"
+SERVICES = ("embedder", "worker", "gateway", CONSOLE)
 
 
 class Health(BaseModel):
@@ -36,7 +39,11 @@ class Status:
 
     @property
     def awaited(self) -> list[str]:
-        return [name for name, health in self.services.items() if not health.ready]
+        return [
+            name
+            for name, health in self.services.items()
+            if not health.ready and (name != CONSOLE or health.pid)
+        ]
 
     @property
     def ok(self) -> bool:
@@ -48,6 +55,11 @@ def failure_file(home: Path) -> Path:
     return home / "run" / "failure"
 
 
+def no_console_file(home: Path) -> Path:
+    """Exists while a stack runs that was started without its console."""
+    return home / "run" / "no-console"
+
+
 def status(settings: Settings) -> Status:
     home = settings.home
     supervisor = pids.find(home, "supervisor")
@@ -56,7 +68,11 @@ def status(settings: Settings) -> Status:
     report = _ask_gateway(url) if url and "gateway" in running else {}
     services = {}
     for name in BACKING + SERVICES:
-        if name in running:
+        if name == CONSOLE and no_console_file(home).exists():
+            continue
+        if name == CONSOLE and name in running:
+            services[name] = _ask_console(running[name])
+        elif name in running:
             services[name] = _of_running(name, running[name], report.get(name))
         elif name in BACKING and name in report and not pids.is_recorded(home, name):
             # The user's own server, which may be on another machine.
@@ -89,12 +105,26 @@ def _runs(pid: int | None) -> bool:
 
 def _ask_gateway(url: str) -> dict[str, Health]:
     try:
-        # No proxy applies to loopback, and plain HTTP needs no certificates loaded.
-        response = httpx2.get(f"{url}/readyz", timeout=10, trust_env=False, verify=False)
-        report = _Report.model_validate_json(response.content)
+        report = _Report.model_validate_json(_get(f"{url}/readyz").content)
     except (httpx2.HTTPError, ValidationError):
         return {}
     return report.services | {"gateway": Health(ok=True, ready=True)}
+
+
+def _ask_console(pid: int) -> Health:
+    """Its port moves if it is taken, so the process is asked which one it listens on."""
+    with suppress(psutil.Error, httpx2.HTTPError):
+        for socket in psutil.Process(pid).net_connections("tcp"):
+            if socket.status == psutil.CONN_LISTEN:
+                url = f"http://127.0.0.1:{socket.laddr.port}/"
+                if _get(f"{url}_stcore/health").is_success:
+                    return Health(pid=pid, ok=True, ready=True, detail=url)
+    return Health(pid=pid, detail="starting")
+
+
+def _get(url: str) -> httpx2.Response:
+    # No proxy applies to loopback, and plain HTTP needs no certificates loaded.
+    return httpx2.get(url, timeout=10, trust_env=False, verify=False)
 
 
 def _read(path: Path) -> str | None:

@@ -17,4 +17,5 @@ def clear_leftovers(settings: Settings) -> None:
     with suppress(Conflict), home.exclusive(settings.home, "backing", busy=""):
         for name in reversed(health.BACKING):
             end_recorded(settings.home, name)
+    health.no_console_file(settings.home).unlink(missing_ok=True)
     settings.gateway_url_file.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wikifact_infra import logs
-from wikifact_infra.health import Status
+from wikifact_infra.health import CONSOLE, Status
 
 REMINDER_SECONDS = 15
 
@@ -41,4 +41,11 @@ class Progress:
 def warn_of_faults(status: Status) -> None:
     for name, health in status.services.items():
         if not health.ok:
-            say(f"Warning: the {name} is running but not working: {health.detail}")
+            state = "running but not working" if health.ready else "down"
+            say(f"Warning: the {name} is {state}: {health.detail}")
+
+
+def ready_line(status: Status) -> str:
+    url, console = status.url, status.services.get(CONSOLE)
+    also = f", console: {url}/console/" if console and console.ok else ""
+    return f"WikiFact is ready at {url} (MCP: {url}/mcp{also})."

@@ -14,7 +14,7 @@ from wikifact_infra.embedded import Addresses, backing_services
 from wikifact_infra.environment import as_variables
 from wikifact_infra.leftovers import clear_leftovers
 from wikifact_infra.process import Process
-from wikifact_infra.progress import Progress, say, warn_of_faults
+from wikifact_infra.progress import Progress, ready_line, say, warn_of_faults
 from wikifact_infra.restarts import Keeper
 
 TICK_SECONDS = 0.25
@@ -72,7 +72,12 @@ def _run(settings: Settings, stop: StopRequest) -> None:
         with stop.interrupting():
             preflight.check(settings)
             addresses = stack.enter_context(backing_services(settings))
-        services = [_service(name, settings, addresses) for name in health.SERVICES]
+        # The console starts beside the models, so that nothing is still loading once all is ready.
+        names = [name for name in health.SERVICES if settings.console or name != health.CONSOLE]
+        services = [_service(name, settings, addresses) for name in names]
+        if not settings.console:
+            stack.callback(health.no_console_file(settings.home).unlink, missing_ok=True)
+            health.no_console_file(settings.home).touch()
         stack.callback(settings.gateway_url_file.unlink, missing_ok=True)
         settings.gateway_url_file.write_text(f"{settings.own_url}\n")
         for service in services:
@@ -96,8 +101,7 @@ def _watch(settings: Settings, keepers: list[Keeper], stop: StopRequest) -> None
     progress = Progress(settings.home)
     was_ready = False
     while not stop.made:
-        for keeper in keepers:
-            keeper.tend()
+        keepers = [keeper for keeper in keepers if _tend(keeper)]
         logs.trim_all(settings.home)
         if not was_ready:
             _give_up_on_crash_loop(keepers)
@@ -105,18 +109,30 @@ def _watch(settings: Settings, keepers: list[Keeper], stop: StopRequest) -> None
         time.sleep(TICK_SECONDS)
 
 
+def _tend(keeper: Keeper) -> bool:
+    """Return whether it is worth tending again."""
+    try:
+        keeper.tend()
+    except Unavailable as error:
+        if keeper.process.name != health.CONSOLE:
+            raise
+        say(str(error))
+        return False
+    return True
+
+
 def _announce_if_ready(status: health.Status, progress: Progress) -> bool:
     if status.awaited:
         progress.show(status)
         return False
     warn_of_faults(status)
-    say(f"WikiFact is ready at {status.url} (MCP: {status.url}/mcp).")
+    say(ready_line(status))
     return True
 
 
 def _give_up_on_crash_loop(keepers: list[Keeper]) -> None:
     for keeper in keepers:
-        if keeper.deaths >= DEATHS_BEFORE_GIVING_UP:
+        if keeper.deaths >= DEATHS_BEFORE_GIVING_UP and keeper.process.name != health.CONSOLE:
             process = keeper.process
             cause = (
                 "It was killed, which usually means too little memory."

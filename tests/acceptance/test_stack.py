@@ -15,7 +15,7 @@ import pytest
 
 from wikifact_infra import pids
 
-NAMES = ("postgres", "redis", "embedder", "gateway", "worker")
+NAMES = ("postgres", "redis", "embedder", "gateway", "worker", "console")
 WIKIFACT = Path(sys.executable).with_name("wikifact")
 DEADLINE_SECONDS = 300
 

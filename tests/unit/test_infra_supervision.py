@@ -127,6 +127,6 @@ def test_a_home_that_was_never_started_is_down_and_stays_unmade(tmp_path):
     unused = Settings(home=tmp_path / "unused")
     assert not stack.stop(unused)
     services = stack.status(unused).services
-    assert set(services) == {"postgres", "redis", "embedder", "gateway", "worker"}
+    assert set(services) == {"postgres", "redis", "embedder", "gateway", "worker", "console"}
     assert not any(health.ok or health.pid for health in services.values())
     assert not unused.home.exists()

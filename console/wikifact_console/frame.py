@@ -1,0 +1,98 @@
+"""What surrounds every view: the sign-in, the sidebar, and word of any service that is down."""
+
+from functools import partial
+from importlib import resources
+
+import streamlit as st
+
+from wikifact.domain.views import Health
+from wikifact.errors import Unauthorized, WikiFactError
+from wikifact.oversight import reading
+from wikifact.usecases import UseCases, wiki_name
+from wikifact_console import actions, pieces, sign_in
+from wikifact_console.markup import Html, show, tag
+from wikifact_console.navigation import VIEWS, Entry
+from wikifact_console.views import connect
+from wikifact_console.visit import PAGES, TOKEN, Visit, plain_errors
+
+_ASSETS = resources.files(__package__).joinpath("assets")
+_STYLE = f"<style>{_ASSETS.joinpath('console.css').read_text()}</style>"
+_SCRIPT = f"<script>{_ASSETS.joinpath('links.js').read_text()}</script>"
+_ICON = _ASSETS.joinpath("icon.svg").read_text()
+_WHEN_DOWN = {
+    "redis": "Redis is not answering, so requests wait and search uses keywords only.",
+    "worker": "The worker is not running, so requests wait in line until it is back.",
+    "embedder": "The embedder is not ready, so search uses keywords only.",
+}
+
+
+def draw(use_cases: UseCases) -> None:
+    st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
+    st.html(_STYLE)
+    with st.container(key="links"):
+        st.html(_SCRIPT, unsafe_allow_javascript=True)
+    st.session_state[PAGES] = pages = {
+        entry.path: st.Page(
+            partial(_page, use_cases, entry), title=f"{entry.title} · WikiFact", url_path=entry.path
+        )
+        for entry in VIEWS
+    }
+    st.navigation(list(pages.values()), position="hidden").run()
+
+
+def _page(use_cases: UseCases, entry: Entry) -> None:
+    try:
+        app = use_cases.signed_in(st.session_state.get(TOKEN))
+        wikis = reading.wiki_names(app)
+    except Unauthorized:
+        sign_in.ask(use_cases)
+        return
+    except WikiFactError as error:
+        show(pieces.problem(error))
+        st.button("Try again")
+        return
+    # A token can name a wiki before there is one.
+    first = next(iter(wikis or sorted(app.caller.wikis or [])), "")
+    visit = Visit(app, st.query_params.get("wiki", "").strip().lower() or first)
+    _sidebar(visit, wikis, entry)
+    with plain_errors():
+        # Always drawn, or the view would move and lose its state whenever a notice came or went.
+        with st.container():
+            if notices := [*_outage(app.health()), *actions.take_news()]:
+                show(tag("div.stack", notices))
+        app.caller.check(wiki_name(visit.wiki) if visit.wiki else None, entry.role)
+        if entry.needs_wiki and visit.wiki not in wikis:
+            connect.draw(visit)
+        else:
+            entry.draw(visit)
+
+
+def _sidebar(visit: Visit, wikis: list[str], current: Entry) -> None:
+    with st.sidebar:
+        show(tag("div.brand", "WikiFact"))
+        if wikis:
+            index = wikis.index(visit.wiki) if visit.wiki in wikis else None
+            chosen = st.selectbox("Wiki", wikis, index, key=f"wiki of {visit.wiki}")
+            if chosen not in (None, visit.wiki):
+                Visit(visit.app, str(chosen)).go(current.path)
+        with st.container(gap="xxsmall"):
+            for entry in VIEWS:
+                if visit.may(entry.role):
+                    st.page_link(
+                        st.session_state[PAGES][entry.path],
+                        label=entry.title,
+                        icon=f":material/{entry.icon}:",
+                        width="stretch",
+                        query_params={"wiki": visit.wiki} if visit.wiki else None,
+                    )
+        sign_in.identity(visit.app.caller)
+
+
+def _outage(health: Health) -> list[Html]:
+    """One sentence, on the fault that explains the most."""
+    for name, consequence in _WHEN_DOWN.items():
+        service = health.services[name]
+        if not service.ok:
+            paused = f"The {name} is paused: {service.detail.rstrip('.')}."
+            return [pieces.notice("warn", paused if service.ready else consequence)]
+    return []

@@ -1,0 +1,36 @@
+"""Pages of a list. The page is in the address, so links and the back button keep it."""
+
+import re
+
+import streamlit as st
+
+from wikifact_console.markup import Html, tag
+from wikifact_console.visit import Visit
+
+
+def page_number() -> int:
+    given = st.query_params.get("page", "")
+    return int(given) if re.fullmatch(r"[1-9][0-9]{0,5}", given) else 1
+
+
+def to_first_page() -> None:
+    """For a filter's `on_change`."""
+    for name in ("page", "cursor"):
+        st.query_params.pop(name, None)
+
+
+def pager(visit: Visit, view: str, more: bool) -> Html | None:
+    page = page_number()
+    if page == 1 and not more:
+        return None
+
+    def step(label: str, to: int, exists: bool) -> Html:
+        address = with_parameters(visit, view, page=str(to))
+        return tag("a", label, href=address) if exists else tag("span", label)
+
+    previous, following = step("← Previous", page - 1, page > 1), step("Next →", page + 1, more)
+    return tag("nav.pager", previous, tag("span", f"Page {page:,}"), following)
+
+
+def with_parameters(visit: Visit, view: str, **changed: str | None) -> str:
+    return visit.url(view, **{**st.query_params.to_dict(), **changed})

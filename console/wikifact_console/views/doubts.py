@@ -1,0 +1,70 @@
+"""Disputed and doubted facts. Like each tab, these draw a page and return how many they found."""
+
+from functools import partial
+
+import streamlit as st
+
+from wikifact.domain.facts import LOST, Fact
+from wikifact.domain.inputs import Keep
+from wikifact.oversight import reading
+from wikifact_console import actions, decisions, pieces, rows
+from wikifact_console.markup import Content, Html, show, tag
+from wikifact_console.visit import Visit
+
+_RIVALS_SHOWN = 3
+
+
+def disputes(visit: Visit, skip: int, limit: int) -> int:
+    facts = reading.doubted(visit.app, visit.wiki, disputed=True, skip=skip, limit=limit + 1)
+    for fact in facts[:limit]:
+        rivals = reading.whole_facts(visit.app, visit.wiki, sorted(fact.rivals)[:_RIVALS_SHOWN])
+        with st.container(border=True):
+            _dispute(visit, fact, rivals)
+    return len(facts)
+
+
+def _dispute(visit: Visit, fact: Fact, rivals: list[Fact]) -> None:
+    sides = [*((rival, fact) for rival in rivals), *((fact, rival) for rival in rivals[:1])]
+    kept = None
+    for column, (side, other) in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
+        with column:
+            show(_case(visit, side, pieces.word_diff(other.text, side.text, deletions=False)))
+    if visit.may("admin"):
+        for column, (side, _) in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
+            retires = f"Retires {pieces.count(len(side.rivals), 'rival fact')}"
+            key = f"keep {side.id} in {fact.id}"
+            if column.button("Keep this", key=key, help=retires, width="stretch"):
+                kept = side.id, Keep(keep="this")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(pieces.meta(rows.with_links(visit, fact.reason)))
+        label = "Keep both" if len(fact.rivals) == 1 else "Keep all"
+        if visit.may("admin") and st.button(label, key=f"keep both {fact.id}"):
+            kept = fact.id, Keep(keep="both")
+    if kept:
+        actions.settle(visit, visit.app.keep(visit.wiki, *kept))
+
+
+def doubted(visit: Visit, skip: int, limit: int) -> int:
+    facts = reading.doubted(visit.app, visit.wiki, disputed=False, skip=skip, limit=limit + 1)
+    for fact in facts[:limit]:
+        with st.container(border=True):
+            show(_case(visit, fact, fact.text))
+            with st.container(horizontal=True, vertical_alignment="center"):
+                show(tag("span.dot.warn.muted", rows.with_links(visit, fact.reason)))
+                keep = visit.may("admin") and st.button("Keep", key=f"keep {fact.id}")
+                retract = visit.may("admin") and st.button("Retract", key=f"retract {fact.id}")
+            if keep:
+                actions.settle(visit, visit.app.keep(visit.wiki, fact.id, Keep(keep="this")))
+            if retract:
+                visit.dialog("Retract this fact", partial(decisions.retraction, fact=fact))
+    return len(facts)
+
+
+def _case(visit: Visit, fact: Fact, wording: Content) -> Html:
+    quotes = fact.references or [ref for ref in fact.evidence if ref.state in LOST]
+    newest = max(quotes, key=lambda reference: reference.observed_at, default=None)
+    return tag(
+        "div.stack.case",
+        tag("h3", rows.fact_link(visit, fact.id, wording)),
+        rows.evidence(newest) if newest else pieces.meta(fact.source),
+    )

@@ -1,0 +1,47 @@
+"""Questions that the wiki could not answer, the most asked first."""
+
+from functools import partial
+
+import streamlit as st
+
+from wikifact.gaps import usecases as gaps
+from wikifact.gaps.models import Closing, Gap, GapListing
+from wikifact_console import actions, forms, pieces, rows
+from wikifact_console.markup import show, tag
+from wikifact_console.visit import Visit
+
+
+def draw(visit: Visit, skip: int, limit: int) -> int:
+    page = gaps.list_gaps(visit.app, visit.wiki, GapListing(limit=limit, cursor=str(skip)))
+    for gap in page.gaps:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            _gap(visit, gap)
+    return len(page.gaps) + (page.next is not None)
+
+
+def _gap(visit: Visit, gap: Gap) -> None:
+    answer = gap.answer and visit.link(gap.answer.text, "facts", id=gap.answer.id)
+    show(
+        tag("h3", gap.query, dir="auto"),
+        pieces.meta(
+            tag("b", f"asked {pieces.count(gap.count, 'time')}"),
+            ["last ", pieces.when(gap.last_asked_at)],
+            *(f"“{wording}”" for wording in gap.rewordings[:3]),
+        ),
+        answer and tag("p.clamp", tag("span.muted", "A search now finds: "), answer),
+    )
+    if not visit.may("write"):
+        return
+    if gap.answer and st.button("That answers it", key=f"close {gap.id}"):
+        gaps.close_gap(visit.app, visit.wiki, gap.id, Closing(fact=gap.answer.id))
+        actions.tell("good", "The gap is closed with ", rows.with_links(visit, gap.answer.id), ".")
+    if st.button("Answer", key=f"answer {gap.id}"):
+        visit.dialog("Answer this question", partial(_answer, gap=gap))
+    if st.button("Dismiss", key=f"dismiss {gap.id}"):
+        gaps.close_gap(visit.app, visit.wiki, gap.id, Closing(dismiss=True))
+        actions.tell("good", "The gap is dismissed.")
+
+
+def _answer(visit: Visit, gap: Gap) -> None:
+    show(tag("p.card", gap.query))
+    forms.claim(visit, query=gap.query)

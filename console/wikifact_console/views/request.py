@@ -1,0 +1,111 @@
+"""One request: its verdict, its parts, and the trace of its way through the pipeline."""
+
+from collections import Counter
+from functools import partial
+
+import streamlit as st
+
+from wikifact.domain.views import RequestView
+from wikifact.oversight import decisions, reading
+from wikifact.oversight.models import RequestSummary
+from wikifact_console import paging, pieces, rows, trace
+from wikifact_console.markup import Html, join, show, tag
+from wikifact_console.visit import Visit
+
+_FACTS_SHOWN = 10
+_WATCH_SECONDS = 1
+
+
+def state(request: RequestView | RequestSummary) -> str:
+    if request.status == "done" and request.outcome and request.kind != "cleanup":
+        return request.outcome
+    return request.status
+
+
+def draw(visit: Visit, request_id: str) -> None:
+    request = visit.app.request(visit.wiki, request_id)
+    if request.finished:
+        _draw(visit, request)
+    else:
+        visit.live(partial(_watch, request_id=request.id), _WATCH_SECONDS)
+
+
+def _watch(visit: Visit, request_id: str) -> None:
+    request = visit.app.request(visit.wiki, request_id)
+    if request.finished:
+        # Drawn once more as a page that no longer refreshes.
+        st.rerun()
+    _draw(visit, request)
+
+
+def _draw(visit: Visit, request: RequestView) -> None:
+    sent = reading.as_sent(visit.app, visit.wiki, request.id)
+    parent = sent.parent_id and visit.link(
+        pieces.mono(sent.parent_id), "requests", id=sent.parent_id
+    )
+    path = [visit.link("Requests", "requests"), parent and [" / ", parent], " / "]
+    ended = request.finished_at
+    show(
+        pieces.meta([path, pieces.mono(request.id)]),
+        pieces.statement(sent.subject or request.kind.title()),
+        pieces.meta(
+            pieces.badge(state(request)),
+            f"{request.kind} by {request.actor}",
+            pieces.when(request.created_at),
+            ended and f"took {pieces.duration((ended - request.created_at).total_seconds())}",
+            f"cost {pieces.dollars(request.cost_usd)}",
+        ),
+    )
+    waiting = None if request.finished else "waiting for the worker; this page follows it"
+    if reason := request.reason or waiting:
+        verdict = rows.with_links(visit, reason if reason[:2] == "f_" else pieces.sentence(reason))
+        show(pieces.notice(pieces.tone_of(state(request)), verdict))
+    failed = any(one.status == "failed" for one in [request, *request.parts])
+    if failed and visit.may("admin") and st.button("Retry", icon=":material/replay:"):
+        decisions.retry(visit.app, visit.wiki, request.id)
+        st.rerun()
+    quotes = tag("div.stack", map(rows.quote, sent.evidence))
+    show(
+        _parts(visit, request) if request.parts else _facts(visit, request),
+        [tag("h2", "Evidence sent"), quotes] if sent.evidence else None,
+        trace.timeline(visit, request),
+    )
+
+
+def _facts(visit: Visit, request: RequestView) -> Html | None:
+    facts = reading.whole_facts(visit.app, visit.wiki, request.fact_ids[:_FACTS_SHOWN])
+    others = len(request.fact_ids) - _FACTS_SHOWN
+    listed = join(
+        tag("h2", "Its facts, as they stand now"),
+        tag("div", [rows.fact_row(visit, fact) for fact in facts]),
+        tag("p.muted", f"And {others:,} more.") if others > 0 else None,
+    )
+    return listed if facts else None
+
+
+def _parts(visit: Visit, request: RequestView) -> Html:
+    tally = Counter(map(state, request.parts))
+    parts = sorted(request.parts, key=lambda part: part.status != "failed")
+    skip = (paging.page_number() - 1) * reading.PAGE
+    listed = [
+        pieces.row(
+            pieces.badge(state(part)),
+            [
+                tag(
+                    "a.text.clamp", part.claim or part.kind, href=visit.url("requests", id=part.id)
+                ),
+                pieces.meta(rows.with_links(visit, part.reason)),
+            ],
+            visit.link("fact", "facts", id=part.fact_ids[0]) if part.fact_ids else None,
+        )
+        for part in parts[skip : skip + reading.PAGE]
+    ]
+    return join(
+        tag("h2", "Parts"),
+        tag(
+            "div.stack",
+            pieces.meta(*(f"{number:,} {word}" for word, number in tally.most_common())),
+            tag("div", listed),
+            paging.pager(visit, "requests", len(parts) > skip + reading.PAGE),
+        ),
+    )

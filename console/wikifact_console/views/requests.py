@@ -1,0 +1,67 @@
+"""The requests, live. With an id in the address, one request."""
+
+from functools import partial
+
+import streamlit as st
+
+from wikifact.domain.validation import build
+from wikifact.oversight import reading
+from wikifact.oversight.models import RequestListing, RequestSummary
+from wikifact_console import paging, pieces, rows
+from wikifact_console.markup import Html, show, tag
+from wikifact_console.views import request
+from wikifact_console.visit import Visit
+
+_FILTERS: dict[str, dict[str, str]] = {
+    "all": {},
+    "open": {"status": "open"},
+    "failed": {"status": "failed"},
+    **{name: {"outcome": name} for name in ("created", "corrected", "doubted", "rejected")},
+    "documents": {"kind": "ingest"},
+}
+
+
+def draw(visit: Visit) -> None:
+    if request_id := st.query_params.get("id"):
+        request.draw(visit, request_id)
+        return
+    show(pieces.title("Requests", "What was sent to the wiki, and how it was judged. Live."))
+    chosen = st.segmented_control(
+        "Show",
+        list(_FILTERS),
+        default="all",
+        required=True,
+        label_visibility="collapsed",
+        key="show",
+        bind="query-params",
+        on_change=paging.to_first_page,
+    )
+    given = {**_FILTERS[chosen], "limit": reading.PAGE, "cursor": st.query_params.get("cursor")}
+    visit.live(partial(_listing, listing=build(RequestListing, given)))
+
+
+def _listing(visit: Visit, listing: RequestListing) -> None:
+    page = reading.list_requests(visit.app, visit.wiki, listing)
+    listed = [_row(visit, summary) for summary in page.requests]
+    show(tag("div", listed) if listed else pieces.empty("No such requests."))
+    steps = [("← Newest", None, listing.cursor), ("Older →", page.next, page.next)]
+    links = [
+        tag("a", label, href=paging.with_parameters(visit, "requests", cursor=cursor))
+        for label, cursor, exists in steps
+        if exists
+    ]
+    show(tag("nav.pager", links))
+
+
+def _row(visit: Visit, summary: RequestSummary) -> Html:
+    address = visit.url("requests", id=summary.id)
+    subject = tag("a.text.clamp", summary.subject or summary.kind.title(), href=address, dir="auto")
+    failed = tag("span.dot.bad", f"{pieces.count(summary.failed_parts, 'part')} failed")
+    details = pieces.meta(
+        f"{summary.kind} by {summary.actor}",
+        failed if summary.failed_parts else None,
+        summary.reason and rows.with_links(visit, summary.reason),
+        pieces.dollars(summary.cost_usd) if summary.cost_usd else None,
+    )
+    word = request.state(summary)
+    return pieces.row(pieces.badge(word), [subject, details], pieces.when(summary.created_at))

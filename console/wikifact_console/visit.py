@@ -1,0 +1,71 @@
+"""Who is looking at which wiki. Their token is checked again on every run of any part of a page."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NoReturn
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from wikifact.domain.access import Role
+from wikifact.errors import Unauthorized, WikiFactError
+from wikifact.usecases import UseCases
+from wikifact_console import pieces
+from wikifact_console.markup import Content, Html, show, tag
+
+TOKEN = "token"
+PAGES = "pages"
+_REFRESH_SECONDS = 2
+Parameter = str | int | None
+
+
+@dataclass(frozen=True)
+class Visit:
+    app: UseCases
+    wiki: str
+
+    def may(self, role: Role) -> bool:
+        return self.app.caller.may(role)
+
+    def url(self, view: str, /, **parameters: Parameter) -> str:
+        return f"{view}?{urlencode(self._query(parameters))}"
+
+    def link(self, text: Content, view: str, **parameters: Parameter) -> Html:
+        return tag("a", text, href=self.url(view, **parameters))
+
+    def go(self, view: str, **parameters: Parameter) -> NoReturn:
+        st.switch_page(st.session_state[PAGES][view], query_params=self._query(parameters))
+
+    def live(self, draw: "View", seconds: float = _REFRESH_SECONDS) -> None:
+        """Draw a part of the page, and draw it again every few seconds."""
+        st.fragment(self._alone(draw), run_every=seconds)()
+
+    def dialog(self, title: str, draw: "View") -> None:
+        st.dialog(title, width="medium")(self._alone(draw))()
+
+    def _alone(self, draw: "View") -> Callable[[], None]:
+        """A fragment runs without the rest of the page, and so without its sign-in."""
+
+        def signed_in() -> None:
+            with plain_errors():
+                draw(replace(self, app=self.app.signed_in(st.session_state.get(TOKEN))))
+
+        return signed_in
+
+    def _query(self, parameters: dict[str, Parameter]) -> dict[str, str]:
+        return {k: str(v) for k, v in {"wiki": self.wiki, **parameters}.items() if v}
+
+
+View = Callable[[Visit], None]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Unauthorized:
+        # The whole page must go, and the sign-in take its place.
+        st.rerun()
+    except WikiFactError as error:
+        show(pieces.problem(error))
