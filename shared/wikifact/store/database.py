@@ -7,6 +7,7 @@ from importlib import resources
 from typing import Self
 
 import psycopg
+from psycopg.errors import IdleInTransactionSessionTimeout
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
@@ -19,9 +20,21 @@ SET timezone = 'UTC';
 SET jit = off;
 SET hnsw.iterative_scan = relaxed_order;
 SET hnsw.ef_search = 100;
--- A writer that is paused inside a transaction must not hold its wiki's row for ever.
-SET idle_in_transaction_session_timeout = '20s'
+-- A service that is paused or cut off must not hold its locks, or its connection, for ever.
+SET idle_in_transaction_session_timeout = '20s';
+SET tcp_keepalives_idle = '30s';
+SET tcp_keepalives_interval = '10s';
+SET tcp_keepalives_count = 3
 """
+# A cut network says nothing. Left alone, TCP retries a query for 15 minutes, and waits for its
+# answer for two hours. These give up after 10 s, and do not limit how long a query may run.
+_CONNECTING = {
+    "connect_timeout": 5,
+    "keepalives_idle": 4,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 10_000,
+}
 
 
 def statements(file: str) -> dict[str, str]:
@@ -36,7 +49,7 @@ class Database:
         self._pool = ConnectionPool(
             url,
             connection_class=Connection,
-            kwargs={"autocommit": True, "row_factory": dict_row, "connect_timeout": 5},
+            kwargs={"autocommit": True, "row_factory": dict_row, **_CONNECTING},
             configure=self._configure,
             check=self._check,
             min_size=1,
@@ -66,7 +79,7 @@ class Database:
         try:
             with self._pool.connection() as connection:
                 yield connection
-        except psycopg.OperationalError as error:
+        except (psycopg.OperationalError, IdleInTransactionSessionTimeout) as error:
             raise Unavailable(
                 "PostgreSQL is not answering; try again shortly, or see `wikifact status`"
             ) from error

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Self
 
 from psycopg.errors import DeadlockDetected, SerializationFailure
@@ -12,6 +13,7 @@ from wikifact.store.database import Connection, statements
 
 _SQL = statements("writer")
 _RETRIES = 20
+SILENCE = timedelta(seconds=3)
 
 
 class Fenced(Exception):
@@ -30,9 +32,18 @@ class Writer:
 
     @classmethod
     def take_over(cls, db: Connection, wiki: str) -> Self | None:
-        """Shut out every earlier writer. Call it on taking the wiki's lock."""
-        row = db.execute(_SQL["take_over"], [wiki]).fetchone()
-        return cls(db, row["id"], row["fence"]) if row else None
+        """Shut out every earlier writer. Call it on taking the wiki's lock. None: no such wiki.
+
+        A commit that is under way may finish. One whose worker has gone silent, because it is
+        paused or cut off, is rolled back: halfway through a batch of statements it would escape
+        PostgreSQL's own timeout for idle transactions, and hold the wiki's row for ever.
+        """
+        while not (row := db.execute(_SQL["take_over"], [wiki]).fetchone()):
+            values = {"wiki": wiki, "silence": SILENCE}
+            if db.execute(_SQL["end_silent_writers"], values).fetchone() is None:
+                return None
+            time.sleep(0.05)
+        return cls(db, row["id"], row["fence"])
 
     def commit(self, write: Callable[[], object], read_at: int | None = None) -> None:
         """Run `write` whole or not at all. A change to facts gives the revision it was read at."""
