@@ -4,6 +4,7 @@ import logging
 
 from redis import Redis, RedisError
 from rq import Queue
+from rq.job import Job
 from rq.serializers import JSONSerializer
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,12 @@ def ring(redis: Redis, wiki: str) -> None:
 
 def answer(redis: Redis, wiki: str) -> None:
     redis.delete(_rung(wiki))
+
+
+def waiting(redis: Redis) -> set[str]:
+    """The wikis that have a job in the queue."""
+    jobs = Job.fetch_many(queue(redis).get_job_ids(), redis, JSONSerializer)
+    return {job.args[0] for job in jobs if job}
 
 
 def queue(redis: Redis) -> Queue:

@@ -2,11 +2,15 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from datetime import timedelta
 
+import psycopg
 import pytest
+from psycopg.rows import dict_row
 
 from rig import quote, said, wait_until
+from wikifact import doorbell
 from wikifact.heartbeat import Heartbeat
 from wikifact.store import requests
 from wikifact.store.writer import Fenced, Writer
@@ -14,6 +18,7 @@ from wikifact_embedder.server import Server
 from wikifact_worker.clerk import MAX_ATTEMPTS
 from wikifact_worker.judges.questions import CheckClaim, Support
 from wikifact_worker.lock import wiki_lock
+from wikifact_worker.sweep import Sweep
 
 THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
 
@@ -42,6 +47,62 @@ def test_a_worker_that_lost_the_wiki_commits_nothing(rig):
 
     assert rig.finish(request).outcome == "created"
     assert rig.texts("all") == [THIRTY]
+
+
+@pytest.mark.parametrize("mid_batch", [False, True])
+def test_a_worker_that_is_paused_inside_its_commit_does_not_block_the_next(
+    rig, monkeypatch, mid_batch
+):
+    monkeypatch.setattr("wikifact.store.writer.SILENCE", timedelta(seconds=0.2))
+    rig.load("The logo is blue.")
+    request = rig.file(THIRTY, said(THIRTY))
+
+    def write_then_pause():
+        with db.pipeline() if mid_batch else nullcontext():
+            db.execute(
+                "UPDATE requests SET actor = 'stale' WHERE id = %s RETURNING id", [request.id]
+            ).fetchone()
+            assert rig.finish(request).outcome == "created"
+
+    with (
+        pytest.raises(psycopg.OperationalError),
+        psycopg.connect(rig.settings.database_url, autocommit=True, row_factory=dict_row) as db,
+    ):
+        Writer.take_over(db, rig.wiki).commit(write_then_pause)
+    assert rig.sql("SELECT id FROM requests WHERE actor = 'stale'") == []
+    assert THIRTY in rig.texts()
+
+
+def test_a_slow_commit_is_allowed_to_finish_before_the_takeover(rig, monkeypatch):
+    monkeypatch.setattr("wikifact.store.writer.SILENCE", timedelta(seconds=0.5))
+    rig.load(THIRTY)
+    with (
+        rig.database.connect() as db,
+        rig.database.connect() as other,
+        ThreadPoolExecutor() as pool,
+    ):
+        first, successor = Writer.take_over(db, rig.wiki), []
+
+        def write_slowly():
+            successor.append(pool.submit(Writer.take_over, other, rig.wiki))
+            db.execute("SELECT pg_sleep(1.5)")
+            assert not successor[0].done()
+
+        first.commit(write_slowly)
+        assert successor[0].result().fence == first.fence + 1
+
+
+def test_a_job_that_died_with_its_worker_is_replaced_while_other_wikis_are_busy(rig):
+    rig = rig.without_embedder()
+    rig.redis.flushdb()
+    for wiki in (rig, rig.beside("-busy")):
+        wiki.file(THIRTY, said(THIRTY))
+    doorbell.queue(rig.redis).pop_job_id()
+    assert doorbell.waiting(rig.redis) == {f"{rig.wiki}-busy"}
+
+    Sweep(rig.clerk, Heartbeat(rig.redis, "worker")).once(0)
+    rung = [job.args[0] for job in doorbell.queue(rig.redis).jobs]
+    assert (rung.count(rig.wiki), rung.count(f"{rig.wiki}-busy")) == (1, 1)
 
 
 def test_a_claim_is_judged_again_when_the_revision_moves_under_it(rig):

@@ -1,11 +1,19 @@
 """The one RQ job. RQ calls it by name, so the process's clerk reaches it through a variable."""
 
+import logging
 from contextvars import ContextVar
 
+from redis import RedisError
+
 from wikifact_worker.clerk import Clerk
+
+log = logging.getLogger(__name__)
 
 clerk: ContextVar[Clerk] = ContextVar("clerk")
 
 
 def serve(wiki: str) -> None:
-    clerk.get().serve(wiki)
+    try:
+        clerk.get().serve(wiki)
+    except RedisError as error:
+        log.warning("Left %s for later: %s", wiki, error)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from redis import Redis, RedisError
+from redis.exceptions import LockNotOwnedError
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,9 @@ def wiki_lock(redis: Redis, wiki: str, seconds: float) -> Iterator[bool]:
         while not released.wait(seconds / 3):
             try:
                 lock.reacquire()
+            except LockNotOwnedError:
+                log.warning("Lost the lock on %s; another worker may take it over", wiki)
+                return
             except RedisError as error:
                 log.warning("Could not renew the lock on %s: %s", wiki, error)
 

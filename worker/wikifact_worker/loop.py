@@ -19,6 +19,8 @@ from wikifact_worker.sweep import Sweep
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 1
+# RQ waits for a job 15 s less than this, and for a silent Redis 5 s less. Its default is 420.
+_WORKER_SECONDS = 17
 
 
 # The simple worker is the only kind that keeps the judge's model loaded from job to job.
@@ -28,6 +30,9 @@ class _Worker(SimpleWorker):
 
     def handle_warm_shutdown_request(self) -> None:
         self.asked_to_stop = True
+
+    def subscribe(self) -> None:
+        """Nothing sends RQ's commands, and their listener is left behind when Redis fails."""
 
 
 def work(clerk: Clerk, heartbeat: Heartbeat) -> None:
@@ -49,7 +54,12 @@ def _consume(clerk: Clerk) -> bool:
     redis = service.open_redis(clerk.settings)
     worker = None
     with redis, suppress(RedisError):
-        worker = _Worker([doorbell.queue(redis)], connection=redis, serializer=JSONSerializer)
+        worker = _Worker(
+            [doorbell.queue(redis)],
+            connection=redis,
+            serializer=JSONSerializer,
+            worker_ttl=_WORKER_SECONDS,
+        )
         worker.work(logging_level="WARNING")
     return worker is not None and worker.asked_to_stop
 

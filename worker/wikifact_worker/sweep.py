@@ -27,12 +27,12 @@ class Sweep:
         model = clerk.embedder.model()
         with clerk.database.connect() as db:
             due = chores.wikis_with_work(db, model)
-        # With no job waiting, a wiki that is marked as rung has lost its job.
-        no_jobs = bool(due) and doorbell.queue(clerk.redis).is_empty()
+        waiting = doorbell.waiting(clerk.redis) if due else set()
         for wiki in due:
-            if no_jobs:
+            if wiki not in waiting:
+                # It may still be marked as rung, if its job went to a worker that then died.
                 doorbell.answer(clerk.redis, wiki)
-            doorbell.ring(clerk.redis, wiki)
+                doorbell.ring(clerk.redis, wiki)
         if due or clerk.worked_at > self._busy_at:
             self._busy_at = now
         elif clerk.settings.cleanup and model and now - self._busy_at >= IDLE_SECONDS:
