@@ -1,5 +1,6 @@
 """`wikifact eval faults`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +18,10 @@ def command(
     only: Annotated[
         list[str] | None, typer.Option(help="Only faults with this in their name; repeatable.")
     ] = None,
+    compose: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, help="Run in containers from this Compose file; repeatable."),
+    ] = None,
     judge: Annotated[
         Literal["scripted", "local"], typer.Option(help="local: the real judge, mistakes included.")
     ] = "scripted",
@@ -31,6 +36,7 @@ def command(
     """Break a scratch stack while clients write to it, and check that nothing was lost."""
     # Imported here, so that other commands start without them.
     from wikifact.settings import Settings
+    from wikifact_evals.faults import compose as containers
     from wikifact_evals.faults import processes
     from wikifact_evals.faults.faults import catalogue, deal
     from wikifact_evals.faults.run import Plan, run
@@ -38,9 +44,9 @@ def command(
     if requests < _FEWEST_A_ROUND * faults:
         raise typer.BadParameter(f"each fault needs {_FEWEST_A_ROUND} requests to land among")
     lease = lease or Settings.model_fields["lock_seconds"].default
-    stack = processes.running(judge, lease, Settings().console, logs)
-    with stack as target:
-        known = catalogue(target.services, False)
+    start = partial(containers.running, compose) if compose else processes.running
+    with start(judge, lease, Settings().console, logs) as target:
+        known = catalogue(target.services, containers=bool(compose))
         chosen = [fault for fault in known if any(word in fault.name for word in only or [""])]
         if not chosen:
             names = "; ".join(fault.name for fault in known)

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import copytree
@@ -49,7 +49,8 @@ class Processes:
         try:
             yield
         finally:
-            process.resume()
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
     def cut_off(self, service: str) -> NoReturn:
         raise ValueError(f"{service} is a process on a socket; only a container can be cut off")

@@ -56,7 +56,7 @@ def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: No
     with clients.running(plan.clients):
         try:
             for number, fault in enumerate(plan.faults):
-                if {"embedder", "redis"} & {*fault.victims}:
+                if {"embedder", "redis"} & {*fault.victims} or fault.act == "cut":
                     # Other faults may strike while the embedder is still loading its model.
                     eventually("the stack to be whole", lambda: is_ready(target), plan.patience)
                 share = orders[
@@ -71,7 +71,7 @@ def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: No
         except Stalled as stall:
             found[_RECOVERS].append(f"after {len(strikes)} whole rounds, {stall}")
         finally:
-            target.traps.release()
+            target.traps.clear()
     found["no request is refused"] = [sent.body["key"] for sent in records.sent if not sent.ids]
     check(Checker.at_rest)
     return Report(

@@ -61,6 +61,9 @@ class Striker:
                     self.records.pauses.append(Pause(caught.process, caught.wiki_id, mark))
                 else:
                     time.sleep(cut_seconds)
+            if caught:
+                turn = target.traps.turn_of(caught.process)
+                eventually("it to try its commit", lambda: not turn.exists(), self.patience, 0.05)
         else:
             if fault.act == "kill":
                 target.kill(*victims)

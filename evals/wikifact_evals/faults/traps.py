@@ -84,9 +84,14 @@ class Traps:
     def hold_if_armed(self, place: Place, caught: Caught) -> None:
         if self.disarm(place):
             note = self.folder / f"caught {caught.process} {caught.wiki_id}"
+            self.turn_of(caught.process).touch()
             note.touch()
             while note.exists():
                 time.sleep(0.02)
+
+    def turn_of(self, process: str) -> Path:
+        """Exists until the turn in which this process was caught is over."""
+        return self.folder / f"turn {process}"
 
     def caught(self) -> Caught | None:
         for note in self.folder.glob("caught *"):
@@ -97,3 +102,7 @@ class Traps:
     def release(self) -> None:
         for note in self.folder.glob("caught *"):
             note.unlink()
+
+    def clear(self) -> None:
+        for file in self.folder.iterdir():
+            file.unlink(missing_ok=True)

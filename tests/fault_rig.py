@@ -1,0 +1,69 @@
+"""The fault run's claims, judge, witness and checker, around workers in the test's own thread."""
+
+from contextlib import ExitStack, contextmanager
+from itertools import count
+
+from psycopg.conninfo import make_conninfo
+
+from rig import Rig
+from wikifact import service
+from wikifact.domain.inputs import Submission
+from wikifact.store.database import Database
+from wikifact_evals.faults.checker import Checker
+from wikifact_evals.faults.claims import Order, Statement
+from wikifact_evals.faults.judge import ScriptedJudge
+from wikifact_evals.faults.records import Records, Sent
+from wikifact_evals.faults.witness import Witness
+
+_wikis = count(1)
+
+
+@contextmanager
+def witnessed_workers(backing):
+    """Two workers, each with connections in its own name, and with no embedder."""
+    witness = Witness(backing.database_url)
+    witness.ask("install")
+    with ExitStack() as stack:
+        stack.callback(witness.ask, "remove")
+        redis = stack.enter_context(service.open_redis(backing))
+        workers = []
+        for name in ("one", "other"):
+            url = make_conninfo(backing.database_url, application_name=name)
+            database = stack.enter_context(Database(url, max_connections=3))
+            workers.append(Rig(backing, database, redis, ScriptedJudge(), "").without_embedder())
+        yield workers
+
+
+class WitnessedWiki:
+    def __init__(self, workers):
+        self.name = f"witnessed-{next(_wikis)}"
+        self.one, self.other = self.workers = [rig.beside(self.name) for rig in workers]
+        self.records, self.known = Records([self.name]), {}
+
+    def send(self, kind, setting, value, service="kavox", wording=0):
+        stated = Statement(service, setting, value)
+        order = Order(len(self.records.sent), self.name, kind, stated, wording)
+        self.records.sent.append(sent := Sent(self.name, order.body(self.known)))
+        self.send_again(sent)
+        return sent
+
+    def send_again(self, sent):
+        sent.ids.append(self.one.app.submit(self.name, Submission(**sent.body)).id)
+
+    def read_answers(self):
+        for sent in self.records.sent:
+            if not sent.ending and (view := self.one.app.request(self.name, sent.ids[0])).finished:
+                sent.saw_end(view.model_dump(), self.known)
+
+    def finish(self):
+        self.one.work()
+        self.read_answers()
+
+    def broken(self, checks=Checker.at_rest, db=None):
+        with self.one.database.connect() as own:
+            found = checks(Checker(db or own, self.records))
+        return {check: problems for check, problems in found.items() if problems}
+
+    def delete(self):
+        if self.records.sent:
+            self.one.app.delete(self.name)
