@@ -11,7 +11,6 @@ x-container: &container
 
 # A name without a value is passed on only if it is set.
 x-settings: &settings
-  WIKIFACT_ALLOWED_HOSTS:
   WIKIFACT_CALLS_PER_MINUTE:
   WIKIFACT_CLEANUP:
   WIKIFACT_CLEANUP_FACTS_PER_HOUR:
@@ -28,14 +27,6 @@ x-downloads: &downloads
   HF_HUB_DOWNLOAD_TIMEOUT:
   HF_HUB_ETAG_TIMEOUT:
   HF_HUB_OFFLINE:
-
-# The ports are the same inside and outside, so the addresses that commands print hold for both.
-x-listening: &listening
-  WIKIFACT_HOST: 0.0.0.0
-  WIKIFACT_PUBLISH_ON: ${WIKIFACT_PUBLISH_ON:-127.0.0.1}
-  WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
-  WIKIFACT_CONSOLE_PORT: ${WIKIFACT_CONSOLE_PORT:-8501}
-  WIKIFACT_CONSOLE_URL:
 
 x-wikifact: &wikifact
   <<: *container
@@ -160,26 +151,36 @@ services:
       test: [CMD, python, -m, wikifact_infra.probe, worker]
       start_period: 30m
 
-  # To let other machines in, set WIKIFACT_PUBLISH_ON, and leave `ports` as it is. The services
-  # learn from that variable that they must ask for tokens; they cannot see an edited address.
+  # To let other machines in, set WIKIFACT_PUBLISH_ON, and leave `ports` as it is. The gateway
+  # learns from that variable that it must ask for tokens; it cannot see an edited address.
   gateway:
     <<: *wikifact
     command: [python, -m, wikifact_gateway]
     environment:
-      <<: [*settings, *listening]
+      <<: *settings
+      WIKIFACT_HOST: 0.0.0.0
+      WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
+      WIKIFACT_PUBLISH_ON: ${WIKIFACT_PUBLISH_ON:-127.0.0.1}
+      WIKIFACT_ALLOWED_HOSTS:
+      WIKIFACT_CONSOLE_URL: http://127.0.0.1:${WIKIFACT_CONSOLE_PORT:-8501}/
     ports:
+      # The same inside and outside, so the addresses that commands print hold for both.
       - ${WIKIFACT_PUBLISH_ON:-127.0.0.1}:${WIKIFACT_PORT:-7777}:${WIKIFACT_PORT:-7777}
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -m, wikifact_infra.probe, gateway]
 
+  # The console stays on loopback. From another machine, reach it through an SSH tunnel.
   console:
     <<: *wikifact
     command: [python, -m, wikifact_console]
     environment:
-      <<: [*settings, *listening]
+      <<: *settings
+      WIKIFACT_HOST: 0.0.0.0
+      WIKIFACT_CONSOLE_PORT: ${WIKIFACT_CONSOLE_PORT:-8501}
+      WIKIFACT_PUBLISH_ON: 127.0.0.1
     ports:
-      - ${WIKIFACT_PUBLISH_ON:-127.0.0.1}:${WIKIFACT_CONSOLE_PORT:-8501}:${WIKIFACT_CONSOLE_PORT:-8501}
+      - 127.0.0.1:${WIKIFACT_CONSOLE_PORT:-8501}:${WIKIFACT_CONSOLE_PORT:-8501}
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -m, wikifact_infra.probe, console]

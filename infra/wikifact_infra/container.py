@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,29 +20,19 @@ def environment(given: Mapping[str, str], folder: Path = passwords.FOLDER) -> di
     for server, (name, url) in _URLS.items():
         if not given.get(name) and (folder / server).exists():
             variables[name] = url.format(quote(passwords.read(folder, server), safe=""))
-    address = _address(given.get("WIKIFACT_PUBLISH_ON", ""))
     # Worked out from the address that the ports are published on, so that the two cannot disagree.
     # A name in WIKIFACT_ALLOWED_HOSTS means that a proxy brings other machines to loopback.
-    private = address is not None and address.is_loopback
+    private = _is_loopback(given.get("WIKIFACT_PUBLISH_ON", ""))
     proxied = bool(given.get("WIKIFACT_ALLOWED_HOSTS", "").strip())
     variables["WIKIFACT_PUBLISHED_ON_LOOPBACK"] = str(private and not proxied).lower()
-    port = given.get("WIKIFACT_CONSOLE_PORT")
-    if address and port and not given.get("WIKIFACT_CONSOLE_URL"):
-        variables["WIKIFACT_CONSOLE_URL"] = f"http://{_as_host(address)}:{port}"
     return variables
 
 
-def _address(text: str) -> IPv4Address | IPv6Address | None:
+def _is_loopback(address: str) -> bool:
     try:
-        return ip_address(text.strip("[]"))
+        return ip_address(address.strip("[]")).is_loopback
     except ValueError:
-        return None
-
-
-def _as_host(address: IPv4Address | IPv6Address) -> str:
-    if address.is_unspecified:
-        return "localhost"
-    return f"[{address}]" if address.version == 6 else str(address)
+        return False
 
 
 def main(command: list[str]) -> None:

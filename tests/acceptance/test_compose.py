@@ -135,14 +135,13 @@ def test_down_and_up_keep_data_passwords_and_models_and_seed_no_second_demo(proj
     assert "demo" not in [wiki["name"] for wiki in rest.get("wikis").json()["wikis"]]
 
 
-@pytest.mark.parametrize("service", ["gateway", "console"])
 @pytest.mark.parametrize(
     "wider", [{"WIKIFACT_PUBLISH_ON": "0.0.0.0"}, {"WIKIFACT_ALLOWED_HOSTS": "wiki.example"}]
 )
-def test_letting_other_machines_in_is_refused_without_tokens(project, service, wider):
+def test_letting_other_machines_in_is_refused_without_tokens(project, wider):
     # `run` publishes no port, and `timeout` ends a service that wrongly starts.
-    command = ("timeout", "60", "python", "-m", f"wikifact_{service}")
-    result = project.attempt("run", "--rm", "--no-deps", "-T", service, *command, **wider)
+    command = ("timeout", "60", "python", "-m", "wikifact_gateway")
+    result = project.attempt("run", "--rm", "--no-deps", "-T", "gateway", *command, **wider)
     assert result.returncode == 78
     assert "token create" in result.stdout + result.stderr
 

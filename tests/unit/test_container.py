@@ -57,15 +57,6 @@ def test_only_loopback_does_without_tokens(monkeypatch, tmp_path, given, needs_t
     assert settings.exposed == needs_tokens
 
 
-@pytest.mark.parametrize(
-    ("address", "host"),
-    [("127.0.0.1", "127.0.0.1"), ("0.0.0.0", "localhost"), ("[::1]", "[::1]")],
-)
-def test_the_console_is_found_where_it_is_published(monkeypatch, tmp_path, address, host):
-    given = {"WIKIFACT_PUBLISH_ON": address, "WIKIFACT_CONSOLE_PORT": "9001"}
-    assert settings_with(monkeypatch, tmp_path, **given).console_url == f"http://{host}:9001"
-
-
 def test_the_probe_names_a_gateway_that_does_not_answer(monkeypatch):
     monkeypatch.setenv("WIKIFACT_PORT", str(free_port()))
     assert probe.fault("gateway").startswith("/healthz does not answer")
@@ -75,8 +66,9 @@ def test_the_services_are_told_the_address_that_they_are_published_on():
     for name in ("gateway", "console"):
         service = compose_service(name)
         (ports,) = service["ports"]
-        assert ports.startswith("${WIKIFACT_PUBLISH_ON:-127.0.0.1}:")
-        assert ports.startswith(service["environment"]["WIKIFACT_PUBLISH_ON"])
+        address = service["environment"]["WIKIFACT_PUBLISH_ON"]
+        assert address in ("127.0.0.1", "${WIKIFACT_PUBLISH_ON:-127.0.0.1}")
+        assert ports.startswith(f"{address}:")
 
 
 def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
@@ -87,7 +79,7 @@ def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
     of_clients = {"home", "url", "token", "console"}
     set_by_the_image = {"cache", "database_url", "redis_url", "published_on_loopback"}
     shared = Settings.model_fields.keys() - of_clients - set_by_the_image
-    assert {f"WIKIFACT_{name.upper()}" for name in shared} <= passed["gateway"]
+    assert {f"WIKIFACT_{name.upper()}" for name in shared} <= passed["gateway"] | passed["console"]
 
 
 def test_the_build_is_given_every_package_of_the_wheel():
