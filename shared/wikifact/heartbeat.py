@@ -52,7 +52,9 @@ class Heartbeat:
                 self._redis.delete(self._key)
 
     def _beat(self) -> None:
+        # Read once, since `report` changes it from another thread.
+        health = self._health
         # A replica that is still starting does not hide one that serves.
         with suppress(RedisError):
-            pulse = self._health.model_dump_json()
-            self._redis.set(self._key, pulse, ex=_EXPIRY_SECONDS, nx=not self._health.ready)
+            pulse = health.model_dump_json()
+            self._redis.set(self._key, pulse, ex=_EXPIRY_SECONDS, nx=not health.ready)

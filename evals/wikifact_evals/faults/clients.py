@@ -64,7 +64,7 @@ class Clients:
         )
         with http, suppress(_Stopped):
             while not self._stopped.is_set():
-                under_way = []
+                under_way: list[Sent] = []
                 with suppress(queue.Empty):
                     while len(under_way) < _AT_ONCE:
                         under_way.append(self._send(http, self._orders.get(timeout=0.1)))
