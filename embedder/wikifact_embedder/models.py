@@ -23,9 +23,7 @@ class Models:
     def __init__(self, settings: Settings) -> None:
         self._encoder = load("encoder", settings.embedding_model, settings)
         self._reranker: Model | None = None
-        [probe] = self._encoder.run("query", ["ready"], None)
-        # Vectors are compared only with others of the same name.
-        self.name = f"{settings.embedding_model} ({len(probe)} dimensions)"
+        self.name = full_name(settings.embedding_model, self._encoder)
         # Plain search does not wait for the reranker.
         threading.Thread(target=self._load_reranker, args=(settings,), daemon=True).start()
 
@@ -47,6 +45,12 @@ class Models:
             self._reranker = load("reranker", settings.rerank_model, settings)
         except Unavailable as error:
             log.warning("Deep search is off: %s", error)
+
+
+def full_name(name: str, encoder: Model) -> str:
+    """Vectors are compared only with others of the same full name."""
+    [probe] = encoder.run("query", ["ready"], None)
+    return f"{name} ({len(probe)} dimensions)"
 
 
 def load(kind: Kind, name: str, settings: Settings) -> Model:

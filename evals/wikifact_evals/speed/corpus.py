@@ -1,0 +1,103 @@
+"""Seeded, varied facts, and distinct queries about them."""
+
+import random
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, islice
+from pathlib import Path
+
+_GRAMMAR = tomllib.loads(Path(__file__).with_name("grammar.toml").read_text(encoding="utf-8"))
+_WORDS = {name: re.split(r",\s+", words) for name, words in _GRAMMAR["words"].items()}
+# Some words are far commoner than others, as in real text.
+_WEIGHTS = {
+    name: list(accumulate(1 / (rank + 8) for rank in range(len(words))))
+    for name, words in _WORDS.items()
+}
+_PHRASES = {
+    "part": ["{thing} {kind}", "{thing} {thing2} {kind}", "{name} {kind}"],
+    "team": ["the {thing} team", "the {city} team", "team {name}"],
+    "vendor": ["{name} Labs", "{name} Cloud", "{name}"],
+    "path": ["src/{thing}/{verb}_{thing2}.{extension}", "{thing}/{field}.{extension}"],
+    "function": ["{verb}_{thing}()", "{verb}_{thing}_{field}()"],
+    "column": ["{thing}_{field}"],
+    "CONSTANT": ["{thing}_{limit}", "{thing}_{verb}_{limit}"],
+    "error": ["{fault}Error"],
+    "duration": ["{count} {time_unit}"],
+    "size": ["{count} {size_unit}"],
+    "percent": ["{count}%"],
+    "version": ["{count}.{count2}"],
+    "ticket": ["OPS-{number}"],
+    "name": ["{syllable}{syllable2}", "{syllable}{syllable2}{syllable3}"],
+}
+_RANGES = {"count": (2, 90), "number": (100, 9_999), "port": (1_024, 49_151), "year": (2012, 2026)}
+_CASES: dict[str, Callable[[str], str]] = {"name": str.capitalize, "CONSTANT": str.upper}
+# Of the queries: about a fact that the wiki lacks, and cut down to keywords.
+_UNANSWERED, _TERSE = 0.2, 0.25
+_TERSE_WORD = 4
+
+
+@dataclass(frozen=True)
+class Item:
+    fact: str
+    question: str
+
+
+class _Slots(dict[str, str]):
+    """Draws each slot once, so that a fact and its question agree."""
+
+    def __init__(self, draw: random.Random) -> None:
+        self._draw = draw
+
+    def __missing__(self, slot: str) -> str:
+        name = slot.rstrip("23")
+        if name in _WORDS:
+            [value] = self._draw.choices(_WORDS[name], cum_weights=_WEIGHTS[name])
+        elif name in _RANGES:
+            value = str(self._draw.randint(*_RANGES[name]))
+        else:
+            value = self._draw.choice(_PHRASES[name]).format_map(_Slots(self._draw))
+        self[slot] = _CASES.get(name, str)(value)
+        return self[slot]
+
+
+class Corpus:
+    """A wiki of any size holds the first of these facts. No query is given out twice."""
+
+    def __init__(self, count: int) -> None:
+        self._known = list(islice(items("facts"), count))
+        self._unknown = items("unknown")
+        self._draw = random.Random("queries")
+        self._taken: set[str] = set()
+        self.texts = [item.fact for item in self._known]
+
+    def queries(self, size: int, count: int) -> list[str]:
+        return list(islice(self.endless_queries(size), count))
+
+    def endless_queries(self, size: int) -> Iterator[str]:
+        while True:
+            query = self._known[self._draw.randrange(size)].question
+            # A small wiki runs out of questions.
+            if query in self._taken or self._draw.random() < _UNANSWERED:
+                query = next(self._unknown).question
+            if self._draw.random() < _TERSE:
+                query = " ".join(word for word in query.split() if len(word) >= _TERSE_WORD)
+            if query and query not in self._taken:
+                self._taken.add(query)
+                yield query
+
+
+def items(seed: str) -> Iterator[Item]:
+    """Distinct facts, without end."""
+    draw, seen = random.Random(seed), set()
+    while True:
+        statement, question = draw.choice(_GRAMMAR["facts"])
+        ending = draw.choice(_GRAMMAR["endings"]) if draw.random() < 0.5 else ""
+        slots = _Slots(draw)
+        fact = (statement + ending).format_map(slots) + "."
+        if not statement.startswith("{function}"):
+            fact = fact[0].upper() + fact[1:]
+        if fact not in seen:
+            seen.add(fact)
+            yield Item(fact, question.format_map(slots))
