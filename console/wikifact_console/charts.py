@@ -37,11 +37,11 @@ def cost(activity: Activity) -> None:
 def _bars(activity: Activity, series: list[dict[str, Any]], axis: dict[str, Any], alt: str) -> None:
     spec = {
         "animation": False,
-        "grid": {"left": 4, "right": 12, "top": 10, "bottom": 52},
+        "grid": {"left": 4, "right": 12, "top": 10, "bottom": 34},
         "legend": {"bottom": 0, "left": 0, "icon": "circle", "itemWidth": 9, "itemGap": 12},
         "tooltip": {"trigger": "axis"},
         "xAxis": {"type": "category", "data": [f"{day:%b} {day.day}" for day in activity.days]},
         "yAxis": {"type": "value", "splitNumber": 3, **axis},
         "series": [{**one, "type": "bar", "stack": "day", "barMaxWidth": 24} for one in series],
     }
-    st.echarts_chart(spec, height=220, renderer="svg", alt=alt)
+    st.echarts_chart(spec, height=210, renderer="svg", alt=alt)

@@ -75,7 +75,7 @@ def _sidebar(visit: Visit, wikis: list[str], current: Entry) -> None:
             chosen = st.selectbox("Wiki", wikis, index, key=f"wiki of {visit.wiki}")
             if chosen not in (None, visit.wiki):
                 Visit(visit.app, str(chosen)).go(current.path)
-        with st.container(gap="xxsmall"):
+        with st.container(gap="xsmall"):
             for entry in VIEWS:
                 if visit.may(entry.role):
                     st.page_link(

@@ -19,6 +19,7 @@ _QUESTIONS = {
     "search_repair": "Is the query about this fact?",
     "list_claims": "Which facts does the document state?",
 }
+_REMARKS = ("score", "reason")
 _ITEMS = 50
 
 
@@ -42,14 +43,19 @@ def _event(visit: Visit, entry: TraceEntry, claim: str | None) -> Html:
         answer["matches"] = f"{len(matches)} of {len(candidates)}"
     # The claim is the page's title, and would be repeated under every question.
     fields |= {k: _value(visit, v) for k, v in shown.items() if v and v != claim}
-    fields |= {k: tag("b", _value(visit, v)) for k, v in answer.items() if v not in ("", [], None)}
+    for name in sorted(answer, key=_REMARKS.__contains__):
+        if answer[name] not in ("", [], None):
+            said = _value(visit, answer[name])
+            fields["answer" if name == "yes" else name] = (
+                said if name in _REMARKS else tag("b", said)
+            )
     step = entry.step.replace("_", " ")
     return tag(
         f"div.event.{'warn' if unsure else 'info' if entry.question else 'plain'}",
         tag("h3", _QUESTIONS.get(entry.question or "", step.capitalize())),
         pieces.meta(
             f"step: {step}" if entry.question else None,
-            f"answered by {entry.judge}" if entry.judge else "no judge",
+            f"judge: {entry.judge}" if entry.judge else "no judge",
             pieces.duration(entry.seconds) if entry.question else None,
             tag("span.badge.warn", "unsure") if unsure else None,
         ),

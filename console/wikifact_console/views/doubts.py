@@ -33,10 +33,11 @@ def _dispute(visit: Visit, fact: Fact, rivals: list[Fact]) -> None:
         for column, (side, _) in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
             retires = f"Retires {pieces.count(len(side.rivals), 'rival fact')}"
             key = f"keep {side.id} in {fact.id}"
-            if column.button("Keep this", key=key, help=retires, width="stretch"):
+            if column.button("Keep this", key=key, help=retires, icon=":material/check:"):
                 kept = side.id, Keep(keep="this")
     with st.container(horizontal=True, vertical_alignment="center"):
-        show(pieces.meta(rows.with_links(visit, fact.reason)))
+        why = fact.doubts.get("disputed", "").partition(": ")[2] or "they may contradict each other"
+        show(tag("span.dot.warn.muted", pieces.sentence(why)))
         label = "Keep both" if len(fact.rivals) == 1 else "Keep all"
         if visit.may("admin") and st.button(label, key=f"keep both {fact.id}"):
             kept = fact.id, Keep(keep="both")
@@ -66,5 +67,5 @@ def _case(visit: Visit, fact: Fact, wording: Content) -> Html:
     return tag(
         "div.stack.case",
         tag("h3", rows.fact_link(visit, fact.id, wording)),
-        rows.evidence(newest) if newest else pieces.meta(fact.source),
+        rows.evidence(newest) if newest else pieces.meta(f"No quote: it is {fact.source}."),
     )

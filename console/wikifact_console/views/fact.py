@@ -1,5 +1,7 @@
 """One fact: what it says, why it is believed, how it changed, and what hangs on it."""
 
+from itertools import pairwise
+
 import streamlit as st
 
 from wikifact.domain.facts import Fact
@@ -28,10 +30,11 @@ def draw(visit: Visit, fact_id: str) -> None:
         reason = [f"{fact.status.title()}: ", rows.with_links(visit, fact.reason)]
         show(pieces.notice(pieces.tone_of(fact.status), reason))
     decisions.buttons(visit, fact)
+    if fact.rivals or fact.replaced_by:
+        show(_related(visit, fact))
     left, right = st.columns([3, 2], gap="large")
     with left:
-        show(_evidence(fact), _related(visit, fact))
-        show(_history(visit, fact))
+        show(_evidence(fact), _history(visit, fact))
     with right:
         show(_confidence(fact), _aliases(fact))
     _graph(visit, fact)
@@ -71,17 +74,18 @@ def _related(visit: Visit, fact: Fact) -> Html:
 
 def _confidence(fact: Fact) -> Html:
     steps = confidence.steps(fact)
-    # Far down a long list of evidence, each further piece adds next to nothing.
-    steps[_SHOWN:-2] = []
+    reached = [0.0, *(round(step.reached, 2) for step in steps)]
     lines = [
         tag(
             "div.row.two",
             tag("div", tag("div.clamp", step.what), pieces.meta(step.how)),
-            tag("div.aside", pieces.meter(step.reached)),
+            tag("div", tag("span.figure", f"{after - before:+.2f}".replace("-", "−"))),
         )
-        for step in steps
+        for step, (before, after) in zip(steps, pairwise(reached), strict=True)
     ]
-    total = tag("div.row.two", tag("b", "Confidence"), tag("b.figure", f"{fact.confidence:.2f}"))
+    # Far down a long list of evidence, each further piece adds next to nothing.
+    lines[_SHOWN:-2] = []
+    total = tag("div.row.two", tag("b", "Confidence"), tag("b", pieces.meter(fact.confidence)))
     return join(tag("h2", "How sure, and why"), tag("div", lines, total))
 
 

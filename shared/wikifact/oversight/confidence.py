@@ -33,8 +33,10 @@ def steps(fact: Fact) -> list[Step]:
             reference.source == earlier.source or reference.quote == earlier.quote
             for earlier in bare.evidence
         )
+        first = not (bare.evidence or fact.premises)
         bare.evidence.append(reference)
         how = "same source or words as above; counts once" if repeats else _weighed(reference)
+        how += "" if first or repeats else "; half of that, of what is left"
         found.append(Step(reference.ref, how, confidence.own_confidence(bare)))
     own = confidence.own_confidence(fact)
     if fact.doubts:
