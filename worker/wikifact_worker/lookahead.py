@@ -22,7 +22,7 @@ from wikifact_worker.judges.memory import Memory
 from wikifact_worker.judges.questions import A, Judge, JudgeUnavailable, Question
 from wikifact_worker.ledger import StoreLedger
 from wikifact_worker.pipeline.case import Rejected
-from wikifact_worker.rehearsal import Forecast, Rehearsal, Wording
+from wikifact_worker.rehearsal import Forecast, Redraft, Rehearsal, Wording
 
 log = logging.getLogger(__name__)
 
@@ -112,15 +112,14 @@ class Lookahead:
         forecast.claimed.set_result(own)
         claimed = [wording for other in earlier for wording in other.claimed.result()]
 
-        def play(position: int, wording: Wording) -> list[str]:
+        def play(position: int, wording: Wording) -> list[Redraft]:
             plays[wording.text].check()
             return plays[wording.text].judge_among(wording, claimed + own[:position])
 
         written = together([partial(play, *numbered) for numbered in enumerate(own)])
-        reworded = {text for texts in written for text in texts} - plays.keys()
-        forecast.drafted.set_result([rehearsal.wording(text) for text in sorted(reworded)])
-        if drafted := [wording for other in earlier for wording in other.drafted.result()]:
-            together([partial(plays[wording.text].meet, wording, drafted) for wording in own])
+        forecast.drafted.set_result([draft for drafts in written for draft in drafts])
+        if drafted := [draft for other in earlier for draft in other.drafted.result()]:
+            together([partial(part.meet_redrafts, text, drafted) for text, part in plays.items()])
 
     def _spawn(self, request: Request, task: Callable[[], T]) -> Future[T]:
         """A daemon thread, since a worker that is told to stop need not wait for a guess."""

@@ -1,8 +1,9 @@
 """Plays a waiting claim through the pipeline, to learn its questions. Nothing is written."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +34,7 @@ from wikifact_worker.pipeline.scope_match import CANDIDATES
 
 T = TypeVar("T")
 # More than the pipeline looks at, since commits reorder a claim's neighbours.
-_NEAR = 2 * CANDIDATES
+_STORED, _COMING = 3 * CANDIDATES, 4 * CANDIDATES
 # No writer has this number, so a rehearsal could not commit if it tried.
 _NO_FENCE = -1
 
@@ -46,12 +47,19 @@ class Wording:
     vector: Embedding | None
 
 
+@dataclass(frozen=True)
+class Redraft:
+    text: str
+    # The claim and the fact that it was made from.
+    sources: tuple[str, str]
+
+
 @dataclass
 class Forecast:
     """What one request will write: first as it was claimed, then as it was drafted."""
 
     claimed: Future[list[Wording]] = field(default_factory=Future)
-    drafted: Future[list[Wording]] = field(default_factory=Future)
+    drafted: Future[list[Redraft]] = field(default_factory=Future)
 
 
 class _Unasked(Exception):
@@ -75,8 +83,6 @@ class Rehearsal:
     request: Request
     # A part that is not filed yet has only this.
     payload: dict[str, Any] | None = None
-    # A text that is less like the claim than this will not be among its neighbours.
-    floor: float = -1
 
     def check(self) -> Claim | Verdict:
         return self._play(claim_check)
@@ -88,31 +94,32 @@ class Rehearsal:
     def wording(self, text: str) -> Wording:
         return Wording(text, self.embedder.documents([text])[0])
 
-    def judge_among(self, own: Wording, earlier: list[Wording]) -> list[str]:
-        """Ask all that its turn will ask, and return the texts that it would write."""
+    def judge_among(self, own: Wording, earlier: list[Wording]) -> list[Redraft]:
+        """Ask all that its turn will ask, and return the new versions that it may write."""
         stored = self._play(
             lambda case: hybrid.neighbours(
-                case.db, case.changes.wiki, own.text, own.vector, "latest", _NEAR
+                case.db, case.changes.wiki, own.text, own.vector, "latest", _STORED
             )
         )
-        if len(stored) == _NEAR:
-            self.floor = min(near.similarity or -1 for near in stored)
-        drafts = self.meet(own, earlier, [near.fact.text for near in stored])
-        return drafts + self._play(_written)
-
-    def meet(self, own: Wording, earlier: list[Wording], stored: Sequence[str] = ()) -> list[str]:
-        """Ask how the claim stands to the nearest of the texts that are not facts yet.
-
-        Return its drafts for those that it would change.
-        """
-        nearest = sorted(earlier, key=lambda other: -_similarity(own, other))[:_NEAR]
-        coming = [other.text for other in nearest if _similarity(own, other) >= self.floor]
-        shown = tuple(map(Candidate, [*coming, *stored]))
+        # A text that is less like the claim than all of these will not be among its neighbours.
+        floor = min(near.similarity or -1 for near in stored) if len(stored) == _STORED else -1
+        nearest = sorted(earlier, key=lambda other: -_similarity(own, other))[:_COMING]
+        coming = [other.text for other in nearest if _similarity(own, other) >= floor]
+        shown = tuple(map(Candidate, [*coming, *(near.fact.text for near in stored)]))
         matches = self._ask(MatchScope(own.text, shown)).matches if shown else ()
+        met = self._meet(own.text, [coming[n] for n in matches if n < len(coming)])
+        return met + self._play(partial(_written, own.text))
+
+    def meet_redrafts(self, claim: str, earlier: list[Redraft]) -> None:
+        inherit = partial(self.memory.inherit, claim)
+        self._meet(claim, [draft.text for draft in earlier if inherit(draft.text, draft.sources)])
+
+    def _meet(self, claim: str, coming: list[str]) -> list[Redraft]:
+        """Ask how the claim stands to texts that are not facts yet."""
         return [
-            self._ask(Draft(own.text, text)).text
-            for text in (coming[n] for n in matches if n < len(coming) and coming[n] != own.text)
-            if self._ask(Relate(text, own.text)).relation in ("contradict", "refine")
+            Redraft(self._ask(Draft(claim, text)).text, (claim, text))
+            for text in coming
+            if text != claim and self._ask(Relate(text, claim)).relation in ("contradict", "refine")
         ]
 
     def _ask(self, question: Question[A]) -> A:
@@ -138,9 +145,13 @@ class Rehearsal:
             return steps(case)
 
 
-def _written(case: Case) -> list[str]:
+def _written(claim: str, case: Case) -> list[Redraft]:
     weigh(case)
-    return [fact.text for fact in case.changes.changed() if fact.id in case.changes.before]
+    return [
+        Redraft(case.changes[fact_id].text, (claim, before.text))
+        for fact_id, before in case.changes.before.items()
+        if case.changes[fact_id].text != before.text
+    ]
 
 
 def _similarity(one: Wording, other: Wording) -> float:

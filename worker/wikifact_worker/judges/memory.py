@@ -37,6 +37,16 @@ class Memory:
             self._answers[key] = timed(judge, question)
         return cast(tuple[A, float], self._answers[key])
 
+    def inherit(self, claim: str, draft: str, sources: tuple[str, ...]) -> bool:
+        """Return whether the claim may be about the same thing as a draft made from these texts.
+
+        A draft adds nothing to its sources, so the answers for them stand for it.
+        """
+        known = [self._scopes[claim, text] for text in sources if (claim, text) in self._scopes]
+        if not known:
+            return False
+        return self._scopes.setdefault((claim, draft), max(known, key=lambda scope: scope[0]))[0]
+
     def _scope(self, judge: Judge, question: MatchScope) -> tuple[ScopeAnswer, float]:
         claim = question.claim
         new = {c.text: c for c in question.candidates if (claim, c.text) not in self._scopes}
