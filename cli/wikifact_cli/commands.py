@@ -44,11 +44,16 @@ def wikifact(
     """A wiki of facts with evidence that corrects itself, served to agents over MCP."""
 
 
-def mcp() -> None:
+def mcp(
+    tools: Annotated[str, typer.Option(help="The set of tools: default or pages.")] = "default",
+) -> None:
     """Serve the MCP tools over stdio, as a client of the running gateway."""
+    # Before the imports: a native library can write to descriptor 1.
+    wire = os.dup(1)
+    os.dup2(2, 1)
     from wikifact_cli.stdio import serve
 
-    serve(os.dup(1))
+    serve(wire, tools)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -69,6 +74,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "scan": scan.command,
     "learn": learn.command,
     "connect": connect.command,
+    "options": pages.editing.wiki_options,
     "mcp": mcp,
     "bench": bench.command,
 }

@@ -53,12 +53,13 @@ def add(
 def close(
     gap: Annotated[str, typer.Argument(help="The gap's id.")],
     fact: Annotated[str | None, typer.Option(help="Id of the fact that answers it.")] = None,
+    page: Annotated[str | None, typer.Option(help="The page that answers it.")] = None,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Close it with no answer.")] = False,
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Close a gap with the fact that answers it, or dismiss it."""
-    closing = build(Closing, {"fact": fact, "dismiss": dismiss})
+    """Close a gap with the fact or page that answers it, or dismiss it."""
+    closing = build(Closing, {"fact": fact, "page": page, "dismiss": dismiss})
     with Client() as client:
         options.show(calls.close_gap(client, wiki, gap, closing), as_json, _gap_text)
 
@@ -70,11 +71,13 @@ def _page_text(page: GapPage) -> str:
 
 def _gap_text(gap: Gap) -> str:
     state = "answerable" if gap.answerable else gap.status
-    by = f" by {gap.closed_with}" if gap.closed_with else ""
+    closer = f"[[{gap.closed_with_page}]]" if gap.closed_with_page else gap.closed_with
+    by = f" by {closer}" if closer else ""
     lines = [
         f"[{gap.id}] {gap.query}"
         f" ({state}{by} | asked {gap.count}× | last {gap.last_asked_at:%Y-%m-%d})",
         *(f"also: {wording}" for wording in gap.rewordings),
         *([render.fact_line(gap.answer)] if gap.answer else []),
+        *map(render.page_line, gap.pages),
     ]
     return "\n  ".join(map(render.inert, lines))

@@ -1,24 +1,49 @@
 """The MCP tools over standard input and output, as a client of the gateway."""
 
 import os
+from collections.abc import Callable
+from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
 
 from wikifact.client import Client
+from wikifact.errors import InvalidInput
 from wikifact_gateway.mcp_server import create_server
-from wikifact_gateway.tools import DEFAULT_TOOLS
+from wikifact_gateway.toolset import Toolset
+
+# A set of tools, and what they call. Each is imported only when it is asked for.
+Served = tuple[Toolset[Any], Any]
 
 
-def serve(wire: int) -> None:
+def _default(client: Client) -> Served:
+    from wikifact_gateway.tools import DEFAULT_TOOLS
+
+    return DEFAULT_TOOLS, client
+
+
+def _pages(client: Client) -> Served:
+    from wikifact.pages.client import PageClient
+    from wikifact_gateway.page_tools import PAGE_TOOLS
+
+    return PAGE_TOOLS, PageClient(client)
+
+
+TOOLSETS: dict[str, Callable[[Client], Served]] = {"default": _default, "pages": _pages}
+
+
+def serve(wire: int, tools: str = "default") -> None:
     """`wire` is the descriptor that carries the protocol, and nothing else."""
+    if tools not in TOOLSETS:
+        raise InvalidInput(f"--tools must be one of {', '.join(TOOLSETS)}")
 
     async def run() -> None:
         with (
             Client(patience=0) as client,
             os.fdopen(wire, "w", encoding="utf-8", newline="\n") as output,
         ):
-            server = create_server(DEFAULT_TOOLS, lambda _: client)
+            toolset, backend = TOOLSETS[tools](client)
+            server = create_server(toolset, lambda _: backend)
             async with stdio_server(stdout=anyio.wrap_file(output)) as (reader, writer):
                 await server.run(reader, writer, server.create_initialization_options())
 

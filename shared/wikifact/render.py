@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from wikifact.domain.text import one_line
-from wikifact.domain.views import FactDetail, FactView, RequestView, SearchResult
+from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
 
 _SOURCE_CHARS = 48
 _QUOTE_CHARS = 300
@@ -21,7 +21,14 @@ def search_result(result: SearchResult) -> str:
     lines += map(fact_line, result.hits)
     if not result.hits and result.wikis is None:
         lines.append("No facts found. When you learn the answer, submit it with evidence.")
+    if result.page:
+        lines.append(page_line(result.page) + " (prose, not evidence; read_page has it)")
     return "\n".join(lines)
+
+
+def page_line(page: PagePointer) -> str:
+    summary = f": {_cut(page.summary)}" if page.summary else ""
+    return inert(f"page [[{page.slug}]] {_cut(page.title)}{summary}")
 
 
 def fact_line(fact: FactView) -> str:

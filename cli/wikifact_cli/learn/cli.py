@@ -1,5 +1,6 @@
 """`wikifact learn`."""
 
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ import typer
 from pydantic import BaseModel
 
 from wikifact.client import Client
+from wikifact.domain.validation import build
 from wikifact.drafts import client as drafts
 from wikifact.drafts.models import DraftList, NewDraft
 from wikifact.errors import InvalidInput
@@ -29,6 +31,9 @@ def command(
         typer.Argument(help="Claude Code transcripts. Default: those of this project."),
     ] = None,
     wiki: Wiki = DEFAULT_WIKI,
+    page: Annotated[
+        str | None, typer.Option(metavar="SLUG", help="Let them wait for a page, as _pending-SLUG.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the sorting, and keep nothing.")
     ] = False,
@@ -36,11 +41,17 @@ def command(
 ) -> None:
     """Keep the user's corrections as drafts, for a person to apply or dismiss."""
     found = [new for path in transcripts for new in drafts_in(path)] if transcripts else _project()
+    if page:
+        aimed = {"target": "page", "page": page}
+        found = [n if n.target == "noise" else build(NewDraft, dict(n) | aimed) for n in found]
     if dry_run:
         options.show(Preview(drafts=found), as_json, _preview)
         return
     with Client() as client:
         added = drafts.keep(client, wiki, found)
+        for draft in added.drafts:
+            if draft.request_id:
+                client.request(wiki, draft.request_id, math.inf)
     options.show(added, as_json, lambda kept: _report(kept, len(found), wiki))
 
 
@@ -65,6 +76,8 @@ def _report(added: DraftList, found: int, wiki: str) -> str:
     counts = Counter(draft.target for draft in added.drafts)
     lines = [describe(draft) for draft in added.drafts if draft.target != "noise"]
     advice = f" Apply one with `wikifact drafts apply ID --wiki {wiki}`." if lines else ""
+    if counts["page"]:
+        advice = f" {counts['page']} wait for `wikifact pages accept`."
     summary = (
         f"Corrections: {found} (wiki {counts['wiki']}, note {counts['note']},"
         f" noise {counts['noise']}, seen before {found - len(added.drafts)})."

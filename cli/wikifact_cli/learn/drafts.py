@@ -44,17 +44,20 @@ def apply(
     wiki: Wiki = DEFAULT_WIKI,
     text: Annotated[str | None, typer.Option(help="A better wording.")] = None,
     target: Annotated[str | None, typer.Option(help="wiki or note.")] = None,
+    page: Annotated[
+        str | None, typer.Option(metavar="SLUG", help="Let it wait for a page, as _pending-SLUG.")
+    ] = None,
     file: Annotated[
         Path | None, typer.Option(help="For a note. Default: the project's AGENTS.md or CLAUDE.md.")
     ] = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
     as_json: Json = False,
 ) -> None:
-    """Submit a wiki draft to the judge, or append a note to the project's instructions."""
+    """Submit a wiki draft to the judge, append a note to the instructions, or aim it at a page."""
     # Here, so that the other commands start without the secret scanner.
     from wikifact.safety.secrets import mask
 
-    asked = build(Application, {"text": text and mask(text), "target": target})
+    asked = build(Application, {"text": text and mask(text), "target": target, "page": page})
     written = ""
     with Client() as client:
         draft = drafts.get(client, wiki, draft_id)
@@ -82,6 +85,8 @@ def dismiss(draft_id: DraftId, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False)
 
 def describe(draft: Draft) -> str:
     state = "" if draft.status == "open" else f", {draft.status}"
+    if draft.page and draft.taken:
+        state = f", waits in {draft.place}"
     lines = [
         f"[{draft.id}] {draft.target}{state}: {draft.text}",
         f'said {draft.observed_at:%Y-%m-%d}: "{draft.quote}" ({draft.learned_from})',
@@ -101,4 +106,6 @@ def _verdict(applied: Applied) -> str:
     lines = [render.request(applied.request)] if applied.request else []
     if applied.draft.status == "open":
         lines.append(f"Draft {applied.draft.id} stays open: reword it with --text, or dismiss it.")
+    elif applied.draft.page:
+        lines.append(f"`wikifact pages accept {applied.draft.page}` moves it into the page.")
     return "\n".join(lines)

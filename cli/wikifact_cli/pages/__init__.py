@@ -1,3 +1,29 @@
+"""`wikifact pages`."""
+
+from collections.abc import Callable
+
 import typer
 
-app = typer.Typer()
+from wikifact_cli.pages import editing, reading, syncing
+
+app = typer.Typer(no_args_is_help=True, help="Read, edit, lint and export Markdown pages.")
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "list": reading.listing,
+    "search": reading.search,
+    "read": reading.read,
+    "backlinks": reading.backlinks,
+    "history": reading.history,
+    "guide": reading.guide,
+    "lint": reading.lint,
+    "conflicts": reading.conflicts,
+    "propose": editing.propose,
+    "write": editing.write,
+    "revert": editing.revert,
+    "accept": editing.accept,
+    "settle": editing.settle,
+    "export": syncing.export,
+    "reindex": syncing.reindex,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)

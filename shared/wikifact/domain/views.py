@@ -36,8 +36,16 @@ class Hit(FactView):
     relevant: bool = True
 
 
+class PagePointer(BaseModel):
+    slug: str
+    title: str
+    summary: str | None = None
+
+
 class SearchResult(BaseModel):
     hits: list[Hit]
+    # A page that clearly answers the query.
+    page: PagePointer | None = None
     keyword_only: bool = False
     notice: str | None = None
     # The wikis that exist, when the one searched does not.

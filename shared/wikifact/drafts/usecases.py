@@ -7,9 +7,12 @@ from pydantic import TypeAdapter
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import Submission
-from wikifact.domain.validation import parse
+from wikifact.domain.validation import build, parse
 from wikifact.drafts.models import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
-from wikifact.errors import Conflict, NotFound
+from wikifact.errors import Conflict, InvalidInput, NotFound
+from wikifact.pages import pending
+from wikifact.pages.inputs import Edit
+from wikifact.pages.usecases import Pages
 from wikifact.safety.secrets import mask
 from wikifact.store import drafts, wikis
 from wikifact.usecases import UseCases, masked
@@ -25,7 +28,16 @@ def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
     with app.database.connect() as db:
         home = wikis.ensure(db, name).id
         added = [draft_id for new in safe.drafts if (draft_id := drafts.add(db, home, new))]
-        return DraftList(drafts=drafts.load(db, home, added))
+        kept = drafts.load(db, home, added)
+    return DraftList(drafts=[_waiting(app, name, draft) if draft.page else draft for draft in kept])
+
+
+def _waiting(app: UseCases, wiki: str, draft: Draft) -> Draft:
+    """A draft for a page waits in a working note. One that is refused there stays open."""
+    try:
+        return apply(app, wiki, draft.id, Application()).draft
+    except InvalidInput as refusal:
+        return draft.model_copy(update={"reason": str(refusal)})
 
 
 def listing(app: UseCases, wiki: str, asked: DraftListing) -> DraftList:
@@ -47,8 +59,14 @@ def apply(app: UseCases, wiki: str, draft_id: str, asked: Application) -> Applie
     target, text = draft.resolve(masked(asked))
     if not draft.taken:
         filed = app.submit(wiki, _submission(draft, text)).id if target == "wiki" else None
+        page = asked.page or draft.page if target == "page" else None
+        if page:
+            step = pending.waiting(page, text, draft.learned_from)
+            edit = build(Edit, {"summary": f"Keep draft {draft.id} for {page}", "changes": [step]})
+            queued = Pages(app).edit(wiki, edit).request
+            filed = queued.id if queued else None
         with app.database.connect() as db:
-            drafts.apply(db, draft.id, target, text, filed, app.caller.name)
+            drafts.apply(db, draft.id, target, text, page, filed, app.caller.name)
         draft = get(app, wiki, draft.id)
     request = app.request(wiki, draft.request_id) if draft.request_id else None
     return Applied(draft=draft, request=request)
@@ -60,7 +78,7 @@ def dismiss(app: UseCases, wiki: str, draft_id: str) -> Draft:
         drafts.dismiss(db, draft.id, app.caller.name)
     draft = get(app, wiki, draft.id)
     if draft.taken:
-        remedy = "retract its fact" if draft.target == "wiki" else "edit the notes file"
+        remedy = "retract its fact" if draft.target == "wiki" else f"edit {draft.place}"
         raise Conflict(f"draft {draft.id} is already applied; to take it back, {remedy}")
     return draft
 

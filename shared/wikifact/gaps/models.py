@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, model_validator
 
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import Input
-from wikifact.domain.text import QueryText
-from wikifact.domain.views import Hit
+from wikifact.domain.text import QueryText, RefText
+from wikifact.domain.views import Hit, PagePointer
 
 GAPS_A_WIKI = 1_000
 REWORDINGS_A_GAP = 7
@@ -29,12 +29,15 @@ class NewGap(Input):
 
 class Closing(Input):
     fact: Id | None = Field(None, description="Id of the fact that answers it")
+    page: RefText | None = Field(None, description="The page that answers it")
     dismiss: bool = Field(False, description="Close it with no answer")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if self.dismiss == (self.fact is not None):
-            raise ValueError("close a gap either with the fact that answers it, or with dismiss")
+        if [self.dismiss, self.fact is not None, self.page is not None].count(True) != 1:
+            raise ValueError(
+                "close a gap either with the fact that answers it, with a page, or with dismiss"
+            )
         return self
 
 
@@ -49,10 +52,12 @@ class Gap(BaseModel):
     last_asked_at: datetime
     # The id of the fact that it was closed with.
     closed_with: str | None
+    closed_with_page: str | None = None
     closed_by: str | None = None
-    # Whether it is open and a search now finds a relevant fact, which is then `answer`.
+    # Whether it is open and a search would no longer log it. `answer` or `pages` then say why.
     answerable: bool = False
     answer: Hit | None = None
+    pages: list[PagePointer] = []
 
 
 class GapPage(BaseModel):

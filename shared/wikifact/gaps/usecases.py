@@ -9,6 +9,8 @@ from wikifact.embedding import Embedder
 from wikifact.errors import Conflict, NotFound
 from wikifact.gaps import recording
 from wikifact.gaps.models import Closing, Gap, GapListing, GapPage, NewGap
+from wikifact.pages import reading
+from wikifact.pages.search import ENOUGH_PAGES, relevant_pages
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
 from wikifact.store import facts, gaps, wikis
@@ -47,7 +49,11 @@ def close_gap(app: UseCases, wiki: str, gap_id: str, closing: Closing) -> Gap:
             [fact] = facts.load(db, home.id, [closing.fact])
             if fact.status == "retired":
                 raise Conflict(f"{fact.id} is retired; name a current fact, or dismiss the gap")
-        if gap := gaps.close(db, home.id, gap_id, closing.fact, app.caller.name):
+        card = reading.find(db, home, closing.page) if closing.page else None
+        if card and card.note:
+            raise Conflict(f"{card.slug} is a working note, which no search finds; name a page")
+        slug = card.slug if card else None
+        if gap := gaps.close(db, home.id, gap_id, closing.fact, app.caller.name, slug):
             return gap
     raise NotFound(f"no gap {mask(gap_id)} in wiki {home.name}; `wikifact gaps` lists them")
 
@@ -58,4 +64,7 @@ def _searched_again(db: Connection, embedder: Embedder, wiki: wikis.Wiki, gap: G
             for hit in hybrid.search(db, embedder, wiki, Search(q=wording, log=False)).hits:
                 if hit.relevant:
                     return gap.model_copy(update={"answerable": True, "answer": hit})
+            if len(found := relevant_pages(db, wiki.id, wording)) >= ENOUGH_PAGES:
+                pointers = [match.page for match in found[:ENOUGH_PAGES]]
+                return gap.model_copy(update={"answerable": True, "pages": pointers})
     return gap

@@ -38,11 +38,12 @@ def apply(
     draft_id: str,
     target: Destination,
     text: str,
+    page: str | None,
     request_id: str | None,
     actor: str,
 ) -> None:
     values = {"id": draft_id, "target": target, "text": text, "request": request_id}
-    db.execute(_SQL["apply"], values | {"actor": actor})
+    db.execute(_SQL["apply"], values | {"page": page, "actor": actor})
 
 
 def dismiss(db: Connection, draft_id: str, actor: str) -> None:

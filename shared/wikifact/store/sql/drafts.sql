@@ -1,7 +1,7 @@
 -- name: add
-INSERT INTO drafts (id, wiki_id, digest, target, text, quote, learned_from, observed_at)
+INSERT INTO drafts (id, wiki_id, digest, target, text, quote, learned_from, observed_at, page)
 VALUES (%(id)s, %(wiki)s, %(digest)s, %(target)s, %(text)s, %(quote)s, %(learned_from)s,
-        coalesce(%(observed_at)s, now()))
+        coalesce(%(observed_at)s, now()), %(page)s)
 ON CONFLICT (wiki_id, digest) DO NOTHING
 RETURNING id;
 
@@ -20,16 +20,17 @@ WHERE before.id = d.id AND d.wiki_id = %(wiki)s AND d.digest = %(digest)s
 RETURNING d.id, before.decision IS NOT NULL AS reopened;
 
 -- name: load
-SELECT * FROM draft_states WHERE wiki_id = %s AND id = ANY(%s) ORDER BY created_at;
+SELECT s.*, d.page FROM draft_states s JOIN drafts d USING (id)
+WHERE s.wiki_id = %s AND id = ANY(%s) ORDER BY s.created_at;
 
 -- name: listing
-SELECT * FROM draft_states
-WHERE wiki_id = %s AND (%s OR status IN ('open', 'judging') AND target <> 'noise')
-ORDER BY created_at;
+SELECT s.*, d.page FROM draft_states s JOIN drafts d USING (id)
+WHERE s.wiki_id = %s AND (%s OR s.status IN ('open', 'judging') AND s.target <> 'noise')
+ORDER BY s.created_at;
 
 -- name: apply
 UPDATE drafts SET decision = 'applied', decided_at = now(), target = %(target)s, text = %(text)s,
-                  request_id = %(request)s, decided_by = %(actor)s
+                  page = %(page)s, request_id = %(request)s, decided_by = %(actor)s
 WHERE id = %(id)s;
 
 -- name: dismiss

@@ -1,0 +1,157 @@
+"""Commands that change pages, and a wiki's options. Each returns after its edit commits."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikifact.client import Client
+from wikifact.domain.validation import build
+from wikifact.errors import InvalidInput
+from wikifact.pages import render
+from wikifact.pages.client import PageClient
+from wikifact.pages.inputs import Named, Proposal, Reverting, Settling
+from wikifact.pages.options import OptionsChange
+from wikifact.pages.views import EditResult
+from wikifact_cli import options
+from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
+from wikifact_cli.pages.folder import read_text
+from wikifact_cli.pages.reading import PageName
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Validate, and change nothing.")]
+
+
+def propose(
+    file: Annotated[Path, typer.Argument(help="The proposal as JSON, or - for standard input.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Make up to ten changes, as propose_edit does."""
+    try:
+        given = json.loads(_text(file))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{file} is not valid JSON: {error}") from None
+    proposal = build(Proposal, given)
+    proposal.dry_run |= dry_run
+    _edit(wiki, as_json, lambda book: book.propose(wiki, proposal))
+
+
+def write(
+    slug: Annotated[str, typer.Argument(help="The page's slug.")],
+    summary: Annotated[str, typer.Option("--summary", "-m", help="What changes, and why.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    file: Annotated[
+        Path | None, typer.Option(help="The whole page, or - for standard input.")
+    ] = None,
+    find: Annotated[str | None, typer.Option(help="Text that occurs exactly once.")] = None,
+    replace: Annotated[str | None, typer.Option(help="What to put in its place.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete the page.")] = False,
+    sha: Annotated[str | None, typer.Option(help="Needed to overwrite or delete.")] = None,
+    title: Annotated[str | None, typer.Option(help="A Conventional Commits title.")] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Create, edit or delete one page."""
+    if (find is None) != (replace is None) or [file is not None, bool(find), delete].count(
+        True
+    ) != 1:
+        raise typer.BadParameter("give one of --file, --find with --replace, and --delete")
+    edits = [{"find": find, "replace": replace}] if find else []
+    content = _text(file) if file else None
+    change = {"slug": slug, "sha": sha, "content": content, "edits": edits, "delete": delete}
+    given = {"summary": summary, "title": title, "changes": [change], "dry_run": dry_run}
+    _edit(wiki, as_json, lambda book: book.propose(wiki, build(Proposal, given)))
+
+
+def revert(
+    page: PageName,
+    wiki: Wiki = DEFAULT_WIKI,
+    version: Annotated[int | None, typer.Option(help="Default: the one before the last.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Bring back an earlier version of a page, as a new one."""
+    asked = build(Reverting, {"page": page, "version": version})
+    _edit(wiki, as_json, lambda book: book.revert(wiki, asked))
+
+
+def accept(
+    slug: Annotated[str, typer.Argument(help="The page that the drafts wait for.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Move the drafts in _pending-SLUG into their page."""
+    _edit(wiki, as_json, lambda book: book.accept(wiki, build(Named, {"page": slug})))
+
+
+def settle(
+    conflict: Annotated[str, typer.Argument(metavar="ID", help="A pending conflict.")],
+    keep: Annotated[str, typer.Option(help="existing, incoming or both.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Settle a conflict."""
+    _edit(wiki, as_json, lambda book: book.settle(wiki, conflict, build(Settling, {"keep": keep})))
+
+
+def wiki_options(
+    wiki: Wiki = DEFAULT_WIKI,
+    public: Annotated[
+        bool | None, typer.Option("--public/--private", help="Apply the public-safety rules.")
+    ] = None,
+    deny: Annotated[
+        list[str] | None, typer.Option(help="A phrase for the deny-list; repeatable.")
+    ] = None,
+    deny_file: Annotated[
+        Path | None, typer.Option(help="Phrases, one a line, or - for standard input.")
+    ] = None,
+    allow: Annotated[list[str] | None, typer.Option(help="A phrase to take off the list.")] = None,
+    clear_denied: Annotated[bool, typer.Option("--clear-denied", help="Empty it first.")] = False,
+    synthesis: Annotated[str | None, typer.Option(help="agent or local.")] = None,
+    auto_resolve: Annotated[
+        bool | None, typer.Option(help="Let the newer claim of a conflict win.")
+    ] = None,
+    repository: Annotated[
+        str | None, typer.Option(help="A GitHub repository as owner/name; '' unbinds.")
+    ] = None,
+    folder: Annotated[str | None, typer.Option(help="Its folder of pages.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a wiki's options, or change them."""
+    listed = [line for line in _text(deny_file).splitlines() if line.strip()] if deny_file else []
+    given = {
+        "public": public,
+        "deny": [*(deny or []), *listed],
+        "allow": allow or [],
+        "clear_denied": clear_denied,
+        "synthesis": synthesis,
+        "auto_resolve": auto_resolve,
+        "repository": repository,
+        "folder": folder,
+    }
+    change = build(OptionsChange, given)
+    with Client() as client:
+        if not change.model_dump(exclude_defaults=True):
+            options.check_wiki(client, wiki)
+            found = PageClient(client).options(wiki)
+        else:
+            found = PageClient(client).set_options(wiki, change)
+    options.show(found, as_json, render.options)
+    if found.denied and not found.public:
+        typer.echo("The deny-list applies only once the wiki is --public.", err=True)
+
+
+def _edit(wiki: str, as_json: bool, make: Callable[[PageClient], EditResult]) -> None:
+    with Client() as client:
+        book = PageClient(client)
+        options.show(book.committed(wiki, make(book)), as_json, render.result)
+
+
+def _text(file: Path) -> str:
+    try:
+        return read_text(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"{file}: {getattr(error, 'strerror', error)}") from None

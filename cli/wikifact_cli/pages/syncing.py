@@ -1,0 +1,68 @@
+"""`wikifact pages export` and `reindex`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikifact.client import Client
+from wikifact.pages.client import PageClient
+from wikifact.render import inert
+from wikifact_cli import options
+from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
+from wikifact_cli.pages import sync
+from wikifact_cli.pages.editing import DryRun
+
+Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A folder of .md files.")]
+Overwrite = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SLUG", help="Settle this page's conflict by overwriting; repeatable."),
+]
+
+
+def export(
+    folder: Directory,
+    wiki: Wiki = DEFAULT_WIKI,
+    notes: Annotated[bool, typer.Option("--notes", help="Include working notes.")] = False,
+    overwrite: Overwrite = None,
+    as_json: Json = False,
+) -> None:
+    """Write the pages to a folder. A file that was changed there is left alone."""
+    with Client() as client:
+        done = sync.export(PageClient(client), wiki, folder, notes, overwrite or ())
+    _report(done, as_json, "changed in the folder; reindex takes it in")
+
+
+def reindex(
+    folder: Directory,
+    wiki: Wiki = DEFAULT_WIKI,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Delete the pages whose files were deleted.")
+    ] = False,
+    overwrite: Overwrite = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Take in a folder's new and changed files. A page that was changed too is left alone."""
+    with Client() as client:
+        done = sync.reindex(PageClient(client), wiki, folder, delete, overwrite or (), dry_run)
+    _report(done, as_json, "changed in the wiki; export brings it here")
+
+
+def _report(done: sync.Synced, as_json: bool, ahead: str) -> None:
+    conflict = (
+        "conflict: both sides changed; `export --overwrite` keeps the wiki's page,"
+        " `reindex --overwrite` the file"
+    )
+    lines = [
+        *(f"{slug}: {ahead}" for slug in done.ahead),
+        *(f"{slug}: its file is gone; --delete deletes the page" for slug in done.missing),
+        *(f"{slug}: {conflict}" for slug in done.conflicts),
+        *(f"{path}: skipped: {why}" for path, why in done.skipped.items()),
+        *(f"warning: {problem}" for problem in done.warnings),
+        f"Created {len(done.created)}, updated {len(done.updated)}, deleted {len(done.deleted)},"
+        f" unchanged {done.unchanged}, in conflict {len(done.conflicts)}.",
+    ]
+    options.show(done, as_json, lambda _: "\n".join(map(inert, lines)))
+    if done.conflicts or done.skipped:
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Pages: Markdown over the facts, with one model and one edit path."""

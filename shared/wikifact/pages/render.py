@@ -1,0 +1,135 @@
+"""Compact text about pages, for agents and terminals. `page [[slug]]` marks it as the wiki's."""
+
+import re
+from collections.abc import Iterable
+
+from wikifact.pages import views
+from wikifact.pages.cards import Metadata, Problem
+from wikifact.pages.options import Options
+from wikifact.render import inert
+
+_LISTED = 50
+_PROBLEMS = 200
+_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def hits(found: views.PageHits) -> str:
+    items = [
+        _item(
+            f"page [[{hit.slug}]] {hit.title}" + (f": {hit.summary}" if hit.summary else ""),
+            f"{hit.heading}: {hit.snippet}" if hit.heading else hit.snippet,
+        )
+        for hit in found.hits
+    ]
+    return "\n".join(items) or "No pages found."
+
+
+def listing(found: views.PageList) -> str:
+    more = [f"For more, give the cursor {found.next}"] if found.next else []
+    return "\n".join([*(inert(_line(page)) for page in found.pages), *more]) or "No pages."
+
+
+def page(view: views.PageView) -> str:
+    """The source comes last and as it is, so that a `find` can be copied from it."""
+    about = {
+        "aliases": view.aliases,
+        "headings": [f"{'#' * heading.level} {heading.text}" for heading in view.headings],
+        "links": [link.slug or f"{link.target} (broken)" for link in view.links],
+        "backlinks": [link.slug for link in view.backlinks],
+    }
+    head = _item(
+        _line(view),
+        f"sha {view.sha} (version {view.version}, {view.actor}, {view.updated_at:%Y-%m-%d})",
+        *(f"{name}: {_some(values)}" for name, values in about.items() if values),
+        *map(_fact, view.facts),
+    )
+    what = inert(f"Source of the section {view.section}:") if view.section else "Source:"
+    return f"{head}\n{what}\n{view.source}"
+
+
+def for_terminal(text: str) -> str:
+    return _STEERING.sub("\ufffd", text)
+
+
+def backlinks(found: views.Backlinks) -> str:
+    lines = [inert(f"page [[{b.slug}]] {b.title} (line {b.line})") for b in found.backlinks]
+    return "\n".join(lines) or f"No page links to {found.slug}."
+
+
+def history(found: views.History) -> str:
+    return "\n".join(
+        inert(
+            f"{v.version} {v.sha[:7] if v.sha else 'deleted'} {v.created_at:%Y-%m-%d %H:%M}"
+            f" {v.actor}: {v.title + ' | ' if v.title else ''}{v.summary}"
+        )
+        for v in found.versions
+    )
+
+
+def result(done: views.EditResult) -> str:
+    mark = f"[{done.request.id}] " if done.request else ""
+    head = {
+        "valid": "Valid. This was a dry run, so nothing changed.",
+        "committed": f"{mark}committed",
+        "queued": f"{mark}queued: it is stored and will be checked again; do not send it twice",
+    }[done.status]
+    lines = [head, *(["  a secret was replaced by [secret]"] if done.masked else [])]
+    for change in done.changes:
+        lines.append(f"  {change.action} {change.slug}" + (f" {change.sha}" if change.sha else ""))
+        lines += [f"    {line}" for line in for_terminal(change.diff or "").splitlines()]
+    lines += [f"  pending conflict {conflict}" for conflict in done.conflicts]
+    return "\n".join([*lines, *(f"  warning: {line}" for line in _problems(done.warnings))])
+
+
+def lint(found: views.Lint) -> str:
+    total = f"Pages: {found.pages}. Problems: {len(found.problems)}."
+    if found.unchecked:
+        total += f" Pages whose prose is not yet compared with the facts: {found.unchecked}."
+    return "\n".join([*_problems(found.problems), total])
+
+
+def conflicts(found: views.ConflictList) -> str:
+    items = [
+        _item(
+            f"[{c.id}] {c.page}{'#' + c.section if c.section else ''}"
+            f" ({f'{c.settled_by} kept {c.kept}' if c.kept else 'pending'})",
+            f"existing{f' ({c.existing_date:%Y-%m-%d})' if c.existing_date else ''}: {c.existing}",
+            f"incoming{f' ({c.incoming_date:%Y-%m-%d})' if c.incoming_date else ''}: {c.incoming}",
+            f"source: {c.source}" if c.source else "",
+        )
+        for c in found.conflicts
+    ]
+    return "\n".join(items) or "No conflicts."
+
+
+def options(found: Options) -> str:
+    return "\n".join(
+        f"{name}: {str(value).lower() if not isinstance(value, str) else value}"
+        for name, value in found
+    )
+
+
+def _line(page: Metadata) -> str:
+    place = ", ".join(str(part) for part in (page.collection, page.number) if part is not None)
+    summary = f": {page.summary}" if page.summary else ""
+    return f"page [[{page.slug}]] {page.title}{summary}" + (f" ({place})" if place else "")
+
+
+def _fact(fact: views.ShownFact) -> str:
+    heir = f", replaced by {fact.replaced_by}" if fact.replaced_by else ""
+    return f"[{fact.id}] {fact.text or ''} ({fact.status}{heir})"
+
+
+def _problems(problems: list[Problem]) -> list[str]:
+    more = [f"and {len(problems) - _PROBLEMS} more"] if len(problems) > _PROBLEMS else []
+    return [*(inert(str(problem)) for problem in problems[:_PROBLEMS]), *more]
+
+
+def _item(*lines: str) -> str:
+    return "\n  ".join(map(inert, filter(None, lines)))
+
+
+def _some(values: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(values))
+    more = f"; and {len(distinct) - _LISTED} more" if len(distinct) > _LISTED else ""
+    return "; ".join(distinct[:_LISTED]) + more

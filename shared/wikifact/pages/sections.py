@@ -1,0 +1,117 @@
+"""Reads and rewrites one section of a page. A heading is matched whole, never by a prefix."""
+
+import re
+from datetime import datetime
+
+from wikifact.domain.text import one_line
+from wikifact.errors import InvalidInput
+from wikifact.pages.cards import Card, Heading
+from wikifact.pages.inputs import NewConflict, SectionEdit
+from wikifact.pages.page import Page, parse_page
+
+SUPERSEDED = "> Superseded"
+# New text goes in front of these, where they end the page.
+_CLOSING = ("sources", "learned from")
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+
+
+def heading_key(text: str) -> str:
+    return one_line(re.sub(r"^\s*#{1,6}\s|[*`]", "", text)).casefold().rstrip(":")
+
+
+def find_heading(card: Card, name: str) -> Heading | None:
+    """Of several with that name the highest, but the page's title only if there is no other."""
+    wanted = heading_key(name)
+    named = [heading for heading in card.headings if heading_key(heading.text) == wanted]
+    return min(named, key=lambda heading: (heading.level == 1, heading.level), default=None)
+
+
+def section_text(page: Page, heading: Heading) -> str:
+    return "\n".join(page.lines[heading.body - 1 : heading.end]).strip("\n")
+
+
+def with_section(page: Page, edit: SectionEdit) -> str:
+    """The page's source afterwards. A missing section is added."""
+    lines, text = page.lines, edit.text.strip("\n").rstrip()
+    heading = find_heading(page.card, edit.heading) if edit.heading else None
+    if heading:
+        start, end = heading.body - 1, _own_end(page, heading, edit.mode == "replace")
+    elif edit.heading:
+        name = one_line(re.sub(r"^\s*#{1,6}\s", "", edit.heading))
+        last = heading_key(name) == _CLOSING[0]
+        start = end = len(lines) if last else _body_end(page)
+        text = f"## {name}\n\n{text}".rstrip()
+    else:
+        first = page.card.headings[:1]
+        start = first[0].body - 1 if first and first[0].level == 1 else page.matter_lines
+        end = max(start, _body_end(page))
+    held = "" if edit.mode == "replace" else "\n".join(lines[start:end]).strip("\n").rstrip()
+    if edit.once and f"\n{text}\n" in f"\n{held}\n":
+        return page.source
+    one_list = _ITEM.match(text) and _ITEM.match(held.rpartition("\n")[2])
+    middle = ("\n" if one_list else "\n\n").join(filter(None, [held, text]))
+    before, after = "\n".join(lines[:start]).rstrip(), "\n".join(lines[end:]).strip("\n")
+    return "\n\n".join(filter(None, [before, middle, after])) + "\n"
+
+
+def _own_end(page: Page, heading: Heading, with_subsections: bool) -> int:
+    """The title's section is the whole page, so it counts only as far as the next heading."""
+    if with_subsections and heading.level > 1:
+        return heading.end
+    following = (other.line - 1 for other in page.card.headings if other.line > heading.line)
+    return next(following, heading.end)
+
+
+def _body_end(page: Page) -> int:
+    end = len(page.lines)
+    for heading in reversed(page.card.headings):
+        if heading.level > 1 and heading.end == end and heading_key(heading.text) in _CLOSING:
+            end = heading.line - 1
+    return end
+
+
+def superseded(page: Page, conflict: NewConflict) -> str:
+    """The source with the incoming claim in the existing one's place, and a note that says so."""
+    heading = find_heading(page.card, conflict.section) if conflict.section else None
+    start, end = (heading.body - 1, heading.end) if heading else (page.matter_lines, None)
+    lines = page.lines[start:end]
+    # Earlier notes quote old claims, and must keep them.
+    text = "\n".join("\0" * len(n) if n.startswith(SUPERSEDED) else n for n in lines)
+    old, new = (_pattern(claim).finditer(text) for claim in (conflict.existing, conflict.incoming))
+    stated = [found.span() for found in new]
+    # "It is 30 s" is also found inside "It is 30 s in tests".
+    spans = [m.span() for m in old if not any(a <= m.start() and m.end() <= b for a, b in stated)]
+    stated = [(a, b) for a, b in stated if not any(c <= a and b <= d for c, d in spans)]
+    if len(spans) > 1:
+        raise InvalidInput(
+            f"the existing claim occurs {len(spans)} times in {page.slug}; edit the page first"
+        )
+    source = page.source
+    if spans:
+        offset = sum(len(line) + 1 for line in page.lines[:start])
+        before, after = source[: offset + spans[0][0]], source[offset + spans[0][1] :]
+        if stated and not after.partition("\n")[0].strip(" ."):
+            opening = before.rpartition("\n")[2]
+            if not opening.strip(" -*+"):
+                before, after = before.removesuffix(opening), after.partition("\n")[2]
+        source = before + ("" if stated else conflict.incoming) + after
+    added = [] if spans or stated else [conflict.incoming]
+    note = "\n\n".join([*added, _note(conflict)])
+    edit = SectionEdit(heading=conflict.section, text=note, once=True)
+    return with_section(parse_page(page.slug, source), edit)
+
+
+def _pattern(claim: str) -> re.Pattern[str]:
+    words = r"\s+".join(map(re.escape, claim.split()))
+    return re.compile(rf"(?<![0-9A-Za-z_]){words}(?![0-9A-Za-z_])")
+
+
+def _note(conflict: NewConflict) -> str:
+    def on(moment: datetime | None, form: str) -> str:
+        return form.format(f"{moment:%Y-%m-%d}") if moment else ""
+
+    by = f" by {one_line(conflict.source)}" if conflict.source else ""
+    return (
+        f"{SUPERSEDED}{on(conflict.incoming_date, ' on {}')}{by}:"
+        f" ~~{one_line(conflict.existing)}~~{on(conflict.existing_date, ' ({})')}"
+    )

@@ -1,0 +1,37 @@
+"""Conflicts between what a page says and what a source brought."""
+
+import secrets
+from collections.abc import Sequence
+
+from wikifact.pages.inputs import NewConflict, Settlement
+from wikifact.pages.views import PageConflict
+from wikifact.store.database import Connection, statements
+
+_SQL = statements("page_conflicts")
+
+
+def listing(db: Connection, wiki_id: int, settled_too: bool) -> list[PageConflict]:
+    return [PageConflict(**row) for row in db.execute(_SQL["listing"], [wiki_id, settled_too])]
+
+
+def is_pending(db: Connection, wiki_id: int, conflict_id: str) -> bool:
+    return db.execute(_SQL["is_pending"], [wiki_id, conflict_id]).rowcount > 0
+
+
+def ids_for(db: Connection, wiki_id: int, conflicts: Sequence[NewConflict]) -> list[str]:
+    """One that is already pending keeps its id, and so is not stored twice."""
+    known: dict[tuple[str | None, ...], str] = {}
+    ids = []
+    for new in conflicts:
+        stored = db.execute(_SQL["same"], {"wiki": wiki_id, **dict(new)}).fetchone()
+        fresh = stored["id"] if stored else "c_" + secrets.token_hex(6)
+        ids.append(known.setdefault((new.page, new.section, new.existing, new.incoming), fresh))
+    return ids
+
+
+def add(db: Connection, wiki_id: int, conflict_id: str, new: NewConflict, actor: str) -> None:
+    db.execute(_SQL["add"], {"id": conflict_id, "wiki": wiki_id, "actor": actor, **dict(new)})
+
+
+def settle(db: Connection, wiki_id: int, settlement: Settlement, actor: str) -> None:
+    db.execute(_SQL["settle"], [settlement.keep, actor, wiki_id, settlement.id])
