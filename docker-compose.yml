@@ -162,6 +162,8 @@ services:
       WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
       WIKIFACT_PUBLISH_ON: ${WIKIFACT_PUBLISH_ON:-127.0.0.1}
       WIKIFACT_ALLOWED_HOSTS:
+      # For `docker compose exec gateway wikifact ...`, which must not start a stack of its own.
+      WIKIFACT_URL: http://127.0.0.1:${WIKIFACT_PORT:-7777}
       WIKIFACT_CONSOLE_URL: http://127.0.0.1:${WIKIFACT_CONSOLE_PORT:-8501}/
     ports:
       # The same inside and outside, so the addresses that commands print hold for both.

@@ -18,6 +18,7 @@ _BASE_IMAGES = ("WIKIFACT_POSTGRES_IMAGE", "WIKIFACT_REDIS_IMAGE", "WIKIFACT_PYT
 class Project:
     def __init__(self):
         self.name = f"wikifact-test-{secrets.token_hex(3)}"
+        self.image = f"wikifact:{self.name}"
         self.port, self.console_port = free_port(), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.variables = {
@@ -25,7 +26,7 @@ class Project:
             for name, value in ORIGINAL_ENVIRONMENT.items()
             if name in _BASE_IMAGES or not name.startswith("WIKIFACT_")
         } | {
-            "WIKIFACT_IMAGE": "wikifact:test",
+            "WIKIFACT_IMAGE": self.image,
             "WIKIFACT_PORT": str(self.port),
             "WIKIFACT_CONSOLE_PORT": str(self.console_port),
             "WIKIFACT_CLEANUP": "false",
@@ -53,6 +54,11 @@ class Project:
     def up(self):
         self.run("up", "--detach")
         self.wait_until_healthy()
+
+    def remove(self):
+        self.run("down", "--volumes")
+        # Its layers stay, for the next build. A failed build left no image.
+        subprocess.run(["docker", "image", "rm", "--no-prune", self.image], capture_output=True)
 
     def containers(self):
         """What `docker inspect` says of each service."""

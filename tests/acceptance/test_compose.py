@@ -22,11 +22,10 @@ pytestmark = [
 def project():
     project = Project()
     try:
-        project.run("build")
         project.up()
         yield project
     finally:
-        project.run("down", "--volumes")
+        project.remove()
 
 
 @pytest.fixture

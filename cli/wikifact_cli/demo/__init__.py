@@ -25,7 +25,6 @@ def command(
         play(client, reset)
     typer.secho("\nConnect an agent", bold=True)
     typer.echo(one_liners(settings.gateway_url()))
-    typer.echo(
-        f'\nThen ask it: "Search the {WIKI} wiki: how long may a claim be?"'
-        "\nThe stack keeps running. `wikifact down` stops it."
-    )
+    typer.echo(f'\nThen ask it: "Search the {WIKI} wiki: how long may a claim be?"')
+    if settings.url is None:
+        typer.echo("The stack keeps running. `wikifact down` stops it.")
