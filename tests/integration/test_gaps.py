@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from wikifact import client
 from wikifact.domain.text import now
 from wikifact.errors import InvalidInput
-from wikifact.gaps import usecases
+from wikifact.gaps import backlog, usecases
 from wikifact.gaps.models import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.store import gaps as store
 from wikifact.store import wikis
@@ -199,3 +199,29 @@ def test_a_query_cannot_steer_the_terminal_or_start_a_line(wiki, run):
     [line] = run("--wiki", wiki.wiki).splitlines()
     assert line.isprintable()
     assert "forged" in line
+
+
+def test_behind_a_backlog_a_search_does_not_wait_for_its_gap_but_the_list_does(wiki, caplog):
+    with backlog.kept(wiki.database), wiki.database.connect() as db:
+        with store.one_at_a_time(db, wikis.find(db, wiki.wiki).id, by_hand=True):
+            wiki.search(QUESTION)
+            # Had the search waited for the lock, it would have given up by now.
+            assert "A gap was not logged" not in caplog.text
+        assert counts(wiki) == [(QUESTION, 1)]
+
+
+def test_a_full_backlog_loses_no_gap(wiki, monkeypatch):
+    monkeypatch.setattr(backlog, "_MOST_WAITING", 1)
+    with backlog.kept(wiki.database), ThreadPoolExecutor(3) as pool:
+        list(pool.map(wiki.search, [QUESTION] * 9))
+    assert counts(wiki) == [(QUESTION, 9)]
+
+
+def test_a_gap_closed_with_a_page_forgets_it_on_reopening(wiki):
+    gap = usecases.add_gap(wiki.app, wiki.wiki, NewGap(query=QUESTION))
+    state = "SELECT status, closed_with_page AS page FROM gaps WHERE id = %s"
+    with wiki.database.connect() as db:
+        store.close(db, wikis.find(db, wiki.wiki).id, gap.id, None, "local", page="tls")
+    assert wiki.sql(state, gap.id) == [{"status": "answered", "page": "tls"}]
+    wiki.search(QUESTION)
+    assert wiki.sql(state, gap.id) == [{"status": "open", "page": None}]

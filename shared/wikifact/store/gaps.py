@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from wikifact.embedding import Embedding
+from wikifact.gaps import backlog
 from wikifact.gaps.models import GAPS_A_WIKI, REWORDINGS_A_GAP, Gap, GapListing, GapPage
 from wikifact.search.terms import query_terms
 from wikifact.store.database import Connection, statements
@@ -58,13 +59,23 @@ def ask_again(
     return Gap(**row)
 
 
-def close(db: Connection, wiki_id: int, gap_id: str, fact_id: str | None, actor: str) -> Gap | None:
-    status = "answered" if fact_id else "dismissed"
-    row = db.execute(_SQL["close"], [status, fact_id, actor, gap_id, wiki_id]).fetchone()
+def close(
+    db: Connection,
+    wiki_id: int,
+    gap_id: str,
+    fact_id: str | None,
+    actor: str,
+    page: str | None = None,
+) -> Gap | None:
+    """With the fact or the page that answers it. With neither, it is dismissed."""
+    backlog.settle()
+    status = "answered" if fact_id or page else "dismissed"
+    row = db.execute(_SQL["close"], [status, fact_id, page, actor, gap_id, wiki_id]).fetchone()
     return Gap(**row) if row else None
 
 
 def page(db: Connection, wiki_id: int, listing: GapListing) -> GapPage:
+    backlog.settle()
     start = int(listing.cursor or 0)
     rows = db.execute(_SQL["page"], [wiki_id, listing.status, listing.limit + 1, start]).fetchall()
     return GapPage(

@@ -42,7 +42,7 @@ RETURNING *;
 -- name: ask_again
 UPDATE gaps SET
     count = count + 1, last_asked_at = clock_timestamp(), status = 'open', closed_with = NULL,
-    closed_by = NULL, by_hand = by_hand OR %(by_hand)s,
+    closed_with_page = NULL, closed_by = NULL, by_hand = by_hand OR %(by_hand)s,
     rewordings = CASE
         WHEN query = %(query)s OR %(query)s = ANY(rewordings) OR cardinality(rewordings) >= %(most)s
         THEN rewordings ELSE rewordings || %(query)s::text END,
@@ -54,12 +54,12 @@ WHERE id = %(id)s
 RETURNING *;
 
 -- name: close
-UPDATE gaps SET status = %s, closed_with = %s, closed_by = %s
+UPDATE gaps SET status = %s, closed_with = %s, closed_with_page = %s, closed_by = %s
 WHERE id = %s AND wiki_id = %s RETURNING *;
 
 -- name: page
 SELECT id, query, rewordings, count, status, by_hand, first_asked_at, last_asked_at, closed_with,
-       closed_by
+       closed_with_page, closed_by
 FROM gaps WHERE wiki_id = %s AND %s IN (status, 'all')
 ORDER BY count DESC, last_asked_at DESC, id
 LIMIT %s OFFSET %s;

@@ -1,0 +1,60 @@
+"""Lets a process write gaps after its searches have answered."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+from wikifact.store.database import Connection, Database
+
+log = logging.getLogger(__name__)
+
+Write = Callable[[Connection], object]
+# Past this a search writes its own gap, which holds the searchers to the writer's pace.
+_MOST_WAITING = 64
+_SETTLE_SECONDS = 2
+
+
+class _Backlog:
+    def __init__(self, database: Database, writer: ThreadPoolExecutor) -> None:
+        self.database, self.writer = database, writer
+        self.room = threading.Semaphore(_MOST_WAITING)
+
+    def run(self, write: Write) -> None:
+        try:
+            with self.database.connect() as db:
+                write(db)
+        except Exception:
+            log.exception("A gap was not logged")
+        finally:
+            self.room.release()
+
+
+_current: _Backlog | None = None
+
+
+@contextmanager
+def kept(database: Database) -> Iterator[None]:
+    """Outside this, a gap is written at once."""
+    global _current
+    with ThreadPoolExecutor(1, "gaps") as writer:
+        _current = _Backlog(database, writer)
+        try:
+            yield
+        finally:
+            _current = None
+
+
+def write_soon(db: Connection, write: Write) -> None:
+    if (backlog := _current) and backlog.room.acquire(blocking=False):
+        backlog.writer.submit(backlog.run, write)
+    else:
+        write(db)
+
+
+def settle() -> None:
+    """Wait for the gaps of this process's earlier searches, so that a caller sees its own."""
+    if backlog := _current:
+        with suppress(TimeoutError):
+            backlog.writer.submit(lambda: None).result(_SETTLE_SECONDS)
