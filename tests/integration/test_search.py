@@ -3,8 +3,10 @@
 import pytest
 
 from rig import quote, said, wait_until
+from wikifact.domain.inputs import Search
 from wikifact.domain.text import now
-from wikifact.store import vector_indexes
+from wikifact.search import hybrid, keywords
+from wikifact.store import vector_indexes, wikis
 from wikifact_worker.pipeline.edits import MAX_ALIASES
 
 LITERALS = {
@@ -134,3 +136,52 @@ def test_a_query_about_something_else_is_not_attached(rig):
     rig.load(*[f"The logo of brand {n} is blue." for n in range(6)])
     fact_id = rig.add("The shop stores its orders in PostgreSQL.", query="what colour is the logo")
     assert rig.fact(fact_id).aliases == []
+
+
+def own_indexes(rig):
+    [wiki] = rig.sql("SELECT id FROM wikis WHERE name = %s", rig.wiki)
+    rows = rig.sql(
+        "SELECT indexname FROM pg_indexes WHERE indexname ~ %s", f"^vectors_{wiki['id']}_"
+    )
+    return [row["indexname"] for row in rows]
+
+
+def test_a_wiki_that_grows_gets_an_index_which_search_uses_and_which_goes_with_it(rig, monkeypatch):
+    monkeypatch.setattr(vector_indexes, "EXACT_SCAN_ENTRIES", len(DECOYS))
+    rig.load(*DECOYS)
+    assert own_indexes(rig) == []
+    rig.load("Automobiles are prohibited on the campus.")
+    [index] = own_indexes(rig)
+
+    with rig.database.connect() as db, db.transaction():
+        scans = "SELECT pg_stat_get_xact_numscans(%s::regclass) AS scans"
+        [before] = db.execute(scans, [index])
+        asked = Search(q="can I bring my car", log=False)
+        hits = hybrid.search(db, rig.app.embedder, wikis.find(db, rig.wiki), asked).hits
+        [after] = db.execute(scans, [index])
+    assert (hits[0].text[:11], after["scans"] - before["scans"]) == ("Automobiles", 1)
+
+    with rig.database.connect() as db:
+        vector_indexes.drop_unused(db)
+        assert own_indexes(rig) == [index]
+        rig.app.delete(rig.wiki)
+        vector_indexes.drop_unused(db)
+    assert rig.sql("SELECT to_regclass(%s) AS found", index) == [{"found": None}]
+
+
+def test_the_settings_of_a_search_end_with_it(rig):
+    rig.load(*DECOYS)
+    with rig.database.connect() as db:
+        before = db.execute("SHOW ALL").fetchall()
+        hybrid.search(db, rig.app.embedder, wikis.find(db, rig.wiki), Search(q="retry", log=False))
+        assert db.execute("SHOW ALL").fetchall() == before
+
+
+def test_two_common_terms_find_the_fact_that_holds_both(rig, monkeypatch):
+    monkeypatch.setattr(keywords, "SCAN_BUDGET", 3)
+    monkeypatch.setattr(keywords, "SAMPLE", 3)
+    both = "Billing retries."
+    blind = rig.without_embedder()
+    blind.load(*[f"{word} {n}." for word in ("Billing", "Retries") for n in range(9)], both)
+    blind.load("Nightly jobs print a long report of all that they did.")
+    assert both in blind.found("nightly billing retries")

@@ -54,19 +54,22 @@ def own() -> dict[str, Cases]:
     }
 
 
-def locomo(folder: Path) -> Cases:
-    """Every second conversation, in order of name, is for tuning."""
-    facts, queries = (
-        [row for row in _rows(folder / f"retrieval_{name}.jsonl") if row.get("source") == "locomo"]
-        for name in ("corpus", "queries")
-    )
-    if not (facts and queries):
-        raise InvalidInput(f"{folder} holds no rows whose source is locomo")
-    tuned = sorted({fact["group"] for fact in facts})[1::2]
-    parts = [{"part": "tune" if row["group"] in tuned else "test"} for row in queries]
-    return _cases(
-        facts, [row | part | {"kind": "locomo"} for row, part in zip(queries, parts, strict=True)]
-    )
+def public(folder: Path) -> dict[str, Cases]:
+    """The sets that the folder holds. Of LoCoMo's conversations every second one is for tuning."""
+    corpus, asked = (_rows(folder / f"retrieval_{name}.jsonl") for name in ("corpus", "queries"))
+    found = {}
+    for name in ("LoCoMo", "SciFact"):
+        facts, queries = (
+            [row for row in rows if row.get("source") == name.lower()] for rows in (corpus, asked)
+        )
+        tuned = sorted({fact["group"] for fact in facts})[1::2] if name == "LoCoMo" else []
+        for row in queries:
+            row |= {"kind": name, "part": "tune" if row["group"] in tuned else "test"}
+        if facts and queries:
+            found[name] = _cases(facts, queries)
+    if not found:
+        raise InvalidInput(f"{folder} holds no rows whose source is locomo or scifact")
+    return found
 
 
 def pairs(part: Part) -> list[Pair]:

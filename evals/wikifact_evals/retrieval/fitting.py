@@ -22,7 +22,7 @@ _WRONG_MERGE_COST = 3
 def constants(bench: Bench, own: dict[str, Cases], public: Cases | None) -> Iterator[str]:
     if public:
         bench.load(public)
-        yield from _keyword_shares(bench, public.part("tune"))
+        yield from _ranking(bench, public.part("tune"))
     for sized in own.values():
         bench.load(sized)
     queries = [query for sized in own.values() for query in sized.part("tune")]
@@ -31,14 +31,17 @@ def constants(bench: Bench, own: dict[str, Cases], public: Cases | None) -> Iter
     yield f"THRESHOLDS = {_rewording(bench)}"
 
 
-def _keyword_shares(bench: Bench, queries: list[Query]) -> Iterator[str]:
+def _ranking(bench: Bench, queries: list[Query]) -> Iterator[str]:
     fetched = [(query, _candidates(bench, query, vectors=True)) for query in queries]
-    for share in (tenths / 10 for tenths in range(11)):
-        hits = sum(
-            any(answers(c.fact.id, query) for _, c in ranking.rank(query.query, near, share)[:TOP])
-            for query, near in fetched
-        )
-        yield f"KEYWORD_SHARE = {share}: hit@{TOP} {hits}/{len(queries)}"
+
+    def outcome(**constant: float) -> str:
+        ranked = ((query, ranking.rank(query.query, near, **constant)) for query, near in fetched)
+        hits = sum(any(answers(c.fact.id, query) for _, c in best[:TOP]) for query, best in ranked)
+        return f"hit@{TOP} {hits}/{len(queries)}"
+
+    steps = [tenths / 10 for tenths in range(11)]
+    yield from (f"KEYWORD_SHARE = {step}: {outcome(keyword_share=step)}" for step in steps)
+    yield from (f"TYPICALITY_COST = {step}: {outcome(typicality_cost=step)}" for step in steps)
 
 
 def _rule(bench: Bench, queries: list[Query], vectors: bool) -> Rule:

@@ -34,7 +34,7 @@ class Report(BaseModel):
         return "\n".join(figure.text() for figure in self.figures)
 
 
-def report(bench: Bench, own: dict[str, Cases], public: Cases | None, deep: bool) -> Report:
+def report(bench: Bench, own: dict[str, Cases], public: dict[str, Cases], deep: bool) -> Report:
     figures: list[Figure] = []
     for size, sized in own.items():
         bench.load(sized)
@@ -42,13 +42,13 @@ def report(bench: Bench, own: dict[str, Cases], public: Cases | None, deep: bool
             figures += _relevance(bench, f"{size} wikis, {mode}", sized.part("test"), vectors)
     for mode, vectors in _MODES.items():
         figures += _grouping(bench, f"gaps, {mode}", vectors)
-    if public:
-        bench.load(public)
+    for name, data in public.items():
+        bench.load(data)
         for mode, vectors in _MODES.items():
-            figures += _ranking(bench, f"LoCoMo, {mode}", public, vectors)
-            figures += _answer_removed(bench, f"LoCoMo, {mode}", public.part("test"), vectors)
+            figures += _ranking(bench, f"{name}, {mode}", data, vectors)
+            figures += _answer_removed(bench, f"{name}, {mode}", data.part("test"), vectors)
         if deep:
-            figures += _ranking(bench, "LoCoMo, deep", public, vectors=True, deep=True)
+            figures += _ranking(bench, f"{name}, deep", data, vectors=True, deep=True)
     return Report(figures=figures)
 
 
@@ -91,8 +91,9 @@ def _ranking(
         (query, any(answers(hit.id, query) for hit in bench.search(query, vectors, deep=deep)))
         for query in public.queries
     ]
-    unseen = ((query.query, ok) for query, ok in found if query.part == "test")
-    yield _figure(f"{name}: hit@{TOP}, conversations not tuned on", unseen)
+    if public.part("tune"):
+        unseen = ((query.query, ok) for query, ok in found if query.part == "test")
+        yield _figure(f"{name}: hit@{TOP}, conversations not tuned on", unseen)
     yield _figure(f"{name}: hit@{TOP}, all", ((query.query, ok) for query, ok in found))
 
 

@@ -52,7 +52,7 @@ def floor(
     terms = [keywords.weigh(db, wiki, query).terms or None for query in queries]
     yield _median("one query embedding", queries, lambda text: encoder.run("query", [text], None))
     with db.transaction():
-        width = str(vector_indexes.SEARCH_WIDTH)
+        width = str(vector_indexes.search_width(size))
         db.execute("SELECT set_config('hnsw.ef_search', %s, true)", [width])
         literals = [vector.literal for vector in vectors]
         yield _median("one vector query", literals, lambda v: db.execute(nearest, [v]).fetchall())

@@ -33,6 +33,8 @@ class Candidate:
     matched_text: str
     keyword: float
     similarity: float | None
+    # Its mean similarity to the candidates that were fetched with it.
+    typicality: float | None = None
 
 
 def fetch(
@@ -71,7 +73,7 @@ def start(
         "as_of": as_of,
         "pool": pool,
     }
-    by_keyword = _run(db, _keyword_side(visible, words.has_words), values)
+    by_keyword = _run(db, wiki, _keyword_side(visible, words.has_words), values)
 
     def finish(vector: Embedding | None) -> list[Candidate]:
         model, literal = (vector.model, vector.literal) if vector else (None, None)
@@ -80,15 +82,15 @@ def start(
         )
         more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": literal}
         statement = _both_sides(visible, model, (wiki.id, indexed) if indexed else None)
-        return [_candidate(row) for row in _run(db, statement, values | more)]
+        return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
 
     return finish
 
 
-def _run(db: Connection, statement: str, values: dict[str, Any]) -> list[DictRow]:
+def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> list[DictRow]:
     # One round trip, and one transaction, with which the settings end.
     with db.pipeline():
-        db.execute(_SQL["steer"], [str(vector_indexes.SEARCH_WIDTH)], prepare=True)
+        db.execute(_SQL["steer"], [str(vector_indexes.search_width(wiki.entries))], prepare=True)
         rows = db.execute(statement, values, prepare=True, binary=True)
     return rows.fetchall()
 
@@ -124,4 +126,5 @@ def _candidate(row: DictRow) -> Candidate:
     if row["version"] < row["latest_version"]:
         reason = f"replaced by version {row['version'] + 1}"
         row |= {"status": "retired", "reason": reason, "confidence": 0, "replaced_by": row["id"]}
-    return Candidate(FactView(**row), row["entry_text"], row["keyword"], row["similarity"])
+    scores = (row["keyword"], row["similarity"], row["typicality"])
+    return Candidate(FactView(**row), row["entry_text"], *scores)

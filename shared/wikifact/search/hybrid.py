@@ -1,7 +1,5 @@
 """Runs a search, and logs a gap when it finds nothing relevant."""
 
-from collections.abc import Callable
-
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit, SearchResult
 from wikifact.embedding import Embedder, Embedding
@@ -17,17 +15,7 @@ _RERANKED = 20
 _CHECKED = 5
 
 
-def search(
-    db: Connection,
-    embedder: Embedder,
-    wiki: Wiki,
-    asked: Search,
-    also: Callable[[Embedding | None], bool] | None = None,
-) -> SearchResult:
-    """`also` is called once, with the query's vector, to search something other than facts.
-
-    It returns whether that covers the query, in which case no gap is logged.
-    """
+def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> SearchResult:
     wait_for_vector = embedder.start_query(asked.q)
     scope: Scope = "history" if asked.history else "live"
     with_vector = candidates.start(db, wiki, asked.q, scope, asked.as_of, POOL + asked.limit)
@@ -35,16 +23,14 @@ def search(
     ranked = ranking.rank(asked.q, with_vector(vector))
     notice = None if vector else "Keyword search only: the embedder is not ready."
     if asked.deep and vector and ranked:
-        best = [candidate for _, candidate in ranked[: max(_RERANKED, asked.limit)]]
-        if scores := embedder.rerank(asked.q, [candidate.matched_text for candidate in best]):
-            weighed = zip(map(ranking.weigh_status, scores, best), best, strict=True)
-            ranked = sorted(weighed, key=lambda pair: -pair[0])
+        best = ranked[: max(_RERANKED, asked.limit)]
+        if chances := embedder.rerank(asked.q, [candidate.matched_text for _, candidate in best]):
+            ranked = ranking.reranked(best, chances)
         else:
             notice = "Not reranked: the reranking model is not ready."
     ranked = ranked[: max(_CHECKED, asked.limit)]
     bearing = relevance.relevant(asked.q, vector, [candidate for _, candidate in ranked])
-    covered = also is not None and also(vector)
-    if asked.log and not (asked.history or asked.as_of or covered or any(bearing)):
+    if asked.log and not (asked.history or asked.as_of or any(bearing)):
         recording.log_miss(db, wiki.id, asked.q, vector)
     hits = [
         Hit(**dict(candidate.fact), score=round(score, 4), relevant=relevant)

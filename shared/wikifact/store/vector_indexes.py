@@ -10,14 +10,17 @@ from wikifact.store.database import Connection, statements
 _SQL = statements("vector_indexes")
 # Up to this size an exact scan is as quick as an index.
 EXACT_SCAN_ENTRIES = 3_000
-# HNSW's ef_search.
-SEARCH_WIDTH = 100
 # pgvector's limit at half precision. Only candidates come from the index; scores are exact.
 _MAX_DIMENSIONS = 4_000
 
 
 def wanted(entries: int, sample: Embedding) -> bool:
     return entries > EXACT_SCAN_ENTRIES and sample.dimensions <= _MAX_DIMENSIONS
+
+
+def search_width(entries: int) -> int:
+    """HNSW's ef_search. For the same recall it doubles with each tenfold growth."""
+    return int(min(max(120 * (entries / 10_000) ** 0.3, 100), 1_000))
 
 
 def ensure(db: Connection, wiki_id: int, sample: Embedding) -> None:

@@ -67,21 +67,24 @@ embedding::halfvec({dimensions}) <=> (SELECT %(vector)s::vector::halfvec)
 
 -- name: scored
 SELECT e.fact_id, e.version, e.text, {keyword_score} AS keyword,
-       (SELECT 1 - (embedding <=> (SELECT %(vector)s::vector)) FROM vectors
-        WHERE entry_id = e.id AND model = %(model)s) AS similarity
+       1 - (embedding <=> (SELECT %(vector)s::vector)) AS similarity,
+       inner_product(embedding, avg(embedding) OVER ()) AS typicality
 FROM entries e
+LEFT JOIN LATERAL (SELECT embedding FROM vectors
+                   WHERE entry_id = e.id AND model = %(model)s LIMIT 1) own ON true
 WHERE e.id = ANY(%(by_keyword)s::bigint[] || {by_vector})
   -- Again, because the wiki may have changed since the keyword side was drawn.
   AND {visible}
 
 -- name: describe_current
-SELECT e.text AS entry_text, e.keyword, e.similarity, f.*, f.version AS latest_version
+SELECT e.text AS entry_text, e.keyword, e.similarity, e.typicality,
+       f.*, f.version AS latest_version
 FROM ({scored}) e,
 LATERAL (SELECT id, version, text, status, reason, source, confidence, replaced_by, checked_at
          FROM facts WHERE id = e.fact_id LIMIT 1) f
 
 -- name: describe_past
-SELECT e.text AS entry_text, e.keyword, e.similarity,
+SELECT e.text AS entry_text, e.keyword, e.similarity, e.typicality,
        e.fact_id AS id, v.version, v.text, latest.version AS latest_version,
        shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
        -- verify moves a fact's date without recording a new state.
