@@ -18,6 +18,7 @@ from wikifact_gateway import (
     auth,
     draft_routes,
     gap_routes,
+    kirograph_routes,
     oversight_routes,
     page_routes,
     probes,
@@ -31,7 +32,16 @@ from wikifact_gateway.mcp_server import create_server
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
 ]
-_ROUTES = (routes, gap_routes, draft_routes, oversight_routes, page_routes, upkeep_routes, probes)
+_ROUTES = (
+    routes,
+    gap_routes,
+    draft_routes,
+    oversight_routes,
+    page_routes,
+    kirograph_routes,
+    upkeep_routes,
+    probes,
+)
 
 
 def create_app(use_cases: UseCases) -> FastAPI:

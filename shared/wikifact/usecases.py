@@ -28,8 +28,9 @@ from wikifact.domain.views import (
 )
 from wikifact.embedding import Embedder
 from wikifact.errors import NotFound, TooBusy, Unavailable
+from wikifact.pages.screening import screen, without_unsafe
+from wikifact.pages.search import search_facts
 from wikifact.safety.secrets import mask
-from wikifact.search import hybrid
 from wikifact.settings import Settings
 from wikifact.store import facts, requests, sources, wikis
 from wikifact.store.database import Connection, Database
@@ -84,7 +85,7 @@ class UseCases:
         name = self.allow(wiki, "read")
         with self.database.connect() as db:
             if found := wikis.find(db, name):
-                return hybrid.search(db, self.embedder, found, masked(asked))
+                return search_facts(db, self.embedder, found, masked(asked))
             existing = wikis.names(db, _WIKIS_NAMED, self.caller.wikis)
         return SearchResult(hits=[], wikis=existing, notice=_no_wiki(name, existing))
 
@@ -124,12 +125,13 @@ class UseCases:
         return finished
 
     def submit(self, wiki: str, submission: Submission) -> RequestView:
+        screen(self.database, self.allow(wiki, "write"), submission)
         about = list(filter(None, [submission.corrects, submission.retracts, *submission.rests_on]))
         payload = masked(submission).model_dump(exclude={"key"}, exclude_defaults=True)
         return self.file(wiki, "write", "claim", payload, submission.key, about, creates=True)
 
     def import_facts(self, wiki: str, batch: Import) -> RequestView:
-        self.allow(wiki, "admin")
+        screen(self.database, self.allow(wiki, "admin"), batch)
         ids = [new_fact_id() for _ in batch.facts]
         payloads = importing.payloads(batch.facts, ids, masked)
         if len(ids) <= importing.FACTS_A_PART:
@@ -138,6 +140,7 @@ class UseCases:
         return self.file(wiki, "admin", "import", {}, fact_ids=ids, creates=True, parts=parts)
 
     def ingest(self, wiki: str, document: Document) -> RequestView:
+        screen(self.database, self.allow(wiki, "write"), document)
         return self.file(wiki, "write", "ingest", masked(document).model_dump(), creates=True)
 
     def quotes(self, wiki: str, page: Page) -> QuotePage:
@@ -145,6 +148,7 @@ class UseCases:
             return sources.quotes(db, self.existing(db, wiki, "read").id, page)
 
     def verify(self, wiki: str, report: Findings) -> RequestView:
+        report = without_unsafe(self.database, self.allow(wiki, "write"), report)
         return self.file(wiki, "write", "verify", masked(report).model_dump(exclude_defaults=True))
 
     def keep(self, wiki: str, fact_id: str, choice: Keep) -> RequestView:

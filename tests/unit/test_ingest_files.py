@@ -132,3 +132,10 @@ def test_a_dry_run_masks_secrets(tmp_path, options):
     printed = dry_run(tmp_path, *options).stdout
     assert "signs in with [secret]" in printed
     assert token not in printed
+
+
+def test_a_folder_of_exported_pages_is_left_out(tmp_path):
+    (tmp_path / "pages" / "ops").mkdir(parents=True)
+    for name in ("guide.md", "pages/ops/ports.md", "pages/.wikifact-pages.json"):
+        (tmp_path / name).write_text(FACT)
+    assert files.documents_in(tmp_path) == [tmp_path / "guide.md"]

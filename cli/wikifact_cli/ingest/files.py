@@ -11,6 +11,7 @@ from wikifact.documents.reading import MARKDOWN, PLAIN, RST
 from wikifact.domain import limits
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Checkout
+from wikifact_cli.pages.folder import STATE_FILE
 
 _LIST_FOR_A_TOOL = re.compile(r"(?:.*(?:requirements|constraints).*|CMakeLists|robots)\.txt")
 _NOT_THE_PROJECTS = frozenset({".git", "node_modules", "site-packages", ".pytest_cache"})
@@ -30,7 +31,13 @@ def documents_in(folder: Path) -> list[Path]:
     here = Checkout(folder)
     tracked = Checkout.around(folder) and not here.ask("check-ignore", ".")
     found = _known_to_git(folder) if tracked else _walk(folder, [])
-    return sorted({p for p in found if _is_document(p) and p.is_file() and p.resolve() == p})
+    documents = {p for p in found if _is_document(p) and p.is_file() and p.resolve() == p}
+    return sorted(path for path in documents if not _is_exported_page(path))
+
+
+def _is_exported_page(path: Path) -> bool:
+    """A page's prose is never evidence."""
+    return any((folder / STATE_FILE).exists() for folder in path.parents)
 
 
 def _known_to_git(folder: Path) -> Iterator[Path]:

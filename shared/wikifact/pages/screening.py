@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel
 
-from wikifact.safety.public import refuse_unsafe
+from wikifact.domain.verification import Finding, Findings
+from wikifact.safety.public import findings, refuse_unsafe
 from wikifact.store import wiki_options
 from wikifact.store.database import Database
 
@@ -14,3 +15,16 @@ def screen(database: Database, wiki: str, given: BaseModel) -> None:
     if rules.public:
         # A key is stored only as a hash.
         refuse_unsafe(given.model_dump(exclude={"key"}), rules)
+
+
+def without_unsafe(database: Database, wiki: str, report: Findings) -> Findings:
+    """A quote that became something unfit to publish has vanished. To refuse would keep it."""
+    with database.connect() as db:
+        rules = wiki_options.rules_by_name(db, wiki)
+    safe = [
+        Finding(fact_id=found.fact_id, position=found.position, found="vanished")
+        if findings(f"{found.ref}\n{found.lines}", rules)
+        else found
+        for found in report.findings
+    ]
+    return report.model_copy(update={"findings": safe})

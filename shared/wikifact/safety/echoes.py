@@ -4,6 +4,7 @@ import re
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import ID_PATTERN
+from wikifact.pages.echoes import is_page_prose
 
 # Each item that the wiki prints has its id in brackets, and indents whatever belongs to it.
 _MARKER = re.compile(rf"\[{ID_PATTERN}\]")
@@ -35,6 +36,8 @@ _AGENT_AS_SPEAKER = re.compile(
 def without_echoes(evidence: Evidence) -> Evidence | None:
     """What is left of the evidence, or None if nothing is."""
     if _WIKI_AS_SOURCE.search(evidence.ref) or _JSON_OUTPUT.search(evidence.text):
+        return None
+    if is_page_prose(evidence):
         return None
     if evidence.kind == "user" and _AGENT_AS_SPEAKER.match(evidence.ref):
         return None

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 
 from wikifact.client import Client
 from wikifact.domain.evidence import Evidence
@@ -44,7 +45,9 @@ def imports(sizes: Sequence[int]) -> dict[str, object]:
     """One request, until every fact has its vector."""
     figures: dict[str, object] = {}
     for size in sizes:
-        batch = Import(facts=[ImportedFact(text=item.fact) for item in corpus.items(size)])
+        batch = Import(
+            facts=[ImportedFact(text=item.fact) for item in islice(corpus.items("facts"), size)]
+        )
         with scratch_stack() as client:
             cost = _watched(client, size, partial(client.import_facts, _WIKI, batch, math.inf))
             figures[f"{size:,} facts"] = cost | {"stored": client.wikis().wikis[0].active}

@@ -7,6 +7,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from redis import Redis
@@ -50,7 +51,7 @@ class _TimedEmbedder(Embedder, _Timing):
 
 def measure(facts: int, requests: int) -> dict[str, object]:
     existing, claims = _mixed(requests)
-    texts = [item.fact for item in corpus.items(facts - len(existing))] + existing
+    texts = [item.fact for item in islice(corpus.items("facts"), facts - len(existing))] + existing
     with with_embedder() as services, service.open_database(services.settings, 4) as database:
         settings = services.settings
         redis: Redis = service.open_redis(settings)
