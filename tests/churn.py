@@ -5,6 +5,18 @@ import random
 from integration.test_invariants import CoinJudge, some_claim, some_request, stored
 from rig import Rig, quote
 from wikifact import service
+from wikifact.domain.access import Caller
+from wikifact.domain.confidence import reweigh
+from wikifact.domain.trace import ModelCall
+from wikifact.drafts import usecases as drafts
+from wikifact.drafts.models import NewDraft, NewDrafts
+from wikifact.gaps import usecases as gaps
+from wikifact.gaps.models import Closing, NewGap
+from wikifact.pages.inputs import Batch
+from wikifact.pages.options import OptionsChange
+from wikifact.pages.usecases import Pages
+from wikifact.store import requests, wikis
+from wikifact.store.changes import ChangeSet
 from wikifact.store.writer import Writer
 
 
@@ -27,3 +39,56 @@ def churned(backing, database, name, seed, requests=30, after_each_commit=lambda
             while rig.clerk.step(writer, name):
                 after_each_commit(db, writer.wiki_id)
     return rig
+
+
+def fill_every_table(rig, word):
+    """Put the word wherever a caller's text can end up. Return the fact that is about it."""
+    claim = f"The {word} pool has 9 slots."
+    piece = quote(f"{word} = 9", f"{word}.py:1", repo=word, branch=word, commit=word)
+    premise, derived = rig.load(
+        {"key": "p", "text": claim, "evidence": [piece]},
+        {"text": f"The {word} pool is large.", "rests_on": ["p"]},
+    )
+    rig.submit(f"The {word} queue has 2 slots.", piece, learned_from=word, key=word, query=word)
+    rig.ingest(f"# Pools\n\nThe {word} cache has 3 slots.\n", f"{word}.md", repo=word, batch=word)
+    rig.ingest("# Pools\n\nThe spare cache has 3 slots.\n", "spare.md", repo=word)
+    app = rig.app.acting_as(Caller(word, "admin"))
+    gap = gaps.add_gap(app, rig.wiki, NewGap(query=f"Who owns the {word} pool?"))
+    gaps.close_gap(app, rig.wiki, gap.id, Closing(dismiss=True))
+    new = NewDraft(target="note", text=f"Ask {word}.", quote=f"ask {word}", learned_from=word)
+    drafts.keep(app, rig.wiki, NewDrafts(drafts=[new]))
+    pages, slug = Pages(app), f"pools/{word}"
+    pages.set_options(rig.wiki, OptionsChange(repository=f"{word}/wiki", folder=word))
+    clash = dict.fromkeys(("section", "existing", "incoming", "source"), word) | {"page": slug}
+    for step in (
+        {"content": f"# The {word} pool\n\n{{{{fact:{premise}}}}}\n"},
+        {"sections": [{"heading": "Owner", "text": f"Ask {word}."}]},
+    ):
+        edit = {"summary": word, "title": f"docs: {word}", "conflicts": [clash], "lenient": True}
+        edited = pages.edit(rig.wiki, Batch(**edit, changes=[{"slug": slug, **step}]))
+        assert rig.finish(edited.request).outcome in ("created", "refined")
+    with rig.database.connect() as db:
+        # What only a certain judge, or a long story, would lead to.
+        changes = ChangeSet(db, wikis.find(db, rig.wiki))
+        changes[premise].aliases.append(f"size of {word}")
+        changes[derived].doubts["unverified"] = f"{word} was not sure"
+        changes[premise].lose_quote(0, "vanished", f"{word}.py changed", f"{word} = 10")
+        changes.mark_distinct(changes[premise], changes[derived])
+        reweigh(changes.known.values(), changes.known)
+        request = edited.request.id
+        changes.save(request)
+        call = ModelCall(
+            model="m", question="support", input_tokens=7, output_tokens=1, cost_usd=1e-6
+        )
+        requests.charge(db, request, call)
+        values = {"wiki": changes.wiki.id, "word": word, "slug": slug, "request": request}
+        for statement in (
+            "UPDATE gaps SET rewordings = ARRAY[%(word)s], closed_with_page = %(slug)s",
+            "UPDATE drafts SET page = %(slug)s, decided_by = %(word)s, request_id = %(request)s",
+            "UPDATE page_conflicts SET settled_by = %(word)s",
+        ):
+            db.execute(f"{statement} WHERE wiki_id = %(wiki)s", values)
+        db.execute("UPDATE versions SET learned_from = %s WHERE fact_id = %s", [word, premise])
+        db.execute("INSERT INTO page_sources VALUES (%(wiki)s, %(word)s, %(request)s)", values)
+        db.execute("UPDATE page_sources SET synthesized_at = now() WHERE name = %(word)s", values)
+    return premise

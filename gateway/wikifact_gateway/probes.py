@@ -1,19 +1,35 @@
-"""Routes for supervisors and monitors."""
+"""Routes for supervisors and monitors, and the record of each HTTP call."""
 
-from collections.abc import Iterator
+import logging
+import random
+import re
+import time
+from http import HTTPMethod
 
 from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
-from starlette.types import ASGIApp, Receive, Scope, Send
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wikifact import logs
+from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.views import Health
-from wikifact.store import requests
-from wikifact.usecases import UseCases
 from wikifact_gateway.auth import App
+from wikifact_gateway.metrics import StoreMetrics
 
+log = logging.getLogger(__name__)
 router = APIRouter()
+
+_POLLED = frozenset({"/healthz", "/readyz", "/metrics"})
+_METHODS = frozenset(HTTPMethod)
+_ID = re.compile(ID_PATTERN)
+_OWN_METRICS = CollectorRegistry()
+_SECONDS = Histogram(
+    "wikifact_http_seconds",
+    "This gateway's HTTP calls, with any time that the caller chose to wait",
+    ["method", "route", "status"],
+    buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 15, 60),
+    registry=_OWN_METRICS,
+)
 
 
 @router.get("/healthz")
@@ -32,38 +48,56 @@ def ready(app: App, response: Response) -> Health:
 @router.get("/metrics")
 def metrics(app: App) -> Response:
     app.caller.check(None, "read")
-    return Response(generate_latest(_Gauges(app)), media_type=CONTENT_TYPE_LATEST)
+    text = generate_latest(StoreMetrics(app)) + generate_latest(_OWN_METRICS)
+    return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
 class Observed:
+    """Gives each call an id, times it, and logs its route, but none of the caller's text."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._app(scope, receive, send)
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        call_id, started, status = f"{random.getrandbits(64):016x}", time.perf_counter(), 500
+
+        async def marking(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                own = (b"x-request-id", call_id.encode())
+                message = {**message, "headers": [*message.get("headers", ()), own]}
+            await send(message)
+
+        with logs.carrying(call_id=call_id):
+            try:
+                await self._app(scope, receive, marking)
+            except Exception:
+                # The server logs it too, but without the call's id.
+                log.exception("Unhandled error")
+                raise
+            finally:
+                _record(scope, status, time.perf_counter() - started)
+        return None
 
 
-class _Gauges(Collector):
-    """Read from the store at each scrape, so every gateway reports the same."""
-
-    def __init__(self, app: UseCases) -> None:
-        self._app = app
-
-    def collect(self) -> Iterator[Metric]:
-        services = self._app.health().services
-        up = GaugeMetricFamily("wikifact_up", "Whether a service works", labels=["service"])
-        for name, health in services.items():
-            up.add_metric([name], health.ok)
-        yield up
-        if not services["postgres"].ok:
-            return
-        facts = GaugeMetricFamily("wikifact_facts", "Facts", labels=["status"])
-        wikis = self._app.wikis().wikis
-        for status in ("active", "doubted", "retired"):
-            facts.add_metric([status], sum(getattr(wiki, status) for wiki in wikis))
-        yield facts
-        filed = GaugeMetricFamily("wikifact_requests", "Requests", labels=["status", "outcome"])
-        with self._app.database.connect() as db:
-            for status, outcome, count in requests.totals(db):
-                filed.add_metric([status, outcome], count)
-        yield filed
+def _record(scope: Scope, status: int, seconds: float) -> None:
+    method = scope["method"] if scope["method"] in _METHODS else "other"
+    # FastAPI's routes name themselves. The MCP endpoints do not, but their paths are fixed.
+    fixed = scope["path"] if "endpoint" in scope and not scope.get("path_params") else "other"
+    route = getattr(scope.get("route"), "path", fixed)
+    _SECONDS.labels(method, route, status).observe(seconds)
+    level = logging.DEBUG if route in _POLLED else logging.INFO
+    if not log.isEnabledFor(level):
+        return
+    logs.note(method=method, route=route, status=status, ms=round(seconds * 1000, 1))
+    if use_cases := scope.get("use_cases"):
+        logs.note(actor=use_cases.caller.name)
+    given = scope.get("path_params", {})
+    if "wiki" in given and status < 400:
+        logs.note(wiki=given["wiki"])
+    if _ID.fullmatch(given.get("request_id", "")):
+        logs.note(request_id=given["request_id"])
+    log.log(level, "HTTP call")

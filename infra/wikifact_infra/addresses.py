@@ -21,3 +21,14 @@ def database_url(settings: Settings) -> Iterator[str]:
     else:
         with backing_services(settings) as addresses:
             yield addresses.database_url
+
+
+def has_database(settings: Settings) -> bool:
+    return bool(settings.database_url) or (settings.home / "postgres").is_dir()
+
+
+def runs_elsewhere(settings: Settings) -> bool:
+    """Whether WIKIFACT_URL names a gateway whose database these settings do not lead to."""
+    return (
+        bool(settings.url) and not settings.database_url and not settings.gateway_url_file.exists()
+    )

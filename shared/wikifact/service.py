@@ -9,6 +9,7 @@ import psycopg
 from pydantic import ValidationError
 from redis import Redis
 
+from wikifact import logs
 from wikifact.domain.text import one_line
 from wikifact.domain.validation import explain_settings
 from wikifact.errors import InvalidInput, WikiFactError
@@ -23,24 +24,21 @@ log = logging.getLogger(__name__)
 CANNOT_START = 78
 
 
-class _MaskingFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return mask(super().format(record))
-
-
 def run(main: Callable[[Settings], None]) -> None:
+    """A service that dies says why on a last line of plain text, which the user is shown."""
     try:
         settings = Settings()
-        handler = logging.StreamHandler()
-        handler.setFormatter(_MaskingFormatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
-        logging.basicConfig(level=logging.WARNING, handlers=[handler])
-        for package in ("wikifact", "wikifact_embedder", "wikifact_gateway", "wikifact_worker"):
-            logging.getLogger(package).setLevel(settings.log_level)
+        package = sys.modules[main.__module__].__package__ or "wikifact"
+        logs.start(package.partition(".")[0].removeprefix("wikifact_"), settings.log_level)
         main(settings)
     except (ValidationError, WikiFactError) as error:
         problem = explain_settings(error) if isinstance(error, ValidationError) else str(error)
         print(one_line(mask(problem)), file=sys.stderr)
         sys.exit(CANNOT_START)
+    except Exception as error:
+        # Python's own report of it would not be masked.
+        log.exception("Stopped by an error")
+        sys.exit(one_line(mask(f"{type(error).__name__}: {error}")))
 
 
 def open_database(settings: Settings, max_connections: int) -> Database:

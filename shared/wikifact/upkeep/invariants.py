@@ -1,5 +1,7 @@
 """What holds in the store after every commit, so it may be checked while the worker runs."""
 
+from collections.abc import Collection
+
 from pydantic import BaseModel
 
 from wikifact.store.database import Connection, statements
@@ -43,11 +45,14 @@ class Violation(BaseModel, frozen=True):
     mend: str
 
 
-def violations(db: Connection, wiki_id: int | None = None) -> list[Violation]:
+def violations(
+    db: Connection, wiki_id: int | None = None, rules: Collection[str] = RULES
+) -> list[Violation]:
     """One finding for each rule that a wiki breaks. A rule is one statement, so one snapshot."""
     return [
         Violation(rule=rule, problem=problem, mend=mend, **row)
         for rule, (problem, mend) in RULES.items()
+        if rule in rules
         for row in db.execute(
             _SQL["findings"].replace("{rule}", _SQL[rule]),
             {"wiki": wiki_id, "shown": _SHOWN},

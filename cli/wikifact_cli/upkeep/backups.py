@@ -1,0 +1,53 @@
+"""`wikifact backup` and `wikifact restore`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikifact.errors import InvalidInput
+from wikifact.settings import Settings
+from wikifact_cli.options import Json
+from wikifact_cli.upkeep.files import STREAM, Force, reading, writing
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="Where to write it; - is stdout.")],
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write every wiki and token to one file, whether or not the stack runs."""
+    from wikifact.upkeep.backup import back_up
+    from wikifact_cli.upkeep.direct import database
+
+    if file == STREAM and sys.stdout.isatty():
+        raise InvalidInput(
+            "a backup is binary, and stdout is a terminal; redirect it, and give `docker compose"
+            " exec` the option -T"
+        )
+    with database(Settings()) as db, writing(file, force) as output:
+        made = back_up(db, output)
+    said = made.model_dump_json(indent=2) if as_json else f"Backed up {_contents(made.rows)}."
+    typer.echo(said, err=file == STREAM)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `wikifact backup` wrote; - reads stdin.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Destroy the wikis and tokens that are here now.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Make this installation what a backup holds, whole or not at all."""
+    from wikifact.upkeep.restore import restore as load
+    from wikifact_cli.upkeep.direct import database
+
+    with reading(file) as source, database(Settings(), create=True) as db:
+        done = load(db, source, replace=replace)
+    said = f"Restored {_contents(done.rows)}, as of {done.made_at:%Y-%m-%d %H:%M} UTC."
+    typer.echo(done.model_dump_json(indent=2) if as_json else said)
+
+
+def _contents(rows: dict[str, int]) -> str:
+    return ", ".join(f"{rows.get(name, 0):,} {name}" for name in ("wikis", "facts", "tokens"))

@@ -1,0 +1,129 @@
+"""Doctor's checks. Each uses whatever can be reached, so a stopped stack is examined too."""
+
+import platform
+import shutil
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+import httpx2
+from pydantic import ValidationError
+
+from wikifact.domain.validation import explain_settings
+from wikifact.domain.views import Health
+from wikifact.errors import Forbidden, Unauthorized, WikiFactError
+from wikifact.settings import Settings
+from wikifact.upkeep import calls, checks
+from wikifact.upkeep.checks import failed, ok, warning
+from wikifact.upkeep.models import Check
+from wikifact_cli.upkeep.direct import database
+from wikifact_cli.upkeep.model_checks import of_models
+from wikifact_infra import health, logs, preflight
+from wikifact_infra.addresses import has_database, runs_elsewhere
+from wikifact_worker.judges.settings import JudgeSettings
+
+_LOW_DISK_BYTES = 1024**3
+_START = "start it with `wikifact up --detach`; in Compose, see `docker compose ps`"
+_PAUSED = "correct the judge's settings or its account; requests are kept meanwhile"
+
+
+def examine(mend: bool) -> list[Check]:
+    found = [ok("wikifact", f"{version('wikifact')}, on Python {platform.python_version()}")]
+    try:
+        settings, judge = Settings(), JudgeSettings()
+    except ValidationError as error:
+        return [*found, failed("settings", explain_settings(error), "correct it, or unset it")]
+    report = _ask(settings, "/readyz")
+    answered = Health.model_validate(report) if "services" in report else None
+    found += _services(settings, answered)
+    embedder = answered.services.get("embedder") if answered else None
+    model = embedder.detail if embedder and embedder.ok else None
+    if answered:
+        found += _gateway_version(settings)
+    if not runs_elsewhere(settings):
+        found += [of_models(settings, judge, model), *_disk(settings.home)]
+    return found + _store(settings, model, bool(answered), mend)
+
+
+def _ask(settings: Settings, path: str) -> dict[str, object]:
+    headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
+    try:
+        url = settings.gateway_url() + path
+        return dict(httpx2.get(url, headers=headers, timeout=15, trust_env=False).json())
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, TypeError):
+        return {}
+
+
+def _services(settings: Settings, answered: Health | None) -> Iterator[Check]:
+    local = health.status(settings)
+    if not runs_elsewhere(settings) and any(one.pid for one in local.services.values()):
+        if local.supervisor_pid is None:
+            mend = "run `wikifact up --detach`, which replaces them"
+            yield failed("supervisor", "gone, so no process would be restarted", mend)
+        for name, one in local.services.items():
+            yield _service(name, one, f"read {logs.log_file(settings.home, name)}")
+    elif answered:
+        yield ok("gateway", settings.gateway_url())
+        for name, reported in answered.services.items():
+            mend = f"start it, or read its log; in Compose, `docker compose logs {name}`"
+            yield _service(name, health.Health(**reported.model_dump()), mend)
+    else:
+        cause = f"; it stopped on a fault: {local.failure}" if local.failure else ""
+        yield failed("services", f"nothing answers at {settings.gateway_url()}{cause}", _START)
+        yield from () if settings.url else _obstacles(settings)
+
+
+def _service(name: str, one: health.Health, mend: str) -> Check:
+    if one.ok:
+        return ok(name, one.detail or "working")
+    if one.ready:
+        return failed(name, f"paused: {one.detail}", _PAUSED)
+    return (warning if name == "console" else failed)(name, one.detail or "not working", mend)
+
+
+def _obstacles(settings: Settings) -> Iterator[Check]:
+    """What would stop `wikifact up`. The database is tried along with the store."""
+    try:
+        preflight.check_port(settings.port, str(settings.host))
+        if settings.redis_url:
+            preflight.check_redis(settings.redis_url)
+    except WikiFactError as error:
+        yield _from_error("start", error)
+
+
+def _gateway_version(settings: Settings) -> Iterator[Check]:
+    match _ask(settings, "/openapi.json"):
+        case {"info": {"version": str(served)}} if served != version("wikifact"):
+            mend = "restart the stack after an upgrade, or upgrade this client"
+            yield warning("versions", f"the gateway is WikiFact {served}", mend)
+        case {"detail": str(refusal)} if settings.token:
+            yield failed("token", refusal, "set WIKIFACT_TOKEN to a live token")
+
+
+def _disk(home: Path) -> Iterator[Check]:
+    if home.is_dir():
+        free = shutil.disk_usage(home).free
+        detail = f"{free / 1024**3:,.1f} GiB free for {home}"
+        mend = "free some space: PostgreSQL stops when it has none"
+        yield ok("disk", detail) if free >= _LOW_DISK_BYTES else warning("disk", detail, mend)
+
+
+def _store(settings: Settings, model: str | None, answered: bool, mend: bool) -> list[Check]:
+    try:
+        if mend or (has_database(settings) and not runs_elsewhere(settings)):
+            with database(settings) as db:
+                mended = checks.mend_search(db) if mend else []
+                rebuilt = [ok("mended", f"rebuilt the search index of {name}") for name in mended]
+                return rebuilt + checks.of_store(db, model)
+        return calls.checkup(settings).checks if answered else []
+    except (Unauthorized, Forbidden) as error:
+        advice = "set WIKIFACT_TOKEN to an admin's token for all wikis"
+        return [warning("database", f"not checked: {error}", advice)]
+    except WikiFactError as error:
+        return [_from_error("database", error)]
+
+
+def _from_error(name: str, error: WikiFactError) -> Check:
+    """These errors give their remedy after the first sentence."""
+    problem, _, remedy = str(error).partition(". ")
+    return failed(name, problem, remedy or "see to that, and run `wikifact doctor` again")

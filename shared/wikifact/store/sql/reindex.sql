@@ -1,0 +1,37 @@
+-- name: next_facts
+SELECT id, seq FROM facts WHERE wiki_id = %s AND seq > %s ORDER BY seq LIMIT %s;
+
+-- name: take_texts
+WITH gone AS (DELETE FROM entries WHERE fact_id = ANY(%(ids)s) RETURNING id, fact_id, version, text)
+SELECT t.fact_id, t.version, t.text,
+       f.status <> 'retired' AND coalesce(t.version, f.version) = f.version AS live
+FROM (SELECT fact_id, version, text, 0 AS id FROM versions WHERE fact_id = ANY(%(ids)s)
+      UNION ALL
+      SELECT fact_id, version, text, id FROM gone WHERE version IS NULL) t
+JOIN facts f ON f.id = t.fact_id
+ORDER BY f.seq, t.version, t.id;
+
+-- name: add_entries
+WITH added AS (
+    INSERT INTO entries (wiki_id, fact_id, version, text, terms, live)
+    SELECT %(wiki)s, fact_id, version, text, terms, live
+    FROM jsonb_populate_recordset(NULL::entries, %(rows)s)
+    RETURNING id
+)
+INSERT INTO unembedded (entry_id, wiki_id, request_id) SELECT id, %(wiki)s, %(request)s FROM added;
+
+-- name: recount
+WITH counted AS (
+    SELECT term, count(*) AS entries FROM entries, unnest(terms) term
+    WHERE wiki_id = %(wiki)s GROUP BY term
+), dropped AS (
+    DELETE FROM term_counts t
+    WHERE wiki_id = %(wiki)s AND NOT EXISTS (SELECT FROM counted WHERE term = t.term)
+), saved AS (
+    INSERT INTO term_counts AS t SELECT term, %(wiki)s, entries FROM counted
+    WHERE NOT EXISTS (SELECT FROM term_counts WHERE (term, entries) = (counted.term, counted.entries))
+    ON CONFLICT (term) DO UPDATE SET entries = excluded.entries
+)
+UPDATE wikis SET (entries, terms) = (SELECT count(*), coalesce(sum(cardinality(terms)), 0)
+                                     FROM entries WHERE wiki_id = %(wiki)s)
+WHERE id = %(wiki)s;

@@ -1,0 +1,142 @@
+"""Puts a backup in a database, in one transaction: a bad file leaves what was there."""
+
+import gzip
+import zlib
+from typing import IO
+
+import psycopg
+from psycopg import sql
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from wikifact.embedding import Embedding
+from wikifact.errors import Conflict, InvalidInput
+from wikifact.store import vector_indexes
+from wikifact.store.database import Connection
+from wikifact.store.schema import UnusableSchema, migrations
+from wikifact.upkeep import backup, vacuum
+from wikifact.upkeep.backup import END_OF_TABLE, SQL, Header, Summary
+
+_HEADER_BYTES = 1024**2
+_BUFFER_BYTES = 256 * 1024
+_LOCK_TRIES = 10
+_NOT_A_BACKUP = (
+    "the file is not one that `wikifact backup` wrote; an exported wiki goes to `wikifact import`"
+)
+
+
+def restore(db: Connection, file: IO[bytes], *, replace: bool) -> Summary:
+    try:
+        with gzip.GzipFile(mode="rb", fileobj=file) as packed, db.transaction():
+            header = _header(packed)
+            counted_to = _make_room(db, replace)
+            _migrate(db, range(1, header.migrated_to + 1))
+            rows = _load(db, header, packed)
+            _migrate(db, range(header.migrated_to + 1, max(migrations()) + 1))
+            if counted_to is not None:
+                # A worker that still runs must find that its fence and revision are out of date.
+                db.execute(SQL["outrun"], {"by": counted_to + 1})
+    except EOFError:
+        raise InvalidInput("the backup is cut off; nothing was restored") from None
+    except (gzip.BadGzipFile, zlib.error, psycopg.DataError, psycopg.IntegrityError) as error:
+        cause = error.diag.message_primary if isinstance(error, psycopg.Error) else error
+        raise InvalidInput(f"the backup is damaged ({cause}); nothing was restored") from None
+    except (psycopg.ProgrammingError, psycopg.InternalError, psycopg.NotSupportedError) as error:
+        raise UnusableSchema(f"nothing was restored: {error.diag.message_primary}") from None
+    vacuum.analyse(db)
+    for row in db.execute(SQL["vector_samples"]).fetchall():
+        vector_indexes.ensure(db, row["id"], Embedding(row["model"], row["embedding"]))
+    return Summary(made_at=header.made_at, migrated_to=header.migrated_to, rows=rows)
+
+
+def _header(packed: gzip.GzipFile) -> Header:
+    try:
+        given = from_json(packed.readline(_HEADER_BYTES))
+    except (gzip.BadGzipFile, ValueError):
+        raise InvalidInput(_NOT_A_BACKUP) from None
+    match given:
+        case {"format": backup.FORMAT, "version": int(number), "migrated_to": int(schema)}:
+            if number > backup.VERSION or schema > max(migrations()):
+                raise InvalidInput("a newer WikiFact made this backup; upgrade WikiFact first")
+            try:
+                return Header.model_validate(given)
+            except ValidationError:
+                raise InvalidInput("the backup's header is damaged") from None
+    raise InvalidInput(_NOT_A_BACKUP)
+
+
+def _make_room(db: Connection, replace: bool) -> int | None:
+    """Drop WikiFact's tables, and return how far their fences and revisions had counted."""
+    if not backup.schema_of(db):
+        return None
+    tables = list(backup.own_tables(db))
+    _lock(db, tables)
+    held = {name: _count(db, name) for name in ("wikis", "tokens") if name in tables}
+    if any(held.values()) and not replace:
+        what = " and ".join(f"{count:,} {name}" for name, count in held.items() if count)
+        raise Conflict(
+            f"this installation holds data ({what}), which a restore would destroy. Back it up,"
+            " then pass --replace; or restore into another WIKIFACT_HOME"
+        )
+    [highest] = db.execute(SQL["highest_count"])
+    for name, kind in backup.own_objects().items():
+        db.execute(sql.SQL(f"DROP {kind} IF EXISTS {{}} CASCADE").format(sql.Identifier(name)))
+    return int(highest["number"])
+
+
+def _lock(db: Connection, tables: list[str]) -> None:
+    """Running services take these locks in other orders."""
+    names = sql.SQL(", ").join(map(sql.Identifier, tables))
+    for _ in range(_LOCK_TRIES):
+        try:
+            with db.transaction():
+                db.execute(sql.SQL("LOCK TABLE {}").format(names))
+        except psycopg.errors.DeadlockDetected:
+            continue
+        return
+    raise Conflict("the services keep the tables busy; stop them, and restore again")
+
+
+def _count(db: Connection, table: str) -> int:
+    [row] = db.execute(sql.SQL("SELECT count(*) FROM {}").format(sql.Identifier(table)))
+    return int(row["count"])
+
+
+def _migrate(db: Connection, numbers: range) -> None:
+    db.execute(SQL["list_of_migrations"])
+    known = migrations()
+    for number in numbers:
+        db.execute(known[number])
+        db.execute("INSERT INTO migrations VALUES (%s)", [number])
+
+
+def _load(db: Connection, header: Header, packed: gzip.GzipFile) -> dict[str, int]:
+    if header.tables != backup.own_tables(db):
+        raise InvalidInput(f"the backup's tables are not those of schema {header.migrated_to}")
+    later = db.execute(SQL["foreign_keys_and_indexes"], {"tables": list(header.tables)}).fetchall()
+    for one in later:
+        db.execute(one["remove"])
+    rows = {name: _fill(db, name, columns, packed) for name, columns in header.tables.items()}
+    # Reading to the end also checks gzip's checksum.
+    if packed.read(1):
+        raise InvalidInput("the backup goes on after its last table; nothing was restored")
+    for one in later:
+        db.execute(one["make"])
+    for own in db.execute(SQL["sequences"], {"names": list(backup.own_objects())}).fetchall():
+        if (value := header.sequences.get(own["name"])) is not None:
+            db.execute(SQL["set_sequence"], [own["name"], value])
+    return rows
+
+
+def _fill(db: Connection, table: str, columns: list[str], packed: gzip.GzipFile) -> int:
+    cursor, pending = db.cursor(), bytearray()
+    with cursor.copy(backup.copy_statement(table, columns, "FROM STDIN")) as copy:
+        while (line := packed.readline()) != END_OF_TABLE:
+            if not line:
+                raise EOFError
+            pending += line
+            if len(pending) > _BUFFER_BYTES:
+                copy.write(bytes(pending))
+                pending.clear()
+        copy.write(bytes(pending))
+    return cursor.rowcount

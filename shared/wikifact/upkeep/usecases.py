@@ -1,0 +1,67 @@
+"""Export, import and purge. The last two write in the worker's place, behind its fence."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from wikifact import doorbell
+from wikifact.domain.ids import new_request_id
+from wikifact.domain.requests import Verdict
+from wikifact.store import requests
+from wikifact.upkeep import archive, loading, purging, store, vacuum
+from wikifact.upkeep.erasing import Eraser
+from wikifact.upkeep.models import FACTS_NAMED, Imported, Purge, Purged
+from wikifact.usecases import UseCases
+
+
+def export(app: UseCases, wiki: str, file: IO[bytes]) -> None:
+    with app.database.connect() as db, db.transaction():
+        db.execute(store.SQL["one_snapshot"])
+        archive.write(db, app.existing(db, wiki, "admin"), file)
+
+
+def import_archive(app: UseCases, wiki: str, file: IO[bytes]) -> Imported:
+    name = app.allow(wiki, "admin")
+    reader = archive.Reader(file)
+    with app.database.connect() as db:
+        request_id, renamed = loading.load(db, name, reader, app.caller.name)
+        vacuum.analyse(db)
+        request = requests.view(db, request_id)
+    doorbell.ring(app.redis, name)
+    return Imported(wiki=name, rows=reader.counts, renamed=renamed, request=request)
+
+
+def purge(app: UseCases, wiki: str, asked: Purge) -> Purged:
+    """A request for the worker would have to store the text, so the work is done here."""
+    eraser = Eraser(asked.text)
+    with app.database.connect() as db:
+        home = app.existing(db, wiki, "admin")
+        if asked.dry_run:
+            return _report(purging.find(db, home.id, eraser))
+        request_id = new_request_id()
+        with store.in_writers_place(db, home.id):
+            found = purging.erase(db, home.id, eraser, request_id)
+            report = _report(found)
+            if found.rows:
+                what = f"erased a text from {found.rows.total():,} rows"
+                verdict = Verdict("corrected", what, report.fact_ids)
+                store.record(db, home.id, request_id, "purge", app.caller.name, verdict)
+        if found.rows:
+            vacuum.sweep_up(db)
+            report.request = requests.view(db, request_id)
+    doorbell.ring(app.redis, home.name)
+    # The logs belong to the whole installation.
+    if app.caller.wikis is None:
+        report.log_hits = _scrub_logs(app.settings.home / "logs", eraser)
+    return report
+
+
+def _report(found: purging.Found) -> Purged:
+    return Purged(rows=found.rows, fact_ids=list(found.fact_ids)[:FACTS_NAMED])
+
+
+def _scrub_logs(folder: Path, eraser: Eraser) -> int | None:
+    with suppress(OSError):
+        if files := list(folder.glob("*.log*")):
+            return sum(map(eraser.scrub_log, files))
+    return None

@@ -1,0 +1,155 @@
+"""A backup gives the installation back, and a restore destroys nothing unasked."""
+
+import gzip
+from contextlib import ExitStack
+from io import BytesIO
+from itertools import count
+
+import pytest
+from psycopg.conninfo import make_conninfo
+
+import storage
+from churn import churned, fill_every_table
+from rig import Rig
+from wikifact import service
+from wikifact.access import tokens
+from wikifact.embedding import Embedding
+from wikifact.errors import Conflict, InvalidInput, NotFound
+from wikifact.store import chores, schema, vector_indexes, wikis
+from wikifact.store.database import Database
+from wikifact.store.writer import Fenced, Writer
+from wikifact.upkeep import checks
+from wikifact.upkeep.backup import back_up, connected, own_tables
+from wikifact.upkeep.invariants import violations
+from wikifact.upkeep.restore import restore
+
+_names = count()
+FENCE = "SELECT fence AS n FROM wikis"
+SHAPE = """
+SELECT indexdef AS part FROM pg_indexes WHERE schemaname = current_schema()
+UNION SELECT concat_ws(' ', conname, pg_get_constraintdef(oid)) FROM pg_constraint
+      WHERE connamespace = current_schema()::regnamespace
+ORDER BY 1
+"""
+
+
+@pytest.fixture(scope="module")
+def new_database(backing, database):
+    def make():
+        name = f"backup_{next(_names)}"
+        db.execute(f"CREATE DATABASE {name}")
+        made.callback(db.execute, f"DROP DATABASE {name} WITH (FORCE)")
+        return make_conninfo(backing.database_url, dbname=name)
+
+    with connected(backing.database_url) as db, ExitStack() as made:
+        yield make
+
+
+@pytest.fixture(scope="module")
+def source(backing, new_database):
+    """An installation's connection, its backup, and an admin's token."""
+    schema.migrate(url := new_database())
+    with Database(url, 4) as database, connected(url) as db:
+        rig = churned(backing, database, "kept", seed=1, requests=8)
+        fill_every_table(rig, "samarkand")
+        rig.load("A tab\tand a backslash \\. are text, as is ☃.")
+        wiki = wikis.find(db, "kept")
+        chores.switch_model(db, wiki.id, "tiny")
+        entries = list(chores.unembedded(db, wiki.id, None, 5))
+        chores.save_vectors(db, wiki.id, {e: Embedding("tiny", [0.1, 1 / e]) for e in entries})
+        token = tokens.create(db, tokens.NewToken(name="ops", role="admin")).token
+        back_up(db, file := BytesIO())
+        yield db, file.getvalue(), token
+
+
+def test_a_backup_covers_every_table(database):
+    with database.connect() as db:
+        assert own_tables(db).keys() == storage.everything(db).keys()
+
+
+def test_an_empty_database_becomes_the_installation_and_goes_on(backing, source, new_database):
+    original, backup, token = source
+    with connected(url := new_database()) as db:
+        restore(db, BytesIO(backup), replace=False)
+        assert storage.everything(db) == storage.everything(original)
+        assert db.execute(SHAPE).fetchall() == original.execute(SHAPE).fetchall()
+        assert tokens.caller(db, token, required=True).name == "ops"
+        with Database(url, 4) as database, service.open_redis(backing) as redis:
+            for name in ("kept", "new"):
+                rig = Rig(backing, database, redis, None, name).without_embedder()
+                rig.load("Shelf 1 is blue.")
+                assert rig.texts()[-1] == rig.found("blue shelf")[0] == "Shelf 1 is blue."
+        assert violations(db) == []
+
+
+def test_data_is_replaced_only_when_asked_and_a_running_worker_is_shut_out(source, new_database):
+    schema.migrate(url := new_database())
+    with connected(url) as db, Database(url, 1) as database, database.connect() as workers:
+        db.execute("CREATE TABLE not_ours AS SELECT 1 AS n")
+        wikis.ensure(db, "precious")
+        db.execute("UPDATE wikis SET fence = %s", [source[0].execute(FENCE).fetchone()["n"] - 1])
+        writer = Writer.take_over(workers, "precious")
+        with pytest.raises(Conflict, match="--replace"):
+            restore(db, BytesIO(source[1]), replace=False)
+        assert wikis.names(db, 9) == ["precious"]
+
+        restore(db, BytesIO(source[1]), replace=True)
+        assert wikis.names(db, 9) == ["kept"]
+        assert db.execute("SELECT n FROM not_ours").fetchall() == [{"n": 1}]
+        with pytest.raises(Fenced):
+            writer.commit(lambda: None)
+
+
+def repacked(old, new):
+    return lambda backup: gzip.compress(gzip.decompress(backup).replace(old, new, 1))
+
+
+FAULTS = [
+    ("cut off", lambda backup: backup[: len(backup) // 2]),
+    ("cut off", lambda backup: backup[:-4]),
+    ("damaged", lambda backup: backup[:-8] + bytes(8)),
+    ("damaged", repacked(b"\tactive\t", b"\tsleepy\t")),
+    ("newer WikiFact", repacked(b'"migrated_to":', b'"migrated_to":99')),
+    ("newer WikiFact", repacked(b'"version":1', b'"version":2')),
+    ("tables are not those", repacked(b'"tokens":', b'"pg_authid":')),
+    ("not one that `wikifact backup` wrote", lambda _: b'{"format": "wikifact-archive"}\n'),
+    ("not one that `wikifact backup` wrote", lambda _: b""),
+]
+
+
+def test_a_faulty_backup_is_named_as_such_and_replaces_nothing(source):
+    db, backup, _ = source
+    before = storage.everything(db)
+    for message, fault in FAULTS:
+        with pytest.raises(InvalidInput, match=message):
+            restore(db, BytesIO(fault(backup)), replace=True)
+    assert storage.everything(db) == before
+
+
+def test_a_backup_of_an_older_schema_is_migrated(source, new_database, monkeypatch):
+    first = {1: schema.migrations()[1]}
+    with connected(url := new_database()) as old, connected(new_database()) as db:
+        with pytest.raises(NotFound, match="nothing to back up"):
+            back_up(old, BytesIO())
+        with monkeypatch.context() as patch:
+            patch.setattr(schema, "migrations", lambda: first)
+            schema.migrate(url)
+        old.execute("INSERT INTO wikis (name) VALUES ('old')")
+        old.execute("INSERT INTO requests VALUES ('r_1', 1, 'claim', '{}', NULL, NULL, false)")
+        made = back_up(old, file := BytesIO())
+        assert made.migrated_to == 1
+        assert checks.of_store(old, None)[-1].level == "warning"
+
+        restore(db, BytesIO(file.getvalue()), replace=False)
+        assert db.execute("SELECT id, actor FROM requests").fetchall() == [
+            {"id": "r_1", "actor": "local"}
+        ]
+        assert db.execute(SHAPE).fetchall() == source[0].execute(SHAPE).fetchall()
+        assert {check.level for check in checks.of_store(db, None)} == {"ok"}
+
+
+def test_a_large_wiki_gets_its_vector_index_back(source, new_database, monkeypatch):
+    monkeypatch.setattr(vector_indexes, "EXACT_SCAN_ENTRIES", 1)
+    with connected(new_database()) as db:
+        restore(db, BytesIO(source[1]), replace=False)
+        assert db.execute("SELECT FROM pg_indexes WHERE indexdef LIKE '%hnsw%'").rowcount == 1
