@@ -33,11 +33,20 @@ def draw(use_cases: UseCases) -> None:
         st.html(_SCRIPT, unsafe_allow_javascript=True)
     st.session_state[PAGES] = pages = {
         entry.path: st.Page(
-            partial(_page, use_cases, entry), title=f"{entry.title} · WikiFact", url_path=entry.path
+            partial(_page, use_cases, entry),
+            title=f"{entry.title} · WikiFact",
+            url_path=entry.path or "home",
+            default=not entry.path,
         )
         for entry in VIEWS
     }
     st.navigation(list(pages.values()), position="hidden").run()
+
+
+def apologise(error: Exception) -> bool:
+    """For a fault that nothing foresaw. Streamlit has logged it."""
+    show(pieces.notice("bad", "This page failed. The console's log has the details."))
+    return True
 
 
 def _page(use_cases: UseCases, entry: Entry) -> None:

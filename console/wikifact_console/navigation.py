@@ -19,7 +19,7 @@ class Entry:
 
 
 VIEWS = [
-    Entry("overview", "Overview", "dashboard", overview.draw),
+    Entry("", "Overview", "dashboard", overview.draw),
     Entry("facts", "Facts", "fact_check", facts.draw),
     Entry("requests", "Requests", "receipt_long", requests.draw),
     Entry("attention", "Needs attention", "flag", attention.draw),

@@ -5,6 +5,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from typing import Literal
 
+from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.text import now
 from wikifact_console.markup import Content, Html, join, tag
 
@@ -103,7 +104,8 @@ def count(number: int, noun: str) -> str:
 
 
 def sentence(message: str) -> str:
-    return message[:1].upper() + message[1:].rstrip(".") + "."
+    first = message[:1] if re.match(ID_PATTERN, message) else message[:1].upper()
+    return first + message[1:].rstrip(".") + "."
 
 
 def word_diff(before: str, after: str, *, deletions: bool = True) -> Html:

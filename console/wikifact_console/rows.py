@@ -52,7 +52,7 @@ def change_row(visit: Visit, change: Change) -> Html:
 
 def quote(piece: Evidence, *remarks: Content) -> Html:
     place = " ".join(filter(None, [piece.repo, piece.branch, (piece.commit or "")[:10]]))
-    seen = piece.observed_at and ["seen ", when(piece.observed_at)]
+    seen = join("seen ", when(piece.observed_at)) if piece.observed_at else None
     origin = meta(badge(piece.kind), mono(piece.ref), place, seen, *remarks)
     return tag("div.stack", origin, code(piece.text))
 

@@ -6,7 +6,7 @@ from wikifact.domain.access import Caller
 from wikifact.errors import Unauthorized, WikiFactError
 from wikifact.usecases import UseCases
 from wikifact_console import pieces
-from wikifact_console.markup import show, tag
+from wikifact_console.markup import Content, show, tag
 from wikifact_console.visit import TOKEN
 
 
@@ -14,7 +14,7 @@ def ask(use_cases: UseCases) -> None:
     revoked = st.session_state.get(TOKEN) is not None
     st.space("large")
     with st.container(horizontal_alignment="center"), st.form("sign in", width=440):
-        hint = ["An admin makes a token with ", pieces.mono("wikifact token create"), "."]
+        hint: Content = ["An admin makes a token with ", pieces.mono("wikifact token create"), "."]
         show(pieces.title("Sign in to WikiFact", hint))
         token = st.text_input("Token", type="password", autocomplete="current-password")
         if st.form_submit_button("Sign in", type="primary", width="stretch"):

@@ -67,7 +67,7 @@ def _candidate(candidate: JsonValue, matched: bool) -> Html:
     given = candidate if isinstance(candidate, dict) else {"text": candidate}
     similarity = given.get("similarity")
     near = f"{similarity:.2f} " if isinstance(similarity, float) else ""
-    match = [" ", tag("span.badge.info", "same subject")] if matched else None
+    match = join(" ", tag("span.badge.info", "same subject")) if matched else None
     figure = tag("span.mono.muted", near, title="Cosine similarity")
     return tag("p" if matched else "p.muted", figure, str(given.get("text")), match)
 

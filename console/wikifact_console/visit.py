@@ -29,7 +29,7 @@ class Visit:
         return self.app.caller.may(role)
 
     def url(self, view: str, /, **parameters: Parameter) -> str:
-        return f"{view}?{urlencode(self._query(parameters))}"
+        return f"./{view}?{urlencode(self._query(parameters))}"
 
     def link(self, text: Content, view: str, **parameters: Parameter) -> Html:
         return tag("a", text, href=self.url(view, **parameters))

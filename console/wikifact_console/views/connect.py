@@ -10,7 +10,7 @@ from wikifact_console.visit import Visit
 
 
 def draw(visit: Visit) -> None:
-    heading = f"{visit.wiki} has no facts yet" if visit.wiki else "There is no wiki yet"
+    heading = f"No facts in {visit.wiki} yet" if visit.wiki else "There is no wiki yet"
     show(pieces.title(heading, "Connect an agent, and what it learns will appear here."))
     endpoint = shlex.quote(f"{visit.app.settings.gateway_url()}/mcp")
     claude = f"claude mcp add --scope user --transport http wikifact {endpoint}"

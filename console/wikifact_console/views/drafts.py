@@ -6,7 +6,7 @@ from wikifact.domain.validation import build
 from wikifact.drafts import usecases as drafts
 from wikifact.drafts.models import Application, Draft, DraftListing
 from wikifact_console import actions, pieces, rows
-from wikifact_console.markup import Html, show, tag
+from wikifact_console.markup import Content, Html, show, tag
 from wikifact_console.visit import Visit, plain_errors
 
 
@@ -27,7 +27,7 @@ def _origin(visit: Visit, draft: Draft) -> Html:
     said = pieces.meta(
         "The user said", pieces.mono(draft.learned_from), pieces.when(draft.observed_at)
     )
-    refusal = ["The last try was refused: ", rows.with_links(visit, draft.reason)]
+    refusal: Content = ["The last try was refused: ", rows.with_links(visit, draft.reason)]
     # The notes file is in the user's project, where only the command line reaches.
     note = f"This reads like a note for agents: `wikifact drafts apply {draft.id}` saves it as one."
     return tag(

@@ -27,7 +27,7 @@ def draw(visit: Visit, fact_id: str) -> None:
         ),
     )
     if fact.reason:
-        reason = [f"{fact.status.title()}: ", rows.with_links(visit, fact.reason)]
+        reason = join(f"{fact.status.title()}: ", rows.with_links(visit, fact.reason))
         show(pieces.notice(pieces.tone_of(fact.status), reason))
     decisions.buttons(visit, fact)
     if fact.rivals or fact.replaced_by:

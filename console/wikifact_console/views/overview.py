@@ -62,14 +62,11 @@ def _activity(visit: Visit) -> None:
     left, right = st.columns([3, 2], border=True)
     with left:
         show(tag("h3", "Outcomes"), pieces.meta(f"{pieces.count(decided, 'request')} in {span}"))
-        if decided:
-            charts.outcomes(activity)
+        charts.outcomes(activity)
     with right:
-        show(tag("h3", "Model cost"), pieces.meta(f"{pieces.dollars(spent)} in {span}"))
-        if spent:
-            charts.cost(activity)
-        else:
-            show(pieces.empty("No paid model was called. The local judge costs nothing."))
+        free = None if spent else "no paid model was called"
+        show(tag("h3", "Model cost"), pieces.meta(f"{pieces.dollars(spent)} in {span}", free))
+        charts.cost(activity)
 
 
 def _changes(visit: Visit) -> None:

@@ -43,7 +43,7 @@ def _draw(visit: Visit, request: RequestView) -> None:
     parent = sent.parent_id and visit.link(
         pieces.mono(sent.parent_id), "requests", id=sent.parent_id
     )
-    path = [visit.link("Requests", "requests"), parent and [" / ", parent], " / "]
+    path = join(visit.link("Requests", "requests"), parent and join(" / ", parent), " / ")
     ended = request.finished_at
     show(
         pieces.meta([path, pieces.mono(request.id)]),
@@ -52,13 +52,15 @@ def _draw(visit: Visit, request: RequestView) -> None:
             pieces.badge(state(request)),
             f"{request.kind} by {request.actor}",
             pieces.when(request.created_at),
-            ended and f"took {pieces.duration((ended - request.created_at).total_seconds())}",
+            f"took {pieces.duration((ended - request.created_at).total_seconds())}"
+            if ended
+            else None,
             f"cost {pieces.dollars(request.cost_usd)}",
         ),
     )
     waiting = None if request.finished else "waiting for the worker; this page follows it"
     if reason := request.reason or waiting:
-        verdict = rows.with_links(visit, reason if reason[:2] == "f_" else pieces.sentence(reason))
+        verdict = rows.with_links(visit, pieces.sentence(reason))
         show(pieces.notice(pieces.tone_of(state(request)), verdict))
     failed = any(one.status == "failed" for one in [request, *request.parts])
     if failed and visit.may("admin") and st.button("Retry", icon=":material/replay:"):

@@ -36,7 +36,7 @@ def steps(fact: Fact) -> list[Step]:
         first = not (bare.evidence or fact.premises)
         bare.evidence.append(reference)
         how = "same source or words as above; counts once" if repeats else _weighed(reference)
-        how += "" if first or repeats else "; half of that, of what is left"
+        how += "" if first or repeats else f"; closes {alone(reference) / 2:.0%} of the gap"
         found.append(Step(reference.ref, how, confidence.own_confidence(bare)))
     own = confidence.own_confidence(fact)
     if fact.doubts:

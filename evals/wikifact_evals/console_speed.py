@@ -1,0 +1,125 @@
+"""Times each page of the console in Chromium: `python -m wikifact_evals.console_speed`."""
+
+import math
+import os
+import shutil
+import statistics
+import time
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from wikifact.client import Client
+from wikifact.domain.facts import Fact
+from wikifact.domain.inputs import Import, ImportedFact
+from wikifact.domain.text import now
+from wikifact.drafts import client as drafts
+from wikifact.drafts.models import NewDraft
+from wikifact.gaps import calls as gaps
+from wikifact.gaps.models import NewGap
+from wikifact.store import chores, wikis
+from wikifact.store.database import Database
+from wikifact_evals import console_wiki
+from wikifact_evals.scratch import scratch_stack
+from wikifact_infra import stack
+from wikifact_infra.addresses import database_url
+
+WIKI = "console-speed"
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+_FINISHED = "[data-test-script-state=notRunning]"
+_MOVE = "url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }"
+# Each page's address, and the selectors of what must be visible in it.
+Pages = dict[str, tuple[str, list[str]]]
+
+
+def find_chromium() -> str | None:
+    return next(filter(None, map(shutil.which, _BROWSERS)), None)
+
+
+def pages(hub: Fact, size: int) -> Pages:
+    rows, early = [".wf .row"], f"{now() - timedelta(days=29):%Y-%m-%d}"
+    charts = [f"[data-testid=stColumn]:nth-child({n}) svg path[fill^='#']" for n in (1, 2)]
+    return {
+        "Overview": ("?", [*rows, *charts]),
+        "Facts": ("facts?", rows),
+        "Facts, a page near the end": (f"facts?page={size // 22}", rows),
+        "Facts as of 29 days ago": (f"facts?as_of={early}", rows),
+        "Search": ("facts?q=billing+queue+timeout", rows),
+        "A fact with many dependents": (f"facts?id={hub.id}", [".stGraphVizChart .node"]),
+        "Requests": ("requests?", rows),
+        "Requests that failed": ("requests?show=failed", [".wf .row, .wf .empty"]),
+        "A request": (f"requests?id={hub.versions[0].request_id}", [".wf .event"]),
+        "Disputes": ("attention?tab=disputed", ["text=Keep both"]),
+        "Doubts": ("attention?tab=doubted", ["text=Retract"]),
+        "Drafts": ("attention?tab=drafts", ["text=Dismiss"]),
+        "Gaps": ("attention?tab=gaps", ["text=Dismiss"]),
+        "Add knowledge": ("add?", ["textarea"]),
+    }
+
+
+def prepare(client: Client, size: int, vectors: bool) -> Fact:
+    # A first write gives the wiki its embedding model, so the worker leaves the rest alone.
+    client.import_facts(WIKI, Import(facts=[ImportedFact(text="This is a benchmark.")]), math.inf)
+    with database_url(client.settings) as url, Database(url, 1) as store, store.connect() as db:
+        hub = console_wiki.fill(db, WIKI, size, vectors=vectors)
+        while chores.lacks_vectors(db, wikis.ensure(db, WIKI).id):
+            time.sleep(1)
+    said = [f"Team {n} owns billing queue {n}." for n in range(50)]
+    learned = [NewDraft(target="wiki", text=s, quote=s, learned_from="generated") for s in said]
+    drafts.keep(client, WIKI, learned)
+    for n in range(50):
+        gaps.add_gap(client, WIKI, NewGap(query=f"Who is on call for billing queue {n}?"))
+    return hub
+
+
+def _shown(page: Page, selectors: list[str]) -> None:
+    for selector in [*selectors, _FINISHED]:
+        page.locator(selector).first.wait_for(timeout=120_000)
+
+
+def measure(browser: Browser, console: str, path: str, selectors: list[str]) -> tuple[float, float]:
+    """Seconds to open the address with an empty cache, and to reach it from another page."""
+    url = f"{console}{path}&wiki={WIKI}"
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        page = context.new_page()
+        began = time.perf_counter()
+        page.goto(url, wait_until="commit")
+        _shown(page, selectors)
+        opened = time.perf_counter() - began
+        page.evaluate(_MOVE, f"{console}facts?wiki=elsewhere")
+        _shown(page, ["text=Connect an agent"])
+        began = time.perf_counter()
+        page.evaluate(_MOVE, url)
+        _shown(page, selectors)
+        return opened, time.perf_counter() - began
+
+
+def main(
+    facts: Annotated[int, typer.Option(min=100, help="Facts, and as many requests.")] = 100_000,
+    repeats: Annotated[int, typer.Option(min=1, help="Visits to each page.")] = 3,
+    vectors: Annotated[bool, typer.Option(help="Embed every fact first, which is slow.")] = False,
+) -> None:
+    """Time each page on a generated wiki, against a stack of its own."""
+    if (chromium := find_chromium()) is None:
+        raise SystemExit(f"This needs one of {', '.join(_BROWSERS)} on the PATH.")
+    with scratch_stack({"WIKIFACT_CONSOLE": "true"}) as client, sync_playwright() as playwright:
+        began = time.perf_counter()
+        hub = prepare(client, facts, vectors)
+        print(f"Filled {facts:,} facts and requests in {time.perf_counter() - began:.0f} s.")
+        console = stack.status(client.settings).services["console"].detail
+        browser = playwright.chromium.launch(executable_path=chromium)
+        print("| Page | Within the console, s | Slowest | Empty cache, s | Slowest | Load |")
+        print("|---|---|---|---|---|---|")
+        for name, (path, selectors) in pages(hub, facts).items():
+            visits = [measure(browser, console, path, selectors) for _ in range(repeats)]
+            opened, moved = zip(*visits, strict=True)
+            figures = [
+                f"{f(times):.2f}" for times in (moved, opened) for f in (statistics.median, max)
+            ]
+            print(f"| {name} | {' | '.join(figures)} | {os.getloadavg()[0]:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
