@@ -60,6 +60,15 @@ class Rig:
         while self.clerk.take_turn(self.wiki):
             pass
 
+    def work_on_ring(self, monkeypatch):
+        """Serve any wiki as soon as a request is filed, for callers that wait for the result."""
+
+        def ring(_, wiki):
+            while self.clerk.take_turn(wiki):
+                pass
+
+        monkeypatch.setattr("wikifact.doorbell.ring", ring)
+
     def finish(self, request):
         self.work()
         return self.app.request(self.wiki, request.id)

@@ -8,8 +8,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from rig import said
+from token_rig import issuing
 from wikifact.access import tokens
-from wikifact.access.tokens import NewToken
 from wikifact.errors import Conflict
 from wikifact.usecases import UseCases
 from wikifact_evals.scratch import free_port
@@ -21,15 +21,8 @@ BODY = {"claim": CLAIM, "evidence": [said(CLAIM)]}
 
 @pytest.fixture
 def issue(rig):
-    """Makes a token, and returns the headers that carry it."""
-
-    def make(name, role="write", wikis=None):
-        with rig.database.connect() as db:
-            made = tokens.create(db, NewToken(name=name, role=role, wikis=wikis))
-        return {"authorization": f"Bearer {made.token}"}
-
-    yield make
-    rig.sql("DELETE FROM tokens")
+    with issuing(rig) as make:
+        yield make
 
 
 def gateway(rig, **settings):
