@@ -1,5 +1,6 @@
 """`wikifact eval faults`."""
 
+import signal
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -43,6 +44,8 @@ def command(
 
     if requests < _FEWEST_A_ROUND * faults:
         raise typer.BadParameter(f"each fault needs {_FEWEST_A_ROUND} requests to land among")
+    # The scratch stack would outlive a run that SIGTERM simply ended.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     lease = lease or Settings.model_fields["lock_seconds"].default
     start = partial(containers.running, compose) if compose else processes.running
     with start(judge, lease, Settings().console, logs) as target:

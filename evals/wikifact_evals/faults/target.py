@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 import httpx2
 import psycopg
 
+from wikifact.errors import WikiFactError
 from wikifact_evals.faults.traps import Traps
 
 WORKERS = ("worker", "worker2")
@@ -27,7 +28,7 @@ class Target(Protocol):
     def restart_postgres(self) -> None: ...
 
 
-class Stalled(Exception):
+class Stalled(WikiFactError):
     """What the run waited for did not happen within its bound."""
 
 
