@@ -22,6 +22,9 @@ class Original:
     def __init__(self, kind: Kind, name: str, device: str | None = None) -> None:
         disable_progress_bar()
         self.model = _load(kind, name, device)
+        # Some are published in half precision, which on a processor is slow and inexact.
+        if self.model.device.type == "cpu":
+            self.model.float()
 
     def run(self, task: Task, texts: list[str], query: str | None) -> Floats:
         if task == "rerank":
