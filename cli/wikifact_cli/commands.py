@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,7 @@ from wikifact_cli import (
     demo,
     gaps,
     ingest,
+    kirograph,
     learn,
     oversight,
     pages,
@@ -45,7 +47,20 @@ def wikifact(
 
 
 def mcp(
-    tools: Annotated[str, typer.Option(help="The set of tools: default or pages.")] = "default",
+    tools: Annotated[
+        str, typer.Option(help="The set of tools: default, pages or kirograph.")
+    ] = "default",
+    wiki: Annotated[
+        str | None, typer.Option("--wiki", "-w", help="For kirograph. Default: the project's.")
+    ] = None,
+    project: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="For kirograph: the folder that paths must stay in. Default: this repository.",
+        ),
+    ] = None,
 ) -> None:
     """Serve the MCP tools over stdio, as a client of the running gateway."""
     # Before the imports: a native library can write to descriptor 1.
@@ -53,7 +68,7 @@ def mcp(
     os.dup2(2, 1)
     from wikifact_cli.stdio import serve
 
-    serve(wire, tools)
+    serve(wire, tools, wiki, project)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -84,6 +99,7 @@ app.add_typer(oversight.app)
 app.add_typer(upkeep.app)
 app.add_typer(tokens.app, name="token")
 app.add_typer(pages.app, name="pages")
+app.add_typer(kirograph.app, name="kirograph")
 app.add_typer(gaps.app, name="gaps")
 app.add_typer(learn.drafts_app, name="drafts")
 app.add_typer(evals.app, name="eval")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -16,33 +17,49 @@ from wikifact_gateway.toolset import Toolset
 Served = tuple[Toolset[Any], Any]
 
 
-def _default(client: Client) -> Served:
+def _default(client: Client, *_: object) -> Served:
     from wikifact_gateway.tools import DEFAULT_TOOLS
 
     return DEFAULT_TOOLS, client
 
 
-def _pages(client: Client) -> Served:
+def _pages(client: Client, *_: object) -> Served:
     from wikifact.pages.client import PageClient
     from wikifact_gateway.page_tools import PAGE_TOOLS
 
     return PAGE_TOOLS, PageClient(client)
 
 
-TOOLSETS: dict[str, Callable[[Client], Served]] = {"default": _default, "pages": _pages}
+def _kirograph(client: Client, wiki: str | None, project: Path | None) -> Served:
+    from wikifact_cli.kirograph.caller import StdioCaller
+    from wikifact_gateway.kirograph_tools import KIROGRAPH_TOOLS, Caller
+
+    caller: Caller = StdioCaller(client, wiki, project)
+    return KIROGRAPH_TOOLS, caller
 
 
-def serve(wire: int, tools: str = "default") -> None:
+TOOLSETS: dict[str, Callable[[Client, str | None, Path | None], Served]] = {
+    "default": _default,
+    "pages": _pages,
+    "kirograph": _kirograph,
+}
+
+
+def serve(
+    wire: int, tools: str = "default", wiki: str | None = None, project: Path | None = None
+) -> None:
     """`wire` is the descriptor that carries the protocol, and nothing else."""
     if tools not in TOOLSETS:
         raise InvalidInput(f"--tools must be one of {', '.join(TOOLSETS)}")
+    if (wiki or project) and tools != "kirograph":
+        raise InvalidInput("--wiki and --project need --tools kirograph; other tools name the wiki")
 
     async def run() -> None:
         with (
             Client(patience=0) as client,
             os.fdopen(wire, "w", encoding="utf-8", newline="\n") as output,
         ):
-            toolset, backend = TOOLSETS[tools](client)
+            toolset, backend = TOOLSETS[tools](client, wiki, project)
             server = create_server(toolset, lambda _: backend)
             async with stdio_server(stdout=anyio.wrap_file(output)) as (reader, writer):
                 await server.run(reader, writer, server.create_initialization_options())

@@ -7,6 +7,8 @@ from fastapi import Request
 
 from wikifact.pages.usecases import Pages
 from wikifact_gateway.auth import use_cases_of
+from wikifact_gateway.kirograph_http import HttpCaller
+from wikifact_gateway.kirograph_tools import KIROGRAPH_TOOLS
 from wikifact_gateway.page_tools import PAGE_TOOLS
 from wikifact_gateway.tools import DEFAULT_TOOLS
 from wikifact_gateway.toolset import Toolset
@@ -14,4 +16,5 @@ from wikifact_gateway.toolset import Toolset
 ENDPOINTS: dict[str, tuple[Toolset[Any], Callable[[Request], Any]]] = {
     "/mcp": (DEFAULT_TOOLS, use_cases_of),
     "/mcp/pages": (PAGE_TOOLS, lambda request: Pages(use_cases_of(request))),
+    "/mcp/kirograph": (KIROGRAPH_TOOLS, HttpCaller),
 }

@@ -1,7 +1,9 @@
 """Reads and rewrites one section of a page. A heading is matched whole, never by a prefix."""
 
 import re
+from bisect import bisect_right
 from datetime import datetime
+from itertools import islice
 
 from wikifact.domain.text import one_line
 from wikifact.errors import InvalidInput
@@ -13,6 +15,8 @@ SUPERSEDED = "> Superseded"
 # New text goes in front of these, where they end the page.
 _CLOSING = ("sources", "learned from")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+# What may stand before a claim that has a line to itself: a bullet, and the claim's date.
+_LEAD = re.compile(r"[-*+\s]*+(?:\d+[.)] +)?(?:(\d{4}-\d\d-\d\d)[-*\u2013\u2014:\s]+)?")
 
 
 def heading_key(text: str) -> str:
@@ -70,40 +74,58 @@ def _body_end(page: Page) -> int:
     return end
 
 
+def states(page: Page, section: str | None, claim: str) -> bool:
+    """Whether the section has the claim's words, outside its superseded notes."""
+    return bool(_pattern(claim).search(_claims(page, section)[1]))
+
+
 def superseded(page: Page, conflict: NewConflict) -> str:
     """The source with the incoming claim in the existing one's place, and a note that says so."""
-    heading = find_heading(page.card, conflict.section) if conflict.section else None
-    start, end = (heading.body - 1, heading.end) if heading else (page.matter_lines, None)
-    lines = page.lines[start:end]
-    # Earlier notes quote old claims, and must keep them.
-    text = "\n".join("\0" * len(n) if n.startswith(SUPERSEDED) else n for n in lines)
+    offset, text = _claims(page, conflict.section)
     old, new = (_pattern(claim).finditer(text) for claim in (conflict.existing, conflict.incoming))
     stated = [found.span() for found in new]
     # "It is 30 s" is also found inside "It is 30 s in tests".
-    spans = [m.span() for m in old if not any(a <= m.start() and m.end() <= b for a, b in stated)]
-    stated = [(a, b) for a, b in stated if not any(c <= a and b <= d for c, d in spans)]
+    spans = list(islice((m.span() for m in old if not _inside(m.span(), stated)), 2))
+    stated = [span for span in stated if not _inside(span, spans)]
     if len(spans) > 1:
         raise InvalidInput(
-            f"the existing claim occurs {len(spans)} times in {page.slug}; edit the page first"
+            f"the existing claim occurs more than once in {page.slug}; edit the page first"
         )
     source = page.source
     if spans:
-        offset = sum(len(line) + 1 for line in page.lines[:start])
         before, after = source[: offset + spans[0][0]], source[offset + spans[0][1] :]
-        if stated and not after.partition("\n")[0].strip(" ."):
-            opening = before.rpartition("\n")[2]
-            if not opening.strip(" -*+"):
-                before, after = before.removesuffix(opening), after.partition("\n")[2]
-        source = before + ("" if stated else conflict.incoming) + after
+        opening, (ending, _, below) = before.rpartition("\n")[2], after.partition("\n")
+        lead = _LEAD.fullmatch(opening)
+        above = before.removesuffix(opening)
+        if stated and lead and not ending.strip(" ."):
+            source = above + below
+        else:
+            if lead and lead[1] and conflict.incoming_date:
+                opening = opening.replace(lead[1], f"{conflict.incoming_date:%Y-%m-%d}")
+            source = above + opening + conflict.incoming + after
     added = [] if spans or stated else [conflict.incoming]
     note = "\n\n".join([*added, _note(conflict)])
     edit = SectionEdit(heading=conflict.section, text=note, once=True)
     return with_section(parse_page(page.slug, source), edit)
 
 
+def _claims(page: Page, section: str | None) -> tuple[int, str]:
+    """Where the section starts, and its text. Earlier notes quote old claims, so are blanked."""
+    heading = find_heading(page.card, section) if section else None
+    start, end = (heading.body - 1, heading.end) if heading else (page.matter_lines, None)
+    lines = ("\0" * len(n) if n.startswith(SUPERSEDED) else n for n in page.lines[start:end])
+    return sum(len(line) + 1 for line in page.lines[:start]), "\n".join(lines)
+
+
+def _inside(span: tuple[int, int], ordered: list[tuple[int, int]]) -> bool:
+    at = bisect_right(ordered, span[0], key=lambda other: other[0])
+    return at > 0 and span[1] <= ordered[at - 1][1]
+
+
 def _pattern(claim: str) -> re.Pattern[str]:
     words = r"\s+".join(map(re.escape, claim.split()))
-    return re.compile(rf"(?<![0-9A-Za-z_]){words}(?![0-9A-Za-z_])")
+    # Nor is "version 2" found in "version 2.5", or "5 s" in "1.5 s".
+    return re.compile(rf"(?<![0-9A-Za-z_])(?<!\d[.,](?=\d)){words}(?![0-9A-Za-z_]|(?<=\d)[.,]\d)")
 
 
 def _note(conflict: NewConflict) -> str:

@@ -1,0 +1,100 @@
+"""The tools that `wikifact pages` has no command for."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikifact.client import Client
+from wikifact.domain.documents import Document
+from wikifact.domain.validation import build
+from wikifact.errors import InvalidInput
+from wikifact.kirograph import render
+from wikifact.kirograph.client import KiroClient
+from wikifact.kirograph.views import UNNAMED
+from wikifact.pages.render import for_terminal
+from wikifact_cli import options
+from wikifact_cli.kirograph import importing
+from wikifact_cli.kirograph.source import read_source
+from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
+from wikifact_cli.pages.folder import read_text
+
+app = typer.Typer(no_args_is_help=True, help="Work with pages as KiroGraph's wiki tools do.")
+File = Annotated[Path, typer.Argument(help="A file, or - for standard input.")]
+
+
+@app.command()
+def init(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Create the SCHEMA and MANIFEST pages."""
+    with Client() as client:
+        options.show(KiroClient(client).init(wiki), as_json, render.initialized)
+
+
+@app.command()
+def ingest(
+    file: File,
+    name: Annotated[str | None, typer.Option(help="The source's name. Default: its path.")] = None,
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Print the ingest prompt for a source, or in local synthesis mode queue it."""
+    if str(file) == "-":
+        document = build(Document, {"name": name or UNNAMED, "text": _text(file)})
+    else:
+        document = read_source(file.resolve(), file.resolve().parent, name)
+    with Client() as client:
+        done = KiroClient(client).ingest(wiki, document)
+    options.show(done, as_json, lambda _: for_terminal(render.ingested(done)))
+
+
+@app.command()
+def apply_diff(file: File, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Apply a WIKI_DIFF, whole or not at all."""
+    with Client() as client:
+        options.show(KiroClient(client).apply_diff(wiki, _text(file)), as_json, render.applied)
+
+
+@app.command()
+def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Write pages from the queued sources' facts. Exits with 1 if one failed or still waits."""
+    with Client() as client:
+        done = KiroClient(client).synthesize(wiki)
+    options.show(done, as_json, render.synthesized)
+    if done.errors or done.waiting:
+        raise typer.Exit(1)
+
+
+@app.command("list")
+def listing(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """List each page's slug, title, source count and last update."""
+    with Client() as client:
+        options.show(KiroClient(client).overview(wiki), as_json, render.listing)
+
+
+@app.command()
+def status(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Count the pages and sources, and show the wiki's settings."""
+    with Client() as client:
+        options.show(KiroClient(client).overview(wiki), as_json, render.status)
+
+
+@app.command()
+def reindex(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(importing.FOLDER),
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Import a folder that KiroGraph wrote. Exits with 1 on a conflict or a skipped file."""
+    with Client() as client:
+        done = importing.reindex(client, wiki, folder)
+    options.show(done, as_json, importing.report)
+    if done.conflicts or done.skipped:
+        raise typer.Exit(1)
+
+
+def _text(file: Path) -> str:
+    try:
+        return read_text(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"cannot read {file}: {getattr(error, 'strerror', error)}") from None

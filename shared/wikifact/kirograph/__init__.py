@@ -1,0 +1,1 @@
+"""KiroGraph's wiki tools, as a layer over pages."""

@@ -1,0 +1,132 @@
+"""The tools' replies. They keep the labels that prompts written for KiroGraph look for."""
+
+from datetime import datetime
+
+from wikifact.kirograph import views
+from wikifact.kirograph.prompt import LISTED
+from wikifact.pages import render as page_render
+from wikifact.pages.page import parse_page
+from wikifact.pages.views import EditResult, Lint, PageHit, PageView
+from wikifact.render import inert
+
+_PROBLEMS = 200
+_CLAIM_CHARS = 200
+
+
+def initialized(done: views.Edited) -> str:
+    if done.edit is None:
+        return "Wiki already initialized: SCHEMA and MANIFEST exist."
+    return "\n".join(_edit(done.edit, "Wiki initialized."))
+
+
+def ingested(done: views.Ingested) -> str:
+    return done.prompt or inert(
+        f'Source "{done.name}" queued for local synthesis ({done.queued} in queue).'
+        " Call kirograph_wiki_synthesize to write its page."
+    )
+
+
+def applied(done: views.Applied) -> str:
+    lines = _edit(done.edit, "Wiki diff applied.") if done.edit else ["Nothing to apply."]
+    if done.resolved:
+        lines.append(f"  Conflicts auto-resolved ({len(done.resolved)}):")
+        lines += [f"    {_conflict(settled)}" for settled in done.resolved]
+    if done.pending:
+        ids = dict(enumerate(done.edit.conflicts if done.edit else []))
+        lines.append(f"  Conflicts pending ({len(done.pending)}):")
+        for n, settled in enumerate(done.pending):
+            lines.append(f"    {f'[{ids[n]}] ' if n in ids else ''}{_conflict(settled)}")
+        lines.append("  A person settles them in the console, or with `wikifact pages settle`.")
+    return "\n".join([*lines, *(f"  Note: {note}" for note in done.notes)])
+
+
+def synthesized(done: views.Synthesized) -> str:
+    if not (done.processed or done.waiting):
+        advice = " The wiki is in agent mode; `wikifact options --synthesis local` changes that."
+        return "Wiki queue is empty: nothing to synthesize." + advice * (done.synthesis == "agent")
+    head = f"Wiki synthesis processed {len(done.processed)} source(s)."
+    lines = _edit(done.edit, head) if done.edit else [head]
+    if done.errors:
+        lines += ["  Errors:", *(f"    {inert(f'{n}: {why}')}" for n, why in done.errors.items())]
+    if done.waiting:
+        lines.append(f"  Still queued, so call again: {inert(', '.join(done.waiting[:_PROBLEMS]))}")
+    return "\n".join(lines)
+
+
+def hits(found: list[PageHit]) -> str:
+    items = [
+        inert(f"[{hit.slug}] {hit.title} (score: {hit.score:.3f})") + f"\n  {inert(hit.snippet)}"
+        for hit in found
+    ]
+    return "\n".join(items) or "No wiki pages found."
+
+
+def page(view: PageView) -> str:
+    """The last line marks it as the wiki's prose, should it come back as evidence."""
+    parsed = parse_page(view.slug, view.source)
+    matter = "\n".join(parsed.lines[: parsed.matter_lines])
+    mark = f"page [[{view.slug}]], version {view.version}, {_day(view.updated_at)}"
+    return "\n\n".join(filter(None, [matter, view.text, mark]))
+
+
+def listing(found: views.Overview) -> str:
+    if not found.pages:
+        return "Wiki is empty. kirograph_wiki_ingest adds pages."
+    lines = [f"Wiki: {len(found.pages)} page(s), {found.sources} source(s)"]
+    lines += [
+        f"  {inert(p.slug)}  {inert(p.title)}  ({len(p.sources)} src, {_day(p.updated_at)})"
+        for p in found.pages[:LISTED]
+    ]
+    more = [f"and {len(found.pages) - LISTED:,} more"] if len(found.pages) > LISTED else []
+    return "\n".join(lines + more)
+
+
+def status(found: views.Overview) -> str:
+    values = {
+        "Pages": len(found.pages),
+        "Total sources": found.sources,
+        "Oldest page": _day(found.oldest),
+        "Newest page": _day(found.newest),
+        "Queued sources": found.queued,
+        "Pending conflicts": found.conflicts,
+        "Synthesis mode": found.synthesis,
+        "Auto-resolve": "on" if found.auto_resolve else "off",
+    }
+    return "\n".join([f"Wiki status: {found.wiki}", *(f"  {n}: {v}" for n, v in values.items())])
+
+
+def lint(found: Lint) -> str:
+    count = len(found.problems)
+    lines = [f"Wiki lint: {count} issue(s)" if count else "Wiki lint passed: no issues found."]
+    for problem in found.problems[:_PROBLEMS]:
+        line = f" (line {problem.line})" if problem.line else ""
+        lines.append(inert(f"[{problem.kind}] {problem.page}{line}: {problem.message}"))
+    if count > _PROBLEMS:
+        lines.append(f"and {count - _PROBLEMS} more")
+    if found.unchecked:
+        lines.append(f"Not yet compared with the facts: {found.unchecked} page(s).")
+    return "\n".join(lines)
+
+
+def _edit(edit: EditResult, head: str) -> list[str]:
+    if edit.status != "committed":
+        # It still waits for the worker, or became a pull request.
+        return [page_render.result(edit)]
+    lines = [head]
+    for action in ("created", "updated", "unchanged"):
+        if slugs := [change.slug for change in edit.changes if change.action == action]:
+            lines.append(f"  {action.title()}: {', '.join(slugs)}")
+    lines += ["  Note: a secret was replaced by [secret]"] if edit.masked else []
+    return lines + [f"  Warning: {inert(str(problem))}" for problem in edit.warnings[:_PROBLEMS]]
+
+
+def _conflict(settled: views.Settled) -> str:
+    c = settled.conflict
+    old, new = (t[:_CLAIM_CHARS] + "…" * (len(t) > _CLAIM_CHARS) for t in (c.existing, c.incoming))
+    section = f" §{c.section}" if c.section else ""
+    about = "; ".join(filter(None, [c.source and f"source: {c.source}", settled.why]))
+    return inert(f'{c.page}{section}: "{old}" vs "{new}"' + (f" ({about})" if about else ""))
+
+
+def _day(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d}" if moment else "n/a"
