@@ -41,7 +41,7 @@ def main(settings: Settings) -> None:
             frame.draw(use_cases)
 
         guard = Middleware(OwnPagesOnly, settings)
-        app = st.App(script, lifespan=beating, middleware=[guard], on_script_error=frame.apologise)
+        app = st.App(script, lifespan=beating, middleware=[guard])
         # No access log: a search's URL holds its query before masking.
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
         uvicorn.Server(config).run(sockets=[ear])

@@ -13,8 +13,9 @@ from wikifact_console import actions, pieces, sign_in
 from wikifact_console.markup import Html, show, tag
 from wikifact_console.navigation import VIEWS, Entry
 from wikifact_console.views import connect
-from wikifact_console.visit import PAGES, TOKEN, Visit, plain_errors
+from wikifact_console.visit import TOKEN, Visit, plain_errors
 
+_PAGES = "pages"
 _ASSETS = resources.files(__package__).joinpath("assets")
 _STYLE = f"<style>{_ASSETS.joinpath('console.css').read_text()}</style>"
 _SCRIPT = f"<script>{_ASSETS.joinpath('links.js').read_text()}</script>"
@@ -31,7 +32,7 @@ def draw(use_cases: UseCases) -> None:
     st.html(_STYLE)
     with st.container(key="links"):
         st.html(_SCRIPT, unsafe_allow_javascript=True)
-    st.session_state[PAGES] = pages = {
+    st.session_state[_PAGES] = pages = {
         entry.path: st.Page(
             partial(_page, use_cases, entry),
             title=f"{entry.title} · WikiFact",
@@ -41,12 +42,6 @@ def draw(use_cases: UseCases) -> None:
         for entry in VIEWS
     }
     st.navigation(list(pages.values()), position="hidden").run()
-
-
-def apologise(error: Exception) -> bool:
-    """For a fault that nothing foresaw. Streamlit has logged it."""
-    show(pieces.notice("bad", "This page failed. The console's log has the details."))
-    return True
 
 
 def _page(use_cases: UseCases, entry: Entry) -> None:
@@ -88,7 +83,7 @@ def _sidebar(visit: Visit, wikis: list[str], current: Entry) -> None:
             for entry in VIEWS:
                 if visit.may(entry.role):
                     st.page_link(
-                        st.session_state[PAGES][entry.path],
+                        st.session_state[_PAGES][entry.path],
                         label=entry.title,
                         icon=f":material/{entry.icon}:",
                         width="stretch",

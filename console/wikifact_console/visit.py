@@ -1,5 +1,7 @@
 """Who is looking at which wiki. Their token is checked again on every run of any part of a page."""
 
+import json
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,8 +16,9 @@ from wikifact.usecases import UseCases
 from wikifact_console import pieces
 from wikifact_console.markup import Content, Html, show, tag
 
+log = logging.getLogger(__name__)
+
 TOKEN = "token"
-PAGES = "pages"
 _REFRESH_SECONDS = 2
 Parameter = str | int | None
 
@@ -29,13 +32,17 @@ class Visit:
         return self.app.caller.may(role)
 
     def url(self, view: str, /, **parameters: Parameter) -> str:
-        return f"./{view}?{urlencode(self._query(parameters))}"
+        given = {name: value for name, value in {"wiki": self.wiki, **parameters}.items() if value}
+        return f"./{view}?{urlencode(given)}"
 
     def link(self, text: Content, view: str, **parameters: Parameter) -> Html:
         return tag("a", text, href=self.url(view, **parameters))
 
     def go(self, view: str, **parameters: Parameter) -> NoReturn:
-        st.switch_page(st.session_state[PAGES][view], query_params=self._query(parameters))
+        """As a click on a link. `st.switch_page` would leave a broken step in the history."""
+        address = json.dumps(self.url(view, **parameters))
+        st.html(f"<script>wikifactGo({address})</script>", unsafe_allow_javascript=True)
+        st.stop()
 
     def live(self, draw: "View", seconds: float = _REFRESH_SECONDS) -> None:
         """Draw a part of the page, and draw it again every few seconds."""
@@ -53,9 +60,6 @@ class Visit:
 
         return signed_in
 
-    def _query(self, parameters: dict[str, Parameter]) -> dict[str, str]:
-        return {k: str(v) for k, v in {"wiki": self.wiki, **parameters}.items() if v}
-
 
 View = Callable[[Visit], None]
 
@@ -69,3 +73,7 @@ def plain_errors() -> Iterator[None]:
         st.rerun()
     except WikiFactError as error:
         show(pieces.problem(error))
+    except Exception:
+        # Streamlit's own handler would log it without masking secrets.
+        log.exception("A page failed")
+        show(pieces.notice("bad", "This page failed. The console's log has the details."))

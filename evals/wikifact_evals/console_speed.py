@@ -29,7 +29,7 @@ from wikifact_infra.addresses import database_url
 WIKI = "console-speed"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _FINISHED = "[data-test-script-state=notRunning]"
-_MOVE = "url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }"
+_MOVE = "url => wikifactGo(url)"
 # Each page's address, and the selectors of what must be visible in it.
 Pages = dict[str, tuple[str, list[str]]]
 

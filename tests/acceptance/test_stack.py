@@ -119,6 +119,12 @@ def test_up_returns_once_requests_can_be_judged(running):
     assert running.judge("billing", 8001) == "created"
 
 
+def test_the_gateway_leads_to_the_console(running):
+    page = httpx2.get(f"{running.url}/console/", follow_redirects=True, trust_env=False)
+    assert page.is_success
+    assert page.url == running.status()["services"]["console"]["detail"]
+
+
 def test_a_second_up_changes_nothing(running):
     before = running.pids()
     assert running.up().returncode == 0
@@ -175,6 +181,16 @@ def test_a_signal_stops_a_foreground_stack_even_while_it_starts(stopped, stop_si
             supervisor.send_signal(stop_signal)
     assert supervisor.returncode == 0
     assert stopped.processes() == []
+
+
+def test_the_stack_runs_on_without_a_console_that_cannot_start(stopped, tmp_path):
+    (tmp_path / "wikifact_console.py").write_text("print('no screen'); raise SystemExit(78)")
+    result = stopped.up(PYTHONPATH=str(tmp_path))
+    assert result.returncode == 0
+    assert "the console is down" in result.stderr
+    assert "no screen" in stopped.status()["services"]["console"]["detail"]
+    assert stopped.judge("search", 8004) == "created"
+    assert httpx2.get(f"{stopped.url}/console/", trust_env=False).status_code == 503
 
 
 def test_a_taken_port_is_named_with_the_remedy(stopped):

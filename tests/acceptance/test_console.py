@@ -1,0 +1,319 @@
+"""The console's own process, in Chromium. The worker runs in the test's thread, when told to."""
+
+import os
+import socket
+import subprocess
+import sys
+from itertools import count
+from urllib.parse import urlsplit
+
+import httpx2
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from psycopg.conninfo import make_conninfo
+from starlette.testclient import TestClient
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from console_rig import Visitor
+from rig import Rig, quote, said, wait_until
+from wikifact import heartbeat, service
+from wikifact.access import tokens
+from wikifact.drafts import usecases as drafts
+from wikifact.drafts.models import NewDraft, NewDrafts
+from wikifact.gaps import usecases as gaps
+from wikifact.gaps.models import GapListing, NewGap
+from wikifact.usecases import UseCases
+from wikifact_evals.console_speed import find_chromium
+from wikifact_gateway.app import create_app
+
+THIRTY = "The payment gateway timeout is 30 seconds."
+SIXTY = "The payment gateway timeout is 60 seconds."
+TIMEOUT = {"text": THIRTY, "evidence": [quote("GATEWAY_TIMEOUT_SECONDS = 30")]}
+_wikis = count(1)
+
+
+@pytest.fixture(scope="module")
+def settings(backing, database):
+    """A database of its own, since a token or an outage concerns every wiki."""
+    with database.connect() as db:
+        db.execute("CREATE DATABASE console")
+    url = make_conninfo(backing.database_url, dbname="console")
+    return backing.model_copy(update={"database_url": url})
+
+
+@pytest.fixture(scope="module")
+def console(settings):
+    """Its address. The port that it is given is taken."""
+    with socket.create_server(("127.0.0.1", 0)) as taken, service.open_redis(settings) as redis:
+        env = os.environ | {
+            "WIKIFACT_DATABASE_URL": settings.database_url,
+            "WIKIFACT_REDIS_URL": settings.redis_url,
+            "WIKIFACT_CONSOLE_PORT": str(taken.getsockname()[1]),
+        }
+        with subprocess.Popen([sys.executable, "-m", "wikifact_console"], env=env) as process:
+            try:
+                wait_until(lambda: process.poll() or heartbeat.read(redis, "console").ok, 180)
+                assert process.poll() is None
+                yield heartbeat.read(redis, "console").detail
+            finally:
+                process.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (chromium := find_chromium()) is None:
+        pytest.skip("the browser tests need chromium or google-chrome on the PATH")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium) as it,
+    ):
+        yield it
+
+
+@pytest.fixture
+def rig(settings, _embedder, local_judge):
+    with service.open_database(settings, 4) as database, service.open_redis(settings) as redis:
+        yield Rig(settings, database, redis, local_judge, f"console-{next(_wikis)}")
+
+
+@pytest.fixture
+def visitor(browser, console, rig, request):
+    with browser.new_context(**getattr(request, "param", {})) as context:
+        visitor = Visitor(context.new_page(), console, rig)
+        yield visitor
+    assert [url for url in visitor.asked_for if not url.startswith((console, "blob:"))] == []
+
+
+def test_a_correction_is_found_submitted_and_seen_to_land(visitor, rig):
+    derived = {"text": "A checkout waits 30 seconds for payment.", "rests_on": ["timeout"]}
+    fact, *_ = rig.load({**TIMEOUT, "key": "timeout"}, derived, "Pickup codes have 6 digits.")
+    visitor.open("facts")
+    visitor.sees("Pickup codes")
+    visitor.fill("Search", "gateway timeout")
+    visitor.page.keyboard.press("Enter")
+    expect(visitor.main.locator(".row").first).to_contain_text(THIRTY)
+    visitor.page.get_by_role("link", name=THIRTY).click()
+    expect(visitor.main.locator("pre code")).to_have_text("GATEWAY_TIMEOUT_SECONDS = 30")
+    assert fact in visitor.page.url
+
+    visitor.press("Correct")
+    visitor.fill("Claim", SIXTY)
+    visitor.press("Submit")
+    visitor.sees("give a quote and its origin")
+    visitor.fill("Where it is from", "config/settings.py:3")
+    visitor.fill("Quote", "GATEWAY_TIMEOUT_SECONDS = 60")
+    visitor.press("Submit")
+    visitor.sees("Waiting for the worker")
+    visitor.let_the_worker_work()
+    visitor.sees("It replaces what the fact said")
+    visitor.sees("judge: local")
+
+    visitor.page.get_by_role("link", name=SIXTY).click()
+    expect(visitor.main.locator(".event del")).to_have_text("30")
+    expect(visitor.main.locator(".event ins")).to_have_text("60")
+    visitor.main.locator(".stGraphVizChart .node.doubted").click()
+    expect(visitor.main.locator("h1")).to_have_text(derived["text"])
+    for landmark in ("Version 2, corrected", "Evidence sent", "Version 2, corrected", "As of"):
+        visitor.page.go_back()
+        visitor.sees(landmark)
+    expect(visitor.page.get_by_label("Search", exact=True)).to_have_value("gateway timeout")
+    assert gaps.list_gaps(rig.app, rig.wiki, GapListing()).gaps == []
+
+
+# Without the policy, so that the escaping alone is on trial.
+@pytest.mark.parametrize("visitor", [{"bypass_csp": True}], indirect=True)
+def test_stored_markup_stays_text_on_every_page(visitor, rig):
+    with socket.create_server(("127.0.0.1", 0)) as trap:
+        url = f"http://127.0.0.1:{trap.getsockname()[1]}/trap"
+        text = (
+            f'![i]({url}) [l]({url}) <img src="{url}" onerror=alert(1)> <iframe src={url}></iframe>'
+            f' **bold** <marquee>m</marquee> $x^2$ :red[r] \\" image="{url}" &lt; {url}'
+        )
+        evidence = [quote(text, ref=text, kind="url", repo=text[:200])]
+        rows = [{"text": text, "key": "k", "evidence": evidence}, {"text": text, "rests_on": ["k"]}]
+        one, other, _ = ids = rig.load(*rows, {"text": text, "evidence": evidence})
+        request = rig.submit(text, *evidence)
+        rig.sql("UPDATE facts SET status = 'doubted', reason = text WHERE id = ANY(%s)", ids)
+        for pair in ([one], other), ([other], one):
+            rig.sql("UPDATE facts SET rivals = %s WHERE id = %s", *pair)
+        learned = NewDraft(target="wiki", text=text, quote=text, learned_from=text)
+        drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=[learned]))
+        gaps.add_gap(rig.app, rig.wiki, NewGap(query=text))
+
+        for path, landmark in {
+            "": "text=Latest changes",
+            "facts": "text=As of",
+            f"facts?id={one}": ".stGraphVizChart .node",
+            "requests": "text=how it was judged",
+            f"requests?id={request.id}": "text=Evidence sent",
+            "attention?tab=disputed": "text=Keep both",
+            "attention?tab=doubted": "text=Retract",
+            "attention?tab=drafts": "text=As a fact",
+            "attention?tab=gaps": "text=asked 1 time",
+        }.items():
+            visitor.open(path)
+            visitor.main.locator(landmark).first.wait_for()
+            visitor.settled()
+            visitor.sees(text)
+            made = "img, image, iframe, marquee, strong, .katex, [href*=trap]"
+            assert visitor.main.locator(made).evaluate_all("all => all.map(e => e.outerHTML)") == []
+        trap.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            trap.accept()
+
+
+def test_an_admin_settles_a_dispute_retracts_and_restores(visitor, rig):
+    [fact] = rig.load(TIMEOUT)
+    rival = rig.submit(SIXTY, said(SIXTY, kind="document")).fact_ids[0]
+    visitor.open("attention")
+    expect(visitor.main.locator(".case ins")).to_have_text(["30", "60"])
+    visitor.press("Keep this")
+    visitor.let_the_worker_work()
+    visitor.sees("kept this fact")
+    assert rig.statuses([fact, rival]) == ["active", "retired"]
+
+    visitor.open(f"facts?id={fact}")
+    visitor.press("Retract")
+    visitor.fill("Reason", "The gateway is gone.")
+    visitor.press("Retract it")
+    visitor.let_the_worker_work()
+    visitor.sees("retracted by local: The gateway is gone.")
+    visitor.open(f"facts?id={fact}")
+    visitor.press("Restore a version")
+    visitor.press("Restore it")
+    visitor.let_the_worker_work()
+    visitor.sees("1 restored by local")
+    assert rig.statuses([fact]) == ["active"]
+
+
+def test_an_empty_wiki_is_filled_by_an_upload_and_a_draft_and_a_failure_is_retried(visitor, rig):
+    visitor.open("")
+    visitor.sees("claude mcp add")
+    visitor.page.get_by_role("link", name="add a first fact").click()
+    visitor.page.get_by_role("tab", name="A document").click()
+    saved = "# Releases\r\n\r\nReleases are cut from the main branch every Tuesday.\r\n"
+    file = {"name": "releases.md", "mimeType": "text/markdown", "buffer": saved.encode("utf-16")}
+    with visitor.page.expect_response(lambda response: "upload_file" in response.url):
+        visitor.main.locator("input[type=file]").set_input_files(file)
+    visitor.press("Upload and judge")
+    visitor.sees("Waiting for the worker")
+    rig.sql("UPDATE requests SET attempts = 9 WHERE finished_at IS NULL")
+    rig.work()
+    visitor.sees("Parked after")
+    visitor.press("Retry")
+    visitor.let_the_worker_work()
+    visitor.sees("1 created")
+
+    words = "Staging runs in the eu-west-2 region."
+    learned = NewDraft(target="wiki", text=words, quote=words, learned_from="a conversation")
+    drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=[learned]))
+    visitor.open("attention")
+    visitor.press("Apply")
+    visitor.let_the_worker_work()
+    visitor.sees("he evidence supports it")
+    assert rig.texts() == ["Releases are cut from the main branch every Tuesday.", words]
+
+
+def test_a_token_shows_only_its_wikis_and_actions_and_stops_when_revoked(visitor, rig):
+    [fact] = rig.load(TIMEOUT)
+    rig.beside("-private").load("The private wiki has a fact.")
+    with rig.database.connect() as db:
+        reader = tokens.create(db, tokens.NewToken(name="ro", role="read", wikis=[rig.wiki]))
+        writer = tokens.create(db, tokens.NewToken(name="rw", role="write"))
+    try:
+        visitor.open(f"facts?id={fact}")
+        visitor.fill("Token", "not a token")
+        visitor.press("Sign in")
+        visitor.sees("unknown or revoked")
+        assert THIRTY not in visitor.page.content()
+        visitor.fill("Token", writer.token)
+        visitor.press("Sign in")
+        expect(visitor.button("Correct")).to_be_visible()
+        expect(visitor.button("Retract")).to_have_count(0)
+        visitor.page.get_by_role("combobox", name="Wiki").click()
+        visitor.page.get_by_role("option", name=f"{rig.wiki}-private").click()
+        visitor.sees("The private wiki has a fact.")
+        visitor.page.go_back()
+        visitor.sees("How sure, and why")
+
+        visitor.press("Sign out")
+        visitor.fill("Token", reader.token)
+        visitor.press("Sign in")
+        visitor.sees("How sure, and why")
+        expect(visitor.button("Correct")).to_have_count(0)
+        expect(visitor.page.get_by_text("Add knowledge")).to_have_count(0)
+        visitor.page.get_by_role("combobox", name="Wiki").click()
+        expect(visitor.page.get_by_role("option")).to_have_text([rig.wiki])
+        visitor.page.keyboard.press("Escape")
+        visitor.rig = rig.beside("-private")
+        visitor.open("facts")
+        visitor.sees("This token reaches only these wikis")
+
+        visitor.rig = rig
+        visitor.open("requests")
+        visitor.sees("imported 1 without judging")
+        with rig.database.connect() as db:
+            tokens.revoke(db, "ro")
+        visitor.sees("Your token has been revoked")
+        expect(visitor.main.locator(".row")).to_have_count(0)
+        assert not any(tokens.PREFIX in url for url in [*visitor.asked_for, visitor.page.url])
+    finally:
+        rig.sql("DELETE FROM tokens")
+
+
+def test_a_service_that_is_down_gets_one_plain_sentence(visitor, rig, database):
+    rig.load(TIMEOUT)
+    visitor.open("facts")
+    visitor.sees(THIRTY)
+    expect(visitor.main.locator(".notice")).to_have_text(
+        "The worker is not running, so requests wait in line until it is back."
+    )
+    with database.connect() as db:
+        db.execute("ALTER DATABASE console ALLOW_CONNECTIONS false")
+        try:
+            db.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'console'"
+            )
+            visitor.open("")
+            expect(visitor.main.locator(".notice")).to_have_text(
+                "PostgreSQL is not answering; try again shortly, or see wikifact status."
+            )
+            expect(visitor.page.get_by_test_id("stException")).to_have_count(0)
+        finally:
+            db.execute("ALTER DATABASE console ALLOW_CONNECTIONS true")
+    visitor.press("Try again")
+    visitor.sees("Latest changes")
+
+
+def test_the_gateway_leads_to_the_console_wherever_it_moved(console, rig):
+    def location(settings):
+        app = create_app(UseCases(rig.database, rig.redis, settings))
+        with TestClient(app, "http://localhost", follow_redirects=False) as http:
+            return http.get("/console/").headers["location"]
+
+    assert location(rig.settings) == console
+    behind_a_proxy = rig.settings.model_copy(update={"console_url": "http://localhost:9/c/"})
+    assert location(behind_a_proxy) == "http://localhost:9/c/"
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "welcome"),
+    [
+        ("localhost:8501", "http://localhost:8501", True),
+        ("rebound.example:8501", "http://rebound.example:8501", False),
+        ("localhost:8501", "http://other.example", False),
+        ("localhost:8501", "http://localhost:3000", False),
+    ],
+)
+def test_only_its_own_pages_reach_the_console(console, host, origin, welcome):
+    page = httpx2.get(console, headers={"Host": host, "Origin": origin}, trust_env=False)
+    assert page.is_success == welcome
+    assert "default-src 'self'" in page.headers["content-security-policy"]
+    with socket.create_connection(("127.0.0.1", urlsplit(console).port)) as line:
+        try:
+            with connect(f"ws://{host}/_stcore/stream", sock=line, origin=origin, proxy=None):
+                accepted = True
+        except InvalidStatus:
+            accepted = False
+    assert accepted == welcome
