@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
+from pydantic import BaseModel
 
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Listing, Search, Submission
@@ -44,6 +45,10 @@ _ROUTES = (
 )
 
 
+class Refusal(BaseModel):
+    detail: str
+
+
 def create_app(use_cases: UseCases) -> FastAPI:
     servers = {path: create_server(*endpoint) for path, endpoint in ENDPOINTS.items()}
 
@@ -61,6 +66,7 @@ def create_app(use_cases: UseCases) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        responses={"4XX": {"model": Refusal, "description": "Refused, with the cause"}},
     )
     for path, server in servers.items():
         mcp_app = server.streamable_http_app(

@@ -7,6 +7,7 @@ import time
 from http import HTTPMethod
 
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -45,7 +46,7 @@ def ready(app: App, response: Response) -> Health:
     return health
 
 
-@router.get("/metrics")
+@router.get("/metrics", response_class=PlainTextResponse)
 def metrics(app: App) -> Response:
     app.caller.check(None, "read")
     text = generate_latest(StoreMetrics(app)) + generate_latest(_OWN_METRICS)
