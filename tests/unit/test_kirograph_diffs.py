@@ -109,7 +109,7 @@ def test_other_spellings_of_a_date_mean_the_same(date):
 
 
 def test_a_header_may_be_loose_in_letter_case_and_bring_other_fields():
-    loose = block(Action="Upsert", page="queue.md", section="S", title=None, reason="Because")
+    loose = block(Action="Upsert", page="queue.md", section="S", title=None, sources=["a"])
     assert meaning(parse_diff(loose)) == meaning(parse_diff(block(page="queue", section="S")))
 
 
@@ -144,8 +144,9 @@ def test_upsert_and_append_create_a_missing_page(action):
 
 
 @pytest.mark.parametrize("text", ["Text.", "# New\n\nText.", "---\nnumber: 1\n---\nText."])
-def test_create_gives_the_page_its_title_once(text):
-    after, _ = applied(block(text, action="create", page="n", title="New"))
+@pytest.mark.parametrize("action", ["create", "upsert"])
+def test_a_new_page_has_its_title_once(text, action):
+    after, _ = applied(block(text, action=action, page="n", title="New"))
     card = parse_page("n", after["n"]).card
     assert (card.title, len(card.headings), card.faults) == ("New", 1, [])
 

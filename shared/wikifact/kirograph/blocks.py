@@ -17,6 +17,7 @@ from wikifact.pages.names import Slug
 
 M = TypeVar("M", bound=Input)
 _MISSPELT = 0.75
+_FIELDS = 50
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
@@ -90,12 +91,16 @@ def read_line(model: type[M], line: str) -> M:
         raise InvalidInput("it holds too long a number, or is nested too deeply") from None
     if not isinstance(pairs, tuple):
         raise InvalidInput("it must be a JSON object")
-    known = {name.lower(): name for name in model.model_fields}
+    if len(pairs) > _FIELDS:
+        raise InvalidInput(f"it has over {_FIELDS} fields")
+    known = {name.lower(): name for name in model.model_fields} | {"sourcename": "source"}
     fields: dict[str, object] = {}
     for written, value in pairs:
         plain = written.lower().replace("_", "")[:100]
         if known.get(plain) in fields:
             raise InvalidInput(f"{known[plain]} is given twice")
-        if value is not None and get_close_matches(plain, known, 1, _MISSPELT):
-            fields[known.get("source" if plain == "sourcename" else plain, written)] = value
+        # `sources` and `sourceDate` are no slips of the pen.
+        misspelt = not plain.startswith("source") and get_close_matches(plain, known, 1, _MISSPELT)
+        if value is not None and (plain in known or misspelt):
+            fields[known.get(plain, written)] = value
     return build(model, fields)

@@ -60,7 +60,7 @@ def steps_for(diff: Diff, stored: Mapping[str, str], auto_resolve: bool) -> Step
             raise block.place.fault("the page exists, and create never overwrites; use upsert")
         if len(block.text) > PAGE_CHARS:
             raise block.place.fault(f"a page may hold {PAGE_CHARS:,} characters; split it")
-        for step in _block_steps(block, slug):
+        for step in _block_steps(block, slug, slug in sources):
             take(block.place, step)
     for place, dispute in diff.conflicts:
         conflict = dispute.conflict(slug_of(dispute.page, place))
@@ -76,10 +76,11 @@ def steps_for(diff: Diff, stored: Mapping[str, str], auto_resolve: bool) -> Step
     return steps
 
 
-def _block_steps(block: Block, slug: str) -> list[Step]:
+def _block_steps(block: Block, slug: str, exists: bool) -> list[Step]:
     header = block.header
     credited = [credits.credit(header.source)] if header.source else []
-    if header.action == "create":
+    brings_its_head = not header.section and block.text.startswith(("# ", "---\n"))
+    if header.action == "create" or (brings_its_head and not exists):
         try:
             whole = build(Step, {"slug": slug, "content": _titled(slug, header.title, block.text)})
         except InvalidInput as error:
