@@ -153,3 +153,13 @@ def test_commands_in_the_gateway_reach_the_database(project, rest):
         assert signed.status_code == 200
     finally:
         project.execute("gateway", "wikifact", "token", "revoke", "ci")
+
+
+def test_a_backup_made_in_the_gateway_restores_a_sound_installation(project, rest):
+    claim = "The staging cluster has three nodes."
+    assert "] created" in states(project, "saved", claim)
+    project.execute("gateway", "wikifact", "backup", "saved.backup")
+    assert rest.delete("wikis/saved").status_code == 200
+    project.execute("gateway", "wikifact", "restore", "--replace", "saved.backup")
+    assert claim in tool(project, "search", wiki="saved", query="staging cluster")
+    assert json.loads(project.execute("gateway", "wikifact", "doctor", "--json"))["ok"]

@@ -1,9 +1,12 @@
 """Compose's seeding of the demo wiki, and its health probe, on real servers."""
 
+import socket
+
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from rig import wait_until
 from wikifact import service
 from wikifact.heartbeat import Heartbeat
 from wikifact.usecases import UseCases
@@ -38,11 +41,18 @@ def test_the_demo_wiki_can_be_declined(app, monkeypatch):
     assert app.wikis().wikis == []
 
 
-def test_a_worker_is_healthy_once_it_is_ready_even_if_its_judge_is_paused(backing, monkeypatch):
-    monkeypatch.setenv("WIKIFACT_REDIS_URL", backing.redis_url)
+def test_a_worker_is_healthy_once_it_is_ready_even_if_its_judge_is_paused(backing):
     with service.open_redis(backing) as redis:
+        given = redis.connection_pool.connection_kwargs
+
+        def fault():
+            with socket.socket(socket.AF_UNIX if "path" in given else socket.AF_INET) as line:
+                line.connect(given.get("path") or (given["host"], given["port"]))
+                return probe.heartbeat_fault(line, given.get("password", ""), "worker")
+
         heartbeat = Heartbeat(redis, "worker")
         with heartbeat.beating():
+            wait_until(lambda: fault() == "starting")
             heartbeat.report(ok=False, detail="the daily cap is reached")
-            assert probe.fault("worker") is None
-        assert probe.fault("worker") == "not running"
+            assert fault() is None
+        assert fault() == "not running"
