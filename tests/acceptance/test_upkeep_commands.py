@@ -90,8 +90,6 @@ def test_a_running_stacks_backup_fills_an_empty_home(stack, tmp_path):
     with database_url(Settings(home=home)) as url, connected(url) as db:
         assert "--replace" in cli(home, "restore", file, status=1)
         assert "--force" in cli(home, "backup", file, status=1)
-        db.execute("ALTER SYSTEM SET wal_recycle = off")
-        db.execute("SELECT pg_reload_conf()")
         assert db.execute("DELETE FROM wikis WHERE name = 'backed-up'").rowcount == 1
         assert files_holding(home / "postgres", LEAK.encode()) == {"base", "pg_wal"}
         assert b"may remain" not in cli(home, "compact")

@@ -22,7 +22,7 @@ from wikifact.errors import Forbidden
 from wikifact.pages.inputs import Batch, PageListing, PageSearch
 from wikifact.pages.usecases import Pages
 from wikifact.search.keywords import index_terms
-from wikifact.store import wikis
+from wikifact.store import bindings, wikis
 from wikifact.store.writer import Fenced, Writer
 from wikifact.upkeep import usecases
 from wikifact.upkeep.invariants import violations
@@ -77,6 +77,12 @@ def test_no_column_of_any_table_keeps_the_text_or_a_digest_of_it(wiki):
     declared = {f"{table.name}.{name}" for table in TABLES for name in table.texts}
     assert declared <= places(wiki, word)
     [home] = wiki.sql("SELECT id FROM wikis WHERE name = %s", wiki.wiki)
+    with wiki.database.connect() as db:
+        bindings.bind(db, home["id"])
+        bound = bindings.find(db, home["id"])
+        for page in bindings.pages(db, home["id"]):
+            bound.agree(page.slug, page.sha, page.sha)
+        bindings.save(db, bound)
     digests = wiki.sql(
         """SELECT encode(digest, 'hex') AS hex FROM (
                SELECT digest FROM drafts WHERE wiki_id = %s
@@ -87,6 +93,8 @@ def test_no_column_of_any_table_keeps_the_text_or_a_digest_of_it(wiki):
     )
     traces = [
         word,
+        bound.place,
+        *bound.agreed,
         *map(str, index_terms(home["id"], word)),
         *(row["hex"] for row in digests),
         hashlib.sha256(word.encode()).hexdigest(),
@@ -105,6 +113,7 @@ def test_no_column_of_any_table_keeps_the_text_or_a_digest_of_it(wiki):
     assert wiki.sql(sampled, f"%{word}%") == []
     assert (done.rows.keys(), done.fact_ids) == (dry.rows.keys(), dry.fact_ids)
     assert wiki.fact(fact).text == "The [secret] pool has 9 slots."
+    assert done.unbound
     assert wiki.fact(fact).aliases == ["size of [secret]"]
     assert wiki.found(word, history=True) == []
     assert Pages(wiki.app).search(wiki.wiki, PageSearch(q="owner")).hits

@@ -113,4 +113,7 @@ def _erased(done: Purged) -> str:
         if done.log_hits is None
         else f"Overwritten in the services' logs: {done.log_hits:,}."
     )
-    return "\n".join([_where("Erased from", done), logs, *([_WHAT_STAYS] if done.rows else [])])
+    lines = [_where("Erased from", done), logs]
+    if done.unbound:
+        lines.append("The wiki is no longer bound to GitHub. Clean the repository, then bind it.")
+    return "\n".join([*lines, _WHAT_STAYS] if done.rows else lines)

@@ -56,7 +56,11 @@ def _ask(settings: Settings, path: str) -> dict[str, object]:
 
 def _services(settings: Settings, answered: Health | None) -> Iterator[Check]:
     local = health.status(settings)
-    if not runs_elsewhere(settings) and any(one.pid for one in local.services.values()):
+    # Another command may run the private PostgreSQL by itself for a moment.
+    running = local.supervisor_pid or any(
+        one.pid for name, one in local.services.items() if name not in health.BACKING
+    )
+    if running and not runs_elsewhere(settings):
         if local.supervisor_pid is None:
             mend = "run `wikifact up --detach`, which replaces them"
             yield failed("supervisor", "gone, so no process would be restarted", mend)

@@ -10,7 +10,7 @@ from wikifact.errors import Conflict, InvalidInput
 from wikifact.safety.secrets import mask
 from wikifact.store import page_index, wikis
 from wikifact.store.database import Connection
-from wikifact.upkeep import store
+from wikifact.upkeep import store, vacuum
 from wikifact.upkeep.archive import Batch, Reader
 from wikifact.upkeep.invariants import violations
 from wikifact.upkeep.reindex import reindex
@@ -20,6 +20,7 @@ from wikifact.upkeep.texts import rewritten
 
 # Without these a fact cannot be read. Doctor reports the rest, which must not lock data out.
 _ESSENTIAL = ("versions", "history", "evidence", "separation")
+_FEW_ROWS = 2_000
 
 
 def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, int]:
@@ -35,6 +36,9 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
                 renaming.apply(batch.table, batch.rows)
                 _store(db, wiki_id, batch)
             db.execute(store.SQL["check_references"])
+            if large := archive.counts.total() > _FEW_ROWS:
+                # Until then the planner takes the wiki for empty, and compares every pair of rows.
+                vacuum.analyse(db, [table.name for table in TABLES if archive.counts[table.label]])
             db.execute(store.SQL["share_turns"], [wiki_id])
             db.execute(store.SQL["drop_repeated_calls"], [wiki_id])
             for broken in violations(db, wiki_id, _ESSENTIAL):
@@ -50,6 +54,8 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
         raise Conflict(f"{name} was written to during the import; nothing was imported") from None
     except psycopg.IntegrityError as error:
         raise InvalidInput(f"the archive is damaged: {_cause(error)}") from None
+    if large:
+        vacuum.analyse(db)
     return request_id, renaming.renamed
 
 

@@ -32,6 +32,7 @@ class Purge(Input):
 class Purged(BaseModel):
     rows: dict[str, int] = Field(description="How many rows of each table held it")
     fact_ids: list[str] = Field(description=f"The first {FACTS_NAMED:,} facts that held it")
+    unbound: bool = Field(False, description="Whether its GitHub binding had to be dropped")
     log_hits: int | None = Field(None, description="Null where the logs could not be reached")
     request: RequestView | None = Field(None, description="Its record, if anything was erased")
 

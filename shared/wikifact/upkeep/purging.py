@@ -32,6 +32,7 @@ _PAGES = ("pages", "page_versions")
 class Found:
     rows: Counter[str] = field(default_factory=Counter)
     fact_ids: dict[str, None] = field(default_factory=dict)
+    unbound: bool = False
 
     def add(self, table: Table, keys: list[Values]) -> None:
         self.rows.update({table.label: len(keys)} if keys else {})
@@ -63,6 +64,8 @@ def erase(db: Connection, wiki_id: int, eraser: Eraser, request_id: str) -> Foun
         reindex(db, wiki_id, request_id, sorted(indexed))
     if any(found.rows[name] for name in _PAGES):
         page_index.rebuild(db, wiki_id)
+    if any(found.rows[name] for name in (*_PAGES, "wiki_options")):
+        found.unbound = db.execute(store.SQL["unbind"], [wiki_id]).rowcount > 0
     if found.rows:
         db.execute(store.SQL["forget_documents"], [wiki_id])
     return found

@@ -23,6 +23,7 @@ def reindex(
         ]
         values = {"wiki": wiki_id, "request": request_id, "rows": Jsonb(rows, to_json)}
         db.execute(_SQL["add_entries"], values)
+    db.execute(_SQL["drop_counts"], [wiki_id])
     db.execute(_SQL["recount"], {"wiki": wiki_id}, prepare=False)
 
 

@@ -197,5 +197,5 @@ TABLES = (
 DERIVED = frozenset(
     {"term_counts", "vectors", "unembedded", "page_cards", "page_terms", "page_verdicts"}
 )
-# No part of one wiki. A backup holds them.
-INSTALLATION = frozenset({"wikis", "tokens", "migrations"})
+# Only a backup holds these. A binding lends the operator's GitHub token, so no archive brings one.
+INSTALLATION = frozenset({"wikis", "tokens", "bindings", "migrations"})

@@ -25,7 +25,6 @@ def import_archive(app: UseCases, wiki: str, file: IO[bytes]) -> Imported:
     reader = archive.Reader(file)
     with app.database.connect() as db:
         request_id, renamed = loading.load(db, name, reader, app.caller.name)
-        vacuum.analyse(db)
         request = requests.view(db, request_id)
     doorbell.ring(app.redis, name)
     return Imported(wiki=name, rows=reader.counts, renamed=renamed, request=request)
@@ -57,7 +56,9 @@ def purge(app: UseCases, wiki: str, asked: Purge) -> Purged:
 
 
 def _report(found: purging.Found) -> Purged:
-    return Purged(rows=found.rows, fact_ids=list(found.fact_ids)[:FACTS_NAMED])
+    return Purged(
+        rows=found.rows, fact_ids=list(found.fact_ids)[:FACTS_NAMED], unbound=found.unbound
+    )
 
 
 def _scrub_logs(folder: Path, eraser: Eraser) -> int | None:

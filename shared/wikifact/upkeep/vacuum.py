@@ -8,11 +8,11 @@ from wikifact.store.database import Connection
 from wikifact.upkeep.store import SQL
 from wikifact.upkeep.tables import DERIVED, TABLES
 
-_NAMES = sorted({"wikis", *DERIVED, *(table.name for table in TABLES)})
+_NAMES = sorted({"wikis", "bindings", *DERIVED, *(table.name for table in TABLES)})
 
 
-def analyse(db: Connection) -> None:
-    _run(db, "ANALYZE", _NAMES)
+def analyse(db: Connection, tables: Iterable[str] = _NAMES) -> None:
+    _run(db, "ANALYZE", tables)
 
 
 def sweep_up(db: Connection) -> None:
@@ -23,24 +23,31 @@ def sweep_up(db: Connection) -> None:
 
 
 def compact(db: Connection) -> list[str]:
-    """Write every table into new files, and retire the WAL. Return what may still hold old rows."""
+    """Rewrite every table, and overwrite the WAL. Return what may still hold old rows."""
     [state] = db.execute(SQL["what_keeps_rows"])
     left = {
         "what an open transaction can still read; run this again when it ends": state["watched"],
-        "WAL files that await reuse, until they are; set wal_recycle = off": state["recycles"],
-        "archived WAL and replicas": state["shipped"],
+        "the WAL, which this server keeps or ships to archives or replicas": state["shipped"],
     }
     _run(db, "VACUUM FULL", _NAMES)
     try:
         # ANALYZE leaves the samples of a table that has become empty.
         db.execute(SQL["drop_samples"], [_NAMES])
         _run(db, "VACUUM FULL", ["pg_statistic"])
-        db.execute("SELECT pg_switch_wal()")
-        db.execute("CHECKPOINT")
+        if not state["shipped"]:
+            _overwrite_wal(db)
     except errors.InsufficientPrivilege:
         left["the WAL and the planner's samples, which only a superuser can rewrite"] = True
     analyse(db)
     return [place for place, holds in left.items() if holds]
+
+
+def _overwrite_wal(db: Connection) -> None:
+    """A checkpoint only renames old files for reuse. A switch fills the rest of one with zeros."""
+    db.execute(SQL["next_wal_file"])
+    db.execute("CHECKPOINT")
+    for _ in db.execute(SQL["wal_files"]).fetchall():
+        db.execute(SQL["next_wal_file"])
 
 
 def _run(db: Connection, command: str, tables: Iterable[str]) -> None:

@@ -53,12 +53,13 @@ WHERE f.recheck IS NOT NULL
   AND NOT EXISTS (SELECT FROM requests WHERE wiki_id = f.wiki_id AND finished_at IS NULL)
 
 -- name: separation
-SELECT f.wiki_id, f.id AS item
+SELECT (SELECT wiki_id FROM facts WHERE id = link.one), link.one AS item
 FROM (SELECT fact_id, premise_id FROM dependencies
       UNION ALL SELECT id, replaced_by FROM facts WHERE replaced_by IS NOT NULL
       UNION ALL SELECT id, unnest(rivals) FROM facts WHERE rivals <> '{}') link (one, other)
-JOIN facts f ON f.id = link.one JOIN facts other ON other.id = link.other
-WHERE other.wiki_id <> f.wiki_id
+-- With joins, statistics that know nothing of a new wiki would have every pair of facts compared.
+WHERE (SELECT wiki_id FROM facts WHERE id = link.one)
+   <> (SELECT wiki_id FROM facts WHERE id = link.other)
 
 -- name: requests
 SELECT r.wiki_id, r.id AS item FROM requests r

@@ -20,17 +20,14 @@ WITH added AS (
 )
 INSERT INTO unembedded (entry_id, wiki_id, request_id) SELECT id, %(wiki)s, %(request)s FROM added;
 
+-- name: drop_counts
+DELETE FROM term_counts WHERE wiki_id = %s;
+
 -- name: recount
 WITH counted AS (
-    SELECT term, count(*) AS entries FROM entries, unnest(terms) term
+    INSERT INTO term_counts
+    SELECT term, %(wiki)s, count(*) FROM entries, unnest(terms) term
     WHERE wiki_id = %(wiki)s GROUP BY term
-), dropped AS (
-    DELETE FROM term_counts t
-    WHERE wiki_id = %(wiki)s AND NOT EXISTS (SELECT FROM counted WHERE term = t.term)
-), saved AS (
-    INSERT INTO term_counts AS t SELECT term, %(wiki)s, entries FROM counted
-    WHERE NOT EXISTS (SELECT FROM term_counts WHERE (term, entries) = (counted.term, counted.entries))
-    ON CONFLICT (term) DO UPDATE SET entries = excluded.entries
 )
 UPDATE wikis SET (entries, terms) = (SELECT count(*), coalesce(sum(cardinality(terms)), 0)
                                      FROM entries WHERE wiki_id = %(wiki)s)

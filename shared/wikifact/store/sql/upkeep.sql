@@ -95,6 +95,10 @@ WITH cards AS (DELETE FROM page_cards WHERE wiki_id = %(wiki)s),
      terms AS (DELETE FROM page_terms WHERE wiki_id = %(wiki)s)
 DELETE FROM page_verdicts WHERE wiki_id = %(wiki)s;
 
+-- name: unbind
+-- A binding holds digests of pages and slugs, and its repository would bring the text back.
+DELETE FROM bindings WHERE wiki_id = %s;
+
 -- name: forget_documents
 -- A document's text is not kept, so there is no telling which digests cover the purged words.
 UPDATE documents SET digest = '' WHERE wiki_id = %s;
@@ -107,12 +111,19 @@ SET CONSTRAINTS ALL IMMEDIATE;
 SET LOCAL enable_seqscan = on;
 
 -- name: what_keeps_rows
-SELECT current_setting('wal_recycle')::boolean AS recycles,
-       current_setting('archive_mode') <> 'off' OR EXISTS (SELECT FROM pg_replication_slots)
+SELECT current_setting('archive_mode') <> 'off' OR current_setting('wal_keep_size') <> '0'
+           OR EXISTS (SELECT FROM pg_replication_slots) OR EXISTS (SELECT FROM pg_stat_replication)
            AS shipped,
        EXISTS (SELECT FROM pg_stat_activity
                WHERE datname = current_database() AND backend_type = 'client backend'
                  AND backend_xmin IS NOT NULL AND xact_start < now() - interval '1 s') AS watched;
+
+-- name: next_wal_file
+-- A switch does nothing unless something was written since the last one.
+SELECT pg_logical_emit_message(false, 'wikifact', ''), pg_switch_wal();
+
+-- name: wal_files
+SELECT name FROM pg_ls_waldir();
 
 -- name: drop_samples
 DELETE FROM pg_statistic WHERE starelid = ANY(%s::regclass[]);
