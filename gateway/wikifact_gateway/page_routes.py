@@ -8,6 +8,8 @@ from fastapi import APIRouter, Depends, Query
 
 from wikifact.domain.limits import WAIT_SECONDS
 from wikifact.domain.views import RequestView
+from wikifact.github import usecases as github
+from wikifact.github.models import Binding, IndexFiles, Synced, Syncing
 from wikifact.pages import inputs, views
 from wikifact.pages.options import Options, OptionsChange
 from wikifact.pages.usecases import Pages
@@ -131,6 +133,24 @@ async def settle_conflict(
     book: Book, wiki: str, conflict_id: str, asked: inputs.Settling, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
     return await _edited(book, wait, book.settle, wiki, conflict_id, asked)
+
+
+@router.post("/pages/bind")
+def bind_repository(app: App, wiki: str, asked: Binding) -> Synced:
+    """Bind the wiki to a GitHub repository. It needs an admin of the whole installation."""
+    return github.bind(app, wiki, asked)
+
+
+@router.post("/pages/sync")
+def sync_repository(app: App, wiki: str, asked: Syncing | None = None) -> Synced:
+    """Take in what was merged, and offer the repository what it lacks."""
+    return github.sync(app, wiki, asked or Syncing())
+
+
+@router.get("/pages/index")
+def page_index(app: App, wiki: str) -> IndexFiles:
+    """The facts that pages show, and the rules, as the files that `pages check` reads."""
+    return github.index_files(app, wiki)
 
 
 @router.get("/options")

@@ -18,6 +18,6 @@ async def committed(
     backend: PageBackend, wiki: str, result: EditResult, seconds: float = limits.WAIT_SECONDS
 ) -> EditResult:
     """Raises Conflict if the worker refused it, and returns it queued if the time runs out."""
-    if result.request is None or result.status != "queued":
+    if result.request is None or not result.waiting:
         return result
     return result.after(await settled(backend.core, wiki, result.request, seconds))

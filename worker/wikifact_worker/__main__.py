@@ -1,8 +1,10 @@
 import os
 
 from wikifact import service
+from wikifact.github.polling import polling
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
+from wikifact.usecases import UseCases
 from wikifact_worker import loop
 from wikifact_worker.clerk import Clerk
 from wikifact_worker.judges.build import build_judge
@@ -24,7 +26,8 @@ def main(settings: Settings) -> None:
         clerk = Clerk(settings, database, redis, judge, ledger, judge_settings.judge != "local")
         if (calls := judge_settings.calls_at_once) > 1:
             clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)
-        loop.work(clerk, heartbeat)
+        with polling(UseCases(database, redis, settings)):
+            loop.work(clerk, heartbeat)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from wikifact_cli.pages import editing, reading, syncing
+from wikifact_cli.pages import checking, editing, reading, repository, syncing
 
 app = typer.Typer(no_args_is_help=True, help="Read, edit, lint and export Markdown pages.")
 
@@ -24,6 +24,11 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "settle": editing.settle,
     "export": syncing.export,
     "reindex": syncing.reindex,
+    "check": checking.check,
+    "bind": repository.bind,
+    "unbind": repository.unbind,
+    "sync": repository.sync,
+    "workflows": repository.workflows,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)

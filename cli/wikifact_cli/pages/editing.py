@@ -32,7 +32,7 @@ def propose(
 ) -> None:
     """Make up to ten changes, as propose_edit does."""
     try:
-        given = json.loads(_text(file))
+        given = json.loads(text_of(file))
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{file} is not valid JSON: {error}") from None
     proposal = build(Proposal, given)
@@ -61,7 +61,7 @@ def write(
     ) != 1:
         raise typer.BadParameter("give one of --file, --find with --replace, and --delete")
     edits = [{"find": find, "replace": replace}] if find else []
-    content = _text(file) if file else None
+    content = text_of(file) if file else None
     change = {"slug": slug, "sha": sha, "content": content, "edits": edits, "delete": delete}
     given = {"summary": summary, "title": title, "changes": [change], "dry_run": dry_run}
     _edit(wiki, as_json, lambda book: book.propose(wiki, build(Proposal, given)))
@@ -114,14 +114,10 @@ def wiki_options(
     auto_resolve: Annotated[
         bool | None, typer.Option(help="Let the newer claim of a conflict win.")
     ] = None,
-    repository: Annotated[
-        str | None, typer.Option(help="A GitHub repository as owner/name; '' unbinds.")
-    ] = None,
-    folder: Annotated[str | None, typer.Option(help="Its folder of pages.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show a wiki's options, or change them."""
-    listed = [line for line in _text(deny_file).splitlines() if line.strip()] if deny_file else []
+    listed = [line for line in text_of(deny_file).splitlines() if line.strip()] if deny_file else []
     given = {
         "public": public,
         "deny": [*(deny or []), *listed],
@@ -129,8 +125,6 @@ def wiki_options(
         "clear_denied": clear_denied,
         "synthesis": synthesis,
         "auto_resolve": auto_resolve,
-        "repository": repository,
-        "folder": folder,
     }
     change = build(OptionsChange, given)
     with Client() as client:
@@ -150,7 +144,7 @@ def _edit(wiki: str, as_json: bool, make: Callable[[PageClient], EditResult]) ->
         options.show(book.committed(wiki, make(book)), as_json, render.result)
 
 
-def _text(file: Path) -> str:
+def text_of(file: Path) -> str:
     try:
         return read_text(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
     except (OSError, ValueError) as error:

@@ -121,6 +121,17 @@ def read_text(data: bytes) -> str:
         raise ValueError("it is not UTF-8 text, or holds a NUL byte; save it as UTF-8") from None
 
 
+def write_file(root: Path, name: str, text: str) -> None:
+    """`root` has been resolved."""
+    path = root / name
+    try:
+        if path.resolve() != path:
+            raise OSError(0, "its path goes through a link")
+        _replace(path, text)
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+
+
 def _replace(path: Path, text: str) -> None:
     """Whole or not at all, and never through a link at that path."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from wikifact.pages.cards import Problem
 from wikifact.pages.client import PageClient
 from wikifact.pages.inputs import LISTED_PAGES, Batch, PageListing, SourceListing
 from wikifact.pages.names import is_note
-from wikifact.pages.views import PageSource
+from wikifact.pages.views import PageSource, PullRequest
 from wikifact_cli.pages.folder import Folder, read_folder
 
 Side = Literal["neither", "folder", "wiki", "both"]
@@ -31,6 +31,8 @@ class Synced(BaseModel):
     conflicts: list[str] = []
     skipped: dict[str, str] = {}
     warnings: list[Problem] = []
+    # In a bound wiki, the changes to pages are only proposed.
+    pull_request: PullRequest | None = None
 
 
 def changed_side(file: str | None, page: str | None, agreed: tuple[str, str] | None) -> Side:
@@ -119,10 +121,12 @@ def reindex(
     if changes:
         batch = {"summary": "Reindex a folder", "lenient": True, "dry_run": dry_run}
         result = book.committed(wiki, book.edit(wiki, build(Batch, {**batch, "changes": changes})))
-        done.warnings = result.warnings
+        done.warnings, done.pull_request = result.warnings, result.pull_request
         for change in result.changes:
             file = folder.files.get(change.slug)
-            _agree(agreed, change.slug, file.sha if file else None, change.sha)
+            # Until it is merged the file is still ahead, and an export must leave it alone.
+            if not result.pull_request or is_note(change.slug):
+                _agree(agreed, change.slug, file.sha if file else None, change.sha)
             if change.action == "unchanged":
                 done.unchanged += 1
             else:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wikifact.client import Client
+from wikifact.pages import render
 from wikifact.pages.client import PageClient
 from wikifact.render import inert
 from wikifact_cli import options
@@ -24,12 +25,21 @@ def export(
     folder: Directory,
     wiki: Wiki = DEFAULT_WIKI,
     notes: Annotated[bool, typer.Option("--notes", help="Include working notes.")] = False,
+    index: Annotated[
+        bool, typer.Option("--index", help="Also write the facts and rules for `pages check`.")
+    ] = False,
     overwrite: Overwrite = None,
     as_json: Json = False,
 ) -> None:
     """Write the pages to a folder. A file that was changed there is left alone."""
     with Client() as client:
-        done = sync.export(PageClient(client), wiki, folder, notes, overwrite or ())
+        book = PageClient(client)
+        done = sync.export(book, wiki, folder, notes, overwrite or ())
+        if index:
+            # It brings the Markdown parser, which would slow the start of every command.
+            from wikifact_cli.pages.index_files import write_index
+
+            write_index(folder, book.index_files(wiki).files)
     _report(done, as_json, "changed in the folder; reindex takes it in")
 
 
@@ -63,6 +73,8 @@ def _report(done: sync.Synced, as_json: bool, ahead: str) -> None:
         f"Created {len(done.created)}, updated {len(done.updated)}, deleted {len(done.deleted)},"
         f" unchanged {done.unchanged}, in conflict {len(done.conflicts)}.",
     ]
+    if done.pull_request:
+        lines.append(f"The pages wait for the {render.pull_request(done.pull_request)}")
     options.show(done, as_json, lambda _: "\n".join(map(inert, lines)))
     if done.conflicts or done.skipped:
         raise typer.Exit(1)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from wikifact.client import Client, wiki_path
 from wikifact.domain.views import RequestView
+from wikifact.github.models import Binding, IndexFiles, Synced, Syncing
 from wikifact.pages import inputs, views
 from wikifact.pages.options import Options, OptionsChange
 
@@ -53,7 +54,7 @@ class PageClient:
     def committed(
         self, wiki: str, result: views.EditResult, seconds: float = math.inf
     ) -> views.EditResult:
-        if result.request is None or result.status == "committed":
+        if result.request is None or not result.waiting:
             return result
         return result.after(self.core.request(wiki, result.request.id, seconds))
 
@@ -74,6 +75,15 @@ class PageClient:
 
     def set_options(self, wiki: str, change: OptionsChange) -> Options:
         return self.core.call(Options, "PATCH", wiki_path(wiki, "options"), body=change)
+
+    def bind(self, wiki: str, asked: Binding) -> Synced:
+        return self.core.call(Synced, "POST", wiki_path(wiki, "pages/bind"), body=asked)
+
+    def sync(self, wiki: str, asked: Syncing) -> Synced:
+        return self.core.call(Synced, "POST", wiki_path(wiki, "pages/sync"), body=asked)
+
+    def index_files(self, wiki: str) -> IndexFiles:
+        return self._get(IndexFiles, wiki, "pages/index")
 
     def _get(self, answer: type[M], wiki: str, path: str, query: BaseModel | None = None) -> M:
         return self.core.call(answer, "GET", wiki_path(wiki, path), query=query)

@@ -24,6 +24,10 @@ def _folder(value: str) -> str:
     return checked_slug(value.strip().removeprefix("./").rstrip("/"))
 
 
+RepositoryName = Annotated[str, AfterValidator(_repository)]
+FolderName = Annotated[str, AfterValidator(_folder)]
+
+
 class Options(BaseModel):
     public: bool = False
     # How many phrases the deny-list has. They cannot be read back.
@@ -32,6 +36,8 @@ class Options(BaseModel):
     auto_resolve: bool = False
     repository: str | None = None
     folder: str = "pages"
+    # Naming a repository does nothing until an admin of the installation binds the wiki to it.
+    bound: bool = False
 
 
 class OptionsChange(Input):
@@ -40,8 +46,8 @@ class OptionsChange(Input):
     public: bool | None = None
     synthesis: Synthesis | None = None
     auto_resolve: bool | None = None
-    repository: Annotated[str, AfterValidator(_repository)] | None = None
-    folder: Annotated[str, AfterValidator(_folder)] | None = None
+    repository: RepositoryName | None = Field(None, description="A change unbinds the wiki")
+    folder: FolderName | None = Field(None, description="A change unbinds the wiki")
     deny: list[Label] = Field([], max_length=DENIED_PHRASES, description="Phrases to add")
     allow: list[Label] = Field([], max_length=DENIED_PHRASES, description="Phrases to take off")
     clear_denied: bool = False

@@ -8,6 +8,7 @@ import difflib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.pages import validation
@@ -16,11 +17,14 @@ from wikifact.pages.cards import Problem
 from wikifact.pages.inputs import Edit
 from wikifact.pages.names import blob_sha
 from wikifact.pages.page import Page, parse_page
-from wikifact.pages.views import Changed
+from wikifact.pages.views import Changed, EditResult
 from wikifact.safety.public import Rules, findings, redacted, refuse_unsafe
 from wikifact.safety.secrets import mask
 from wikifact.store import page_conflicts, page_index, pages, wiki_options
 from wikifact.store.database import Connection
+
+if TYPE_CHECKING:
+    from wikifact.usecases import UseCases
 
 _PROBLEMS_SHOWN = 20
 _DIFF_CHARS = 6_000
@@ -49,6 +53,18 @@ class Plan:
         ]
         same = {s: blob_sha(self.before[s]) if s in self.before else None for s in self.unchanged}
         return changed + [Changed(slug=s, action="unchanged", sha=sha) for s, sha in same.items()]
+
+    def result(self, masked: bool, diffs: bool = False) -> EditResult:
+        changes = self.changes(diffs)
+        return EditResult(status="valid", changes=changes, warnings=self.warnings, masked=masked)
+
+
+def file_edit(app: "UseCases", wiki: str, edit: Edit, result: EditResult) -> EditResult:
+    """Queue an edit that has been planned and masked."""
+    payload = {"edit": edit.model_dump(mode="json", exclude_defaults=True)}
+    filed = app.file(wiki, "write", "pages", payload, creates=True)
+    status = "proposed" if result.pull_request else "queued"
+    return result.model_copy(update={"status": status}).after(filed)
 
 
 def plan(db: Connection, wiki_id: int, edit: Edit) -> Plan:

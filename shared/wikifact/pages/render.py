@@ -72,13 +72,21 @@ def result(done: views.EditResult) -> str:
         "valid": "Valid. This was a dry run, so nothing changed.",
         "committed": f"{mark}committed",
         "queued": f"{mark}queued: it is stored and will be checked again; do not send it twice",
+        "proposed": "proposed: the pages change once this is merged; do not send it twice",
     }[done.status]
     lines = [head, *(["  a secret was replaced by [secret]"] if done.masked else [])]
+    if done.pull_request:
+        lines.insert(1, f"  {pull_request(done.pull_request)}")
     for change in done.changes:
         lines.append(f"  {change.action} {change.slug}" + (f" {change.sha}" if change.sha else ""))
         lines += [f"    {line}" for line in for_terminal(change.diff or "").splitlines()]
     lines += [f"  pending conflict {conflict}" for conflict in done.conflicts]
     return "\n".join([*lines, *(f"  warning: {line}" for line in _problems(done.warnings))])
+
+
+def pull_request(pull: views.PullRequest) -> str:
+    notice = f" ({pull.notice})" if pull.notice else ""
+    return inert(f"pull request {pull.url} from {pull.branch}{notice}")
 
 
 def lint(found: views.Lint) -> str:

@@ -8,6 +8,7 @@ from wikifact.domain import limits
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict, InvalidInput, NotFound
+from wikifact.github import proposing
 from wikifact.pages import lint, pending, reading, search
 from wikifact.pages.inputs import (
     Batch,
@@ -25,10 +26,10 @@ from wikifact.pages.inputs import (
     SourceListing,
     Step,
 )
-from wikifact.pages.names import pending_slug
+from wikifact.pages.names import is_note, pending_slug
 from wikifact.pages.options import Options, OptionsChange
 from wikifact.pages.page import parse_page
-from wikifact.pages.planning import plan
+from wikifact.pages.planning import file_edit, plan
 from wikifact.pages.views import (
     Backlinks,
     ConflictList,
@@ -42,7 +43,15 @@ from wikifact.pages.views import (
     PageView,
 )
 from wikifact.safety.secrets import mask
-from wikifact.store import page_checks, page_conflicts, page_index, pages, wiki_options, wikis
+from wikifact.store import (
+    bindings,
+    page_checks,
+    page_conflicts,
+    page_index,
+    pages,
+    wiki_options,
+    wikis,
+)
 from wikifact.store.database import Connection
 from wikifact.usecases import UseCases, masked
 
@@ -52,6 +61,10 @@ _POLL_SECONDS = 0.05
 _PUBLIC = (
     "- This wiki is public: no secrets, contact details, account ids, home folders, private hosts"
     " or addresses, or denied phrases, in a page or in an edit's title and summary."
+)
+_BOUND = (
+    "- This wiki is bound to a GitHub repository: an edit opens a pull request, and its pages"
+    " change only once that is merged. Put changes that depend on each other in one edit."
 )
 
 
@@ -95,10 +108,11 @@ class Pages:
     def guide(self, wiki: str) -> Guide:
         with self.core.database.connect() as db:
             number, collections = page_index.in_use(db, home := self._id(db, wiki))
-            public = wiki_options.get(db, home).public
+            options = wiki_options.get(db, home)
         template = resources.files("wikifact.pages").joinpath("guide.txt").read_text("utf-8")
+        public, rules = options.public, [_PUBLIC] * options.public + [_BOUND] * options.bound
         text = Template(template).substitute(
-            number=number, collections=", ".join(collections) or "none", safety=_PUBLIC * public
+            number=number, collections=", ".join(collections) or "none", safety="\n".join(rules)
         )
         return Guide(text=text.strip(), next_number=number, collections=collections, public=public)
 
@@ -121,17 +135,15 @@ class Pages:
         """The one way to change pages."""
         edit = batch if isinstance(batch, Edit) else Edit(**dict(batch))
         name = self.core.allow(wiki, "read" if edit.dry_run else "write")
+        published = not edit.dry_run and not all(is_note(step.slug) for step in edit.changes)
         with self.core.database.connect() as db:
-            planned = plan(db, self._id(db, name), edit)
-        changes = planned.changes(diffs=edit.dry_run)
-        result = EditResult(status="valid", changes=changes, warnings=planned.warnings)
+            home = self._id(db, name)
+            planned = None if published and bindings.is_bound(db, home) else plan(db, home, edit)
+        if planned is None:
+            return proposing.propose(self.core, home, edit)
         safe = masked(edit)
-        result.masked = safe is not edit
-        if edit.dry_run:
-            return result
-        payload = {"edit": safe.model_dump(mode="json", exclude_defaults=True)}
-        filed = self.core.file(name, "write", "pages", payload, creates=True)
-        return result.model_copy(update={"status": "queued"}).after(filed)
+        result = planned.result(masked=safe is not edit, diffs=edit.dry_run)
+        return result if edit.dry_run else file_edit(self.core, name, safe, result)
 
     def committed(
         self, wiki: str, result: EditResult, seconds: float = limits.WAIT_SECONDS
@@ -197,6 +209,8 @@ class Pages:
 
     def set_options(self, wiki: str, change: OptionsChange) -> Options:
         name = self.core.allow(wiki, "admin")
+        if change.repository is not None or change.folder is not None:
+            self.core.caller.check(None, "admin")
         if set(change.deny) & set(change.allow):
             raise InvalidInput("a phrase cannot be both denied and allowed")
         with self.core.database.connect() as db:

@@ -1,7 +1,7 @@
 """What callers get back about pages."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -117,9 +117,19 @@ class Changed(BaseModel):
     diff: str | None = None
 
 
+class PullRequest(BaseModel):
+    number: int
+    url: str
+    branch: str
+    # What went wrong after it was opened.
+    notice: str | None = None
+
+
 class EditResult(BaseModel):
     # queued: it is stored, and the worker has not yet reached it.
-    status: Literal["valid", "queued", "committed"]
+    # proposed: the pages change once `pull_request` is merged. A `request` holds the edit's notes
+    # and conflicts, which do not wait for that.
+    status: Literal["valid", "queued", "committed", "proposed"]
     changes: list[Changed]
     warnings: list[Problem] = []
     # The ids of the conflicts that it brought, in their order.
@@ -127,20 +137,39 @@ class EditResult(BaseModel):
     # Whether a secret in it was replaced by [secret].
     masked: bool = False
     request: RequestView | None = None
+    pull_request: PullRequest | None = None
+
+    @property
+    def waiting(self) -> bool:
+        return self.request is not None and not self.request.finished
 
     def after(self, request: RequestView) -> Self:
         """The result as its request now stands. Raises if the worker refused it."""
+        if self.pull_request:
+            return self._beside(self.pull_request, request)
         if request.outcome == "rejected":
             raise Conflict(request.reason or "refused")
         if request.status == "failed":
             raise WikiFactError(f"the edit failed, and nothing changed: {request.reason}")
         # What the worker did may differ from the plan, if another edit came between.
-        done = next((entry.answer for entry in request.trace if entry.step == "pages"), None)
-        if done is None:
+        if (done := _done(request)) is None:
             return self.model_copy(update={"request": request})
         return self.model_validate(
             {**dict(self), **done, "status": "committed", "request": request}
         )
+
+    def _beside(self, pull: PullRequest, request: RequestView) -> Self:
+        if request.outcome == "rejected" or request.status == "failed":
+            notice = f"it is open, but notes and conflicts were not changed: {request.reason}"
+            pull = pull.model_copy(update={"notice": notice})
+        conflicts = (_done(request) or {}).get("conflicts", [])
+        return self.model_copy(
+            update={"request": request, "pull_request": pull, "conflicts": conflicts}
+        )
+
+
+def _done(request: RequestView) -> dict[str, Any] | None:
+    return next((entry.answer for entry in request.trace if entry.step == "pages"), None)
 
 
 class PageConflict(BaseModel):

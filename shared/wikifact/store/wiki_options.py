@@ -6,13 +6,15 @@ from wikifact.errors import InvalidInput
 from wikifact.pages.options import DENIED_PHRASES, Options, OptionsChange
 from wikifact.safety.public import Rules
 from wikifact.safety.public_denied import phrase_hash
+from wikifact.store import bindings
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("wiki_options")
 
 
 def get(db: Connection, wiki_id: int) -> Options:
-    return Options(**db.execute(_SQL["get"], [wiki_id]).fetchone() or {})
+    row = db.execute(_SQL["get"], [wiki_id]).fetchone()
+    return Options(**row, bound=bindings.is_bound(db, wiki_id)) if row else Options()
 
 
 def rules(db: Connection, wiki_id: int) -> Rules:
@@ -30,6 +32,7 @@ def change(db: Connection, wiki_id: int, asked: OptionsChange) -> Options:
     if len({*deny, *([] if asked.clear_denied else row["denied"])} - {*allow}) > DENIED_PHRASES:
         raise InvalidInput(f"the deny-list would be over its limit of {DENIED_PHRASES:,} phrases")
     db.execute(_SQL["change"], {**dict(asked), "wiki": wiki_id, "deny": deny, "allow": allow})
+    bindings.drop_if_moved(db, wiki_id)
     return get(db, wiki_id)
 
 

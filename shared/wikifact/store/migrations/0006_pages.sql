@@ -12,6 +12,26 @@ CREATE TABLE wiki_options (
     folder text NOT NULL DEFAULT 'pages'
 );
 
+CREATE FUNCTION binding_place(repository text, folder text) RETURNS text IMMUTABLE
+RETURN encode(sha256(convert_to(lower(repository) || ':' || folder, 'UTF8')), 'hex');
+
+-- A row lends the operator's GitHub token to a wiki, so no archive of a wiki may bring one. Names
+-- stand in it only as digests, which leaves nothing for a purge to find.
+CREATE TABLE bindings (
+    wiki_id integer PRIMARY KEY REFERENCES wikis ON DELETE CASCADE,
+    -- It holds only while the wiki's options name this place.
+    place text NOT NULL,
+    -- The last commit of the default branch that was taken in.
+    commit text,
+    -- By the digest of a slug, the shas of the file and of the page when they last agreed.
+    agreed jsonb NOT NULL DEFAULT '{}',
+    -- An edit with merged changes, which the worker may not have reached.
+    request_id text,
+    -- The last pull request that offered what only the wiki has, and a digest of its files.
+    offer_number integer,
+    offer_digest text
+);
+
 -- Each page as it stands. A deleted page has only its versions.
 CREATE TABLE pages (
     wiki_id integer NOT NULL REFERENCES wikis ON DELETE CASCADE,

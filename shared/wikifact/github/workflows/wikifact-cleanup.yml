@@ -1,0 +1,33 @@
+# Written by `wikifact pages workflows`.
+name: Wiki branches
+
+on:
+  pull_request_target:
+    types: [closed]
+  # A merge that a workflow's token made starts no workflow.
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency:
+  group: wikifact-cleanup
+
+jobs:
+  cleanup:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: write
+      pull-requests: read
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          sparse-checkout: .github/wikifact
+          persist-credentials: false
+      - name: Delete merged agent-edit branches
+        run: python3 -I .github/wikifact/merging.py cleanup
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
