@@ -20,7 +20,7 @@ def wanted(entries: int, sample: Embedding) -> bool:
 
 def search_width(entries: int) -> int:
     """HNSW's ef_search. For the same recall it doubles with each tenfold growth."""
-    return int(min(max(120 * (entries / 10_000) ** 0.3, 100), 1_000))
+    return int(min(max(110 * (entries / 10_000) ** 0.3, 100), 1_000))
 
 
 def ensure(db: Connection, wiki_id: int, sample: Embedding) -> None:
