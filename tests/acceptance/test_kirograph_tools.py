@@ -148,6 +148,9 @@ def test_local_synthesis_takes_a_wiki_from_empty_to_linted(stack, transport, tmp
         assert "docs/uploads  uploads  (1 src" in await call("list")
         assert "Queued sources: 0" in await call("status")
         assert "queue is empty" in await call("synthesize")
+        diff = 'WIKI_DIFF_START\n{"page": "index"}\nStart here.\nWIKI_DIFF_END'
+        assert "Updated: index" in await call("apply_diff", diff=diff)
+        assert "index is always current" in await call("reindex", transport == "http")
         assert await call("lint") == "Wiki lint passed: no issues found."
 
     drive(stack, transport, wiki, tmp_path, script)
