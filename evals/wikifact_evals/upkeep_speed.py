@@ -52,7 +52,12 @@ def _rows(number: int) -> Iterator[tuple[str, dict[str, object]]]:
     yield "evidence", {**first, **quote, **seen, **_nulls("repo branch commit now_reads")}
     sent = {"id": request, "kind": "claim", "actor": "local", "background": False}
     sent |= {"payload": {"claim": text, "evidence": [quote]}, "created_at": _THEN}
-    ended = {"status": "done", "outcome": "created", "fact_ids": [fact], "finished_at": _THEN}
+    ended: dict[str, object] = {
+        "status": "done",
+        "outcome": "created",
+        "fact_ids": [fact],
+        "finished_at": _THEN,
+    }
     ended |= {"attempts": 0, **_nulls("key_digest parent_id position reason")}
     yield "requests", sent | ended
     for step in ("claim_check", "scope_match", "judge"):
