@@ -1,105 +1,68 @@
 """The list of commands."""
 
-import os
-from collections.abc import Callable
-from importlib.metadata import version
-from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from wikifact_cli import (
-    connect,
-    demo,
-    gaps,
-    ingest,
-    kirograph,
-    learn,
-    oversight,
-    pages,
-    reading,
-    stack,
-    tokens,
-    upkeep,
-    verify,
-    writing,
-)
-from wikifact_cli.transcripts import cli as scan
-from wikifact_evals import cli as evals
-from wikifact_evals.speed import cli as bench
+# Each is a function or a group. Importing all of them would slow the one that is run.
+_NAMED = {
+    "demo": "wikifact_cli.demo:command",
+    "up": "wikifact_cli.stack:up",
+    "down": "wikifact_cli.stack:down",
+    "status": "wikifact_cli.stack:status",
+    "connect": "wikifact_cli.connect:command",
+    "mcp": "wikifact_cli.mcp:command",
+    "search": "wikifact_cli.reading:search",
+    "show": "wikifact_cli.reading:show",
+    "facts": "wikifact_cli.reading:facts",
+    "wikis": "wikifact_cli.reading:wikis",
+    "submit": "wikifact_cli.writing:submit",
+    "keep": "wikifact_cli.writing:keep",
+    "cleanup": "wikifact_cli.writing:cleanup",
+    "rejudge": "wikifact_cli.writing:rejudge",
+    "ingest": "wikifact_cli.ingest:command",
+    "verify": "wikifact_cli.verify:command",
+    "scan": "wikifact_cli.transcripts.cli:command",
+    "learn": "wikifact_cli.learn:command",
+    "options": "wikifact_cli.pages.editing:wiki_options",
+    "gaps": "wikifact_cli.gaps:app",
+    "drafts": "wikifact_cli.learn:drafts_app",
+    "pages": "wikifact_cli.pages:app",
+    "kirograph": "wikifact_cli.kirograph:app",
+    "token": "wikifact_cli.tokens:app",
+    "eval": "wikifact_evals.cli:app",
+    "bench": "wikifact_evals.speed.cli:app",
+}
+# Groups whose commands stand at the top level.
+_UNNAMED = ("wikifact_cli.oversight:app", "wikifact_cli.upkeep:app")
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+def build_app(wanted: str = "") -> typer.Typer:
+    """With only the wanted command, if it is a named one, and otherwise with all."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_wikifact)
+    for name in [wanted] if wanted in _NAMED else _NAMED:
+        if isinstance(command := resolve_name(_NAMED[name]), typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    for group in () if wanted in _NAMED else _UNNAMED:
+        app.add_typer(resolve_name(group))
+    return app
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         typer.echo(version("wikifact"))
         raise typer.Exit
 
 
-@app.callback()
-def wikifact(
+def _wikifact(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """A wiki of facts with evidence that corrects itself, served to agents over MCP."""
-
-
-def mcp(
-    tools: Annotated[
-        str, typer.Option(help="The set of tools: default, pages or kirograph.")
-    ] = "default",
-    wiki: Annotated[
-        str | None, typer.Option("--wiki", "-w", help="For kirograph. Default: the project's.")
-    ] = None,
-    project: Annotated[
-        Path | None,
-        typer.Option(
-            exists=True,
-            file_okay=False,
-            help="For kirograph: the folder that paths must stay in. Default: this repository.",
-        ),
-    ] = None,
-) -> None:
-    """Serve the MCP tools over stdio, as a client of the running gateway."""
-    # Before the imports: a native library can write to descriptor 1.
-    wire = os.dup(1)
-    os.dup2(2, 1)
-    from wikifact_cli.stdio import serve
-
-    serve(wire, tools, wiki, project)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": demo.command,
-    "up": stack.up,
-    "down": stack.down,
-    "status": stack.status,
-    "search": reading.search,
-    "show": reading.show,
-    "facts": reading.facts,
-    "wikis": reading.wikis,
-    "submit": writing.submit,
-    "keep": writing.keep,
-    "cleanup": writing.cleanup,
-    "rejudge": writing.rejudge,
-    "ingest": ingest.command,
-    "verify": verify.command,
-    "scan": scan.command,
-    "learn": learn.command,
-    "connect": connect.command,
-    "options": pages.editing.wiki_options,
-    "mcp": mcp,
-    "bench": bench.command,
-}
-for name, command in COMMANDS.items():
-    app.command(name)(command)
-app.add_typer(oversight.app)
-app.add_typer(upkeep.app)
-app.add_typer(tokens.app, name="token")
-app.add_typer(pages.app, name="pages")
-app.add_typer(kirograph.app, name="kirograph")
-app.add_typer(gaps.app, name="gaps")
-app.add_typer(learn.drafts_app, name="drafts")
-app.add_typer(evals.app, name="eval")

@@ -29,10 +29,10 @@ def main() -> None:
 
     from wikifact.domain.validation import explain_settings
     from wikifact.errors import WikiFactError
-    from wikifact_cli.commands import app
+    from wikifact_cli.commands import build_app
 
     try:
-        app()
+        build_app(*sys.argv[1:2])()
     except WikiFactError as error:
         sys.exit(f"wikifact: {error}")
     except ValidationError as error:

@@ -166,5 +166,7 @@ def test_the_command_line_submits_searches_and_shows(url):
 
 def test_the_command_line_starts_without_a_model_library():
     heavy = "{'torch', 'onnxruntime', 'sentence_transformers', 'anthropic', 'psycopg', 'numpy'}"
-    code = f"import sys, wikifact_cli.commands; print({heavy} & set(sys.modules))"
+    code = (
+        f"import sys, wikifact_cli.commands as c; c.build_app(); print({heavy} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

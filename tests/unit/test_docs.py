@@ -1,17 +1,15 @@
 import re
 from pathlib import Path
 
-from wikifact.settings import Settings
-from wikifact_worker.judges.settings import JudgeSettings
+from wikifact_cli import reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_every_setting_is_documented():
-    text = "".join(page.read_text() for page in PAGES)
-    names = [f"WIKIFACT_{n.upper()}" for n in (*Settings.model_fields, *JudgeSettings.model_fields)]
-    assert [name for name in names if not re.search(rf"{name}\b", text)] == []
+def test_the_reference_pages_match_the_code():
+    stored = {name: (ROOT / "docs" / name).read_text() for name in reference.pages()}
+    assert stored == reference.pages(), "run: python -m wikifact_cli.reference docs"
 
 
 def test_every_link_leads_to_a_file_and_the_readme_links_every_page():

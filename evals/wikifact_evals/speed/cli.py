@@ -6,6 +6,10 @@ from typing import Annotated
 
 import typer
 
+from wikifact_evals.speed.writing import cli as writing
+
+app = typer.Typer()
+app.add_typer(writing.app)
 _LARGEST = 1_000_000
 
 
@@ -19,6 +23,7 @@ class Row(StrEnum):
     START = "start"
 
 
+@app.callback(invoke_without_command=True)
 def command(
     context: typer.Context,
     sizes: Annotated[
