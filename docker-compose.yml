@@ -165,6 +165,10 @@ services:
       # For `docker compose exec gateway wikifact ...`, which must not start a stack of its own.
       WIKIFACT_URL: http://127.0.0.1:${WIKIFACT_PORT:-7777}
       WIKIFACT_CONSOLE_URL: http://127.0.0.1:${WIKIFACT_CONSOLE_PORT:-8501}/
+    volumes:
+      - passwords:/passwords:ro
+      # For `wikifact doctor`, which says whether the models are downloaded.
+      - models:/models:ro
     ports:
       # The same inside and outside, so the addresses that commands print hold for both.
       - ${WIKIFACT_PUBLISH_ON:-127.0.0.1}:${WIKIFACT_PORT:-7777}:${WIKIFACT_PORT:-7777}
