@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 from wikifact.access import tokens
-from wikifact.access.tokens import NewToken
+from wikifact.access.models import NewToken
 
 
 @contextmanager

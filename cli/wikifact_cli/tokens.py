@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wikifact.access import tokens
-from wikifact.access.tokens import NewToken, Token, TokenList
+from wikifact.access.models import NewToken, Token, TokenList
 from wikifact.domain.access import Role
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
-from wikifact.store.database import Connection, Database
-from wikifact.store.schema import migrate
 from wikifact_cli.options import Json, show
-from wikifact_infra.addresses import database_url
+
+if TYPE_CHECKING:
+    from wikifact.store.database import Connection
 
 app = typer.Typer(
     no_args_is_help=True, help="Manage bearer tokens, on the machine that runs WikiFact."
@@ -33,6 +32,8 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Make a token, and print it this once. From then on, every caller needs one."""
+    from wikifact.access import tokens
+
     new = build(NewToken, {"name": name, "role": role, "wikis": wikis or None})
     with _database() as db:
         first = not tokens.exist(db)
@@ -46,6 +47,8 @@ def create(
 @app.command("list")
 def listing(as_json: Json = False) -> None:
     """List the tokens, without their secrets."""
+    from wikifact.access import tokens
+
     with _database() as db:
         show(tokens.listing(db), as_json, _lines)
 
@@ -55,6 +58,8 @@ def revoke(
     name: Annotated[str, typer.Argument(help="The token's name or id.")], as_json: Json = False
 ) -> None:
     """Stop a token from working, at once."""
+    from wikifact.access import tokens
+
     with _database() as db:
         show(tokens.revoke(db, name), as_json, _line)
         if not tokens.exist(db):
@@ -62,7 +67,11 @@ def revoke(
 
 
 @contextmanager
-def _database() -> Iterator[Connection]:
+def _database() -> Iterator["Connection"]:
+    from wikifact.store.database import Database
+    from wikifact.store.schema import migrate
+    from wikifact_infra.addresses import database_url
+
     settings = Settings()
     if settings.url and not settings.database_url and not settings.gateway_url_file.exists():
         raise InvalidInput(

@@ -2,42 +2,15 @@
 
 import hashlib
 import secrets
-from datetime import datetime
 
-from pydantic import BaseModel, Field
-
-from wikifact.domain.access import LOCAL, WORKER, Caller, Role
-from wikifact.domain.ids import WikiName
-from wikifact.domain.inputs import Input
+from wikifact.access.models import IssuedToken, NewToken, Token, TokenList
+from wikifact.domain.access import LOCAL, WORKER, Caller
 from wikifact.errors import Conflict, NotFound, Unauthorized
 from wikifact.safety.secrets import mask
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("tokens")
 PREFIX = "wikifact_"
-
-
-class NewToken(Input):
-    name: str = Field(pattern=r"^\w[\w.@+-]{0,63}$")
-    role: Role
-    wikis: list[WikiName] | None = Field(None, min_length=1)
-
-
-class Token(BaseModel):
-    id: str
-    name: str
-    role: Role
-    wikis: list[str] | None
-    created_at: datetime
-    revoked_at: datetime | None
-
-
-class IssuedToken(Token):
-    token: str
-
-
-class TokenList(BaseModel):
-    tokens: list[Token]
 
 
 def create(db: Connection, new: NewToken) -> IssuedToken:
