@@ -75,7 +75,7 @@ def prepare(client: Client, size: int, vectors: bool) -> Fact:
 
 
 def _shown(page: Page, selectors: list[str]) -> None:
-    for selector in [*selectors, _FINISHED]:
+    for selector in [".wf h1", *selectors, _FINISHED]:
         page.locator(selector).first.wait_for(timeout=120_000)
 
 
