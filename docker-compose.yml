@@ -28,6 +28,11 @@ x-downloads: &downloads
   HF_HUB_ETAG_TIMEOUT:
   HF_HUB_OFFLINE:
 
+x-github: &github
+  WIKIFACT_GITHUB_API_URL:
+  WIKIFACT_GITHUB_POLL_SECONDS:
+  WIKIFACT_GITHUB_TOKEN:
+
 x-wikifact: &wikifact
   <<: *container
   image: ${WIKIFACT_IMAGE:-wikifact:local}
@@ -63,6 +68,7 @@ services:
     <<: *container
     image: ${WIKIFACT_POSTGRES_IMAGE:-pgvector/pgvector:pg18}
     user: postgres
+    command: [postgres, -c, shared_buffers=512MB]
     environment:
       POSTGRES_USER: wikifact
       POSTGRES_PASSWORD_FILE: /passwords/postgres
@@ -125,7 +131,7 @@ services:
     <<: *wikifact
     command: [python, -m, wikifact_worker]
     environment:
-      <<: [*settings, *downloads]
+      <<: [*settings, *downloads, *github]
       WIKIFACT_DAILY_CAP_USD:
       WIKIFACT_JUDGE:
       WIKIFACT_JUDGE_API_KEY:
@@ -157,7 +163,7 @@ services:
     <<: *wikifact
     command: [python, -m, wikifact_gateway]
     environment:
-      <<: *settings
+      <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0
       WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
       WIKIFACT_PUBLISH_ON: ${WIKIFACT_PUBLISH_ON:-127.0.0.1}
@@ -181,7 +187,7 @@ services:
     <<: *wikifact
     command: [python, -m, wikifact_console]
     environment:
-      <<: *settings
+      <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0
       WIKIFACT_CONSOLE_PORT: ${WIKIFACT_CONSOLE_PORT:-8501}
       WIKIFACT_PUBLISH_ON: 127.0.0.1

@@ -13,7 +13,7 @@ from rig import Rig, wait_until
 from wikifact import service
 from wikifact.embedding import Embedder
 from wikifact.settings import Settings
-from wikifact_evals.scratch import scratch_stack
+from wikifact_evals.scratch import free_port, scratch_stack
 from wikifact_worker.judges.local import LocalJudge
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,6 +35,10 @@ def _own_home(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith("WIKIFACT_") and name != "WIKIFACT_CACHE":
                 patch.delenv(name)
+        # No test may reach GitHub, or find the developer's token for it.
+        for name in ("GH_TOKEN", "GITHUB_TOKEN"):
+            patch.delenv(name, raising=False)
+        patch.setenv("WIKIFACT_GITHUB_API_URL", f"http://127.0.0.1:{free_port()}")
         patch.setenv("WIKIFACT_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 

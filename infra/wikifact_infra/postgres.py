@@ -37,6 +37,8 @@ SERVER_OPTIONS = (
     "--timezone=UTC",
     "--log_timezone=UTC",
     "--log_checkpoints=off",
+    # Holds the indexes of 100,000 facts. Only the part in use takes memory.
+    "--shared_buffers=512MB",
 )
 
 

@@ -32,7 +32,7 @@ from wikifact.pages.screening import screen, without_unsafe
 from wikifact.pages.search import search_facts
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
-from wikifact.store import facts, requests, sources, wikis
+from wikifact.store import facts, requests, sources, vector_indexes, wikis
 from wikifact.store.database import Connection, Database
 
 _WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
@@ -109,6 +109,7 @@ class UseCases:
         """A worker that is serving it finds the wiki's row gone, and commits nothing."""
         with self.database.connect() as db:
             wikis.delete(db, self.existing(db, wiki, "admin"))
+            vector_indexes.drop_unused(db)
         return self.wikis()
 
     def request(self, wiki: str, request_id: str) -> RequestView:

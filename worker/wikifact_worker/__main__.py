@@ -1,5 +1,3 @@
-import os
-
 from wikifact import service
 from wikifact.github.polling import polling
 from wikifact.heartbeat import Heartbeat
@@ -14,8 +12,6 @@ from wikifact_worker.lookahead import Lookahead
 
 
 def main(settings: Settings) -> None:
-    # An agent waits for a search, so the gateway and the embedder get the cores first.
-    os.nice(5)
     judge_settings = JudgeSettings()
     database = service.open_database(settings, max_connections=8)
     redis = service.open_redis(settings)
