@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import count
 from typing import Literal, get_args
 
 from pydantic import BaseModel
@@ -23,6 +24,7 @@ CALLS: dict[Task, str] = {task: f"wikifact:embed:{task}" for task in get_args(Ta
 _QUERY_SECONDS = 2
 _RERANK_SECONDS = 10
 _DOCUMENT_SECONDS = 30
+_RESENT_AFTER_SECONDS = (4, 12)
 
 
 class Call(BaseModel):
@@ -101,16 +103,22 @@ class Embedder:
         return partial(self._receive, call)
 
     def _receive(self, call: Call) -> Reply | None:
+        calls = CALLS[call.task]
         try:
             # Short waits stay under the socket's timeout and notice an embedder that died.
-            while True:
+            for waited in count(1):
                 if popped := self._redis.blpop([call.reply_to], timeout=1):
                     return Reply.model_validate_json(popped[1])
                 if time.time() >= call.deadline or self.model() is None:
-                    return None
+                    break
+                # A wipe of Redis, or an embedder that restarts quickly, loses a call unnoticed.
+                if waited in _RESENT_AFTER_SECONDS:
+                    entry = call.model_dump_json()
+                    if self._redis.lpos(calls, entry) is None:
+                        self._redis.rpush(calls, entry)
         except RedisError as error:
             log.warning("No %s vectors: %s", call.task, error)
-            return None
+        return None
 
 
 def _embeddings(reply: Reply | None, count: int) -> list[Embedding | None]:

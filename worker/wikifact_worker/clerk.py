@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 import psycopg
+from psycopg.errors import IdleInTransactionSessionTimeout
 from redis import Redis
 
 from wikifact import doorbell, logs
@@ -109,7 +110,7 @@ class Clerk:
             log.warning("%s waits for the judge: %s", request.id, cause)
             self.pauses[wiki] = Pause(cause, time.monotonic() + outage.retry_seconds)
             writer.commit(lambda: requests.postpone(db, request.id, f"waiting: {cause}"))
-        except (Fenced, Unavailable, psycopg.OperationalError):
+        except (Fenced, Unavailable, psycopg.OperationalError, IdleInTransactionSessionTimeout):
             raise
         except Exception as error:
             log.exception("%s failed on attempt %d", request.id, request.attempts + 1)
