@@ -5,6 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from wikifact.logs import message_of
+
 MAX_BYTES = 5_000_000
 TAIL_BYTES = 8_000
 
@@ -38,4 +40,4 @@ def last_line(log: Path) -> str:
             lines = file.read().decode(errors="replace").strip().splitlines()
     except FileNotFoundError:
         return ""
-    return lines[-1].strip() if lines else ""
+    return message_of(lines[-1].strip()) if lines else ""

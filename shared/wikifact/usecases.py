@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, TypeAdapter
 from redis import Redis, RedisError
 
-from wikifact import doorbell, heartbeat
+from wikifact import doorbell, heartbeat, logs
 from wikifact.access import rates, tokens
 from wikifact.domain import importing
 from wikifact.domain.access import LOCAL, Caller, Role
@@ -200,6 +200,7 @@ class UseCases:
                 else requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
             )
             filed = requests.view(db, request_id)
+        logs.note(request_id=request_id)
         doorbell.ring(self.redis, name)
         return filed
 

@@ -34,6 +34,7 @@ def arguments(ids):
         "facts": [{"text": "The vault is locked."}],
         "findings": [{"fact_id": ids["fact_id"], "position": 0, "found": "vanished"}],
         "drafts": [],
+        "repository": "acme/wiki",
         "changes": [CHANGE],
     }
 

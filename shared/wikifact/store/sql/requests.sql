@@ -102,7 +102,7 @@ VALUES (%(request)s, %(model)s, %(question)s, %(input_tokens)s, %(output_tokens)
 
 -- name: spent_today
 SELECT coalesce(sum(cost_usd), 0) AS dollars
-FROM model_calls WHERE called_at >= date_trunc('day', now(), 'UTC');
+FROM model_calls WHERE called_at >= date_trunc('day', now(), 'UTC') AND NOT imported;
 
 -- name: totals
 SELECT status, coalesce(outcome, '') AS outcome, count(*) AS requests
