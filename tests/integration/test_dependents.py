@@ -97,3 +97,17 @@ def test_a_large_cascade_commits_marked_and_another_worker_resumes_it(rig):
 
     assert rig.finish(request).status == "done"
     assert len(rig.texts()) == 61
+
+
+def test_confirming_a_fact_does_not_set_it_against_its_own_dependent(rig):
+    new = "The payment timeout is 45 seconds."
+    root, _ = rig.load(
+        {"key": "root", "text": "The payment timeout is 30 seconds."},
+        {"text": "The payment timeout makes a checkout wait 30 seconds.", "rests_on": ["root"]},
+    )
+    rig.submit(new, said(new), corrects=root)
+    confirmed = rig.submit(new, quote("PAYMENT_TIMEOUT_SECONDS = 45"))
+
+    assert (confirmed.outcome, confirmed.fact_ids) == ("confirmed", [root])
+    assert rig.texts() == [new]
+    assert len(rig.texts("doubted")) == 1

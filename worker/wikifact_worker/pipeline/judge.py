@@ -74,15 +74,22 @@ def _weigh_contradictions(case: Case, ruling: Ruling, relations: Relations) -> N
             ruling.disputed.append((fact, bar))
         else:
             ruling.wrong.append(fact)
+    # A claim that repeats a fact gives no news about what was inferred from that fact.
+    _spare_dependents(case, ruling, _with(relations, "repeat"))
     ruling.wrong.sort(key=lambda f: (f is not claim.corrects, bool(f.premises), f.created_at))
-    if ruling.wrong:
-        # What rests on the corrected fact is for the dependents step to judge.
-        resting = case.changes.downstream(ruling.wrong[:1])
-        ruling.wrong[1:] = [fact for fact in ruling.wrong[1:] if fact.id not in resting]
-        ruling.disputed = [(fact, why) for fact, why in ruling.disputed if fact.id not in resting]
+    # What rests on the corrected fact is for the dependents step to judge.
+    _spare_dependents(case, ruling, ruling.wrong[:1])
     spared = ruling.wrong[standing.MAX_RETIRED :]
     ruling.disputed += [(fact, "one claim may not retire so many facts") for fact in spared]
     del ruling.wrong[standing.MAX_RETIRED :]
+
+
+def _spare_dependents(case: Case, ruling: Ruling, roots: list[Fact]) -> None:
+    if roots and (ruling.wrong or ruling.disputed):
+        resting = case.changes.downstream(roots).keys() - {root.id for root in roots}
+        resting -= {ruling.claim.corrects.id} if ruling.claim.corrects else set()
+        ruling.wrong = [fact for fact in ruling.wrong if fact.id not in resting]
+        ruling.disputed = [(fact, why) for fact, why in ruling.disputed if fact.id not in resting]
 
 
 def _freshly_supports_rival(claim: Claim, fact: Fact, relations: Relations) -> bool:
