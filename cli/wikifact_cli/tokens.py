@@ -70,10 +70,10 @@ def revoke(
 def _database() -> Iterator["Connection"]:
     from wikifact.store.database import Database
     from wikifact.store.schema import migrate
-    from wikifact_infra.addresses import database_url
+    from wikifact_infra.addresses import database_url, runs_elsewhere
 
     settings = Settings()
-    if settings.url and not settings.database_url and not settings.gateway_url_file.exists():
+    if runs_elsewhere(settings):
         raise InvalidInput(
             "tokens are managed where the gateway runs, and WIKIFACT_URL names one that this home"
             " does not run. Run the command there (in Compose: `docker compose exec gateway ...`),"

@@ -2,9 +2,9 @@
 
 from fastapi import Request
 
+from wikifact.domain.ids import wiki_name
 from wikifact.errors import InvalidInput
 from wikifact.kirograph.paths import reads_as_path
-from wikifact.usecases import wiki_name
 from wikifact_gateway.auth import use_cases_of
 from wikifact_gateway.kirograph_service import Service
 

@@ -6,14 +6,13 @@ from typing import Self, TypeVar
 from urllib.parse import quote
 
 import httpx2
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from wikifact import errors
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
-from wikifact.domain.ids import Id, WikiName
+from wikifact.domain.ids import parse_id, wiki_name
 from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
-from wikifact.domain.validation import parse
 from wikifact.domain.verification import Findings, Quote, QuotePage
 from wikifact.domain.views import (
     FactDetail,
@@ -27,8 +26,6 @@ from wikifact.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 _ERRORS = {error.status: error for error in errors.WikiFactError.__subclasses__()}
-_WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
-_ID: TypeAdapter[str] = TypeAdapter(Id)
 
 
 class Client:
@@ -176,5 +173,5 @@ class Client:
 
 
 def wiki_path(wiki: str, collection: str, item: str | None = None) -> str:
-    ids = [] if item is None else [parse(_ID, item, "id")]
-    return "/" + "/".join(map(quote, [parse(_WIKI_NAME, wiki, "wiki"), collection, *ids]))
+    ids = [] if item is None else [parse_id(item)]
+    return "/" + "/".join(map(quote, [wiki_name(wiki), collection, *ids]))

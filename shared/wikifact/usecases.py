@@ -1,21 +1,20 @@
 """What a caller can do. Every entry point goes through here; facts are changed by the worker."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+import time
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from pydantic import BaseModel, TypeAdapter
-from redis import Redis, RedisError
+from redis import Redis
 
-from wikifact import doorbell, heartbeat, logs
+from wikifact import doorbell, health, logs
 from wikifact.access import rates, tokens
 from wikifact.domain import importing
 from wikifact.domain.access import LOCAL, Caller, Role
 from wikifact.domain.documents import Document
-from wikifact.domain.ids import Id, WikiName, new_fact_id
+from wikifact.domain.ids import new_fact_id, parse_id, wiki_name
 from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
 from wikifact.domain.requests import Part, RequestKind
-from wikifact.domain.validation import build, parse
 from wikifact.domain.verification import Findings, QuotePage
 from wikifact.domain.views import (
     FactDetail,
@@ -23,23 +22,24 @@ from wikifact.domain.views import (
     Health,
     RequestView,
     SearchResult,
-    ServiceHealth,
     WikiList,
 )
 from wikifact.embedding import Embedder
-from wikifact.errors import NotFound, TooBusy, Unavailable
+from wikifact.errors import NotFound, TooBusy
 from wikifact.pages.screening import screen, without_unsafe
 from wikifact.pages.search import search_facts
+from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.store import facts, requests, sources, vector_indexes, wikis
 from wikifact.store.database import Connection, Database
 
-_WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
-_ID: TypeAdapter[str] = TypeAdapter(Id)
+__all__ = ["UseCases", "wiki_name"]
+
 _WIKIS_NAMED = 30
 _QUEUE_RETRY_SECONDS = 10
-M = TypeVar("M", bound=BaseModel)
+_POLL_SECONDS = 0.05
+_NO_WIKI = 0
 
 
 class UseCases:
@@ -76,6 +76,11 @@ class UseCases:
             return found
         raise NotFound(_no_wiki(name, wikis.names(db, _WIKIS_NAMED, self.caller.wikis)))
 
+    def id_to_read(self, db: Connection, wiki: str) -> int:
+        """A wiki that its first write has yet to create reads as an empty one."""
+        found = wikis.find(db, self.allow(wiki, "read"))
+        return found.id if found else _NO_WIKI
+
     def check_facts(self, db: Connection, wiki: str, ids: Collection[str]) -> None:
         homes = facts.homes(db, ids) if ids else {}
         for fact_id in ids:
@@ -90,7 +95,7 @@ class UseCases:
         return SearchResult(hits=[], wikis=existing, notice=_no_wiki(name, existing))
 
     def fact(self, wiki: str, fact_id: str) -> FactDetail:
-        name, fact_id = self.allow(wiki, "read"), parse(_ID, fact_id, "id")
+        name, fact_id = self.allow(wiki, "read"), parse_id(fact_id)
         with self.database.connect() as db:
             self.check_facts(db, name, [fact_id])
             [fact] = facts.load(db, self.existing(db, name, "read").id, [fact_id])
@@ -113,7 +118,7 @@ class UseCases:
         return self.wikis()
 
     def request(self, wiki: str, request_id: str) -> RequestView:
-        request_id = parse(_ID, request_id, "id")
+        request_id = parse_id(request_id)
         self.finished(wiki, request_id)
         with self.database.connect() as db:
             return requests.view(db, request_id)
@@ -123,6 +128,13 @@ class UseCases:
         with self.database.connect() as db:
             home, finished = requests.home(db, request_id) or (None, False)
         self._check_home("request", request_id, name, home)
+        return finished
+
+    def wait(self, wiki: str, request_id: str, seconds: float) -> bool:
+        """Return whether it finished in time. This holds a thread, so routes use `settled`."""
+        deadline = time.monotonic() + seconds
+        while not (finished := self.finished(wiki, request_id)) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
         return finished
 
     def submit(self, wiki: str, submission: Submission) -> RequestView:
@@ -153,7 +165,7 @@ class UseCases:
         return self.file(wiki, "write", "verify", masked(report).model_dump(exclude_defaults=True))
 
     def keep(self, wiki: str, fact_id: str, choice: Keep) -> RequestView:
-        fact_id = parse(_ID, fact_id, "id")
+        fact_id = parse_id(fact_id)
         payload = {"fact": fact_id, "keep": choice.keep}
         return self.file(wiki, "admin", "keep", payload, about=[fact_id])
 
@@ -164,13 +176,7 @@ class UseCases:
         return self.file(wiki, "admin", "rejudge", {})
 
     def health(self) -> Health:
-        services = {
-            "postgres": _answers(self._ping_database),
-            "redis": _answers(self.redis.ping),
-            "embedder": heartbeat.read(self.redis, "embedder"),
-            "worker": heartbeat.read(self.redis, "worker"),
-        }
-        return Health(ok=all(service.ok for service in services.values()), services=services)
+        return health.check(self.database, self.redis)
 
     def file(
         self,
@@ -204,10 +210,6 @@ class UseCases:
         doorbell.ring(self.redis, name)
         return filed
 
-    def _ping_database(self) -> None:
-        with self.database.connect() as db:
-            db.execute("SELECT 1")
-
     def _check_home(self, what: str, item: str, wiki: str, home: str | None) -> None:
         if home != wiki:
             elsewhere = home is not None and self.caller.sees(home)
@@ -215,35 +217,6 @@ class UseCases:
             raise NotFound(f"no {what} {mask(item)} in wiki {wiki}: {why}")
 
 
-def wiki_name(wiki: str) -> str:
-    return parse(_WIKI_NAME, wiki, "wiki")
-
-
 def _no_wiki(name: str, existing: list[str]) -> str:
     others = f"These exist: {', '.join(existing)}." if existing else "None exists yet."
     return f"There is no wiki named {name}; the first submit creates it. {others}"
-
-
-def masked(model: M) -> M:
-    plain = model.model_dump()
-    hidden = _without_secrets(plain)
-    return model if hidden == plain else build(type(model), hidden)
-
-
-def _without_secrets(value: Any) -> Any:
-    match value:
-        case str():
-            return mask(value)
-        case list():
-            return [_without_secrets(item) for item in value]
-        case dict():
-            return {name: _without_secrets(item) for name, item in value.items()}
-    return value
-
-
-def _answers(ping: Callable[[], object]) -> ServiceHealth:
-    try:
-        ping()
-    except (RedisError, Unavailable):
-        return ServiceHealth(ok=False, ready=False, detail="not answering")
-    return ServiceHealth(ok=True, ready=True)

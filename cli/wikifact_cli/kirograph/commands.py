@@ -1,6 +1,5 @@
 """The tools that `wikifact pages` has no command for."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import typer
 from wikifact.client import Client
 from wikifact.domain.documents import Document
 from wikifact.domain.validation import build
-from wikifact.errors import InvalidInput
 from wikifact.kirograph import render
 from wikifact.kirograph.client import KiroClient
 from wikifact.kirograph.views import UNNAMED
@@ -18,7 +16,7 @@ from wikifact_cli import options
 from wikifact_cli.kirograph import importing
 from wikifact_cli.kirograph.source import read_source
 from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.pages.folder import read_text
+from wikifact_cli.pages.editing import text_of
 
 app = typer.Typer(no_args_is_help=True, help="Work with pages as KiroGraph's wiki tools do.")
 File = Annotated[Path, typer.Argument(help="A file, or - for standard input.")]
@@ -40,7 +38,7 @@ def ingest(
 ) -> None:
     """Print the ingest prompt for a source, or in local synthesis mode queue it."""
     if str(file) == "-":
-        document = build(Document, {"name": name or UNNAMED, "text": _text(file)})
+        document = build(Document, {"name": name or UNNAMED, "text": text_of(file)})
     else:
         document = read_source(file.resolve(), file.resolve().parent, name)
     with Client() as client:
@@ -52,7 +50,7 @@ def ingest(
 def apply_diff(file: File, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Apply a WIKI_DIFF, whole or not at all."""
     with Client() as client:
-        options.show(KiroClient(client).apply_diff(wiki, _text(file)), as_json, render.applied)
+        options.show(KiroClient(client).apply_diff(wiki, text_of(file)), as_json, render.applied)
 
 
 @app.command()
@@ -91,10 +89,3 @@ def reindex(
     options.show(done, as_json, importing.report)
     if done.conflicts or done.skipped:
         raise typer.Exit(1)
-
-
-def _text(file: Path) -> str:
-    try:
-        return read_text(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"cannot read {file}: {getattr(error, 'strerror', error)}") from None

@@ -1,11 +1,13 @@
-"""Names of wikis, facts and requests."""
+"""Names of wikis, and the ids of what they hold."""
 
 import re
 import secrets
 import unicodedata
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, TypeAdapter
+
+from wikifact.domain.validation import parse
 
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_PATTERN = r"[fr]_[0-9a-z]{12}"
@@ -40,3 +42,13 @@ def _id(value: str) -> str:
 
 WikiName = Annotated[str, AfterValidator(_wiki_name)]
 Id = Annotated[str, AfterValidator(_id)]
+_WIKI_NAME: TypeAdapter[str] = TypeAdapter(WikiName)
+_ID: TypeAdapter[str] = TypeAdapter(Id)
+
+
+def wiki_name(given: str) -> str:
+    return parse(_WIKI_NAME, given, "wiki")
+
+
+def parse_id(given: str) -> str:
+    return parse(_ID, given, "id")

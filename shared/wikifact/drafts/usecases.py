@@ -2,22 +2,19 @@
 
 import hashlib
 
-from pydantic import TypeAdapter
-
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.ids import Id
+from wikifact.domain.ids import parse_id
 from wikifact.domain.inputs import Submission
-from wikifact.domain.validation import build, parse
+from wikifact.domain.validation import build
 from wikifact.drafts.models import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
 from wikifact.errors import Conflict, InvalidInput, NotFound
 from wikifact.pages import pending
 from wikifact.pages.inputs import Edit
 from wikifact.pages.usecases import Pages
+from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
 from wikifact.store import drafts, wikis
-from wikifact.usecases import UseCases, masked
-
-_ID: TypeAdapter[str] = TypeAdapter(Id)
+from wikifact.usecases import UseCases
 
 
 def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
@@ -47,7 +44,7 @@ def listing(app: UseCases, wiki: str, asked: DraftListing) -> DraftList:
 
 
 def get(app: UseCases, wiki: str, draft_id: str) -> Draft:
-    draft_id = parse(_ID, draft_id, "id")
+    draft_id = parse_id(draft_id)
     with app.database.connect() as db:
         if found := drafts.load(db, app.existing(db, wiki, "read").id, [draft_id]):
             return found[0]

@@ -1,23 +1,20 @@
 """What a caller can do with gaps."""
 
-from pydantic import TypeAdapter
-
-from wikifact.domain.ids import Id
+from wikifact.domain.ids import parse_id
 from wikifact.domain.inputs import Search
-from wikifact.domain.validation import parse
 from wikifact.embedding import Embedder
 from wikifact.errors import Conflict, NotFound
 from wikifact.gaps import recording
 from wikifact.gaps.models import Closing, Gap, GapListing, GapPage, NewGap
 from wikifact.pages import reading
 from wikifact.pages.search import ENOUGH_PAGES, relevant_pages
+from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
 from wikifact.store import facts, gaps, wikis
 from wikifact.store.database import Connection
-from wikifact.usecases import UseCases, masked
+from wikifact.usecases import UseCases
 
-_ID: TypeAdapter[str] = TypeAdapter(Id)
 _WORDINGS_SEARCHED = 3
 
 
@@ -41,7 +38,7 @@ def add_gap(app: UseCases, wiki: str, new: NewGap) -> Gap:
 
 
 def close_gap(app: UseCases, wiki: str, gap_id: str, closing: Closing) -> Gap:
-    gap_id = parse(_ID, gap_id, "id")
+    gap_id = parse_id(gap_id)
     with app.database.connect() as db:
         home = app.existing(db, wiki, "write")
         if closing.fact:

@@ -10,8 +10,9 @@ from wikifact.pages.inputs import Edit
 from wikifact.pages.names import blob_sha, is_note, key
 from wikifact.pages.planning import Plan, file_edit, plan
 from wikifact.pages.views import EditResult
+from wikifact.safety.masking import masked
 from wikifact.safety.public import redacted
-from wikifact.usecases import UseCases, masked
+from wikifact.usecases import UseCases
 
 _NAMED = 20
 _TITLE_CHARS = 200

@@ -1,7 +1,7 @@
 """Takes in what changed on the default branch, as edits that the worker commits."""
 
-import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 from wikifact.domain.access import Caller
@@ -21,7 +21,6 @@ GITHUB = Caller("github", "write")
 # Each file costs a request, and what is committed survives a rate limit.
 _FILES_AT_ONCE = 100
 _WAIT_SECONDS = 30
-_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -117,12 +116,7 @@ def _file(visit: Visit, steps: list[Step]) -> None:
 
 def _wait(visit: Visit, request_id: str) -> None:
     """Nothing more is filed until the worker has reached the last edit."""
-    app, deadline = visit.app.acting_as(GITHUB), time.monotonic() + _WAIT_SECONDS
-    try:
-        while not app.finished(visit.bound.wiki, request_id):
-            if time.monotonic() > deadline:
-                raise TooBusy("merged changes are waiting for the worker; retry in 10 s", 10)
-            time.sleep(_POLL_SECONDS)
-    except NotFound:
-        pass
+    with suppress(NotFound):
+        if not visit.app.acting_as(GITHUB).wait(visit.bound.wiki, request_id, _WAIT_SECONDS):
+            raise TooBusy("merged changes are waiting for the worker; retry in 10 s", 10)
     visit.bound.request_id = None

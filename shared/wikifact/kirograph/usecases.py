@@ -25,15 +25,14 @@ from wikifact.pages.page import parse_page
 from wikifact.pages.planning import plan
 from wikifact.pages.showing import shown
 from wikifact.pages.usecases import Pages
+from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
-from wikifact.store import page_index, page_queue, pages, wikis
-from wikifact.store.database import Connection
-from wikifact.usecases import UseCases, masked
+from wikifact.store import page_index, page_queue, pages
+from wikifact.usecases import UseCases
 
 SOURCES_AT_ONCE = 100
 # The queue's key is a B-tree entry.
 _NAME_BYTES = 2_000
-_NO_WIKI = 0
 
 
 class KiroWiki:
@@ -82,7 +81,7 @@ class KiroWiki:
             document = document.model_copy(update={"name": name})
         request = self.core.ingest(wiki, document)
         with self.core.database.connect() as db:
-            page_queue.add(db, self._id(db, wiki), name, request.id)
+            page_queue.add(db, self.core.id_to_read(db, wiki), name, request.id)
         return Ingested(name=name, request=request, queued=len(self.queue(wiki)))
 
     def apply_diff(self, wiki: str, text: str) -> Applied:
@@ -113,7 +112,7 @@ class KiroWiki:
 
     def queue(self, wiki: str) -> list[page_queue.Queued]:
         with self.core.database.connect() as db:
-            return page_queue.waiting(db, self._id(db, wiki))
+            return page_queue.waiting(db, self.core.id_to_read(db, wiki))
 
     def synthesize(self, wiki: str) -> Synthesized:
         """One edit for the sources that are judged. They stay queued until `dequeue`."""
@@ -141,13 +140,13 @@ class KiroWiki:
         self.core.allow(wiki, "write")
         if done.edit is None or done.edit.status != "queued":
             with self.core.database.connect() as db:
-                page_queue.finish(db, self._id(db, wiki), list(done.processed.values()))
+                page_queue.finish(db, self.core.id_to_read(db, wiki), list(done.processed.values()))
 
     def _source_steps(self, wiki: str, source: page_queue.Queued) -> list[Step]:
         if source.problem:
             raise InvalidInput(source.problem)
         with self.core.database.connect() as db:
-            steps = synthesis.page_steps(db, home := self._id(db, wiki), source.name)
+            steps = synthesis.page_steps(db, home := self.core.id_to_read(db, wiki), source.name)
             # Tried alone, so that one source's fault does not stop the others.
             plan(db, home, Edit(summary="Synthesize", changes=steps, lenient=True))
         return steps
@@ -169,16 +168,14 @@ class KiroWiki:
         stored = self._sources(wiki, [prompt.SCHEMA]).get(prompt.SCHEMA)
         page = parse_page(prompt.SCHEMA, stored or prompt.first_text(prompt.SCHEMA))
         with self.core.database.connect() as db:
-            facts = pages.shown_facts(db, self._id(db, wiki), [f.text for f in page.card.facts])
+            facts = pages.shown_facts(
+                db, self.core.id_to_read(db, wiki), [f.text for f in page.card.facts]
+            )
         return mask(shown(page, facts))
 
     def _sources(self, wiki: str, slugs: list[str]) -> dict[str, str]:
         """Letter case does not count, but a title or an alias is not a slug."""
         keys = set(map(key, slugs))
         with self.core.database.connect() as db:
-            cards = page_index.named(db, home := self._id(db, wiki), slugs)
+            cards = page_index.named(db, home := self.core.id_to_read(db, wiki), slugs)
             return pages.sources(db, home, [card.slug for card in cards if key(card.slug) in keys])
-
-    def _id(self, db: Connection, wiki: str) -> int:
-        found = wikis.find(db, self.core.allow(wiki, "read"))
-        return found.id if found else _NO_WIKI

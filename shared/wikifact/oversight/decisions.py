@@ -1,27 +1,23 @@
 """An admin's decisions. Like any change they wait in line for the worker."""
 
-from pydantic import TypeAdapter
-
 from wikifact import doorbell
-from wikifact.domain.ids import Id
-from wikifact.domain.validation import parse
+from wikifact.domain.ids import parse_id
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
 from wikifact.oversight.models import Retraction, Reversion
+from wikifact.safety.masking import masked
 from wikifact.store import oversight
-from wikifact.usecases import UseCases, masked
-
-_ID: TypeAdapter[str] = TypeAdapter(Id)
+from wikifact.usecases import UseCases
 
 
 def retract(app: UseCases, wiki: str, fact_id: str, asked: Retraction) -> RequestView:
-    fact_id = parse(_ID, fact_id, "id")
+    fact_id = parse_id(fact_id)
     payload = {"fact": fact_id, **masked(asked).model_dump()}
     return app.file(wiki, "admin", "retract", payload, about=[fact_id])
 
 
 def revert(app: UseCases, wiki: str, fact_id: str, asked: Reversion) -> RequestView:
-    fact_id = parse(_ID, fact_id, "id")
+    fact_id = parse_id(fact_id)
     payload = {"fact": fact_id, **masked(asked).model_dump()}
     return app.file(wiki, "admin", "revert", payload, about=[fact_id])
 

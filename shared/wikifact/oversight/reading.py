@@ -3,14 +3,11 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from pydantic import TypeAdapter
-
 from wikifact.domain import limits
 from wikifact.domain.facts import Fact
-from wikifact.domain.ids import Id
+from wikifact.domain.ids import parse_id
 from wikifact.domain.inputs import Listing, Search
 from wikifact.domain.text import now
-from wikifact.domain.validation import parse
 from wikifact.oversight.models import (
     Activity,
     Browsing,
@@ -30,7 +27,6 @@ GRAPH_FACTS = 24
 GRAPH_DEPTH = 3
 HISTORY = 100
 WIKIS = 10_000
-_ID: TypeAdapter[str] = TypeAdapter(Id)
 
 
 def wiki_names(app: UseCases) -> list[str]:
@@ -78,7 +74,7 @@ def history(app: UseCases, wiki: str, fact_id: str) -> list[Change]:
 
 
 def whole_fact(app: UseCases, wiki: str, fact_id: str) -> Fact:
-    fact_id = parse(_ID, fact_id, "id")
+    fact_id = parse_id(fact_id)
     with app.database.connect() as db:
         home = app.existing(db, wiki, "read")
         app.check_facts(db, home.name, [fact_id])

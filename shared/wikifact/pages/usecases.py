@@ -1,10 +1,10 @@
 """What a caller can do with pages. `client.PageClient` has the same methods, over REST."""
 
-import time
 from importlib import resources
 from string import Template
 
 from wikifact.domain import limits
+from wikifact.domain.ids import parse_id
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict, InvalidInput, NotFound
@@ -42,6 +42,7 @@ from wikifact.pages.views import (
     PageSources,
     PageView,
 )
+from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
 from wikifact.store import (
     bindings,
@@ -52,12 +53,8 @@ from wikifact.store import (
     wiki_options,
     wikis,
 )
-from wikifact.store.database import Connection
-from wikifact.usecases import UseCases, masked
+from wikifact.usecases import UseCases
 
-# A wiki that its first write has yet to create reads as one with no pages.
-_NO_WIKI = 0
-_POLL_SECONDS = 0.05
 _PUBLIC = (
     "- This wiki is public: no secrets, contact details, account ids, home folders, private hosts"
     " or addresses, or denied phrases, in a page or in an edit's title and summary."
@@ -83,7 +80,7 @@ class Pages:
 
     def listing(self, wiki: str, asked: PageListing) -> PageList:
         with self.core.database.connect() as db:
-            return pages.listing(db, self._id(db, wiki), asked)
+            return pages.listing(db, self.core.id_to_read(db, wiki), asked)
 
     def sources(self, wiki: str, asked: SourceListing) -> PageSources:
         with self.core.database.connect() as db:
@@ -107,7 +104,7 @@ class Pages:
 
     def guide(self, wiki: str) -> Guide:
         with self.core.database.connect() as db:
-            number, collections = page_index.in_use(db, home := self._id(db, wiki))
+            number, collections = page_index.in_use(db, home := self.core.id_to_read(db, wiki))
             options = wiki_options.get(db, home)
         template = resources.files("wikifact.pages").joinpath("guide.txt").read_text("utf-8")
         public, rules = options.public, [_PUBLIC] * options.public + [_BOUND] * options.bound
@@ -137,7 +134,7 @@ class Pages:
         name = self.core.allow(wiki, "read" if edit.dry_run else "write")
         published = not edit.dry_run and not all(is_note(step.slug) for step in edit.changes)
         with self.core.database.connect() as db:
-            home = self._id(db, name)
+            home = self.core.id_to_read(db, name)
             planned = None if published and bindings.is_bound(db, home) else plan(db, home, edit)
         if planned is None:
             return proposing.propose(self.core, home, edit)
@@ -150,9 +147,7 @@ class Pages:
     ) -> EditResult:
         if result.request is None:
             return result
-        deadline = time.monotonic() + seconds
-        while not self.core.finished(wiki, result.request.id) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+        self.core.wait(wiki, result.request.id, seconds)
         return result.after(self.core.request(wiki, result.request.id))
 
     def revert(self, wiki: str, asked: Reverting) -> EditResult:
@@ -182,13 +177,15 @@ class Pages:
 
     def conflicts(self, wiki: str, asked: ConflictListing) -> ConflictList:
         with self.core.database.connect() as db:
-            return ConflictList(conflicts=page_conflicts.listing(db, self._id(db, wiki), asked.all))
+            return ConflictList(
+                conflicts=page_conflicts.listing(db, self.core.id_to_read(db, wiki), asked.all)
+            )
 
     def settle(self, wiki: str, conflict_id: str, asked: Settling) -> EditResult:
         with self.core.database.connect() as db:
             home = self.core.existing(db, wiki, "admin")
             known = {c.id: c for c in page_conflicts.listing(db, home.id, settled_too=True)}
-        if (found := known.get(conflict_id.strip().strip("[]").lower())) is None:
+        if (found := known.get(parse_id(conflict_id))) is None:
             raise NotFound(f"no conflict {mask(conflict_id)[:64]} in wiki {home.name}")
         step = Step(slug=found.page, if_missing=f"# {found.page.rpartition('/')[2]}\n")
         if asked.keep == "incoming":
@@ -205,7 +202,7 @@ class Pages:
 
     def options(self, wiki: str) -> Options:
         with self.core.database.connect() as db:
-            return wiki_options.get(db, self._id(db, wiki))
+            return wiki_options.get(db, self.core.id_to_read(db, wiki))
 
     def set_options(self, wiki: str, change: OptionsChange) -> Options:
         name = self.core.allow(wiki, "admin")
@@ -215,7 +212,3 @@ class Pages:
             raise InvalidInput("a phrase cannot be both denied and allowed")
         with self.core.database.connect() as db:
             return wiki_options.change(db, wikis.ensure(db, name).id, change)
-
-    def _id(self, db: Connection, wiki: str) -> int:
-        found = wikis.find(db, self.core.allow(wiki, "read"))
-        return found.id if found else _NO_WIKI

@@ -6,6 +6,7 @@ import psycopg
 
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.requests import Verdict
+from wikifact.domain.strings import rewritten
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.safety.secrets import mask
 from wikifact.store import page_index, wikis
@@ -16,7 +17,6 @@ from wikifact.upkeep.invariants import violations
 from wikifact.upkeep.reindex import reindex
 from wikifact.upkeep.renaming import Renaming
 from wikifact.upkeep.tables import TABLES
-from wikifact.upkeep.texts import rewritten
 
 # Without these a fact cannot be read. Doctor reports the rest, which must not lock data out.
 _ESSENTIAL = ("versions", "history", "evidence", "separation")

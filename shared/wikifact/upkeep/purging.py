@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from pydantic_core import from_json, to_json
 
+from wikifact.domain.strings import rewritten
 from wikifact.pages.names import blob_sha
 from wikifact.store import page_index
 from wikifact.store.database import Connection
@@ -18,7 +19,6 @@ from wikifact.upkeep.erasing import Eraser
 from wikifact.upkeep.reindex import reindex
 from wikifact.upkeep.table import Table, Values
 from wikifact.upkeep.tables import TABLES
-from wikifact.upkeep.texts import rewritten
 
 # In payloads and traces these hold a fixed word or a time, which the worker must still read.
 _STRUCTURE = frozenset(

@@ -9,11 +9,11 @@ import secrets
 
 from pydantic_core import to_json
 
+from wikifact.domain.strings import rewritten
 from wikifact.store.database import Connection
 from wikifact.upkeep import store
 from wikifact.upkeep.table import Table, Values
 from wikifact.upkeep.tables import TABLES
-from wikifact.upkeep.texts import rewritten
 
 _ID = re.compile(r"[a-z]_[0-9a-z]{12}(?![0-9a-z])", re.IGNORECASE | re.ASCII)
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
