@@ -1,4 +1,4 @@
-"""The real Dockerfile and Compose file, from empty volumes. docs/compose.md says how to run it."""
+"""The real Dockerfile and Compose file, from empty volumes. See Tests in docs/architecture.md."""
 
 import json
 
