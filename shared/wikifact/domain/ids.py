@@ -13,17 +13,20 @@ _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_PATTERN = r"[fr]_[0-9a-z]{12}"
 
 
+def new_id(prefix: str) -> str:
+    return id_from(prefix, secrets.token_bytes(12))
+
+
+def id_from(prefix: str, twelve: bytes) -> str:
+    return prefix + "".join(_ALPHABET[byte & 31] for byte in twelve)
+
+
 def new_fact_id() -> str:
-    return "f_" + _random()
+    return new_id("f_")
 
 
 def new_request_id() -> str:
-    return "r_" + _random()
-
-
-def _random() -> str:
-    bits = secrets.randbits(60)
-    return "".join(_ALPHABET[bits >> shift & 31] for shift in range(0, 60, 5))
+    return new_id("r_")
 
 
 def _wiki_name(value: str) -> str:

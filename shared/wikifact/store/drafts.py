@@ -2,7 +2,7 @@
 
 import hashlib
 
-from wikifact.domain.ids import new_request_id
+from wikifact.domain.ids import new_id
 from wikifact.domain.text import one_line
 from wikifact.drafts.models import Destination, Draft, NewDraft
 from wikifact.store.database import Connection, statements
@@ -15,7 +15,7 @@ def add(db: Connection, wiki_id: int, new: NewDraft) -> str | None:
     words = one_line(new.quote).casefold().rstrip(".! ")
     values = {
         **new.model_dump(),
-        "id": "d_" + new_request_id().removeprefix("r_"),
+        "id": new_id("d_"),
         "wiki": wiki_id,
         "digest": hashlib.sha256(words.encode()).digest(),
     }

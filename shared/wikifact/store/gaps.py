@@ -1,10 +1,10 @@
 """Reads and writes gaps. They are not facts, so any service may write them."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from wikifact.domain.ids import new_id
 from wikifact.embedding import Embedding
 from wikifact.gaps import backlog
 from wikifact.gaps.models import GAPS_A_WIKI, REWORDINGS_A_GAP, Gap, GapListing, GapPage
@@ -46,7 +46,7 @@ def create(
     db: Connection, wiki_id: int, query: str, vector: Embedding | None, *, by_hand: bool
 ) -> Gap:
     db.execute(_SQL["make_room"], [wiki_id, GAPS_A_WIKI - 1])
-    values = {"id": "g_" + secrets.token_hex(6), "wiki": wiki_id, "by_hand": by_hand}
+    values = {"id": new_id("g_"), "wiki": wiki_id, "by_hand": by_hand}
     [row] = db.execute(_SQL["create"], values | _wording(query, vector))
     return Gap(**row)
 

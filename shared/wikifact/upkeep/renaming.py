@@ -9,6 +9,7 @@ import secrets
 
 from pydantic_core import to_json
 
+from wikifact.domain.ids import id_from
 from wikifact.domain.strings import rewritten
 from wikifact.store.database import Connection
 from wikifact.upkeep import store
@@ -16,7 +17,6 @@ from wikifact.upkeep.table import Table, Values
 from wikifact.upkeep.tables import TABLES
 
 _ID = re.compile(r"[a-z]_[0-9a-z]{12}(?![0-9a-z])", re.IGNORECASE | re.ASCII)
-_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _WITH_IDS = [table for table in TABLES if table.id_prefix]
 
 
@@ -52,4 +52,4 @@ class Renaming:
 
     def _new_id(self, old: str) -> str:
         digest = hashlib.blake2b(old.encode(), key=self._key, digest_size=12).digest()
-        return old[:2] + "".join(_ALPHABET[byte & 31] for byte in digest)
+        return id_from(old[:2], digest)
