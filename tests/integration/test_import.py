@@ -5,6 +5,7 @@ import pytest
 from rig import said
 from wikifact.domain import importing
 from wikifact.domain.inputs import Import
+from wikifact.oversight import decisions
 from wikifact.store.writer import Writer
 
 RING = [
@@ -55,10 +56,15 @@ def test_a_premise_corrected_between_parts_leaves_its_later_dependent_doubted(ri
     assert rig.statuses(large.fact_ids) == ["active", "active", "doubted"]
 
 
-def test_an_import_with_a_parked_part_says_which(rig):
-    large = rig.app.import_facts(rig.wiki, Import(facts=[{"text": r["text"]} for r in RING]))
+def test_an_import_with_parked_parts_says_which_and_is_whole_after_a_retry(rig):
+    large = rig.app.import_facts(rig.wiki, Import(facts=RING))
     rig.sql("UPDATE requests SET attempts = 9 WHERE id = %s", large.parts[1].id)
 
     finished = rig.finish(large)
     assert finished.outcome == "rejected"
     assert large.parts[1].id in finished.reason
+
+    again = rig.finish(decisions.retry(rig.app, rig.wiki, large.id))
+    assert (again.outcome, again.reason) == ("created", "imported 5 without judging")
+    ids = again.fact_ids
+    assert [rig.fact(one).rests_on for one in ids] == [[ids[(n + 3) % 5]] for n in range(5)]

@@ -43,5 +43,7 @@ def _sum_up(case: Case) -> Verdict:
     """A large import's parts have done the work."""
     ids = case.request.fact_ids
     if failed := requests.failed_parts(case.db, case.request.id):
-        raise Rejected(f"the facts of {', '.join(failed)} are missing; retry those parts", *ids)
+        # Not part by part: one that links to a missing part's facts must come after it.
+        remedy = f"retry {case.request.id}, which runs them again in order"
+        raise Rejected(f"the facts of {', '.join(failed)} are missing; {remedy}", *ids)
     return Verdict("created", f"imported {len(ids):,} without judging", ids)

@@ -47,7 +47,10 @@ WITH failed AS (
 )
 -- The request of a failed part finishes again after it, and so learns of its facts.
 UPDATE requests SET status = 'queued', attempts = 0, finished_at = NULL,
-    reason = CASE WHEN status <> 'failed' THEN reason
+    -- An import that was rejected for its missing parts is summed up anew.
+    outcome = CASE WHEN kind = 'import' AND outcome = 'rejected' THEN NULL ELSE outcome END,
+    reason = CASE WHEN kind = 'import' AND outcome = 'rejected' THEN NULL
+                  WHEN status <> 'failed' THEN reason
                   WHEN outcome IS NOT NULL THEN 'retried by ' || %(actor)s END
 WHERE id = ANY(ARRAY(SELECT id FROM failed UNION SELECT parent_id FROM failed));
 
