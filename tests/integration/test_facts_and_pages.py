@@ -5,12 +5,24 @@ import pytest
 from page_rig import Book
 from rig import quote, said
 from wikifact.domain.verification import Findings
+from wikifact.drafts import usecases as drafts
+from wikifact.drafts.models import Application, NewDraft, NewDrafts
 from wikifact.errors import InvalidInput
+from wikifact.gaps import usecases as gaps
+from wikifact.gaps.models import GapListing, NewGap
+from wikifact.oversight import decisions
+from wikifact.oversight.models import Retraction
 
 PAGE = (
     "---\ntitle: Release checklist\nsummary: How a release is cut.\n---\n\nTag main, then sign.\n"
 )
 PRIVATE = "The database is at 100.64.3.9."
+
+
+def learned(rig, *texts, **aim):
+    aim = aim or {"target": "note"}
+    batch = [NewDraft(text=text, quote=text, learned_from="chat 7", **aim) for text in texts]
+    return drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=batch)).drafts
 
 
 def test_a_search_of_the_facts_points_to_a_page_that_answers(rig):
@@ -24,10 +36,18 @@ def test_a_pages_prose_supports_no_claim(rig):
     assert rig.submit(claim, quote(claim, "[[release]]", "document")).outcome == "rejected"
 
 
-@pytest.mark.parametrize("way", ["claim", "import", "ingest"])
+@pytest.mark.parametrize("way", ["claim", "import", "ingest", "retract", "gap", "draft"])
 def test_a_public_wiki_takes_no_private_address_by_any_way(rig, way):
     Book(rig).set(public=True)
+    app, wiki = rig.app, rig.wiki
     send = {
+        "retract": lambda: decisions.retract(
+            app, wiki, *rig.load("Tea is at 4."), Retraction(reason=PRIVATE)
+        ),
+        "gap": lambda: gaps.add_gap(app, wiki, NewGap(query=PRIVATE)),
+        "draft": lambda: drafts.apply(
+            app, wiki, learned(rig, "Tag first.")[0].id, Application(text=PRIVATE)
+        ),
         "claim": lambda: rig.file(PRIVATE, said(PRIVATE)),
         "import": lambda: rig.load(PRIVATE),
         "ingest": lambda: rig.ingest(PRIVATE),
@@ -49,3 +69,26 @@ def test_in_a_public_wiki_a_quote_that_turned_private_doubts_its_fact_and_is_not
 
     assert rig.statuses([fact_id]) == ["doubted"]
     assert "100.64.7.31" not in book.stored()
+
+
+def test_a_public_wiki_keeps_a_draft_redacted_and_open_for_a_person_to_reword(rig):
+    book = Book(rig)
+    book.set(public=True)
+    kept = learned(rig, "Deploy to 100.64.5.77 only.", "Tag first.", target="page", page="ops")
+    rig.work()
+
+    assert {draft.text: draft.status for draft in kept} == {
+        "Deploy to 1**** only.": "open",
+        "Tag first.": "judging",
+    }
+    assert "100.64.5.77" not in book.stored()
+
+
+def test_a_public_wiki_logs_no_gap_for_a_question_that_breaks_its_rules(rig):
+    Book(rig).set(public=True)
+    rig.load("Tea is at 4.")
+    rig.search("which database runs at 100.64.8.12")
+    rig.search("which currency do invoices use")
+
+    logged = gaps.list_gaps(rig.app, rig.wiki, GapListing()).gaps
+    assert [gap.query for gap in logged] == ["which currency do invoices use"]

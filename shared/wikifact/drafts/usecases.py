@@ -6,14 +6,24 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import parse_id
 from wikifact.domain.inputs import Submission
 from wikifact.domain.validation import build
-from wikifact.drafts.models import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
+from wikifact.drafts.models import (
+    Application,
+    Applied,
+    Draft,
+    DraftList,
+    DraftListing,
+    NewDraft,
+    NewDrafts,
+)
 from wikifact.errors import Conflict, InvalidInput, NotFound
 from wikifact.pages import pending
 from wikifact.pages.inputs import Edit
+from wikifact.pages.screening import screen
 from wikifact.pages.usecases import Pages
 from wikifact.safety.masking import masked
+from wikifact.safety.public import Rules, redacted, refuse_unsafe
 from wikifact.safety.secrets import mask
-from wikifact.store import drafts, wikis
+from wikifact.store import drafts, wiki_options, wikis
 from wikifact.usecases import UseCases
 
 
@@ -24,9 +34,25 @@ def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
         return DraftList(drafts=[])
     with app.database.connect() as db:
         home = wikis.ensure(db, name).id
-        added = [draft_id for new in safe.drafts if (draft_id := drafts.add(db, home, new))]
+        rules = wiki_options.rules(db, home)
+        refuse_unsafe({"drafts": [{"page": new.page} for new in safe.drafts]}, rules)
+        added, to_reword = [], set()
+        for new in safe.drafts:
+            fit = _fit_to_publish(new, rules)
+            if draft_id := drafts.add(db, home, fit):
+                added.append(draft_id)
+                if fit.text != new.text:
+                    to_reword.add(draft_id)
         kept = drafts.load(db, home, added)
-    return DraftList(drafts=[_waiting(app, name, draft) if draft.page else draft for draft in kept])
+    return DraftList(
+        drafts=[_waiting(app, name, d) if d.page and d.id not in to_reword else d for d in kept]
+    )
+
+
+def _fit_to_publish(new: NewDraft, rules: Rules) -> NewDraft:
+    """To refuse would stop every later `learn`, which reads the same conversations again."""
+    said = {name: redacted(getattr(new, name), rules) for name in ("text", "quote", "learned_from")}
+    return build(NewDraft, dict(new) | said) if rules.public else new
 
 
 def _waiting(app: UseCases, wiki: str, draft: Draft) -> Draft:
@@ -52,7 +78,8 @@ def get(app: UseCases, wiki: str, draft_id: str) -> Draft:
 
 
 def apply(app: UseCases, wiki: str, draft_id: str, asked: Application) -> Applied:
-    draft = get(app, app.allow(wiki, "write"), draft_id)
+    screen(app.database, app.allow(wiki, "write"), asked)
+    draft = get(app, wiki, draft_id)
     target, text = draft.resolve(masked(asked))
     if not draft.taken:
         filed = app.submit(wiki, _submission(draft, text)).id if target == "wiki" else None

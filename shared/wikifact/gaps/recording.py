@@ -9,8 +9,9 @@ from wikifact.embedding import Embedding
 from wikifact.gaps import backlog
 from wikifact.gaps.models import Gap
 from wikifact.gaps.rewording import same_question
+from wikifact.safety.public import findings
 from wikifact.search.relevance import is_calibrated, is_talk
-from wikifact.store import gaps
+from wikifact.store import gaps, wiki_options
 from wikifact.store.database import Connection
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,8 @@ def log_miss(db: Connection, wiki_id: int, query: str, vector: Embedding | None)
 
     def write(db: Connection) -> None:
         try:
-            record(db, wiki_id, query, vector, by_hand=False)
+            if not findings(query, wiki_options.rules(db, wiki_id)):
+                record(db, wiki_id, query, vector, by_hand=False)
         except psycopg.Error as error:
             log.warning("A gap was not logged: %s", error)
 

@@ -7,6 +7,7 @@ from wikifact.errors import Conflict, NotFound
 from wikifact.gaps import recording
 from wikifact.gaps.models import Closing, Gap, GapListing, GapPage, NewGap
 from wikifact.pages import reading
+from wikifact.pages.screening import screen
 from wikifact.pages.search import ENOUGH_PAGES, relevant_pages
 from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
@@ -30,6 +31,7 @@ def list_gaps(app: UseCases, wiki: str, listing: GapListing) -> GapPage:
 
 def add_gap(app: UseCases, wiki: str, new: NewGap) -> Gap:
     name, query = app.allow(wiki, "write"), masked(new).query
+    screen(app.database, name, new)
     vector = app.embedder.query(query)
     with app.database.connect() as db:
         home = wikis.ensure(db, name)

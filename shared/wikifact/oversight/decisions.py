@@ -5,12 +5,14 @@ from wikifact.domain.ids import parse_id
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
 from wikifact.oversight.models import Retraction, Reversion
+from wikifact.pages.screening import screen
 from wikifact.safety.masking import masked
 from wikifact.store import oversight
 from wikifact.usecases import UseCases
 
 
 def retract(app: UseCases, wiki: str, fact_id: str, asked: Retraction) -> RequestView:
+    screen(app.database, app.allow(wiki, "admin"), asked)
     fact_id = parse_id(fact_id)
     payload = {"fact": fact_id, **masked(asked).model_dump()}
     return app.file(wiki, "admin", "retract", payload, about=[fact_id])
