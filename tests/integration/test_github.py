@@ -16,7 +16,7 @@ from wikifact.github import api, usecases
 from wikifact.github.models import Binding, Syncing
 from wikifact.github.polling import poll
 from wikifact.pages import render
-from wikifact.pages.inputs import Named, PageListing, Reverting
+from wikifact.pages.inputs import ConflictListing, Named, PageListing, Reverting, Settling
 from wikifact.pages.options import OptionsChange
 from wikifact.pages.usecases import Pages
 from wikifact_cli.pages import sync as folders
@@ -174,11 +174,46 @@ def test_dry_runs_notes_and_refused_edits_write_nothing_there(bound, github):
     assert {method for method, *_ in github.calls} == {"GET"}
 
 
-def test_notes_and_conflicts_stay_at_home_while_pages_are_proposed(bound, github):
+def test_an_accepted_note_stays_until_its_page_is_merged(bound, github):
     bound.create(**{"_pending-home": "## Rule\n\nKnock first.\n"})
     result = bound.finish(bound.pages.accept(bound.wiki, Named(page="home")))
-    assert (result.status, bound.slugs()) == ("proposed", {"home"})
+    assert (result.status, bound.slugs()) == ("proposed", {"home", "_pending-home"})
     assert touched(github, result.pull_request) == ["pages/home.md"]
+    github.merge(result.pull_request.number)
+    bound.sync()
+    assert bound.slugs() == {"home"}
+    assert "Knock first." in bound.read("home").source
+
+
+def test_a_merge_without_a_notes_text_leaves_the_note(bound, github):
+    bound.create(**{"_pending-home": "## Rule\n\nKnock first.\n"})
+    github.push({"pages/home.md": "# Home\n\nCome in.\n"})
+    assert bound.sync().updated == ["home"]
+    assert bound.slugs() == {"home", "_pending-home"}
+
+
+@pytest.mark.parametrize("keep", ["incoming", "both"])
+def test_a_conflict_stays_pending_until_its_settlement_is_merged(bound, github, keep):
+    def kept():
+        [conflict] = bound.pages.conflicts(bound.wiki, ConflictListing(all=True)).conflicts
+        return conflict.kept
+
+    def settle():
+        return bound.finish(bound.pages.settle(bound.wiki, conflict_id, Settling(keep=keep)))
+
+    clash = {"page": "home", "existing": "Welcome.", "incoming": "Keep out."}
+    [conflict_id] = bound.batch(conflicts=[clash]).conflicts
+    pull = settle().pull_request
+    assert kept() is None
+    github.merge(pull.number)
+    bound.sync()
+    if keep == "both":
+        assert "settle it again" in pull.notice
+        assert settle().status == "committed"
+    assert (kept(), len(github.pulls)) == (keep, 1)
+
+
+def test_conflicts_stay_at_home_while_pages_are_proposed(bound):
     clash = {"page": "home", "existing": "Welcome.", "incoming": "Keep out."}
     result = bound.batch({"slug": "a", "content": "A\n"}, conflicts=[clash])
     assert (result.status, len(result.conflicts)) == ("proposed", 1)

@@ -78,6 +78,19 @@ def test_a_conflict_is_pending_once_until_auto_resolve_is_on(kiro):
     kiro.set(auto_resolve=True)
     assert len(kiro.apply(text).resolved) == 1
     assert "It is 60 s.\n\n> Superseded on 2025-02-01 by b.md" in kiro.read("t").source
+    [settled] = kiro.pages.conflicts(kiro.wiki, ConflictListing(all=True)).conflicts
+    assert (settled.id, settled.kept) == (pending.id, "incoming")
+
+
+def test_auto_resolve_leaves_pending_a_conflict_with_another_incoming_claim(kiro):
+    kiro.apply(block("It is 30 s.", page="t"))
+    kiro.set(auto_resolve=True)
+    dates = {"existingDate": "2025-01-01", "incomingDate": "2025-02-01"}
+    for more in ({"incoming": "45 s"}, {"incoming": "60 s"}, {"incoming": "60 s", **dates}):
+        line = json.dumps({"page": "t", "existing": "30 s", **more})
+        kiro.apply(f"WIKI_DIFF_CONFLICTS\n{line}\nWIKI_DIFF_CONFLICTS_END")
+    [pending] = kiro.pages.conflicts(kiro.wiki, ConflictListing()).conflicts
+    assert pending.incoming == "45 s"
 
 
 def test_two_diffs_that_wait_together_both_land(kiro):

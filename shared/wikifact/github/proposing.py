@@ -43,7 +43,11 @@ def propose(app: UseCases, wiki_id: int, edit: Edit) -> EditResult:
         files = _files(visit, planned, slugs)
         opened = pulls.open_pull(visit.api, visit.branch, files, slugs[0], title, said)
         result.status, result.pull_request = "proposed", opened
-        if not (rest.changes or rest.conflicts or rest.settles):
+        if edit.accepts or edit.settles:
+            # The pull request may be closed, and then the note or conflict must still be there.
+            opened.notice = "; ".join(filter(None, [opened.notice, _waits(edit)]))
+            return result
+        if not (rest.changes or rest.conflicts):
             return result
         # It was validated together with the pages, which have yet to arrive.
         rest.lenient = True
@@ -51,6 +55,12 @@ def propose(app: UseCases, wiki_id: int, edit: Edit) -> EditResult:
             return file_edit(app, visit.bound.wiki, rest, result)
         except WikiFactError as error:
             raise pulls.withdrawn(visit.api, opened, error) from None
+
+
+def _waits(edit: Edit) -> str:
+    if edit.settles and edit.settles.keep == "both":
+        return "the conflict stays pending; settle it again once this is merged"
+    return f"the {'conflict' if edit.settles else 'note'} stays until this is merged"
 
 
 def _check(visit: Visit, planned: Plan, slugs: list[str]) -> None:

@@ -11,11 +11,13 @@ from wikifact.github.models import Synced
 from wikifact.github.visit import Visit
 from wikifact.pages import validation
 from wikifact.pages.inputs import Edit, Step
-from wikifact.pages.names import blob_sha, key
+from wikifact.pages.names import blob_sha, key, pending_slug
+from wikifact.pages.page import parse_page
+from wikifact.pages.pending import has_landed
 from wikifact.pages.views import EditResult
 from wikifact.safety.public import redacted
 from wikifact.safety.secrets import mask
-from wikifact.store import bindings
+from wikifact.store import bindings, pages
 
 GITHUB = Caller("github", "write")
 # Each file costs a request, and what is committed survives a rate limit.
@@ -95,12 +97,25 @@ def _commit(visit: Visit, arrivals: list[_Arrival], shas: dict[str, str], done: 
         elif blob_sha(new.source) != old:
             steps.append(Step(slug=new.slug, sha=old, content=new.source))
             (done.updated if published else done.replaced if old else done.created).append(new.slug)
+    steps += _landed_notes(visit, steps)
     for start in range(0, len(steps), _FILES_AT_ONCE):
         _file(visit, steps[start : start + _FILES_AT_ONCE])
     for new in arrivals:
         page = None if new.source is None else blob_sha(new.source)
         bound.agree(new.slug, new.file.sha if new.file else None, page)
     visit.save()
+
+
+def _landed_notes(visit: Visit, steps: list[Step]) -> list[Step]:
+    """An accepted note goes only now, when its page arrives with all that it held."""
+    arriving = {pending_slug(step.slug): step for step in steps if step.content}
+    with visit.app.database.connect() as db:
+        notes = pages.sources(db, visit.bound.wiki_id, list(arriving))
+    return [
+        Step(slug=slug, sha=blob_sha(note), delete=True)
+        for slug, note in notes.items()
+        if has_landed(parse_page(slug, note), arriving[slug].slug, arriving[slug].content or "")
+    ]
 
 
 def _file(visit: Visit, steps: list[Step]) -> None:

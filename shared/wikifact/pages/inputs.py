@@ -137,6 +137,8 @@ class Edit(Batch):
     """What the worker commits. Every way of changing a page comes down to one."""
 
     settles: Settlement | None = None
+    # It moves a note's drafts into their page, and deletes the note.
+    accepts: bool = False
 
 
 class PageSearch(Input):

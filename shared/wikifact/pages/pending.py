@@ -5,6 +5,7 @@ import yaml
 from wikifact.domain.text import one_line
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
+from wikifact.pages.applying import apply_changes
 from wikifact.pages.inputs import Edit, SectionEdit, Step
 from wikifact.pages.names import pending_slug
 from wikifact.pages.page import Page
@@ -45,7 +46,17 @@ def accepting(note: Page, target: str) -> Edit:
         {"slug": target, "if_missing": _front_matter(fields), "sections": sections},
         {"slug": note.slug, "sha": card.sha, "delete": True},
     ]
-    return build(Edit, {"summary": f"Accept what waited in {note.slug}", "changes": changes})
+    summary = f"Accept what waited in {note.slug}"
+    return build(Edit, {"summary": summary, "changes": changes, "accepts": True})
+
+
+def has_landed(note: Page, target: str, source: str) -> bool:
+    """Whether to accept the note would add nothing to this source of its page."""
+    try:
+        into_page = accepting(note, target).changes[:1]
+        return apply_changes({target: source}, into_page)[target] == source
+    except InvalidInput:
+        return False
 
 
 def _front_matter(fields: object) -> str:

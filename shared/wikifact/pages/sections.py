@@ -79,6 +79,13 @@ def states(page: Page, section: str | None, claim: str) -> bool:
     return bool(_pattern(claim).search(_claims(page, section)[1]))
 
 
+def shows_superseded(page: Page, section: str | None, existing: str, incoming: str) -> bool:
+    """Whether the section has the incoming claim, and a note strikes out the existing one."""
+    struck = f"~~{one_line(existing)}~~"
+    noted = any(line.startswith(SUPERSEDED) and struck in line for line in page.lines)
+    return noted and states(page, section, incoming)
+
+
 def superseded(page: Page, conflict: NewConflict) -> str:
     """The source with the incoming claim in the existing one's place, and a note that says so."""
     offset, text = _claims(page, conflict.section)

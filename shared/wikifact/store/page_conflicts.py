@@ -1,8 +1,8 @@
 """Conflicts between what a page says and what a source brought."""
 
-import secrets
 from collections.abc import Sequence
 
+from wikifact.domain.ids import new_id
 from wikifact.pages.inputs import NewConflict, Settlement
 from wikifact.pages.views import PageConflict
 from wikifact.store.database import Connection, statements
@@ -12,6 +12,10 @@ _SQL = statements("page_conflicts")
 
 def listing(db: Connection, wiki_id: int, settled_too: bool) -> list[PageConflict]:
     return [PageConflict(**row) for row in db.execute(_SQL["listing"], [wiki_id, settled_too])]
+
+
+def pending_on(db: Connection, wiki_id: int, slugs: list[str]) -> list[PageConflict]:
+    return [PageConflict(**row) for row in db.execute(_SQL["pending_on"], [wiki_id, slugs])]
 
 
 def is_pending(db: Connection, wiki_id: int, conflict_id: str) -> bool:
@@ -24,7 +28,7 @@ def ids_for(db: Connection, wiki_id: int, conflicts: Sequence[NewConflict]) -> l
     ids = []
     for new in conflicts:
         stored = db.execute(_SQL["same"], {"wiki": wiki_id, **dict(new)}).fetchone()
-        fresh = stored["id"] if stored else "c_" + secrets.token_hex(6)
+        fresh = stored["id"] if stored else new_id("c_")
         ids.append(known.setdefault((new.page, new.section, new.existing, new.incoming), fresh))
     return ids
 

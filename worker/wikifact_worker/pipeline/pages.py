@@ -5,8 +5,10 @@ from pydantic_core import to_jsonable_python
 from wikifact.domain.requests import Outcome, Verdict
 from wikifact.domain.validation import build
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.pages.inputs import Edit
+from wikifact.pages.inputs import Edit, Settlement
+from wikifact.pages.page import parse_page
 from wikifact.pages.planning import Plan, plan
+from wikifact.pages.sections import shows_superseded
 from wikifact.store import page_conflicts, page_index, pages
 from wikifact.store.writer import RevisionMoved
 from wikifact_worker.pipeline import page_prose
@@ -31,6 +33,7 @@ def edit(case: Case) -> Verdict:
         raise Rejected(str(refusal)) from None
     rows = [page_index.prepare(wiki_id, page) for page in planned.after.values() if page]
     conflicts = page_conflicts.ids_for(db, wiki_id, asked.conflicts)
+    overtaken = _overtaken(case, planned, conflicts)
 
     def save() -> None:
         if not pages.still_are(db, wiki_id, [*planned.after, *planned.unchanged], planned.before):
@@ -39,8 +42,8 @@ def edit(case: Case) -> Verdict:
         page_index.save(db, rows)
         for conflict_id, new in zip(conflicts, asked.conflicts, strict=True):
             page_conflicts.add(db, wiki_id, conflict_id, new, request.actor)
-        if asked.settles:
-            page_conflicts.settle(db, wiki_id, asked.settles, request.actor)
+        for settlement in filter(None, [*overtaken, asked.settles]):
+            page_conflicts.settle(db, wiki_id, settlement, request.actor)
 
     case.changes.also(save)
     done = {
@@ -50,6 +53,21 @@ def edit(case: Case) -> Verdict:
     }
     case.note(STEP, **to_jsonable_python(done))
     return _verdict(planned, asked)
+
+
+def _overtaken(case: Case, planned: Plan, reported: list[str]) -> list[Settlement]:
+    """The pending conflicts that their page now settles, as after auto-resolve or a merge."""
+    slugs = [*planned.after, *planned.unchanged]
+    pending = page_conflicts.pending_on(case.db, case.changes.wiki.id, slugs)
+    same = {conflict.page for conflict in pending} & planned.before.keys() - planned.after.keys()
+    now = planned.after | {slug: parse_page(slug, planned.before[slug]) for slug in same}
+    return [
+        Settlement(id=one.id, keep="incoming")
+        for one in pending
+        if one.id not in reported
+        and (page := now.get(one.page))
+        and shows_superseded(page, one.section, one.existing, one.incoming)
+    ]
 
 
 def _verdict(planned: Plan, asked: Edit) -> Verdict:

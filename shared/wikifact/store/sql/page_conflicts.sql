@@ -1,6 +1,9 @@
 -- name: listing
 SELECT * FROM page_conflicts WHERE wiki_id = %s AND (%s OR kept IS NULL) ORDER BY created_at;
 
+-- name: pending_on
+SELECT * FROM page_conflicts WHERE wiki_id = %s AND page = ANY(%s) AND kept IS NULL;
+
 -- name: is_pending
 SELECT FROM page_conflicts WHERE wiki_id = %s AND id = %s AND kept IS NULL;
 
