@@ -1,4 +1,4 @@
-"""The cost estimate in docs/model-judges.md. Run with -s to print it."""
+"""The cost estimate in docs/figures.md. Run with -s to print it."""
 
 import json
 from importlib.resources import files
