@@ -11,7 +11,7 @@ from wikifact.errors import InvalidInput
 from wikifact.gaps import usecases as gaps
 from wikifact.gaps.models import GapListing, NewGap
 from wikifact.oversight import decisions
-from wikifact.oversight.models import Retraction
+from wikifact.oversight.models import Retraction, Reversion
 
 PAGE = (
     "---\ntitle: Release checklist\nsummary: How a release is cut.\n---\n\nTag main, then sign.\n"
@@ -36,13 +36,16 @@ def test_a_pages_prose_supports_no_claim(rig):
     assert rig.submit(claim, quote(claim, "[[release]]", "document")).outcome == "rejected"
 
 
-@pytest.mark.parametrize("way", ["claim", "import", "ingest", "retract", "gap", "draft"])
+@pytest.mark.parametrize("way", ["claim", "import", "ingest", "retract", "revert", "gap", "draft"])
 def test_a_public_wiki_takes_no_private_address_by_any_way(rig, way):
     Book(rig).set(public=True)
     app, wiki = rig.app, rig.wiki
     send = {
         "retract": lambda: decisions.retract(
             app, wiki, *rig.load("Tea is at 4."), Retraction(reason=PRIVATE)
+        ),
+        "revert": lambda: decisions.revert(
+            app, wiki, *rig.load("Tea is at 4."), Reversion(reason=PRIVATE)
         ),
         "gap": lambda: gaps.add_gap(app, wiki, NewGap(query=PRIVATE)),
         "draft": lambda: drafts.apply(

@@ -2,6 +2,7 @@
 
 from wikifact import doorbell
 from wikifact.domain.ids import parse_id
+from wikifact.domain.requests import RequestKind
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
 from wikifact.oversight.models import Retraction, Reversion
@@ -12,16 +13,20 @@ from wikifact.usecases import UseCases
 
 
 def retract(app: UseCases, wiki: str, fact_id: str, asked: Retraction) -> RequestView:
-    screen(app.database, app.allow(wiki, "admin"), asked)
-    fact_id = parse_id(fact_id)
-    payload = {"fact": fact_id, **masked(asked).model_dump()}
-    return app.file(wiki, "admin", "retract", payload, about=[fact_id])
+    return _overrule(app, wiki, "retract", fact_id, asked)
 
 
 def revert(app: UseCases, wiki: str, fact_id: str, asked: Reversion) -> RequestView:
+    return _overrule(app, wiki, "revert", fact_id, asked)
+
+
+def _overrule(
+    app: UseCases, wiki: str, kind: RequestKind, fact_id: str, asked: Retraction | Reversion
+) -> RequestView:
+    screen(app.database, app.allow(wiki, "admin"), asked)
     fact_id = parse_id(fact_id)
     payload = {"fact": fact_id, **masked(asked).model_dump()}
-    return app.file(wiki, "admin", "revert", payload, about=[fact_id])
+    return app.file(wiki, "admin", kind, payload, about=[fact_id])
 
 
 def retry(app: UseCases, wiki: str, request_id: str) -> RequestView:
