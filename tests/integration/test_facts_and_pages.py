@@ -67,7 +67,9 @@ def test_in_a_public_wiki_a_quote_that_turned_private_doubts_its_fact_and_is_not
         {"text": "The host is db.example.com.", "evidence": [quote("db.example.com")]}
     )
     changed = {"found": "changed", "ref": "config/settings.py:3", "lines": "100.64.7.31"}
-    report = Findings(findings=[{"fact_id": fact_id, "position": 0, **changed}])
+    report = Findings(
+        findings=[{"fact_id": fact_id, "position": 0, **changed}], repo="100.64.7.31/ops/shop"
+    )
     rig.finish(rig.app.verify(rig.wiki, report))
 
     assert rig.statuses([fact_id]) == ["doubted"]

@@ -27,4 +27,5 @@ def without_unsafe(database: Database, wiki: str, report: Findings) -> Findings:
         else found
         for found in report.findings
     ]
-    return report.model_copy(update={"findings": safe})
+    unfit = [name for name in ("repo", "commit") if findings(getattr(report, name) or "", rules)]
+    return report.model_copy(update={"findings": safe, **dict.fromkeys(unfit)})
