@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wikifact.domain.access import Role
-from wikifact_console.views import add, attention, facts, overview, requests
+from wikifact_console.views import add, attention, facts, overview, pages, requests
 from wikifact_console.visit import View
 
 
@@ -21,6 +21,7 @@ class Entry:
 VIEWS = [
     Entry("", "Overview", "dashboard", overview.draw),
     Entry("facts", "Facts", "fact_check", facts.draw),
+    Entry("pages", "Pages", "article", pages.draw),
     Entry("requests", "Requests", "receipt_long", requests.draw),
     Entry("attention", "Needs attention", "flag", attention.draw),
     Entry("add", "Add knowledge", "add_circle", add.draw, role="write", needs_wiki=False),

@@ -19,6 +19,8 @@ from wikifact.drafts import client as drafts
 from wikifact.drafts.models import NewDraft
 from wikifact.gaps import calls as gaps
 from wikifact.gaps.models import NewGap
+from wikifact.pages.client import PageClient
+from wikifact.pages.inputs import Batch, NewConflict, Step
 from wikifact.store import chores, wikis
 from wikifact.store.database import Database
 from wikifact_evals import console_wiki
@@ -27,6 +29,7 @@ from wikifact_infra import stack
 from wikifact_infra.addresses import database_url
 
 WIKI = "console-speed"
+_FACTS_A_PAGE = 100
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _FINISHED = "[data-test-script-state=notRunning]"
 _MOVE = "url => wikifactGo(url)"
@@ -48,6 +51,11 @@ def pages(hub: Fact, size: int) -> Pages:
         "Facts as of 29 days ago": (f"facts?as_of={early}", rows),
         "Search": ("facts?q=billing+queue+timeout", rows),
         "A fact with many dependents": (f"facts?id={hub.id}", [".stGraphVizChart .node"]),
+        "Pages": ("pages?", rows),
+        "A search of pages": ("pages?words=billing+queue", rows),
+        "A page": ("pages?slug=index", ["article a.fact"]),
+        "A page's history": ("pages?slug=index&tab=history", [".version"]),
+        "Lint": ("pages?tab=lint", rows),
         "Requests": ("requests?", rows),
         "Requests that failed": ("requests?show=failed", [".wf .row, .wf .empty"]),
         "A request": (f"requests?id={hub.versions[0].request_id}", [".wf .event"]),
@@ -55,6 +63,7 @@ def pages(hub: Fact, size: int) -> Pages:
         "Doubts": ("attention?tab=doubted", ["text=Retract"]),
         "Drafts": ("attention?tab=drafts", ["text=Dismiss"]),
         "Gaps": ("attention?tab=gaps", ["text=Dismiss"]),
+        "Page conflicts": ("attention?tab=page-conflicts", [".claim"]),
         "Add knowledge": ("add?", ["textarea"]),
     }
 
@@ -71,7 +80,22 @@ def prepare(client: Client, size: int, vectors: bool) -> Fact:
     drafts.keep(client, WIKI, learned)
     for n in range(50):
         gaps.add_gap(client, WIKI, NewGap(query=f"Who is on call for billing queue {n}?"))
+    _write_pages(client, hub, max(size // _FACTS_A_PAGE, 2))
     return hub
+
+
+def _write_pages(client: Client, hub: Fact, number: int) -> None:
+    """Each shows the hub and links to the index, and the last tenth are orphans."""
+    prose = "The billing queue holds each invoice until its payment has settled.\n\n" * 20
+    slugs, text = [f"queue-{n}" for n in range(number)], f"{{{{fact:{hub.id}}}}}\n\n{prose}"
+    links = "".join(f"- [[{slug}]]\n" for slug in slugs[: number * 9 // 10])
+    changes = [Step(slug=slug, content=f"# {slug}\n\n{text}[[index]]\n") for slug in slugs]
+    changes.append(Step(slug="index", content=f"# Index\n\n{text}{links}"))
+    conflicts = [
+        NewConflict(page=s, existing="It is on.", incoming="It is off.") for s in slugs[:50]
+    ]
+    writer, batch = PageClient(client), Batch(summary="Fill", changes=changes, conflicts=conflicts)
+    writer.committed(WIKI, writer.edit(WIKI, batch))
 
 
 def _shown(page: Page, selectors: list[str]) -> None:

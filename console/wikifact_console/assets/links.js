@@ -6,6 +6,9 @@ if (!window.wikifactGo) {
     dispatchEvent(new PopStateEvent("popstate"));
     document.querySelector(".stMain")?.scrollTo(0, 0);
   };
+  // The heading that a link names is drawn a moment after the script that asks for it.
+  window.wikifactSeek = () =>
+    setTimeout(() => document.querySelector(".wf .sought")?.scrollIntoView(), 200);
   document.addEventListener("click", (event) => {
     const link = event.target.closest(".wf a, .stGraphVizChart a");
     if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -1,0 +1,91 @@
+"""Search and browse the pages, or lint them. With a slug in the address, one page."""
+
+import streamlit as st
+
+from wikifact.domain import limits
+from wikifact.domain.validation import build
+from wikifact.pages.inputs import PageListing, PageSearch
+from wikifact.pages.usecases import Pages
+from wikifact.pages.views import PageHit, PageSummary
+from wikifact_console import paging, pieces
+from wikifact_console.markup import Content, Html, show, tag
+from wikifact_console.views import page, page_lint
+from wikifact_console.visit import Visit
+
+_PAGE = 25
+_NONE_YET = "No pages yet. Agents write them at `/mcp/pages`, and you with `wikifact pages write`."
+
+
+def draw(visit: Visit) -> None:
+    if slug := st.query_params.get("slug"):
+        page.draw(visit, slug)
+        return
+    linting = st.query_params.get("tab") == "lint"
+    tabs = [
+        tag("a" if linting else "a.chosen", "All pages", href=visit.url("pages")),
+        tag("a.chosen" if linting else "a", "Lint", href=visit.url("pages", tab="lint")),
+    ]
+    show(pieces.title("Pages", "Overviews, decisions and how-tos, written over the facts."))
+    show(tag("nav.tabs", tabs))
+    if linting:
+        page_lint.draw(visit)
+    else:
+        _listing(visit)
+
+
+def _listing(visit: Visit) -> None:
+    pages = Pages(visit.app)
+    search, group, working = st.columns([5, 2.4, 2], vertical_alignment="bottom")
+    query = search.text_input(
+        "Search",
+        key="words",
+        bind="query-params",
+        on_change=paging.to_first_page,
+        max_chars=limits.QUERY_CHARS,
+        placeholder="Words, a title or a question",
+        icon=":material/search:",
+    ).strip()
+    collection = group.selectbox(
+        "Collection",
+        pages.guide(visit.wiki).collections,
+        index=None,
+        key="collection",
+        bind="query-params",
+        on_change=paging.to_first_page,
+        placeholder="All",
+    )
+    notes = working.toggle(
+        "Working notes",
+        key="notes",
+        bind="query-params",
+        on_change=paging.to_first_page,
+        disabled=bool(query),
+    )
+    if query:
+        asked = build(PageSearch, {"q": query, "collection": collection, "limit": 20, "log": False})
+        hits = [_hit(visit, hit) for hit in pages.search(visit.wiki, asked).hits]
+        show(tag("div", hits) if hits else pieces.empty("No page matches."))
+        return
+    skip = (paging.page_number() - 1) * _PAGE
+    listing = PageListing(collection=collection, notes=notes, limit=_PAGE, cursor=str(skip))
+    found = pages.listing(visit.wiki, listing)
+    nothing = pieces.empty("No page matches." if skip or collection else pieces.prose(_NONE_YET))
+    show(tag("div", [_listed(visit, one) for one in found.pages]) if found.pages else nothing)
+    show(paging.pager(visit, "pages", found.next is not None))
+
+
+def _listed(visit: Visit, one: PageSummary) -> Html:
+    return _row(visit, one, one.summary, None, [f"{one.actor}, ", pieces.when(one.updated_at)])
+
+
+def _hit(visit: Visit, hit: PageHit) -> Html:
+    return _row(visit, hit, hit.snippet, hit.heading, None if hit.relevant else "less related")
+
+
+def _row(
+    visit: Visit, one: PageSummary | PageHit, text: str | None, section: str | None, aside: Content
+) -> Html:
+    title = visit.link(tag("b.clamp", one.title), "pages", slug=one.slug, section=section)
+    place = pieces.meta(pieces.mono(one.slug), one.collection, section)
+    about = tag("div", title, text and tag("p.clamp", text, dir="auto"), place)
+    return tag("div.row.two", about, tag("div.aside", aside))
