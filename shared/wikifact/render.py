@@ -21,6 +21,8 @@ def search_result(result: SearchResult) -> str:
     lines += map(fact_line, result.hits)
     if not result.hits and result.wikis is None:
         lines.append("No facts found. When you learn the answer, submit it with evidence.")
+    elif result.hits and not any(hit.relevant for hit in result.hits):
+        lines.append("These are only the nearest facts. If none answers, submit what you learn.")
     if result.page:
         lines.append(page_line(result.page) + " (prose, not evidence; read_page has it)")
     return "\n".join(lines)

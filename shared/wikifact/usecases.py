@@ -92,7 +92,8 @@ class UseCases:
             if found := wikis.find(db, name):
                 return search_facts(db, self.embedder, found, masked(asked))
             existing = wikis.names(db, _WIKIS_NAMED, self.caller.wikis)
-        return SearchResult(hits=[], wikis=existing, notice=_no_wiki(name, existing))
+        notice = f"{_no_wiki(name, existing)} The first submit creates a wiki."
+        return SearchResult(hits=[], wikis=existing, notice=notice)
 
     def fact(self, wiki: str, fact_id: str) -> FactDetail:
         name, fact_id = self.allow(wiki, "read"), parse_id(fact_id)
@@ -219,4 +220,4 @@ class UseCases:
 
 def _no_wiki(name: str, existing: list[str]) -> str:
     others = f"These exist: {', '.join(existing)}." if existing else "None exists yet."
-    return f"There is no wiki named {name}; the first submit creates it. {others}"
+    return f"There is no wiki named {name}. {others}"

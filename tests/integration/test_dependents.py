@@ -111,3 +111,8 @@ def test_confirming_a_fact_does_not_set_it_against_its_own_dependent(rig):
     assert (confirmed.outcome, confirmed.fact_ids) == ("confirmed", [root])
     assert rig.texts() == [new]
     assert len(rig.texts("doubted")) == 1
+
+
+def test_an_inference_that_only_repeats_its_premise_is_told_so(rig):
+    text = "The logo is blue."
+    assert "only repeats" in rig.submit(text, rests_on=rig.load(text)).reason

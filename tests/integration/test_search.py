@@ -3,6 +3,7 @@
 import pytest
 
 from rig import quote, said, wait_until
+from wikifact import render
 from wikifact.domain.inputs import Search
 from wikifact.domain.text import now
 from wikifact.search import hybrid, keywords
@@ -185,3 +186,11 @@ def test_two_common_terms_find_the_fact_that_holds_both(rig, monkeypatch):
     blind.load(*[f"{word} {n}." for word in ("Billing", "Retries") for n in range(9)], both)
     blind.load("Nightly jobs print a long report of all that they did.")
     assert both in blind.found("nightly billing retries")
+
+
+def test_the_text_of_a_search_says_when_no_hit_bears_on_the_query(rig):
+    rig.load("The logo is blue.")
+    assert "only the nearest" in render.search_result(
+        rig.search("blue green deployment of the database")
+    )
+    assert "only the nearest" not in render.search_result(rig.search("logo colour"))

@@ -19,6 +19,8 @@ from wikifact.pages.showing import shown
 from wikifact.pages.validation import validate
 from wikifact.pages.views import ShownFact
 from wikifact.safety.public import Rules
+from wikifact_cli.pages.folder import Folder, State
+from wikifact_cli.pages.syncing import wiki_of
 
 PAGE = """\
 ---
@@ -259,3 +261,11 @@ def test_a_set_of_pages_is_validated_without_a_database():
 )
 def test_page_prose_is_known_by_its_source_or_marker(ref, text, prose):
     assert is_page_prose(Evidence(kind="document", ref=ref, text=text)) == prose
+
+
+def test_an_exported_folder_stays_with_its_wiki_wherever_the_command_runs(tmp_path, monkeypatch):
+    (vault := tmp_path / "vault").mkdir()
+    monkeypatch.chdir(vault)
+    assert wiki_of(vault) == "vault"
+    Folder(vault).remember(State(wikis={"shop": {}}))
+    assert wiki_of(vault) == "shop"

@@ -1,12 +1,14 @@
 """Commands that read pages."""
 
 import math
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from wikifact.client import Client
 from wikifact.domain.validation import build
+from wikifact.errors import Forbidden
 from wikifact.pages import render
 from wikifact.pages.client import PageClient
 from wikifact.pages.inputs import ConflictListing, Named, PageListing, PageSearch, Reading
@@ -100,8 +102,10 @@ def lint(
         book = PageClient(client)
         found = book.lint(wiki)
         if judge and found.unchecked:
-            client.request(wiki, book.check_prose(wiki).id, math.inf)
-            found = book.lint(wiki)
+            # A reader may not set the judge to work, and the report counts what is unchecked.
+            with suppress(Forbidden):
+                client.request(wiki, book.check_prose(wiki).id, math.inf)
+                found = book.lint(wiki)
     options.show(found, as_json, render.lint)
     if any(problem.error for problem in found.problems):
         raise typer.Exit(1)

@@ -102,6 +102,9 @@ def _gateway_version(settings: Settings) -> Iterator[Check]:
             yield warning("versions", f"the gateway is WikiFact {served}", mend)
         case {"detail": str(refusal)} if settings.token:
             yield failed("token", refusal, "set WIKIFACT_TOKEN to a live token")
+        case {"detail": str()}:
+            mend = "set WIKIFACT_TOKEN; without it, commands fail and hooks stay silent"
+            yield warning("token", "the gateway needs a token, and none is set", mend)
 
 
 def _disk(home: Path) -> Iterator[Check]:

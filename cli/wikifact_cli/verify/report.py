@@ -83,4 +83,9 @@ def as_text(report: Report) -> str:
         f" {report.changed} changed, {report.vanished} vanished,"
         f" {report.unanchored} unanchored, {report.skipped} skipped."
     )
+    if report.requests and report.changed + report.vanished:
+        lines.append(
+            "Facts that lost their last quote are doubted (`wikifact facts --status doubted`)."
+            " Ingest a changed document again to correct its facts."
+        )
     return "\n".join(lines)

@@ -60,6 +60,9 @@ def _problem(error: Mapping[str, Any], known: Sequence[str]) -> str:
             return f"{place} is over the limit of {context['max_length']:,} characters"
         case "too_long":
             return f"{place} is over the limit of {context['max_length']:,} items"
+        case "datetime_parsing" | "datetime_from_date_parsing":
+            example = "such as 2026-03-01 or 2026-03-01T14:30:00Z"
+            return f"{place} is not a date or time in ISO form, {example}"
         case "json_invalid":
             return f"the body is not valid JSON: {context['error']}"
         case "model_type" | "model_attributes_type":

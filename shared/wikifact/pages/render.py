@@ -91,6 +91,8 @@ def pull_request(pull: views.PullRequest) -> str:
 
 def lint(found: views.Lint) -> str:
     total = f"Pages: {found.pages}. Problems: {len(found.problems)}."
+    if found.problems:
+        total += f" Errors among them: {sum(problem.error for problem in found.problems)}."
     if found.unchecked:
         total += f" Pages whose prose is not yet compared with the facts: {found.unchecked}."
     return "\n".join([*_problems(found.problems), total])
@@ -130,7 +132,10 @@ def _fact(fact: views.ShownFact) -> str:
 
 def _problems(problems: list[Problem]) -> list[str]:
     more = [f"and {len(problems) - _PROBLEMS} more"] if len(problems) > _PROBLEMS else []
-    return [*(inert(str(problem)) for problem in problems[:_PROBLEMS]), *more]
+    return [
+        *(inert(f"{problem}{' (an error)' * problem.error}") for problem in problems[:_PROBLEMS]),
+        *more,
+    ]
 
 
 def _item(*lines: str) -> str:

@@ -127,7 +127,10 @@ def _hold(case: Case, ruling: Ruling, fact: Fact) -> Verdict:
         fact.premises = {p.id: p.text for p in ruling.claim.premises if p.status != "retired"}
         fact.doubts["unverified"] = "unverified"
     why = ruling.support.reason.rstrip(".") or "the judge is unsure that the evidence shows it"
-    return Verdict("doubted", f"kept as unverified ({why}); a clearer quote settles it", [fact.id])
+    if not ruling.claim.evidence:
+        why = "the judge is unsure that it follows from its premises"
+    quote = "a clearer quote" if ruling.claim.evidence else "a quote"
+    return Verdict("doubted", f"kept as unverified ({why}); {quote} settles it", [fact.id])
 
 
 def _retract(case: Case, ruling: Ruling, fact: Fact) -> Verdict:

@@ -147,6 +147,8 @@ def _check_for_circles(case: Case, ruling: Ruling) -> None:
     touched = [fact for fact in (ruling.target, *ruling.wrong, *ruling.duplicates) if fact]
     sound = grounds.without_circular_premises(case, ruling.claim, touched)
     if len(sound.premises) < len(ruling.claim.premises) and ruling.support.sure:
+        if sound.fresh and not (sound.evidence or sound.premises) and ruling.action == "confirm":
+            raise Rejected("it only repeats a fact that it rests on; state what follows from that")
         ruling.claim = sound
         if sound.fresh:
             ruling.support = grounds.support(case, sound)
