@@ -16,7 +16,11 @@ from wikifact_console import pieces
 from wikifact_console.markup import Content, Html, join, tag
 from wikifact_console.visit import Visit
 
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "maxNesting": 100})
+_BLOCKS = MarkdownIt("js-default", {"html": False, "maxNesting": 100}).disable("inline")
+# Each level is another pass over a run of brackets. What lies deeper stays as text.
+_INLINE = MarkdownIt("js-default", {"html": False, "maxNesting": 6})
+# An address that is defined once can be used on every line.
+_ADDRESS_CHARS = 500
 _ELEMENTS = {
     **{name: name for name in ("p", "ul", "ol", "li", "blockquote", "strong", "em", "s")},
     **{name: name for name in ("table", "thead", "tbody", "tr", "th", "td")},
@@ -43,11 +47,12 @@ class _Article:
         self.facts = {fact.id: fact for fact in view.facts}
         self.sought = find_heading(self.page.card, sought) if sought else None
         self.places: dict[str, Html] = {}
+        self.definitions: dict[str, object] = {}
 
     def html(self) -> Html:
         lines = self._with_places(self.page).split("\n")
         lines[: self.page.matter_lines] = [""] * self.page.matter_lines
-        tokens = _MARKDOWN.parse("\n".join(lines))
+        tokens = _BLOCKS.parse("\n".join(lines), self.definitions)
         if tokens and tokens[0].tag == "h1" and tokens[1].content == self.title:
             del tokens[:3]
         return tag("article", self._flow(tokens), dir="auto")
@@ -85,7 +90,8 @@ class _Article:
     def _leaf(self, token: Token) -> Content:
         match token.type:
             case "inline":
-                return self._flow(token.children or [])
+                [parsed] = _INLINE.parseInline(token.content, self.definitions)
+                return self._flow(parsed.children or [])
             case "fence" | "code_block":
                 return tag("pre", tag("code", self._text(token.content)))
             case "code_inline":
@@ -117,7 +123,7 @@ class _Article:
 
     def _file_link(self, address: str, label: Content) -> Content:
         """A link to a page's file works. Any other is shown with its address, as text."""
-        path, _, heading = map(unquote, address.partition("#"))
+        path, _, heading = map(unquote, address[:_ADDRESS_CHARS].partition("#"))
         name, extension = posixpath.splitext(path)
         target = relative_to(self.page.slug, f"./{name}") if extension.lower() == ".md" else ""
         slug = self.slugs.get(target) if path else self.page.slug
@@ -144,4 +150,5 @@ class _Article:
 
 
 def _address(address: str) -> Html:
-    return tag("span.muted", " (", pieces.mono(address), ")")
+    cut = "…" if len(address) > _ADDRESS_CHARS else None
+    return tag("span.muted", " (", pieces.mono(address[:_ADDRESS_CHARS]), cut, ")")
