@@ -21,6 +21,8 @@ MARKER = "zanzibar"
 TEXT = f"The vault is in {MARKER}."
 CHANGE = {"slug": "notes", "content": "---\ntitle: Notes\nsummary: Some.\n---\n\nText.\n"}
 PREFIX = "/api/v1/wikis"
+# Over HTTP it only names the command to use, whoever calls.
+ALWAYS_REFUSED = "kirograph_wiki_reindex"
 
 
 def arguments(ids):
@@ -83,7 +85,7 @@ class Walk:
     def tools(self, wiki, headers):
         values = arguments(self.ids) | {"wiki": wiki}
         for path, (toolset, _) in ENDPOINTS.items():
-            for tool in toolset.tools:
+            for tool in (tool for tool in toolset.tools if tool.run.__name__ != ALWAYS_REFUSED):
                 fields = tool.arguments.model_fields.items()
                 names = [field.alias or name for name, field in fields if field.is_required()]
                 call = {"name": tool.run.__name__, "arguments": {n: values[n] for n in names}}
@@ -154,7 +156,9 @@ def test_a_reader_can_read_everything_in_its_wiki_and_change_nothing(rig, theirs
     with issuing(rig) as issue:
         reader = issue("reader", "read", [theirs.wiki])
         for route, answer in walk.routes(theirs.wiki, reader):
-            reads = route.startswith(f"get {PREFIX}") and not route.endswith("/archive")
+            # These two hold the deny-list's hashes.
+            guarded = route.endswith(("/archive", "/pages/index"))
+            reads = route.startswith(f"get {PREFIX}") and not guarded
             assert answer.status_code == (200 if reads else 403), route
         for tool, answer in walk.tools(theirs.wiki, reader):
             assert ("needs a token with" in answer.text) != tool.read_only, tool.run.__name__

@@ -121,7 +121,7 @@ def test_no_folder_adds_an_error_to_itself(sources):
 
 def test_the_token_comes_from_the_environment_and_then_from_gh(monkeypatch, tmp_path):
     names = ["GITHUB_TOKEN", "GH_TOKEN", "WIKIFACT_GITHUB_TOKEN"]
-    for name in names:
+    for name in [*names, "WIKIFACT_GITHUB_API_URL"]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Conflict, match="gh auth login"):
