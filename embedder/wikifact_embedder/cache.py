@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 REASON_FILE = "reason.txt"
 CANNOT_LOAD = 3
 # Changes with the export, so that an upgrade never loads an older one.
-_FORMAT = 1
+_FORMAT = 2
 
 
 def export_of(kind: Kind, name: str, cache: Path) -> Path | None:

@@ -15,10 +15,12 @@ from tokenizers import Tokenizer
 
 from wikifact.embedding import Task
 from wikifact.errors import Unavailable
+from wikifact_embedder import blockwise
 from wikifact_embedder.cache import CANNOT_LOAD, REASON_FILE
 from wikifact_embedder.exported import (
     GRAPH_FILE,
     MANIFEST_FILE,
+    QUERY_GRAPH_FILE,
     TOKENIZER_FILE,
     Exported,
     Kind,
@@ -38,6 +40,8 @@ _PROBES = [
 _ROUNDING = 1e-5
 # Of a reranker's score, from 0 to 1.
 _INT8_ERROR = 0.05
+# Of a query's vector with the exact one.
+_LEAST_COSINE = 0.999
 
 
 class _Graph(torch.nn.Module):  # type: ignore[misc]
@@ -71,8 +75,13 @@ def export(kind: Kind, original: Original, folder: Path) -> None:
     _trace(kind, model, graph)
     if not (off := error(batched=True)) <= _ROUNDING:
         raise ValueError(f"the export's answers are off by {off:.2g}")
-    # Vectors stay exact, because stored ones and fitted thresholds depend on them.
-    if kind == "reranker":
+    # Only queries: stored vectors, and the judge's thresholds on them, stay exact.
+    if kind == "encoder":
+        blockwise.quantize(graph, folder / QUERY_GRAPH_FILE)
+        cosines = (Exported(folder).run("query", _PROBES, None) * expected["query"]).sum(axis=1)
+        if not cosines.min() >= _LEAST_COSINE:
+            (folder / QUERY_GRAPH_FILE).unlink()
+    else:
         exact = graph.rename(folder / "exact.onnx")
         quantize_dynamic(exact, graph, per_channel=True, reduce_range=True)
         if not error(batched=False) <= _INT8_ERROR:

@@ -36,9 +36,11 @@ def original():
 def test_the_default_vectors_equal_those_of_sentence_transformers(original):
     exported = models.load("encoder", Settings().embedding_model, Settings())
     assert isinstance(exported, Exported)
-    for task in ("query", "document"):
-        difference = exported.run(task, TEXTS, None) - original.run(task, TEXTS, None)
-        assert np.abs(difference).max() < 1e-5
+    difference = exported.run("document", TEXTS, None) - original.run("document", TEXTS, None)
+    assert np.abs(difference).max() < 1e-5
+    # A query's vector comes from 8-bit weights.
+    cosines = (exported.run("query", TEXTS, None) * original.run("query", TEXTS, None)).sum(axis=1)
+    assert 0.998 < cosines.min() < 0.99999
 
 
 def test_a_reranked_text_scores_the_same_in_any_company():

@@ -19,7 +19,7 @@ from wikifact_evals.speed.peer import Mem0
 
 WARM_UP = 40
 _BLOCK = 20
-# torch's threads spin for a while after a call, and would be charged to whoever is next.
+# Our gaps are written, and torch's threads spin, after a call. Neither may slow the other system.
 _PAUSE_SECONDS = 0.25
 _CALL_SECONDS = 30
 # The sizes that the targets are stated for.
@@ -54,6 +54,7 @@ async def latency(
                 block = asked[size][start : start + _BLOCK]
                 ours[size] += [await timed(client, size, query) for query in block]
                 if peer:
+                    await asyncio.sleep(_PAUSE_SECONDS)
                     theirs[size] += peer.timed(size, block)
                     await asyncio.sleep(_PAUSE_SECONDS)
     figures, medians = [], {}

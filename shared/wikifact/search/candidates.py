@@ -24,6 +24,7 @@ _SQL = {name: sql.SQL(text) for name, text in statements("search").items()}
 # latest: what each fact last said, even if it has since been retired.
 Scope = Literal["live", "history", "latest"]
 _NEIGHBOUR_REACH = 1_000
+_SPELT_OUT = 8
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ def start(
     """Draw the keyword side. The result takes the vector, and gives both sides' candidates."""
     words, visible = keywords.weigh(db, wiki, query), "as_of" if as_of else scope
     common = words.terms[len(words.rare) :]
+    short = len(words.terms) <= _SPELT_OUT
     values: dict[str, Any] = {
         "wiki": wiki.id,
         "query": query,
@@ -63,7 +65,7 @@ def start(
         "rare": words.rare,
         # Common terms find only bounded samples: entries with every term, with the rarest two of
         # the common ones, and with the rarest.
-        "all": words.terms if common else None,
+        "all": words.terms if common and not words.rare else None,
         "pair": common[:2] if len(common) >= 2 and len(words.terms) > 2 else None,
         "rarest": None if words.rare or len(common) < 2 else common[:1],
         "sample": keywords.SAMPLE,
@@ -73,7 +75,7 @@ def start(
         "as_of": as_of,
         "pool": pool,
     }
-    by_keyword = _run(db, wiki, _keyword_side(visible, words.has_words), values)
+    by_keyword = _run(db, wiki, _keyword_side(visible, words.has_words, short), values)
 
     def finish(vector: Embedding | None) -> list[Candidate]:
         model, literal = (vector.model, vector.literal) if vector else (None, None)
@@ -81,7 +83,7 @@ def start(
             vector.dimensions if vector and vector_indexes.wanted(wiki.entries, vector) else None
         )
         more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": literal}
-        statement = _both_sides(visible, model, (wiki.id, indexed) if indexed else None)
+        statement = _both_sides(visible, short, model, (wiki.id, indexed) if indexed else None)
         return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
 
     return finish
@@ -95,14 +97,21 @@ def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> 
     return rows.fetchall()
 
 
+def _keyword_score(short: bool) -> sql.Composed:
+    """A short query's sum is spelt out, which is quicker than a subquery for each entry."""
+    each = (_SQL["weight_of_one"].format(place=n) for n in range(1, _SPELT_OUT + 1))
+    weight = sql.SQL(" + ").join(each) if short else _SQL["weight_of_all"]
+    return _SQL["keyword_score"].format(weight=weight)
+
+
 @lru_cache
-def _keyword_side(visible: str, has_words: bool) -> str:
+def _keyword_side(visible: str, has_words: bool, short: bool) -> str:
     side = _SQL["by_keyword" if has_words else "by_literal"]
-    return side.format(visible=_SQL[visible], keyword_score=_SQL["keyword_score"]).as_string()
+    return side.format(visible=_SQL[visible], keyword_score=_keyword_score(short)).as_string()
 
 
 @lru_cache(maxsize=1_024)
-def _both_sides(visible: str, model: str | None, index: tuple[int, int] | None) -> str:
+def _both_sides(visible: str, short: bool, model: str | None, index: tuple[int, int] | None) -> str:
     """`index` is the wiki and the dimensions, which must be spelt out for its index to apply."""
     by_vector: sql.Composable = sql.SQL("'{}'::bigint[]")
     if model:
@@ -116,7 +125,7 @@ def _both_sides(visible: str, model: str | None, index: tuple[int, int] | None) 
         )
         by_vector = sql.SQL("ARRAY({})").format(side)
     scored = _SQL["scored"].format(
-        by_vector=by_vector, visible=_SQL[visible], keyword_score=_SQL["keyword_score"]
+        by_vector=by_vector, visible=_SQL[visible], keyword_score=_keyword_score(short)
     )
     describe = "describe_current" if visible in ("live", "latest") else "describe_past"
     return _SQL[describe].format(scored=scored).as_string()

@@ -20,24 +20,32 @@ e.live
              ELSE e.version = version AND status <> 'retired' END
  FROM states WHERE fact_id = e.fact_id AND since <= %(as_of)s ORDER BY id DESC LIMIT 1)
 
--- name: keyword_score
+-- name: weight_of_all
 (SELECT coalesce(sum(weight), 0)
  FROM unnest(%(terms)s::bigint[], %(weights)s::float8[]) AS asked(term, weight)
  WHERE term = ANY(e.terms))
+
+-- name: weight_of_one
+CASE WHEN (%(terms)s::bigint[])[{place}] = ANY(e.terms)
+     THEN (%(weights)s::float8[])[{place}] ELSE 0 END
+
+-- name: keyword_score
+({weight})
 -- BM25's length norm, with k1 = 1.2 and b = 0.4.
 * 2.2 / (1 + 1.2 * (0.6 + 0.4 * cardinality(e.terms) / %(mean_terms)s::float8))
 
 -- name: by_keyword
 SELECT e.id FROM (
+    SELECT * FROM entries WHERE terms && %(rare)s::bigint[]
+    UNION ALL
     SELECT DISTINCT ON (id) * FROM (
-        SELECT * FROM entries WHERE terms && %(rare)s::bigint[]
-        UNION ALL
         (SELECT * FROM entries WHERE terms @> %(all)s::bigint[] LIMIT %(sample)s)
         UNION ALL
         (SELECT * FROM entries WHERE terms @> %(pair)s::bigint[] LIMIT %(sample)s)
         UNION ALL
         (SELECT * FROM entries WHERE terms && %(rarest)s::bigint[] LIMIT %(sample)s)
-    ) holding
+    ) sampled
+    WHERE (terms && %(rare)s::bigint[]) IS FALSE
 ) e
 WHERE {visible}
 ORDER BY strpos(lower(e.text), (SELECT lower(%(query)s))) > 0 DESC, {keyword_score} DESC, e.id DESC
