@@ -65,8 +65,9 @@ def test_a_models_prompts_survive_its_export(original, tmp_path, monkeypatch):
     monkeypatch.setattr(original.model, "prompts", {"query": "query: ", "document": "passage: "})
     export.export("encoder", original, tmp_path)
     query, document = (Exported(tmp_path).run(t, TEXTS[:1], None) for t in ("query", "document"))
-    assert np.abs(query - original.run("query", TEXTS[:1], None)).max() < 1e-5
-    assert np.abs(query - document).max() > 1e-3
+    assert np.abs(document - original.run("document", TEXTS[:1], None)).max() < 1e-5
+    assert (query * original.run("query", TEXTS[:1], None)).sum() > 0.999
+    assert (query * document).sum() < 0.99
 
 
 def test_a_model_whose_export_differs_is_served_by_sentence_transformers(

@@ -153,6 +153,8 @@ def test_no_route_or_tool_leaks_across_wikis(rig, theirs, walk):
 
 
 def test_a_reader_can_read_everything_in_its_wiki_and_change_nothing(rig, theirs, walk):
+    # In agent mode, KiroGraph's ingest only reads.
+    Book(theirs).set(synthesis="local")
     with issuing(rig) as issue:
         reader = issue("reader", "read", [theirs.wiki])
         for route, answer in walk.routes(theirs.wiki, reader):
