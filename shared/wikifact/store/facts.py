@@ -111,3 +111,8 @@ def active_after(
 def known_distinct(db: Connection, fact: Fact) -> set[tuple[str, int]]:
     rows = db.execute(_SQL["known_distinct"], [fact.id, fact.version])
     return {(row["other_id"], row["other_version"]) for row in rows}
+
+
+def analyze(db: Connection) -> None:
+    """After a bulk write. Until autovacuum comes round, plans would assume the old sizes."""
+    db.execute(_SQL["analyze"])

@@ -5,7 +5,7 @@ from typing import Any
 from wikifact.domain.facts import Fact, Reference, Version
 from wikifact.domain.requests import Request, Verdict
 from wikifact.domain.text import now, one_line
-from wikifact.store import requests
+from wikifact.store import facts, requests
 from wikifact_worker.pipeline import dependents
 from wikifact_worker.pipeline.case import Case, Rejected
 
@@ -42,6 +42,7 @@ def _fact(request: Request, row: dict[str, Any]) -> Fact:
 def _sum_up(case: Case) -> Verdict:
     """A large import's parts have done the work."""
     ids = case.request.fact_ids
+    facts.analyze(case.db)
     if failed := requests.failed_parts(case.db, case.request.id):
         # Not part by part: one that links to a missing part's facts must come after it.
         remedy = f"retry {case.request.id}, which runs them again in order"

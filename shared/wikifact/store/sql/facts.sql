@@ -58,3 +58,6 @@ SELECT seq, id, text, status, confidence, version, reason, source, checked_at, r
 FROM facts
 WHERE wiki_id = %(wiki)s AND seq > %(after)s AND (%(status)s::text IS NULL OR status = %(status)s)
 ORDER BY seq LIMIT %(limit)s;
+
+-- name: analyze
+ANALYZE (SKIP_LOCKED) facts, versions, states, evidence, dependencies, entries, vectors;

@@ -4,6 +4,8 @@
 SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
        set_config('enable_seqscan', 'off', true),
        set_config('enable_sort', 'off', true),
+       -- Beside a large wiki, a small one's scan looks worth workers, which take longer to start.
+       set_config('max_parallel_workers_per_gather', '0', true),
        set_config('hnsw.ef_search', %s, true)
 
 -- name: live

@@ -17,19 +17,21 @@ SELECT id, CASE WHEN outcome <> 'rejected' THEN fact_ids[1] END AS fact_id
 FROM requests WHERE id = ANY(%s) AND status <> 'failed';
 
 -- name: quotes
+-- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
 SELECT f.seq, e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit, e.anchored,
        e.state = 'vanished' AS vanished
 FROM (SELECT id, seq, doubts FROM facts
       WHERE wiki_id = %(wiki)s AND seq > %(after)s AND status <> 'retired'
       ORDER BY seq LIMIT %(limit)s) f
 -- A vanished quote is worth looking for only while its fact is in doubt for the lack of it.
-LEFT JOIN evidence e ON e.fact_id = f.id AND e.kind IN ('file', 'document')
+LEFT JOIN LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
+    ON e.kind IN ('file', 'document')
     AND (e.state = 'current' OR e.state = 'vanished' AND f.doubts ? 'source')
 ORDER BY f.seq, e.position;
 
 -- name: quote_states
 SELECT e.fact_id, e.position, e.ref, e.state = 'current' AND e.anchored AS sound
-FROM facts f JOIN evidence e ON e.fact_id = f.id
+FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
 WHERE f.wiki_id = %s AND f.id = ANY(%s) AND f.status <> 'retired'
   AND e.kind IN ('file', 'document') AND e.state IN ('current', 'vanished');
 
