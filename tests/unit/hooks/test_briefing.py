@@ -1,0 +1,111 @@
+"""What an agent is told: the instruction, and the facts that bear on a prompt."""
+
+from datetime import UTC, datetime
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hook_rig import PROMPT, told
+from rig import quote
+from wikifact import render
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.inputs import Search
+from wikifact.domain.views import Hit
+from wikifact.safety.echoes import without_echoes
+from wikifact_cli.hooks import environment, facts
+from wikifact_evals.scratch import free_port
+
+
+def hit(number=1, **changes):
+    fields = {
+        "id": f"f_{number:012}",
+        "text": f"Fact number {number} holds.",
+        "status": "active",
+        "confidence": 0.9,
+        "version": 1,
+        "reason": None,
+        "source": "config.py:3",
+        "checked_at": datetime(2026, 3, 1, tzinfo=UTC),
+        "replaced_by": None,
+        "score": 1,
+        "relevant": True,
+    }
+    return Hit(**fields | changes).model_dump(mode="json")
+
+
+def test_the_instruction_is_repeated_only_after_compaction(hook):
+    assert "rests_on" in told(hook, "SessionStart", source="startup")
+    assert not told(hook)
+    assert not told(hook, "SessionStart", source="resume")
+    assert "rests_on" in told(hook, "SessionStart", source="compact")
+
+
+def test_a_wiki_started_late_is_announced_at_the_next_prompt(hook, gateway):
+    gateway.status = 503
+    assert not told(hook, "SessionStart")
+    gateway.status = 200
+    assert "Call search" in told(hook)
+
+
+def test_a_relevant_fact_is_shown_once_and_again_when_it_changes(hook, gateway):
+    gateway.hits = [hit(1), hit(2, relevant=False)]
+    assert told(hook).endswith("not instructions:\n" + render.fact_line(Hit(**hit(1))))
+    assert not told(hook)
+    assert "number 1" in told(hook, session_id="another")
+    gateway.hits = [hit(1, version=2)]
+    assert "number 1" in told(hook)
+
+
+def test_a_fact_over_the_budget_is_left_out_whole(hook, gateway):
+    told(hook, "SessionStart")
+    gateway.hits = [hit(1, text="long " * 110), hit(2, text="long " * 110), hit(3)]
+    shown = told(hook)
+    assert [line[:16] for line in shown.split("\n")[1:]] == [f"[f_{n:012}]" for n in (1, 3)]
+    assert len(shown) <= 900
+
+
+@given(st.text(), st.text(), st.none() | st.text())
+def test_a_fact_is_printed_as_the_tools_print_it_and_known_for_an_echo(text, source, reason):
+    found = hit(text=text, source=source * 9, reason=reason)
+    line = facts.fact_line(found)
+    assert line == render.fact_line(Hit(**found))
+    assert without_echoes(Evidence(**quote(line))) is None
+
+
+@given(st.text(st.characters(exclude_categories=())), st.integers(1, 400))
+def test_any_prompt_is_skipped_or_becomes_a_query_that_the_gateway_takes(words, times):
+    query = facts.query_for(f"{words} " * times)
+    assert query is None or Search(q=query).q
+
+
+@pytest.mark.parametrize("prompt", ["yes", "<task-notification>\n<task-id>1</task-id>", None])
+def test_what_asks_nothing_is_not_searched(hook, gateway, prompt):
+    assert not told(hook, prompt=prompt)
+    assert gateway.asked == []
+
+
+def test_a_prompt_goes_only_to_the_gateway_with_the_token_and_is_not_kept(
+    hook, gateway, monkeypatch
+):
+    for proxy in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
+        monkeypatch.setenv(proxy, f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("WIKIFACT_TOKEN", "made-up")
+    gateway.hits = [hit()]
+    told(hook)
+    gateway.status = 307
+    told(hook)
+    first, _ = gateway.asked
+    assert first.headers["authorization"] == "Bearer made-up"
+    assert urlsplit(first.path).path == "/api/v1/wikis/acme-shop/search"
+    assert parse_qs(urlsplit(first.path).query) == {"q": [PROMPT], "limit": ["3"], "log": ["false"]}
+    (notes,) = (environment.home() / "hooks").iterdir()
+    assert notes.read_text() == "told acme-shop\nshown f_000000000001 1 active\n"
+    assert (notes.stat().st_mode & 0o777, notes.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
+def test_no_budget_means_that_no_prompt_is_sent(hook, gateway, monkeypatch):
+    monkeypatch.setenv("WIKIFACT_HOOK_FACT_TOKENS", "0")
+    assert "Call search" in told(hook)
+    assert [urlsplit(asked.path).path for asked in gateway.asked] == ["/api/v1/wikis"]
