@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from wikifact.domain.text import Label, Moment, QuoteText, RefText, one_line
+from wikifact.domain.text import ContextText, Label, Moment, QuoteText, RefText, one_line
 
 Kind = Literal["file", "command", "url", "user", "document"]
 
@@ -22,13 +22,17 @@ class Evidence(BaseModel):
     repo: Label | None = None
     branch: Label | None = None
     commit: Label | None = None
+    # The caller's side fills these in when it reads the file. An agent is not shown them.
+    checked: bool = Field(False, description="The quote was found in its file")
+    symbol: Label | None = Field(None, description="The enclosing key or definition, dotted")
+    context: ContextText | None = Field(None, description="The enclosing headers, outermost first")
 
     @field_validator("kind", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
 
-    @field_validator("observed_at", "repo", "branch", "commit", mode="before")
+    @field_validator("observed_at", "repo", "branch", "commit", "symbol", "context", mode="before")
     @classmethod
     def _blank_is_absent(cls, value: object) -> object:
         return None if value == "" else value

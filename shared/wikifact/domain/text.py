@@ -41,6 +41,7 @@ _STRIP = AfterValidator(str.strip)
 ClaimText = Annotated[str, Field(max_length=limits.CLAIM_CHARS), _CLEAN, _STRIP]
 QueryText = Annotated[str, Field(max_length=limits.QUERY_CHARS), _CLEAN, _STRIP]
 QuoteText = Annotated[str, Field(max_length=limits.QUOTE_CHARS), _CLEAN]
+ContextText = Annotated[str, Field(max_length=limits.CONTEXT_CHARS), _CLEAN]
 RefText = Annotated[str, Field(max_length=limits.REF_CHARS), _CLEAN, _STRIP]
 Label = Annotated[str, Field(max_length=limits.LABEL_CHARS), _CLEAN, _STRIP]
 Moment = Annotated[datetime, AfterValidator(_zoned)]
