@@ -1,0 +1,1 @@
+"""Claims about real packages, submitted from a checkout across two releases."""
