@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from wikifact_evals import benefit
+from wikifact_evals import benefit, scanning
 from wikifact_evals.faults import cli as faults
 from wikifact_evals.retrieval import cli as retrieval
 
@@ -17,6 +17,7 @@ app = typer.Typer()
 app.command("benefit")(benefit.command)
 app.command("search")(retrieval.command)
 app.command("faults")(faults.command)
+app.command("scan")(scanning.main)
 
 Part = Annotated[
     Literal["heldout", "tune", "none"], typer.Option(help="Which of the project's cases to use.")
@@ -116,6 +117,14 @@ def ladder(
     if result.unmet:
         typer.echo(f"No model that was tried meets the targets of: {', '.join(result.unmet)}.")
         raise typer.Exit(1)
+
+
+@app.command()
+def cost() -> None:
+    """Estimate what one correction costs on each Claude model, from the prompts' sizes."""
+    from wikifact_evals.cost import estimate
+
+    typer.echo("\n".join(estimate()))
 
 
 def _among(chosen: list[str] | None, known: Sequence[str]) -> list[str]:

@@ -1,7 +1,4 @@
-"""Accuracy and speed of `wikifact scan`, and the sorting of `wikifact learn`.
-
-python -m wikifact_evals.scanning [CASES.jsonl ...]
-"""
+"""Accuracy and speed of `wikifact scan`, and the sorting of `wikifact learn`."""
 
 import json
 import os
@@ -35,6 +32,7 @@ def main(
     ] = None,
     speed: Annotated[bool, typer.Option(help="Also time the scan of 20 MB.")] = True,
 ) -> None:
+    """Measure how well `scan` finds corrections in chat, and how `learn` sorts them."""
     texts: list[str] = []
     with TemporaryDirectory() as folder:
         transcript = Path(folder) / "conversation.jsonl"

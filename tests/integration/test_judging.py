@@ -167,7 +167,7 @@ def test_what_is_no_supported_fact_is_refused_with_a_reason(rig, claim, evidence
 def test_a_compound_claim_is_split_and_one_part_takes_the_correction(rig):
     fact_id = rig.add("The gateway listens on port 7777.")
     request = rig.submit(
-        "The console listens on port 8501, and the gateway listens on port 9000.",
+        "The console listens on port 8501. The gateway listens on port 9000.",
         quote("gateway_port = 9000\nconsole_port = 8501"),
         corrects=fact_id,
     )

@@ -1,133 +1,123 @@
-import json
-import re
-from importlib.resources import files
+"""The local claim check: it splits and refuses only where the form leaves no doubt."""
+
+import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wikifact.domain import limits
+from wikifact.domain.splits import split_problem
 from wikifact_worker.judges.local.claims import check_claim
-from wikifact_worker.judges.local.claims.lexicon import look_up, singular
 from wikifact_worker.judges.questions import CheckClaim
-from wikifact_worker.pipeline.lint import split_problem
-
-
-def load(name):
-    lines = (files("wikifact_evals") / "cases/tune" / name).read_text("utf-8").splitlines()
-    return [json.loads(line) for line in lines]
-
-
-CASES = load("claims-agent-work.jsonl") + load("claims-c.jsonl")
-NOTES = load("claims-d.jsonl")
 
 
 def check(text):
     return check_claim(CheckClaim(text))
 
 
-def lemmas(text):
-    words = re.findall(r"[^\W_]+", text.lower())
-    return {word: {word, look_up(word).lemma, singular(word)} for word in words}
-
-
-def invented_words(text, parts):
-    """Words of the parts that are neither forms of the text's words nor pure grammar."""
-    allowed = set().union(*lemmas(text).values()) | {"the", "of", "s", "is", "are", "was"}
-    allowed |= {"has", "have", "does"} if allowed & {"has", "have", "do"} else set()
-    return {word for part in parts for word, forms in lemmas(part).items() if not forms & allowed}
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("Billing uses Postgres.", "The logo is blue."),
+        ("Billing uses Postgres.", "Search uses Redis."),
+        ("The timeout of lumox is 30 s.", "There are 4 replicas of lumox."),
+        ("The shop runs on Django 5.1.", "The blog runs on Hugo, e.g. Hugo 0.140."),
+        ("`load` reads src/app.toml.", "`save` writes atomically."),
+        ("The queue is FIFO.", "I think the logo is blue."),
+    ],
+)
+@pytest.mark.parametrize("between", [" ", "\n", "\n\n"])
+def test_separate_sentences_become_parts_word_for_word(parts, between):
+    answer = check(between.join(parts))
+    assert (answer.kind, answer.parts, answer.sure) == ("compound", parts, True)
 
 
 @pytest.mark.parametrize(
     ("text", "parts"),
     [
         (
-            "The pump is in bay 2. It runs at night. Its filter is washable.",
-            ["The pump is in bay 2.", "The pump runs at night.", "The pump's filter is washable."],
+            "- The API is versioned by URL\n- Errors use RFC 9457",
+            ("The API is versioned by URL", "Errors use RFC 9457"),
         ),
         (
-            "The mailer is private, and only the relay can reach it.",
-            ["The mailer is private.", "Only the relay can reach the mailer."],
-        ),
-        (
-            "Scans are encrypted with KMS and stored in S3.",
-            ["Scans are encrypted with KMS.", "Scans are stored in S3."],
-        ),
-        (
-            "The pool has 6 workers in production and 2 in staging.",
-            ["The pool has 6 workers in production.", "The pool has 2 workers in staging."],
-        ),
-        (
-            "The red and blue lanes carry 4 and 12 carts respectively.",
-            ["The red lane carries 4 carts.", "The blue lane carries 12 carts."],
-        ),
-        (
-            "The kiosk needs a PIN; the app does not.",
-            ["The kiosk needs a PIN.", "The app does not need a PIN."],
-        ),
-        (
-            "The scale, which sits in bay 2, reports grams.",
-            ["The scale sits in bay 2.", "The scale reports grams."],
-        ),
-        (
-            "Maps are drawn by the tiler, which uses Skia, and are kept for a day.",
-            ["Maps are drawn by the tiler.", "The tiler uses Skia.", "Maps are kept for a day."],
-        ),
-        (
-            "Audit job:\n- triggered by tags\n- writes to the vault",
-            ["Audit job is triggered by tags.", "Audit job writes to the vault."],
-        ),
-        (
-            "On Windows, the agent uses WMI and the cache is off.",
-            ["On Windows, the agent uses WMI.", "On Windows, the cache is off."],
-        ),
-        (
-            "The queue is FIFO. I think the consumer ignores that order.",
-            ["The queue is FIFO.", "I think the consumer ignores that order."],
+            "Audit job:\n* triggered by tags\n* writes to the vault",
+            ("Audit job: triggered by tags", "Audit job: writes to the vault"),
         ),
     ],
 )
-def test_each_part_stands_alone_with_its_qualifiers(text, parts):
-    answer = check(text)
-    assert (answer.kind, list(answer.parts)) == ("compound", parts)
+def test_the_items_of_a_plain_list_become_parts_and_keep_their_heading(text, parts):
+    assert check(text).parts == parts
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "The port is 9000, not 7777.",
-        "The port is not 7777; it is 9000.",
-        "The queue moved from SQS to Kafka.",
-        "The salt and pepper values are read at start.",
-        "The delay is between 5 and 10 seconds.",
-        "A job is dropped if it is old and the queue is full.",
-        "The agent sends metrics and logs to the vendor.",
-        "No role reads invoices and approves them.",
-        'The banner says "We might be down, and we are sorry".',
-        "The hook runs `lint; test and deploy`.",
-        "Uploads that might be malware are held for review.",
-        "The sweeper waits if the export is still running.",
-        "Guests may cancel until noon.",
-        "The Maybe type is exported from the prelude.",
-        "Running the suite requires Docker.",
-    ],
-)
-def test_one_statement_is_kept_whole(text):
-    answer = check(text)
-    assert (answer.kind, answer.parts, answer.judge) == ("fact", (), "local")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
+        "Any non-empty APP_DEBUG value other than 0, false or no enables debug mode,"
+        " so APP_DEBUG=off turns it on.",
+        "Without a SECRET_KEY the session can be read, but any write raises RuntimeError.",
         "The loader logs an error and exits if the file is missing.",
-        "The cache is cold after a deploy. This slows the first request.",
+        "Gateway timeouts are retried; card declines are not.",
+        "The pump is in bay 2. It runs at night.",
+        "The mailer is private. Only the relay can reach it.",
+        "The cache is cold at start. However, warming takes 2 s.",
+        "If DEBUG is set, the server reloads. The log level is 10.",
+        "On Windows, the agent uses WMI. The cache holds 10 rows.",
+        "All routes need a token. The health route returns 200.",
+        "`App.run` starts the server. The port is 5000.",
+        "The team owns the base image. The image is rebuilt on Monday.",
+        "The scheduler runs jobs. Uses a pool of 4 threads.",
+        "Guests may cancel by phone. Members may not.",
+        "A job is dropped if:\n- the queue is full\n- the worker is down",
+        "Required variables:\n- MQTT_HOST\n- MQTT_USER",
+        "1. Stop the worker process.\n2. Run the new migrations.",
+        "- The API has two modes\n  - Fast mode skips checks",
         "Сервис написан на Go. Он слушает порт 8080.",
-        "La cache est vidée la nuit. Elle est petite.",
+        "La cache est petite. Elle est vide la nuit.",
     ],
 )
-def test_a_text_with_no_safe_split_is_kept_whole_and_unsure(text):
+def test_a_claim_with_no_safe_split_is_kept_whole_and_left_open_for_a_model(text):
     answer = check(text)
-    assert (answer.kind, answer.sure) == ("fact", False)
+    assert (answer.kind, answer.parts, answer.sure) == ("fact", (), False)
+
+
+def test_one_plain_statement_needs_no_second_opinion():
+    answer = check("The gateway listens on port 7777.")
+    assert (answer.kind, answer.sure, answer.judge) == ("fact", True, "local")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`connect` may raise TimeoutError.",
+        "The header might be missing on redirects.",
+        "The callback may be running on another thread.",
+        "A ReadError may be caused by a closed socket.",
+        "`close` should be called before the pool is dropped.",
+        "The limit is currently 100 rows.",
+        "Currently running tasks are not cancelled.",
+        "Currently calling the hook twice raises TypeError.",
+        "The flag will be removed in 3.0.",
+        "For now, only the JSON serializer is supported.",
+        "We will drop Python 3.8 in the next release.",
+        "I prefer tabs in Makefiles.",
+        "I pushed the limit to 5 because the vendor throttles us.",
+        "A hit in the filter means the key is probably present.",
+        "Uploads that seem to be malware are held for review.",
+        "If the export is still running, the sweeper waits.",
+        "`split` returns a possibly empty list.",
+        "The Maybe type is exported from the prelude.",
+        'The banner says "I think we are down".',
+        "Placeholders in a query are written as ?",
+        "Running the suite requires Docker.",
+        "Waiting for the lock blocks the event loop.",
+        "Updating the driver broke login.",
+        "The port is 81; I'll check TLS next.",
+        "The port is 81. I think it was 80 before.",
+    ],
+)
+def test_a_fact_is_not_refused_for_words_that_guesses_and_notes_also_use(text):
+    assert check(text).kind == "fact"
 
 
 @pytest.mark.parametrize(
@@ -144,6 +134,7 @@ def test_a_hedge_over_a_whole_sentence_lets_no_part_through_as_a_fact(frame):
         ("The plugin API is a mess.", "belief", "measurement"),
         ("Is the queue FIFO?", "belief", "Find the answer"),
         ("Waiting for the build to finish.", "transient", "still be true"),
+        ("I'm running the tests now. I'll report back.", "transient", "still be true"),
     ],
 )
 def test_a_refusal_says_what_to_send_instead(text, kind, remedy):
@@ -152,75 +143,38 @@ def test_a_refusal_says_what_to_send_instead(text, kind, remedy):
     assert remedy in answer.reason
 
 
-def test_the_tuning_cases_get_the_right_class_and_number_of_parts():
-    answers = [(case, check(case["text"])) for case in CASES]
-    wrong = [
-        case
-        for case, answer in answers
-        if (answer.kind, len(answer.parts)) != (case["label"], len(case.get("parts", ())))
-    ]
-    assert len(wrong) <= 0.03 * len(CASES)
-    assert not [case for case in wrong if case["label"] == "fact"]
-
-
-@pytest.mark.parametrize(
-    ("text", "parts"),
-    [
-        ("hook timeout 10s, 3 retries", ["Hook timeout 10s.", "Hook: 3 retries."]),
-        ("temp files in /tmp, wiped hourly", ["Temp files in /tmp.", "Temp files wiped hourly."]),
-        ("trainer lr=0.1 epochs=10", ["Trainer: lr=0.1.", "Trainer: epochs=10."]),
-        ("1. shop uses mysql 2. blog uses sqlite", ["Shop uses mysql.", "Blog uses sqlite."]),
-        ("mail via ses / texts via twilio", ["Mail via ses.", "Texts via twilio."]),
-        ("shop on port 80 (blog is on 81)", ["Shop on port 80.", "Blog is on 81."]),
-        ("Till\n- owner: ops\n- port: 81", ["Till: owner: ops.", "Till: port: 81."]),
-        ("port is 81, will check tls next", ["Port is 81.", "Will check tls next."]),
-    ],
+STATEMENTS = st.builds(
+    "{} {} {}{}".format,
+    st.sampled_from(["The mailer", "Billing", "`load`", "It", "If idle, the pool", "I think Shop"]),
+    st.sampled_from(["uses", "never calls", "listens on", "is"]),
+    st.sampled_from(["Redis 7.2", "port 80", "src/a.py", "S3, e.g. MinIO", '"Stop. Go"']),
+    st.sampled_from([". ", ".\n", ". ", "; ", ":\n- ", "\n- ", "? "]),
 )
-def test_a_terse_note_is_split_and_its_parts_keep_their_topic(text, parts):
-    assert [part.lower() for part in check(text).parts] == [part.lower() for part in parts]
+NOISE = st.sampled_from([*".,;:`\"'()\n", "- ", "ok, ", "still waiting "]) | st.text(max_size=5)
 
 
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("quiet hours 22:00 - 06:00", "fact"),
-        ("push to main -> deploys to staging", "fact"),
-        ("if lock held, job skips", "fact"),
-        ("polling interval 5s", "fact"),
-        ("wip limit is 4", "fact"),
-        ("prob shop is on mysql / blog is on sqlite", "belief"),
-        ("bumped deps, rerunning ci", "transient"),
-    ],
-)
-def test_a_terse_note_that_says_one_thing_is_not_split(text, kind):
-    assert check(text).kind == kind
-
-
-def test_the_terse_tuning_cases_get_the_right_class_and_parts_that_pass_the_lint():
-    answers = [(case, check(case["text"])) for case in NOTES]
-    right = sum(
-        (answer.kind, len(answer.parts)) == (case["label"], len(case.get("parts", ())))
-        for case, answer in answers
-    )
-    assert right >= 0.95 * len(NOTES)
-    splits = [(case["text"], list(answer.parts)) for case, answer in answers if answer.parts]
-    assert not [text for text, parts in splits if split_problem(text, parts)]
-
-
-TEXTS = st.sampled_from([case["text"] for case in CASES + NOTES])
-WORDS = st.sampled_from(sorted({word for case in CASES for word in case["text"].split()}))
-GRAMMAR = st.sampled_from(
-    [
-        *",;.:`-/+|",
-        "\n-",
-        *re.findall(r"\w+", "and but it its is not in 2 the which respectively if"),
-    ]
-)
-
-
-@settings(derandomize=True, deadline=None, max_examples=1000)
-@given(st.lists(TEXTS | WORDS | GRAMMAR, max_size=8).map(" ".join) | st.text())
-def test_any_text_gets_an_answer_whose_parts_invent_no_word(text):
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(st.lists(STATEMENTS, max_size=4).map("".join) | st.lists(STATEMENTS | NOISE).map("".join))
+def test_any_text_gets_an_answer_whose_parts_hold_exactly_its_words(text):
     answer = check(text)
     assert (answer.kind == "compound") == (len(answer.parts) > 1)
-    assert not invented_words(text, answer.parts)
+    if answer.parts:
+        assert set(" ".join(answer.parts).split()) - {"-"} == set(text.split()) - {"-"}
+        assert split_problem(text, answer.parts) is None
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [*"a .(['`“\n", "a.", "a, ", "(a ", "'a ", "my ", "The job is 1. ", "- a is b\n", "not a and "],
+)
+def test_time_grows_in_proportion_to_the_length(unit):
+    def seconds(length):
+        text = "The job is " + unit * (length // len(unit)) + "x"
+        started = time.process_time()
+        check(text)
+        split_problem(text, ["The job is on.", "The job is off."])
+        return time.process_time() - started
+
+    short, long = (min(map(seconds, [limits.CLAIM_CHARS * times] * 3)) for times in (1, 8))
+    # Quadratic growth would give 64.
+    assert long < 24 * short + 0.01

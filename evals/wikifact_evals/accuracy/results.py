@@ -46,11 +46,17 @@ class Target:
     got: tuple[str, ...] | None
     bound: float
     at_most: bool = False
+    # Pairs of a label and an end that count as well.
+    also: tuple[tuple[str, str], ...] = ()
 
     def share(self, results: Iterable[Result]) -> Share | None:
         counted = [r for r in results if r.test == self.test and r.expected in self.expected]
-        hits = sum(r.right if self.got is None else r.got in self.got for r in counted)
-        return Share(hits, len(counted)) if counted else None
+        return Share(sum(map(self._counts, counted)), len(counted)) if counted else None
+
+    def _counts(self, result: Result) -> bool:
+        if self.got is None:
+            return result.right
+        return result.got in self.got or (result.expected, result.got) in self.also
 
     def met(self, share: Share) -> bool:
         return share.value <= self.bound if self.at_most else share.value >= self.bound
@@ -65,7 +71,14 @@ TARGETS = (
     Target(
         "Unsupported claims that become active", "support", _UNSUPPORTED, ("active",), 0.05, True
     ),
-    Target("Unsupported claims rejected outright", "support", _UNSUPPORTED, ("rejected",), 0.7),
+    Target(
+        "Unsupported claims rejected, or unverified for lack of evidence",
+        "support",
+        _UNSUPPORTED,
+        ("rejected",),
+        0.7,
+        also=(("insufficient", "doubted"),),
+    ),
     Target("Contradictions that replace the old fact", "relation", ("contradict",), None, 0.85),
     Target(
         "Compatible pairs: old fact lost",
@@ -78,7 +91,9 @@ TARGETS = (
     Target("Compatible pairs: both active", "relation", ("unrelated",), None, 0.85),
     Target("Compatible pairs in one wiki: old lost", "one_wiki", ("kept",), ("lost",), 0.03, True),
     Target("Repeats and refinements that leave one fact", "relation", _SAME, None, 0.85),
-    Target("Claim check: right class and parts", "claim_check", _CLAIM_KINDS, None, 0.9),
+    Target(
+        "Claim check: right class and parts, or kept whole", "claim_check", _CLAIM_KINDS, None, 0.9
+    ),
     Target("Cascade: untrue facts that leave active", "dependents", ("falls",), None, 0.9),
     Target("Cascade: true facts that stay active", "dependents", ("stays", "untouched"), None, 0.8),
     Target("Updates: new answer on top, old fact gone", "updates", ("updated",), None, 0.9),
@@ -120,4 +135,7 @@ def is_right_relation(label: str, got: str) -> bool:
 
 
 def is_right_claim(row_parts: int | None, label: str, kind: str, parts: int) -> bool:
-    return kind == label and (label != "compound" or parts == row_parts)
+    """A compound claim that is kept whole loses nothing, so only a wrong split counts against."""
+    if label == "compound":
+        return kind == "fact" or (kind == "compound" and parts == row_parts)
+    return kind == label

@@ -2,12 +2,12 @@
 
 from wikifact.domain.inputs import Submission
 from wikifact.domain.requests import Part, Verdict
+from wikifact.domain.splits import split_problem
 from wikifact.domain.text import one_line
 from wikifact.safety.echoes import without_echoes
 from wikifact.search.terms import content_words
 from wikifact.store import requests, sources
 from wikifact_worker.judges.questions import CheckClaim
-from wikifact_worker.pipeline import lint
 from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim import Claim, FromDocument
 
@@ -31,7 +31,7 @@ def claim_check(case: Case) -> Claim | Verdict:
     if answer.kind != "compound" or submission.retracts or case.request.parent_id:
         return claim
     parts = list(dict.fromkeys(map(one_line, answer.parts)))
-    if problem := lint.split_problem(submission.claim, parts):
+    if problem := split_problem(submission.claim, parts):
         case.note(STEP, kept_whole=problem)
         return claim
     return _split(case, claim, parts)

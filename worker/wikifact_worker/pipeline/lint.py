@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from wikifact.domain import limits
 from wikifact.search.terms import content_words, terms
 
-MAX_PARTS = 50
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _NAME = re.compile(r"\w+(?:[_./:]\w+)+|(?<=\s)[A-Z]\w+")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
@@ -18,19 +17,6 @@ def numbers(text: str) -> set[str]:
 
 def overlap(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other) or 1)
-
-
-def split_problem(claim: str, parts: list[str]) -> str | None:
-    if not 2 <= len(parts) <= MAX_PARTS:
-        return f"a split has 2 to {MAX_PARTS} parts"
-    for part in parts:
-        if problem := _text_problem(part, [claim]):
-            return f"a part {problem}"
-        if _share(content_words(part), claim) < 0.7:
-            return "a part is not in the claim's words"
-    if _share(content_words(claim), " ".join(parts)) < 0.6:
-        return "the parts leave out much of the claim"
-    return None
 
 
 def draft_problem(draft: str, claim: str, existing: str, quotes: Iterable[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""The claim check without a model: rules of grammar over a dictionary of word forms."""
+"""The claim check without a model: it splits and refuses only where the form leaves no doubt."""
 
 from wikifact_worker.judges.local.claims.check import check_claim
 

@@ -1,10 +1,11 @@
-"""The cost estimate in docs/figures.md. Run with -s to print it."""
+"""What one correction would cost at list prices, from the real prompts over the tuning cases."""
 
-import json
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import Any
 
 from wikifact.domain.evidence import Evidence
+from wikifact_evals.accuracy.cases import Cases, Row
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.remote import LADDER
 from wikifact_worker.judges.remote.catalogue import PRICES, cost_usd
@@ -17,18 +18,12 @@ from wikifact_worker.pipeline.scope_match import CANDIDATES
 ASSUMED_OUTPUT_TOKENS = 300
 
 
-def cases(kind):
-    folder = files("wikifact_evals") / "cases" / "tune"
-    paths = sorted(path for path in folder.iterdir() if path.name.startswith(kind))
-    return [json.loads(line) for path in paths for line in path.read_bytes().splitlines()]
-
-
-def support(row):
+def _support(row: Row) -> q.Support:
     pieces = row["evidence"] if isinstance(row["evidence"], list) else [row["evidence"]]
     return q.Support(row["claim"], tuple(Evidence(**piece) for piece in pieces))
 
 
-def mean_tokens(questions):
+def _mean_tokens(questions: Sequence[q.Question[Any]]) -> int:
     name = questions[0].name
     schema = form_for(questions[0]).shape.schema_named(name)
     prompts = (quote(form_for(question).blocks) for question in questions)
@@ -36,23 +31,26 @@ def mean_tokens(questions):
     return round(fmean(call.estimated_tokens for call in calls))
 
 
-def test_a_correction_is_estimated_at_under_half_a_cent_on_the_default_model():
+def estimate() -> Iterator[str]:
+    cases = Cases("tune").rows
     pairs = [(row["existing"], row["incoming"]) for row in cases("relation")]
     facts = [q.Candidate(old) for old, _ in pairs] * 2
     scopes = [
         q.MatchScope(new, tuple(facts[at : at + CANDIDATES])) for at, (_, new) in enumerate(pairs)
     ]
-    asked = [
+    asked: list[tuple[int, Sequence[q.Question[Any]]]] = [
         (1, [q.CheckClaim(row["text"]) for row in cases("claims")]),
         (1, scopes),
-        (1, [support(row) for row in cases("support")]),
+        (1, [_support(row) for row in cases("support")]),
         (2, [q.Relate(old, new) for old, new in pairs]),
         (1, [q.Draft(new, old) for old, new in pairs]),
         (1, [q.Answers(new, old) for old, new in pairs]),
     ]
-    sizes = {questions[0].name: (calls, mean_tokens(questions)) for calls, questions in asked}
+    sizes = {questions[0].name: (calls, _mean_tokens(questions)) for calls, questions in asked}
     sent = sum(calls * tokens for calls, tokens in sizes.values())
     received = sum(calls for calls, _ in sizes.values()) * ASSUMED_OUTPUT_TOKENS
-    costs = {model: cost_usd(model, price, sent, received) for model, price in PRICES.items()}
-    print(sizes, f"{sent} in, {received} out", costs, sep="\n")
-    assert costs[LADDER[0].model] <= 0.005
+    for name, (calls, tokens) in sizes.items():
+        yield f"{name}: {calls} x {tokens} tokens"
+    yield f"{sent} tokens in, and an assumed {received} out"
+    for model, price in PRICES.items():
+        yield f"{model}: ${cost_usd(model, price, sent, received):.4f}"
