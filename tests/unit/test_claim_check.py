@@ -92,6 +92,7 @@ def test_one_plain_statement_needs_no_second_opinion():
         "`connect` may raise TimeoutError.",
         "The header might be missing on redirects.",
         "The callback may be running on another thread.",
+        "Some features might not be available if the library is old.",
         "A ReadError may be caused by a closed socket.",
         "`close` should be called before the pool is dropped.",
         "The limit is currently 100 rows.",

@@ -17,7 +17,9 @@ _LEAST_WORDS = 3
 _NEGATION = re.compile(
     r"(?<![\w-])(?:not|no|never|cannot|none|nothing|nobody|neither|nor)(?![\w-])|n['’]t\b", re.I
 )
-_JOINT = re.compile(r"(?:[,;:](?!\S)|\n[ \t]*+[-*•] |(?<!\S)(?:and|but|whereas)(?!\S)|(?<=[,;]) )++")
+_JOINT = re.compile(
+    r"(?:[,;:](?!\S)|\n[ \t]*+[-*•] |(?<!\S)(?:and|but|whereas)(?!\S)|(?<=[,;]) )++"
+)
 # A negation reaches over "and" and over a comma, but not over one of these.
 _FIRM_JOINT = re.compile(r"[;\n]|, and|but|whereas")
 # An alternative, a comparison or a reason binds a sentence together as a condition does.

@@ -46,8 +46,19 @@ GUESS = _any_of(
     |caused|due|related|because|why|worth|that|the (?:\w+ )?(?:cause|reason|culprit|bottleneck)
     |an? (?:\w+ )?(?:bug|race|leak|problem|issue|regression)))""",
 )
+# These guess at a cause. Said of a named piece of code, they can as well describe what it does.
+DIAGNOSIS = _any_of(
+    r"""(?:may|might|must)(?: not)? be (?:(?:caused by|due to|related to|because|coming from)
+    |the (?:\w+ )?(?:cause|reason|culprit|problem|bottleneck)|to blame|worth)""",
+    r"may(?: not)? be (?!miss|pend|runn|wait|hold|str|\w*thing)\w+ing|(?:may|might|could) well",
+    r"might(?: not)? (?:be (?!missing|none|null|empty|absent|\w+ed\b)|have \w+ed)\w*",
+    r"should (?:fix|solve|help|do the trick|be (?:fine|ok|okay|enough))|(?:is|are) unlikely to be",
+    r"looks (?:wrong|off|fine|suspicious|odd|broken|unused|dead)|likely(?! to)(?= \w+s\b)",
+)
 OPINION = _any_of(
     r"^(?:personally|honestly|frankly|ideally)|really (?:should|ought to)|^i would(?: not|n't)",
+    r"^(?:we|someone) should(?! never| always| not| only)|^i (?:really )?(?:love|hate|wish|find)",
+    r"would (?:\w+ )?(?:make (?:more )?sense|benefit from|work better)|needlessly",
     r"painfully|horribly|ridiculously|annoyingly|feels? (?:like|too|wrong|off|clunky|hacky)",
     r"would(?: \w+)? be (?:an? |much |far )?(?:better|nicer?|cleaner|simpler|easier|wise)",
     r"(?:is|are) (?:\w+ )?(?:hard|harder|unpleasant) to (?:read|follow|understand)",
@@ -77,14 +88,21 @@ PROGRESS = _any_of(
     r"^(?:step )?\d+(?:/| of )\d+ (?:is )?done",
     r"(?:is|are) still (?:running|building|in progress|failing)(?= ?[.,]|$)",
     r"(?:is|are) (?:running|building|passing|failing|down|red|stuck)(?: \S+){0,5} right now",
+    r"^(?:we're|we are) (?:about to|halfway)|^the next step is|^(?:hold on|hang on|stand by)",
+    r"^will (?:now |then )?(?:check|look|investigate|report|resume|continue|pick)(?! if| every)",
+    r"^(?:\S+ ){1,5}just (?:finished|started|failed|passed)",
+    r"(?:is|are) (?:currently|now) (?:running|building|deploying|in progress)(?= ?[.,]|$)",
     r"tests are (?:passing|failing|green|red)(?: \S+){0,3} (?:now|again)",
 )
 # These open a note only where no verb follows: "Running the suite needs Docker" is a fact.
 ACTIVITY = _any_of(
     r"^(?:currently|now|still|ok|okay),? \w+ing",
-    r"^(?:wait|look|work|digg|paus|start|read)ing (?:for|on|at|into|through|here|until)",
+    r"""^(?:wait|look|work|digg|paus|start|read|search|grepp|hold|continu)ing (?:for|on|at|into
+    |through|here|until)""",
     r"""^(?:check|runn|re-?runn|try|test|debugg|investigat|read|review|edit|rewrit|fix|refactor|tak
-    |updat|restart|rebuild|deploy|rebas|tail|install|retry|apply|switch)ing (?:the|an?|my|to)""",
+    |updat|restart|rebuild|deploy|rebas|tail|install|retry|apply|switch|search|grepp|bisect|inspect
+    |explor|reproduc|verify|revert|push|open|renam|add|writ|implement|profil)ing (?:the|an?
+    |my|to)""",
 )
 # A last clause that says nothing but that what came before is uncertain.
 AFTERTHOUGHT = re.compile(

@@ -44,7 +44,7 @@ def safe_parts(claim: str) -> tuple[str, ...]:
         indents = {end - start for start, end in starts}
         if len(indents) > 1 or not _is_plain_list(heading, statements):
             return ()
-    if _are_tied(statements):
+    if _are_tied(statements, share_subject=bool(heading)):
         return ()
     parts = tuple(one_line(f"{heading} {statement}") for statement in statements)
     return () if len(set(parts)) < len(parts) or split_problem(claim, parts) else parts
@@ -73,7 +73,7 @@ def _is_plain_list(heading: str, items: list[str]) -> bool:
     return all("\n" not in item and len(grammar.words(item)) >= _LEAST_ITEM_WORDS for item in items)
 
 
-def _are_tied(statements: list[str]) -> bool:
+def _are_tied(statements: list[str], share_subject: bool) -> bool:
     earlier: list[str] = []
     topics: set[str] = set()
     is_about_code = False
@@ -87,6 +87,9 @@ def _are_tied(statements: list[str]) -> bool:
             return True
         # With no name or number of its own, more on the same topic only explains what came before.
         if not _SPECIFIC.search(statement[1:]) and topics & content_words(statement):
+            return True
+        # "Uses a shared pool" and "Called from the worker" borrow their subject.
+        if not share_subject and not _AFTER_VERBS.isdisjoint(grammar.words(statement)[1:2]):
             return True
         if _governs(before) or leans(statement) or _points_back(grammar.words(statement), earlier):
             return True
@@ -109,8 +112,7 @@ def _points_back(words: list[str], earlier: list[str]) -> bool:
         return True
     if any(word.partition("'")[0] in _POINTERS for word in words):
         return True
-    # "Uses a shared pool" and "Called from the worker" borrow their subject.
-    if words[0] in ("i.e", "e.g") or not _AFTER_VERBS.isdisjoint(words[1:2]):
+    if words[0] in ("i.e", "e.g"):
         return True
     # "Guests may cancel. Members may not." leaves out its verb.
     if words[-1] in grammar.AUXILIARIES | {"not"}:

@@ -49,6 +49,12 @@ def refusal(sentence: str) -> Refusal | None:
     found = []
     if cue := cues.GUESS.search(text):
         found.append(Refusal("belief", _quoting(cue, _GUESS), cue.start() < main_end))
+    if cue := cues.DIAGNOSIS.search(text):
+        # "A timeout may be caused by..." is a general truth, where "the timeout" is one event.
+        is_general = text.startswith(("a ", "an ")) or grammar.names_code(sentence)
+        is_conditional = not grammar.CONDITIONS.isdisjoint(text.split())
+        is_sure = not (is_general or is_conditional) and cue.start() < main_end
+        found.append(Refusal("belief", _quoting(cue, _GUESS), is_sure))
     if cue := cues.OPINION.search(text):
         found.append(Refusal("belief", _quoting(cue, _OPINION), is_bare and cue.start() < main_end))
     if cue := cues.PROGRESS.search(text) or _activity(text):
