@@ -29,12 +29,14 @@ from wikifact_gateway import (
 from wikifact_gateway.endpoints import ENDPOINTS
 from wikifact_gateway.guards import BodyLimit, KnownHostsOnly
 from wikifact_gateway.mcp_server import create_server
+from wikifact_gateway.routes import questions
 
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
 ]
 _ROUTES = (
     routes,
+    questions,
     gap_routes,
     draft_routes,
     oversight_routes,

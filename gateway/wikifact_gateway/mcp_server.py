@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
+from anyio.to_thread import run_sync
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from pydantic import BaseModel
@@ -24,8 +25,15 @@ log = logging.getLogger(__name__)
 _KEPT_KEYWORDS = {"type", "description", "enum", "required", "additionalProperties"}
 
 
-def create_server(toolset: Toolset[B], backend_of: Callable[[Any], B]) -> Server[Any]:
-    """`backend_of` is given each call's HTTP request, or None over stdio."""
+def create_server(
+    toolset: Toolset[B],
+    backend_of: Callable[[Any], B],
+    prepare: Callable[[str, dict[str, Any]], dict[str, Any]] | None = None,
+) -> Server[Any]:
+    """`backend_of` is given each call's HTTP request, or None over stdio.
+
+    `prepare` may add to a tool's arguments before they are validated.
+    """
     tools = {tool.run.__name__: tool for tool in toolset.tools}
     listed = types.ListToolsResult(tools=[_definition(*named) for named in tools.items()])
 
@@ -40,6 +48,8 @@ def create_server(toolset: Toolset[B], backend_of: Callable[[Any], B]) -> Server
                 raise InvalidInput(f"there is no such tool; use one of {', '.join(tools)}")
             tool = tools[params.name]
             given = {k: value for k, value in (params.arguments or {}).items() if value is not None}
+            if prepare:
+                given = await run_sync(prepare, params.name, given)
             arguments = build(tool.arguments, given)
             return _result(await tool.run(backend_of(context.request), arguments))
         except WikiFactError as error:

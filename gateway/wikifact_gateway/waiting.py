@@ -5,27 +5,21 @@ from typing import Protocol
 import anyio
 from anyio.to_thread import run_sync
 
-from wikifact.domain.documents import Document
-from wikifact.domain.inputs import Search, Submission
-from wikifact.domain.views import FactDetail, RequestView, SearchResult
+from wikifact.domain.views import RequestView
 from wikifact.errors import Unavailable
 
 _FIRST_POLL_SECONDS = 0.02
 _SLOWEST_POLL_SECONDS = 0.25
 
 
-class Backend(Protocol):
-    """The use cases themselves in the gateway; a client of the gateway over stdio."""
-
-    def search(self, wiki: str, asked: Search) -> SearchResult: ...
-    def fact(self, wiki: str, fact_id: str) -> FactDetail: ...
-    def submit(self, wiki: str, submission: Submission) -> RequestView: ...
-    def ingest(self, wiki: str, document: Document) -> RequestView: ...
+class Requests(Protocol):
     def request(self, wiki: str, request_id: str) -> RequestView: ...
     def finished(self, wiki: str, request_id: str) -> bool: ...
 
 
-async def settled(backend: Backend, wiki: str, request: RequestView, seconds: float) -> RequestView:
+async def settled(
+    backend: Requests, wiki: str, request: RequestView, seconds: float
+) -> RequestView:
     """The request once it has finished, or as it stands when the time is up."""
     if request.finished or not seconds:
         return request

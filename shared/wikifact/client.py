@@ -12,8 +12,9 @@ from wikifact import errors
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import parse_id, wiki_name
-from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
-from wikifact.domain.verification import Findings, Quote, QuotePage
+from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.questions import Answers, QuestionList, QuestionListing
+from wikifact.domain.verification import Findings, Quote, QuoteListing, QuotePage
 from wikifact.domain.views import (
     FactDetail,
     FactPage,
@@ -105,8 +106,14 @@ class Client:
     def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "ingest"), document, wait)
 
-    def quotes(self, wiki: str) -> Iterator[Quote]:
-        asked = Page(limit=limits.PAGE_FACTS)
+    def questions(self, wiki: str, listing: QuestionListing | None = None) -> QuestionList:
+        return self.call(QuestionList, "GET", wiki_path(wiki, "questions"), query=listing)
+
+    def answer(self, wiki: str, answers: Answers, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "answers"), answers, wait)
+
+    def quotes(self, wiki: str, listing: QuoteListing | None = None) -> Iterator[Quote]:
+        asked = (listing or QuoteListing()).model_copy(update={"limit": limits.PAGE_FACTS})
         while True:
             page = self.call(QuotePage, "GET", wiki_path(wiki, "quotes"), query=asked)
             yield from page.quotes

@@ -7,12 +7,24 @@ Every item starts with its id in brackets and indents what belongs to it. That m
 import re
 from collections import Counter
 
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.questions import Question, QuestionKind
 from wikifact.domain.text import one_line
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
 
 _SOURCE_CHARS = 48
 _QUOTE_CHARS = 300
 _LISTED = 10
+_BLOCK_LINES, _BLOCK_CHARS, _QUESTION_CHARS = 120, 6_000, 12_000
+_QUEUE_CHARS = 30_000
+# A doubt that starts with one of these needs no "doubted" before it.
+_SELF_NAMED = ("unverified", "disputed", "source changed")
+_MEANINGS: dict[QuestionKind, str] = {
+    "support": "yes | no (it shows otherwise) | unclear",
+    "relation": "replaces (the fact is no longer true) | both (both are true) | same"
+    " | refines (the claim says all that the fact does, and more)",
+    "changed": "holds | false | reword (give the true wording as text)",
+}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -33,8 +45,14 @@ def page_line(page: PagePointer) -> str:
     return inert(f"page [[{page.slug}]] {_cut(page.title)}{summary}")
 
 
+def status_words(fact: FactView) -> str:
+    if fact.reason and fact.status == "doubted" and fact.reason.startswith(_SELF_NAMED):
+        return fact.reason
+    return f"{fact.status}: {fact.reason}" if fact.reason else fact.status
+
+
 def fact_line(fact: FactView) -> str:
-    status = f"{fact.status}: {fact.reason}" if fact.reason else fact.status
+    status = status_words(fact)
     source = fact.source if len(fact.source) <= _SOURCE_CHARS else _elide(fact.source)
     return inert(
         f"[{fact.id}] {fact.text}"
@@ -68,15 +86,77 @@ def request(view: RequestView) -> str:
         counts = Counter(part.outcome or part.status for part in parts)
         lines.append("parts: " + ", ".join(f"{count} {what}" for what, count in counts.items()))
         parts = [p for p in parts if p.finished and p.outcome not in ("created", "confirmed")]
+    if view.kind == "answers":
+        parts = [part for part in view.parts if part.outcome in (None, "rejected", "doubted")]
     lines += [f'"{_cut(part.claim or "")}" {_verdict(part)}' for part in parts[:_LISTED]]
-    return "\n  ".join(map(inert, lines))
+    replaced = [change for change in view.changes if change.before]
+    lines += [
+        f'{change.fact_id} said "{_cut(change.before or "")}"'
+        + (f', and now says "{_cut(change.after)}"' if change.after else ", and is retired")
+        for change in replaced[:_LISTED]
+    ]
+    if len(replaced) > _LISTED:
+        lines.append(f"and {len(replaced) - _LISTED} more facts changed")
+    own = [asked for asked in view.questions if not asked.for_others]
+    if len(own) < len(view.questions):
+        lines.append(
+            "Another reader will decide, since the fact's quote stands and yours does not."
+        )
+    if own:
+        lines.append("You have just read this code, so answer with review:")
+    return "\n".join(["\n  ".join(map(inert, lines)), *map(question, own)])
+
+
+def queue(questions: list[Question], waiting: int) -> str:
+    """As many whole questions as an agent program passes on uncut."""
+    shown: list[str] = []
+    for text in map(question, questions):
+        if shown and sum(map(len, shown)) + len(text) > _QUEUE_CHARS:
+            break
+        shown.append(text)
+    if not waiting:
+        return "No questions are open."
+    return "\n".join([*shown, f"Open questions: {waiting}, of which {len(shown)} shown."])
+
+
+def question(asked: Question) -> str:
+    lines: list[str] = []
+    if asked.fact:
+        lines += [inert(f"fact {asked.fact_ids[0]}: {asked.fact}")]
+        lines += _quotes(asked.fact_evidence) + _block(asked.diff or "")
+    name = "fact" if asked.kind == "changed" else "claim"
+    lines += [inert(f"{name} {asked.fact_ids[-1]}: {asked.claim}")]
+    lines += _block(asked.diff or "") if asked.kind == "changed" else []
+    lines += [f"  premise: {inert(_cut(text))}" for text in asked.premises[:_LISTED]]
+    lines += _quotes(asked.evidence)
+    head = f"[{asked.id}] {asked.kind}: {asked.why}"
+    return "\n  ".join([head, *lines, f"choices: {_MEANINGS[asked.kind]}"])
+
+
+def _quotes(evidence: list[Evidence]) -> list[str]:
+    lines = []
+    for piece in evidence:
+        unchecked = piece.kind == "file" and not piece.checked
+        notes = [piece.symbol and f"in {piece.symbol}", "(unchecked)" if unchecked else None]
+        lines.append("  " + inert(" ".join([piece.kind, _cut(piece.ref), *filter(None, notes)])))
+        room = _QUESTION_CHARS // (2 * len(evidence))
+        lines += _block(f"{piece.context}\n…" if piece.context else "") + _block(piece.text, room)
+    return lines
+
+
+def _block(text: str, room: int = _BLOCK_CHARS) -> list[str]:
+    """Code keeps its indentation behind a margin, so that no line of it can pass for ours."""
+    kept = text[: min(room, _BLOCK_CHARS)].splitlines()[:_BLOCK_LINES]
+    lines = ["  | " + _CONTROL.sub("\ufffd", line.expandtabs(4)).rstrip() for line in kept]
+    cut = len(text) > min(room, _BLOCK_CHARS) or len(text.splitlines()) > _BLOCK_LINES
+    return [*lines, "  (cut here; read the rest in its source)"] if cut else lines
 
 
 def _verdict(view: RequestView) -> str:
     if view.outcome is None or view.status == "failed" or (view.parts and not view.finished):
         return f"{view.status}: {view.reason}" if view.reason else view.status
     facts = f" {_some(view.fact_ids)}" if view.fact_ids and not view.parts else ""
-    if view.kind in ("cleanup", "rejudge"):
+    if view.kind in ("cleanup", "rejudge", "answers"):
         return f"{view.status}{facts}: {view.reason}"
     return f"{view.outcome}{facts}: {view.reason}"
 

@@ -3,8 +3,7 @@
 import pytest
 
 from rig import quote, said
-from wikifact.domain.inputs import Page
-from wikifact.domain.verification import Findings
+from wikifact.domain.verification import Findings, QuoteListing
 
 CLAIM = "The timeout is 30 s."
 
@@ -40,7 +39,7 @@ def test_a_moved_quote_is_re_anchored(rig, ids):
 def test_a_vanished_quote_doubts_the_fact_and_its_dependent_until_it_returns(rig, ids):
     report(rig, ids[0], "vanished")
     assert rig.statuses(ids) == ["doubted", "doubted", "active"]
-    assert [q.vanished for q in rig.app.quotes(rig.wiki, Page()).quotes] == [True, False]
+    assert [q.vanished for q in rig.app.quotes(rig.wiki, QuoteListing()).quotes] == [True, False]
     report(rig, ids[0], "present")
     assert rig.statuses(ids) == ["active"] * 3
 
@@ -59,7 +58,7 @@ def test_changed_lines_go_to_the_judge_once(rig, ids):
 
     report(rig, ids[0], "changed", **changed | {"lines": "TIMEOUT_SECONDS: int = 30"})
     assert rig.statuses(ids) == ["active"] * 3
-    assert rig.app.quotes(rig.wiki, Page()).quotes[0].text == "TIMEOUT_SECONDS: int = 30"
+    assert rig.app.quotes(rig.wiki, QuoteListing()).quotes[0].text == "TIMEOUT_SECONDS: int = 30"
 
 
 def test_the_true_value_corrects_a_fact_that_verify_doubted(rig):
@@ -101,7 +100,7 @@ def test_a_finding_on_a_replaced_quote_or_another_wikis_is_ignored(rig, ids):
 
 
 def test_quotes_are_paged_past_facts_that_have_none(rig, ids):
-    pages = [rig.app.quotes(rig.wiki, Page(limit=1))]
+    pages = [rig.app.quotes(rig.wiki, QuoteListing(limit=1))]
     while pages[-1].next:
-        pages.append(rig.app.quotes(rig.wiki, Page(limit=1, cursor=pages[-1].next)))
+        pages.append(rig.app.quotes(rig.wiki, QuoteListing(limit=1, cursor=pages[-1].next)))
     assert [q.fact_id for page in pages for q in page.quotes] == [ids[0], ids[2]]

@@ -3,7 +3,7 @@
 import pytest
 
 from rig import quote
-from wikifact.domain.inputs import Page
+from wikifact.domain.verification import QuoteListing
 
 GUIDE = """# Heron
 
@@ -124,7 +124,7 @@ def test_verify_cannot_restore_a_decision_that_was_superseded(rig):
     rig.ingest(decision.format("accepted"), "docs/adr/0001-queue.md")
     rig.ingest(decision.format("superseded by ADR-0002"), "docs/adr/0001-queue.md")
     assert about(rig, "RabbitMQ", "doubted")
-    assert rig.app.quotes(rig.wiki, Page()).quotes == []
+    assert rig.app.quotes(rig.wiki, QuoteListing()).quotes == []
 
 
 def test_rejected_options_superseded_decisions_and_examples_become_no_facts(rig):

@@ -6,8 +6,8 @@ import pytest
 
 from rig import Rig, quote
 from wikifact import service
-from wikifact.domain.inputs import Keep, Page
-from wikifact.domain.verification import Findings
+from wikifact.domain.inputs import Keep
+from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.store import facts, wikis
 from wikifact_worker.judges import questions as q
 
@@ -57,7 +57,7 @@ def some_request(rig, dice, ids):
             findings = [
                 {"fact_id": held.fact_id, "position": held.position, "found": found}
                 | ({"ref": held.ref, "lines": claim} if found == "changed" else {})
-                for held in rig.app.quotes(rig.wiki, Page()).quotes
+                for held in rig.app.quotes(rig.wiki, QuoteListing()).quotes
                 if (found := dice.choice(["present"] * 3 + ["vanished", "changed", "unanchored"]))
             ]
             return rig.app.verify(rig.wiki, Findings(findings=findings))

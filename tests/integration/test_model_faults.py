@@ -8,10 +8,10 @@ import pytest
 
 from model_server import Fail, ModelServer, Say, cautious
 from rig import quote, said
+from wikifact.domain.precedence import MAX_RETIRED
 from wikifact.heartbeat import Heartbeat
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.pipeline.standing import MAX_RETIRED
 from wikifact_worker.sweep import Sweep
 
 LINES = [

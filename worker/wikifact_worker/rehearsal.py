@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from wikifact.domain.claim import Claim
 from wikifact.domain.requests import Request, Verdict
 from wikifact.embedding import Embedder, Embedding
 from wikifact.search import hybrid
@@ -27,7 +28,6 @@ from wikifact_worker.judges.questions import (
     Relate,
 )
 from wikifact_worker.pipeline.case import Case
-from wikifact_worker.pipeline.claim import Claim
 from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.run import weigh
 from wikifact_worker.pipeline.scope_match import CANDIDATES

@@ -40,6 +40,7 @@ class Document(Input):
     complete: bool = Field(True, description="The whole text: what it no longer says is doubted")
     branch: Label | None = None
     commit: Label | None = None
+    checked: bool = Field(False, description="The text is its file's, on the default branch")
     batch: Label | None = Field(
         None, description="Shared by documents ingested together, which never retire each other"
     )

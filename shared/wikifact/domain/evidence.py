@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from wikifact.domain.text import ContextText, Label, Moment, QuoteText, RefText, one_line
 
@@ -26,6 +26,16 @@ class Evidence(BaseModel):
     checked: bool = Field(False, description="The quote was found in its file")
     symbol: Label | None = Field(None, description="The enclosing key or definition, dotted")
     context: ContextText | None = Field(None, description="The enclosing headers, outermost first")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _was_read(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("kind") == "file" and given.get("text") is None:
+            raise ValueError(
+                "has no text, and the gateway reads no files; quote the lines in text, or send"
+                " it through `wikifact submit` or `wikifact mcp`, which read them for you"
+            )
+        return given
 
     @field_validator("kind", mode="before")
     @classmethod

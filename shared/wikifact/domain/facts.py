@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.text import Moment
+from wikifact.domain.text import Moment, now
 
 Status = Literal["active", "doubted", "retired"]
 Doubt = Literal["unverified", "disputed", "premise", "source"]
@@ -17,6 +17,8 @@ Cause = Literal["created", "imported", "refined", "corrected", "restored"]
 ReferenceState = Literal["current", "vanished", "withdrawn", "replaced", "retracted", "against"]
 
 LOST = ("vanished", "withdrawn")
+_CONVERSATIONS_KEPT = 20
+_OF_ITS_TIME = ("observed_at", "branch", "commit")
 
 
 class Version(BaseModel, frozen=True):
@@ -39,6 +41,16 @@ class Reference(Evidence):
     anchored: bool = True
     # The lines that stand in a vanished quote's place.
     now_reads: str | None = None
+    now_at: str | None = None
+
+    def as_evidence(self) -> Evidence:
+        return Evidence.model_construct(**self.model_dump(include=set(Evidence.model_fields)))
+
+    def as_it_reads_now(self) -> Evidence | None:
+        if not self.now_reads:
+            return None
+        now = {"ref": self.now_at or self.source, "text": self.now_reads, "checked": True}
+        return self.as_evidence().model_copy(update=now | dict.fromkeys(_OF_ITS_TIME))
 
 
 @dataclass
@@ -52,7 +64,7 @@ class Fact:
     support: float = 0
     confidence: float = 0
     doubts: dict[Doubt, str] = field(default_factory=dict)
-    # Mutual. A rival stays listed after fresh support clears this side's doubt.
+    # Mutual: the facts with which a relation question is open.
     rivals: set[str] = field(default_factory=set)
     retirement: str | None = None
     replaced_by: str | None = None
@@ -62,6 +74,10 @@ class Fact:
     recheck: int | None = None
     # Judged without vectors, so it may have missed a paraphrase.
     rematch: bool = False
+    # Those that sent its present wording, and so may not approve it.
+    conversations: list[str] = field(default_factory=list)
+    # A change that is asked about while the fact stays active, as a diff.
+    open_change: str | None = None
 
     @property
     def text(self) -> str:
@@ -83,7 +99,28 @@ class Fact:
 
     @property
     def reason(self) -> str | None:
-        return self.retirement or "; ".join(self.doubts.values()) or None
+        if self.retirement:
+            return self.retirement
+        # An invented quote has not changed.
+        label = "source changed" if self.lost else "unverified"
+        marks = [
+            f"{label}: {why}" if doubt == "source" else why
+            for doubt, why in sorted(self.doubts.items(), key=lambda mark: mark[0] != "source")
+        ]
+        if self.rivals and "disputed" not in self.doubts:
+            marks.append(f"question open with {', '.join(sorted(self.rivals)[:3])}")
+        if self.open_change:
+            marks.append("question open on a changed premise")
+        return "; ".join(marks) or None
+
+    @property
+    def stands(self) -> bool:
+        """The last look found a quote of it on the default branch."""
+        return "source" not in self.doubts and any(ref.checked for ref in self.references)
+
+    @property
+    def lost(self) -> list[Reference]:
+        return [reference for reference in self.evidence if reference.state in LOST]
 
     @property
     def references(self) -> list[Reference]:
@@ -104,44 +141,73 @@ class Fact:
             return best.ref if best.anchored else f"{best.ref} (quote not found)"
         return "derived" if self.premises else "imported"
 
+    def add_version(self, text: str, cause: Cause, request_id: str, **more: str | None) -> None:
+        made = {"text": text, "cause": cause, "request_id": request_id, "created_at": now()}
+        self.versions.append(Version.model_validate(made | more | {"version": self.version + 1}))
+        self.conversations, self.open_change = [], None
+
+    def claimed_by(self, conversation: str | None) -> None:
+        if conversation and conversation not in self.conversations:
+            self.conversations = [*self.conversations[: _CONVERSATIONS_KEPT - 1], conversation]
+
     def cite(self, new: Reference) -> None:
         """Add evidence. The same quote from the same source is only brought up to date."""
         for position, held in enumerate(self.evidence):
             state = "current" if held.state in LOST else held.state
             if (state, held.source, held.quote) == (new.state, new.source, new.quote):
                 newest = new if new.observed_at >= held.observed_at else held
-                kept = {"version": held.version, "anchored": held.anchored, "state": state}
-                best = {"support": max(held.support, new.support), "now_reads": None}
-                self.evidence[position] = newest.model_copy(update=kept | best)
+                checked = new.checked or (held.checked and held.state not in LOST)
+                kept = {"version": held.version, "state": state, "now_reads": None, "now_at": None}
+                best = {"support": max(held.support, new.support), "checked": checked}
+                found = {"anchored": held.anchored or checked, "symbol": new.symbol or held.symbol}
+                self.evidence[position] = newest.model_copy(update=kept | best | found)
                 return
         self.evidence.append(new)
 
-    def find_quote(self, position: int, **changed: str | None) -> None:
-        found = {**changed, "state": "current", "anchored": True, "now_reads": None}
-        self.evidence[position] = self.evidence[position].model_copy(update=found)
-        self.doubts.pop("source", None)
+    def amend_quote(self, position: int, **changed: object) -> None:
+        self.evidence[position] = self.evidence[position].model_copy(update=changed)
 
-    def lose_quote(
+    def find_quote(self, position: int, **changed: object) -> None:
+        found = {"state": "current", "anchored": True, "now_reads": None, "now_at": None}
+        self.amend_quote(position, **found, **changed)
+
+    def spend_evidence(
         self,
-        position: int,
-        state: Literal["vanished", "withdrawn"],
-        why: str,
-        now_reads: str | None = None,
+        state: Literal["replaced", "retracted"],
+        of: tuple[str, ...] = ("current", *LOST),
     ) -> None:
-        lost = {"state": state, "now_reads": now_reads}
-        self.evidence[position] = self.evidence[position].model_copy(update=lost)
-        # A quote that was never in its file cannot stand in for one that was.
-        if not any(reference.anchored for reference in self.references):
-            self.doubts.setdefault("source", why)
-
-    def spend_evidence(self, state: Literal["replaced", "retracted"]) -> None:
+        """A spent quote is checked again only if a later look finds it."""
+        spent = {"state": state, "checked": False}
         self.evidence = [
-            ref.model_copy(update={"state": state}) if ref.state in ("current", *LOST) else ref
-            for ref in self.evidence
+            ref.model_copy(update=spent) if ref.state in of else ref for ref in self.evidence
         ]
+
+    def bring_back_evidence(self, text: str) -> None:
+        """What showed this wording counts again, and what showed only another is spent."""
+        showing: set[int] = set()
+        for version in reversed(self.versions):
+            # A refinement keeps the evidence of the version before it.
+            refined = version.version + 1 in showing and (
+                self.versions[version.version].cause == "refined"
+            )
+            if version.text == text or refined:
+                showing.add(version.version)
+        live = ("current", *LOST)
+        held = {
+            (ref.source, ref.quote)
+            for ref in self.evidence
+            if ref.version in showing and ref.state in live
+        }
+        for position, ref in reversed(list(enumerate(self.evidence))):
+            if ref.version not in showing:
+                if ref.state in live:
+                    self.amend_quote(position, state="replaced", checked=False)
+            elif ref.state in ("replaced", "retracted") and (ref.source, ref.quote) not in held:
+                self.amend_quote(position, state="current", now_reads=None, now_at=None)
+                held.add((ref.source, ref.quote))
 
     def retire(self, reason: str, replaced_by: str | None = None) -> None:
         self.retirement = reason
         self.replaced_by = replaced_by
         self.doubts = {}
-        self.recheck = None
+        self.recheck = self.open_change = None

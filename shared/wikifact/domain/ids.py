@@ -10,7 +10,7 @@ from pydantic import AfterValidator, TypeAdapter
 from wikifact.domain.validation import parse
 
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-ID_PATTERN = r"[fr]_[0-9a-z]{12}"
+ID_PATTERN = r"[frq]_[0-9a-z]{12}"
 
 
 def new_id(prefix: str) -> str:

@@ -41,10 +41,13 @@ def _end_of_day(value: object) -> object:
     return value
 
 
-_LIST = BeforeValidator(_as_list)
-_OPTIONAL = BeforeValidator(_blank_is_absent)
+LIST = BeforeValidator(_as_list)
+OPTIONAL = BeforeValidator(_blank_is_absent)
 AsOf = Annotated[Moment | None, BeforeValidator(_end_of_day)]
-EvidenceList = Annotated[list[Evidence], Field(max_length=limits.EVIDENCE_ITEMS), _LIST]
+Conversation = Annotated[
+    Label | None, OPTIONAL, Field(description="Set by hooks; no agent approves its own claim")
+]
+EvidenceList = Annotated[list[Evidence], Field(max_length=limits.EVIDENCE_ITEMS), LIST]
 
 
 def _check_evidence(evidence: list[Evidence]) -> None:
@@ -72,20 +75,22 @@ class Input(BaseModel):
 class Submission(Input):
     claim: ClaimText = Field(description="One lasting fact that names its subject")
     evidence: EvidenceList = []
-    query: Annotated[QueryText | None, _OPTIONAL] = Field(
+    query: Annotated[QueryText | None, OPTIONAL] = Field(
         None, description="The search that should have found it"
     )
-    corrects: Annotated[Id | None, _OPTIONAL] = Field(None, description="Id of the wrong fact")
-    retracts: Annotated[Id | None, _OPTIONAL] = Field(
+    corrects: Annotated[Id | None, OPTIONAL] = Field(None, description="Id of the wrong fact")
+    retracts: Annotated[Id | None, OPTIONAL] = Field(
         None, description="Id of a fact to withdraw; the claim says why"
     )
-    rests_on: Annotated[list[Id], Field(max_length=limits.PREMISES), _LIST] = Field(
+    rests_on: Annotated[list[Id], Field(max_length=limits.PREMISES), LIST] = Field(
         [], description="Ids of the facts it follows from"
     )
-    key: Annotated[Label | None, _OPTIONAL] = Field(None, description="Makes a retry safe")
-    learned_from: Annotated[RefText | None, _OPTIONAL] = Field(
+    key: Annotated[Label | None, OPTIONAL] = Field(None, description="Makes a retry safe")
+    learned_from: Annotated[RefText | None, OPTIONAL] = Field(
         None, description="The task or conversation that taught it"
     )
+    whole: bool = Field(False, description="Never split the claim")
+    conversation: Conversation = None
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -99,7 +104,7 @@ class ImportedFact(Input):
     text: ClaimText
     key: Label | None = None
     evidence: EvidenceList = []
-    rests_on: Annotated[list[Label], Field(max_length=limits.PREMISES), _LIST] = Field(
+    rests_on: Annotated[list[Label], Field(max_length=limits.PREMISES), LIST] = Field(
         [], description="Keys of other facts in this import"
     )
 
@@ -140,13 +145,13 @@ class Search(Input):
 
 class Page(Input):
     limit: int = Field(100, ge=1, le=limits.PAGE_FACTS)
-    cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,18}$"), _OPTIONAL] = Field(
+    cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,18}$"), OPTIONAL] = Field(
         None, description="The previous page's next"
     )
 
 
 class Listing(Page):
-    status: Annotated[Status | Literal["all"] | None, _OPTIONAL] = None
+    status: Annotated[Status | Literal["all"] | None, OPTIONAL] = None
 
 
 class Keep(Input):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from wikifact.domain.ids import new_request_id
 
-# review and reread occur only as parts, of a rejudge and of a verify.
+# review, reread and answer occur only as parts: of a rejudge, a verify and answers.
 RequestKind = Literal[
     "claim",
     "import",
@@ -21,6 +21,8 @@ RequestKind = Literal[
     "revert",
     "pages",
     "purge",
+    "answers",
+    "answer",
 ]
 # These wait for all others.
 BACKGROUND: tuple[RequestKind, ...] = ("cleanup", "ingest", "rejudge", "verify")
@@ -61,3 +63,5 @@ class Verdict:
     reason: str
     fact_ids: list[str] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
+    # The facts nearest to a claim, for its sender to check against the source.
+    nearest: list[str] = field(default_factory=list)

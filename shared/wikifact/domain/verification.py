@@ -6,12 +6,12 @@ from pydantic import BaseModel, Field, model_validator
 
 from wikifact.domain import limits
 from wikifact.domain.ids import Id
-from wikifact.domain.inputs import Input
-from wikifact.domain.text import Label, QuoteText, RefText
+from wikifact.domain.inputs import Input, Page
+from wikifact.domain.text import ContextText, Label, QueryText, QuoteText, RefText
 
 
 class Quote(BaseModel):
-    """A file or document quote behind the current version of a live fact."""
+    """A file or document quote that a look at its file would tell the wiki something about."""
 
     fact_id: str
     # Its place in the fact's evidence, which never changes.
@@ -25,6 +25,18 @@ class Quote(BaseModel):
     # What the last check found.
     vanished: bool
     anchored: bool
+    checked: bool = False
+    symbol: str | None = None
+    # Not behind a live wording. It tells whether an unchecked quote was right to displace one.
+    past: bool = False
+
+
+class QuoteListing(Page):
+    """With `path`, `fact` or `near`: one page, of the facts that any of them picks."""
+
+    path: list[RefText] = Field([], max_length=limits.PATHS, description="Facts that cite this")
+    fact: list[Id] = Field([], max_length=limits.PATHS)
+    near: QueryText | None = Field(None, description="The facts nearest to this text")
 
 
 class QuotePage(BaseModel):
@@ -41,6 +53,9 @@ class Finding(Input):
     found: Literal["present", "changed", "vanished", "unanchored"]
     ref: RefText | None = None
     lines: QuoteText | None = None
+    # Of the place where the quote, or the lines that replaced it, stand now.
+    symbol: Label | None = None
+    context: ContextText | None = None
 
     @model_validator(mode="after")
     def _shows_the_change(self) -> Self:
@@ -53,3 +68,4 @@ class Findings(Input):
     findings: list[Finding] = Field(max_length=limits.FINDINGS)
     repo: Label | None = None
     commit: Label | None = None
+    urgent: bool = Field(False, description="Apply it before any claim that is sent after it")

@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from wikifact.domain.facts import Reference, Status, Version
+from wikifact.domain.questions import Question
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.trace import ModelCall, TraceEntry
 
@@ -57,6 +58,14 @@ class FactPage(BaseModel):
     next: str | None = None
 
 
+class WordingChange(BaseModel):
+    """None stands for no live wording: the fact did not exist, or is retired."""
+
+    fact_id: str
+    before: str | None
+    after: str | None
+
+
 class RequestView(BaseModel):
     id: str
     kind: RequestKind
@@ -72,6 +81,10 @@ class RequestView(BaseModel):
     trace: list[TraceEntry]
     model_calls: list[ModelCall]
     cost_usd: float
+    changes: list[WordingChange] = []
+    # Open relation questions about a submitted claim.
+    questions: list[Question] = []
+    nearest: list[str] = []
 
     @property
     def finished(self) -> bool:

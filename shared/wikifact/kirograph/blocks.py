@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from wikifact.domain.inputs import _OPTIONAL, Input
+from wikifact.domain.inputs import OPTIONAL, Input
 from wikifact.domain.text import Label, Moment, QuoteText
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
@@ -38,7 +38,7 @@ def _date(value: object) -> datetime | None:
         raise ValueError("must be a date such as 2025-06-15, or be left out") from None
 
 
-Text = Annotated[Label | None, _OPTIONAL]
+Text = Annotated[Label | None, OPTIONAL]
 Date = Annotated[Moment | None, BeforeValidator(_date)]
 
 

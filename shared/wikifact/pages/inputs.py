@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from wikifact.domain import limits
 from wikifact.domain.ids import Id
-from wikifact.domain.inputs import _LIST, _OPTIONAL, Input
+from wikifact.domain.inputs import LIST, OPTIONAL, Input
 from wikifact.domain.text import ClaimText, Label, Moment, QueryText, QuoteText, RefText, storable
 from wikifact.pages.names import Slug
 
@@ -44,9 +44,9 @@ def _bare_name(value: object) -> object:
 
 PageText = Annotated[str, Field(max_length=PAGE_CHARS), AfterValidator(storable)]
 PageName = Annotated[RefText, BeforeValidator(_bare_name)]
-Sha = Annotated[Annotated[str, AfterValidator(_sha)] | None, _OPTIONAL]
-Title = Annotated[Annotated[Label, AfterValidator(_conventional)] | None, _OPTIONAL]
-Name = Annotated[RefText | None, _OPTIONAL]
+Sha = Annotated[Annotated[str, AfterValidator(_sha)] | None, OPTIONAL]
+Title = Annotated[Annotated[Label, AfterValidator(_conventional)] | None, OPTIONAL]
+Name = Annotated[RefText | None, OPTIONAL]
 Kept = Literal["existing", "incoming", "both"]
 
 
@@ -59,7 +59,7 @@ class Change(Input):
     slug: Slug
     sha: Sha = Field(None, description="From read_page; needed to overwrite or delete a page")
     content: PageText | None = Field(None, description="The whole page")
-    edits: Annotated[list[Replacement], Field(max_length=REPLACEMENTS), _LIST] = Field([])
+    edits: Annotated[list[Replacement], Field(max_length=REPLACEMENTS), LIST] = Field([])
     delete: bool = False
 
     def ways(self) -> list[bool]:
@@ -75,7 +75,7 @@ class Change(Input):
 class Proposal(Input):
     summary: ClaimText = Field(description="What changes, and why")
     title: Title = Field(None, description="Conventional Commits, such as `docs: explain retries`")
-    changes: Annotated[list[Change], Field(min_length=1, max_length=PROPOSAL_CHANGES), _LIST]
+    changes: Annotated[list[Change], Field(min_length=1, max_length=PROPOSAL_CHANGES), LIST]
     dry_run: bool = Field(False, description="Validate and show the diff; change nothing")
 
 
@@ -92,8 +92,8 @@ class NewConflict(Input):
     existing: QuoteText
     incoming: QuoteText
     source: Name = None
-    existing_date: Annotated[Moment | None, _OPTIONAL] = None
-    incoming_date: Annotated[Moment | None, _OPTIONAL] = None
+    existing_date: Annotated[Moment | None, OPTIONAL] = None
+    incoming_date: Annotated[Moment | None, OPTIONAL] = None
 
 
 class Step(Change):
@@ -152,7 +152,7 @@ class PageListing(Input):
     collection: Name = None
     notes: bool = Field(False, description="Include working notes")
     limit: int = Field(100, ge=1, le=LISTED_PAGES)
-    cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,9}$"), _OPTIONAL] = Field(
+    cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,9}$"), OPTIONAL] = Field(
         None, description="The last reply's next"
     )
 

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from wikifact.domain.facts import Fact
 from wikifact.search.keywords import index_terms
-from wikifact.store import facts
+from wikifact.store import facts, questions
 from wikifact.store.database import Connection, statements
 from wikifact.store.wikis import Wiki
 
@@ -19,6 +19,7 @@ _ROWS_A_STATEMENT = 1_000
 _COLUMNS = (
     *("id", "version", "text", "status", "reason", "source", "support", "confidence", "doubts"),
     *("rivals", "replaced_by", "merged", "checked_at", "recheck", "rematch"),
+    *("conversations", "open_change"),
 )
 Row = dict[str, Any]
 
@@ -107,6 +108,8 @@ class ChangeSet:
         self._insert("distinct_pairs", request_id, self._distinct)
         for write in self._other_writes:
             write()
+        if asked := [new.id for old, new in pairs if _may_be_asked(old) or _may_be_asked(new)]:
+            questions.bring_up_to_date(self.db, self.wiki.id, asked)
 
     def _insert(self, statement: str, request_id: str, rows: Iterable[Row]) -> None:
         remaining = iter(rows)
@@ -131,7 +134,12 @@ def _copy(fact: Fact) -> Fact:
         doubts={**fact.doubts},
         rivals={*fact.rivals},
         aliases=[*fact.aliases],
+        conversations=[*fact.conversations],
     )
+
+
+def _may_be_asked(fact: Fact) -> bool:
+    return bool(fact.doubts or fact.rivals or fact.open_change)
 
 
 def _fact_row(fact: Fact) -> Row:

@@ -39,6 +39,8 @@ def _fact(row: DictRow) -> Fact:
         aliases=row["aliases"],
         recheck=row["recheck"],
         rematch=row["rematch"],
+        conversations=row["conversations"],
+        open_change=row["open_change"],
     )
 
 
@@ -86,6 +88,17 @@ def holding_spent(db: Connection, wiki_id: int, evidence: Collection[Evidence]) 
     """Facts in which one of these quotes was replaced or retracted."""
     values = {"wiki": wiki_id, "digests": [quote_digest(piece) for piece in evidence]}
     return [row["id"] for row in db.execute(_SQL["holding_spent"], values)]
+
+
+def edited_by(db: Connection, wiki_id: int, piece: Evidence, keys: Collection[str]) -> list[str]:
+    """Facts with a quote from this one's file that is lost, or that it may be an edit of."""
+    values = {"wiki": wiki_id, "ref": piece.ref, "text": piece.text, "keys": list(keys)}
+    return [row["id"] for row in db.execute(_SQL["edited_by"], values)]
+
+
+def replaced_by(db: Connection, fact_id: str) -> list[str]:
+    """Those that this fact showed wrong."""
+    return [row["id"] for row in db.execute(_SQL["replaced_by"], [fact_id])]
 
 
 def to_recheck(db: Connection, wiki_id: int, limit: int) -> list[str]:

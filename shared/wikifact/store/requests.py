@@ -1,6 +1,7 @@
 """Requests: the durable queue, and the record of each judgment."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,14 +10,15 @@ from pydantic_core import to_json
 
 from wikifact.domain.access import WORKER
 from wikifact.domain.ids import new_request_id
-from wikifact.domain.requests import BACKGROUND, Part, Request, RequestKind, Verdict
+from wikifact.domain.requests import BACKGROUND, Outcome, Part, Request, RequestKind, Verdict
 from wikifact.domain.trace import ModelCall, TraceEntry
-from wikifact.domain.views import RequestView
+from wikifact.domain.views import RequestView, WordingChange
 from wikifact.errors import Conflict
+from wikifact.store import questions
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("requests")
-_TRACE_SHOWN = 200
+_TRACE_SHOWN = _CHANGES_SHOWN = 200
 
 
 def file(
@@ -27,6 +29,7 @@ def file(
     key: str | None = None,
     fact_ids: Sequence[str] = (),
     actor: str = WORKER,
+    background: bool | None = None,
 ) -> str:
     """Queue a request and return its id, or that of the earlier one with the same key."""
     values = {
@@ -35,7 +38,7 @@ def file(
         "kind": kind,
         "payload": Jsonb(payload, to_json),
         "key": _digest(key),
-        "background": kind in BACKGROUND,
+        "background": kind in BACKGROUND if background is None else background,
         "actor": actor,
         "fact_ids": list(fact_ids),
     }
@@ -59,9 +62,14 @@ def file_in_parts(
     with db.transaction():
         db.execute(_SQL["only_inserting"])
         request_id = file(db, wiki_id, kind, {}, None, fact_ids, actor)
-        db.execute(_SQL["to_background"], [request_id])
+        to_background(db, request_id)
         _add_parts(db, request_id, parts)
     return request_id
+
+
+def to_background(db: Connection, request_id: str) -> None:
+    """It waits behind claims from now on, and so do the parts that it is given."""
+    db.execute(_SQL["to_background"], [request_id])
 
 
 def _add_parts(db: Connection, request_id: str, parts: Iterable[Part]) -> None:
@@ -96,7 +104,29 @@ def home(db: Connection, request_id: str) -> tuple[str, bool] | None:
 def view(db: Connection, request_id: str) -> RequestView:
     *parts, row = db.execute(_SQL["view"], {"id": request_id, "shown": _TRACE_SHOWN})
     row["cost_usd"] += sum(part["cost_usd"] for part in parts)
-    return RequestView(**row, parts=[RequestView(**part, parts=[]) for part in parts])
+    row["nearest"] = list(dict.fromkeys(id_ for one in (row, *parts) for id_ in one["nearest"]))
+    found = RequestView(**row, parts=[RequestView(**part, parts=[]) for part in parts])
+    if found.outcome or found.kind == "cleanup":
+        _add_changes(db, found)
+    if found.outcome and found.kind == "claim":
+        claimed = [fact_id for one in found.parts or [found] for fact_id in one.fact_ids[:1]]
+        found.questions = questions.raised_by(db, row["wiki_id"], claimed)
+    return found
+
+
+def _add_changes(db: Connection, request: RequestView) -> None:
+    """Each part gets its own, and the request the sum of them all."""
+    family = {one.id: one for one in (request, *request.parts)}
+    whole: dict[str, WordingChange] = {}
+    for row in db.execute(_SQL["changes"], {"ids": list(family), "shown": _CHANGES_SHOWN}):
+        change = WordingChange(**row)
+        family[row["request_id"]].changes.append(change)
+        whole.setdefault(change.fact_id, change.model_copy()).after = change.after
+    request.changes = [change for change in whole.values() if change.before != change.after]
+
+
+def outcomes_of_parts(db: Connection, parent_id: str) -> Counter[Outcome]:
+    return Counter(row["outcome"] for row in db.execute(_SQL["outcomes_of_parts"], [parent_id]))
 
 
 def next_open(db: Connection, wiki_id: int) -> Request | None:
@@ -112,6 +142,12 @@ def next_claims(db: Connection, wiki_id: int, limit: int) -> list[Request]:
 def payload(db: Connection, request_id: str) -> dict[str, Any]:
     [row] = db.execute(_SQL["payload"], [request_id])
     return dict(row["payload"])
+
+
+def named_by(db: Connection, request_id: str) -> str | None:
+    """The fact that a claim was sent to correct or retract."""
+    row = db.execute(_SQL["named_by"], [request_id]).fetchone()
+    return row["fact_id"] if row else None
 
 
 def facts_of_parts(db: Connection, parent_id: str) -> list[str]:
@@ -144,6 +180,7 @@ def advance(
         "outcome": verdict and verdict.outcome,
         "reason": verdict and verdict.reason,
         "fact_ids": verdict and verdict.fact_ids,
+        "nearest": verdict.nearest if verdict and verdict.nearest else None,
         "progress": progress,
         "done": done,
     }

@@ -10,7 +10,8 @@ from pydantic_core import to_json
 
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.inputs import Page
-from wikifact.domain.verification import Quote, QuotePage
+from wikifact.domain.limits import PAGE_FACTS
+from wikifact.domain.verification import Finding, Quote, QuotePage
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("sources")
@@ -73,21 +74,34 @@ def judged(db: Connection, filed: Collection[Filed]) -> dict[str, str | None]:
 def quotes(db: Connection, wiki_id: int, page: Page) -> QuotePage:
     """The quotes of the next `limit` facts."""
     values = {"wiki": wiki_id, "after": int(page.cursor or 0), "limit": page.limit}
-    rows = db.execute(_SQL["quotes"], values).fetchall()
-    more = len({row["seq"] for row in rows}) == page.limit
+    facts = db.execute(_SQL["next_facts"], values).fetchall()
     return QuotePage(
-        quotes=[Quote(**row) for row in rows if row["fact_id"]],
-        next=str(rows[-1]["seq"]) if more else None,
+        quotes=_quotes(db, wiki_id, [fact["id"] for fact in facts]),
+        next=str(facts[-1]["seq"]) if len(facts) == page.limit else None,
     )
+
+
+def quotes_of(
+    db: Connection, wiki_id: int, paths: Collection[str], fact_ids: Collection[str]
+) -> QuotePage:
+    """Of these facts, of the newest that cite these files, and of what they displaced."""
+    values = {"wiki": wiki_id, "paths": list(paths), "ids": list(fact_ids), "limit": PAGE_FACTS}
+    picked = [row["id"] for row in db.execute(_SQL["picked_facts"], values, prepare=False)]
+    return QuotePage(quotes=_quotes(db, wiki_id, picked))
+
+
+def _quotes(db: Connection, wiki_id: int, fact_ids: list[str]) -> list[Quote]:
+    return [Quote(**row) for row in db.execute(_SQL["quotes"], [wiki_id, fact_ids], prepare=False)]
 
 
 def quote_states(
     db: Connection, wiki_id: int, fact_ids: Collection[str]
 ) -> dict[tuple[str, int], tuple[str, bool]]:
-    """For each quote that may be checked, its ref and whether it was last found in place."""
+    """For each quote that may be checked, its ref and whether finding it there changes no fact."""
     rows = db.execute(_SQL["quote_states"], [wiki_id, list(fact_ids)], prepare=False)
     return {(row["fact_id"], row["position"]): (row["ref"], row["sound"]) for row in rows}
 
 
-def touch(db: Connection, fact_ids: Collection[str], checked_at: datetime) -> None:
-    db.execute(_SQL["touch"], [checked_at, list(fact_ids)], prepare=False)
+def mark_found(db: Connection, findings: Collection[Finding], checked_at: datetime) -> None:
+    rows = Jsonb(list(findings), to_json)
+    db.execute(_SQL["mark_found"], {"rows": rows, "at": checked_at}, prepare=False)

@@ -21,7 +21,7 @@ from wikifact.upkeep.table import Table, Values
 from wikifact.upkeep.tables import TABLES
 
 FORMAT = "wikifact-archive"
-VERSION = 1
+VERSION = 2
 _BY_LABEL = {table.label: table for table in TABLES}
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 2 * 1024**2

@@ -11,7 +11,7 @@ from pathlib import Path
 from wikifact.safety.secret_values import MASK
 
 # A short text may happen to lie inside one of these, and is no leak there.
-_OURS = rf"{re.escape(MASK)}|\b[fr]_[0-9a-hjkmnp-tv-z]{{12}}\b"
+_OURS = rf"{re.escape(MASK)}|\b[frq]_[0-9a-hjkmnp-tv-z]{{12}}\b"
 _SHA = re.compile(r"\b[0-9a-f]{40}\b")
 
 

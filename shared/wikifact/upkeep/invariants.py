@@ -19,7 +19,8 @@ RULES = {
     "history": ("facts whose history does not end in their present state", _RESTORE),
     "evidence": ("facts with a hole in their evidence, or evidence for no version", _RESTORE),
     "standing": ("facts whose status disagrees with their doubts, heir or confidence", _RESTORE),
-    "rivals": ("facts in a dispute that the other side does not list", _RETRACT),
+    "rivals": ("facts with an open question that the other side does not list", _RETRACT),
+    "questions": ("facts whose open questions are not those that their marks call for", _RESTORE),
     "premises": ("active facts that rest on a retired or reworded premise", _RETRACT),
     "confidence": ("facts that are surer than one of their premises", _RETRACT),
     "cascade": (

@@ -9,7 +9,7 @@ from wikifact.domain.requests import Verdict
 from wikifact.domain.strings import rewritten
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.safety.secrets import mask
-from wikifact.store import page_index, wikis
+from wikifact.store import page_index, questions, wikis
 from wikifact.store.database import Connection
 from wikifact.upkeep import store, vacuum
 from wikifact.upkeep.archive import Batch, Reader
@@ -46,6 +46,7 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
                 raise InvalidInput(f"the archive is damaged: it has {broken.problem} ({ids})")
             reindex(db, wiki_id, request_id)
             page_index.rebuild(db, wiki_id)
+            questions.bring_up_to_date(db, wiki_id)
             what = (
                 f"imported an archive of {archive.header.wiki}: {archive.counts['facts']:,} facts"
             )

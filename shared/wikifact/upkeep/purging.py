@@ -23,6 +23,7 @@ from wikifact.upkeep.tables import TABLES
 # In payloads and traces these hold a fixed word or a time, which the worker must still read.
 _STRUCTURE = frozenset(
     {"kind", "keep", "found", "observed_at", "step", "question", "verdict", "relation", "action"}
+    | {"choice"}
 )
 _INDEXED = ("versions", "entries")
 _PAGES = ("pages", "page_versions")

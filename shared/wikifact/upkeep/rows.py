@@ -1,4 +1,4 @@
-"""The rows of an archive, format 1. Each field is a column of the row's table.
+"""The rows of an archive, format 2. Each field is a column of the row's table.
 
 Every later release must read these, so a field that is added needs a default.
 """
@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from wikifact.domain import limits
 from wikifact.domain.evidence import Kind
 from wikifact.domain.facts import Cause, Doubt, ReferenceState, Status
+from wikifact.domain.questions import Choice, QuestionKind
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.trace import TraceEntry
 from wikifact.store.sources import Filed
@@ -40,6 +41,8 @@ class Fact(Row):
     recheck: int | None
     rematch: bool
     cleaned_version: int
+    conversations: list[str] = []
+    open_change: str | None = None
 
 
 class Version(Row):
@@ -80,6 +83,10 @@ class Evidence(Row):
     commit: Label | None
     anchored: bool
     now_reads: str | None
+    now_at: str | None = None
+    checked: bool = False
+    symbol: Label | None = None
+    context: str | None = Field(None, pattern=r"\S", max_length=limits.CONTEXT_CHARS)
 
 
 class Dependency(Row):
@@ -116,6 +123,25 @@ class Request(Row):
     fact_ids: list[Id]
     created_at: AwareDatetime
     finished_at: AwareDatetime | None
+    nearest: list[Id] = []
+
+
+class Question(Row):
+    id: Id
+    kind: QuestionKind
+    fact_id: Id
+    version: int
+    other_id: Id | None
+    other_version: int | None
+    status: Literal["open", "answered", "closed"]
+    put_to_model: bool
+    choice: Choice | None
+    answered_by: str | None
+    request_id: Id | None
+    evidence_count: int | None
+    shown: dict[str, Any] | None
+    created_at: AwareDatetime
+    closed_at: AwareDatetime | None
 
 
 class Trace(Row):

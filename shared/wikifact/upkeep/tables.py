@@ -14,8 +14,8 @@ from wikifact.upkeep.table import Table, Values
 
 def _of_evidence(row: Values) -> Values:
     # A mask can be longer than what it hides, and evidence past its limits cannot be read.
-    room = {"text": limits.QUOTE_CHARS, "ref": limits.REF_CHARS}
-    room |= dict.fromkeys(("repo", "branch", "commit"), limits.LABEL_CHARS)
+    room = {"text": limits.QUOTE_CHARS, "ref": limits.REF_CHARS, "context": limits.CONTEXT_CHARS}
+    room |= dict.fromkeys(("repo", "branch", "commit", "symbol"), limits.LABEL_CHARS)
     fitted = {name: row[name] and row[name][:chars] for name, chars in room.items()}
     digest = quote_digest(Evidence.model_construct(kind="file", ref="", text=fitted["text"]))
     return {**fitted, "quote_digest": f"\\x{digest.hex()}"}
@@ -38,8 +38,8 @@ TABLES = (
         id_prefix="f_",
         key=("id",),
         order=("seq",),
-        quoted=("text", "source"),
-        composed=("reason", "doubts"),
+        quoted=("text", "source", "conversations"),
+        composed=("reason", "doubts", "open_change"),
         unarchived=("seq",),
     ),
     Table(
@@ -65,7 +65,17 @@ TABLES = (
         rows.Evidence,
         "fact",
         key=("fact_id", "position"),
-        quoted=("ref", "text", "repo", "branch", "commit", "now_reads"),
+        quoted=(
+            "ref",
+            "text",
+            "repo",
+            "branch",
+            "commit",
+            "now_reads",
+            "now_at",
+            "symbol",
+            "context",
+        ),
         unarchived=("quote_digest",),
         derive=_of_evidence,
     ),
@@ -141,6 +151,17 @@ TABLES = (
         # Progress counts in the numbers of the old database, so a cleanup under way starts again.
         unarchived=("turn", "progress"),
         digests=("key_digest",),
+    ),
+    Table(
+        "questions",
+        rows.Question,
+        "wiki",
+        id_prefix="q_",
+        key=("id",),
+        order=("seq",),
+        quoted=("answered_by",),
+        composed=("shown",),
+        unarchived=("seq",),
     ),
     Table(
         "traces",

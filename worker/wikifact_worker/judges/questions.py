@@ -13,7 +13,7 @@ from wikifact.domain.evidence import Evidence
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     judge: str
-    # An unsure answer gives the likelier reading. It can mark a fact, never remove one.
+    # An unsure answer gives the likelier reading. It can open a question, never remove a fact.
     sure: bool = True
     # One short sentence that the submitter may be shown.
     reason: str = ""
@@ -108,7 +108,7 @@ class RelationAnswer(Answer):
 class Relate(Question[RelationAnswer]):
     """How does an incoming claim stand to an existing fact?
 
-    A sure contradiction replaces the fact and an unsure one marks both as disputed. Any other
+    A sure contradiction may replace the fact, and an unsure one opens a question. Any other
     unsure answer keeps both active.
     """
 

@@ -5,12 +5,8 @@ from wikifact.domain.requests import Part, Verdict
 from wikifact.domain.text import now
 from wikifact.store import facts
 from wikifact_worker.judges.questions import SupportAnswer
-from wikifact_worker.pipeline import dependents, edits, grounds
-from wikifact_worker.pipeline.case import Case, Outdated, Rejected
-from wikifact_worker.pipeline.claim import Claim
-from wikifact_worker.pipeline.draft import draft
-from wikifact_worker.pipeline.judge import judge
-from wikifact_worker.pipeline.scope_match import Scope, scope_match
+from wikifact_worker.pipeline import dependents, edits, grounds, placing
+from wikifact_worker.pipeline.case import Case, Rejected
 
 
 def keep(case: Case) -> Verdict:
@@ -23,11 +19,13 @@ def keep(case: Case) -> Verdict:
         if both:
             edits.reconcile(fact, rival)
             case.changes.mark_distinct(fact, rival)
+            if not rival.rivals:
+                rival.doubts.pop("unverified", None)
         else:
             edits.supersede(case.changes, rival, fact, f"an admin kept {fact.id} instead")
     premises = case.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
-    fact.doubts, fact.recheck, fact.checked_at = {}, None, now()
+    fact.doubts, fact.recheck, fact.open_change, fact.checked_at = {}, None, None, now()
     others = ", ".join(rival.id for rival in rivals)
     also = f", and {'kept' if both else 'retired'} {others}" if rivals else ""
     return Verdict("confirmed", f"an admin kept this fact{also}", [fact.id])
@@ -40,11 +38,11 @@ def rejudge(case: Case) -> Verdict:
 
 
 def review(case: Case) -> Verdict:
-    """Put one doubted fact, on the grounds that it has, before today's judge."""
+    """Put one fact in question, on the grounds that it has, before today's judge."""
     fact = case.changes[case.payload["fact"]]
     if fact.status == "doubted" and "premise" in fact.doubts:
         dependents.recheck(case, [fact])
-    if fact.status == "doubted" and "premise" not in fact.doubts:
+    if (fact.doubts or fact.rivals) and not fact.doubts.keys() & {"premise", "source"}:
         _judge_again(case, fact)
     match fact.status:
         case "active":
@@ -54,23 +52,17 @@ def review(case: Case) -> Verdict:
 
 
 def _judge_again(case: Case, fact: Fact) -> None:
-    claim = Claim.restating(fact, case.changes.load(list(fact.premises)))
+    claim = placing.restated(case, fact)
     support = SupportAnswer(verdict="supported", score=fact.support, judge="code")
-    if "unverified" in fact.doubts:
+    # Only a supported claim has rivals.
+    if "unverified" in fact.doubts and not fact.rivals:
         try:
             support = grounds.support(case, claim)
         except Rejected as refusal:
             # With every premise in doubt no judge was asked, and doubt never destroys.
-            if fact.references or all(premise.status == "active" for premise in claim.premises):
+            asked = fact.references or all(p.status == "active" for p in claim.premises)
+            if asked and not fact.stands:
                 edits.retract(case.changes, fact, f"judged again: {refusal}")
             return
     if support.sure:
-        scope = scope_match(case, claim)
-        ids = [fact.id, *sorted(fact.rivals), *(match.id for match in scope.matches)]
-        scope = Scope(case.changes.load(dict.fromkeys(ids)), scope.others, scope.blind)
-        try:
-            draft(case, judge(case, claim, scope, support))
-        except Rejected as refusal:
-            # A dispute is ended by the newer side's own review, which checks that side's standing.
-            if isinstance(refusal, Outdated) and "unverified" in fact.doubts:
-                edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])
+        placing.place(case, fact, support)

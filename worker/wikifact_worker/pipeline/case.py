@@ -47,6 +47,8 @@ class Case:
     answers: dict[Question[Any], Answer] = field(default_factory=dict)
     trace: list[TraceEntry] = field(default_factory=list)
     memory: Memory | None = None
+    # Set once a claim's neighbours have been looked up.
+    nearest: list[str] | None = None
 
     @property
     def db(self) -> Connection:

@@ -1,5 +1,8 @@
 """Step 1: refuse what is not a fact, and split what is several."""
 
+from wikifact.domain import places, precedence
+from wikifact.domain.claim import Claim, FromDocument
+from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.domain.requests import Part, Verdict
 from wikifact.domain.splits import split_problem
@@ -9,7 +12,6 @@ from wikifact.search.terms import content_words
 from wikifact.store import requests, sources
 from wikifact_worker.judges.questions import CheckClaim
 from wikifact_worker.pipeline.case import Case, Rejected
-from wikifact_worker.pipeline.claim import Claim, FromDocument
 
 STEP = "claim_check"
 _REFUSALS = {
@@ -28,7 +30,12 @@ def claim_check(case: Case) -> Claim | Verdict:
     if answer.sure and answer.kind in refusable:
         raise Rejected(_REFUSALS[answer.kind])
     claim = _claim(case, submission)
-    if answer.kind != "compound" or submission.retracts or case.request.parent_id:
+    if (
+        answer.kind != "compound"
+        or submission.retracts
+        or submission.whole
+        or case.request.parent_id
+    ):
         return claim
     parts = list(dict.fromkeys(map(one_line, answer.parts)))
     if problem := split_problem(submission.claim, parts):
@@ -53,7 +60,8 @@ def _claim(case: Case, submission: Submission) -> Claim:
     evidence = [kept for piece in submission.evidence if (kept := without_echoes(piece))]
     if evidence != submission.evidence:
         case.note(STEP, removed="echoes of the wiki, or an agent's own words")
-    if not evidence and not submission.rests_on:
+    retracts = case.changes.heir(submission.retracts) if submission.retracts else None
+    if not (evidence or submission.rests_on or (retracts and precedence.retracts_freely(retracts))):
         lack = (
             "the evidence is only the wiki's own output or an agent's assurance"
             if submission.evidence
@@ -65,15 +73,23 @@ def _claim(case: Case, submission: Submission) -> Claim:
     premises = {fact.id: fact for fact in map(case.changes.heir, submission.rests_on)}
     return Claim(
         text=one_line(submission.claim),
-        evidence=evidence,
+        evidence=[_as_shared(case, piece) for piece in evidence],
         premises=list(premises.values()),
         arrived_at=case.request.created_at,
         corrects=case.changes.heir(submission.corrects) if submission.corrects else None,
-        retracts=case.changes.heir(submission.retracts) if submission.retracts else None,
+        retracts=retracts,
+        conversation=submission.conversation,
         learned_from=submission.learned_from,
         siblings=frozenset(requests.facts_of_parts(case.db, parent) if parent else ()),
         ingested=ingested,
     )
+
+
+def _as_shared(case: Case, piece: Evidence) -> Evidence:
+    """Only a file's quote can stand, and only on the default branch."""
+    branch = precedence.unmerged(piece.branch, case.settings.default_branches)
+    stands = piece.checked and places.in_a_file(piece) and not branch
+    return piece.model_copy(update={"checked": stands})
 
 
 def _from_document(case: Case) -> FromDocument | None:

@@ -1,12 +1,13 @@
 """Looks for duplicates and contradictions among stored facts, one fact a step."""
 
+from wikifact.domain import precedence, wording
+from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
 from wikifact.domain.requests import Verdict
 from wikifact.search import hybrid
 from wikifact.store import facts
-from wikifact_worker.pipeline import edits, grounds, standing
+from wikifact_worker.pipeline import edits, grounds
 from wikifact_worker.pipeline.case import Case
-from wikifact_worker.pipeline.claim import Claim
 from wikifact_worker.pipeline.dependents import dependents
 from wikifact_worker.pipeline.scope_match import CANDIDATES, sift, without_apart
 from wikifact_worker.pipeline.write import write
@@ -41,6 +42,7 @@ def _compare_with_neighbours(case: Case, fact: Fact) -> None:
         candidate
         for candidate in near
         if candidate.fact.status == "active"
+        and candidate.fact.id not in fact.rivals
         and (candidate.fact.id, candidate.fact.version) not in settled
     ]
     unsettled = without_apart(case, fact.text, fact.references, unsettled)
@@ -49,7 +51,7 @@ def _compare_with_neighbours(case: Case, fact: Fact) -> None:
         case.changes.mark_distinct(fact, other)
     for other in scope.matches:
         if sum(changed.status == "retired" for changed in case.changes.changed()) >= (
-            standing.MAX_RETIRED
+            precedence.MAX_RETIRED
         ):
             return
         if fact.status == "active" and not _resolve(case, fact, other):
@@ -62,7 +64,7 @@ def _resolve(case: Case, one: Fact, other: Fact) -> bool:
     # An inference resembles what it rests on.
     if one.id in case.changes.downstream([other]) or other.id in case.changes.downstream([one]):
         return False
-    if standing.other_setting(Claim.restating(newer, []), older):
+    if precedence.other_setting(Claim.restating(newer, []), older):
         return False
     answer = grounds.relate(case, older.text, newer.text)
     if not answer.sure or answer.relation == "unrelated":
@@ -73,18 +75,29 @@ def _resolve(case: Case, one: Fact, other: Fact) -> bool:
         duplicate, keeper = (older, newer) if answer.relation == "refine" else (newer, older)
         if duplicate.premises and answer.relation != "repeat":
             return False
-        edits.merge(case.changes, duplicate, keeper)
+        if precedence.may_absorb(keeper.text, duplicate) and _is_shared(case, keeper):
+            edits.merge(case.changes, duplicate, keeper)
+        elif wording.says_more(duplicate.text, keeper.text):
+            return False
+        else:
+            edits.ask_about(older, newer)
     case.note(STEP, older=older.id, newer=newer.id, relation=answer.relation)
     return True
 
 
+def _is_shared(case: Case, fact: Fact) -> bool:
+    return not precedence.is_unmerged(Claim.restating(fact, []), case.settings.default_branches)
+
+
 def _contradiction(case: Case, older: Fact, newer: Fact) -> None:
-    bar = standing.only_disputes(Claim.restating(newer, []), older, case.settings)
-    if not newer.observed_at or newer.observed_at <= (older.observed_at or older.checked_at):
-        bar = "neither has the newer evidence"
-    elif all(ref.kind == "document" for ref in (*older.references, *newer.references)):
-        bar = "two documents disagree"
-    if bar:
-        edits.dispute(older, newer, bar)
-    else:
+    """Both are already trusted, so a question changes the status of neither."""
+    defaults = case.settings.default_branches
+    is_newer = bool(
+        newer.observed_at and newer.observed_at > (older.observed_at or older.checked_at)
+    )
+    documents = all(ref.kind == "document" for ref in (*older.references, *newer.references))
+    decision = precedence.on_conflict(Claim.restating(newer, []), older, "sure judge", defaults)
+    if decision.action == "replace" and is_newer and not documents:
         edits.supersede(case.changes, older, newer)
+    else:
+        edits.ask_about(older, newer)

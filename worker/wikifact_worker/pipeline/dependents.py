@@ -8,12 +8,14 @@ that has not been checked.
 from collections import deque
 from collections.abc import Collection
 
+from wikifact.domain.claim import Claim
 from wikifact.domain.confidence import reweigh
 from wikifact.domain.facts import Fact
+from wikifact.domain.questions import premise_diff
 from wikifact.domain.text import now
 from wikifact.store import facts
 from wikifact.store.changes import ChangeSet
-from wikifact_worker.judges.questions import PremiseChange, StillFollows
+from wikifact_worker.judges.questions import PremiseChange, StillFollows, Support
 from wikifact_worker.pipeline.case import Case
 
 STEP = "dependents"
@@ -113,13 +115,26 @@ def _settle(case: Case, fact: Fact) -> None:
     premises = case.changes.load(list(fact.premises))
     moved = _moved(case.changes, fact)
     if moved and not _still_follows(case, fact, premises, moved):
-        fates = ", ".join(f"{premise.id} {_fate(premise)}" for premise in moved[:3])
-        fact.doubts["premise"] = f"its premise {fates}"
-        return
+        if not fact.stands:
+            fates = ", ".join(f"{premise.id} {_fate(premise)}" for premise in moved[:3])
+            fact.doubts["premise"] = f"its premise {fates}"
+            return
+        _ask_instead(case, fact, moved)
     fact.doubts.pop("premise", None)
     fact.premises = {p.id: p.text for p in premises if p.status != "retired"}
     if moved:
         fact.checked_at = now()
+
+
+def _ask_instead(case: Case, fact: Fact, moved: list[Fact]) -> None:
+    """A standing quote protects its fact from the judge, so at most a question opens."""
+    # A premise that is only doubted has a question of its own.
+    changed = [p for p in moved if p.status == "retired" or p.text != fact.premises[p.id]]
+    if changed:
+        own = tuple(Claim.restating(fact, []).evidence)
+        answer = case.ask(STEP, Support(fact.text, own))
+        if not (answer.sure and answer.verdict == "supported"):
+            fact.open_change = premise_diff(fact, changed)
 
 
 def _still_follows(case: Case, fact: Fact, premises: list[Fact], moved: list[Fact]) -> bool:

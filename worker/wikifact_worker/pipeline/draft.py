@@ -1,9 +1,9 @@
 """Step 4: word the new version, lint it, and put the ruling into the change set."""
 
-from wikifact.domain.facts import Cause, Fact, Reference, ReferenceState, Version
+from wikifact.domain.facts import Cause, Fact, Reference, ReferenceState
 from wikifact.domain.ids import new_fact_id
 from wikifact.domain.requests import Outcome, Verdict
-from wikifact.domain.text import now, one_line
+from wikifact.domain.text import one_line
 from wikifact_worker.judges.questions import Draft
 from wikifact_worker.pipeline import edits, lint
 from wikifact_worker.pipeline.case import Case
@@ -25,19 +25,39 @@ def draft(case: Case, ruling: Ruling) -> Verdict:
     if target and ruling.action == "retract":
         return _retract(case, ruling, target)
     if target and ruling.action == "covered":
-        return Verdict("confirmed", "the fact already says this and more", [target.id])
-    if ruling.action == "hold":
-        return _hold(case, ruling, target or _new_fact(case, ruling))
+        return Verdict("confirmed", "the fact already says this; nothing was added", [target.id])
+    was_trusted = target is not None and target.status == "active" and ruling.action == "confirm"
     fact = _revise(case, ruling, target) if target else _new_fact(case, ruling)
     _ground(case, ruling, fact)
     _settle_neighbours(case, ruling, fact)
+    if not was_trusted:
+        fact.claimed_by(ruling.claim.conversation)
+        if ruling.held or not ruling.support.sure:
+            fact.doubts["unverified"] = "unverified"
+    return _verdict(ruling, fact)
+
+
+def _verdict(ruling: Ruling, fact: Fact) -> Verdict:
     outcome, reason = _VERDICTS[ruling.action]
     if ruling.wrong:
         outcome = "corrected"
         reason += f"; retired as wrong: {', '.join(wrong.id for wrong in ruling.wrong)}"
-    if fact.reason:
-        outcome, reason = "doubted", fact.reason
-    return Verdict(outcome, reason, [fact.id, *(rival.id for rival, _ in ruling.disputed)])
+    if not ruling.support.sure:
+        outcome, reason = "doubted", _could_not_tell(ruling)
+    elif fact.doubts:
+        outcome, reason = "doubted", "kept as unverified" if ruling.held else fact.reason or ""
+    reason += "".join(f"; a question is open with {rival.id}: {why}" for rival, why in ruling.asked)
+    return Verdict(outcome, reason, [fact.id, *(rival.id for rival, _ in ruling.asked)])
+
+
+def _could_not_tell(ruling: Ruling) -> str:
+    what = "the evidence shows it" if ruling.claim.evidence else "it follows from its premises"
+    detail = ruling.support.reason.strip()
+    said = f" ({detail.rstrip('.')})" if detail and "could not tell" not in detail.lower() else ""
+    return (
+        f"kept as unverified: the judge could not tell whether {what}{said};"
+        " another reader will be asked, or a clearer quote settles it"
+    )
 
 
 def _new_fact(case: Case, ruling: Ruling) -> Fact:
@@ -50,19 +70,23 @@ def _new_fact(case: Case, ruling: Ruling) -> Fact:
 def _revise(case: Case, ruling: Ruling, fact: Fact) -> Fact:
     if ruling.action == "confirm":
         return fact
-    text = ruling.claim.text if ruling.action == "restore" else _wording(case, ruling, fact)
+    text = _wording(case, ruling, fact)
     if ruling.action == "refine":
         edits.carry_dependents(case.changes, fact, fact.text, text)
     else:
         fact.spend_evidence("replaced")
         fact.premises, fact.support = {}, 0
         fact.retirement = fact.replaced_by = None
+        edits.drop_rivals(case.changes, fact)
     _add_version(case, ruling, fact, text, _CAUSES[ruling.action])
     return fact
 
 
 def _wording(case: Case, ruling: Ruling, fact: Fact) -> str:
     claim = ruling.claim
+    # A stored wording is what readers were shown, and an unverified one is what they will be.
+    if ruling.action == "restore" or not (claim.fresh and ruling.support.sure):
+        return claim.text
     text = one_line(case.ask(STEP, Draft(claim.text, fact.text)).text)
     quotes = [piece.text for piece in claim.evidence]
     if text != claim.text and (problem := lint.draft_problem(text, claim.text, fact.text, quotes)):
@@ -72,15 +96,7 @@ def _wording(case: Case, ruling: Ruling, fact: Fact) -> str:
 
 
 def _add_version(case: Case, ruling: Ruling, fact: Fact, text: str, cause: Cause) -> None:
-    version = Version(
-        version=fact.version + 1,
-        text=text,
-        cause=cause,
-        request_id=case.request.id,
-        created_at=now(),
-        learned_from=ruling.claim.learned_from,
-    )
-    fact.versions.append(version)
+    fact.add_version(text, cause, case.request.id, learned_from=ruling.claim.learned_from)
     fact.rematch = ruling.blind
 
 
@@ -90,15 +106,19 @@ def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
     _cite(ruling, fact, "current")
     fact.support = max(fact.support, ruling.support.score)
     fact.checked_at = max(fact.checked_at, claim.arrived_at)
-    fact.doubts.pop("unverified", None)
-    if not claim.fresh:
+    if not claim.fresh and ruling.action == "confirm":
+        fact.doubts = {d: why for d, why in fact.doubts.items() if d in ("source", "premise")}
         return
-    fact.doubts, fact.recheck = {}, None
+    if "source" in fact.doubts:
+        fact.spend_evidence("replaced", of=("vanished",))
+    fact.doubts, fact.recheck, fact.open_change = {}, None, None
     premises = case.changes.load(list(fact.premises))
     intact = [p for p in premises if p.status == "active" and fact.premises[p.id] == p.text]
     # A fact that stands on quotes of its own does not come to depend on a later inference.
     added = [] if fact.references and not claim.evidence else claim.premises
-    fact.premises = {p.id: p.text for p in [*intact, *added] if p.status != "retired"}
+    fact.premises = {
+        p.id: p.text for p in [*intact, *added] if p.status != "retired" and p is not fact
+    }
 
 
 def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> None:
@@ -116,21 +136,8 @@ def _settle_neighbours(case: Case, ruling: Ruling, fact: Fact) -> None:
     for other in ruling.compatible:
         edits.reconcile(fact, other)
         case.changes.mark_distinct(fact, other)
-    for rival, why in ruling.disputed:
-        edits.dispute(fact, rival, why)
-
-
-def _hold(case: Case, ruling: Ruling, fact: Fact) -> Verdict:
-    _cite(ruling, fact, "current")
-    if fact.id not in case.changes.before:
-        fact.support = ruling.support.score
-        fact.premises = {p.id: p.text for p in ruling.claim.premises if p.status != "retired"}
-        fact.doubts["unverified"] = "unverified"
-    why = ruling.support.reason.rstrip(".") or "the judge is unsure that the evidence shows it"
-    if not ruling.claim.evidence:
-        why = "the judge is unsure that it follows from its premises"
-    quote = "a clearer quote" if ruling.claim.evidence else "a quote"
-    return Verdict("doubted", f"kept as unverified ({why}); {quote} settles it", [fact.id])
+    for rival, _ in ruling.asked:
+        edits.ask_about(fact, rival)
 
 
 def _retract(case: Case, ruling: Ruling, fact: Fact) -> Verdict:

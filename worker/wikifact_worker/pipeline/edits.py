@@ -1,15 +1,55 @@
-"""Changes that involve two facts, kept consistent on both sides."""
+"""Changes to facts that several kinds of request make, kept consistent on all sides."""
 
-from wikifact.domain.facts import Fact
+from collections.abc import Iterable
+from datetime import datetime
+
+from wikifact.domain import rewrites
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Fact, Reference
 from wikifact.store.changes import ChangeSet
 
 MAX_ALIASES = 5
 
 
-def dispute(one: Fact, other: Fact, why: str) -> None:
-    for fact, rival in ((one, other), (other, one)):
-        fact.rivals.add(rival.id)
-        fact.doubts["disputed"] = f"disputed by {', '.join(sorted(fact.rivals))}: {why}"
+def ask_about(one: Fact, other: Fact) -> None:
+    """Open a relation question. It lowers neither fact's status."""
+    one.rivals.add(other.id)
+    other.rivals.add(one.id)
+
+
+def drop_rivals(changes: ChangeSet, fact: Fact) -> None:
+    for rival in changes.load(sorted(fact.rivals)):
+        reconcile(fact, rival)
+
+
+def doubt_source(fact: Fact, why: str) -> None:
+    """Call it when a quote was lost."""
+    if rewrites.loses_its_source(fact):
+        fact.doubts.setdefault("source", why)
+
+
+def renew_source(fact: Fact, pieces: Iterable[Evidence], support: float, at: datetime) -> None:
+    """Rest the fact on what now shows it, in place of the quotes that it lost."""
+    fact.spend_evidence("replaced", of=("vanished",))
+    for position, ref in enumerate(fact.evidence):
+        if ref.state == "current" and not ref.anchored:
+            fact.amend_quote(position, state="replaced")
+    for piece in pieces:
+        held = {"version": fact.version, "support": support, "observed_at": at}
+        fact.cite(Reference(**piece.model_dump() | held))
+    fact.checked_at = max(fact.checked_at, at)
+    del fact.doubts["source"]
+
+
+def restore(changes: ChangeSet, fact: Fact, text: str, request_id: str) -> None:
+    """Give the fact an earlier wording back, with its evidence. Its old premises stay gone."""
+    premises = changes.load(list(fact.premises)) if text == fact.text else []
+    fact.premises = {p.id: p.text for p in premises if p.status == "active"}
+    drop_rivals(changes, fact)
+    fact.bring_back_evidence(text)
+    fact.add_version(text, "restored", request_id)
+    fact.retirement, fact.replaced_by, fact.merged = None, None, False
+    fact.doubts, fact.recheck = {}, None
 
 
 def reconcile(one: Fact, other: Fact) -> None:
@@ -44,6 +84,8 @@ def merge(changes: ChangeSet, duplicate: Fact, keeper: Fact) -> None:
         keeper.premises |= {p: said for p, said in duplicate.premises.items() if p not in circular}
     for alias in duplicate.aliases:
         add_alias(keeper, alias)
+    for rival in changes.load(sorted(duplicate.rivals - {keeper.id})):
+        ask_about(keeper, rival)
     carry_dependents(changes, duplicate, duplicate.text, keeper.text)
     _retire(changes, duplicate, f"merged into {keeper.id}", keeper)
     duplicate.merged = True
@@ -65,8 +107,7 @@ def add_alias(fact: Fact, alias: str) -> bool:
 
 
 def _retire(changes: ChangeSet, fact: Fact, reason: str, heir: Fact | None) -> None:
-    for rival in changes.load(sorted(fact.rivals)):
-        reconcile(fact, rival)
+    drop_rivals(changes, fact)
     fact.retire(reason, heir.id if heir else None)
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wikifact.domain import precedence
+from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
 from wikifact.domain.text import same_words
 from wikifact.store import facts
 from wikifact_worker.judges.questions import Relate, RelationAnswer, Support, SupportAnswer
-from wikifact_worker.pipeline import standing
 from wikifact_worker.pipeline.case import Case, Rejected
-from wikifact_worker.pipeline.claim import Claim
 
 STEP = "judge"
 _STATED = 0.95
@@ -22,8 +22,10 @@ def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> Re
     return case.ask(STEP, Relate(existing, incoming, hinted))
 
 
-def support(case: Case, claim: Claim, matches: Sequence[Fact] = ()) -> SupportAnswer:
-    """Supported, or unsure. Anything else is rejected."""
+def support(
+    case: Case, claim: Claim, matches: Sequence[Fact] = (), is_an_edit: bool = False
+) -> SupportAnswer:
+    """Surely supported, or unsure. Anything else is rejected."""
     if claim.ingested and claim.ingested.verbatim:
         return SupportAnswer(verdict="supported", score=_STATED, judge="code")
     trusted = tuple(fact.text for fact in claim.premises if fact.status == "active")
@@ -41,13 +43,14 @@ def support(case: Case, claim: Claim, matches: Sequence[Fact] = ()) -> SupportAn
         if ref.source in sources and ref.state in ("current", "vanished")
     )
     answer = case.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted, precedents))
-    if answer.sure and answer.verdict != "supported":
+    decision = precedence.on_support(answer.verdict, answer.sure, is_an_edit)
+    if decision == "refuse":
         finding = "contradicts" if answer.verdict == "refuted" else "does not show"
         why = answer.reason or f"The evidence {finding} the claim."
         raise Rejected(
             f"not supported. {why} Send what the evidence shows, or quote the lines that do."
         )
-    return answer
+    return replace(answer, sure=decision == "accept")
 
 
 def without_spent_evidence(case: Case, claim: Claim) -> Claim:
@@ -84,7 +87,7 @@ def _is_spent(case: Case, claim: Claim, piece: Evidence, holder: Fact) -> bool:
     if invented or "source" in heir.doubts:
         return False
     spent = max(held, key=lambda ref: ref.observed_at)
-    if standing.seen_anew(piece, spent, holder):
+    if precedence.seen_anew(piece, spent, holder):
         return False
     # One quote can show several things, and only the one that was replaced is spent.
     said = holder.versions[spent.version - 1].text

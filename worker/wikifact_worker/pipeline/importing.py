@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.requests import Request, Verdict
-from wikifact.domain.text import now, one_line
+from wikifact.domain.text import one_line
 from wikifact.store import facts, requests
 from wikifact_worker.pipeline import dependents
 from wikifact_worker.pipeline.case import Case, Rejected
@@ -30,12 +30,11 @@ def import_facts(case: Case) -> Verdict:
 
 def _fact(request: Request, row: dict[str, Any]) -> Fact:
     fact = Fact(row["id"], checked_at=request.created_at, support=1)
-    text = one_line(row["text"])
-    fact.versions.append(
-        Version(version=1, text=text, cause="imported", request_id=request.id, created_at=now())
-    )
+    fact.add_version(one_line(row["text"]), "imported", request.id)
     for piece in row.get("evidence", []):
-        fact.cite(Reference(**{"observed_at": request.created_at} | piece, version=1, support=1))
+        # Nobody has looked at an import's quotes, whatever it says of them.
+        seen = {"observed_at": request.created_at} | piece | {"checked": False}
+        fact.cite(Reference(**seen, version=1, support=1))
     return fact
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from wikifact.domain import limits
+from wikifact.domain import limits, places, precedence
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import LOST, Fact
 from wikifact.domain.requests import Part, Verdict
 from wikifact.store import sources
 from wikifact.store.sources import Filed, Ingested
-from wikifact_worker.pipeline import standing, statements
+from wikifact_worker.pipeline import edits, statements
 from wikifact_worker.pipeline.case import Case, Rejected
 
 
@@ -23,7 +23,7 @@ def ingest(case: Case) -> Verdict:
     if digest != last.digest and seen_at and last.observed_at and seen_at < last.observed_at:
         raise Rejected(f"a newer version of it, from {last.observed_at:%Y-%m-%d}, was ingested")
     found, verbatim = _read(case, document, last)
-    branch = standing.unmerged(document.branch, case.settings)
+    branch = precedence.unmerged(document.branch, case.settings.default_branches)
     # What a branch no longer says, the project may still hold.
     complete = document.complete and branch is None
 
@@ -37,13 +37,17 @@ def ingest(case: Case) -> Verdict:
 
     for old in gone if complete else ():
         for fact, position in _quoting(document, old, facts):
-            fact.lose_quote(position, "withdrawn", f"{document.name} no longer says this")
+            fact.amend_quote(position, state="withdrawn", now_reads=None)
+            edits.doubt_source(fact, f"{document.name} no longer says this")
     record = [] if complete else list(gone)
     for claim, old in kept.items():
         now = found[claim] if complete else old
         for fact, position in _quoting(document, old, facts):
             moved = {"commit": document.commit} if now.line != old.line else {}
-            fact.find_quote(position, ref=f"{document.name}:{now.line}", text=now.quote, **moved)
+            found_now = {"checked": True} if document.checked and branch is None else {}
+            ref = f"{document.name}:{now.line}"
+            fact.find_quote(position, ref=ref, text=now.quote, **moved, **found_now)
+            fact.doubts.pop("source", None)
         record.append(replace(old, quote=now.quote, line=now.line))
 
     edited = statements.pair_edits([old for old in gone if old.claim in facts], new)
@@ -83,6 +87,7 @@ def _evidence(document: Document, statement: Statement) -> Evidence:
         repo=document.repo,
         branch=document.branch,
         commit=document.commit,
+        checked=document.checked,
     )
 
 
@@ -93,16 +98,16 @@ def _quoting(
     fact, piece = facts.get(statement.claim), _evidence(document, statement)
     if fact and fact.status != "retired":
         for position, ref in enumerate(fact.evidence):
-            same = standing.same_document(ref, piece) and ref.quote == piece.quote
+            same = places.same_document(ref, piece) and ref.quote == piece.quote
             if same and ref.state in ("current", *LOST):
                 yield fact, position
 
 
-def _part(document: Document, statement: Statement, edits: Fact | None, verbatim: bool) -> Part:
+def _part(document: Document, statement: Statement, target: Fact | None, verbatim: bool) -> Part:
     payload = {
         "claim": statement.claim,
         "evidence": [_evidence(document, statement)],
-        "corrects": edits.id if edits else None,
+        "corrects": target.id if target else None,
         "ingest": {"verbatim": verbatim, "batch": document.batch},
     }
     return Part("claim", payload)

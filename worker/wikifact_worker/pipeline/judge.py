@@ -3,18 +3,23 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from wikifact.domain import precedence, rewrites
+from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
+from wikifact.domain.precedence import MAX_RETIRED, Basis
 from wikifact.domain.text import same_words
+from wikifact.store import questions
 from wikifact_worker.judges.questions import SupportAnswer, Withdraws
-from wikifact_worker.pipeline import grounds, standing
+from wikifact_worker.pipeline import grounds
 from wikifact_worker.pipeline.case import Case, Outdated, Rejected
-from wikifact_worker.pipeline.claim import Claim
-from wikifact_worker.pipeline.relation import Relations, relate_all
+from wikifact_worker.pipeline.relation import Kind, Relation, only_asking, relate_all
 from wikifact_worker.pipeline.scope_match import Scope
 
 STEP = "judge"
-# covered: the target already says more, and nothing changes. hold: kept as unverified.
-Action = Literal["create", "confirm", "covered", "refine", "correct", "restore", "retract", "hold"]
+# covered: the target already says as much, and nothing changes.
+Action = Literal["create", "confirm", "covered", "refine", "correct", "restore", "retract"]
+_MOST_ASKED = 3
+_FIRST: tuple[Basis, ...] = ("submitter", "source", "sure judge", "unsure judge")
 
 
 @dataclass
@@ -26,117 +31,157 @@ class Ruling:
     # What becomes of the other facts in scope.
     wrong: list[Fact] = field(default_factory=list)
     duplicates: list[Fact] = field(default_factory=list)
-    disputed: list[tuple[Fact, str]] = field(default_factory=list)
+    asked: list[tuple[Fact, str]] = field(default_factory=list)
     compatible: list[Fact] = field(default_factory=list)
+    # Supported, but unverified until its questions are answered.
+    held: bool = False
     blind: bool = False
 
 
-def judge(case: Case, claim: Claim, scope: Scope, support: SupportAnswer | None = None) -> Ruling:
+def judge(
+    case: Case,
+    claim: Claim,
+    scope: Scope,
+    support: SupportAnswer | None = None,
+    *,
+    trusting: bool = True,
+) -> Ruling:
+    """Without `trusting`, whatever only the judge would replace is asked about."""
+    if claim.retracts and precedence.retracts_freely(claim.retracts):
+        gone = SupportAnswer(verdict="supported", score=1, judge="code")
+        return Ruling(claim, gone, "retract", claim.retracts)
     claim = grounds.without_spent_evidence(case, claim)
-    ruling = Ruling(
-        claim, support or grounds.support(case, claim, scope.matches), blind=scope.blind
-    )
-    if claim.retracts:
+    live = [fact for fact in scope.matches if fact.status != "retired"]
+    rewritten = [fact for fact in live if rewrites.replaces(claim, fact)]
+    is_an_edit = bool(rewritten or (claim.corrects and "source" in claim.corrects.doubts))
+    support = support or grounds.support(case, claim, scope.matches, is_an_edit)
+    ruling = Ruling(claim, support, blind=scope.blind)
+    if claim.retracts and support.sure:
         return _retraction(case, ruling, claim.retracts)
-    relations = relate_all(case, claim, scope)
-    if ruling.support.sure:
+    relations = only_asking(case, claim, relate_all(case, claim, scope.matches))
+    if support.sure:
+        relations = _without_answered(case, relations if trusting else _untrusted(relations))
         ruling.compatible = scope.others + _with(relations, "unrelated")
-        _weigh_contradictions(case, ruling, relations)
+        _weigh_conflicts(case, ruling, relations)
         _choose_target(case, ruling, relations)
         _check_for_circles(case, ruling)
-    return ruling if ruling.support.sure else _unverified(ruling, relations)
+    return ruling if ruling.support.sure else _unverified(case, ruling, relations, rewritten)
 
 
-def _with(relations: Relations, *kinds: str, retired: bool = False) -> list[Fact]:
+def _with(relations: list[Relation], *kinds: Kind, retired: bool = False) -> list[Fact]:
     return [
-        fact
-        for fact, answer in relations
-        if answer.sure and answer.relation in kinds and (fact.status == "retired") == retired
+        one.fact
+        for one in relations
+        if one.kind in kinds and (one.fact.status == "retired") == retired
     ]
 
 
-def _weigh_contradictions(case: Case, ruling: Ruling, relations: Relations) -> None:
+def _untrusted(relations: list[Relation]) -> list[Relation]:
+    return [
+        replace(one, basis="unsure judge") if one.basis == "sure judge" else one
+        for one in relations
+    ]
+
+
+def _without_answered(case: Case, relations: list[Relation]) -> list[Relation]:
+    """A reader's "both" for two versions outlasts the judge's reading of them."""
+    repeated = _with(relations, "repeat")
+    if not (repeated and _with(relations, "conflict", "alike")):
+        return relations
+    both = questions.kept_beside(case.db, [fact.id for fact in repeated])
+    return [
+        one
+        for one in relations
+        if one.fact.id not in both or one.kind == "repeat" or one.basis in ("source", "submitter")
+    ]
+
+
+def _weigh_conflicts(case: Case, ruling: Ruling, relations: list[Relation]) -> None:
     claim = ruling.claim
-    for fact, answer in relations:
-        if answer.relation != "contradict" or fact.status == "retired":
-            continue
-        if "unverified" in fact.doubts:
-            if answer.sure and not standing.too_old(claim, fact):
-                ruling.wrong.append(fact)
-        elif age := standing.too_old(claim, fact):
-            if answer.sure:
-                raise Outdated(age, fact.id)
-            ruling.support = replace(ruling.support, sure=False, reason=age)
-        elif not answer.sure:
-            if not _freshly_supports_rival(claim, fact, relations):
-                ruling.disputed.append((fact, "they may contradict each other"))
-        elif bar := standing.only_disputes(claim, fact, case.settings):
-            ruling.disputed.append((fact, bar))
-        else:
-            ruling.wrong.append(fact)
+    conflicts = [
+        one for one in relations if one.kind == "conflict" and one.fact.status != "retired"
+    ]
+    conflicts.sort(key=lambda c: (_FIRST.index(c.basis), bool(c.fact.premises), c.fact.created_at))
     # A claim that repeats a fact gives no news about what was inferred from that fact.
-    _spare_dependents(case, ruling, _with(relations, "repeat"))
-    ruling.wrong.sort(key=lambda f: (f is not claim.corrects, bool(f.premises), f.created_at))
-    # What rests on the corrected fact is for the dependents step to judge.
-    _spare_dependents(case, ruling, ruling.wrong[:1])
-    spared = ruling.wrong[standing.MAX_RETIRED :]
-    ruling.disputed += [(fact, "one claim may not retire so many facts") for fact in spared]
-    del ruling.wrong[standing.MAX_RETIRED :]
+    spared = _resting_on(case, claim, _with(relations, "repeat") if conflicts else [])
+    for conflict in conflicts:
+        if (fact := conflict.fact).id in spared:
+            continue
+        decision = precedence.on_conflict(
+            claim, fact, conflict.basis, case.settings.default_branches
+        )
+        case.note(STEP, fact=fact.id, by=conflict.basis, action=decision.action, why=decision.why)
+        if decision.action == "replace" and len(ruling.wrong) < MAX_RETIRED:
+            # What rests on the corrected fact is for the dependents step to judge.
+            spared |= set() if ruling.wrong else _resting_on(case, claim, [fact])
+            ruling.wrong.append(fact)
+        elif "unverified" in fact.doubts and fact is not claim.corrects:
+            # It has a question of its own, and meets this claim once that is answered.
+            continue
+        elif decision.action == "outdated":
+            raise Outdated(decision.why, fact.id)
+        else:
+            ruling.asked.append((fact, decision.why or "one claim may not retire so many facts"))
+            # A mere possibility does not hold back a correction.
+            possible = conflict.basis == "unsure judge" and bool(ruling.wrong)
+            ruling.held |= decision.action == "hold" and not possible
+    if ruling.held:
+        ruling.asked += [(fact, "an unverified claim replaces nothing") for fact in ruling.wrong]
+        ruling.wrong = []
+    del ruling.asked[_MOST_ASKED:]
 
 
-def _spare_dependents(case: Case, ruling: Ruling, roots: list[Fact]) -> None:
-    if roots and (ruling.wrong or ruling.disputed):
-        resting = case.changes.downstream(roots).keys() - {root.id for root in roots}
-        resting -= {ruling.claim.corrects.id} if ruling.claim.corrects else set()
-        ruling.wrong = [fact for fact in ruling.wrong if fact.id not in resting]
-        ruling.disputed = [(fact, why) for fact, why in ruling.disputed if fact.id not in resting]
+def _resting_on(case: Case, claim: Claim, roots: list[Fact]) -> set[str]:
+    own = {fact.id for fact in (*roots, claim.corrects) if fact}
+    return case.changes.downstream(roots).keys() - own if roots else set()
 
 
-def _freshly_supports_rival(claim: Claim, fact: Fact, relations: Relations) -> bool:
-    """The same uncertain conflict must not put a fact back in doubt, or it has no way out."""
-    repeated = _with(relations, "repeat", "refine")
-    return claim.fresh and any(rival.id in fact.rivals for rival in repeated)
-
-
-def _choose_target(case: Case, ruling: Ruling, relations: Relations) -> None:
+def _choose_target(case: Case, ruling: Ruling, relations: list[Relation]) -> None:
     relations = _without_inferences(case, ruling, relations)
+    claim = ruling.claim
     repeats = sorted(_with(relations, "repeat"), key=lambda fact: fact.created_at)
-    covering = [fact for fact in _with(relations, "covered") if fact.status == "active"]
+    covering = [
+        fact
+        for fact in _with(relations, "covered")
+        if fact.status == "active" or same_words(fact.text, claim.text)
+    ]
     if ruling.wrong and not (repeats and repeats[0].created_at < ruling.wrong[0].created_at):
         ruling.action, ruling.target = "correct", ruling.wrong.pop(0)
-        ruling.duplicates = repeats
+        ruling.duplicates = [fact for fact in repeats if precedence.may_absorb(claim.text, fact)]
     elif repeats:
         ruling.action, ruling.target = "confirm", repeats[0]
         ruling.duplicates = [
             other
             for other in repeats[1:]
-            if (answer := grounds.relate(case, repeats[0].text, other.text)).sure
+            if precedence.may_absorb(repeats[0].text, other)
+            and (answer := grounds.relate(case, repeats[0].text, other.text)).sure
             and answer.relation in ("repeat", "covered")
         ]
-    elif ruling.disputed:
-        ruling.action = "create"
-    elif refined := _with(relations, "refine"):
+    elif (refined := _with(relations, "refine")) and not ruling.asked:
         ruling.action, ruling.target = "refine", refined[0]
     elif covering:
         ruling.action, ruling.target = "covered", covering[0]
-    elif returning := _with(relations, "repeat", "refine", retired=True):
-        ruling.action, ruling.target = "restore", _returnable(ruling.claim, returning[0])
-    del ruling.duplicates[standing.MAX_RETIRED - len(ruling.wrong) :]
+    elif not ruling.asked and (returning := _with(relations, "repeat", "refine", retired=True)):
+        ruling.action, ruling.target = "restore", _returnable(claim, returning[0])
+    del ruling.duplicates[MAX_RETIRED - len(ruling.wrong) :]
+    if ruling.action == "create" or not claim.fresh:
+        alike = [f for f in _with(relations, "alike") if "unverified" not in f.doubts]
+        ruling.asked += [(fact, "it may repeat or replace that fact") for fact in alike[:1]]
 
 
-def _without_inferences(case: Case, ruling: Ruling, relations: Relations) -> Relations:
+def _without_inferences(case: Case, ruling: Ruling, relations: list[Relation]) -> list[Relation]:
     """A claim about a fact also resembles what was inferred from it, which must not be merged."""
-    if not any(fact.premises for fact, _ in relations):
+    if not any(one.fact.premises for one in relations):
         return relations
-    identical = [fact for fact, _ in relations if same_words(fact.text, ruling.claim.text)]
+    identical = [one.fact for one in relations if same_words(one.fact.text, ruling.claim.text)]
     alike = _with(relations, "repeat") + _with(relations, "repeat", retired=True)
     roots = identical or [fact for fact in alike if not fact.premises]
     resting = case.changes.downstream([*roots, *ruling.wrong])
-    return [(f, answer) for f, answer in relations if f in identical or f.id not in resting]
+    return [one for one in relations if one.fact in identical or one.fact.id not in resting]
 
 
 def _returnable(claim: Claim, fact: Fact) -> Fact:
-    if age := standing.too_old(claim, fact):
+    if age := precedence.too_old(claim, fact):
         raise Rejected(age, fact.id)
     if not claim.evidence and all(premise.id in fact.premises for premise in claim.premises):
         raise Rejected(f"{fact.id} was retired, and returns only with new evidence", fact.id)
@@ -154,35 +199,35 @@ def _check_for_circles(case: Case, ruling: Ruling) -> None:
             ruling.support = grounds.support(case, sound)
 
 
-def _unverified(ruling: Ruling, relations: Relations) -> Ruling:
-    """An unverified claim is kept once, and touches no other fact."""
-    held = None
-    for fact in _with(relations, "repeat", "covered") + _with(relations, "repeat", retired=True):
-        if "unverified" not in fact.doubts:
-            raise Rejected(
-                f"{fact.id} ({fact.status}) already says this, and the evidence does not clearly"
-                " confirm it; quote the lines that state it",
-                fact.id,
-            )
-        held = held or fact
-    return Ruling(ruling.claim, ruling.support, "hold", held, blind=ruling.blind)
+def _unverified(
+    case: Case, ruling: Ruling, relations: list[Relation], rewritten: list[Fact]
+) -> Ruling:
+    """An unverified claim is kept once, and touches no fact that is, or was, verified."""
+    kept = Ruling(ruling.claim, ruling.support, blind=ruling.blind)
+    for fact in _with(relations, "repeat", "covered"):
+        if fact.status == "active" or (fact.doubts.keys() & {"premise", "disputed"}):
+            return replace(kept, action="covered", target=fact)
+    if repeats := _with(relations, "repeat"):
+        return replace(kept, action="confirm", target=repeats[0])
+    defaults = case.settings.default_branches
+    for fact in rewritten:
+        decision = precedence.on_conflict(ruling.claim, fact, "source", defaults)
+        if "unverified" in fact.doubts and decision.action == "replace":
+            return replace(kept, action="correct", target=fact)
+    return kept
 
 
 def _retraction(case: Case, ruling: Ruling, fact: Fact) -> Ruling:
     claim = ruling.claim
-    if not ruling.support.sure:
-        raise Rejected(
-            "a retraction needs evidence that clearly shows its reason; quote the lines that do",
-            fact.id,
-        )
     if fact.status == "retired":
         return replace(ruling, action="retract", target=fact)
     answer = case.ask(STEP, Withdraws(fact.text, claim.text))
     if answer.sure and not answer.yes:
         raise Rejected(f"the claim does not say why {fact.id} no longer holds", fact.id)
-    if age := standing.too_old(claim, fact):
-        raise Rejected(age, fact.id)
-    bar = standing.only_disputes(replace(claim, corrects=fact), fact, case.settings)
-    if answer.sure and not bar:
+    basis: Basis = "submitter" if answer.sure else "unsure judge"
+    decision = precedence.on_conflict(claim, fact, basis, case.settings.default_branches)
+    if decision.action == "outdated":
+        raise Rejected(decision.why, fact.id)
+    if decision.action == "replace":
         return replace(ruling, action="retract", target=fact)
-    return replace(ruling, disputed=[(fact, bar or "it may be a reason to retract")])
+    return replace(ruling, asked=[(fact, decision.why)], held=decision.action == "hold")

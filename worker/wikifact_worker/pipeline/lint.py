@@ -4,19 +4,11 @@ import re
 from collections.abc import Iterable
 
 from wikifact.domain import limits
+from wikifact.domain.wording import numbers
 from wikifact.search.terms import content_words, terms
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _NAME = re.compile(r"\w+(?:[_./:]\w+)+|(?<=\s)[A-Z]\w+")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
-
-
-def numbers(text: str) -> set[str]:
-    return set(_NUMBER.findall(text))
-
-
-def overlap(one: set[str], other: set[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)
 
 
 def draft_problem(draft: str, claim: str, existing: str, quotes: Iterable[str]) -> str | None:

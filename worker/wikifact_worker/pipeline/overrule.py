@@ -1,6 +1,6 @@
 """An admin retracts a fact or restores a version. No judge has a say, except on its dependents."""
 
-from wikifact.domain.facts import LOST, Fact, Reference, ReferenceState, Version
+from wikifact.domain.facts import Fact, Reference, ReferenceState, Version
 from wikifact.domain.requests import Verdict
 from wikifact.domain.text import now, one_line
 from wikifact_worker.pipeline import edits
@@ -30,22 +30,18 @@ def revert(case: Case) -> Verdict:
     wanted = _wanted(fact, case.payload.get("version"))
     if wanted.text == fact.text and not was_retired:
         raise Rejected(f"{fact.id} already says what version {wanted.version} said", fact.id)
-    premises = case.changes.load(list(fact.premises)) if wanted.text == fact.text else []
-    fact.premises = {p.id: p.text for p in premises if p.status == "active"}
-    _bring_back_evidence(fact, wanted.text)
-    fact.versions.append(
-        Version(
-            version=fact.version + 1,
-            text=wanted.text,
-            cause="restored",
-            request_id=case.request.id,
-            created_at=now(),
-        )
-    )
+    heir, merged = _last_heir(case, fact), fact.merged
+    edits.restore(case.changes, fact, wanted.text, case.request.id)
     _cite_the_admin(case, fact, f"restored by {actor}", wanted.text, "current")
-    disputed = _face_its_heir(case, fact)
-    fact.retirement, fact.replaced_by, fact.merged = None, None, False
-    fact.doubts, fact.recheck, fact.support, fact.checked_at = {}, None, 1, now()
+    fact.support, fact.checked_at = 1, now()
+    disputed = []
+    if heir and merged:
+        # A merge is undone for good.
+        case.changes.mark_distinct(fact, heir)
+    elif heir:
+        edits.ask_about(fact, heir)
+        heir.doubts["disputed"] = f"disputed by {fact.id}: {actor} restored it"
+        disputed.append(heir.id)
 
     why = one_line(case.payload.get("reason") or "")
     case.note(STEP, restored=fact.id, version=wanted.version, by=actor)
@@ -64,28 +60,6 @@ def _wanted(fact: Fact, number: int | None) -> Version:
     return fact.versions[number - 1]
 
 
-def _bring_back_evidence(fact: Fact, text: str) -> None:
-    """What showed this wording counts again, and what showed only another is spent."""
-    showing: set[int] = set()
-    for version in reversed(fact.versions):
-        # A refinement keeps the evidence of the version before it.
-        refined = version.version + 1 in showing and (
-            fact.versions[version.version].cause == "refined"
-        )
-        if version.text == text or refined:
-            showing.add(version.version)
-    live = ("current", *LOST)
-    held = {(r.source, r.quote) for r in fact.evidence if r.version in showing and r.state in live}
-    for position, ref in reversed(list(enumerate(fact.evidence))):
-        state = ref.state
-        if ref.version not in showing:
-            state = "replaced" if state in live else state
-        elif state in ("replaced", "retracted") and (ref.source, ref.quote) not in held:
-            state = "current"
-            held.add((ref.source, ref.quote))
-        fact.evidence[position] = ref.model_copy(update={"state": state})
-
-
 def _cite_the_admin(case: Case, fact: Fact, ref: str, text: str, state: ReferenceState) -> None:
     """The decision is dated evidence, so nothing that was seen before it can undo it."""
     fact.cite(
@@ -101,15 +75,8 @@ def _cite_the_admin(case: Case, fact: Fact, ref: str, text: str, state: Referenc
     )
 
 
-def _face_its_heir(case: Case, fact: Fact) -> list[str]:
-    """A merge is undone for good. A fact that had shown this one wrong becomes disputed."""
+def _last_heir(case: Case, fact: Fact) -> Fact | None:
     heir = fact
     while heir.replaced_by:
         heir = case.changes[heir.replaced_by]
-    if heir.status == "retired":
-        return []
-    if fact.merged:
-        case.changes.mark_distinct(fact, heir)
-        return []
-    edits.dispute(fact, heir, f"{case.request.actor} restored it")
-    return [heir.id]
+    return None if heir is fact or heir.status == "retired" else heir

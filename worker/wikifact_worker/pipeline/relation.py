@@ -1,39 +1,100 @@
-"""Part of step 3: how a claim stands to one fact, where code knows more than the two texts show."""
+"""Part of step 3: how a claim stands to one fact, by the source, the submitter and the judge."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from wikifact.domain import precedence, rewrites, wording
+from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
+from wikifact.domain.precedence import Agreement, Basis
 from wikifact_worker.judges.questions import RelationAnswer
-from wikifact_worker.pipeline import grounds, lint, standing
+from wikifact_worker.pipeline import grounds
 from wikifact_worker.pipeline.case import Case
-from wikifact_worker.pipeline.claim import Claim
-from wikifact_worker.pipeline.scope_match import Scope
 
-Relations = list[tuple[Fact, RelationAnswer]]
-
-
-def relate_all(case: Case, claim: Claim, scope: Scope) -> Relations:
-    answers = {fact.id: _relation(case, claim, fact) for fact in scope.matches}
-    placed = any(answer.sure and answer.relation != "unrelated" for answer in answers.values())
-    # Quoting a fact's own line, changed, points at that fact as `corrects` would.
-    if scope.edited and not placed and not claim.corrects and scope.edited.id in answers:
-        hinted = _relation(case, replace(claim, corrects=scope.edited), scope.edited)
-        if hinted.sure and hinted.relation == "contradict":
-            answers[scope.edited.id] = hinted
-    return [(fact, answers[fact.id]) for fact in scope.matches]
+# alike: they may agree, but to merge them might lose something. unknown: nobody could tell.
+Kind = Agreement | Literal["conflict", "alike", "unrelated", "unknown"]
 
 
-def _relation(case: Case, claim: Claim, fact: Fact) -> RelationAnswer:
-    hinted = fact is claim.corrects
-    answer = grounds.relate(case, fact.text, claim.text, hinted)
-    if claim.ingested and hinted and "source" in fact.doubts:
+@dataclass(frozen=True)
+class Relation:
+    fact: Fact
+    kind: Kind
+    basis: Basis = "sure judge"
+
+
+def relate_all(case: Case, claim: Claim, matches: list[Fact]) -> list[Relation]:
+    found = [_relation(case, claim, fact) for fact in matches]
+    if claim.corrects or any(one.kind not in ("unrelated", "unknown") for one in found):
+        return found
+    # Quoting a fact's own line, changed, lowers the judge's bar for that one fact.
+    for position, fact in enumerate(matches):
+        if fact.status != "retired" and rewrites.may_replace(claim, fact):
+            hinted = grounds.relate(case, fact.text, claim.text, hinted=True)
+            if hinted.sure and hinted.relation == "contradict":
+                found[position] = Relation(fact, "conflict")
+            break
+    return found
+
+
+def _relation(case: Case, claim: Claim, fact: Fact) -> Relation:
+    named = fact is claim.corrects
+    if fact.status != "retired" and rewrites.replaces(claim, fact):
+        return Relation(fact, "conflict", "submitter" if named else "source")
+    answer = grounds.relate(case, fact.text, claim.text, named)
+    if named and claim.ingested and "source" in fact.doubts:
         # The fact's only source was edited into this claim, so the fact follows the edit.
-        keeps_values = lint.numbers(fact.text) <= lint.numbers(claim.text)
+        keeps_values = wording.numbers(fact.text) <= wording.numbers(claim.text)
         reworded = keeps_values and answer.sure and answer.relation in ("repeat", "refine")
-        return replace(answer, relation="refine" if reworded else "contradict", sure=True)
+        return Relation(fact, "refine" if reworded else "conflict", "submitter")
     if _coexist(claim, fact, answer):
-        return replace(answer, relation="unrelated", sure=True)
-    return answer
+        return Relation(fact, "unrelated")
+    if named and fact.status != "retired":
+        return _named(claim, fact, answer)
+    if answer.relation == "contradict":
+        return Relation(fact, "conflict", "sure judge" if answer.sure else "unsure judge")
+    if not answer.sure or answer.relation == "unrelated":
+        return Relation(fact, "unrelated" if answer.sure else "unknown")
+    return _agreement(claim, fact, answer.relation)
+
+
+def _named(claim: Claim, fact: Fact, answer: RelationAnswer) -> Relation:
+    """`corrects` is the submitter's answer, so the judge can only turn it into a question."""
+    if answer.sure and answer.relation == "unrelated":
+        return Relation(fact, "alike")
+    if answer.sure and answer.relation in ("repeat", "covered"):
+        if wording.is_contained(claim.text, fact.text):
+            return Relation(fact, answer.relation)
+    elif answer.sure and answer.relation == "refine":
+        may_reword = claim.stands or not fact.stands
+        if may_reword and wording.is_contained(fact.text, claim.text):
+            return Relation(fact, "refine")
+    return Relation(fact, "conflict", "submitter")
+
+
+def _agreement(claim: Claim, fact: Fact, judged: Agreement) -> Relation:
+    match precedence.on_agreement(claim, fact, judged):
+        case "both":
+            return Relation(fact, "unrelated")
+        case "ask":
+            return Relation(fact, "alike")
+        case agreement:
+            return Relation(fact, agreement)
+
+
+def only_asking(case: Case, claim: Claim, found: list[Relation]) -> list[Relation]:
+    """A claim from a branch, or from uncommitted work, changes no shared fact."""
+    defaults = case.settings.default_branches
+    if not precedence.is_unmerged(claim, defaults):
+        return found
+
+    def asking(one: Relation) -> Relation:
+        if precedence.on_its_branch(claim, one.fact, defaults):
+            return one
+        if one.kind == "repeat" and "unverified" not in one.fact.doubts:
+            return replace(one, kind="covered")
+        return replace(one, kind="alike") if one.kind == "refine" else one
+
+    return [asking(one) for one in found]
 
 
 def _coexist(claim: Claim, fact: Fact, answer: RelationAnswer) -> bool:
@@ -42,9 +103,9 @@ def _coexist(claim: Claim, fact: Fact, answer: RelationAnswer) -> bool:
     # An inference resembles its premises.
     if fact is not claim.corrects and any(fact is premise for premise in claim.premises):
         return True
-    if fact is not claim.corrects and standing.other_setting(claim, fact):
+    if fact is not claim.corrects and precedence.other_setting(claim, fact):
         return True
-    if claim.ingested and standing.in_other_repo(claim.evidence, fact):
+    if claim.ingested and precedence.in_other_repo(claim.evidence, fact):
         return True
     # The parts of one text, and the documents of one ingest, never undo each other.
     together = claim.ingested.together if claim.ingested and fact is not claim.corrects else ()

@@ -1,10 +1,12 @@
 """Takes a request one committed step further."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
+from wikifact_worker.handlers import answers
 from wikifact_worker.pipeline import (
     admin,
     cleanup,
@@ -20,7 +22,7 @@ from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.dependents import dependents, resume
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import judge
-from wikifact_worker.pipeline.scope_match import scope_match
+from wikifact_worker.pipeline.scope_match import neighbours, scope_match
 from wikifact_worker.pipeline.search_repair import search_repair
 from wikifact_worker.pipeline.write import write
 
@@ -36,6 +38,8 @@ _WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
     "revert": overrule.revert,
     "pages": pages.edit,
     "purge": purge.purge,
+    "answers": answers.answers,
+    "answer": answers.answer,
 }
 
 
@@ -48,9 +52,19 @@ def advance(case: Case) -> None:
         cleanup.step(case)
     else:
         try:
-            write(case, weigh(case))
+            write(case, _with_nearest(case, weigh(case)))
         except Rejected as refusal:
-            write(case, Verdict("rejected", str(refusal), refusal.fact_ids), done=True)
+            verdict = Verdict("rejected", str(refusal), refusal.fact_ids)
+            write(case, _with_nearest(case, verdict), done=True)
+
+
+def _with_nearest(case: Case, verdict: Verdict) -> Verdict:
+    """Whatever the verdict, the sender is told which facts are worth a look at their source."""
+    if case.request.kind != "claim" or verdict.parts:
+        return verdict
+    if case.nearest is None:
+        neighbours(case, case.payload["claim"])
+    return replace(verdict, nearest=case.nearest or [])
 
 
 def weigh(case: Case) -> Verdict:
@@ -71,7 +85,9 @@ def _finish(case: Case, outcome: Outcome) -> None:
     """By now the request's parts and dependents are finished."""
     request = case.request
     fact_ids, verdict = request.fact_ids, None
-    if outcome == "split":
+    if request.kind == "answers":
+        verdict = answers.sum_up(case, requests.facts_of_parts(case.db, request.id))
+    elif outcome == "split":
         fact_ids = requests.facts_of_parts(case.db, request.id)
         verdict = Verdict(outcome, request.reason or "", fact_ids)
     more_vectors = vectors.embed_batch(case.writer, case.embedder, request.id) == vectors.BATCH

@@ -8,9 +8,9 @@ from wikifact.documents import extract
 from wikifact.domain import limits
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.text import one_line
+from wikifact.domain.wording import overlap
 from wikifact.search.terms import terms
 from wikifact_worker.judges.questions import ListClaims
-from wikifact_worker.pipeline import lint
 from wikifact_worker.pipeline.case import Case
 
 STEP = "ingest"
@@ -72,7 +72,7 @@ def pair_edits(gone: Sequence[S], new: Sequence[Statement]) -> dict[Statement, S
     alike = []
     for n, (quote, claim) in enumerate(map(words, new)):
         for o, (old_quote, old_claim) in enumerate(old_words):
-            likeness = (lint.overlap(quote, old_quote), lint.overlap(claim, old_claim))
+            likeness = (overlap(quote, old_quote), overlap(claim, old_claim))
             if min(likeness) >= _SAME_STATEMENT:
                 alike.append((-sum(likeness), n, o))
     pairs: dict[Statement, S] = {}

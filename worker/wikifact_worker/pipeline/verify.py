@@ -1,28 +1,28 @@
-"""Applies what `wikifact verify` found in the caller's files."""
+"""Applies what a look at the caller's files found."""
 
 from collections import Counter
 from functools import partial
 
+from wikifact.domain import inventions, places, rewrites
 from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.requests import Part, Verdict
-from wikifact.domain.text import one_line
+from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.verification import Finding, Findings
-from wikifact.store import sources
+from wikifact.store import facts, requests, sources
 from wikifact_worker.judges.questions import Support
+from wikifact_worker.pipeline import edits
 from wikifact_worker.pipeline.case import Case
 
 STEP = "verify"
+# With more parts than this, an urgent report lets claims go first once its findings are applied.
+_URGENT_PARTS = 4
 
 
 def verify(case: Case) -> Verdict:
-    report = Findings.model_validate(case.payload)
-    states = sources.quote_states(
-        case.db, case.changes.wiki.id, {finding.fact_id for finding in report.findings}
-    )
-    # A quote that is missing here was replaced after the caller read it.
+    report, changes = Findings.model_validate(case.payload), case.changes
+    states = sources.quote_states(case.db, changes.wiki.id, {f.fact_id for f in report.findings})
     findings = [f for f in report.findings if (f.fact_id, f.position) in states]
-    present = {finding.fact_id for finding in findings if finding.found == "present"}
-    case.changes.also(partial(sources.touch, case.db, present, case.request.created_at))
+    present = [finding for finding in findings if finding.found == "present"]
+    changes.also(partial(sources.mark_found, case.db, present, case.request.created_at))
 
     # Nearly all quotes are where they were, and their facts need not even be read.
     def is_news(finding: Finding) -> bool:
@@ -30,69 +30,135 @@ def verify(case: Case) -> Verdict:
         return not (finding.found == "present" and sound and finding.ref in (None, ref))
 
     news = list(filter(is_news, findings))
-    case.changes.load({finding.fact_id for finding in news})
-    changed = [f for f in news if _apply(case.changes[f.fact_id], f, report.commit)]
-    doubted = {fact.id: fact for fact in case.changes.changed() if "source" in fact.doubts}
-    parts = [
-        _put_back(fact, finding, report) or _reread(fact, finding, report)
-        for finding in changed
-        if (fact := doubted.get(finding.fact_id))
-    ]
-    counts = Counter(finding.found for finding in findings)
-    summary = ", ".join(f"{count} {found}" for found, count in counts.items()) or "none"
-    return Verdict("doubted" if doubted else "confirmed", f"quotes: {summary}", [*doubted], parts)
+    looked_at = changes.load(dict.fromkeys(finding.fact_id for finding in news))
+    for finding in news:
+        _apply(changes[finding.fact_id], finding, report.commit)
+    returned = _undo_inventions(case, looked_at)
+    changed = [fact for fact in changes.changed() if fact.status != "retired"]
+    doubted = [fact for fact in changed if "source" in fact.doubts]
+    parts = [part for fact in doubted if (part := _follow_up(case, fact, report.commit))]
+    parts += _reviews(case, changed)
+    if len(parts) > _URGENT_PARTS:
+        changes.also(partial(requests.to_background, case.db, case.request.id))
+
+    # Those of past wordings were only looked for, and say nothing of the wiki's state.
+    live = [f for f in findings if f.fact_id not in changes.before or not _was_past(case, f)]
+    counts = Counter(finding.found for finding in live)
+    summary = "quotes: " + (", ".join(f"{n} {found}" for found, n in counts.items()) or "none")
+    if returned:
+        summary += f"; facts back after an invented quote: {len(returned)}"
+    outcome: Outcome = "corrected" if returned else "doubted" if doubted else "confirmed"
+    return Verdict(outcome, summary, [f.id for f in returned + doubted], parts)
 
 
-def _apply(fact: Fact, finding: Finding, commit: str | None) -> bool:
-    """Return whether there are new lines for the judge."""
-    held = fact.evidence[finding.position]
-    if finding.found == "present":
-        # A line number holds only at the commit where it was counted.
-        moved = {"ref": finding.ref, "commit": commit} if finding.ref else {}
-        fact.find_quote(finding.position, **moved)
-    elif finding.found == "unanchored":
-        fact.evidence[finding.position] = held.model_copy(update={"anchored": False})
+def _was_past(case: Case, finding: Finding) -> bool:
+    state = case.changes.before[finding.fact_id].evidence[finding.position].state
+    return state not in ("current", "vanished")
+
+
+def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
+    position, held = finding.position, fact.evidence[finding.position]
+    # A line number holds only at the commit where it was counted.
+    moved = {"ref": finding.ref, "commit": commit} if finding.ref else {}
+    place = {"symbol": finding.symbol or held.symbol, "context": finding.context or held.context}
+    invented = finding.found == "unanchored" and not held.checked and held.state != "vanished"
+    if held.state not in ("current", "vanished"):
+        found = finding.found == "present"
+        fact.amend_quote(
+            position, checked=found, anchored=found or (held.anchored and not invented)
+        )
+    elif finding.found == "present":
+        fact.find_quote(position, checked=True, branch=None, **moved, **place)
+        if "source" in fact.doubts and not rewrites.loses_its_source(fact):
+            del fact.doubts["source"]
+    elif invented:
+        fact.amend_quote(position, anchored=False)
+        if inventions.is_invented(fact) or rewrites.loses_its_source(fact):
+            fact.doubts.setdefault("source", f"its quote was never in {held.source}")
     else:
-        why = f"its quote {'changed in' if finding.lines else 'vanished from'} {held.source}"
-        fact.lose_quote(finding.position, "vanished", why, finding.lines)
-    return finding.found == "changed" and finding.lines != held.now_reads
+        now = {"now_reads": finding.lines, "now_at": finding.ref if finding.lines else None}
+        fact.amend_quote(position, state="vanished", **now, **place)
+        fate = "changed in" if finding.lines else "vanished from"
+        edits.doubt_source(fact, f"its quote {fate} {held.source}")
 
 
-def _put_back(fact: Fact, finding: Finding, report: Findings) -> Part | None:
+def _undo_inventions(case: Case, looked_at: list[Fact]) -> list[Fact]:
+    """Return the facts that got an earlier wording back."""
+    changes, ids = case.changes, [fact.id for fact in looked_at]
+    for invented in filter(inventions.is_invented, looked_at):
+        ids += facts.replaced_by(case.db, invented.id)
+    returning = [
+        (fact, version)
+        for fact in changes.load(dict.fromkeys(ids))
+        if inventions.is_invented(changes[fact.replaced_by or fact.id])
+        and (version := inventions.wording_to_return(fact))
+    ]
+    for fact, version in returning:
+        edits.restore(changes, fact, version.text, case.request.id)
+        fact.support = max((ref.support for ref in fact.references), default=0)
+        case.note(STEP, restored=fact.id, version=version.version)
+    return [fact for fact, _ in returning]
+
+
+def _follow_up(case: Case, fact: Fact, commit: str | None) -> Part | None:
+    """For a fact that has new lines in the place of its quote."""
+    before = case.changes.before[fact.id]
+    if [ref.now_reads for ref in fact.lost] == [ref.now_reads for ref in before.lost]:
+        return None
+    if put_back := next(filter(None, (_put_back(fact, ref, commit) for ref in fact.lost)), None):
+        return put_back
+    # The judge reads past a small change too easily, so one that may matter is left to a reader.
+    if all(ref.now_reads and not rewrites.bears_on(fact, ref) for ref in fact.lost):
+        return Part("reread", {"fact": fact.id, "claim": fact.text, "commit": commit})
+    return None
+
+
+def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
     """If the new lines are those of an earlier version, as after a revert, claim it again."""
-
-    def lines_of(text: str) -> set[str]:
-        return {one_line(line) for line in text.split("\n") if line.strip()}
-
-    source, now = fact.evidence[finding.position].source, lines_of(finding.lines or "")
+    now = places.lines_of(lost.now_reads or "")
     for old in reversed(fact.evidence):
-        if old.state == "replaced" and old.source == source and lines_of(old.text) <= now:
-            seen = {"ref": finding.ref, "commit": report.commit}
-            evidence = old.model_dump(include={"kind", "text", "repo"}) | seen
+        if (
+            old.state == "replaced"
+            and old.source == lost.source
+            and places.lines_of(old.text) <= now
+        ):
+            seen = {"ref": lost.now_at, "commit": commit, "checked": True}
+            evidence = old.model_dump(include={"kind", "text", "repo", "symbol", "context"}) | seen
             claim = fact.versions[old.version - 1].text
             return Part("claim", {"claim": claim, "evidence": [evidence], "corrects": fact.id})
     return None
 
 
-def _reread(fact: Fact, finding: Finding, report: Findings) -> Part:
-    held = fact.evidence[finding.position]
-    lines = {"kind": held.kind, "ref": finding.ref, "text": finding.lines}
-    place = {"repo": held.repo or report.repo, "commit": report.commit}
-    return Part("reread", {"fact": fact.id, "claim": fact.text, "evidence": lines | place})
+def _reviews(case: Case, changed: list[Fact]) -> list[Part]:
+    """A quote that has begun or ceased to stand may settle an open question."""
+    ids: dict[str, None] = {}
+    for fact in changed:
+        if fact.stands and not case.changes.before[fact.id].stands and fact.rivals:
+            ids |= {fact.id: None} if "unverified" in fact.doubts else {}
+        elif "source" in fact.doubts and "source" not in case.changes.before[fact.id].doubts:
+            ids |= dict.fromkeys(sorted(fact.rivals))
+    return [
+        Part("review", {"fact": fact.id, "claim": fact.text})
+        for fact in case.changes.load(ids)
+        if "source" not in fact.doubts
+    ]
 
 
 def reread(case: Case) -> Verdict:
     """Do the lines that now stand in a quote's place still show its fact?"""
-    fact, seen_at = case.changes[case.payload["fact"]], case.request.created_at
+    fact = case.changes[case.payload["fact"]]
     if "source" not in fact.doubts:
-        return Verdict("confirmed", "it has other support by now", [fact.id])
-    lines = Reference(
-        **case.payload["evidence"], observed_at=seen_at, version=fact.version, support=0
-    )
-    answer = case.ask(STEP, Support(fact.text, (lines,)))
-    if not (answer.sure and answer.verdict == "supported"):
-        return Verdict("doubted", "the new lines do not show it", [fact.id])
-    fact.cite(lines.model_copy(update={"support": answer.score}))
-    fact.checked_at = max(fact.checked_at, seen_at)
-    del fact.doubts["source"]
+        return Verdict("confirmed", "it was settled meanwhile", [fact.id])
+    lines = [
+        now.model_copy(update={"commit": case.payload.get("commit")})
+        for now in map(Reference.as_it_reads_now, fact.lost)
+        if now
+    ]
+    shown = (*lines, *(ref.as_evidence() for ref in fact.references if ref.anchored))
+    answer = case.ask(STEP, Support(fact.text, shown)) if lines else None
+    if not (answer and answer.sure and answer.verdict == "supported"):
+        return Verdict("doubted", "the judge could not tell that the new lines show it", [fact.id])
+    edits.renew_source(fact, lines, answer.score, case.request.created_at)
+    if not fact.rivals:
+        fact.doubts.pop("unverified", None)
     return Verdict("confirmed", "the new lines still show it", [fact.id])

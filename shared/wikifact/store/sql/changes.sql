@@ -1,15 +1,16 @@
 -- name: facts
 INSERT INTO facts (id, wiki_id, version, text, status, reason, source, support, confidence, doubts,
-                   rivals, replaced_by, merged, checked_at, recheck, rematch)
+                   rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change)
 SELECT id, %(wiki)s, version, text, status, reason, source, support, confidence, doubts,
-       rivals, replaced_by, merged, checked_at, recheck, rematch
+       rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change
 FROM jsonb_populate_recordset(NULL::facts, %(rows)s)
 ON CONFLICT (id) DO UPDATE SET
     (version, text, status, reason, source, support, confidence, doubts,
-     rivals, replaced_by, merged, checked_at, recheck, rematch)
+     rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change)
   = (excluded.version, excluded.text, excluded.status, excluded.reason, excluded.source,
      excluded.support, excluded.confidence, excluded.doubts, excluded.rivals, excluded.replaced_by,
-     excluded.merged, excluded.checked_at, excluded.recheck, excluded.rematch);
+     excluded.merged, excluded.checked_at, excluded.recheck, excluded.rematch,
+     excluded.conversations, excluded.open_change);
 
 -- name: states
 INSERT INTO states (fact_id, version, status, reason, source, confidence, replaced_by, checked_at,
@@ -24,10 +25,11 @@ INSERT INTO versions SELECT * FROM jsonb_populate_recordset(NULL::versions, %(ro
 INSERT INTO evidence SELECT * FROM jsonb_populate_recordset(NULL::evidence, %(rows)s)
 ON CONFLICT (fact_id, position) DO UPDATE SET
     (version, state, kind, ref, text, quote_digest, support, observed_at,
-     repo, branch, commit, anchored, now_reads)
+     repo, branch, commit, anchored, now_reads, now_at, checked, symbol, context)
   = (excluded.version, excluded.state, excluded.kind, excluded.ref, excluded.text,
      excluded.quote_digest, excluded.support, excluded.observed_at,
-     excluded.repo, excluded.branch, excluded.commit, excluded.anchored, excluded.now_reads);
+     excluded.repo, excluded.branch, excluded.commit, excluded.anchored, excluded.now_reads,
+     excluded.now_at, excluded.checked, excluded.symbol, excluded.context);
 
 -- name: unlink
 DELETE FROM dependencies WHERE fact_id = ANY(%s);

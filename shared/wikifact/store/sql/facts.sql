@@ -35,11 +35,24 @@ WHERE e.quote_digest = ANY(%(digests)s) AND e.state IN ('replaced', 'retracted')
   AND f.wiki_id = %(wiki)s
 ORDER BY f.seq DESC LIMIT 10;
 
+-- name: edited_by
+SELECT f.id FROM evidence e JOIN facts f ON f.id = e.fact_id
+WHERE ref_file(e.ref) = ref_file(%(ref)s) AND f.wiki_id = %(wiki)s AND f.status <> 'retired'
+  AND (e.state = 'vanished' AND f.doubts ? 'source'
+       OR e.state = 'current' AND NOT e.checked AND e.text <> %(text)s
+          AND EXISTS (SELECT FROM unnest(%(keys)s::text[]) key WHERE strpos(lower(e.text), key) > 0))
+GROUP BY f.id
+ORDER BY bool_or(e.ref = %(ref)s) DESC, bool_or(ref_path(e.ref) = ref_path(%(ref)s)) DESC, f.seq DESC
+LIMIT 50;
+
+-- name: replaced_by
+SELECT id FROM facts WHERE replaced_by = %s AND NOT merged ORDER BY seq;
+
 -- name: to_recheck
 SELECT id FROM facts WHERE wiki_id = %s AND recheck IS NOT NULL ORDER BY recheck LIMIT %s;
 
 -- name: doubted
-SELECT id FROM facts WHERE wiki_id = %s AND status = 'doubted' ORDER BY seq;
+SELECT id FROM facts WHERE wiki_id = %s AND (status = 'doubted' OR rivals <> '{}') ORDER BY seq;
 
 -- name: changed_by
 SELECT DISTINCT fact_id FROM states WHERE request_id = %s ORDER BY fact_id;

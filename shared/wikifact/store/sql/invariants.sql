@@ -37,6 +37,15 @@ WHERE f.doubts ? 'disputed' AND f.rivals = '{}'
         SELECT FROM unnest(f.rivals) rival LEFT JOIN facts other ON other.id = rival
         WHERE other.id IS NULL OR f.id <> ALL(other.rivals))
 
+-- name: questions
+SELECT wiki_id, fact_id AS item FROM (
+    SELECT wiki_id, kind, fact_id, version, other_id, other_version FROM due_questions
+    UNION ALL
+    SELECT wiki_id, kind, fact_id, version, other_id, other_version FROM questions
+    WHERE status = 'open'
+) either
+GROUP BY wiki_id, kind, fact_id, version, other_id, other_version HAVING count(*) <> 2
+
 -- name: premises
 SELECT f.wiki_id, f.id AS item
 FROM dependencies d JOIN facts f ON f.id = d.fact_id JOIN facts p ON p.id = d.premise_id

@@ -16,7 +16,8 @@ FROM (
     SELECT * FROM requests r
     WHERE wiki_id = %(wiki)s AND parent_id IS NULL AND {status}
       AND (%(cursor)s::bigint IS NULL OR turn < %(cursor)s::bigint)
-      AND (%(outcome)s::text IS NULL OR outcome = %(outcome)s)
+      AND (%(outcome)s::text IS NULL OR outcome = %(outcome)s
+           OR EXISTS (SELECT FROM requests WHERE parent_id = r.id AND outcome = %(outcome)s))
       AND (kind = %(kind)s OR %(kind)s::text IS NULL AND (
            kind <> 'cleanup' OR actor <> %(worker)s OR status <> 'done'
            OR (SELECT true FROM states WHERE request_id = r.id LIMIT 1)))

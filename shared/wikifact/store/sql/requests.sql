@@ -14,7 +14,8 @@ UPDATE requests SET background = true WHERE id = %s;
 SELECT id FROM requests WHERE parent_id = %s AND status = 'failed' ORDER BY position;
 
 -- name: by_key
-SELECT id, payload = %(payload)s AS same
+-- A retry may come from another process, with another commit checked out.
+SELECT id, as_sent(payload) = as_sent(%(payload)s) AS same
 FROM requests WHERE wiki_id = %(wiki)s AND key_digest = %(key)s;
 
 -- name: queue_is_full
@@ -30,7 +31,8 @@ FROM requests r JOIN wikis w ON w.id = r.wiki_id WHERE r.id = %s;
 
 -- name: view
 SELECT r.id, r.parent_id, r.kind, r.actor, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
-       r.finished_at, CASE WHEN r.kind IN ('claim', 'review', 'reread') THEN r.payload ->> 'claim' END
+       r.finished_at, r.wiki_id, r.nearest,
+       CASE WHEN r.kind IN ('claim', 'review', 'reread', 'answer') THEN r.payload ->> 'claim' END
            AS claim,
        ARRAY(SELECT entry FROM traces WHERE request_id = r.id ORDER BY id LIMIT %(shown)s) AS trace,
        ARRAY(SELECT to_jsonb(c) FROM model_calls c WHERE request_id = r.id
@@ -39,6 +41,25 @@ SELECT r.id, r.parent_id, r.kind, r.actor, r.status, r.outcome, r.reason, r.fact
 FROM requests r
 WHERE r.id = %(id)s OR r.parent_id = %(id)s
 ORDER BY r.id = %(id)s, r.position;
+
+-- name: changes
+-- OFFSET 0 keeps each look-up on its index, and the limit ends a large import's early.
+SELECT * FROM (
+    SELECT s.id, s.request_id, s.fact_id,
+           (SELECT text FROM versions WHERE (fact_id, version) = (s.fact_id, was.version)
+                                        AND was.status <> 'retired') AS before,
+           (SELECT text FROM versions WHERE (fact_id, version) = (s.fact_id, s.version)
+                                        AND s.status <> 'retired') AS after
+    FROM unnest(%(ids)s::text[]) request (id)
+    CROSS JOIN LATERAL (SELECT * FROM states WHERE request_id = request.id OFFSET 0) s
+    LEFT JOIN LATERAL (SELECT version, status FROM states WHERE fact_id = s.fact_id AND id < s.id
+                       ORDER BY id DESC LIMIT 1) was ON true
+    WHERE (s.version, s.status = 'retired') IS DISTINCT FROM (was.version, was.status = 'retired')
+    LIMIT %(shown)s
+) changed ORDER BY id;
+
+-- name: outcomes_of_parts
+SELECT outcome FROM requests WHERE parent_id = %s AND outcome IS NOT NULL;
 
 -- name: next
 SELECT id, kind, parent_id, created_at, outcome, fact_ids, attempts, reason, progress, actor
@@ -55,6 +76,10 @@ ORDER BY background, turn, position;
 
 -- name: payload
 SELECT payload FROM requests WHERE id = %s;
+
+-- name: named_by
+SELECT coalesce(payload ->> 'corrects', payload ->> 'retracts') AS fact_id
+FROM requests WHERE id = %s AND kind = 'claim';
 
 -- name: facts_of_parts
 SELECT fact_id FROM requests, unnest(fact_ids) fact_id
@@ -82,6 +107,7 @@ UPDATE requests SET
     outcome = coalesce(%(outcome)s, outcome),
     reason = coalesce(%(reason)s, reason),
     fact_ids = coalesce(%(fact_ids)s, fact_ids),
+    nearest = coalesce(%(nearest)s, nearest),
     progress = coalesce(%(progress)s, progress),
     status = CASE WHEN %(done)s THEN 'done' ELSE status END,
     finished_at = CASE WHEN %(done)s THEN clock_timestamp() END

@@ -16,24 +16,65 @@ SELECT name FROM documents WHERE wiki_id = %s AND batch = %s;
 SELECT id, CASE WHEN outcome <> 'rejected' THEN fact_ids[1] END AS fact_id
 FROM requests WHERE id = ANY(%s) AND status <> 'failed';
 
+-- name: next_facts
+SELECT id, seq FROM facts WHERE wiki_id = %(wiki)s AND seq > %(after)s AND NOT merged
+ORDER BY seq LIMIT %(limit)s;
+
+-- name: picked_facts
+WITH picked AS (
+    SELECT unnest(%(ids)s::text[]) AS id
+    UNION (
+        SELECT f.id FROM unnest(%(paths)s::text[]) path
+        JOIN evidence e ON ref_file(e.ref) = ref_file(path)
+            -- A ref may be absolute, or start in a subfolder.
+            AND (starts_with(reverse('/' || ref_path(e.ref)), reverse('/' || path))
+                 OR starts_with(reverse('/' || path), reverse('/' || ref_path(e.ref))))
+        JOIN facts f ON f.id = e.fact_id AND f.wiki_id = %(wiki)s
+        GROUP BY f.id ORDER BY f.status = 'retired', f.seq DESC LIMIT %(limit)s)
+)
+SELECT id FROM picked
+UNION SELECT f.id FROM picked JOIN facts f ON f.replaced_by = picked.id;
+
 -- name: quotes
 -- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
-SELECT f.seq, e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit, e.anchored,
-       e.state = 'vanished' AS vanished
-FROM (SELECT id, seq, doubts FROM facts
-      WHERE wiki_id = %(wiki)s AND seq > %(after)s AND status <> 'retired'
-      ORDER BY seq LIMIT %(limit)s) f
--- A vanished quote is worth looking for only while its fact is in doubt for the lack of it.
-LEFT JOIN LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
-    ON e.kind IN ('file', 'document')
-    AND (e.state = 'current' OR e.state = 'vanished' AND f.doubts ? 'source')
+SELECT e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit, e.anchored,
+       e.checked, e.symbol, e.state = 'vanished' AS vanished,
+       e.state NOT IN ('current', 'vanished') AS past
+FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
+WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 'document')
+  AND CASE e.state
+      WHEN 'current' THEN f.status <> 'retired'
+      -- Worth looking for only while its fact is in doubt for the lack of it.
+      WHEN 'vanished' THEN f.doubts ? 'source'
+      WHEN 'withdrawn' THEN false
+      WHEN 'against' THEN f.status = 'retired' AND NOT e.checked
+      -- Worth looking for while what displaced it may yet prove invented.
+      ELSE (SELECT bool_and(kind = 'file' AND NOT checked) FROM evidence
+            WHERE fact_id = coalesce(f.replaced_by, f.id)
+              AND state = CASE WHEN f.status = 'retired' AND f.replaced_by IS NULL
+                               THEN 'against' ELSE 'current' END)
+      END
 ORDER BY f.seq, e.position;
 
 -- name: quote_states
-SELECT e.fact_id, e.position, e.ref, e.state = 'current' AND e.anchored AS sound
+SELECT e.fact_id, e.position, e.ref,
+       e.state = 'current' AND e.anchored AND (e.checked OR f.doubts = '{}' AND f.rivals = '{}')
+           AS sound
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
-WHERE f.wiki_id = %s AND f.id = ANY(%s) AND f.status <> 'retired'
-  AND e.kind IN ('file', 'document') AND e.state IN ('current', 'vanished');
+WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged
+  AND e.kind IN ('file', 'document') AND e.state <> 'withdrawn';
 
--- name: touch
-UPDATE facts SET checked_at = greatest(checked_at, %s) WHERE id = ANY(%s);
+-- name: mark_found
+WITH found AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s)
+        AS found (fact_id text, position integer, symbol text, context text)
+), marked AS (
+    UPDATE evidence e
+    SET checked = true, branch = NULL, symbol = coalesce(found.symbol, e.symbol),
+        context = coalesce(found.context, e.context)
+    FROM found
+    WHERE (e.fact_id, e.position) = (found.fact_id, found.position) AND e.state = 'current'
+      AND (NOT e.checked OR found.symbol IS NOT NULL AND found.symbol IS DISTINCT FROM e.symbol)
+)
+UPDATE facts SET checked_at = greatest(checked_at, %(at)s)
+WHERE id IN (SELECT fact_id FROM found) AND status <> 'retired';

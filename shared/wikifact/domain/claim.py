@@ -24,6 +24,7 @@ class Claim:
     corrects: Fact | None = None
     retracts: Fact | None = None
     learned_from: str | None = None
+    conversation: str | None = None
     # Facts that other parts of the same text wrote or confirmed.
     siblings: frozenset[str] = field(default_factory=frozenset)
     ingested: FromDocument | None = None
@@ -37,11 +38,16 @@ class Claim:
     def observed_at(self) -> datetime:
         return max(map(self.seen_at, self.evidence), default=self.arrived_at)
 
+    @property
+    def stands(self) -> bool:
+        """Every piece was found, so no unchecked one can be what shows the claim."""
+        return bool(self.evidence) and all(piece.checked for piece in self.evidence)
+
     @classmethod
     def restating(cls, fact: Fact, premises: list[Fact]) -> "Claim":
         return cls(
             text=fact.text,
-            evidence=list(fact.references),
+            evidence=[ref.as_evidence() for ref in fact.references if ref.anchored],
             premises=premises,
             arrived_at=fact.checked_at,
             fresh=False,

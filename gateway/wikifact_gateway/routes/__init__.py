@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query
 
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
-from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
-from wikifact.domain.verification import Findings, QuotePage
+from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.verification import Findings, QuoteListing, QuotePage
 from wikifact.domain.views import FactDetail, FactPage, RequestView, SearchResult, WikiList
 from wikifact.usecases import UseCases
 from wikifact_gateway.auth import App
@@ -79,9 +79,9 @@ async def ingest(app: App, wiki: str, document: Document, wait: Wait = 0) -> Req
 
 
 @router.get("/{wiki}/quotes")
-def list_quotes(app: App, wiki: str, page: Annotated[Page, Query()]) -> QuotePage:
-    """The file and document quotes of the next `limit` live facts."""
-    return app.quotes(wiki, page)
+def list_quotes(app: App, wiki: str, asked: Annotated[QuoteListing, Query()]) -> QuotePage:
+    """The file and document quotes of the next `limit` facts, or of the facts that are picked."""
+    return app.quotes(wiki, asked)
 
 
 @router.post("/{wiki}/verify")

@@ -13,9 +13,9 @@ from wikifact.domain import importing
 from wikifact.domain.access import LOCAL, Caller, Role
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import new_fact_id, parse_id, wiki_name
-from wikifact.domain.inputs import Import, Keep, Listing, Page, Search, Submission
+from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
 from wikifact.domain.requests import Part, RequestKind
-from wikifact.domain.verification import Findings, QuotePage
+from wikifact.domain.verification import Findings, QuoteListing, QuotePage
 from wikifact.domain.views import (
     FactDetail,
     FactPage,
@@ -30,6 +30,7 @@ from wikifact.pages.screening import screen, without_unsafe
 from wikifact.pages.search import search_facts
 from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
+from wikifact.search import hybrid
 from wikifact.settings import Settings
 from wikifact.store import facts, requests, sources, vector_indexes, wikis
 from wikifact.store.database import Connection, Database
@@ -40,6 +41,7 @@ _WIKIS_NAMED = 30
 _QUEUE_RETRY_SECONDS = 10
 _POLL_SECONDS = 0.05
 _NO_WIKI = 0
+_NEAREST = 8
 
 
 class UseCases:
@@ -157,13 +159,24 @@ class UseCases:
         screen(self.database, self.allow(wiki, "write"), document)
         return self.file(wiki, "write", "ingest", masked(document).model_dump(), creates=True)
 
-    def quotes(self, wiki: str, page: Page) -> QuotePage:
+    def quotes(self, wiki: str, asked: QuoteListing) -> QuotePage:
         with self.database.connect() as db:
-            return sources.quotes(db, self.existing(db, wiki, "read").id, page)
+            if not (asked.path or asked.fact or asked.near):
+                return sources.quotes(db, self.existing(db, wiki, "read").id, asked)
+            if (found := wikis.find(db, self.allow(wiki, "read"))) is None:
+                return QuotePage(quotes=[])
+            ids = list(asked.fact)
+            if text := asked.near and mask(asked.near):
+                nearest = hybrid.neighbours(
+                    db, found, text, self.embedder.query(text), "live", _NEAREST
+                )
+                ids += [near.fact.id for near in nearest]
+            return sources.quotes_of(db, found.id, asked.path, ids)
 
     def verify(self, wiki: str, report: Findings) -> RequestView:
         report = without_unsafe(self.database, self.allow(wiki, "write"), report)
-        return self.file(wiki, "write", "verify", masked(report).model_dump(exclude_defaults=True))
+        payload = masked(report).model_dump(exclude_defaults=True)
+        return self.file(wiki, "write", "verify", payload, background=not report.urgent)
 
     def keep(self, wiki: str, fact_id: str, choice: Keep) -> RequestView:
         fact_id = parse_id(fact_id)
@@ -191,6 +204,7 @@ class UseCases:
         *,
         creates: bool = False,
         parts: Iterable[Part] | None = None,
+        background: bool | None = None,
     ) -> RequestView:
         """Queue a request for the worker. `about` are the facts that it names."""
         name, limit = self.allow(wiki, role), self.settings.queue_limit
@@ -202,7 +216,7 @@ class UseCases:
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
             actor = self.caller.name
             request_id = (
-                requests.file(db, home.id, kind, payload, key, fact_ids, actor)
+                requests.file(db, home.id, kind, payload, key, fact_ids, actor, background)
                 if parts is None
                 else requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
             )

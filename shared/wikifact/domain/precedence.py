@@ -1,0 +1,193 @@
+"""Who decides: code's rules on what may replace a fact. No judge can overrule them.
+
+docs/concepts.md numbers the rules. Rule 2 is in `rewrites`, rule 4 in `inventions` and rule 7 in
+`splits`. Rule 3 is kept by the caller's side, which sets `Evidence.checked`.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+from wikifact.domain import places, wording
+from wikifact.domain.claim import Claim
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.text import same_words
+
+# One claim retires at most this many facts. Further ones that it contradicts are asked about.
+MAX_RETIRED = 3
+_ASSIGNED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]*+)["']? *+[:=]""")
+
+Agreement = Literal["repeat", "refine", "covered"]
+# Who says that the claim and the fact cannot both hold.
+Basis = Literal["source", "submitter", "sure judge", "unsure judge"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    # ask: both stay as they are, and a question opens. hold: so too, and the claim is unverified.
+    action: Literal["replace", "ask", "hold", "outdated"]
+    why: str = ""
+
+
+def on_conflict(claim: Claim, fact: Fact, basis: Basis, defaults: Collection[str]) -> Decision:
+    """Rules 1, 2 and 5: what a supported claim does to a fact that it may contradict."""
+    named = fact is claim.corrects or fact is claim.retracts
+    age = too_old(claim, fact)
+    if age and not (claim.ingested and _only_documents_against_code(claim, fact)):
+        return Decision("hold" if basis == "unsure judge" else "outdated", age)
+    if not named and is_from_another_package(claim.evidence, fact):
+        return Decision("ask", "they cite different packages")
+    # Code cuts an ingested quote from its document, so a mere possibility does not mark it.
+    spared = claim.stands or (claim.ingested and basis == "unsure judge")
+    meanwhile: Literal["ask", "hold"] = "ask" if spared else "hold"
+    if bar := barred(claim, fact, defaults):
+        return Decision("hold" if is_unmerged(claim, defaults) else meanwhile, bar)
+    if fact.stands and not (basis == "submitter" and claim.stands):
+        return Decision(meanwhile, "the fact's quote still stands")
+    if basis == "unsure judge":
+        return Decision("ask", "the judge could not tell whether both can be true")
+    quoted = {reference.quote for reference in fact.references}
+    if not named and claim.evidence and all(piece.quote in quoted for piece in claim.evidence):
+        return Decision("ask", "both rest on the same quote")
+    return Decision("replace")
+
+
+def on_agreement(
+    claim: Claim, fact: Fact, agreement: Agreement
+) -> Agreement | Literal["both", "ask"]:
+    """Rule 6: what is left of a judge's "they agree" once nothing may be swallowed."""
+    if same_words(claim.text, fact.text):
+        return "repeat"
+    if agreement != "refine" and wording.says_more(claim.text, fact.text):
+        if not wording.is_contained(fact.text, claim.text):
+            return "both"
+        agreement = "refine"
+    if agreement == "refine":
+        if wording.says_more(fact.text, claim.text):
+            return "both"
+        safe = not fact.stands or (claim.stands and wording.is_contained(fact.text, claim.text))
+        return "refine" if safe or (fact is claim.corrects and claim.stands) else "ask"
+    # Twin functions and sibling settings read alike. Their quotes show that they are two.
+    pairs = list(product(claim.evidence, fact.references))
+    elsewhere = fact.stands and claim.stands and not any(places.shares_a_line(*p) for p in pairs)
+    return "ask" if elsewhere and not wording.is_contained(claim.text, fact.text) else agreement
+
+
+def may_absorb(kept: str, duplicate: Fact) -> bool:
+    """Rules 1 and 6 for a stored fact, where a judge says that the wording `kept` covers it."""
+    if duplicate.stands:
+        return wording.is_contained(duplicate.text, kept)
+    return not wording.says_more(duplicate.text, kept)
+
+
+def on_support(verdict: str, sure: bool, is_an_edit: bool) -> Literal["accept", "hold", "refuse"]:
+    """Rule 8. Where the source was edited just as the claim says, a likely yes is enough."""
+    if verdict == "supported":
+        return "accept" if sure or is_an_edit else "hold"
+    return "refuse" if sure else "hold"
+
+
+def needs_another_reader(claim: Fact, fact: Fact) -> bool:
+    """Rule 5: against a standing quote, the submitter's answer counts only with one of its own."""
+    return fact.stands and not Claim.restating(claim, []).stands
+
+
+def retracts_freely(fact: Fact) -> bool:
+    """Rule 5: a fact whose own quotes are gone is retracted with no quote."""
+    return "source" in fact.doubts and not any(ref.anchored for ref in fact.references)
+
+
+def too_old(claim: Claim, fact: Fact) -> str | None:
+    """A file's quote that stands is of today, whatever date it was given."""
+    if claim.stands and all(piece.kind == "file" for piece in claim.evidence):
+        return None
+    if fact.observed_at is None or claim.observed_at >= fact.observed_at:
+        return None
+    return (
+        f"its evidence ({claim.observed_at:%Y-%m-%d %H:%M}Z) is older than what the wiki holds"
+        f" for {fact.id} ({fact.observed_at:%Y-%m-%d %H:%M}Z); check again, and send what you see"
+    )
+
+
+def barred(claim: Claim, fact: Fact, defaults: Collection[str]) -> str | None:
+    """Why the claim's kind of evidence can only ask about the fact, if that is so."""
+    if not claim.evidence:
+        return "an inference cannot replace quoted evidence" if fact.references else None
+    if is_unmerged(claim, defaults) and not on_its_branch(claim, fact, defaults):
+        return "evidence from a branch or uncommitted work cannot replace a fact"
+    if _only_documents_against_code(claim, fact):
+        return "a document cannot replace what a file or command showed"
+    return None
+
+
+def _only_documents_against_code(claim: Claim, fact: Fact) -> bool:
+    from_code = any(ref.kind in ("file", "command") for ref in fact.references)
+    return from_code and all(piece.kind == "document" for piece in claim.evidence)
+
+
+def unmerged(branch: str | None, defaults: Collection[str]) -> str | None:
+    branch = (branch or "").removeprefix("refs/heads/").removeprefix("origin/")
+    return None if branch in {"", "HEAD", *defaults} else branch
+
+
+def is_unmerged(claim: Claim, defaults: Collection[str]) -> bool:
+    """One such piece is enough, since it may be the one that shows the claim."""
+    return any(unmerged(piece.branch, defaults) for piece in claim.evidence)
+
+
+def on_its_branch(claim: Claim, fact: Fact, defaults: Collection[str]) -> bool:
+    """Is the fact itself only from the branch that the claim is from?"""
+
+    def branches(evidence: Sequence[Evidence]) -> set[str | None]:
+        return {unmerged(piece.branch, defaults) for piece in evidence}
+
+    own = branches(fact.references)
+    return bool(own - {None}) and own <= branches(claim.evidence)
+
+
+def is_from_another_package(evidence: Sequence[Evidence], fact: Fact) -> bool:
+    pairs = list(product(evidence, fact.references))
+    if "source" in fact.doubts or any(places.same_file(*pair) for pair in pairs):
+        return False
+    return any(places.other_package(*pair) for pair in pairs)
+
+
+def in_other_repo(evidence: Sequence[Evidence], fact: Fact) -> bool:
+    """A document speaks of its own repository, whatever words it shares with another's."""
+    pairs = list(product(evidence, fact.references))
+    return bool(pairs) and all(a.kind == "document" and places.other_repo(a, b) for a, b in pairs)
+
+
+def apart(evidence: Sequence[Evidence], fact: Fact) -> bool:
+    """Nor are two statements of one document weighed against each other: its author meant both."""
+    together = any(places.same_document(*pair) for pair in product(evidence, fact.references))
+    return together or in_other_repo(evidence, fact)
+
+
+def other_setting(claim: Claim, fact: Fact) -> bool:
+    """Do the two give values to different keys of one file? Then neither changes the other."""
+    if not (wording.numbers(claim.text) and wording.numbers(fact.text)):
+        return False
+    pairs = [(a, b) for a in claim.evidence for b in fact.references if a.kind == b.kind == "file"]
+    keys = [(_keys(a), _keys(b)) for a, b in pairs if a.source == b.source]
+    return bool(keys) and all(one and other and one.isdisjoint(other) for one, other in keys)
+
+
+def _keys(piece: Evidence) -> set[str]:
+    return {key.casefold() for key in _ASSIGNED.findall(piece.text)}
+
+
+def seen_anew(piece: Evidence, spent: Reference, holder: Fact) -> bool:
+    """Has this replaced or retracted quote come back, by a look or by the submitter's word?"""
+    if piece.checked and spent.state == "replaced":
+        return True
+    if piece.observed_at and piece.observed_at > spent.observed_at:
+        return True
+    known = [reference.commit for reference in holder.evidence if reference.commit]
+    commit = piece.commit
+    return commit is not None and not any(
+        commit.startswith(old) or old.startswith(commit) for old in known
+    )

@@ -1,0 +1,162 @@
+"""Questions: what neither code nor the judge could settle, put to whoever reads the wiki."""
+
+from difflib import unified_diff
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from wikifact.domain import limits
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.ids import Id
+from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Input, Page
+from wikifact.domain.precedence import needs_another_reader
+from wikifact.domain.text import ClaimText, RefText
+
+QuestionKind = Literal["support", "relation", "changed"]
+Choice = Literal[
+    "yes", "no", "unclear", "replaces", "both", "same", "refines", "holds", "false", "reword"
+]
+CHOICES: dict[QuestionKind, tuple[Choice, ...]] = {
+    "support": ("yes", "no", "unclear"),
+    "relation": ("replaces", "both", "same", "refines"),
+    "changed": ("holds", "false", "reword"),
+}
+# In a submit's reply.
+OWN_QUESTIONS = 3
+_PIECES_SHOWN = 5
+_WHOLE_QUOTE = 10_000
+
+
+class Question(BaseModel):
+    id: str
+    kind: QuestionKind
+    # The fact in question. In a relation, the newer of the two.
+    claim: str
+    # In a relation, the older fact comes first.
+    fact_ids: list[str]
+    choices: list[Choice]
+    why: str
+    evidence: list[Evidence] = []
+    # The facts from which the claim is said to follow.
+    premises: list[str] = []
+    # In a relation, the older fact.
+    fact: str | None = None
+    fact_evidence: list[Evidence] = []
+    # What became of the source of the fact, or in a relation of the older fact.
+    diff: str | None = None
+    # The conversation that made the claim may not answer it.
+    for_others: bool = False
+    # All of the above, as an agent is shown it.
+    shown: str = ""
+    # Set once it is answered.
+    choice: Choice | None = None
+    answered_by: str | None = None
+
+
+class QuestionList(BaseModel):
+    questions: list[Question]
+    next: str | None = None
+    # How many match, on all pages.
+    open: int = 0
+
+
+class QuestionListing(Page):
+    limit: int = Field(50, ge=1, le=limits.PAGE_QUESTIONS)
+    kind: Annotated[QuestionKind | None, OPTIONAL] = None
+    path: list[RefText] = Field(
+        [], max_length=limits.PATHS, description="A file or folder that the facts cite; repeatable"
+    )
+    conversation: Conversation = None
+    answered: bool = Field(False, description="List the answered ones, as they were shown")
+
+
+def _any_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else _spelt(value)
+
+
+def _spelt(value: object) -> object:
+    """A loose client sends the choice `false` as JSON's false."""
+    return "false" if value is False else value
+
+
+class Answer(Input):
+    question: Id
+    choice: Annotated[Choice, BeforeValidator(_any_case)]
+    text: Annotated[ClaimText | None, OPTIONAL] = Field(None, description="With reword")
+
+    @model_validator(mode="after")
+    def _reword_has_text(self) -> Self:
+        if self.choice == "reword" and not self.text:
+            raise ValueError("chooses reword, which needs the fact's new wording in text")
+        return self
+
+
+class Answers(Input):
+    answers: Annotated[list[Answer], Field(min_length=1, max_length=limits.ANSWERS), LIST]
+    conversation: Conversation = None
+
+
+def posed(
+    question_id: str, kind: QuestionKind, facts: list[Fact], premises: list[Fact]
+) -> Question:
+    """What a reader is shown: claims and evidence, and no one's reasoning."""
+    claim, older = facts[-1], facts[0]
+    question = Question(
+        id=question_id,
+        kind=kind,
+        claim=claim.text,
+        fact_ids=[fact.id for fact in facts],
+        choices=list(CHOICES[kind]),
+        why="",
+        evidence=_shown(claim),
+        premises=[premise.text for premise in premises if premise.status == "active"],
+        for_others=for_others(kind, facts),
+    )
+    if kind == "support":
+        question.why = "Does the evidence show the claim?"
+    elif kind == "relation":
+        question.why = "How does the claim stand to the fact?"
+        question.fact, question.fact_evidence = older.text, _shown(older)
+        question.diff = _source_diff(older) or None
+    else:
+        question.why = "What the fact rested on has changed. Is it still true?"
+        diffs = [_source_diff(claim), premise_diff(claim, premises), claim.open_change]
+        question.diff = "\n".join(filter(None, diffs))
+    return question
+
+
+def for_others(kind: QuestionKind, facts: list[Fact]) -> bool:
+    if kind == "relation":
+        return needs_another_reader(facts[1], facts[0])
+    return kind == "support" or any(not ref.anchored for ref in facts[0].references)
+
+
+def premise_diff(fact: Fact, premises: list[Fact]) -> str:
+    return "\n".join(
+        f"--- premise {premise.id}\n-{fact.premises[premise.id]}\n"
+        + (f"+{premise.text}" if premise.status == "active" else f"({premise.status})")
+        for premise in premises
+        if premise.status != "active" or premise.text != fact.premises[premise.id]
+    )
+
+
+def _shown(fact: Fact) -> list[Evidence]:
+    return [ref.as_evidence() for ref in fact.references if ref.anchored][-_PIECES_SHOWN:]
+
+
+def _source_diff(fact: Fact) -> str:
+    if "source" not in fact.doubts:
+        return ""
+    invented = [ref for ref in fact.references if not ref.anchored]
+    return "\n".join(map(_quote_diff, [*fact.lost, *invented][-_PIECES_SHOWN:]))
+
+
+def _quote_diff(ref: Reference) -> str:
+    was, now = ref.text.split("\n"), (ref.now_reads or "").split("\n")
+    if not ref.now_reads:
+        fate = "these lines are gone" if ref.anchored else "these lines were never in the file"
+        return "\n".join([f"--- {ref.ref}: {fate}", *(f"-{line}" for line in was)])
+    _, _, _, *lines = list(unified_diff(was, now, n=_WHOLE_QUOTE, lineterm="")) or ["", "", ""]
+    place = f"+++ {ref.now_at or ref.source}" + (f" in {ref.symbol}" if ref.symbol else "")
+    return "\n".join([f"--- {ref.ref}", place, *lines])
