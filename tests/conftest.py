@@ -38,6 +38,9 @@ def _own_home(tmp_path_factory):
         # No test may reach GitHub, or find the developer's token for it.
         for name in ("GH_TOKEN", "GITHUB_TOKEN"):
             patch.delenv(name, raising=False)
+        # An agent may be running the tests.
+        for name in ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"):
+            patch.delenv(name, raising=False)
         patch.setenv("WIKIFACT_GITHUB_API_URL", f"http://127.0.0.1:{free_port()}")
         patch.setenv("WIKIFACT_HOME", str(tmp_path_factory.mktemp("home")))
         yield

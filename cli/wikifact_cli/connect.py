@@ -53,7 +53,7 @@ def hook_table(shell_command: str) -> Config:
     run = {
         "hooks": [{"type": "command", "command": shell_command, "timeout": _HOOK_TIMEOUT_SECONDS}]
     }
-    before_tool = {"matcher": f"^({work.SENDING_TOOL.pattern}|{gate.HANDBACK_TOOL})$", **run}
+    before_tool = {"matcher": f"^({work.WRITING_TOOL.pattern}|{gate.HANDBACK_TOOL})$", **run}
     return {event: [before_tool if event == "PreToolUse" else run] for event in hooks.HANDLERS}
 
 

@@ -10,24 +10,26 @@ from mcp.server.stdio import stdio_server
 
 from wikifact.client import Client
 from wikifact.errors import InvalidInput
+from wikifact_cli.checkout.client import CheckoutClient
 from wikifact_gateway.mcp_server import create_server
 from wikifact_gateway.toolset import Toolset
 
-# A set of tools, and what they call. Each is imported only when it is asked for.
-Served = tuple[Toolset[Any], Any]
+# A set of tools, what they call, and what completes their arguments. Each is imported only when
+# it is asked for.
+Served = tuple[Toolset[Any], Any, Callable[[str, dict[str, Any]], dict[str, Any]] | None]
 
 
-def _default(client: Client, *_: object) -> Served:
+def _default(client: CheckoutClient, *_: object) -> Served:
     from wikifact_gateway.tools import DEFAULT_TOOLS
 
-    return DEFAULT_TOOLS, client
+    return DEFAULT_TOOLS, client, client.prepare
 
 
 def _pages(client: Client, *_: object) -> Served:
     from wikifact.pages.client import PageClient
     from wikifact_gateway.page_tools import PAGE_TOOLS
 
-    return PAGE_TOOLS, PageClient(client)
+    return PAGE_TOOLS, PageClient(client), None
 
 
 def _kirograph(client: Client, wiki: str | None, project: Path | None) -> Served:
@@ -35,10 +37,10 @@ def _kirograph(client: Client, wiki: str | None, project: Path | None) -> Served
     from wikifact_gateway.kirograph_tools import KIROGRAPH_TOOLS, Caller
 
     caller: Caller = StdioCaller(client, wiki, project)
-    return KIROGRAPH_TOOLS, caller
+    return KIROGRAPH_TOOLS, caller, None
 
 
-TOOLSETS: dict[str, Callable[[Client, str | None, Path | None], Served]] = {
+TOOLSETS: dict[str, Callable[[CheckoutClient, str | None, Path | None], Served]] = {
     "default": _default,
     "pages": _pages,
     "kirograph": _kirograph,
@@ -56,11 +58,11 @@ def serve(
 
     async def run() -> None:
         with (
-            Client(patience=0) as client,
+            CheckoutClient(Path.cwd()) as client,
             os.fdopen(wire, "w", encoding="utf-8", newline="\n") as output,
         ):
-            toolset, backend = TOOLSETS[tools](client, wiki, project)
-            server = create_server(toolset, lambda _: backend)
+            toolset, backend, prepare = TOOLSETS[tools](client, wiki, project)
+            server = create_server(toolset, lambda _: backend, prepare)
             async with stdio_server(stdout=anyio.wrap_file(output)) as (reader, writer):
                 await server.run(reader, writer, server.create_initialization_options())
 

@@ -1,13 +1,15 @@
 """Commands that file a request."""
 
 import math
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wikifact.client import Client
-from wikifact.domain.inputs import Keep, Submission
-from wikifact.domain.validation import build
+from wikifact.domain.inputs import Keep
+from wikifact_cli.checkout import submitting
+from wikifact_cli.conversation import current as current_conversation
 from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki, show_request
 
 
@@ -16,7 +18,11 @@ def submit(
     wiki: Wiki = DEFAULT_WIKI,
     quote: Annotated[str | None, typer.Option(help="The exact words that show it.")] = None,
     ref: Annotated[
-        str | None, typer.Option(help="path:line, the command, the URL, or where it was said.")
+        list[str] | None,
+        typer.Option(
+            help="Lines to read, as path:40-52; repeatable. With --quote: its file, the command,"
+            " the URL, or where it was said."
+        ),
     ] = None,
     kind: Annotated[str, typer.Option(help="file, command, url, user or document.")] = "file",
     observed_at: Annotated[str | None, typer.Option(help="When the quote was seen.")] = None,
@@ -31,26 +37,36 @@ def submit(
     rests_on: Annotated[
         list[str] | None, typer.Option(help="The id of a fact it follows from; repeatable.")
     ] = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Never split the claim.")] = False,
+    conversation: Annotated[
+        str | None, typer.Option(help="Who is asking. Default: the agent that runs this command.")
+    ] = None,
     query: Annotated[str | None, typer.Option(help="The search that should have found it.")] = None,
     key: Annotated[str | None, typer.Option(help="Makes a retry safe.")] = None,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
     as_json: Json = False,
 ) -> None:
     """Submit a claim with its evidence, and print the verdict."""
-    if (quote is None) != (ref is None) or (quote is not None and evidence is not None):
-        raise typer.BadParameter("give --quote together with --ref, or else --evidence")
-    piece = {"kind": kind, "ref": ref, "text": quote, "observed_at": observed_at, "commit": commit}
+    if ref and evidence is not None:
+        raise typer.BadParameter("give --ref, or else --evidence")
+    if quote is not None and len(ref or ()) != 1:
+        raise typer.BadParameter("give --quote together with one --ref, or else --evidence")
+    if ref and quote is None and (kind.strip().lower() != "file" or commit):
+        raise typer.BadParameter("only a file in the working tree is read by --ref; add --quote")
+    piece = {"kind": kind, "text": quote, "observed_at": observed_at, "commit": commit}
     given = {
         "claim": claim,
-        "evidence": evidence if quote is None else [piece],
+        "evidence": [piece | {"ref": each} for each in ref] if ref else evidence,
         "corrects": corrects,
         "retracts": retracts,
         "rests_on": rests_on,
         "query": query,
         "key": key,
+        "whole": whole,
+        "conversation": conversation or current_conversation(),
     }
     with Client() as client:
-        show_request(client.submit(wiki, build(Submission, given), wait), as_json)
+        show_request(submitting.submit(client, wiki, Path.cwd(), given, wait), as_json)
 
 
 def keep(

@@ -14,6 +14,7 @@ from wikifact_evals.scratch import free_port
 
 ROOT = Path(__file__).parents[2]
 SUBMIT = "mcp__plugin_wikifact_wikifact__submit"
+REVIEW = "mcp__plugin_wikifact_wikifact__review"
 INGEST = "mcp__plugin_wikifact_wikifact__ingest"
 ASKED = "Before you finish"
 CLAIM = "The checkout service's request timeout is 30 seconds."
@@ -125,9 +126,49 @@ def test_evidence_is_stamped_and_an_agent_that_sent_some_is_not_held(desk, stack
         url, script, "MAIN: look around", "--allowedTools", "mcp__plugin_wikifact_wikifact"
     )
 
-    stamp = (f"acme/{desk.home.name}", "faster-checkout", desk.git("rev-parse", "HEAD"))
-    assert stamps(stack, desk.wiki, 2) == {("file", *stamp), ("document", *stamp)}
+    repo, commit = f"acme/{desk.home.name}", desk.git("rev-parse", "HEAD")
+    assert stamps(stack, desk.wiki, 2) == {
+        ("file", repo, "main", commit),
+        ("document", repo, "faster-checkout", commit),
+    }
     assert ASKED not in api.seen("MAIN")
+
+
+def test_lines_are_cited_by_reference_and_an_invented_quote_is_turned_back(desk, stack, url):
+    def submit(**piece):
+        evidence = [{"kind": "file", "ref": "part0.py:1", **piece}]
+        return [call(SUBMIT, wiki=desk.wiki, claim=CLAIM, evidence=evidence)]
+
+    script = {"MAIN": [submit(text=LINE.replace("30", "45")), submit(), "The answer."]}
+    api = desk.run(url, script, "MAIN: look around", "--allowedTools", SUBMIT)
+
+    assert "the quote is not in part0.py" in api.seen("MAIN", 1)
+    [fact] = wait_until(lambda: list(stack.all_facts(desk.wiki)))
+    [piece] = stack.fact(desk.wiki, fact.id).evidence
+    assert (piece.text, piece.checked, piece.symbol) == (LINE, True, LINE.split()[0])
+
+
+def test_the_shell_and_the_hook_agree_on_the_conversation_and_the_review_skill_has_its_own(
+    desk, url
+):
+    code = "from wikifact_cli.conversation import current; print('id', current())"
+    review = [call(REVIEW, wiki=desk.wiki)]
+    script = {
+        "fresh reader": [review, "No questions."],
+        "MAIN": [
+            [call("Bash", command=f'python -c "{code}"'), *review],
+            [call("Skill", skill="wikifact:review")],
+            "The answer.",
+        ],
+    }
+    api = desk.run(url, script, "MAIN: go", "--allowedTools", "Bash,Skill", "--include-hook-events")
+
+    ran = [event for event in desk.events if event.get("subtype") == "hook_response"]
+    outputs = [json.loads(e["output"]) for e in ran if e["hook_event"] == "PreToolUse"]
+    main, reader = (o["hookSpecificOutput"]["updatedInput"]["conversation"] for o in outputs)
+    assert f"id {main}" in api.seen("MAIN", 1)
+    assert reader != main
+    assert "MAIN" not in api.seen("fresh reader")
 
 
 def test_compaction_is_not_held_and_brings_the_instruction_back(desk, url):
@@ -180,4 +221,6 @@ def test_the_installed_plugin_stays_out_of_the_way_without_a_wiki(desk, env):
     assert {(event["exit_code"], event["output"]) for event in ran} == {(0, "")}
     assert len(api.requests["MAIN"]) == 2
     start = next(event for event in desk.events if event.get("subtype") == "init")
-    assert {"wikifact:setup", "wikifact:query", "wikifact:learn"} <= set(start["slash_commands"])
+    assert {f"wikifact:{skill}" for skill in ("setup", "query", "learn", "review")} <= set(
+        start["slash_commands"]
+    )

@@ -83,7 +83,12 @@ def test_the_plugin_has_the_same_hooks_and_the_packages_version():
 
 def test_only_sending_and_reporting_start_a_hook_before_a_tool():
     matcher = connect.hook_table("true")["PreToolUse"][0]["matcher"]
-    ours = ["mcp__wikifact__submit", "mcp__plugin_wikifact_wikifact__ingest", "SubagentHandback"]
+    ours = [
+        "mcp__wikifact__review",
+        "mcp__wikifact__submit",
+        "mcp__plugin_wikifact_wikifact__ingest",
+        "SubagentHandback",
+    ]
     others = ["Bash", "mcp__wikifact__search", "mcp__forms__submit", "mcp__wikifact__submit_page"]
     assert [name for name in ours + others if re.search(matcher, name)] == ours
 

@@ -1,14 +1,13 @@
 """What becomes of a quote in real repositories and folders."""
 
-import subprocess
-
 import pytest
 
+import checkout_rig
 from wikifact.domain import limits
 from wikifact.domain.verification import Finding, Findings, Quote
 from wikifact.errors import InvalidInput
 from wikifact_cli.verify.run import batches
-from wikifact_cli.verify.survey import survey
+from wikifact_cli.verify.survey import survey, survey_nearby
 from wikifact_cli.verify.text import MAX_BYTES
 
 CONFIG = "[server]\nhost = db\ntimeout = 30\nretries = 5\n\n[cache]\nsize = 100\n"
@@ -16,32 +15,7 @@ CHANGED = CONFIG.replace("30", "60")
 TWINS = "search:\n  enabled: true\nmail:\n  enabled: true\n"
 
 
-class Place:
-    def __init__(self, root):
-        self.root = root
-        root.mkdir(exist_ok=True)
-
-    def write(self, files):
-        for name, content in files.items():
-            path = self.root / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.unlink() if content is None else path.write_text(content)
-
-    def git(self, *arguments):
-        person = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        command = ["git", "-C", self.root, *person, "-c", "commit.gpgsign=false", *arguments]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-    def commit(self, files):
-        self.write(files)
-        self.git("add", "-A")
-        self.git("commit", "-m", "Change")
-        return self.git("rev-parse", "HEAD")
-
-    def clone(self, *options):
-        self.git("clone", *options, self.root.as_uri(), self.root.with_name("clone"))
-        return Place(self.root.with_name("clone"))
-
+class Place(checkout_rig.Place):
     def cases(self, *quotes, below=""):
         return survey(quotes, self.root / below, None, {"main"}).cases
 
@@ -54,9 +28,9 @@ class Place:
 
 
 def quote(text="timeout = 30", ref="app.ini:3", **more):
-    blank = {"kind": "file", "repo": None, "branch": None, "commit": None}
-    state = {"fact_id": "f_1", "position": 0, "vanished": False, "anchored": True}
-    return Quote(text=text, ref=ref, **state, **blank | more)
+    blank = {"kind": "file", "repo": None, "branch": None, "commit": None, "symbol": None}
+    state = {"fact_id": "f_1", "position": 0, "vanished": False, "anchored": True, "checked": True}
+    return Quote(text=text, ref=ref, **state | blank | more)
 
 
 @pytest.fixture
@@ -94,8 +68,14 @@ def test_a_quote_is_followed_to_another_line_and_another_file(either):
 def test_a_changed_line_comes_with_its_context(either, line):
     either.save({"app.ini": "; top\n" + CONFIG.replace("timeout = 30", line)})
     finding = either.case().finding()
-    assert (finding.found, finding.ref) == ("changed", "app.ini:3")
-    assert finding.lines == f"host = db\n{line}\nretries = 5"
+    assert (finding.found, finding.ref, finding.lines) == ("changed", "app.ini:4", line)
+    assert finding.context == "[server]"
+
+
+def test_in_a_file_without_symbols_a_changed_line_comes_with_its_neighbours(either):
+    either.save({"app.txt": CONFIG})
+    either.save({"app.txt": CHANGED})
+    assert either.case(ref="app.txt:3").lines == "host = db\ntimeout = 60\nretries = 5"
 
 
 def test_a_deleted_line_or_file_has_vanished(either):
@@ -109,7 +89,7 @@ def test_a_deleted_line_or_file_has_vanished(either):
 def test_a_twin_does_not_stand_in_for_a_changed_line(either):
     either.save({"a.yml": TWINS})
     either.save({"a.yml": TWINS.replace("true", "false", 1)})
-    assert either.case("enabled: true", "a.yml:2").lines == "search:\n  enabled: false\nmail:"
+    assert either.case("enabled: true", "a.yml:2").lines == "  enabled: false"
     assert either.found("enabled: true", "a.yml:4") == "present"
 
 
@@ -160,7 +140,7 @@ def test_a_line_that_has_grown_has_changed_unless_only_its_start_was_quoted(repo
 
 def test_history_is_followed_through_renames_both_ways(repo):
     repo.commit({"app.ini": None, "new.ini": CHANGED})
-    assert repo.case().now_at == "new.ini:2"
+    assert repo.case().now_at == "new.ini:3"
     assert repo.found(ref="new.ini:3") == "changed"
     repo.commit({"new.ini": None, "other.py": "a = 1\nb = 2\nretries = 5\n"})
     assert repo.found("retries = 5", "app.ini:4") == "moved to other.py:3"
@@ -190,7 +170,7 @@ def test_a_feature_branch_and_unsaved_work_disturb_nothing(repo):
     assert repo.found() == "present"
     assert "not merged" in repo.case("timeout = 60").reason
     assert "unsaved" in repo.case("timeout = 90").reason
-    assert "unsaved" in repo.case("fresh = 1", "new.ini").reason
+    assert "not track" in repo.case("fresh = 1", "new.ini").reason
     assert "not merged" in repo.case("timeout = 1", branch="elsewhere").reason
 
 
@@ -299,6 +279,121 @@ def test_a_checkout_that_is_empty_or_unreadable_is_not_read_as_a_plain_folder(fo
     folder.write({".git/HEAD": "broken"})
     with pytest.raises(InvalidInput, match="git cannot read"):
         folder.case()
+
+
+APP = """\
+class App:
+    def start(self, port):
+        self.check(port)
+        self.socket = listen(port, backlog=16)
+        return self.socket
+
+    def stop(self):
+        self.log("stopping the server now")
+        self.flush(everything=True, timeout=5)
+        self.workers.join(timeout=None)
+        self.socket.close(linger=False)
+"""
+LISTEN = "        self.socket = listen(port, backlog=16)"
+
+
+def test_a_finding_names_its_symbol_unless_the_wiki_knows_it(either):
+    finding = either.case().finding()
+    assert (finding.symbol, finding.context) == ("server.timeout", "[server]")
+    assert either.case().is_news
+    known = either.case(symbol="server.timeout")
+    assert (known.finding().symbol, known.is_news) == (None, False)
+    assert either.case(symbol="server.timeout", vanished=True).is_news
+    assert either.case(symbol="server.timeout", checked=False).is_news
+
+
+def test_lines_that_have_grown_are_shown_whole_and_alone(repo):
+    repo.commit({"app.py": APP})
+    grown = "\n".join(f"        step_{number}()" for number in range(12))
+    repo.commit({"app.py": "import os\n\n" + APP.replace(LISTEN, grown)})
+    finding = repo.case(LISTEN, "app.py:4").finding()
+    assert (finding.ref, finding.lines, finding.symbol) == ("app.py:6", grown, "App.start")
+    assert finding.context == "class App:\n    def start(self, port):"
+
+
+def test_a_rewritten_file_shows_the_same_symbol_and_not_the_likest_lines(either):
+    either.save({"app.py": APP})
+    start = "    def start(self, address):\n        return Server(address).run()"
+    other = "def probe(self, port):\n    self.socket = listen(port, backlog=1)\n"
+    either.save({"app.py": f"\n\n{other}\n\nclass App(Base):\n{start}\n"})
+    finding = either.case(LISTEN, "app.py:4", symbol="App.start").finding()
+    assert (finding.lines, finding.symbol) == (start, "App.start")
+
+
+def test_a_deleted_definition_is_not_replaced_by_a_stranger_in_its_place(repo):
+    repo.commit({"app.ini": CONFIG.replace("timeout = 30", "colour = red")})
+    assert repo.found() == "vanished"
+
+
+def test_a_twin_under_another_key_is_told_by_the_symbol_where_there_is_no_history(folder):
+    folder.write({"a.yml": "a: 1\n" * 5 + TWINS.replace("true", "false", 1)})
+    assert folder.case("enabled: true", "a.yml:2", symbol="search.enabled").now_at == "a.yml:7"
+
+
+def test_a_definition_is_followed_to_the_file_that_took_it(repo):
+    stamp = repo.commit({"app.py": APP, "copy.py": APP})
+    kept, _, stop = APP.partition("\n\n")
+    stop = stop.replace("linger=False", "linger=True")
+    repo.commit({"app.py": kept, "base.py": "class Base:\n" + stop})
+    flush = "self.flush(everything=True, timeout=5)"
+    assert repo.found(flush, "app.py:9", commit=stamp) == "moved to base.py:4"
+    closed = repo.case("self.socket.close(linger=False)", "app.py:11", commit=stamp).finding()
+    assert (closed.found, closed.symbol) == ("changed", "Base.stop")
+    assert "linger=True" in closed.lines
+
+
+def test_a_changed_value_has_not_moved_to_a_new_file_that_sets_the_old_one(repo):
+    stamp = repo.commit({"a.py": "PORT = 80\n"})
+    repo.commit({"a.py": "PORT = 81\n", "b.py": "PORT = 80\n"})
+    assert repo.case("PORT = 80", "a.py:1", commit=stamp).lines == "PORT = 81"
+
+
+def test_a_copy_that_another_file_had_all_along_is_no_move(repo):
+    stamp = repo.commit({"a.py": "PORT = 80\nB = 1\n", "b.py": "PORT = 80\n"})
+    repo.commit({"a.py": "B = 1\n"})
+    assert repo.found("PORT = 80", "a.py:1", commit=stamp) == "vanished"
+    repo.commit({"c.py": "\nPORT = 80\n"})
+    assert repo.found("PORT = 80", "a.py:1", commit=stamp) == "moved to c.py:2"
+
+
+def test_only_a_tracked_file_can_show_that_a_quote_was_invented(repo):
+    repo.commit({".gitignore": ".env*\n"})
+    repo.write({".env": "A=1\n", "new.ini": "a = 1\n"})
+    refs = ["app.ini", ".env", ".env.local", "new.ini", "nowhere.ini"]
+    found = [case.found for case in repo.cases(*(quote("B=2", ref) for ref in refs))]
+    assert found == ["unanchored"] + ["skipped"] * 4
+
+
+def test_a_plain_folders_ignored_file_is_not_read(folder):
+    folder.write({".gitignore": ".env\n", ".env": "PORT=2\n"})
+    assert folder.found("PORT=1", ".env:1") == "skipped"
+
+
+def test_a_quote_from_uncommitted_work_counts_once_it_has_reached_the_default_branch(repo):
+    unsaved = {"branch": "uncommitted", "commit": repo.commit({"app.ini": CHANGED})}
+    # The first commit held these words, but not as this quote.
+    assert repo.found(**unsaved) == repo.found("timeout = 90", **unsaved) == "skipped"
+    repo.commit({"app.ini": CONFIG})
+    assert repo.found(**unsaved) == "present"
+    repo.commit({"app.ini": CHANGED})
+    assert repo.found(**unsaved) == "changed"
+
+
+def test_an_uncommitted_quote_has_not_arrived_because_its_twin_is_there(repo):
+    stamp = repo.commit({"a.yml": TWINS.replace("true", "false", 1)})
+    unsaved = {"branch": "uncommitted", "commit": stamp, "symbol": "search.enabled"}
+    assert repo.found("enabled: true", "a.yml:2", **unsaved) == "skipped"
+
+
+def test_a_check_of_a_few_quotes_leaves_those_of_other_folders_alone(either):
+    stray = quote("a = 1", "src/other.py:1")
+    for quotes in ([stray], [stray, quote()]):
+        assert survey_nearby(quotes, either.root, {"main"}).cases[0].found == "skipped"
 
 
 def test_findings_go_in_batches_that_the_gateway_takes():

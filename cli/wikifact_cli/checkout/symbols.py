@@ -77,6 +77,13 @@ class Outline:
                     pending.append((rest[len(each.name) + 1 :], each.children))
         return found
 
+    def symbols_named(self, name: str) -> list[str]:
+        """Those that end in this name, whatever encloses them."""
+        every = [(each.name, each) for each in self.definitions]
+        for symbol, definition in every:
+            every += [(f"{symbol}.{child.name}", child) for child in definition.children]
+        return list(dict.fromkeys(symbol for symbol, each in every if each.name == name))
+
     def _holders(self, first: int, last: int) -> Iterator[Definition]:
         level = self.definitions
         while len(met := [d for d in level if d.first <= last and first <= d.last]) == 1:

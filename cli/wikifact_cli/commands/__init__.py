@@ -22,7 +22,7 @@ _NAMED = {
     "cleanup": "wikifact_cli.writing:cleanup",
     "rejudge": "wikifact_cli.writing:rejudge",
     "ingest": "wikifact_cli.ingest:command",
-    "verify": "wikifact_cli.verify:command",
+    "verify": "wikifact_cli.verify.cli:command",
     "scan": "wikifact_cli.transcripts.cli:command",
     "learn": "wikifact_cli.learn:command",
     "options": "wikifact_cli.pages.editing:wiki_options",

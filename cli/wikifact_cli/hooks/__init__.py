@@ -1,6 +1,7 @@
 """`wikifact hook`: answers one event of Claude Code or Codex, read from standard input.
 
-The agent waits for these modules, so they import only the standard library.
+The agent waits for these modules, so they import only the standard library until a call
+has evidence to look at.
 """
 
 import atexit
@@ -10,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from wikifact_cli.hooks import briefing, gate, stamps, work
+from wikifact_cli.hooks import briefing, gate, work
 from wikifact_cli.hooks.events import Event, Reply
 from wikifact_cli.hooks.project import Project
 
@@ -22,9 +23,11 @@ usage: wikifact hook [claude|codex] < EVENT.json   answer one hook event
 def _before_tool(event: Event) -> Reply:
     if event.text("tool_name") == gate.HANDBACK_TOOL:
         return gate.on_handback(event)
-    if work.SENDING_TOOL.fullmatch(event.text("tool_name")):
-        gate.settle(event)
-        return stamps.on_sending(event)
+    if work.WRITING_TOOL.fullmatch(event.text("tool_name")):
+        # No other hook should pay for the matcher and the parsers.
+        from wikifact_cli.hooks import sending
+
+        return sending.on_call(event)
     return {}
 
 

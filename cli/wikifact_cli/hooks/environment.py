@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from wikifact_cli.checkout.branches import USUAL_DEFAULTS
+
 
 def setting(name: str) -> str:
     return os.environ.get(f"WIKIFACT_{name}", "")
@@ -24,6 +26,10 @@ def gateway_url() -> str:
         return (home() / "gateway-url").read_text().strip()
     except FileNotFoundError:
         return f"http://127.0.0.1:{setting('PORT') or 7777}"
+
+
+def default_branches() -> list[str]:
+    return setting("DEFAULT_BRANCHES").replace(",", " ").split() or [*USUAL_DEFAULTS]
 
 
 def wait_seconds() -> float:

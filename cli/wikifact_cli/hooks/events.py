@@ -30,16 +30,27 @@ class Event:
     def cwd(self) -> Path:
         return Path(self.text("cwd")).absolute()
 
+    @property
+    def started_in(self) -> Path:
+        """Unlike cwd, this stays put when the agent changes directory."""
+        given = None if self.codex else os.environ.get("CLAUDE_PROJECT_DIR")
+        return Path(given) if given else self.cwd
+
     @cached_property
     def project(self) -> Project:
-        # Unlike cwd, this stays put when the agent changes directory.
-        started_in = None if self.codex else os.environ.get("CLAUDE_PROJECT_DIR")
-        return Project.at(Path(started_in) if started_in else self.cwd)
+        return Project.at(self.started_in)
 
     @cached_property
     def notes(self) -> Notes:
         """A subagent has a conversation of its own."""
         return Notes(self.text("session_id"), self.text("agent_id"))
+
+    @property
+    def conversation(self) -> str | None:
+        from wikifact_cli.conversation import identify
+
+        session = self.text("session_id")
+        return identify(session, self.text("agent_id")) if session else None
 
     def reply(self, **fields: object) -> Reply:
         return {"hookSpecificOutput": {"hookEventName": self.name, **fields}}

@@ -10,11 +10,12 @@ HANDBACK_TOOL = "SubagentHandback"
 
 _SETTLED = "settled"
 _ASK = """\
-Before you finish: you have sent nothing to the WikiFact wiki "{wiki}". Did you learn a lasting \
-fact about this project that would save the next agent time, or find a wiki fact wrong? Send \
-each with the wikifact submit tool: one claim, an exact quote as evidence, and corrects=<id> for \
-a wrong fact. If there is none, or you lack the tool, send nothing. Then {finish}. You will not \
-be asked again."""
+Before you finish: you have sent nothing to the WikiFact wiki "{wiki}". What surprised you in \
+this project: a reason, a decision or a pitfall that the next agent would not see in the code? \
+Was a wiki fact wrong? Send each with the wikifact submit tool: one claim, its lines as ref \
+path:40-52 with no retyped quote, and corrects=<id> for a wrong fact. Answer any question in \
+the reply with the review tool. If you have nothing, or lack the tool, send nothing.
+{questions}Then {finish}. You will not be asked again."""
 _ANSWER = "give your actual answer again in full, since your last message is the one that is read"
 
 
@@ -24,7 +25,7 @@ def on_stop(event: Event) -> Reply:
     transcript = Path(event.text("transcript_path"))
     # An agent that stops while background tasks run has not given its final report.
     if not _background_ids(event) and _hold(event, transcript):
-        return _go_on(event)
+        return _go_on(event, transcript)
     return {} if event.codex else _corrections(event, transcript)
 
 
@@ -36,7 +37,7 @@ def on_subagent_stop(event: Event) -> Reply:
     # The list is the whole session's. A task is this subagent's if its transcript names it.
     if work.mentions_any(transcript, _background_ids(event) - {event.text("agent_id")}):
         return {}
-    return _go_on(event) if _hold(event, transcript) else {}
+    return _go_on(event, transcript) if _hold(event, transcript) else {}
 
 
 def on_handback(event: Event) -> Reply:
@@ -47,7 +48,8 @@ def on_handback(event: Event) -> Reply:
         settle(event)
         return {}
     finish = f"call {HANDBACK_TOOL} again with your full report, which has not been delivered"
-    return event.reply(permissionDecision="deny", permissionDecisionReason=_ask(event, finish))
+    reason = _ask(event, transcript, finish)
+    return event.reply(permissionDecision="deny", permissionDecisionReason=reason)
 
 
 def settle(event: Event) -> None:
@@ -66,15 +68,19 @@ def _background_ids(event: Event) -> set[str]:
     return {str(task.get("id")) for task in event.fields.get("background_tasks") or []}
 
 
-def _ask(event: Event, finish: str = _ANSWER) -> str:
-    return _ASK.format(wiki=event.project.wiki, finish=finish)
+def _ask(event: Event, transcript: Path, finish: str = _ANSWER) -> str:
+    # Only an agent that is held anyway is asked these, so only that hook pays for the import.
+    from wikifact_cli.hooks.questions import about_files_read
+
+    questions = about_files_read(event, transcript)
+    return _ASK.format(wiki=event.project.wiki, questions=questions, finish=finish)
 
 
-def _go_on(event: Event) -> Reply:
+def _go_on(event: Event, transcript: Path) -> Reply:
     if event.codex:
-        return {"decision": "block", "reason": _ask(event)}
+        return {"decision": "block", "reason": _ask(event, transcript)}
     # Claude Code continues on a block too, but sends its reason twice and shows it as an error.
-    return event.reply(additionalContext=_ask(event))
+    return event.reply(additionalContext=_ask(event, transcript))
 
 
 def _corrections(event: Event, transcript: Path) -> Reply:

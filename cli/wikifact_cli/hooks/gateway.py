@@ -23,6 +23,13 @@ def search(wiki: str, query: str, limit: int) -> list[dict[str, Any]] | None:
     return _get(f"/{quote(wiki)}/search", {"q": query, "limit": limit, "log": "false"}, "hits")
 
 
+def questions(
+    wiki: str, paths: list[str], conversation: str | None, limit: int
+) -> list[dict[str, Any]] | None:
+    query = {"path": paths, "conversation": conversation or [], "limit": limit}
+    return _get(f"/{quote(wiki)}/questions", query, "questions")
+
+
 def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]] | None:
     url = f"{environment.gateway_url()}/api/v1/wikis{path}"
     hung = state.path_for("hung", url)
@@ -53,7 +60,7 @@ def _fetch(url: str, query: dict[str, object]) -> bytes:
     host, secure = parts.hostname, parts.scheme == "https"
     if not host:
         raise ValueError(f"{url} names no host")
-    lines = [f"GET {parts.path}?{urlencode(query)} HTTP/1.0", f"Host: {parts.netloc}"]
+    lines = [f"GET {parts.path}?{urlencode(query, doseq=True)} HTTP/1.0", f"Host: {parts.netloc}"]
     lines += [f"Authorization: Bearer {token}"] if token else []
     connection = socket.create_connection((host, parts.port or (443 if secure else 80)))
     if secure:

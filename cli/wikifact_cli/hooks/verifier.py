@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.branches import USUAL_DEFAULTS, branch_names
 from wikifact_cli.hooks import environment, state
 from wikifact_cli.hooks.project import Project
-from wikifact_cli.hooks.stamps import USUAL_DEFAULTS, branch_names
 
 
 def start(project: Project) -> None:

@@ -6,8 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-SENDING_TOOL = re.compile(r"mcp__[\w-]*wikifact[\w-]*__(submit|ingest)")
+WRITING_TOOL = re.compile(r"mcp__[\w-]*wikifact[\w-]*__(submit|ingest|review)")
+_SENDING_TOOL = re.compile(r"mcp__[\w-]*wikifact[\w-]*__(submit|ingest)")
 _SENDING_COMMAND = re.compile(r"\bwikifact\s+(submit|ingest|drafts\s+apply)\b")
+_PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
+_PATH_WORD = re.compile(r"[\w./@+-]+")
+_COMMAND_CHARS = 2_000
 # Claude Code's name for a tool call, then Codex's.
 _CALL_TYPES = ("tool_use", "function_call", "custom_tool_call", "local_shell_call")
 _MAY_HOLD_A_CALL = re.compile(f'"({"|".join(_CALL_TYPES)})"'.encode())
@@ -23,10 +27,22 @@ def unshared_calls(transcript: Path) -> int:
     count = 0
     for call in _calls(transcript):
         name = str(call.get("name"))
-        if SENDING_TOOL.fullmatch(name) or _SENDING_COMMAND.search(_command(call)):
+        if _SENDING_TOOL.fullmatch(name) or _SENDING_COMMAND.search(_command(call)):
             return 0
         count += not _NOT_WORK.fullmatch(name)
     return count
+
+
+def files_read(transcript: Path) -> list[str]:
+    """What may be their paths, the latest first. Each word of a shell command counts."""
+    paths: list[str] = []
+    for call in _calls(transcript):
+        given = call.get("input")
+        if isinstance(given, dict) and "command" not in given:
+            paths += [path for key in _PATH_ARGUMENTS if isinstance(path := given.get(key), str)]
+        else:
+            paths += _PATH_WORD.findall(_command(call)[:_COMMAND_CHARS])
+    return list(dict.fromkeys(reversed(paths)))
 
 
 def mentions_any(transcript: Path, ids: set[str]) -> bool:
@@ -39,7 +55,9 @@ def mentions_any(transcript: Path, ids: set[str]) -> bool:
 
 def _command(call: dict[str, Any]) -> str:
     given = call.get("input")
-    return str(given.get("command") if isinstance(given, dict) else call.get("arguments"))
+    if isinstance(given, dict):
+        return str(given.get("command"))
+    return str(call.get("arguments") or call.get("action") or given)
 
 
 def _calls(transcript: Path) -> Iterator[dict[str, Any]]:

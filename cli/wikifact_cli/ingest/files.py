@@ -5,17 +5,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from wikifact.documents.reading import MARKDOWN, PLAIN, RST
 from wikifact.domain import limits
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.ignoring import IgnoreFiles
 from wikifact_cli.pages.folder import STATE_FILE
 
 _LIST_FOR_A_TOOL = re.compile(r"(?:.*(?:requirements|constraints).*|CMakeLists|robots)\.txt")
 _NOT_THE_PROJECTS = frozenset({".git", "node_modules", "site-packages", ".pytest_cache"})
-Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
 def has_known_format(path: Path) -> bool:
@@ -30,7 +28,7 @@ def documents_in(folder: Path) -> list[Path]:
     """Links are left out: what one leads to is either listed anyway or outside the folder."""
     here = Checkout(folder)
     tracked = Checkout.around(folder) and not here.ask("check-ignore", ".")
-    found = _known_to_git(folder) if tracked else _walk(folder, [])
+    found = _known_to_git(folder) if tracked else _walk(folder, IgnoreFiles(folder))
     documents = {p for p in found if _is_document(p) and p.is_file() and p.resolve() == p}
     return sorted(path for path in documents if not _is_exported_page(path))
 
@@ -45,29 +43,16 @@ def _known_to_git(folder: Path) -> Iterator[Path]:
     return (folder / name for name in (listed or "").split("\0") if name)
 
 
-def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
-    if (ignore := folder / ".gitignore").is_file():
-        patterns = ignore.read_text("utf-8-sig", errors="replace").splitlines()
-        rules = [(folder, GitIgnoreSpec.from_lines(patterns)), *rules]
+def _walk(folder: Path, ignored: IgnoreFiles) -> Iterator[Path]:
     for path in folder.iterdir():
-        if path.is_symlink() or path.name in _NOT_THE_PROJECTS or _ignored(path, rules):
+        if path.is_symlink() or path.name in _NOT_THE_PROJECTS or ignored.cover(path):
             continue
         if not path.is_dir():
             yield path
         elif (path / ".git").exists() and Checkout.around(path):
             yield from _known_to_git(path)
         else:
-            yield from _walk(path, rules)
-
-
-def _ignored(path: Path, rules: Rules) -> bool:
-    """The nearest .gitignore that mentions the path decides."""
-    slash = "/" if path.is_dir() else ""
-    for folder, spec in rules:
-        verdict = spec.check_file(path.relative_to(folder).as_posix() + slash).include
-        if verdict is not None:
-            return verdict
-    return False
+            yield from _walk(path, ignored)
 
 
 def read(path: Path) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 
 from wikifact.domain.text import now
 from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.branches import Stamps
 
 Fields = dict[str, object]
 
@@ -29,22 +29,21 @@ class Origins:
 
 class _Repository:
     def __init__(self, checkout: Checkout, defaults: Collection[str]) -> None:
-        self._checkout, self._ask, self._defaults = checkout, checkout.ask, defaults
+        self._checkout, self._ask = checkout, checkout.ask
+        self._stamps = Stamps(checkout, defaults)
 
     def describe(self, path: Path) -> Fields:
         name = path.relative_to(self._checkout.root.resolve()).as_posix()
-        fields: Fields = {"name": name, "repo": self._name}
+        default, head = self._stamps.default, self._stamps.head
+        fields: Fields = {"name": name, "repo": self._stamps.repo}
         blob = self._ask("hash-object", "--", name)
         if blob and blob == self._blob("HEAD", name):
             fields |= self._last_change(name)
-        branch, defaults = self._unmerged
-        if branch and all(self._blob(default, name) != blob for default in defaults):
-            fields["branch"] = branch
+        if blob and default and blob == self._blob(default.commit, name):
+            fields["checked"] = True
+        elif default and head and head.name != default.name:
+            fields["branch"] = self._stamps.unmerged(head)["branch"]
         return fields
-
-    @cached_property
-    def _name(self) -> str:
-        return self._checkout.repo()
 
     def _blob(self, revision: str, name: str) -> str | None:
         return self._ask("rev-parse", "--verify", "--quiet", f"{revision}:{name}")
@@ -58,20 +57,3 @@ class _Repository:
         # A committer's clock can be ahead.
         changed = datetime.fromtimestamp(min(int(seconds), now().timestamp()), UTC)
         return {"commit": commit, "observed_at": changed}
-
-    @cached_property
-    def _unmerged(self) -> tuple[str | None, list[str]]:
-        """The branch checked out, unless it is the default one, and the default one's refs."""
-        origin = "refs/remotes/origin/"
-        named = self._ask("symbolic-ref", "--quiet", f"{origin}HEAD")
-        names = [named.removeprefix(origin)] if named else sorted(self._defaults)
-        refs = [
-            ref
-            for name in names
-            for ref in (f"refs/heads/{name}", origin + name)
-            if self._ask("rev-parse", "--verify", "--quiet", ref)
-        ]
-        branch = self._ask("branch", "--show-current")
-        if not refs or branch in names:
-            return None, []
-        return branch or f"detached-{self._ask('rev-parse', '--short=12', 'HEAD')}", refs

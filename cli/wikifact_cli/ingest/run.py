@@ -67,8 +67,12 @@ def _documents(paths: list[Path], given: Fields, problems: list[str]) -> Iterato
         read.add(path)
         # A name given by hand stands for the same document wherever its file lies.
         plain: Fields = {} if "name" in given else {"repo": f"{PLAIN_FOLDER}/{folder.name}"}
+        plain["checked"] = True
         try:
             fields = origins.in_git(path) or plain | {"name": path.relative_to(folder).as_posix()}
+            # Under a name given by hand, no later check could find its file.
+            if given.get("name", fields["name"]) != fields["name"]:
+                fields.pop("checked", None)
             document = build(Document, fields | given | {"text": files.read(path)})
             if (first := names.setdefault((document.repo, document.name), path)) != path:
                 raise InvalidInput(f"has the same name as {first}; give the folder that holds both")

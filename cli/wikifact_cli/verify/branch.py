@@ -6,13 +6,13 @@ from functools import cached_property
 
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.branches import default_branch
 from wikifact_cli.verify.git import Git
 from wikifact_cli.verify.refs import OUTSIDE
 from wikifact_cli.verify.text import Skip, Text
 
 _LINK, _SUBMODULE, _TREE = "120000", "160000", "040000"
 _MAX_LINKS = 20
-_ORIGIN = "refs/remotes/origin/"
 
 
 class Branch:
@@ -20,7 +20,12 @@ class Branch:
 
     def __init__(self, checkout: Checkout, git: Git, prefix: str, defaults: Collection[str]):
         self.checkout, self.git, self.prefix = checkout, git, prefix
-        self.name, self.commit = _default_branch(checkout, git, defaults)
+        if not (tip := default_branch(checkout, defaults)):
+            raise InvalidInput(
+                f"{checkout.root} has no commit yet, and verify reads only committed files;"
+                " commit them"
+            )
+        self.name, self.commit = tip
         self.default_names = {self.name, "HEAD", *defaults}
         self.entries = {".": (_TREE, "")}
         for entry in git.run("ls-tree", "-r", "-t", "-z", self.commit).split("\0")[:-1]:
@@ -68,25 +73,3 @@ class Branch:
         if (found := self.git.blob(blob)) is None:
             raise Skip("this partial clone lacks the file")
         return found[1]
-
-
-def _default_branch(checkout: Checkout, git: Git, defaults: Collection[str]) -> tuple[str, str]:
-    shape = "--format=%(refname) %(objectname) %(symref) %(upstream)"
-    listed = git.run("for-each-ref", shape, "refs/heads", "refs/remotes").split("\n")[:-1]
-    refs = {name: rest for name, *rest in (line.split(" ") for line in listed)}
-    named = [refs[f"{_ORIGIN}HEAD"][1].removeprefix(_ORIGIN)] if f"{_ORIGIN}HEAD" in refs else []
-    for name in (*named, *sorted(defaults)):
-        local = refs.get(f"refs/heads/{name}")
-        tracked = local[2] if local and local[2].endswith(f"/{name}") else ""
-        remote = refs.get(tracked) or refs.get(_ORIGIN + name)
-        if local and remote and local[0] != remote[0]:
-            # When each has commits that the other lacks, the remote's are the ones shared.
-            behind = git.run("rev-list", "-1", remote[0], f"^{local[0]}", "--")
-            return name, remote[0] if behind else local[0]
-        if only := local or remote:
-            return name, only[0]
-    if not (head := git.commit("HEAD")):
-        raise InvalidInput(
-            f"{checkout.root} has no commit yet, and verify reads only committed files; commit them"
-        )
-    return checkout.ask("symbolic-ref", "--short", "-q", "HEAD") or "HEAD", head

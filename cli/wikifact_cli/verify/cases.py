@@ -5,8 +5,12 @@ from typing import Literal
 
 from wikifact.domain import limits
 from wikifact.domain.verification import Finding, Quote
+from wikifact_cli.checkout.branches import USUAL_DEFAULTS
+from wikifact_cli.checkout.symbols import Anchor, outline
 from wikifact_cli.verify.matching import Match, Pattern
 from wikifact_cli.verify.refs import Ref
+from wikifact_cli.verify.replacement import Replacement
+from wikifact_cli.verify.text import Text
 
 Found = Literal["present", "moved", "changed", "vanished", "unanchored", "skipped"]
 
@@ -23,11 +27,15 @@ class Case:
     ambiguous: bool = False
     # Whether its file is or was here.
     at_home: bool = False
+    # Whether git knows its file, which it must for the quote to count as invented.
+    tracked: bool = True
 
     found: Found | None = None
     now_at: str | None = None
     lines: str | None = None
     reason: str | None = None
+    # Of the place where the quote, or what replaced it, stands now.
+    anchor: Anchor = field(default_factory=Anchor)
 
     def __post_init__(self) -> None:
         self.ref, self.pattern = Ref.parse(self.quote.ref), Pattern(self.quote.text)
@@ -35,13 +43,29 @@ class Case:
     def skip(self, reason: object) -> None:
         self.found, self.reason, self.now_at, self.lines = "skipped", str(reason), None, None
 
-    def stands_at(self, path: str, match: Match) -> None:
-        self.found = "present"
+    def stands_at(self, path: str, text: Text, match: Match) -> None:
+        self.found, self.now_at, self.lines = "present", None, None
         if path != self.path or self.ref.distance(match):
             self.found, self.now_at = "moved", self.ref.at(self._spelt(path), match)
+        # Most quotes are where they were and know their symbol, so most files are never parsed.
+        if self.found == "moved" or not self.quote.symbol:
+            self.anchor = outline(text.path, text.raw).anchor(match.lines)
 
-    def gave_way_to(self, path: str, line: int, lines: str) -> None:
-        self.found, self.now_at, self.lines = "changed", f"{self._spelt(path)}:{line + 1}", lines
+    def gave_way_to(self, path: str, new: Replacement) -> None:
+        self.found, self.now_at = "changed", f"{self._spelt(path)}:{new.first + 1}"
+        self.lines, self.anchor = new.lines, new.anchor
+
+    @property
+    def is_news(self) -> bool:
+        """Whether the wiki may not know it yet."""
+        quote = self.quote
+        if self.found == "present":
+            merged = quote.branch in (None, *USUAL_DEFAULTS)
+            standing = quote.checked and quote.anchored and merged and not quote.vanished
+            return quote.past or not standing or bool(self.anchor.symbol)
+        if self.found == "vanished":
+            return not quote.vanished
+        return quote.anchored if self.found == "unanchored" else self.found != "skipped"
 
     def finding(self) -> Finding | None:
         if self.found is None or self.found == "skipped":
@@ -54,6 +78,8 @@ class Case:
             found="present" if self.found == "moved" else self.found,
             ref=self.now_at,
             lines=self.lines,
+            symbol=self.anchor.symbol,
+            context=self.anchor.context,
         )
 
     def _spelt(self, path: str) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from wikifact_cli.checkout.symbols import outline
 from wikifact_cli.verify.cases import Case
 from wikifact_cli.verify.following import Origin
 from wikifact_cli.verify.matching import Match
@@ -39,15 +40,26 @@ def in_place(case: Case, text: Text) -> Match | None:
 
 def lose(case: Case, path: str, text: Text | None, origin: Origin | None) -> None:
     case.found = "vanished"
-    if text and (new := replacement(case.pattern, case.ref, origin, text, case.pattern.find(text))):
-        case.gave_way_to(path, *new)
+    if text and (new := replacement(case.pattern, case.ref, case.quote.symbol, origin, text)):
+        case.gave_way_to(path, new)
+
+
+def without_twins(case: Case, text: Text) -> list[Match]:
+    """Where no history tells a quote from its copies, its symbol does, as long as that exists."""
+    matches, symbol = case.pattern.find(text), case.quote.symbol
+    if not (matches and symbol):
+        return matches
+    now = outline(text.path, text.raw)
+    if not now.places(symbol):
+        return matches
+    return [match for match in matches if now.anchor(match.lines).symbol == symbol]
 
 
 def look_elsewhere(places: dict[str, list[Case]], read: Read, cases: list[Case]) -> None:
     """Settle the cases that just one of the files listed for them holds."""
     # A file that the same words were quoted from had them all along.
     taken = {(case.path, case.quote.text) for case in cases}
-    hits: dict[int, list[tuple[Case, str, Match]]] = defaultdict(list)
+    hits: dict[int, list[tuple[Case, str, Text, Match]]] = defaultdict(list)
     for path, sought in places.items():
         with suppress(Skip):
             if not (text := read(path)):
@@ -57,11 +69,11 @@ def look_elsewhere(places: dict[str, list[Case]], read: Read, cases: list[Case])
                     match for match in case.pattern.find(text) if match.flaw in (None, "opening")
                 ]
                 if sound and (path, case.quote.text) not in taken:
-                    hits[id(case)].append((case, path, min(sound, key=case.ref.distance)))
-    for (case, path, match), *others in hits.values():
+                    hits[id(case)].append((case, path, text, min(sound, key=case.ref.distance)))
+    for (case, path, text, match), *others in hits.values():
         if not others:
             case.at_home = True
-            case.stands_at(path, match)
+            case.stands_at(path, text, match)
 
 
 def _plausible(cases: list[Case], text: Text) -> list[Case]:

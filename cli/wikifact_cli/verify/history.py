@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from wikifact_cli.verify.branch import Branch
@@ -23,7 +24,8 @@ _LOG = ("log", *_RAW, "--format=%H", "--no-renames", "--no-show-signature", "--n
 class Change:
     commit: str
     status: str
-    blobs: tuple[str, str]
+    # The new content, and the old.
+    blobs: tuple[str, ...]
     # The old name, and the new one: the same, unless it is a rename.
     source: str
     path: str
@@ -45,6 +47,9 @@ class History:
         self._added: dict[str, list[str]] = defaultdict(list)
         self._texts: dict[str, Text | None] = {}
         self._cached = 0
+        self._after = cache(
+            lambda commit: set(self._git.run("rev-list", branch.commit, f"^{commit}").split())
+        )
 
     def standing(self, stamp: str | None) -> Standing | None:
         if stamp not in self._commits:
@@ -78,6 +83,9 @@ class History:
     def knows(self, path: str) -> bool:
         return bool(self._changes.get(path) or self._unmerged.get(path))
 
+    def has_merged(self, path: str) -> bool:
+        return bool(self._changes.get(path))
+
     def renamed_to(self, path: str) -> list[str]:
         """The later names of the file that exist now."""
         return [name for name in _reach(path, self._new_names)[1:] if name in self._branch.entries]
@@ -87,10 +95,14 @@ class History:
         changes = (c for name in _reach(path, self._new_names) for c in self._changes.get(name, ()))
         return [name for c in changes if c.status == "D" for name in self._added[c.commit]]
 
-    def versions(self, path: str) -> Iterator[Text]:
-        """Newest first, under each of its names."""
+    def versions(self, path: str, since: str | None = None) -> Iterator[Text]:
+        """Newest first, under each of its names. With `since`, those made after that commit."""
         names = [*reversed(_reach(path, self._new_names)), *_reach(path, self._old_names)[1:]]
-        return self._versions(c for name in names for c in self._changes.get(name, ()))
+        changes = [change for name in names for change in self._changes.get(name, ())]
+        if since in self._commits:
+            later = self._after(self._commits[since])
+            changes = [replace(c, blobs=c.blobs[:1]) for c in changes if c.commit in later]
+        return self._versions(changes)
 
     def unmerged_versions(self, path: str) -> Iterator[Text]:
         return self._versions(self._unmerged.get(path, ()))

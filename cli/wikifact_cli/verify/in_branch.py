@@ -1,11 +1,13 @@
 """Checks quotes against a default branch, with its history to say what became of them."""
 
+import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from wikifact_cli.checkout.branches import UNCOMMITTED
 from wikifact_cli.verify import checks
 from wikifact_cli.verify.branch import Branch
 from wikifact_cli.verify.cases import Case
@@ -13,11 +15,14 @@ from wikifact_cli.verify.folder import Folder
 from wikifact_cli.verify.following import Origin, find_origin, follow, guess
 from wikifact_cli.verify.history import History
 from wikifact_cli.verify.matching import Match
+from wikifact_cli.verify.other_files import Departure, follow_departures
 from wikifact_cli.verify.refs import OUTSIDE
 from wikifact_cli.verify.text import Skip, Text
 
 _CONTEXT_LINES = 3
 _UNMERGED = "it is from a branch that is not merged"
+_UNSAVED = "it is only in unsaved work"
+UNTRACKED = "git does not track the file"
 _BEHIND = "it is from a commit that the default branch does not have here"
 
 
@@ -25,12 +30,14 @@ class BranchCheck:
     def __init__(self, branch: Branch, roots: list[str], cases: list[Case]) -> None:
         self.branch, self.roots, self.cases = branch, roots, cases
         self.history = History(branch, (case.quote.commit or "" for case in cases))
-        folder = Folder(branch.checkout.root / branch.prefix)
+        folder = Folder(branch.checkout.root / branch.prefix, plain=False)
         self._read = lru_cache(maxsize=8)(branch.read)
         self._read_unsaved = lru_cache(maxsize=8)(
             lambda path: folder.read(path.removeprefix(branch.prefix))
         )
+        self._is_ignored = cache(lambda path: branch.checkout.ask("check-ignore", f"./{path}"))
         self._homeless: list[Case] = []
+        self._departures: list[Departure] = []
 
     def run(self) -> None:
         for case in self.cases:
@@ -43,6 +50,8 @@ class BranchCheck:
         self.history.trace(self.branch.resolve(case.path) for case in self.cases if not case.found)
         self._each(self._by_history)
         self._look_elsewhere()
+        still_lost = [each for each in self._departures if each.case.found != "moved"]
+        follow_departures(self.branch, self.history, still_lost)
 
     def _each(self, check: Callable[[Case, Text | None], None]) -> None:
         for text, group in checks.by_file(self.cases, self._read):
@@ -71,11 +80,12 @@ class BranchCheck:
         then = self.history.at(case.quote.commit, text.path)
         around = slice(max(match.first - _CONTEXT_LINES, 0), match.last + 1)
         if not then or then.lines[around] == text.lines[around] or not checks.in_place(case, then):
-            case.stands_at(case.path, match)
+            case.stands_at(case.path, text, match)
 
     def _by_history(self, case: Case, text: Text | None) -> None:
         path, history = self.branch.resolve(case.path), self.history
-        case.at_home |= history.knows(path) or self._unsaved(path) is not None
+        case.tracked = path in self.branch.entries or history.has_merged(path)
+        case.at_home |= history.knows(path) or os.path.lexists(self.branch.checkout.root / path)
         origin = self._origin(case, path)
         heirs = [(case.path, text)] if text else []
         for name in history.renamed_to(path):
@@ -84,29 +94,41 @@ class BranchCheck:
             heirs += [(name, renamed)] if (renamed := self._read(name)) else []
         for name, now in heirs:
             if match := self._match(case, origin, now):
-                case.stands_at(name, match)
+                case.stands_at(name, now, match)
                 return
         self._judge_absence(case, path, origin)
         if case.found == "vanished" and heirs:
             checks.lose(case, *heirs[0], origin)
         if not heirs:
             self._homeless.append(case)
+        # Only the quote's own commit shows that the other file did not hold it all along.
+        if origin and history.complete and history.standing(case.quote.commit) == "merged":
+            departure = Departure.of(case, origin, heirs[0][1] if heirs else None)
+            self._departures += [departure] if departure else []
 
     def _origin(self, case: Case, path: str) -> Origin | None:
         stamp, history = case.quote.commit, self.history
+        if case.quote.branch == UNCOMMITTED:
+            # The same words may have stood there long ago, or under another key all along.
+            later = (text for text in history.versions(path, since=stamp) if _holds_own(case, text))
+            return find_origin(case.pattern, case.ref, None, later)
         merged = history.standing(stamp) == "merged"
         stamped = history.at(stamp, path) if merged else None
         return find_origin(case.pattern, case.ref, stamped, history.versions(path))
 
     def _match(self, case: Case, origin: Origin | None, text: Text) -> Match | None:
-        matches = case.pattern.find(text)
         # A shallow clone's oldest version need not be the one that was quoted.
         if origin and (self.history.complete or origin.text.raw != text.raw):
-            return follow(origin, text, matches, case.ref)
-        return guess(case.pattern, text, matches, case.ref)
+            return follow(origin, text, case.pattern.find(text), case.ref)
+        return guess(case.pattern, text, checks.without_twins(case, text), case.ref)
 
     def _judge_absence(self, case: Case, path: str, origin: Origin | None) -> None:
         quote, history = case.quote, self.history
+        if quote.branch == UNCOMMITTED:
+            if origin is None:
+                raise Skip(_UNSAVED)
+            case.found = "vanished"
+            return
         standing = history.standing(quote.commit)
         on_default = quote.branch in self.branch.default_names
         if standing == "unknown" and not history.shallow and (on_default or not origin):
@@ -120,11 +142,13 @@ class BranchCheck:
                 raise Skip(_UNMERGED)
             if (quote.branch and not on_default) or standing == "unmerged":
                 raise Skip(_UNMERGED)
+            if not case.tracked and (case.at_home or self._is_ignored(path)):
+                raise Skip(UNTRACKED)
         # Unsaved work can also bring back words that the file had long ago.
         then = history.at(quote.commit, path)
         uncommitted = origin is None or (then and not _holds(case, then))
         if uncommitted and _holds(case, self._unsaved(path)) and not _holds(case, self._read(path)):
-            raise Skip("it is only in unsaved work")
+            raise Skip(_UNSAVED)
         case.found = "unanchored" if origin is None and history.complete else "vanished"
 
     def _unsaved(self, path: str) -> Text | None:
@@ -147,6 +171,10 @@ class BranchCheck:
             for path in dict.fromkeys(paths):
                 sought[path].append(case)
         checks.look_elsewhere(sought, self._read, self.cases)
+
+
+def _holds_own(case: Case, text: Text) -> bool:
+    return bool(checks.without_twins(case, text))
 
 
 def _holds(case: Case, text: Text | None) -> bool:

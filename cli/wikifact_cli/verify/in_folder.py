@@ -1,7 +1,14 @@
 """Checks quotes against a plain folder, which has no history to ask."""
 
 from wikifact_cli.verify.cases import Case
-from wikifact_cli.verify.checks import NO_SUCH_DOCUMENT, by_file, in_place, look_elsewhere, lose
+from wikifact_cli.verify.checks import (
+    NO_SUCH_DOCUMENT,
+    by_file,
+    in_place,
+    look_elsewhere,
+    lose,
+    without_twins,
+)
 from wikifact_cli.verify.folder import Folder
 from wikifact_cli.verify.following import guess
 from wikifact_cli.verify.text import Skip
@@ -21,9 +28,9 @@ def check_folder(folder: Folder, roots: list[str], cases: list[Case]) -> None:
             elif text is None:
                 homeless.append(case)
             elif match := in_place(case, text) or guess(
-                case.pattern, text, case.pattern.find(text), case.ref
+                case.pattern, text, without_twins(case, text), case.ref
             ):
-                case.stands_at(case.path, match)
+                case.stands_at(case.path, text, match)
             else:
                 lose(case, case.path, text, None)
     if homeless:

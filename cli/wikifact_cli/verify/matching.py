@@ -41,6 +41,10 @@ class Match:
     def first(self) -> int:
         return self.starts[0]
 
+    @property
+    def lines(self) -> range:
+        return range(self.first, self.last + 1)
+
 
 class Pattern:
     def __init__(self, quote: str) -> None:

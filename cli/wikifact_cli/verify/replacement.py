@@ -2,49 +2,104 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from wikifact.domain import limits
+from wikifact_cli.checkout.symbols import Anchor, outline
 from wikifact_cli.verify.alignment import aligned
 from wikifact_cli.verify.following import Origin
-from wikifact_cli.verify.matching import Match, Pattern
+from wikifact_cli.verify.in_symbol import (
+    counterpart,
+    definition_at,
+    may_succeed,
+    place_of,
+    words_at,
+)
+from wikifact_cli.verify.matching import Pattern
 from wikifact_cli.verify.refs import Ref
 from wikifact_cli.verify.text import Text, words
 
 _GROWTH_LINES = 5
+_REWRITTEN_LINES = 40
+_LONGEST_LINES = 150
 _LINE_CHARS = 2_000
 _ALIKE = 0.5
 _CLUES, _PLACES_A_CLUE = 3, 10
 
 
+class Replacement(NamedTuple):
+    first: int
+    lines: str
+    anchor: Anchor
+
+
 def replacement(
-    pattern: Pattern, ref: Ref, origin: Origin | None, text: Text, twins: list[Match]
-) -> tuple[int, str] | None:
-    """The first line's number and the lines, with one of context on each side."""
+    pattern: Pattern, ref: Ref, symbol: str | None, origin: Origin | None, text: Text
+) -> Replacement | None:
+    """In a file without symbols, the lines come with one more on each side."""
     # A twin would make the judge think that nothing had changed.
-    barred = {n for twin in twins if not twin.flaw for n in twin.starts}
-    if origin:
-        lines = aligned(origin.text, text)
-        own = range(origin.own.first, origin.own.last + 1)
-        place = lines.gap(own.start, own[-1])
-        if not (_has_text(text, place) and len(place) <= len(own) + _GROWTH_LINES):
-            near, place = place.start, range(0)
-            for found in _alike(pattern, text, near):
-                if all(lines.backward.get(n, own.start) in own for n in found[:1]):
-                    place = found
-                    break
-    else:
-        found_near = _alike(pattern, text, ref.lines.start if ref.lines else 0)
-        place = next((found for found in found_near if barred.isdisjoint(found)), range(0))
-    if not place:
+    barred = {n for twin in pattern.find(text) if not twin.flaw for n in twin.starts}
+    near = origin.own.first if origin else ref.lines.start if ref.lines else 0
+    place = _in_its_symbol(pattern, symbol, origin, text, near)
+    if place is None or not barred.isdisjoint(place):
+        alike = _by_likeness(pattern, origin, text, near, barred)
+        place = next((p for p in alike if may_succeed(symbol, origin, text, p)), range(0))
+    if not (written := [n for n in place if text.rows[n]]):
         return None
+    place = range(written[0], written[-1] + 1)
+    anchor = outline(text.path, text.raw).anchor(place)
 
     def shown(line: int) -> bool:
         return line >= 0 and line not in barred and _has_text(text, range(line, line + 1))
 
-    around = range(place.start - shown(place.start - 1), place.stop + shown(place.stop))
-    first = next(n for n in around if text.rows[n])
-    excerpt = "\n".join(_cut(line, pattern) for line in text.lines[first : around.stop])
-    return first, excerpt[: limits.QUOTE_CHARS]
+    if not outline(text.path, text.raw).definitions:
+        place = range(place.start - shown(place.start - 1), place.stop + shown(place.stop))
+    excerpt = "\n".join(_cut(text.lines[n], pattern) for n in place)
+    return Replacement(place.start, excerpt[: limits.QUOTE_CHARS], anchor)
+
+
+def _in_its_symbol(
+    pattern: Pattern, symbol: str | None, origin: Origin | None, text: Text, near: int
+) -> range | None:
+    """None if the symbol is gone, and empty if nothing in it took the quote's place."""
+    if origin:
+        if not (found := counterpart(origin, text)):
+            return None
+        whole, place = found
+    else:
+        if not (own := place_of(symbol, text, pattern.words, near)):
+            return None
+        whole = place = own
+    if words_at(text, place) and len(place) <= len(pattern.lines) + _REWRITTEN_LINES:
+        return place
+    # The lines were moved within it, or too much around them is new to show it all.
+    for alike in _alike(pattern, text, place.start):
+        if alike.start in (place or whole) and _is_new(alike.start, origin, text):
+            return range(alike.start, min(alike.stop, whole.stop))
+    return place[:_LONGEST_LINES] if words_at(text, place) else range(0)
+
+
+def _by_likeness(
+    pattern: Pattern, origin: Origin | None, text: Text, near: int, barred: set[int]
+) -> Iterator[range]:
+    """The likeliest first."""
+    if origin is None:
+        yield from filter(barred.isdisjoint, _alike(pattern, text, near))
+        return
+    own = origin.own.lines
+    place = aligned(origin.text, text).gap(own.start, own[-1])
+    fits = _has_text(text, place) and len(place) <= len(own) + _GROWTH_LINES
+    # An unrelated definition may have been put where a deleted one stood.
+    if fits and (not definition_at(origin.text, own) or _likeness(pattern, text, place) >= _ALIKE):
+        yield place
+    yield from (p for p in _alike(pattern, text, place.start) if _is_new(p.start, origin, text))
+
+
+def _is_new(line: int, origin: Origin | None, text: Text) -> bool:
+    """Whether it did not stand elsewhere in the file all along."""
+    if origin is None:
+        return True
+    return aligned(origin.text, text).backward.get(line, origin.own.first) in origin.own.lines
 
 
 def _has_text(text: Text, place: range) -> bool:
@@ -64,11 +119,14 @@ def _alike(pattern: Pattern, text: Text, near: int) -> Iterator[range]:
     scored = []
     for start in starts:
         place = range(start, min(start + len(pattern.lines), len(text.lines)))
-        there = words(" ".join(_cut(text.lines[n], pattern) for n in place))
-        shared = _weight(there & pattern.words) / (_weight(pattern.words) or 1)
-        if shared >= _ALIKE:
+        if (shared := _likeness(pattern, text, place)) >= _ALIKE:
             scored.append((-round(shared, 1), abs(start - near), start, place.stop))
     return (range(start, stop) for *_, start, stop in sorted(scored))
+
+
+def _likeness(pattern: Pattern, text: Text, place: range) -> float:
+    there = words(" ".join(_cut(text.lines[n], pattern) for n in place))
+    return _weight(there & pattern.words) / (_weight(pattern.words) or 1)
 
 
 def _weight(some: set[str]) -> float:

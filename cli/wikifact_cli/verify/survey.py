@@ -15,7 +15,7 @@ from wikifact_cli.verify.branch import Branch
 from wikifact_cli.verify.cases import Case
 from wikifact_cli.verify.folder import Folder
 from wikifact_cli.verify.git import Git
-from wikifact_cli.verify.in_branch import BranchCheck
+from wikifact_cli.verify.in_branch import UNTRACKED, BranchCheck
 from wikifact_cli.verify.in_folder import check_folder
 from wikifact_cli.verify.readings import is_blank
 
@@ -33,6 +33,25 @@ class Survey:
 def survey(
     quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
 ) -> Survey:
+    found = _survey(quotes, given, repo, defaults)
+    _guard_against_the_wrong_folder(found.folder, found.cases)
+    _skip_untracked(found.cases)
+    return found
+
+
+def survey_nearby(quotes: Iterable[Quote], folder: Path, defaults: Collection[str]) -> Survey:
+    """For a few quotes, which cannot show whether the folder is the right one."""
+    found = _survey(quotes, folder, None, defaults)
+    for case in found.cases:
+        if not (case.quote.repo or case.at_home):
+            case.skip("it names no repository, and its file is not here")
+    _skip_untracked(found.cases)
+    return found
+
+
+def _survey(
+    quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
+) -> Survey:
     if not given.is_dir():
         raise InvalidInput(f"{given} is not a folder; name the one that the quotes are from")
     folder = given.resolve()
@@ -44,15 +63,19 @@ def survey(
     spellings = [folder, Path(os.path.normpath(given.absolute()))]
     if checkout is None:
         check_folder(Folder(folder), [path.as_posix() for path in spellings], ours)
-        result = Survey(folder, name, None, None, cases)
-    else:
-        with closing(Git(checkout.root)) as git:
-            prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
-            branch = Branch(checkout, git, prefix, defaults)
-            BranchCheck(branch, _roots(git, spellings, prefix), ours).run()
-        result = Survey(folder, name, branch.name, branch.commit, cases)
-    _guard_against_the_wrong_folder(folder, ours)
-    return result
+        return Survey(folder, name, None, None, cases)
+    with closing(Git(checkout.root)) as git:
+        prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
+        branch = Branch(checkout, git, prefix, defaults)
+        BranchCheck(branch, _roots(git, spellings, prefix), ours).run()
+    return Survey(folder, name, branch.name, branch.commit, cases)
+
+
+def _skip_untracked(cases: list[Case]) -> None:
+    """It may be on the submitter's machine only. Until now it was a sign of the wrong folder."""
+    for case in cases:
+        if case.found == "unanchored" and not case.tracked:
+            case.skip(UNTRACKED)
 
 
 def _checkout_of(folder: Path) -> Checkout | None:

@@ -21,6 +21,7 @@ class Gateway(BaseHTTPRequestHandler):
         self.send_header("location", "/elsewhere")
         self.end_headers()
         body = {"wikis": [{"name": "acme-shop"}], "hits": server.hits}
+        body["questions"] = server.questions
         self.wfile.write(server.body or json.dumps(body).encode())
 
     def log_message(self, *_):
@@ -31,6 +32,7 @@ class Gateway(BaseHTTPRequestHandler):
 def gateway(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as server:
         server.asked, server.hits, server.status, server.body = [], [], 200, None
+        server.questions = []
         server.may_answer = threading.Event()
         server.may_answer.set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

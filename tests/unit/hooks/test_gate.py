@@ -1,8 +1,12 @@
 """What happens when an agent stops: the one hold, and the count of corrections."""
 
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
 import pytest
 
 from hook_rig import SUBAGENT, SUBMIT, WORK, stamped, transcript, used
+from wikifact_cli.conversation import identify
 from wikifact_cli.hooks import environment
 
 
@@ -67,6 +71,23 @@ def test_a_report_by_handback_is_held_once_before_it_is_delivered(hook):
     assert "call SubagentHandback again" in reply["permissionDecisionReason"]
     assert hook("PreToolUse", **fields) == {}
     assert not held(hook, name="SubagentStop", **SUBAGENT)
+
+
+def test_a_hold_carries_questions_about_the_files_read_but_they_cause_none(hook, gateway, tmp_path):
+    gateway.questions = [{"shown": "x" * 9_000}, {"shown": "[q_1] changed: {the} diff"}]
+    for name in ("config.py", "run.sh", "unread.py", "../outside.py"):
+        Path(name).touch()
+    assert hook("Stop", transcript_path=transcript(WORK[0])) == {}
+
+    more = [used("Bash", command="cat run.sh | head"), used("Read", file_path="../outside.py")]
+    more += [used("Read", file_path=str(tmp_path / "shop" / "config.py"))]
+    text = hook("Stop", transcript_path=transcript(*WORK, *more))["additionalContext"]
+    assert "review tool:\n[q_1] changed: {the} diff\nThen give" in text
+    assert parse_qs(urlsplit(gateway.asked[-1].path).query) == {
+        "path": ["config.py", "run.sh"],
+        "conversation": [identify("one")],
+        "limit": ["3"],
+    }
 
 
 def test_codex_is_held_by_a_block(hook):

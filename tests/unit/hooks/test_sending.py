@@ -1,21 +1,23 @@
-"""The repository, branch and commit that are added to evidence."""
+"""What the hook adds to a call that sends something to the wiki."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from hook_rig import commit, git, stamped
+from hook_rig import SUBAGENT, SUBMIT, commit, git, stamped
 from rig import quote, said
 from wikifact.domain.inputs import Submission
 from wikifact.settings import Settings
-from wikifact_cli.hooks import stamps
+from wikifact_cli import conversation
+from wikifact_cli.checkout.branches import USUAL_DEFAULTS
+from wikifact_cli.checkout.client import CheckoutClient
 
 
 def test_only_evidence_from_the_checkout_is_stamped(hook, tmp_path):
     stamp = {"repo": "acme/shop", "branch": "main", "commit": git("rev-parse", "HEAD")}
     ours = [
-        quote("a", ref=str(Path("app.py:3").absolute())),
+        quote("a", ref="app.py:3"),
         quote("b", ref="/bin/ls", kind="Command"),
         quote("c", kind="document"),
     ]
@@ -47,12 +49,12 @@ def test_what_the_agent_gave_is_kept(hook):
 
 @pytest.mark.parametrize("shape", [quote("a"), json.dumps(quote("a")), json.dumps([quote("a")])])
 def test_loosely_sent_evidence_is_stamped(hook, shape):
-    assert stamped(hook, shape) == stamped(hook, [quote("a")]) != {}
+    assert stamped(hook, shape) == stamped(hook, [quote("a")]) != shape
 
 
 @pytest.mark.parametrize("evidence", [None, "", "[{", "a quote", 3, [None, {"kind": []}]])
 def test_malformed_evidence_is_left_for_the_gateway_to_explain(hook, evidence):
-    assert stamped(hook, evidence) == {}
+    assert stamped(hook, evidence) == evidence
 
 
 def test_codex_gets_the_decision_that_it_needs_to_take_a_stamp(hook):
@@ -62,13 +64,52 @@ def test_codex_gets_the_decision_that_it_needs_to_take_a_stamp(hook):
     assert reply["updatedInput"].items() > (document | {"repo": "acme/shop"}).items()
 
 
+def sent(hook, tool=SUBMIT, given=None, **fields):
+    evidence = [{"kind": "file", "ref": "app.py:1"}]
+    given = given or {"wiki": "w", "claim": "X.", "evidence": evidence, "conversation": "mine"}
+    return hook("PreToolUse", tool_name=tool, tool_input=given, **fields)
+
+
+def test_cited_lines_are_read_and_an_invented_quote_is_denied(hook):
+    Path("app.py").write_text("PORT = 80\n")
+    [piece] = sent(hook)["updatedInput"]["evidence"]
+    assert (piece["text"], piece["symbol"], piece["checked"]) == ("PORT = 80", "PORT", True)
+    reply = sent(hook, given={"evidence": [quote("PORT = 81", "app.py:1")]})
+    assert reply["permissionDecision"] == "deny"
+    assert "not in app.py" in reply["permissionDecisionReason"]
+
+
+def test_each_agent_has_a_conversation_that_it_cannot_choose(hook, monkeypatch):
+    Path("app.py").write_text("PORT = 80\n")
+    review = {"tool": "mcp__wikifact__review", "given": {"wiki": "w"}}
+    calls = [{}, review, review | SUBAGENT, {"session_id": "two"}]
+    main, *others = [sent(hook, **call)["updatedInput"]["conversation"] for call in calls]
+    assert others[0] == main
+    assert len({"mine", *others}) == 4
+    assert conversation.current() is None
+    for variable in ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"):
+        monkeypatch.setenv(variable, "one")
+        assert conversation.current() == main
+        monkeypatch.delenv(variable)
+
+
+def test_the_server_keeps_what_the_hook_saw_in_another_checkout(hook, tmp_path):
+    git("init", tmp_path / "other")
+    (tmp_path / "other" / "app.py").write_text("PORT = 80\n")
+    seen = sent(hook, cwd=str(tmp_path / "other"))["updatedInput"]
+    with CheckoutClient(Path.cwd()) as server:
+        assert server.prepare("submit", seen) == seen
+        # The same words from the agent, with no hook behind them, are not taken on trust.
+        assert "checked" not in server.prepare("submit", seen)["evidence"][0]
+
+
 def branch(hook):
     return stamped(hook, [quote("a")])[0].get("branch")
 
 
 @pytest.mark.parametrize("known_by", ["origin", "configuration"])
 def test_a_default_branch_of_any_name_is_not_stamped_as_unmerged(hook, known_by):
-    assert set(stamps.USUAL_DEFAULTS) == Settings().default_branches
+    assert set(USUAL_DEFAULTS) == Settings().default_branches
     git("branch", "--move", "stable")
     assert branch(hook) is None
     if known_by == "origin":

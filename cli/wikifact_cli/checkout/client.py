@@ -1,0 +1,49 @@
+"""What the default MCP tools call over stdio: the gateway, after a look at this checkout."""
+
+from pathlib import Path
+from uuid import uuid4
+
+from wikifact.client import Client
+from wikifact.domain.inputs import Submission
+from wikifact.domain.views import RequestView
+from wikifact_cli.checkout.files import Files
+from wikifact_cli.checkout.looking import Fields, Look
+from wikifact_cli.checkout.submitting import Recheck
+from wikifact_cli.conversation import identify
+from wikifact_cli.hooks import receipts
+
+_AWAITED_VERDICTS = 100
+
+
+class CheckoutClient(Client):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(patience=0)
+        self._folder = folder
+        self._conversation = identify(uuid4().hex)
+        # By the id of each claim whose verdict has not been seen.
+        self._rechecks: dict[str, Recheck] = {}
+
+    def prepare(self, tool: str, given: Fields) -> Fields:
+        if tool in ("submit", "ingest") and not receipts.take(given):
+            look = Look(Files(self._folder), self.settings.default_branches)
+            given = look.at_document(given) if tool == "ingest" else look.at_submission(given)
+        if tool in ("submit", "review") and not given.get("conversation"):
+            given = given | {"conversation": self._conversation}
+        return given
+
+    def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
+        recheck = Recheck(self, wiki, Files(self._folder))
+        recheck.before(submission)
+        request = super().submit(wiki, submission, wait)
+        for forgotten in list(self._rechecks)[:-_AWAITED_VERDICTS]:
+            self._rechecks.pop(forgotten, None)
+        self._rechecks[request.id] = recheck
+        return self._after_verdict(request)
+
+    def request(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
+        return self._after_verdict(super().request(wiki, request_id, wait))
+
+    def _after_verdict(self, request: RequestView) -> RequestView:
+        if request.finished and (recheck := self._rechecks.pop(request.id, None)):
+            recheck.after(request)
+        return request

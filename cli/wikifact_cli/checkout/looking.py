@@ -1,0 +1,274 @@
+"""Looks at the files that evidence cites, before it is sent. The CLI, stdio and hooks share it.
+
+Arguments are taken as an agent sent them. What is malformed passes, for validation to explain.
+"""
+
+import json
+import re
+from collections.abc import Collection
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from wikifact.domain import limits
+from wikifact.domain.repos import repo_name, same_repo
+from wikifact.errors import InvalidInput
+from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.branches import Stamp, Stamps
+from wikifact_cli.checkout.files import File, Files
+from wikifact_cli.checkout.symbols import Anchor, outline
+from wikifact_cli.verify.following import Origin, follow
+from wikifact_cli.verify.git import Git
+from wikifact_cli.verify.matching import Match, Pattern
+from wikifact_cli.verify.readings import is_blank
+from wikifact_cli.verify.refs import Ref
+from wikifact_cli.verify.text import Skip, Text, normal
+
+Fields = dict[str, Any]
+
+_FOUND_BY_LOOKING = ("checked", "symbol", "context")
+_STAMPED = ("repo", "branch", "commit")
+_ONE_RANGE = re.compile(r"\D*(\d+)(?:[-–]L?(\d+)|[:C]\d+)?[:)]?")
+# Past this, a line is minified code or data, and no reader is helped by the rest of it.
+_WIDENED_CHARS = 2_000
+
+
+@dataclass(frozen=True)
+class _Quote:
+    """Words, and the lines of a file's version on which they stand."""
+
+    words: str
+    text: Text
+    lines: range
+
+    @property
+    def anchor(self) -> Anchor:
+        return outline(self.text.path, self.text.raw).anchor(self.lines)
+
+    @property
+    def ref(self) -> str:
+        last = f"-{self.lines.stop}" if len(self.lines) > 1 else ""
+        return f"{self.text.path}:{self.lines.start + 1}{last}"
+
+    def within(self, other: Text) -> "_Quote | None":
+        """The same lines in another version. A copy of them under another key does not count."""
+        if other.raw == self.text.raw:
+            return self
+        pattern, ref = Pattern(self.words), Ref(self.text.path, self.lines)
+        if not (matches := pattern.find(self.text)):
+            return None
+        symbol, theirs = self.anchor.symbol, outline(other.path, other.raw)
+        candidates = [
+            match
+            for match in pattern.find(other)
+            if not (symbol and theirs.definitions) or theirs.anchor(match.lines).symbol == symbol
+        ]
+        origin = Origin(self.text, min(matches, key=ref.distance), matches)
+        match = follow(origin, other, candidates, ref)
+        return _Quote(self.words, other, match.lines) if match else None
+
+
+class Look:
+    """It remembers what git said, so make one for each call."""
+
+    def __init__(self, files: Files, default_branches: Collection[str]) -> None:
+        self._files = files
+        self._stamps = cache(lambda checkout: Stamps(checkout, default_branches))
+
+    def at_submission(self, given: Fields) -> Fields:
+        """Raises InvalidInput for a quote that is not in its file, or lines that cannot be read."""
+        pieces = _pieces(given.get("evidence"))
+        if len(pieces) > limits.EVIDENCE_ITEMS:
+            raise InvalidInput(f"evidence is over the limit of {limits.EVIDENCE_ITEMS} items")
+        seen = [self._piece(piece) if isinstance(piece, dict) else piece for piece in pieces]
+        return given if seen == pieces else given | {"evidence": seen}
+
+    def at_document(self, given: Fields) -> Fields:
+        """It is `checked` if its text is that of the file that it is named after."""
+        document = _without(given, ("checked",))
+        name, words = given.get("name"), given.get("text")
+        if not (isinstance(name, str) and _is_path(name)):
+            return document
+        files = self._files.named(name.strip(), root_first=True)
+        for file in self._of_its_repo(document, files):
+            if (
+                file.text
+                and isinstance(words, str)
+                and normal(words).strip() == file.text.raw.strip()
+            ):
+                stamp, stands = self._stamp_of_whole(file.checkout, file.text)
+                found = {"name": file.path} | ({"checked": True} if stands else {})
+                return _restamped(document, stamp) | found
+        return self._unchecked(document, files[0].checkout)
+
+    def _piece(self, given: Fields) -> Fields:
+        piece = _without(given, _FOUND_BY_LOOKING)
+        ref, words = piece.get("ref"), piece.get("text")
+        by_reference = words is None or (isinstance(words, str) and not words.strip())
+        kind = str(piece.get("kind", "file" if by_reference else None)).strip().lower()
+        if kind == "command":
+            return self._unchecked(piece, self._files.checkout)
+        if kind not in ("file", "document") or not isinstance(ref, str) or not _is_path(ref):
+            return piece
+        place = Ref.parse(ref.strip())
+        # An earlier look has made the path start at the root.
+        named = self._files.named(place.written, root_first=bool(given.get("checked")))
+        files = self._of_its_repo(piece, named)
+        if by_reference and kind == "file":
+            if not files:
+                raise _needs_a_quote(ref, "it names another repository")
+            return {"kind": kind} | self._checked(piece, files[0], _cited(files[0], ref, place))
+        if not files or not isinstance(words, str) or len(words) > limits.QUOTE_CHARS:
+            return piece
+        for file in files:
+            if file.text and (quote := _found(file.text, words, place)):
+                return self._checked(piece, file, quote)
+        file = files[0]
+        if kind == "file" and file.text and not self._may_be_from_elsewhere(piece, file):
+            raise InvalidInput(
+                f"the quote is not in {file.path}, so nothing was sent. Read the file again, then"
+                f" cite its lines as {file.path}:FIRST-LAST with no quote, or quote them exactly"
+            )
+        suffix = ref.strip().removeprefix(place.written)
+        return self._unchecked(piece | {"ref": file.path + suffix}, file.checkout)
+
+    def _of_its_repo(self, given: Fields, files: list[File]) -> list[File]:
+        repo = given.get("repo")
+        return [f for f in files if not repo or same_repo(str(repo), self._repo(f.checkout))]
+
+    def _repo(self, checkout: Checkout | None) -> str:
+        """A plain folder is named as verify names it, or a check in another would doubt it."""
+        return self._stamps(checkout).repo if checkout else repo_name(str(self._files.root))
+
+    def _checked(self, piece: Fields, file: File, quote: _Quote) -> Fields:
+        stamp, quote = self._where_it_stands(file.checkout, quote)
+        anchor = quote.anchor
+        found = {"symbol": anchor.symbol, "context": anchor.context, "checked": True}
+        seen = {"ref": quote.ref, "text": quote.words, **found}
+        return _restamped(piece, stamp) | {field: value for field, value in seen.items() if value}
+
+    def _where_it_stands(self, checkout: Checkout | None, quote: _Quote) -> tuple[Stamp, _Quote]:
+        """The quote's lines are counted in the commit that the stamp names."""
+        if checkout is None:
+            return {"repo": self._repo(None)}, quote
+        stamps = self._stamps(checkout)
+        for tip, stamp in ((stamps.default, stamps.merged), (stamps.head, stamps.unmerged)):
+            committed = tip and _committed(checkout, tip.commit, quote.text.path)
+            if tip and committed and (there := quote.within(committed)):
+                return stamp(tip), there
+        return stamps.uncommitted(), quote
+
+    def _stamp_of_whole(self, checkout: Checkout | None, text: Text) -> tuple[Stamp, bool]:
+        """And whether the default branch has the file as it is."""
+        if checkout is None:
+            return {}, True
+        stamps = self._stamps(checkout)
+        for tip, stamp in ((stamps.default, stamps.merged), (stamps.head, stamps.unmerged)):
+            committed = tip and _committed(checkout, tip.commit, text.path)
+            if tip and committed and committed.raw == text.raw:
+                return stamp(tip), tip is stamps.default
+        return stamps.checked_out(), False
+
+    def _may_be_from_elsewhere(self, piece: Fields, file: File) -> bool:
+        """Whether it names a commit or branch that holds the quote, or that cannot be read here."""
+        if is_blank(piece["text"]):
+            return True
+        revision = str(piece.get("commit") or piece.get("branch") or "")
+        if not (revision and revision.isprintable() and file.checkout):
+            return False
+        with closing(Git(file.checkout.root)) as git:
+            if not (commit := git.commit(revision)):
+                return True
+        then = _committed(file.checkout, commit, file.path)
+        return bool(then and Pattern(piece["text"]).find(then))
+
+    def _unchecked(self, given: Fields, checkout: Checkout | None) -> Fields:
+        """What the agent gave is kept, and is not mixed with a stamp that disagrees."""
+        if checkout is None:
+            return given
+        stamp = self._stamps(checkout).checked_out()
+        if given.get("repo") and not same_repo(str(given["repo"]), stamp["repo"]):
+            return given
+        if given.get("branch") and given["branch"] != stamp.get("branch"):
+            stamp = {"repo": stamp["repo"]}
+        return given | {field: value for field, value in stamp.items() if not given.get(field)}
+
+
+def _pieces(evidence: object) -> list[object]:
+    """A list, one bare piece, or either as JSON."""
+    if isinstance(evidence, str):
+        try:
+            evidence = json.loads(evidence)
+        except (ValueError, RecursionError):
+            return []
+    return evidence if isinstance(evidence, list) else [evidence]
+
+
+def _is_path(ref: str) -> bool:
+    ref = ref.strip().removeprefix("file://")
+    return 0 < len(ref) <= limits.REF_CHARS and "://" not in ref and ref.isprintable()
+
+
+def _without(given: Fields, fields: Collection[str]) -> Fields:
+    return {field: value for field, value in given.items() if field not in fields}
+
+
+def _restamped(given: Fields, stamp: Stamp) -> Fields:
+    return _without(given, _STAMPED) | stamp
+
+
+def _needs_a_quote(ref: str, why: str) -> InvalidInput:
+    return InvalidInput(
+        f"{ref} was not read: {why}. Cite a file of this project by its path from the root,"
+        " or send the exact quote with the ref"
+    )
+
+
+def _cited(file: File, ref: str, place: Ref) -> _Quote:
+    if not (text := file.text):
+        raise _needs_a_quote(ref, file.unread)
+    numbers = _ONE_RANGE.fullmatch(ref.strip().removeprefix(place.written))
+    if not (place.lines and numbers) or int(numbers[2] or numbers[1]) < int(numbers[1]):
+        raise InvalidInput(
+            f"{ref} names no range of lines; cite one as {file.path}:FIRST-LAST, counted from 1,"
+            " and each further range as a ref of its own"
+        )
+    if place.lines.stop > len(text.lines):
+        raise InvalidInput(
+            f"{ref} goes past the end of the file, whose last line is {len(text.lines)};"
+            " read it again, and cite the lines as they are now"
+        )
+    if not (written := [n for n in place.lines if text.lines[n].strip()]):
+        raise InvalidInput(f"{ref} is blank; cite the lines that show the claim")
+    quote = _whole_lines(text, range(written[0], written[-1] + 1))
+    if len(quote.words) > limits.QUOTE_CHARS:
+        raise InvalidInput(
+            f"{ref} is over the limit of {limits.QUOTE_CHARS:,} characters; cite fewer lines,"
+            " or send the part that shows the claim as a quote"
+        )
+    return quote
+
+
+def _found(text: Text, words: str, place: Ref) -> _Quote | None:
+    pattern = Pattern(words)
+    match: Match | None = min(pattern.find(text), key=place.distance, default=None)
+    if match is None:
+        return None
+    # `timeout = 30` would mislead the judge, where the line is `# timeout = 30` or goes on `* 60`.
+    if match.flaw == "fragment" or (match.flaw == "comment" and not pattern.is_prose):
+        whole = _whole_lines(text, match.lines)
+        if len(whole.words) <= min(len(words) + _WIDENED_CHARS, limits.QUOTE_CHARS):
+            return whole
+    return _Quote(words, text, match.lines)
+
+
+def _whole_lines(text: Text, lines: range) -> _Quote:
+    return _Quote("\n".join(text.lines[lines.start : lines.stop]), text, lines)
+
+
+def _committed(checkout: Checkout, commit: str, path: str) -> Text | None:
+    with suppress(Skip), closing(Git(checkout.root)) as git:
+        if path.isprintable() and (found := git.blob(f"{commit}:{path}")):
+            return Text.decode(found[1], path)
+    return None

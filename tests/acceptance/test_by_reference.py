@@ -1,0 +1,102 @@
+"""Claims that cite a real repository, sent by the CLI, over stdio and through the hook."""
+
+import json
+import os
+import subprocess
+import sys
+
+import anyio
+import mcp
+import pytest
+from mcp.client.stdio import StdioServerParameters
+
+from checkout_rig import Place
+from rig import quote, wait_until
+from wikifact.domain.inputs import Submission
+from wikifact_cli.checkout import submitting
+
+WIKIFACT = [sys.executable, "-m", "wikifact_cli"]
+CONFIG = "HOST = 'mail'\n\nMAILER_PORT = 2525\n"
+OLD, NEW = "The mailer listens on port 2525.", "The mailer listens on port 4650."
+CITED = [{"kind": "file", "ref": "config.py:3"}]
+
+
+class Project(Place):
+    def __init__(self, stack, root, wiki):
+        super().__init__(root)
+        self.stack, self.wiki = stack, wiki
+        self.env = os.environ | {"WIKIFACT_URL": stack.settings.gateway_url()}
+        self.env |= {"WIKIFACT_WIKI": wiki, "WIKIFACT_HOOK_WAIT_SECONDS": "8"}
+        self.git("init", "-b", "main")
+        self.commit({"src/config.py": CONFIG})
+
+    def run(self, *arguments, given=""):
+        where = {"cwd": self.root / "src", "env": self.env}
+        command = [*WIKIFACT, *arguments]
+        return subprocess.run(command, input=given, capture_output=True, text=True, **where)
+
+    def by_cli(self, claim):
+        done = self.run("submit", claim, "--ref", "config.py:3")
+        assert done.returncode == 0, done.stderr
+
+    def by_stdio(self, claim, evidence=CITED):
+        program, *arguments = [*WIKIFACT, "mcp"]
+        server = StdioServerParameters(
+            command=program, args=arguments, env=self.env, cwd=self.root / "src"
+        )
+
+        async def submit():
+            async with mcp.Client(server) as client:
+                given = {"wiki": self.wiki, "claim": claim, "evidence": evidence}
+                return await client.call_tool("submit", given)
+
+        return anyio.run(submit)
+
+    def by_hook(self, claim):
+        given = {"wiki": self.wiki, "claim": claim, "evidence": CITED}
+        event = {"hook_event_name": "PreToolUse", "tool_name": "mcp__wikifact__submit"}
+        event |= {"session_id": "one", "cwd": str(self.root / "src"), "tool_input": given}
+        reply = json.loads(self.run("hook", "claude", given=json.dumps(event)).stdout)
+        updated = reply["hookSpecificOutput"]["updatedInput"]
+        self.stack.submit(updated.pop("wiki"), Submission(**updated), 120)
+
+    def facts(self):
+        return [(fact.text, fact.status) for fact in self.stack.all_facts(self.wiki)]
+
+
+@pytest.fixture
+def project(stack, tmp_path):
+    return Project(stack, tmp_path / "shop", f"{tmp_path.parent.name}-{tmp_path.name}")
+
+
+@pytest.mark.parametrize("caller", ["by_cli", "by_stdio", "by_hook"])
+def test_an_edited_line_corrects_its_fact_in_place(project, caller):
+    submit = getattr(project, caller)
+    submit(OLD)
+    wait_until(lambda: project.facts() == [(OLD, "active")], seconds=120)
+    project.commit({"src/config.py": CONFIG.replace("2525", "4650")})
+    submit(NEW)
+    wait_until(lambda: project.facts() == [(NEW, "active")], seconds=120)
+    [live] = [found for found in project.stack.quotes(project.wiki) if not found.past]
+    assert (live.ref, live.symbol, live.checked) == ("src/config.py:3", "MAILER_PORT", True)
+
+
+def test_an_invented_quote_is_refused_before_anything_is_sent(project):
+    done = project.run("submit", NEW, "--ref", "config.py:3", "--quote", "MAILER_PORT = 4650")
+    assert (done.returncode, "not in src/config.py" in done.stderr) == (1, True)
+    result = project.by_stdio(NEW, [quote("MAILER_PORT = 4650", "config.py:3")])
+    assert (result.is_error, "not in src/config.py" in result.content[0].text) == (True, True)
+    assert project.wiki not in [wiki.name for wiki in project.stack.wikis().wikis]
+
+
+def test_a_claim_from_another_folder_doubts_nothing_here(project, tmp_path):
+    first = Submission(claim=OLD, evidence=[quote("MAILER_PORT = 2525", "src/config.py:3")])
+    [fact] = project.stack.submit(project.wiki, first, 120).fact_ids
+    other = Place(tmp_path / "other")
+    other.write({"mail.py": "MAILER_RETRIES = 5\n"})
+    given = {"claim": "The mailer retries 5 times.", "evidence": [{"ref": "mail.py:1"}]}
+    for _ in range(2):
+        assert submitting.submit(project.stack, project.wiki, other.root, given, 120).fact_ids
+        # Nor does a re-check that cannot run, as before a first commit, stop the claim.
+        other.git("init")
+    assert project.stack.fact(project.wiki, fact).status == "active"
