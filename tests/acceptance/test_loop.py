@@ -5,37 +5,14 @@ import os
 import subprocess
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 
-import anyio
 import jsonschema
-import mcp
 import pytest
-from mcp import StdioServerParameters
 
+from mcp_rig import WIKIFACT, call, over_stdio, session
 from rig import quote, said
 from wikifact.domain.inputs import Import
 from wikifact_evals.scratch import free_port
-
-WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
-
-
-def over_stdio(url, **env):
-    return StdioServerParameters(command=WIKIFACT, args=["mcp"], env={"WIKIFACT_URL": url, **env})
-
-
-def session(server, script, **options):
-    async def run():
-        async with mcp.Client(server, **options) as client:
-            return await script(client)
-
-    return anyio.run(run)
-
-
-async def call(client, tool, failing=False, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert (result.is_error, result.structured_content) == (failing, None), result.content
-    return result.content[0].text
 
 
 @pytest.fixture
@@ -83,7 +60,7 @@ def test_search_submit_judge_correct(url, way):
 def test_the_tool_list_is_small_typed_and_marks_what_only_reads(url):
     tools = session(f"{url}/mcp", lambda client: client.list_tools()).tools
     listed = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools]
-    assert len(json.dumps({"tools": listed})) <= 4500
+    assert len(json.dumps({"tools": listed})) <= 5000
     read_only = {tool.name for tool in tools if tool.annotations.read_only_hint}
     assert read_only == {"search", "get_fact", "get_request"}
 

@@ -18,6 +18,7 @@ _NAMED = {
     "facts": "wikifact_cli.reading:facts",
     "wikis": "wikifact_cli.reading:wikis",
     "submit": "wikifact_cli.writing:submit",
+    "review": "wikifact_cli.commands.questions:review",
     "keep": "wikifact_cli.writing:keep",
     "cleanup": "wikifact_cli.writing:cleanup",
     "rejudge": "wikifact_cli.writing:rejudge",

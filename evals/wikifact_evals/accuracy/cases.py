@@ -54,10 +54,10 @@ def _read(file: Path) -> list[Row]:
     return rows
 
 
-def evidence_of(row: Row) -> Evidence:
+def evidence_of(row: Row) -> list[Evidence]:
     """Public sets give a passage and its title, where the project's give a reference."""
-    if isinstance(row["evidence"], dict):
-        return Evidence(**row["evidence"])
+    if not isinstance(given := row["evidence"], str):
+        return [Evidence(**piece) for piece in (given if isinstance(given, list) else [given])]
     title = row.get("title")
     text = f"{title}: {row['evidence']}" if title else row["evidence"]
-    return Evidence(kind="document", ref=title or "passage", text=text)
+    return [Evidence(kind="document", ref=title or "passage", text=text)]

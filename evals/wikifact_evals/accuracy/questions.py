@@ -67,7 +67,7 @@ def support(cases: Cases) -> Iterator[Probe]:
         return got, results.is_right_support(row["label"], got)
 
     for row in cases.rows("support"):
-        question = q.Support(row["claim"], (evidence_of(row),))
+        question = q.Support(row["claim"], tuple(evidence_of(row)))
         yield Probe(row, question, row["label"], row["claim"], partial(score, row))
 
 
@@ -77,7 +77,7 @@ def relation(cases: Cases) -> Iterator[Probe]:
             ends = {"contradict": "replaced", "refine": "refined", "unrelated": "both active"}
             got = ends.get(answer.relation, "confirmed")
         else:
-            got = "disputed" if answer.relation == "contradict" else "both active"
+            got = "asked" if answer.relation == "contradict" else "both active"
         return got, results.is_right_relation(row["label"], got)
 
     for row in cases.rows("relation"):

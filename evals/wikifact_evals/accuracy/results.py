@@ -129,7 +129,7 @@ def is_right_support(label: str, got: str) -> bool:
 
 
 def is_right_relation(label: str, got: str) -> bool:
-    """`got` is what became of the pair: replaced, refined, confirmed, disputed or both active."""
+    """`got` is what became of the pair: replaced, refined, confirmed, asked or both active."""
     wanted = {"contradict": ("replaced", "replaced, and more added"), "unrelated": ("both active",)}
     return got in wanted.get(label, ("confirmed", "refined", "replaced"))
 

@@ -25,7 +25,7 @@ class Scenarios:
 
     def support(self) -> Iterator[Result]:
         rows = self.cases.rows("support")
-        claims = [(_wiki(), Submission(claim=r["claim"], evidence=[evidence_of(r)])) for r in rows]
+        claims = [(_wiki(), Submission(claim=r["claim"], evidence=evidence_of(r))) for r in rows]
         for row, (wiki, _), request in zip(rows, claims, self._judge(claims), strict=True):
             statuses = {fact.status for fact in self.client.all_facts(wiki)}
             got = next((s for s in ("active", "doubted") if s in statuses), "rejected")
@@ -144,7 +144,8 @@ class Scenarios:
             return "refined" if len(live) == 1 else "refined, and more added"
         if len(live) == 1:
             return "rejected" if request.outcome == "rejected" else "confirmed"
-        return "both active" if all(fact.status == "active" for fact in live) else "disputed"
+        settled = all(fact.status == "active" for fact in live) and not request.questions
+        return "both active" if settled else "asked"
 
 
 SCENARIOS = ("claim_check", "support", "relation", "dependents", "one_wiki", "updates")

@@ -41,7 +41,8 @@ class SearchArguments(InWiki):
     as_of: AsOf = Field(None, description="A past date or time")
 
 
-class ById(InWiki):
+class ById(Input):
+    wiki: WikiName
     id: Id
 
 
@@ -67,7 +68,8 @@ class SubmitArguments(Submission, InWiki):
     evidence: Annotated[list[Piece], LIST] = Field([])  # type: ignore[assignment]
 
 
-class ReviewArguments(InWiki):
+class ReviewArguments(Input):
+    wiki: WikiName
     answers: Annotated[list[Answer], LIST] = Field([])
     path: Annotated[RefText | None, OPTIONAL] = Field(None, description="Only this file or folder")
     limit: int = Field(10, ge=0, le=limits.PAGE_QUESTIONS)

@@ -49,7 +49,7 @@ class Reference(Evidence):
     def as_it_reads_now(self) -> Evidence | None:
         if not self.now_reads:
             return None
-        now = {"ref": self.now_at or self.source, "text": self.now_reads, "checked": True}
+        now = {"ref": self.now_at or self.source, "text": self.now_reads}
         return self.as_evidence().model_copy(update=now | dict.fromkeys(_OF_ITS_TIME))
 
 

@@ -44,9 +44,7 @@ def _end_of_day(value: object) -> object:
 LIST = BeforeValidator(_as_list)
 OPTIONAL = BeforeValidator(_blank_is_absent)
 AsOf = Annotated[Moment | None, BeforeValidator(_end_of_day)]
-Conversation = Annotated[
-    Label | None, OPTIONAL, Field(description="Set by hooks; no agent approves its own claim")
-]
+Conversation = Annotated[Label | None, OPTIONAL, Field(description="Set by hooks")]
 EvidenceList = Annotated[list[Evidence], Field(max_length=limits.EVIDENCE_ITEMS), LIST]
 
 

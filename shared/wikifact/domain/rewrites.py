@@ -19,9 +19,16 @@ _SETTING = re.compile(
     (?P<value>[^=].*?)[,;]?(?:[ ]+(?:\#|//).*)?""",
     re.VERBOSE,
 )
+# A requirement is keyed by its package, also in a list whose lines all start alike.
+_REQUIREMENT = re.compile(
+    r"""(?:[\w-]+:[ ]|-[ ])?["']?(?P<key>[^\W\d][\w.-]*)(?:\[[\w,-]+\])?[ ]?\(?
+    (?P<value>(?:[<>]=?|[~=!]=)[ ]?\d[\w.*,<>=!~ ]*)\)?(?:[ ]?;.*)?["']?,?""",
+    re.VERBOSE,
+)
 _COMMENT = re.compile(r"#|//|;")
 # In these an unindented key still belongs to the section above it.
 _SECTIONED = (".ini", ".cfg", ".toml", ".conf", ".service", ".json")
+_SWITCHES = frozenset({"true", "false", "on", "off", "yes", "no", "0", "1"})
 _LONGEST_SETTING = 500
 # Comparing lines is quadratic at worst.
 _MOST_LINES = 400
@@ -42,8 +49,7 @@ def replaces(claim: Claim, fact: Fact) -> bool:
     if fact.stands or same_words(fact.text, claim.text):
         return False
     return any(
-        _sets_anew(claim, piece, fact, ref)
-        or (ref.state == "vanished" and _took_its_place(claim, piece, fact, ref))
+        _sets_anew(claim, piece, fact, ref) or _took_its_place(claim, piece, fact, ref)
         for piece, ref in product(claim.evidence, _open_to_edit(fact))
         if places.same_file(piece, ref)
     )
@@ -59,6 +65,8 @@ def may_replace(claim: Claim, fact: Fact) -> bool:
             here = places.same_file(piece, ref) and _in_its_place(piece, ref)
             if here and states_what_left(fact, ref, f"{ref.now_reads or ''}\n{piece.text}"):
                 return True
+        elif _overwrites(piece, ref) and states_what_left(fact, ref, piece.text):
+            return True
         elif piece.kind == ref.kind and piece.kind in ("file", "command"):
             here = piece.ref == ref.ref and not places.other_repo(piece, ref)
             now, was = set(terms(piece.text)), set(terms(ref.text))
@@ -67,20 +75,53 @@ def may_replace(claim: Claim, fact: Fact) -> bool:
     return False
 
 
+def overwritten(claim: Claim, fact: Fact) -> Iterator[tuple[int, Evidence]]:
+    """The fact's unchecked quotes whose lines a newer quote shows otherwise, in a way that matters.
+
+    For a caller with no checkout, such a quote is the only look that the file ever gets.
+    """
+    for (position, ref), piece in product(enumerate(fact.evidence), claim.evidence):
+        open_to_it = ref.state == "current" and not ref.checked
+        if open_to_it and claim.seen_at(piece) >= ref.observed_at and _overwrites(piece, ref):
+            edited = ref.model_copy(update={"now_reads": piece.text})
+            if bears_on(fact, edited, within=True):
+                yield position, piece
+
+
+def _overwrites(piece: Evidence, ref: Evidence) -> bool:
+    """Do two like quotes claim the same lines of one file, and differ on what they hold?"""
+    first, earlier = places.first_line(piece), places.first_line(ref)
+    if piece.kind != "file" or not places.same_file(piece, ref) or not (first and earlier):
+        return False
+    if first > earlier + ref.text.count("\n") or earlier > first + piece.text.count("\n"):
+        return False
+    if piece.symbol and ref.symbol and not places.same_symbol(piece, ref):
+        return False
+    # With no line or key in common, an inserted line may only have pushed the older quote down.
+    if not (places.shares_a_line(piece, ref) or settings(piece.text).keys() & settings(ref.text)):
+        return False
+    alike = wording.overlap(set(terms(piece.text)), set(terms(ref.text))) >= _AN_EDIT
+    # An agent that retypes a quote may shorten it, so something new must have come.
+    hunks = list(_hunks(ref.text, piece.text, within=True))
+    return alike and any(hunk.added for hunk in hunks)
+
+
 def states_what_left(fact: Fact, lost: Reference, now: str) -> bool:
     return bool(content_words(fact.text) & set(terms(lost.text)) - set(terms(now)))
 
 
-def bears_on(fact: Fact, lost: Reference) -> bool:
+def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
     """Might the change in this quote be about what the fact says?"""
     now = lost.now_reads or ""
     was_set, now_set = settings(lost.text), settings(now)
     if _is_one_setting(lost.text) and len(changed := was_set.keys() & now_set.keys()) == 1:
         return any(was_set[key] != now_set[key] for key in changed)
-    stated = content_words(fact.text)
+    # What the unchanged lines and the headers name too is the subject, and not the change.
+    same = "\n".join([*places.lines_of(lost.text) & places.lines_of(now), lost.context or ""])
+    stated = content_words(fact.text) - set(terms(same))
     return any(
         (hunk.removed or hunk.added) and stated & set(terms(hunk.lines))
-        for hunk in _hunks(lost.text, now, whole=False)
+        for hunk in _hunks(lost.text, now, within)
     )
 
 
@@ -97,12 +138,13 @@ def loses_its_source(fact: Fact) -> bool:
 
 def settings(quote: str) -> dict[str, str]:
     """The keys that a quote sets just once, each with its value."""
-    lines = [line.strip() for line in quote.split("\n") if len(line) <= _LONGEST_SETTING]
-    found = [match for line in lines if (match := _SETTING.fullmatch(line))]
+    lines = [one_line(line) for line in quote.split("\n") if len(line) <= _LONGEST_SETTING]
+    found = [_REQUIREMENT.fullmatch(line) or _SETTING.fullmatch(line) for line in lines]
     values: dict[str, list[str]] = {}
-    for match in found:
+    for match in filter(None, found):
         value = re.sub(r"""[\s"']|(?<=\d)_(?=\d)""", "", match["value"])
-        values.setdefault(match["key"].casefold(), []).append(value)
+        bounds = ",".join(sorted(value.split(","))) if match.re is _REQUIREMENT else value
+        values.setdefault(match["key"].casefold(), []).append(bounds)
     return {key: value for key, (value, *again) in values.items() if not again}
 
 
@@ -117,46 +159,56 @@ def _is_one_setting(quote: str) -> bool:
 
 
 def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> bool:
+    """Do the two quotes give one key different values, and are both texts about that value?"""
     was, now = settings(ref.text), settings(piece.text)
-    changed = [key for key in was.keys() & now.keys() if was[key] != now[key]]
-    for key in changed:
-        said_old, said_new = _states(fact.text, was[key]), _states(claim.text, now[key])
-        # With one setting in each quote, both texts are about it, though they may respell it.
-        alone = _is_one_setting(ref.text) and _is_one_setting(piece.text)
-        if alone and wording.numbers(was[key]) and wording.numbers(now[key]):
-            said_old, said_new = bool(wording.numbers(fact.text)), bool(wording.numbers(claim.text))
-        about_it = said_old == said_new if alone else said_old and said_new
-        values = f"{was[key]} {now[key]}"
-        one_subject = not wording.exchanges_words(fact.text, claim.text, values)
-        kept = _states(claim.text, was[key], now[key]) and not _states(
-            fact.text, now[key], was[key]
-        )
-        if about_it and (one_subject or not kept) and _same_key(key, piece, ref, one_subject):
-            return alone or _is_the_change(fact, claim, was[key], now[key])
+    alone = _is_one_setting(ref.text) and _is_one_setting(piece.text)
+    for key in (key for key in was.keys() & now.keys() if was[key] != now[key]):
+        old, new = was[key], now[key]
+        if not alone:
+            about_it = _states(fact.text, old, new) and _states(claim.text, new, old)
+        elif wording.numbers(old) and wording.numbers(new):
+            # Either text may respell its value, as 7200 is 2 hours.
+            about_it = bool(wording.numbers(fact.text)) == bool(wording.numbers(claim.text))
+        else:
+            about_it = _states(fact.text, old) == _states(claim.text, new) or _is_switch(old, new)
+        if about_it and _same_key(key, claim, piece, fact, ref, alone):
+            return True
     return False
 
 
 def _states(text: str, value: str, apart_from: str = "") -> bool:
-    return bool(content_words(value) - set(terms(apart_from)) & set(terms(text)))
+    return bool((content_words(value) - set(terms(apart_from))) & set(terms(text)))
 
 
-def _is_the_change(fact: Fact, claim: Claim, was: str, now: str) -> bool:
-    return _states(fact.text, was, f"{now} {claim.text}") and _states(claim.text, now, was)
+def _is_switch(*values: str) -> bool:
+    return all(value.casefold() in _SWITCHES for value in values)
 
 
-def _same_key(key: str, piece: Evidence, ref: Reference, one_subject: bool) -> bool:
+def _same_key(
+    key: str, claim: Claim, piece: Evidence, fact: Fact, ref: Reference, alone: bool
+) -> bool:
     """Many files set one name twice, in two sections or classes."""
     if piece.symbol and ref.symbol:
         return places.same_symbol(piece, ref)
     line = places.first_line(piece)
-    if one_subject or (line is not None and line == places.first_line(ref)):
+    if line is not None and line == places.first_line(ref):
         return True
-    if ref.state == "vanished":
-        return _in_its_place(piece, ref)
+    if ref.state == "vanished" and _in_its_place(piece, ref):
+        return True
+    was, now = settings(ref.text)[key], settings(piece.text)[key]
+    named = _states(fact.text, key) and _states(claim.text, key)
+    figures = bool(wording.numbers(was) and wording.numbers(now))
+    if (named or figures) and not wording.exchanges_words(fact.text, claim.text, f"{was} {now}"):
+        return True
+    if _is_bound(was) and _is_bound(now):
+        return named or alone
     at_the_top = not (piece.text[0].isspace() or ref.text[0].isspace())
-    qualified = bool(re.search(r"[_.-]", key)) or key.upper() in piece.text
-    single = _is_one_setting(piece.text) and _is_one_setting(ref.text)
-    return single and at_the_top and qualified and not places.path_of(ref).endswith(_SECTIONED)
+    qualified = "_" in key or "." in key or key.upper() in piece.text
+    return alone and at_the_top and qualified and not places.path_of(ref).endswith(_SECTIONED)
+
+
+def _is_bound(value: str) -> bool:
+    return value.startswith(("<", ">", "~=", "==", "!="))
 
 
 def _in_its_place(piece: Evidence, lost: Reference) -> bool:
@@ -165,7 +217,7 @@ def _in_its_place(piece: Evidence, lost: Reference) -> bool:
 
 
 def _took_its_place(claim: Claim, piece: Evidence, fact: Fact, lost: Reference) -> bool:
-    if not _in_its_place(piece, lost):
+    if not (_in_its_place(piece, lost) if lost.state == "vanished" else _overwrites(piece, lost)):
         return False
     stated, claimed = content_words(fact.text), content_words(claim.text)
     # A term that both texts have is their subject, and one that the file still has did not leave.
@@ -174,11 +226,13 @@ def _took_its_place(claim: Claim, piece: Evidence, fact: Fact, lost: Reference) 
     return any(hunk.removed & old and hunk.added & new for hunk in _hunks(lost.text, piece.text))
 
 
-def _hunks(was: str, now: str, whole: bool = True) -> Iterator[Hunk]:
-    """Without `whole`, lines that are only added at either end are taken for context."""
+def _hunks(was: str, now: str, within: bool = False) -> Iterator[Hunk]:
+    """With `within`, lines at either end that only one quote has are taken for its span."""
     old, new = ([one_line(line) for line in text.split("\n")[:_MOST_LINES]] for text in (was, now))
     had, has = set(terms(was)), set(terms(now))
-    for tag, start, stop, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
-        if tag != "equal" and (whole or tag != "insert" or 0 < start < len(old)):
+    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    for step, (tag, start, stop, first, last) in enumerate(steps):
+        at_an_end = step in (0, len(steps) - 1)
+        if tag == "replace" or (tag != "equal" and not (within and at_an_end)):
             gone, come = "\n".join(old[start:stop]), "\n".join(new[first:last])
             yield Hunk(f"{gone}\n{come}", set(terms(gone)) - has, set(terms(come)) - had)

@@ -6,8 +6,8 @@ from wikifact.search.terms import content_words, terms
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _CODE_NAME = re.compile(r"`([^`\n]+)`|(\w*[^\W\d]\w*(?:[_/]\w+|\.[^\W\d]\w+)+|(?<!\S)\.\w+)")
-# A paraphrase exchanges words. With this many to spare, a text has more to say.
-_SURPLUS_WORDS = 4
+# A paraphrase may spend this many words on each that it drops. Beyond that, a text has more to say.
+_WORDS_FOR_ONE, _SPARE_WORDS = 2, 2
 
 
 def numbers(text: str) -> set[str]:
@@ -31,7 +31,7 @@ def is_contained(text: str, other: str) -> bool:
 def says_more(text: str, other: str) -> bool:
     """Does `text` plainly hold a detail that would be lost if only `other` were kept?"""
     added, dropped = absent_words(text, other), absent_words(other, text)
-    if len(added) - len(dropped) >= _SURPLUS_WORDS:
+    if len(added) > _WORDS_FOR_ONE * len(dropped) + _SPARE_WORDS:
         return True
     # A figure or a name may be respelt, as 120 s is 2 minutes. It may not come from nowhere.
     detailed = any(numbers(word) or _CODE_NAME.search(word) for word in added)

@@ -22,6 +22,7 @@ from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.dependents import dependents, resume
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import judge
+from wikifact_worker.pipeline.overwritten import overwritten
 from wikifact_worker.pipeline.scope_match import neighbours, scope_match
 from wikifact_worker.pipeline.search_repair import search_repair
 from wikifact_worker.pipeline.write import write
@@ -77,6 +78,7 @@ def weigh(case: Case) -> Verdict:
         scope = scope_match(case, claim)
         ruling = judge(case, claim, scope)
         verdict = draft(case, ruling)
+        overwritten(case, ruling.claim, verdict)
     dependents(case)
     return verdict
 

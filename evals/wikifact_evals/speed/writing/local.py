@@ -81,7 +81,7 @@ def _mixed(count: int) -> tuple[list[str], list[Submission]]:
         chance.sample(rows, min(len(rows), count // 3))
         for rows in map(cases.rows, ("support", "relation", "claims"))
     )
-    claims = [Submission(claim=row["claim"], evidence=[evidence_of(row)]) for row in support]
+    claims = [Submission(claim=row["claim"], evidence=evidence_of(row)) for row in support]
     for text in [row["incoming"] for row in relation] + [row["text"] for row in raw]:
         claims.append(
             Submission(claim=text, evidence=[Evidence(kind="user", ref="chat", text=text)])
