@@ -58,10 +58,11 @@ def test_a_reply_carries_its_question_and_the_answer_shows_what_was_replaced(sta
     submit(stack, wiki, OLD, quote("MAILER_PORT = 2525", checked=True))
 
     async def script(client):
-        rival = quote("mailer:\n  port: 4650", "deploy.yaml:7", checked=True)
+        rival = quote("if live:\n    MAILER_PORT = 4650", "deploy.py:7", checked=True)
         reply = await call(client, "submit", wiki=wiki, claim=NEW, evidence=[rival])
+        assert "answer with review" in reply, reply
         [question] = re.findall(r"^\[(q_\w+)\] relation", reply, re.MULTILINE)
-        assert "\n    |   port: 4650\n" in reply
+        assert "\n    |     MAILER_PORT = 4650\n" in reply
         assert "active: question open with" in await call(client, "search", wiki=wiki, query="port")
 
         wrong = [{"question": question, "choice": "yes"}]
