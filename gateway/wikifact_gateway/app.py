@@ -29,7 +29,7 @@ from wikifact_gateway import (
 from wikifact_gateway.endpoints import ENDPOINTS
 from wikifact_gateway.guards import BodyLimit, KnownHostsOnly
 from wikifact_gateway.mcp_server import create_server
-from wikifact_gateway.routes import questions
+from wikifact_gateway.routes import questions, requests
 
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
@@ -37,6 +37,7 @@ _ARGUMENTS = [
 _ROUTES = (
     routes,
     questions,
+    requests,
     gap_routes,
     draft_routes,
     oversight_routes,

@@ -103,6 +103,9 @@ class Client:
     def rejudge(self, wiki: str, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "rejudge"), None, wait)
 
+    def undo(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "requests", request_id) + "/undo", None, wait)
+
     def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "ingest"), document, wait)
 

@@ -19,6 +19,7 @@ _NAMED = {
     "wikis": "wikifact_cli.reading:wikis",
     "submit": "wikifact_cli.writing:submit",
     "review": "wikifact_cli.commands.questions:review",
+    "undo": "wikifact_cli.commands.requests:undo",
     "keep": "wikifact_cli.writing:keep",
     "cleanup": "wikifact_cli.writing:cleanup",
     "rejudge": "wikifact_cli.writing:rejudge",

@@ -1,6 +1,6 @@
 """A fact with its whole history, and the moves between its states."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
@@ -14,7 +14,10 @@ Doubt = Literal["unverified", "disputed", "premise", "source"]
 Cause = Literal["created", "imported", "refined", "corrected", "restored"]
 # vanished: verify found it gone. withdrawn: its document no longer states it, though the words may
 # remain, as in a superseded decision. against: the evidence on which the fact was retracted.
-ReferenceState = Literal["current", "vanished", "withdrawn", "replaced", "retracted", "against"]
+# undone: the request that brought it was undone, so it counts neither for nor against anything.
+ReferenceState = Literal[
+    "current", "vanished", "withdrawn", "replaced", "retracted", "against", "undone"
+]
 
 LOST = ("vanished", "withdrawn")
 _CONVERSATIONS_KEPT = 20
@@ -28,6 +31,8 @@ class Version(BaseModel, frozen=True):
     request_id: str
     created_at: datetime
     learned_from: str | None = None
+    # The version that an undo gave back with this one.
+    restores: int | None = None
 
 
 class Reference(Evidence):
@@ -88,6 +93,11 @@ class Fact:
         return len(self.versions)
 
     @property
+    def origin(self) -> Version:
+        """The version that brought the present wording, looking past any undo."""
+        return self.versions[(self.versions[-1].restores or self.version) - 1]
+
+    @property
     def created_at(self) -> datetime:
         return self.versions[0].created_at
 
@@ -135,13 +145,25 @@ class Fact:
 
     @property
     def source(self) -> str:
-        states = ("replaced", "retracted") if self.status == "retired" else LOST
+        states = ("replaced", "retracted", "undone") if self.status == "retired" else LOST
         if shown := self.references or [ref for ref in self.evidence if ref.state in states]:
             best = max(shown, key=lambda ref: (ref.anchored, ref.version, ref.observed_at))
             return best.ref if best.anchored else f"{best.ref} (quote not found)"
         return "derived" if self.premises else "imported"
 
-    def add_version(self, text: str, cause: Cause, request_id: str, **more: str | None) -> None:
+    def copy(self) -> "Fact":
+        return replace(
+            self,
+            versions=[*self.versions],
+            evidence=[*self.evidence],
+            premises={**self.premises},
+            doubts={**self.doubts},
+            rivals={*self.rivals},
+            aliases=[*self.aliases],
+            conversations=[*self.conversations],
+        )
+
+    def add_version(self, text: str, cause: Cause, request_id: str, **more: object) -> None:
         made = {"text": text, "cause": cause, "request_id": request_id, "created_at": now()}
         self.versions.append(Version.model_validate(made | more | {"version": self.version + 1}))
         self.conversations, self.open_change = [], None

@@ -7,9 +7,9 @@ def is_invented(fact: Fact) -> bool:
     """All that holds the fact in its present state, true or retracted, is invented."""
     state = "against" if fact.status == "retired" else "current"
     grounds = [ref for ref in fact.evidence if ref.state == state]
-    if state == "current" and fact.versions[-1].cause == "refined":
+    if state == "current" and fact.origin.cause == "refined":
         # A refinement keeps the earlier evidence, which does not show its new detail.
-        grounds = [ref for ref in grounds if ref.version == fact.version]
+        grounds = [ref for ref in grounds if ref.version >= fact.origin.version]
     return bool(grounds) and not any(ref.anchored for ref in grounds)
 
 

@@ -23,6 +23,7 @@ RequestKind = Literal[
     "purge",
     "answers",
     "answer",
+    "undo",
 ]
 # These wait for all others.
 BACKGROUND: tuple[RequestKind, ...] = ("cleanup", "ingest", "rejudge", "verify")

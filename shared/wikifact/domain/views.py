@@ -85,6 +85,7 @@ class RequestView(BaseModel):
     # Open relation questions about a submitted claim.
     questions: list[Question] = []
     nearest: list[str] = []
+    undone_by: str | None = None
 
     @property
     def finished(self) -> bool:

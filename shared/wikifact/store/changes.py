@@ -1,13 +1,13 @@
 """A change set: facts read from one revision of a wiki, edited in memory, then saved whole."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from psycopg.types.json import Jsonb
 from pydantic_core import to_json
 
+from wikifact.domain import undo
 from wikifact.domain.facts import Fact
 from wikifact.search.keywords import index_terms
 from wikifact.store import facts, questions
@@ -37,7 +37,7 @@ class ChangeSet:
         if missing := [fact_id for fact_id in ids if fact_id not in self.known]:
             for fact in facts.load(self.db, self.wiki.id, missing):
                 self.before[fact.id] = fact
-                self.known[fact.id] = _copy(fact)
+                self.known[fact.id] = fact.copy()
         return [self.known[fact_id] for fact_id in ids]
 
     def __getitem__(self, fact_id: str) -> Fact:
@@ -97,10 +97,11 @@ class ChangeSet:
         pairs = [(self.before.get(f.id) or Fact(f.id, f.checked_at), f) for f in changed]
         relinked = [new for old, new in pairs if old.premises != new.premises]
         self._insert("facts", request_id, map(_fact_row, changed))
-        self._insert("states", request_id, map(_fact_row, changed))
+        self._insert("states", request_id, (_state_row(*pair) for pair in pairs))
         self._insert("versions", request_id, (row for p in pairs for row in _versions(*p)))
         self._insert("evidence", request_id, (row for p in pairs for row in _evidence(*p)))
         self._insert("entries", request_id, (row for p in pairs for row in self._entries(*p)))
+        self._insert("drop_aliases", request_id, (row for p in pairs for row in _lost_aliases(*p)))
         if stored := [fact.id for fact in changed if fact.id in self.before]:
             self.db.execute(_SQL["liveness"], [stored])
             self.db.execute(_SQL["unlink"], [[fact.id for fact in relinked]])
@@ -119,23 +120,10 @@ class ChangeSet:
 
     def _entries(self, old: Fact, new: Fact) -> Iterator[Row]:
         versions = [(version.version, version.text) for version in new.versions[old.version :]]
-        aliases = [(None, alias) for alias in new.aliases[len(old.aliases) :]]
+        aliases = [(None, alias) for alias in new.aliases if alias not in old.aliases]
         for version, text in [*versions, *aliases]:
             terms = index_terms(self.wiki.id, text)
             yield {"fact_id": new.id, "version": version, "text": text, "terms": terms}
-
-
-def _copy(fact: Fact) -> Fact:
-    return replace(
-        fact,
-        versions=[*fact.versions],
-        evidence=[*fact.evidence],
-        premises={**fact.premises},
-        doubts={**fact.doubts},
-        rivals={*fact.rivals},
-        aliases=[*fact.aliases],
-        conversations=[*fact.conversations],
-    )
 
 
 def _may_be_asked(fact: Fact) -> bool:
@@ -144,6 +132,16 @@ def _may_be_asked(fact: Fact) -> bool:
 
 def _fact_row(fact: Fact) -> Row:
     return {column: getattr(fact, column) for column in _COLUMNS}
+
+
+def _state_row(old: Fact, new: Fact) -> Row:
+    return _fact_row(new) | {"before": undo.overwritten(old, new) if old.versions else None}
+
+
+def _lost_aliases(old: Fact, new: Fact) -> Iterator[Row]:
+    for alias in old.aliases:
+        if alias not in new.aliases:
+            yield {"fact_id": new.id, "text": alias}
 
 
 def _versions(old: Fact, new: Fact) -> Iterator[Row]:

@@ -37,13 +37,15 @@ def text_digest(document: Document) -> bytes:
     return hashlib.sha256(document.text.encode()).digest()
 
 
-def _key(wiki_id: int, document: Document) -> dict[str, object]:
-    identity = hashlib.sha256(to_json([document.repo, document.name])).digest()
+def document_key(wiki_id: int, repo: str | None, name: str) -> dict[str, object]:
+    identity = hashlib.sha256(to_json([repo, name])).digest()
     return {"wiki": wiki_id, "identity": identity}
 
 
 def ingested(db: Connection, wiki_id: int, document: Document) -> Ingested | None:
-    row = db.execute(_SQL["document"], _key(wiki_id, document)).fetchone()
+    row = db.execute(
+        _SQL["document"], document_key(wiki_id, document.repo, document.name)
+    ).fetchone()
     if row is None:
         return None
     return Ingested(row["digest"], row["observed_at"], [Filed(**s) for s in row["statements"]])
@@ -57,7 +59,7 @@ def save_ingested(db: Connection, wiki_id: int, document: Document, now: Ingeste
         "observed_at": now.observed_at,
         "statements": Jsonb(now.statements, to_json),
     }
-    db.execute(_SQL["save_document"], _key(wiki_id, document) | values)
+    db.execute(_SQL["save_document"], document_key(wiki_id, document.repo, document.name) | values)
 
 
 def batch(db: Connection, wiki_id: int, label: str) -> frozenset[str]:
@@ -66,7 +68,7 @@ def batch(db: Connection, wiki_id: int, label: str) -> frozenset[str]:
 
 
 def judged(db: Connection, filed: Collection[Filed]) -> dict[str, str | None]:
-    """The fact, if any, that each statement's request led to. Failed requests are left out."""
+    """The fact, if any, that each statement's request led to, unless that failed or is undone."""
     rows = db.execute(_SQL["judged"], [[statement.request_id for statement in filed]])
     return {row["id"]: row["fact_id"] for row in rows}
 

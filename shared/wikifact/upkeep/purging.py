@@ -20,10 +20,10 @@ from wikifact.upkeep.reindex import reindex
 from wikifact.upkeep.table import Table, Values
 from wikifact.upkeep.tables import TABLES
 
-# In payloads and traces these hold a fixed word or a time, which the worker must still read.
+# In payloads, traces and what a change overwrote, these hold a fixed word or a time.
 _STRUCTURE = frozenset(
     {"kind", "keep", "found", "observed_at", "step", "question", "verdict", "relation", "action"}
-    | {"choice"}
+    | {"choice", "state", "checked_at"}
 )
 _INDEXED = ("versions", "entries")
 _PAGES = ("pages", "page_versions")

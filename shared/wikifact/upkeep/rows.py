@@ -13,7 +13,9 @@ from wikifact.domain.facts import Cause, Doubt, ReferenceState, Status
 from wikifact.domain.questions import Choice, QuestionKind
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.trace import TraceEntry
+from wikifact.domain.undo import Overwritten
 from wikifact.store.sources import Filed
+from wikifact.store.undo import Aside
 
 Id = Annotated[str, Field(pattern=r"^[a-z]_[0-9a-z]{12}$")]
 Digest = Annotated[str, Field(pattern=r"^\\x([0-9a-f]{2}){0,64}$")]
@@ -53,6 +55,7 @@ class Version(Row):
     request_id: Id
     learned_from: str | None
     created_at: AwareDatetime
+    restores: int | None = None
 
 
 class State(Row):
@@ -66,6 +69,7 @@ class State(Row):
     checked_at: AwareDatetime
     request_id: Id
     since: AwareDatetime
+    before: Overwritten | None = None
 
 
 class Evidence(Row):
@@ -124,6 +128,8 @@ class Request(Row):
     created_at: AwareDatetime
     finished_at: AwareDatetime | None
     nearest: list[Id] = []
+    undone_by: Id | None = None
+    before: Aside | None = None
 
 
 class Question(Row):

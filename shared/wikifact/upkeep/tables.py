@@ -11,14 +11,25 @@ from wikifact.store.facts import quote_digest
 from wikifact.upkeep import page_rows, rows
 from wikifact.upkeep.table import Table, Values
 
+# A mask can be longer than what it hides, and evidence past its limits cannot be read.
+_ROOM = {"text": limits.QUOTE_CHARS, "ref": limits.REF_CHARS, "context": limits.CONTEXT_CHARS}
+_ROOM |= dict.fromkeys(("repo", "branch", "commit", "symbol"), limits.LABEL_CHARS)
+
+
+def _fitted(piece: Values) -> Values:
+    return {name: piece[name][:chars] for name, chars in _ROOM.items() if piece.get(name)}
+
 
 def _of_evidence(row: Values) -> Values:
-    # A mask can be longer than what it hides, and evidence past its limits cannot be read.
-    room = {"text": limits.QUOTE_CHARS, "ref": limits.REF_CHARS, "context": limits.CONTEXT_CHARS}
-    room |= dict.fromkeys(("repo", "branch", "commit", "symbol"), limits.LABEL_CHARS)
-    fitted = {name: row[name] and row[name][:chars] for name, chars in room.items()}
+    fitted = {name: row[name] for name in _ROOM} | _fitted(row)
     digest = quote_digest(Evidence.model_construct(kind="file", ref="", text=fitted["text"]))
     return {**fitted, "quote_digest": f"\\x{digest.hex()}"}
+
+
+def _of_state(row: Values) -> Values:
+    if pieces := (row["before"] or {}).get("evidence"):
+        return {"before": row["before"] | {"evidence": [one | _fitted(one) for one in pieces]}}
+    return {}
 
 
 def _of_gap(row: Values) -> Values:
@@ -57,8 +68,9 @@ TABLES = (
         key=("fact_id", "id"),
         order=("id",),
         quoted=("source",),
-        composed=("reason",),
+        composed=("reason", "before"),
         unarchived=("id",),
+        derive=_of_state,
     ),
     Table(
         "evidence",
@@ -147,7 +159,7 @@ TABLES = (
         id_prefix="r_",
         key=("id",),
         order=("turn", "position"),
-        composed=("payload", "reason", "actor"),
+        composed=("payload", "reason", "actor", "before"),
         # Progress counts in the numbers of the old database, so a cleanup under way starts again.
         unarchived=("turn", "progress"),
         digests=("key_digest",),

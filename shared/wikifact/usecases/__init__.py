@@ -32,7 +32,10 @@ from wikifact.safety.masking import masked
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
 from wikifact.settings import Settings
-from wikifact.store import facts, requests, sources, vector_indexes, wikis
+from wikifact.store import facts, sources, vector_indexes, wikis
+
+# The plain name is that of this package's own module.
+from wikifact.store import requests as stored_requests
 from wikifact.store.database import Connection, Database
 
 __all__ = ["UseCases", "wiki_name"]
@@ -124,12 +127,12 @@ class UseCases:
         request_id = parse_id(request_id)
         self.finished(wiki, request_id)
         with self.database.connect() as db:
-            return requests.view(db, request_id)
+            return stored_requests.view(db, request_id)
 
     def finished(self, wiki: str, request_id: str) -> bool:
         name = self.allow(wiki, "read")
         with self.database.connect() as db:
-            home, finished = requests.home(db, request_id) or (None, False)
+            home, finished = stored_requests.home(db, request_id) or (None, False)
         self._check_home("request", request_id, name, home)
         return finished
 
@@ -211,16 +214,16 @@ class UseCases:
         with self.database.connect() as db:
             self.check_facts(db, name, about)
             home = wikis.ensure(db, name) if creates else self.existing(db, name, role)
-            if requests.queue_is_full(db, home.id, kind, key, limit):
+            if stored_requests.queue_is_full(db, home.id, kind, key, limit):
                 problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
             actor = self.caller.name
             request_id = (
-                requests.file(db, home.id, kind, payload, key, fact_ids, actor, background)
+                stored_requests.file(db, home.id, kind, payload, key, fact_ids, actor, background)
                 if parts is None
-                else requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
+                else stored_requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
             )
-            filed = requests.view(db, request_id)
+            filed = stored_requests.view(db, request_id)
         logs.note(request_id=request_id)
         doorbell.ring(self.redis, name)
         return filed

@@ -25,8 +25,11 @@ _BACK_OF_THE_LINE = 2**31 - 1
 
 
 def dependents(case: Case) -> None:
+    cascade(case, _shaken(case.changes))
+
+
+def cascade(case: Case, shaken: list[Fact]) -> None:
     changes = case.changes
-    shaken = _shaken(changes)
     marked = {fact.id: fact for fact in shaken}
     marked |= changes.downstream([fact for fact in shaken if fact.status == "active"])
     line = _premises_first(marked)

@@ -9,7 +9,7 @@ from wikifact.domain.documents import Document, Statement
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import LOST, Fact
 from wikifact.domain.requests import Part, Verdict
-from wikifact.store import sources
+from wikifact.store import sources, undo
 from wikifact.store.sources import Filed, Ingested
 from wikifact_worker.pipeline import edits, statements
 from wikifact_worker.pipeline.case import Case, Rejected
@@ -59,6 +59,7 @@ def ingest(case: Case) -> Verdict:
     dated = last.observed_at if branch else seen_at
     now_held = Ingested(digest, dated, record)
     case.changes.also(partial(sources.save_ingested, case.db, wiki_id, document, now_held))
+    case.changes.also(partial(undo.note_ingest, case.db, case.request.id, document, last, now_held))
     return _verdict(case, parts, len(kept), len(gone) if complete else 0)
 
 

@@ -16,9 +16,9 @@ from wikifact_worker.pipeline.scope_match import scope_match
 def restated(case: Case, fact: Fact) -> Claim:
     """With the fact that its submitter named, if that still says what it said then."""
     claim = Claim.restating(fact, case.changes.load(list(fact.premises)))
-    named = requests.named_by(case.db, fact.versions[-1].request_id)
+    named = requests.named_by(case.db, fact.origin.request_id)
     if named and "unverified" in fact.doubts and (wrong := case.changes.heir(named)) is not fact:
-        unchanged = wrong.versions[-1].created_at < fact.versions[-1].created_at
+        unchanged = wrong.origin.created_at < fact.origin.created_at
         if unchanged and wrong.status != "retired":
             return replace(claim, corrects=wrong)
     return claim

@@ -6,7 +6,7 @@ from dataclasses import replace
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
-from wikifact_worker.handlers import answers
+from wikifact_worker.handlers import answers, undo
 from wikifact_worker.pipeline import (
     admin,
     cleanup,
@@ -70,6 +70,9 @@ def _with_nearest(case: Case, verdict: Verdict) -> Verdict:
 
 def weigh(case: Case) -> Verdict:
     """Steps 1 to 5, which change only the change set."""
+    if case.request.kind == "undo":
+        # It gives dependents back as they were, and re-checks only those for which that is unsafe.
+        return undo.undo(case)
     if case.request.kind in _WITHOUT_A_CLAIM:
         verdict = _WITHOUT_A_CLAIM[case.request.kind](case)
     elif isinstance(claim := claim_check(case), Verdict):
@@ -89,6 +92,8 @@ def _finish(case: Case, outcome: Outcome) -> None:
     fact_ids, verdict = request.fact_ids, None
     if request.kind == "answers":
         verdict = answers.sum_up(case, requests.facts_of_parts(case.db, request.id))
+    elif request.kind == "undo" and outcome == "split":
+        verdict = undo.sum_up(case)
     elif outcome == "split":
         fact_ids = requests.facts_of_parts(case.db, request.id)
         verdict = Verdict(outcome, request.reason or "", fact_ids)

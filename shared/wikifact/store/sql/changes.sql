@@ -14,9 +14,11 @@ ON CONFLICT (id) DO UPDATE SET
 
 -- name: states
 INSERT INTO states (fact_id, version, status, reason, source, confidence, replaced_by, checked_at,
-                    request_id)
-SELECT id, version, status, reason, source, confidence, replaced_by, checked_at, %(request)s
-FROM jsonb_populate_recordset(NULL::facts, %(rows)s);
+                    request_id, before)
+SELECT id, version, status, reason, source, confidence, replaced_by, checked_at, %(request)s, before
+FROM jsonb_to_recordset(%(rows)s) AS state (
+    id text, version integer, status text, reason text, source text, confidence double precision,
+    replaced_by text, checked_at timestamptz, before jsonb);
 
 -- name: versions
 INSERT INTO versions SELECT * FROM jsonb_populate_recordset(NULL::versions, %(rows)s);
@@ -54,6 +56,24 @@ WITH added AS (
 UPDATE wikis
 SET entries = entries + (SELECT count(*) FROM added),
     terms = terms + (SELECT sum(cardinality(terms)) FROM added)
+WHERE id = %(wiki)s;
+
+-- name: drop_aliases
+WITH dropped AS (
+    DELETE FROM entries e USING jsonb_populate_recordset(NULL::entries, %(rows)s) alias
+    WHERE (e.fact_id, e.text) = (alias.fact_id, alias.text) AND e.version IS NULL
+    RETURNING e.terms
+), lost AS (
+    SELECT term, count(*) AS entries FROM dropped, unnest(terms) term GROUP BY term
+), lowered AS (
+    UPDATE term_counts c SET entries = c.entries - lost.entries FROM lost
+    WHERE c.term = lost.term AND c.entries > lost.entries
+), unused AS (
+    DELETE FROM term_counts c USING lost WHERE c.term = lost.term AND c.entries <= lost.entries
+)
+UPDATE wikis
+SET entries = entries - (SELECT count(*) FROM dropped),
+    terms = terms - (SELECT coalesce(sum(entries), 0) FROM lost)
 WHERE id = %(wiki)s;
 
 -- name: liveness

@@ -68,5 +68,5 @@ WHERE (q.fact_id = ANY(%(ids)s) OR q.other_id = ANY(%(ids)s))
 UPDATE questions q
 SET status = 'answered', choice = %(choice)s, answered_by = %(by)s, request_id = %(request)s,
     shown = %(shown)s, closed_at = clock_timestamp(),
-    evidence_count = (SELECT count(*) FROM evidence WHERE fact_id = q.fact_id)
+    evidence_count = (SELECT count(*) FROM evidence WHERE fact_id = q.fact_id AND state <> 'undone')
 WHERE id = %(id)s;

@@ -31,7 +31,7 @@ FROM requests r JOIN wikis w ON w.id = r.wiki_id WHERE r.id = %s;
 
 -- name: view
 SELECT r.id, r.parent_id, r.kind, r.actor, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
-       r.finished_at, r.wiki_id, r.nearest,
+       r.finished_at, r.wiki_id, r.nearest, r.undone_by,
        CASE WHEN r.kind IN ('claim', 'review', 'reread', 'answer') THEN r.payload ->> 'claim' END
            AS claim,
        ARRAY(SELECT entry FROM traces WHERE request_id = r.id ORDER BY id LIMIT %(shown)s) AS trace,

@@ -14,7 +14,7 @@ SELECT name FROM documents WHERE wiki_id = %s AND batch = %s;
 
 -- name: judged
 SELECT id, CASE WHEN outcome <> 'rejected' THEN fact_ids[1] END AS fact_id
-FROM requests WHERE id = ANY(%s) AND status <> 'failed';
+FROM requests WHERE id = ANY(%s) AND status <> 'failed' AND undone_by IS NULL;
 
 -- name: next_facts
 SELECT id, seq FROM facts WHERE wiki_id = %(wiki)s AND seq > %(after)s AND NOT merged
@@ -47,6 +47,7 @@ WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 
       -- Worth looking for only while its fact is in doubt for the lack of it.
       WHEN 'vanished' THEN f.doubts ? 'source'
       WHEN 'withdrawn' THEN false
+      WHEN 'undone' THEN false
       WHEN 'against' THEN f.status = 'retired' AND NOT e.checked
       -- Worth looking for while what displaced it may yet prove invented.
       ELSE (SELECT bool_and(kind = 'file' AND NOT checked) FROM evidence
@@ -62,7 +63,7 @@ SELECT e.fact_id, e.position, e.ref,
            AS sound
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
 WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged
-  AND e.kind IN ('file', 'document') AND e.state <> 'withdrawn';
+  AND e.kind IN ('file', 'document') AND e.state NOT IN ('withdrawn', 'undone');
 
 -- name: mark_found
 WITH found AS (
