@@ -109,7 +109,13 @@ class ChangeSet:
         self._insert("distinct_pairs", request_id, self._distinct)
         for write in self._other_writes:
             write()
-        if asked := [new.id for old, new in pairs if _may_be_asked(old) or _may_be_asked(new)]:
+        asked = [new.id for old, new in pairs if _may_be_asked(old) or _may_be_asked(new)]
+        # Whether a dependent is asked about turns on its premises, though it is itself unchanged.
+        moved = {new.id for old, new in pairs if old.status != new.status}
+        asked += [
+            f.id for f in self.known.values() if f.doubts and not moved.isdisjoint(f.premises)
+        ]
+        if asked:
             questions.bring_up_to_date(self.db, self.wiki.id, asked)
 
     def _insert(self, statement: str, request_id: str, rows: Iterable[Row]) -> None:
