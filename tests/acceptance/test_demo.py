@@ -22,7 +22,7 @@ def standing(stack):
 
 
 def test_each_demo_quote_stands_at_its_line_in_this_repository():
-    pieces = [piece for fact in [*seed.facts(), seed.correction()] for piece in fact.evidence]
+    pieces = [seed.correction()[1], *(piece for fact in seed.facts() for piece in fact.evidence)]
     for piece in (piece for piece in pieces if piece.kind == "file"):
         line = int(piece.ref.rpartition(":")[2])
         assert piece.text in (ROOT / piece.source).read_text().splitlines()[line - 1]
@@ -38,7 +38,9 @@ def test_the_demo_plays_the_loop_and_can_be_run_again_or_reset(stack):
     for shown in ("] corrected", "] rejected: this is a belief", "claude mcp add", "codex mcp add"):
         assert shown in output
     played = standing(stack)
-    assert (played[seed.correction().claim], played[seed.DEPENDENT]) == ("active", "doubted")
+    assert (played[seed.correction()[0]], played[seed.DEPENDENT]) == ("active", "retired")
+    assert "] changed: " in output
+    assert "answers applied: 1" in output
     assert list(played.values()).count("active") == len(played) - 1
 
     assert (demo(stack).returncode, standing(stack)) == (0, played)

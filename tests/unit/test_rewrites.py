@@ -102,6 +102,17 @@ def test_another_key_on_the_same_line_number_has_only_pushed_the_line_down():
     assert not list(rewrites.overwritten(incoming, held))
 
 
+def test_another_value_for_a_standing_key_or_in_another_file_is_a_rival():
+    held = fact("The mailer listens on port 2525.", "PORT = 2525", checked=True)
+    for ref in ("config.py:3", "deploy.py:9"):
+        assert rewrites.sets_otherwise(
+            claim("The mailer listens on port 25.", "PORT = 25", ref), held
+        )
+    assert not rewrites.sets_otherwise(
+        claim("The API listens on 80.", "PORT = 80", "api.py:1"), held
+    )
+
+
 def test_a_fact_that_does_not_state_the_value_outlives_its_edit():
     held = fact("The port is set in config.py.", "PORT = 2525")
     assert not rewrites.replaces(claim("The port is 4650.", "PORT = 4650"), held)

@@ -7,8 +7,10 @@ import typer
 
 from wikifact import render
 from wikifact.client import Client
-from wikifact.domain.inputs import Import, Search, Submission
+from wikifact.domain.inputs import Import, Search
+from wikifact.domain.questions import Answer, Answers
 from wikifact.errors import Conflict
+from wikifact_cli.checkout import submitting
 from wikifact_cli.demo import seed
 from wikifact_cli.demo.seed import WIKI
 
@@ -33,16 +35,16 @@ def play(client: Client, reset: bool) -> None:
 
     _scene(f"The wiki {WIKI} holds {len(held)} facts about this repository. One is stale:")
     _search(client, _QUERY)
-    _scene("An agent reads the code, and submits what it saw:")
-    correction = seed.correction()
-    _submit(client, correction)
+    _scene("An agent reads the code, and cites the line. It retypes nothing:")
+    claim, cited = seed.correction()
+    _submit(client, claim, cited.ref)
     _scene("The next search has the corrected fact, and the old one is history:")
     _search(client, _QUERY)
     _search(client, Search(q="default port is 8080", limit=1, history=True))
-    _scene("A fact that rested on the old port was re-checked:")
-    _answer(render.fact_line(client.fact(WIKI, held[seed.DEPENDENT].id)))
+    _scene("A fact rested on the old port. The wiki cannot mend it alone, so it asks:")
+    _review(client, held[seed.DEPENDENT].id)
     _scene("An agent sends a belief:")
-    _submit(client, Submission(claim=_BELIEF, evidence=correction.evidence))
+    _submit(client, _BELIEF, cited.ref)
 
 
 def _scene(title: str) -> None:
@@ -54,9 +56,21 @@ def _search(client: Client, asked: Search) -> None:
     _answer(render.search_result(client.search(WIKI, asked)))
 
 
-def _submit(client: Client, submission: Submission) -> None:
-    typer.echo(f'> submit "{submission.claim}", quoting {submission.evidence[0].ref}')
-    _answer(render.request(client.submit(WIKI, submission, math.inf)))
+def _submit(client: Client, claim: str, ref: str) -> None:
+    typer.echo(f'> submit "{claim}" --ref {ref}')
+    given = {"claim": claim, "evidence": [{"kind": "file", "ref": ref}]}
+    with seed.source_folder() as folder:
+        _answer(render.request(submitting.submit(client, WIKI, folder, given, math.inf)))
+
+
+def _review(client: Client, fact_id: str) -> None:
+    typer.echo("> review")
+    for question in client.questions(WIKI).questions:
+        if question.kind == "changed" and question.fact_ids == [fact_id]:
+            _answer(question.shown)
+            typer.echo(f"> review {question.id}: false")
+            answers = Answers(answers=[Answer(question=question.id, choice="false")])
+            _answer(render.request(client.answer(WIKI, answers, math.inf)))
 
 
 def _answer(text: str) -> None:

@@ -55,6 +55,23 @@ def replaces(claim: Claim, fact: Fact) -> bool:
     )
 
 
+def sets_otherwise(claim: Claim, fact: Fact) -> bool:
+    """Do the two give one key different values, though the claim has not taken the fact's place?
+
+    The fact's quote stands, or is in another file. Whatever a judge says, that is worth a question.
+    """
+    for piece, ref in product(claim.evidence, fact.references):
+        if places.same_file(piece, ref) and _sets_anew(claim, piece, fact, ref):
+            return not same_words(fact.text, claim.text)
+        was, now = settings(ref.text), settings(piece.text)
+        for key in was.keys() & now.keys():
+            old, new = was[key], now[key]
+            stated = _states(fact.text, old, new) and _states(claim.text, new, old)
+            if stated and not wording.exchanges_words(fact.text, claim.text, f"{old} {new}"):
+                return True
+    return False
+
+
 def may_replace(claim: Claim, fact: Fact) -> bool:
     """Does the claim quote the fact's own lines or command, with something exchanged in them?
 

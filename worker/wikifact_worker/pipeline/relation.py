@@ -52,6 +52,8 @@ def _relation(case: Case, claim: Claim, fact: Fact) -> Relation:
         return _named(claim, fact, answer)
     if answer.relation == "contradict":
         return Relation(fact, "conflict", "sure judge" if answer.sure else "unsure judge")
+    if rewrites.sets_otherwise(claim, fact):
+        return Relation(fact, "conflict", "unsure judge")
     if not answer.sure or answer.relation == "unrelated":
         return Relation(fact, "unrelated" if answer.sure else "unknown")
     return _agreement(claim, fact, answer.relation)

@@ -64,7 +64,8 @@ def _edited(case: Case, claim: Claim, nearest: list[str]) -> list[Fact]:
             ids += facts.edited_by(case.db, case.changes.wiki.id, piece, keys)
     live = [fact for fact in case.changes.load(dict.fromkeys(ids)) if fact.status != "retired"]
     replaced = [fact for fact in live if rewrites.replaces(claim, fact)]
-    return replaced or [fact for fact in live if rewrites.may_replace(claim, fact)][:1]
+    rivals = [fact for fact in live if rewrites.sets_otherwise(claim, fact)]
+    return replaced or rivals + [fact for fact in live if rewrites.may_replace(claim, fact)][:1]
 
 
 def without_apart(
