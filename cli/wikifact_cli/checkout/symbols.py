@@ -96,6 +96,9 @@ class Outline:
             level = holder.children
 
 
+Parse = Callable[[str], Outline | None]
+
+
 @lru_cache(maxsize=8)
 def outline(path: str, text: str) -> Outline:
     """Empty for a file of an unknown type, a huge one, or one with a syntax error.
@@ -110,8 +113,8 @@ def outline(path: str, text: str) -> Outline:
     return found
 
 
-def _parser_for(name: str) -> Callable[[str], Outline | None] | None:
-    parsers = [(row.files, partial(_by_grammar, row)) for row in GRAMMARS]
+def _parser_for(name: str) -> Parse | None:
+    parsers: list[tuple[str, Parse]] = [(row.files, partial(_by_grammar, row)) for row in GRAMMARS]
     for patterns, parse in (*parsers, *_LINE_FORMATS):
         if any(fnmatchcase(name, pattern) for pattern in patterns.split()):
             return parse
@@ -272,7 +275,7 @@ def _on_line(number: int, name: str, header: str) -> Definition:
     return Definition(name.strip(), number, number, header.rstrip()[:_HEADER_CHARS], number)
 
 
-_LINE_FORMATS = (
+_LINE_FORMATS: tuple[tuple[str, Parse], ...] = (
     ("*.ini *.cfg *.cnf .editorconfig .flake8 .coveragerc .pylintrc", _ini),
     ("*.properties", _properties),
     (".env .env.* *.env .flaskenv", _env),

@@ -26,7 +26,7 @@ def search(wiki: str, query: str, limit: int) -> list[dict[str, Any]] | None:
 def questions(
     wiki: str, paths: list[str], conversation: str | None, limit: int
 ) -> list[dict[str, Any]] | None:
-    query = {"path": paths, "conversation": conversation or [], "limit": limit}
+    query: dict[str, object] = {"path": paths, "conversation": conversation or [], "limit": limit}
     return _get(f"/{quote(wiki)}/questions", query, "questions")
 
 
