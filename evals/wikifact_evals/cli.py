@@ -55,8 +55,8 @@ def questions(
     from wikifact_evals.accuracy.questions import SETS
     from wikifact_worker.judges.settings import JudgeSettings
 
-    names = _among(judge or [JudgeSettings().judge], ("local", "model", "escalate", "nli"))
-    cases, tests = Cases(part, data, limit, tuple(source or ())), _among(only, list(SETS))
+    names = among(judge or [JudgeSettings().judge], ("local", "model", "escalate", "nli"))
+    cases, tests = Cases(part, data, limit, tuple(source or ())), among(only, list(SETS))
     purse = Purse()
     runs = [
         ask_all(name, make_judge(name, purse, daily_cap_usd=max_usd), purse, cases, tests)
@@ -82,7 +82,7 @@ def stack(
     from wikifact_evals.scratch import scratch_stack
     from wikifact_worker.judges.settings import JudgeSettings
 
-    run, tests = Run(JudgeSettings().judge), _among(only, SCENARIOS)
+    run, tests = Run(JudgeSettings().judge), among(only, SCENARIOS)
     with scratch_stack() as client:
         scenarios = Scenarios(client, Cases(part, data, limit, tuple(source or ())))
         for test in tests:
@@ -110,7 +110,7 @@ def ladder(
     from wikifact_worker.judges.remote import LADDER
 
     rungs = [parse_rung(given) for given in rung] if rung else LADDER
-    result = climb(rungs, Cases(part, limit=limit), _among(only, list(SETS)), max_usd)
+    result = climb(rungs, Cases(part, limit=limit), among(only, list(SETS)), max_usd)
     _print(result.runs, failures=0, as_json=False)
     if result.chosen:
         typer.echo("\n".join(["The cheapest setting that passes:", *result.settings()]))
@@ -127,7 +127,7 @@ def cost() -> None:
     typer.echo("\n".join(estimate()))
 
 
-def _among(chosen: list[str] | None, known: Sequence[str]) -> list[str]:
+def among(chosen: list[str] | None, known: Sequence[str]) -> list[str]:
     if unknown := [name for name in chosen or () if name not in known]:
         raise typer.BadParameter(f"{unknown[0]} is not one of {', '.join(known)}")
     return chosen or list(known)

@@ -33,7 +33,7 @@ _NAMED = {
     "pages": "wikifact_cli.pages:app",
     "kirograph": "wikifact_cli.kirograph:app",
     "token": "wikifact_cli.tokens:app",
-    "eval": "wikifact_evals.cli:app",
+    "eval": "wikifact_cli.evaluate:app",
     "bench": "wikifact_evals.speed.cli:app",
 }
 # Groups whose commands stand at the top level.

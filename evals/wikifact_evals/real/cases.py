@@ -2,11 +2,12 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from wikifact.errors import InvalidInput
 from wikifact_evals.accuracy.cases import Part
@@ -14,10 +15,18 @@ from wikifact_evals.real.sources import Reference
 
 _OWN = Path(__file__).parents[1] / "cases" / "real"
 
+
+def _of_one_release(references: list[Reference]) -> list[Reference]:
+    if len({reference.release for reference in references}) > 1:
+        raise ValueError("a claim must cite one release, since it is made in one checkout")
+    return references
+
+
 References = Annotated[
     list[Reference],
     BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
     Field(min_length=1),
+    AfterValidator(_of_one_release),
 ]
 
 
@@ -72,8 +81,11 @@ class RealCases:
             raise InvalidInput(f"--data must be a folder of .jsonl files, and {self.data} is none")
         files = sorted((_OWN / self.part).glob(f"{kind}-*.jsonl"))
         files += sorted(self.data.glob(f"{kind}*.jsonl")) if self.data else []
+        return self.choose(case for file in files for case in _read(file, model))
+
+    def choose(self, given: Iterable[Case]) -> list[Case]:
         by_package = defaultdict(list)
-        for case in (case for file in files for case in _read(file, model)):
+        for case in given:
             if not self.packages or case.package in self.packages:
                 by_package[case.package].append(case)
         return [case for cases in by_package.values() for case in self._sample(cases)]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Self
@@ -94,6 +95,12 @@ class Sources:
 
     def unpack(self, release: Release, folder: Path) -> None:
         self.archive(release).extractall(folder)
+
+    def add(self, release: Release, files: Mapping[str, str]) -> None:
+        """Makes up a release from the texts of its files."""
+        self._archives[release] = archive = zipfile.ZipFile(io.BytesIO(), "w")
+        for path, text in files.items():
+            archive.writestr(path, text)
 
     def archive(self, release: Release) -> zipfile.ZipFile:
         """Raises Unavailable where the release cannot be fetched."""

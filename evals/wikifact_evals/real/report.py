@@ -1,0 +1,151 @@
+"""Prints the figures as a table with a column for each mode, or as JSON with every case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from pydantic_core import to_json
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from wikifact_evals.accuracy.results import Share
+from wikifact_evals.real.measures import MEASURES, Measure, QuestionRate
+from wikifact_evals.real.trials import Claim, Mode, Result, State
+
+_HEADINGS: dict[Mode, str] = {
+    "checkout": "Checkout, nobody answers",
+    "reader": "Checkout, scripted reader",
+    "http": "Plain HTTP, nobody answers",
+}
+_TERMS = (
+    "The cases are model-labelled. A split claim is active only if all of it is, and is thrown away"
+    " or lost if any part is. Replaced: the old wording is no longer live, and the correction is."
+)
+_READER = "The scripted reader answers by the labels: it measures the mechanism, not an agent."
+
+
+@dataclass(frozen=True)
+class Figure:
+    measure: Measure | QuestionRate
+    mode: Mode
+    share: Share
+    failures: list[Result]
+
+    @property
+    def target(self) -> float | None:
+        return self.measure.targets.get(self.mode)
+
+    @property
+    def met(self) -> bool | None:
+        if self.target is None:
+            return None
+        value = self.share.value
+        return value <= self.target if self.measure.at_most else value >= self.target
+
+    def __str__(self) -> str:
+        exact, round_ = (".2f", ".1f") if isinstance(self.measure, QuestionRate) else (".1%", ".0%")
+        text = f"{self.share.hits}/{self.share.total} {self.share.value:{exact}}"
+        if self.target is None:
+            return text
+        bound = f"{'≤' if self.measure.at_most else '≥'} {self.target:{round_}}"
+        return f"{text} ({bound}{'' if self.met else ', missed'})"
+
+
+def figures(results: Sequence[Result]) -> list[Figure]:
+    by_mode = {mode: [r for r in results if r.mode == mode] for mode in get_args(Mode)}
+    return [
+        Figure(measure, mode, share, measure.failures(own))
+        for measure in MEASURES
+        for mode, own in by_mode.items()
+        if (share := measure.share(own)).total
+    ]
+
+
+def print_report(results: Sequence[Result], notes: Sequence[str], failures: int) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    found = figures(results)
+    # A case is a failure only of a figure that has a target.
+    wrong = [(f, result) for f in found if f.target is not None for result in f.failures]
+    wrong.sort(key=lambda failure: failure[0].met is True)
+    for figure, result in wrong[:failures]:
+        console.print(Text(f"{figure.measure.name}, {figure.mode}: {_story(result)}"))
+    if 0 < failures < len(wrong):
+        console.print(f"{len(wrong) - failures} more failures; --failures N lists them.")
+    modes = [mode for mode in _HEADINGS if any(figure.mode == mode for figure in found)]
+    table = Table("Measure (target)", "Out of", *(_HEADINGS[mode] for mode in modes))
+    for measure in MEASURES:
+        if cells := {figure.mode: str(figure) for figure in found if figure.measure is measure}:
+            table.add_row(measure.name, measure.out_of, *(cells.get(mode, "") for mode in modes))
+    console.print(table)
+    for note in _all_notes(results, notes):
+        console.print(Text(note))
+
+
+def as_json(results: Sequence[Result], notes: Sequence[str]) -> str:
+    report = {
+        "notes": _all_notes(results, notes),
+        "figures": [
+            {
+                "name": figure.measure.name,
+                "out_of": figure.measure.out_of,
+                "mode": figure.mode,
+                "hits": figure.share.hits,
+                "total": figure.share.total,
+                "target": figure.target,
+                "met": figure.met,
+                "failures": [result.trial.case.id for result in figure.failures],
+            }
+            for figure in figures(results)
+        ],
+        "cases": [_case(result) for result in results],
+    }
+    return to_json(report).decode()
+
+
+def _all_notes(results: Sequence[Result], notes: Sequence[str]) -> list[str]:
+    read = [_READER] if any(result.mode == "reader" for result in results) else []
+    parts = [part for r in results for claim in r.trial.claims for part in claim.parts]
+    failed = len({part.id for part in parts if part.status == "failed"})
+    broken = [f"{failed} requests failed, and count as thrown away."] if failed else []
+    return [_TERMS, *read, *broken, *notes]
+
+
+def _case(result: Result) -> dict[str, object]:
+    trial = result.trial
+    return {
+        "id": trial.case.id,
+        "mode": result.mode,
+        "test": trial.test,
+        "package": trial.case.package,
+        "label": trial.case.label,
+        "category": trial.case.category,
+        "claims": [_claim(*pair) for pair in zip(trial.claims, result.states, strict=True)],
+        "facts": result.facts,
+        "questions": list(result.questions.values()),
+    }
+
+
+def _claim(claim: Claim, state: State) -> dict[str, object]:
+    return {
+        "text": claim.text,
+        "version": claim.release.version,
+        "refs": [reference.ref for reference in claim.references],
+        "at_first": claim.at_first,
+        "state": state,
+        "outcome": claim.request.outcome if claim.request else None,
+        "reason": _reason(claim),
+        "request": claim.request,
+    }
+
+
+def _reason(claim: Claim) -> str:
+    return claim.refusal or "; ".join(part.reason or part.status for part in claim.parts)
+
+
+def _story(result: Result) -> str:
+    claims = zip(result.trial.claims, result.states, strict=True)
+    told = " → ".join(f"[{state}] {claim.text}" for claim, state in claims)
+    return f"{result.trial.case.id}\n  {told}\n  {_reason(result.trial.claims[-1])}"
