@@ -1,11 +1,46 @@
-"""Drives the console's pages in a browser."""
+"""Drives the console's pages in a browser, and raises the questions that they show."""
 
 from playwright.sync_api import expect
 
-from rig import wait_until
+from rig import quote, said, wait_until
+from wikifact.domain.verification import Findings
+from wikifact_worker.judges.questions import Support, SupportAnswer
 
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
+LINE_30 = quote("GATEWAY_TIMEOUT_SECONDS = 30")
+
+
+def _submit(rig, support, claim, *evidence, **more):
+    rig.break_judge(lambda question: support if isinstance(question, Support) else None)
+    request = rig.submit(claim, *evidence, **more)
+    rig.break_judge(lambda _: None)
+    return request.fact_ids[0]
+
+
+def _look(rig, fact, **found):
+    report = Findings(findings=[{"fact_id": fact, "position": 0, **found}])
+    rig.finish(rig.app.verify(rig.wiki, report))
+
+
+def unverified(rig, claim, line):
+    unsure = SupportAnswer(judge="test", sure=False, verdict="insufficient", score=0.5)
+    return _submit(rig, unsure, claim, line)
+
+
+def rival_claim(rig, text, line, claim):
+    """A fact whose quote stands, and a user's word against it."""
+    [fact] = rig.load({"text": text, "evidence": [line]})
+    _look(rig, fact, found="present")
+    sure = SupportAnswer(judge="test", verdict="supported", score=0.95)
+    return fact, _submit(rig, sure, claim, said(claim), corrects=fact)
+
+
+def changed_source(rig, text, line, now_reads):
+    [fact] = rig.load({"text": text, "evidence": [line]})
+    now = {"found": "changed", "ref": line["ref"], "lines": now_reads}
+    _look(rig, fact, **(now if now_reads else {"found": "vanished"}))
+    return fact
 
 
 class Visitor:

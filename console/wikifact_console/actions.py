@@ -34,8 +34,10 @@ def settle(visit: Visit, filed: RequestView) -> NoReturn:
             time.sleep(0.1)
     request = visit.app.request(visit.wiki, filed.id)
     refused = request.status == "failed" or request.outcome == "rejected"
+    # The verdict on a lone answer says more than their sum does.
+    reason = (request.parts[0] if len(request.parts) == 1 else request).reason or ""
     tell(
-        "bad" if refused else "good",
-        f"{'Not done' if refused else 'Done'}: {(request.reason or '').rstrip('.')}. ",
+        "bad" if refused else "warn" if request.outcome == "doubted" else "good",
+        f"{'Not done' if refused else 'Done'}: {reason.rstrip('.')}. ",
         visit.link("See the request", "requests", id=request.id),
     )

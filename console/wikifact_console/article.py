@@ -8,11 +8,12 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from wikifact.oversight import reading
 from wikifact.pages.page import FACT, LINK, Page, link_parts, parse_page, relative_to
 from wikifact.pages.sections import find_heading
 from wikifact.pages.showing import standing_for
 from wikifact.pages.views import PageView
-from wikifact_console import pieces
+from wikifact_console import pieces, rows
 from wikifact_console.markup import Content, Html, join, tag
 from wikifact_console.visit import Visit
 
@@ -45,6 +46,9 @@ class _Article:
         self.page = parse_page(view.slug, re.sub(f"[{_OPEN}{_CLOSE}]", "\ufffd", view.source))
         self.slugs = {link.target: link.slug for link in view.links}
         self.facts = {fact.id: fact for fact in view.facts}
+        doubted = [fact.id for fact in view.facts if fact.status == "doubted"]
+        marked = reading.whole_facts(visit.app, visit.wiki, doubted) if doubted else []
+        self.marks = {fact.id: rows.standing(fact) for fact in marked}
         self.sought = find_heading(self.page.card, sought) if sought else None
         self.places: dict[str, Html] = {}
         self.definitions: dict[str, object] = {}
@@ -146,7 +150,7 @@ class _Article:
             return tag("span.broken", f"unknown fact {fact_id}")
         address = self.visit.url("facts", id=fact.id)
         text = tag("a.fact", fact.text or pieces.mono(fact.id), href=address)
-        return join(text, " ", pieces.badge(fact.status))
+        return join(text, " ", pieces.badge(self.marks.get(fact.id, fact.status)))
 
 
 def _address(address: str) -> Html:

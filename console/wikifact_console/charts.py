@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from wikifact.oversight.models import Activity
+from wikifact_console.pieces import outcome_word
 
 # Mid tones, which read on both a light and a dark page.
 _COLOURS = {
@@ -21,7 +22,7 @@ _COLOURS = {
 
 def outcomes(activity: Activity) -> None:
     series = [
-        {"name": name, "data": activity.outcomes[name], "color": colour}
+        {"name": outcome_word(name), "data": activity.outcomes[name], "color": colour}
         for name, colour in _COLOURS.items()
         if name in activity.outcomes
     ]

@@ -30,10 +30,10 @@ def buttons(visit: Visit, fact: Fact) -> None:
     elif restore:
         visit.dialog("Restore a version", partial(_restore, fact=fact))
     elif retract:
-        visit.dialog("Retract this fact", partial(retraction, fact=fact))
+        visit.dialog("Retract this fact", partial(_retract, fact=fact))
 
 
-def retraction(visit: Visit, fact: Fact) -> None:
+def _retract(visit: Visit, fact: Fact) -> None:
     effect = "It stays in the history and can be restored. Whatever rests on it is checked again."
     show(tag("div.stack", tag("p.card", fact.text), tag("p.muted", effect)))
     with st.form("retract", border=False):

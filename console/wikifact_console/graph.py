@@ -6,6 +6,7 @@ from html import escape
 from wikifact.domain.views import FactView
 from wikifact.oversight.models import Graph
 from wikifact.render import inert
+from wikifact_console import rows
 from wikifact_console.visit import Visit
 
 _SETUP = """bgcolor=transparent rankdir=LR nodesep=0.2 ranksep=0.45 tooltip=" "
@@ -22,7 +23,7 @@ def dot(visit: Visit, graph: Graph, centre: str) -> str:
 
 def _node(visit: Visit, fact: FactView, centre: str) -> str:
     lines = textwrap.wrap(inert(fact.text), 34, max_lines=4, placeholder=" …")
-    lines += [] if fact.status == "active" else [f"({fact.status})"]
+    lines += [] if fact.status == "active" else [f"({rows.standing(fact)})"]
     label = r"\n".join(map(_quoted, lines))
     kind = f"{fact.status} this" if fact.id == centre else fact.status
     link = _quoted(visit.url("facts", id=fact.id))

@@ -32,5 +32,16 @@ def pager(visit: Visit, view: str, more: bool) -> Html | None:
     return tag("nav.pager", previous, tag("span", f"Page {page:,}"), following)
 
 
+def cursor_pager(visit: Visit, view: str, following: str | None, labels: tuple[str, str]) -> Html:
+    """`labels` are for the first page and for the following one."""
+    steps = [(labels[0], None, st.query_params.get("cursor")), (labels[1], following, following)]
+    links = [
+        tag("a", label, href=with_parameters(visit, view, cursor=cursor))
+        for label, cursor, exists in steps
+        if exists
+    ]
+    return tag("nav.pager", links)
+
+
 def with_parameters(visit: Visit, view: str, **changed: str | None) -> str:
     return visit.url(view, **{**st.query_params.to_dict(), **changed})

@@ -7,14 +7,15 @@ from typing import Literal
 
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.text import now
+from wikifact.oversight.models import MARKS
 from wikifact_console.markup import Content, Html, join, tag
 
 Tone = Literal["good", "warn", "bad", "info", "plain"]
 _TONES: dict[Tone, set[str]] = {
-    "good": {"active", "created", "imported", "current"},
-    "warn": {"doubted", "vanished", "withdrawn"},
-    "bad": {"failed", "rejected", "against"},
-    "info": {"corrected", "refined", "restored", "queued", "judging"},
+    "good": {"active", "created", "added", "imported", "standing"},
+    "warn": {*MARKS, "doubted", "unsettled", "changed", "gone", "withdrawn"},
+    "bad": {"failed", "rejected", "against", "invented"},
+    "info": {"corrected", "refined", "reworded", "restored", "queued", "judging"},
 }
 _LONG_CHARS = 220
 # Scripts without spaces are compared a character at a time.
@@ -23,6 +24,11 @@ _WORD = re.compile(r"\s+|[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+(?:[.,:]\d+)*|.", re
 
 def tone_of(word: str) -> Tone:
     return next((tone for tone, words in _TONES.items() if word in words), "plain")
+
+
+def outcome_word(outcome: str) -> str:
+    """The outcome `doubted` covers every mark, and most of them cast no doubt on a claim."""
+    return "unsettled" if outcome == "doubted" else outcome
 
 
 def title(text: str, subtitle: Content = None) -> Html:
@@ -108,7 +114,7 @@ def sentence(message: str) -> str:
     return first + message[1:].rstrip(".") + "."
 
 
-def word_diff(before: str, after: str, *, deletions: bool = True) -> Html:
+def word_diff(before: str, after: str, *, deletions: bool = True, insertions: bool = True) -> Html:
     old, new = _WORD.findall(before), _WORD.findall(after)
     runs: list[tuple[str, str]] = []
     # On long texts the matcher skips very common words, which keeps it from going cubic.
@@ -122,6 +128,9 @@ def word_diff(before: str, after: str, *, deletions: bool = True) -> Html:
     return join(
         is_now
         if was == is_now
-        else [tag("del", was) if was and deletions else None, is_now and tag("ins", is_now)]
+        else [
+            tag("del", was) if was and deletions else None,
+            tag("ins", is_now) if is_now and insertions else None,
+        ]
         for was, is_now in runs
     )

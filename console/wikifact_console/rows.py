@@ -6,10 +6,31 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.views import FactView
-from wikifact.oversight.models import Change
+from wikifact.oversight.models import Change, status_word
 from wikifact_console.markup import Content, Html, join, tag
 from wikifact_console.pieces import badge, code, meta, meter, mono, row, when, word_diff
 from wikifact_console.visit import Visit
+
+_QUOTE_STATES = {
+    "standing": "The last look found it on the default branch",
+    "unchecked": "Nobody has found it on the default branch yet",
+    "changed": "Other lines stand in its place",
+    "gone": "It is no longer in its file",
+    "invented": "No version of that file holds it",
+    "withdrawn": "Its document no longer states it",
+    "replaced": "Newer evidence took its place",
+    "retracted": "It was the evidence when the fact was retracted",
+    "against": "The fact was retracted on this",
+}
+
+
+def standing(fact: Fact | FactView | Change) -> str:
+    return status_word(fact.status, fact.reason)
+
+
+def remark(fact: Fact | FactView | Change) -> str:
+    """What its reason adds to the word on its badge."""
+    return re.sub(rf"^{standing(fact)}($|[:;] )", "", fact.reason or "")
 
 
 def fact_link(visit: Visit, fact_id: str, text: Content) -> Html:
@@ -21,7 +42,8 @@ def with_links(visit: Visit, text: str | None) -> Html:
     pieces = re.split(rf"\b({ID_PATTERN})\b", text or "")
     return join(
         visit.link(mono(piece), "facts" if piece[0] == "f" else "requests", id=piece)
-        if position % 2
+        # A question has no page of its own.
+        if position % 2 and piece[0] != "q"
         else piece
         for position, piece in enumerate(pieces)
     )
@@ -32,10 +54,10 @@ def fact_row(visit: Visit, fact: Fact | FactView) -> Html:
         mono(fact.source),
         f"version {fact.version}" if fact.version > 1 else None,
         ["checked ", when(fact.checked_at)],
-        fact.reason and with_links(visit, fact.reason),
+        remark(fact) and with_links(visit, remark(fact)),
     )
     text = fact_link(visit, fact.id, fact.text)
-    return row(badge(fact.status), [text, details], meter(fact.confidence))
+    return row(badge(standing(fact)), [text, details], meter(fact.confidence))
 
 
 def change_text(change: Change) -> Content:
@@ -43,23 +65,39 @@ def change_text(change: Change) -> Content:
 
 
 def change_row(visit: Visit, change: Change) -> Html:
-    word = change.cause if change.cause and change.status == "active" else change.status
+    word = change.cause if change.cause and change.status == "active" else standing(change)
     text = fact_link(visit, change.fact_id, change_text(change))
-    reason = meta(with_links(visit, change.reason)) if change.reason else None
+    reason = meta(with_links(visit, remark(change))) if remark(change) else None
     origin = [change.actor and f"{change.actor}, ", when(change.since)]
     return row(badge(word), [text, reason], origin)
 
 
-def quote(piece: Evidence, *remarks: Content) -> Html:
+def quote(piece: Evidence, state: Content = None) -> Html:
     place = " ".join(filter(None, [piece.repo, piece.branch, (piece.commit or "")[:10]]))
     seen = join("seen ", when(piece.observed_at)) if piece.observed_at else None
-    origin = meta(badge(piece.kind), mono(piece.ref), place, seen, *remarks)
-    return tag("div.stack", origin, code(piece.text))
+    symbol = piece.symbol and join("in ", mono(piece.symbol))
+    origin = meta(badge(piece.kind), state, mono(piece.ref), symbol, place, seen)
+    context = piece.context and tag("span.line.muted", piece.context, "\n⋯", title="Context")
+    return tag("div.stack", origin, tag("pre", context, tag("code", piece.text)))
+
+
+def live_quote(piece: Evidence) -> Html:
+    """One that a fact rests on. Only a file is sure to be somewhere that a look can reach."""
+    if piece.checked:
+        return quote(piece, _state("standing"))
+    return quote(piece, _state("unchecked") if piece.kind == "file" else None)
 
 
 def evidence(reference: Reference) -> Html:
-    state = badge(reference.state) if reference.state != "current" else None
+    if reference.state == "current":
+        return live_quote(reference) if reference.anchored else quote(reference, _state("invented"))
+    fate = "changed" if reference.now_reads else "gone"
+    state = fate if reference.state == "vanished" else reference.state
     return join(
-        quote(reference, state, None if reference.anchored else "never found in that file"),
+        quote(reference, _state(state if reference.anchored else "invented")),
         [meta("It now reads:"), code(reference.now_reads)] if reference.now_reads else None,
     )
+
+
+def _state(word: str) -> Html:
+    return tag("span", badge(word), title=_QUOTE_STATES[word])

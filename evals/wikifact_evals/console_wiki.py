@@ -28,11 +28,14 @@ def fill(db: Connection, name: str, size: int, *, vectors: bool) -> Fact:
             match position % 100:
                 case 1:
                     fact.premises = {hub.id: hub.text}
-                case 2 | 3:
+                case 2:
                     fact.doubts["unverified"] = "unverified"
+                case 3:
+                    fact.amend_quote(0, state="vanished", now_reads=fact.evidence[0].text + "0")
+                    fact.doubts["source"] = f"its quote changed in {fact.evidence[0].source}"
                 case 5:
-                    for one, other in ((fact, facts[position - 1]), (facts[position - 1], fact)):
-                        one.rivals, one.doubts = {other.id}, {"disputed": f"disputed by {other.id}"}
+                    other = facts[position - 1]
+                    fact.rivals, other.rivals = {other.id}, {fact.id}
                 case 6 | 7 | 8 | 9:
                     fact.retire("retracted: its queue was removed")
         for fact in facts:

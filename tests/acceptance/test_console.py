@@ -15,14 +15,15 @@ from starlette.testclient import TestClient
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from console_rig import Visitor
-from rig import Rig, quote, said, wait_until
+from console_rig import Visitor, changed_source
+from rig import Rig, quote, wait_until
 from wikifact import heartbeat, service
 from wikifact.access import tokens
 from wikifact.drafts import usecases as drafts
 from wikifact.drafts.models import NewDraft, NewDrafts
 from wikifact.gaps import usecases as gaps
 from wikifact.gaps.models import GapListing, NewGap
+from wikifact.store import questions, wikis
 from wikifact.usecases import UseCases
 from wikifact_evals.console_speed import find_chromium
 from wikifact_gateway.app import create_app
@@ -34,11 +35,12 @@ _wikis = count(1)
 
 
 @pytest.fixture(scope="module")
-def settings(backing, database):
+def settings(backing, database, request):
     """A database of its own, since a token or an outage concerns every wiki."""
+    name = request.path.stem.removeprefix("test_")
     with database.connect() as db:
-        db.execute("CREATE DATABASE console")
-    url = make_conninfo(backing.database_url, dbname="console")
+        db.execute(f"CREATE DATABASE {name}")
+    url = make_conninfo(backing.database_url, dbname=name)
     return backing.model_copy(update={"database_url": url})
 
 
@@ -130,13 +132,18 @@ def test_stored_markup_stays_text_on_every_page(visitor, rig):
             f'![i]({url}) [l]({url}) <img src="{url}" onerror=alert(1)> <iframe src={url}></iframe>'
             f' **bold** <marquee>m</marquee> $x^2$ :red[r] \\" image="{url}" &lt; {url}'
         )
-        evidence = [quote(text, ref=text, kind="url", repo=text[:200])]
+        evidence = [
+            quote(text, ref=text, kind="url", repo=text[:200], symbol=text[:200], context=text)
+        ]
         rows = [{"text": text, "key": "k", "evidence": evidence}, {"text": text, "rests_on": ["k"]}]
         one, other, _ = ids = rig.load(*rows, {"text": text, "evidence": evidence})
         request = rig.submit(text, *evidence)
         rig.sql("UPDATE facts SET status = 'doubted', reason = text WHERE id = ANY(%s)", ids)
         for pair in ([one], other), ([other], one):
             rig.sql("UPDATE facts SET rivals = %s WHERE id = %s", *pair)
+        changed_source(rig, text, quote(text, ref=text), f"{text} changed")
+        with rig.database.connect() as db:
+            questions.bring_up_to_date(db, wikis.ensure(db, rig.wiki).id)
         learned = NewDraft(target="wiki", text=text, quote=text, learned_from=text)
         drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=[learned]))
         gaps.add_gap(rig.app, rig.wiki, NewGap(query=text))
@@ -147,8 +154,8 @@ def test_stored_markup_stays_text_on_every_page(visitor, rig):
             f"facts?id={one}": ".stGraphVizChart .node",
             "requests": "text=how it was judged",
             f"requests?id={request.id}": "text=Evidence sent",
-            "attention?tab=disputed": "text=Keep both",
-            "attention?tab=doubted": "text=Retract",
+            "attention?kind=relation": "text=The newer claim",
+            "attention?kind=changed": ".diff",
             "attention?tab=drafts": "text=As a fact",
             "attention?tab=gaps": "text=asked 1 time",
         }.items():
@@ -163,16 +170,8 @@ def test_stored_markup_stays_text_on_every_page(visitor, rig):
             trap.accept()
 
 
-def test_an_admin_settles_a_dispute_retracts_and_restores(visitor, rig):
+def test_an_admin_retracts_and_restores(visitor, rig):
     [fact] = rig.load(TIMEOUT)
-    rival = rig.submit(SIXTY, said(SIXTY, kind="document")).fact_ids[0]
-    visitor.open("attention")
-    expect(visitor.main.locator(".case ins")).to_have_text(["30", "60"])
-    visitor.press("Keep this")
-    visitor.let_the_worker_work()
-    visitor.sees("kept this fact")
-    assert rig.statuses([fact, rival]) == ["active", "retired"]
-
     visitor.open(f"facts?id={fact}")
     visitor.press("Retract")
     visitor.fill("Reason", "The gateway is gone.")

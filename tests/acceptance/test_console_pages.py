@@ -4,9 +4,8 @@ import socket
 
 import pytest
 from playwright.sync_api import expect
-from psycopg.conninfo import make_conninfo
 
-from acceptance.test_console import SIXTY, THIRTY, TIMEOUT, browser, console, rig, visitor
+from acceptance.test_console import SIXTY, THIRTY, TIMEOUT, browser, console, rig, settings, visitor
 from rig import quote
 from wikifact.access import tokens
 from wikifact.drafts import usecases as drafts
@@ -15,19 +14,11 @@ from wikifact.pages import pending
 from wikifact.pages.inputs import Batch, ConflictListing, Reading
 from wikifact.pages.usecases import Pages
 
-__all__ = ["browser", "console", "rig", "visitor"]
+__all__ = ["browser", "console", "rig", "settings", "visitor"]
 
 THRICE, FIVE = "An upload is tried 3 times.", "An upload is tried 5 times."
 RETRIES = f"---\ntitle: Retry policy\naliases: [retries]\n---\n## Rule\n\n{THRICE}\n"
 CONFLICT = {"page": "ops/retries", "section": "Rule", "existing": THRICE, "incoming": FIVE}
-
-
-@pytest.fixture(scope="module")
-def settings(backing, database):
-    with database.connect() as db:
-        db.execute("CREATE DATABASE console_pages")
-    url = make_conninfo(backing.database_url, dbname="console_pages")
-    return backing.model_copy(update={"database_url": url})
 
 
 def edit(rig, *changes, summary="Write it down", **more):

@@ -3,13 +3,16 @@ from datetime import timedelta
 import pytest
 from starlette.testclient import TestClient
 
+from console_rig import changed_source, rival_claim, unverified
 from rig import quote, said
 from wikifact.domain.access import Caller
 from wikifact.domain.inputs import Keep
+from wikifact.domain.questions import Answers
 from wikifact.domain.text import now
 from wikifact.errors import Conflict, Forbidden, NotFound
 from wikifact.oversight import decisions, reading
 from wikifact.oversight.models import Browsing, RequestListing, Retraction, Reversion
+from wikifact.usecases import questions
 from wikifact_gateway.app import create_app
 
 THIRTY = "The payment gateway timeout is 30 seconds."
@@ -103,17 +106,55 @@ def test_a_revert_to_nowhere_says_why(rig, version, why):
     assert why in request.reason
 
 
-def test_restoring_a_fact_that_was_shown_wrong_puts_its_heir_in_doubt(rig):
-    [fact] = rig.load(TIMEOUT)
-    rival = rig.submit(SIXTY, said(SIXTY, kind="document")).fact_ids[0]
-    [shown] = reading.doubted(rig.app, rig.wiki, disputed=True, skip=0, limit=9)
-    assert (shown.id, shown.rivals) == (rival, {fact})
+def test_restoring_a_fact_that_was_shown_wrong_disputes_its_heir(rig):
+    fact, rival = rival_claim(rig, THIRTY, LINE_30, SIXTY)
     rig.finish(rig.app.keep(rig.wiki, rival, Keep(keep="this")))
     assert revert(rig, fact).fact_ids == [fact, rival]
     assert rig.statuses([fact, rival]) == ["active", "doubted"]
-    assert [f.id for f in reading.doubted(rig.app, rig.wiki, disputed=True, skip=0, limit=9)] == [
-        rival
-    ]
+    assert reading.counts(rig.app, rig.wiki).marked == {"disputed": 1}
+    [asked] = reading.questions_about(rig.app, rig.wiki, [fact], 9)
+    assert (asked.kind, set(asked.fact_ids)) == ("relation", {fact, rival})
+
+
+def test_each_mark_is_counted_and_found_apart_from_the_others(rig):
+    marked = {
+        "premise changed": corrected(rig, DERIVED)[1],
+        "unverified": unverified(rig, "Pickup codes have 6 digits.", quote("n = 6", "codes.py:1")),
+        "source changed": changed_source(rig, "Lockers are red.", quote("RED", "paint.py:1"), None),
+    }
+    counts = reading.counts(rig.app, rig.wiki)
+    assert counts.marked == dict.fromkeys(marked, 1)
+    assert (counts.questions, counts.unclear) == ({"support": 1, "changed": 2}, 0)
+    for mark, fact in marked.items():
+        for more in ({}, {"as_of": now()}, {"q": rig.fact(fact).text}):
+            found = reading.browse(rig.app, rig.wiki, Browsing(status=mark, **more))
+            assert [one.id for one in found.facts] == [fact]
+
+
+def test_a_claim_left_unclear_is_listed_and_its_answer_is_named_by_it(rig):
+    fact = unverified(rig, THIRTY, LINE_30)
+    [asked] = reading.questions_about(rig.app, rig.wiki, [fact], 9)
+    assert reading.unclear(rig.app, rig.wiki, 0, 9) == []
+    given = Answers(answers=[{"question": asked.id, "choice": "unclear"}])
+    [part] = rig.finish(questions.answer(rig.app, rig.wiki, given)).parts
+    assert [one.id for one in reading.unclear(rig.app, rig.wiki, 0, 9)] == [fact]
+    assert reading.counts(rig.app, rig.wiki).unclear == 1
+    assert listed(rig).requests[0].subject == THIRTY
+    assert reading.subjects(rig.app, rig.wiki, [part.id]) == {part.id: THIRTY}
+
+
+def test_a_request_is_found_once_by_the_outcome_of_any_part(rig):
+    rig.ingest("Releases are cut every Tuesday.\n", name="releases.md")
+    text = "Releases are cut every Tuesday.\n\nThe API runs 4 replicas.\n\nLockers are red.\n"
+    request = rig.ingest(text)
+    assert [part.outcome for part in request.parts] == ["confirmed", "created", "created"]
+
+    def found(outcome):
+        return [one.id for one in listed(rig, outcome=outcome).requests]
+
+    assert found("confirmed") == [request.id]
+    assert found("created").count(request.id) == 1
+    assert found("retired") == []
 
 
 def test_a_merge_that_is_undone_is_not_made_again(rig):
@@ -217,7 +258,7 @@ def test_the_overview_counts_outcomes_cost_and_changes(rig):
     assert (sum(activity.cost_usd), activity.cost_usd[-1]) == (0.25, 0)
     assert listed(rig).requests[0].cost_usd == 0.25
     counts = reading.counts(rig.app, rig.wiki)
-    assert (counts.active, counts.doubted, counts.open_requests) == (1, 1, 0)
+    assert (counts.active, sum(counts.marked.values()), counts.open_requests) == (1, 1, 0)
     latest = reading.latest_changes(rig.app, rig.wiki, 2)
     assert {(change.status, change.text_before) for change in latest} == {
         ("active", THIRTY),

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from wikifact.domain.confidence import KIND_WEIGHT, own_confidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.questions import posed
 from wikifact.domain.text import now
 from wikifact.errors import InvalidInput
 from wikifact.oversight import confidence
+from wikifact_console import source_diff
 from wikifact_console.forms import decode
 from wikifact_console.markup import tag
 from wikifact_console.pieces import word_diff
@@ -75,6 +77,22 @@ def test_the_parts_of_a_confidence_end_at_the_confidence(evidence, derived, doub
     fact.doubts = {"unverified": "unverified"} if doubted else {}
     fact.confidence = min(own_confidence(fact), cap if derived else 1)
     assert confidence.steps(fact)[-1].reached == pytest.approx(fact.confidence, abs=0.0011)
+
+
+source_lines = st.lists(st.sampled_from(["-- sql", "+1", "x = 1", "x = 2", "", " <b>"]), max_size=5)
+
+
+@given(source_lines, source_lines)
+def test_a_drawn_diff_holds_the_old_lines_and_the_new_ones(old, new):
+    old, new = ["a", *old, "y"], ["a", *new, "z"]
+    held = {"observed_at": now(), "version": 1, "support": 1, "state": "vanished"}
+    lost = Reference(kind="file", ref="a:1", text="\n".join(old), now_reads="\n".join(new), **held)
+    fact = Fact("f", now(), evidence=[lost, lost], doubts={"source": "changed"})
+    fact.add_version("A fact.", "created", "r")
+    source = source_diff.draw(posed("q", "changed", [fact], []).diff).source
+    lines = [Parsed(line).text for line in re.findall(r'<span class="line.*?</span>', source)]
+    assert [line[1:] for line in lines if line[0] != "+"] == old * 2
+    assert [line[1:] for line in lines if line[0] != "-"] == new * 2
 
 
 def test_an_upload_is_read_as_people_save_it_or_refused_by_name():

@@ -1,4 +1,4 @@
-"""What waits for a person: disputes, doubts, drafts, gaps, and the like in pages."""
+"""What waits for a person: questions, unclear claims, drafts, gaps, and the like in pages."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from wikifact.oversight import reading
-from wikifact_console import paging, pieces
+from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import show, tag
-from wikifact_console.views import doubts, drafts, gaps, page_attention
+from wikifact_console.views import drafts, gaps, page_attention, questions
 from wikifact_console.visit import Visit
 
 _PAGE = 10
@@ -18,9 +18,9 @@ def draw(visit: Visit) -> None:
     counts = reading.counts(visit.app, visit.wiki)
     conflicts = page_attention.pending_conflicts(visit)
     notes = page_attention.pending_drafts(visit)
-    tabs: dict[str, tuple[int, Callable[[Visit, int, int], int], str]] = {
-        "disputed": (counts.disputed, doubts.disputes, "No facts dispute each other."),
-        "doubted": (counts.doubted - counts.disputed, doubts.doubted, "No other fact is in doubt."),
+    # Each draws a page, and returns how many it found.
+    lists: dict[str, tuple[int, Callable[[Visit, int, int], int], str]] = {
+        "left-unclear": (counts.unclear, _unclear, "No reader has left a claim unverified."),
         "drafts": (counts.drafts, drafts.draw, "No drafts wait. `wikifact learn` makes them."),
         "gaps": (counts.gaps, gaps.draw, "No search has gone unanswered."),
         "page-conflicts": (
@@ -34,9 +34,11 @@ def draw(visit: Visit) -> None:
             "No draft waits for a page. `wikifact learn --page SLUG` makes them.",
         ),
     }
+    tabs = {"questions": sum(counts.questions.values())}
+    tabs |= {name: number for name, (number, *_) in lists.items()}
     tab = st.query_params.get("tab", "")
     if tab not in tabs:
-        tab = next((name for name, (number, *_) in tabs.items() if number), "disputed")
+        tab = next((name for name, number in tabs.items() if number), "questions")
     links = [
         tag(
             "a.chosen" if name == tab else "a",
@@ -44,12 +46,24 @@ def draw(visit: Visit) -> None:
             tag("span.badge.plain", f"{number:,}"),
             href=visit.url("attention", tab=name),
         )
-        for name, (number, *_) in tabs.items()
+        for name, number in tabs.items()
     ]
     show(pieces.title("Needs attention", "What the wiki could not settle by itself."))
     show(tag("nav.tabs", links))
-    _, draw_page, nothing = tabs[tab]
+    if tab == "questions":
+        questions.queue(visit, counts.questions)
+        return
+    _, draw_page, nothing = lists[tab]
     found = draw_page(visit, (paging.page_number() - 1) * _PAGE, _PAGE)
     if not found:
         show(pieces.empty(pieces.prose(nothing)))
     show(paging.pager(visit, "attention", found > _PAGE))
+
+
+def _unclear(visit: Visit, skip: int, limit: int) -> int:
+    facts = reading.unclear(visit.app, visit.wiki, skip, limit + 1)
+    if facts:
+        hint = "No question is open on these. A clearer quote settles one, or an admin's word."
+        show(tag("p.muted", hint))
+        show(tag("div", [rows.fact_row(visit, fact) for fact in facts[:limit]]))
+    return len(facts)

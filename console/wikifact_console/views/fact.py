@@ -9,6 +9,7 @@ from wikifact.oversight import confidence, reading
 from wikifact.oversight.models import Change
 from wikifact_console import decisions, graph, pieces, rows
 from wikifact_console.markup import Html, join, show, tag
+from wikifact_console.views import questions
 from wikifact_console.visit import Visit
 
 _SHOWN = 20
@@ -16,22 +17,27 @@ _SHOWN = 20
 
 def draw(visit: Visit, fact_id: str) -> None:
     fact = reading.whole_fact(visit.app, visit.wiki, fact_id)
+    active = fact.status == "active"
     show(
         pieces.meta([visit.link("Facts", "facts"), " / ", pieces.mono(fact.id)]),
         pieces.statement(fact.text),
         pieces.meta(
-            pieces.badge(fact.status),
+            pieces.badge(rows.standing(fact)),
             pieces.meter(fact.confidence),
             f"version {fact.version}",
             ["checked ", pieces.when(fact.checked_at)],
+            rows.with_links(visit, fact.reason) if fact.reason and active else None,
         ),
     )
-    if fact.reason:
-        reason = join(f"{fact.status.title()}: ", rows.with_links(visit, fact.reason))
+    if not active:
+        why = rows.remark(fact) or "its evidence has not been found to show it"
+        reason = join(f"{rows.standing(fact).capitalize()}: ", rows.with_links(visit, why))
         show(pieces.notice(pieces.tone_of(fact.status), reason))
     decisions.buttons(visit, fact)
-    if fact.rivals or fact.replaced_by:
-        show(_related(visit, fact))
+    questions.about(visit, [fact.id])
+    if fact.replaced_by:
+        heirs = reading.whole_facts(visit.app, visit.wiki, [fact.replaced_by])
+        show(tag("h2", "Replaced by"), tag("div", [rows.fact_row(visit, heir) for heir in heirs]))
     left, right = st.columns([3, 2], gap="large")
     with left:
         show(_evidence(fact), _history(visit, fact))
@@ -41,8 +47,8 @@ def draw(visit: Visit, fact_id: str) -> None:
 
 
 def _evidence(fact: Fact) -> Html:
-    current = fact.references
-    former = [reference for reference in reversed(fact.evidence) if reference.state != "current"]
+    current = [*fact.lost, *fact.references]
+    former = [reference for reference in reversed(fact.evidence) if reference not in current]
     lack = "It follows from other facts." if fact.premises else "It has no current evidence."
     folded = [*current[_SHOWN:], *former]
     more = tag(
@@ -55,21 +61,6 @@ def _evidence(fact: Fact) -> Html:
     )
     shown = [*map(rows.evidence, current[:_SHOWN])] or tag("p.muted", lack)
     return join(tag("h2", "Evidence"), tag("div.stack", shown, more if folded else None))
-
-
-def _related(visit: Visit, fact: Fact) -> Html:
-    groups = {
-        "In dispute with": sorted(fact.rivals)[:_SHOWN],
-        "Replaced by": [fact.replaced_by] if fact.replaced_by else [],
-    }
-    return join(
-        [
-            tag("h2", heading),
-            tag("div", [rows.fact_row(visit, other) for other in others]),
-        ]
-        for heading, ids in groups.items()
-        if ids and (others := reading.whole_facts(visit.app, visit.wiki, ids))
-    )
 
 
 def _confidence(fact: Fact) -> Html:
@@ -105,19 +96,20 @@ def _history(visit: Visit, fact: Fact) -> Html:
 
 
 def _event(visit: Visit, fact: Fact, change: Change) -> Html:
-    word = change.cause or change.status
+    word = change.cause or rows.standing(change)
+    why = change.reason if change.cause else rows.remark(change)
     learned = fact.versions[change.version - 1 :][:1] if change.cause else []
     return tag(
         f"div.event.{pieces.tone_of(word)}",
         pieces.meta(
-            tag("b", f"Version {change.version}, {word}" if change.cause else f"Became {word}"),
+            tag("b", f"Version {change.version}, {word}" if change.cause else word.capitalize()),
             change.actor and f"by {change.actor}",
             pieces.when(change.since),
             *(f"learned from {v.learned_from}" for v in learned if v.learned_from),
             visit.link("request", "requests", id=change.request_id),
         ),
         tag("p", rows.change_text(change), dir="auto") if change.cause else None,
-        tag("p.muted", rows.with_links(visit, change.reason)) if change.reason else None,
+        tag("p.muted", rows.with_links(visit, why)) if why else None,
     )
 
 

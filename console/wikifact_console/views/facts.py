@@ -7,7 +7,7 @@ import streamlit as st
 from wikifact.domain import limits
 from wikifact.domain.validation import build
 from wikifact.oversight import reading
-from wikifact.oversight.models import Browsing
+from wikifact.oversight.models import MARKS, Browsing
 from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import show, tag
 from wikifact_console.views import connect, fact
@@ -41,7 +41,7 @@ def _listing(visit: Visit) -> None:
 
 
 def _filters() -> Browsing:
-    search, standing, origin, day = st.columns([5, 1.7, 2.2, 2])
+    search, standing, origin, day = st.columns([4.4, 2.3, 2.2, 2])
     query = search.text_input(
         "Search",
         key="q",
@@ -53,7 +53,7 @@ def _filters() -> Browsing:
     )
     status = standing.selectbox(
         "Status",
-        ["live", "active", "doubted", "retired", "all"],
+        ["live", "active", *MARKS, "doubted", "retired", "all"],
         key="status",
         bind="query-params",
         on_change=paging.to_first_page,

@@ -35,15 +35,20 @@ def _standing(visit: Visit) -> None:
     show(pieces.title(visit.wiki), pieces.meta(*services))
     counts = reading.counts(visit.app, visit.wiki)
     waiting = "drafts" if counts.drafts else "gaps"
+    asked = sum(counts.questions.values())
     tiles = [
         _tile("Active facts", counts.active, visit.url("facts", status="active")),
-        _tile("Doubted", counts.doubted, visit.url("attention"), "warn"),
+        _tile("Open questions", asked, visit.url("attention", tab="questions"), "info"),
         _tile("Retired", counts.retired, visit.url("facts", status="retired")),
         _tile("Drafts and gaps", counts.drafts + counts.gaps, visit.url("attention", tab=waiting)),
         _tile("In the queue", counts.open_requests, visit.url("requests", show="open")),
         _tile("Failed", counts.failed_requests, visit.url("requests", show="failed"), "bad"),
     ]
-    show(tag("div.tiles", tiles))
+    marked = [
+        visit.link(tag("span.dot.warn", f"{number:,} {word}"), "facts", status=word)
+        for word, number in sorted(counts.marked.items(), key=lambda mark: -mark[1])
+    ]
+    show(tag("div.stack", tag("div.tiles", tiles), pieces.meta(*marked) if marked else None))
 
 
 def _tile(label: str, number: int, address: str, tone: pieces.Tone | None = None) -> Html:

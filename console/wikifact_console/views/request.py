@@ -5,21 +5,25 @@ from functools import partial
 
 import streamlit as st
 
-from wikifact.domain.views import RequestView
+from wikifact.domain.views import RequestView, WordingChange
 from wikifact.oversight import decisions, reading
 from wikifact.oversight.models import RequestSummary
 from wikifact_console import paging, pieces, rows, trace
 from wikifact_console.markup import Html, join, show, tag
+from wikifact_console.views import questions
 from wikifact_console.visit import Visit
 
 _FACTS_SHOWN = 10
+_CHANGES_SHOWN = 20
 _WATCH_SECONDS = 1
 
 
 def state(request: RequestView | RequestSummary) -> str:
-    if request.status == "done" and request.outcome and request.kind != "cleanup":
-        return request.outcome
-    return request.status
+    if request.status != "done" or not request.outcome or request.kind == "cleanup":
+        return request.status
+    if request.outcome == "doubted" and (request.reason or "").startswith("kept as unverified"):
+        return "unverified"
+    return pieces.outcome_word(request.outcome)
 
 
 def draw(visit: Visit, request_id: str) -> None:
@@ -66,12 +70,29 @@ def _draw(visit: Visit, request: RequestView) -> None:
     if failed and visit.may("admin") and st.button("Retry", icon=":material/replay:"):
         decisions.retry(visit.app, visit.wiki, request.id)
         st.rerun()
+    if request.changes:
+        show(tag("h2", "What it changed"), _changes(visit, request.changes))
+    if request.finished:
+        questions.about(visit, request.fact_ids)
     quotes = tag("div.stack", map(rows.quote, sent.evidence))
     show(
         _parts(visit, request) if request.parts else _facts(visit, request),
         [tag("h2", "Evidence sent"), quotes] if sent.evidence else None,
         trace.timeline(visit, request),
     )
+
+
+def _changes(visit: Visit, changes: list[WordingChange]) -> Html:
+    more = tag("p.muted", f"These are the first {_CHANGES_SHOWN}.")
+    listed = tag("div.changes", [_change(visit, change) for change in changes[:_CHANGES_SHOWN]])
+    return tag("div.stack", listed, more if changes[_CHANGES_SHOWN:] else None)
+
+
+def _change(visit: Visit, change: WordingChange) -> Html:
+    word = "reworded" if change.before and change.after else "added" if change.after else "retired"
+    wording = pieces.word_diff(change.before or "", change.after or "")
+    text = wording if word == "reworded" else change.after or change.before
+    return pieces.row(pieces.badge(word), rows.fact_link(visit, change.fact_id, text), None)
 
 
 def _facts(visit: Visit, request: RequestView) -> Html | None:
@@ -89,18 +110,22 @@ def _parts(visit: Visit, request: RequestView) -> Html:
     tally = Counter(map(state, request.parts))
     parts = sorted(request.parts, key=lambda part: part.status != "failed")
     skip = (paging.page_number() - 1) * reading.PAGE
+    shown = parts[skip : skip + reading.PAGE]
+    subjects = reading.subjects(visit.app, visit.wiki, [part.id for part in shown])
     listed = [
         pieces.row(
             pieces.badge(state(part)),
             [
                 tag(
-                    "a.text.clamp", part.claim or part.kind, href=visit.url("requests", id=part.id)
+                    "a.text.clamp",
+                    subjects.get(part.id) or part.kind,
+                    href=visit.url("requests", id=part.id),
                 ),
                 pieces.meta(rows.with_links(visit, part.reason)),
             ],
             visit.link("fact", "facts", id=part.fact_ids[0]) if part.fact_ids else None,
         )
-        for part in parts[skip : skip + reading.PAGE]
+        for part in shown
     ]
     return join(
         tag("h2", "Parts"),

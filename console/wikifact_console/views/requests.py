@@ -16,7 +16,11 @@ _FILTERS: dict[str, dict[str, str]] = {
     "all": {},
     "open": {"status": "open"},
     "failed": {"status": "failed"},
-    **{name: {"outcome": name} for name in ("created", "corrected", "doubted", "rejected")},
+    **{
+        pieces.outcome_word(name): {"outcome": name}
+        for name in ("created", "corrected", "doubted", "rejected")
+    },
+    "answers": {"kind": "answers"},
     "documents": {"kind": "ingest"},
 }
 
@@ -44,13 +48,7 @@ def _listing(visit: Visit, listing: RequestListing) -> None:
     page = reading.list_requests(visit.app, visit.wiki, listing)
     listed = [_row(visit, summary) for summary in page.requests]
     show(tag("div", listed) if listed else pieces.empty("No such requests."))
-    steps = [("← Newest", None, listing.cursor), ("Older →", page.next, page.next)]
-    links = [
-        tag("a", label, href=paging.with_parameters(visit, "requests", cursor=cursor))
-        for label, cursor, exists in steps
-        if exists
-    ]
-    show(tag("nav.pager", links))
+    show(paging.cursor_pager(visit, "requests", page.next, ("← Newest", "Older →")))
 
 
 def _row(visit: Visit, summary: RequestSummary) -> Html:

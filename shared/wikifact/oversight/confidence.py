@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from wikifact.domain import confidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.oversight.models import status_word
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ def steps(fact: Fact) -> list[Step]:
         found.append(Step(reference.ref, how, confidence.own_confidence(bare)))
     own = confidence.own_confidence(fact)
     if fact.doubts:
-        found.append(Step("Doubted", f"× {confidence.DOUBT_FACTOR} until it is settled", own))
+        mark = status_word(fact.status, fact.reason).capitalize()
+        found.append(Step(mark, f"× {confidence.DOUBT_FACTOR} until it is settled", own))
     if fact.confidence < own and fact.premises:
         found.append(Step("Weakest premise", "never surer than what it rests on", fact.confidence))
     return found

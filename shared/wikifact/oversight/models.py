@@ -8,12 +8,28 @@ from pydantic import BaseModel, Field
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Cause, Status
 from wikifact.domain.inputs import AsOf, Input, Page
+from wikifact.domain.questions import QuestionKind
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.text import ClaimText, Label, QueryText
 from wikifact.domain.views import FactView
 
 PAGE_REQUESTS = 200
 _LARGEST_VERSION = 2**31 - 1
+
+Mark = Literal["unverified", "source changed", "disputed", "premise changed"]
+# How a doubted fact's reason begins. Past states and search hits carry the reason alone.
+MARKS: dict[Mark, tuple[str, ...]] = {
+    "unverified": ("unverified",),
+    "source changed": ("source changed",),
+    "disputed": ("disputed",),
+    "premise changed": ("its premise", "a premise"),
+}
+
+
+def status_word(status: str, reason: str | None) -> str:
+    """The status, or for a doubted fact its first mark."""
+    marks = (mark for mark, starts in MARKS.items() if (reason or "").startswith(starts))
+    return next(marks, status) if status == "doubted" else status
 
 
 class Retraction(Input):
@@ -51,7 +67,7 @@ class RequestSummary(BaseModel):
     status: RequestStatus
     outcome: Outcome | None
     reason: str | None
-    # Its claim, its document's name, or the text of the fact that it decides on.
+    # Its claim, its document's name, or the text of the fact that it decides or answers on.
     subject: str | None
     parts: int
     failed_parts: int
@@ -75,7 +91,7 @@ class Sent(BaseModel):
 
 class Browsing(Input):
     q: QueryText | None = None
-    status: Status | Literal["live", "all"] = "live"
+    status: Status | Mark | Literal["live", "all"] = "live"
     source: Label | None = None
     as_of: AsOf = None
     page: int = Field(1, ge=1, le=1_000_000)
@@ -107,9 +123,12 @@ class Change(BaseModel):
 
 class Counts(BaseModel):
     active: int
-    doubted: int
     retired: int
-    disputed: int
+    # The doubted facts, by `status_word`.
+    marked: dict[str, int]
+    # Unverified facts about which no question is open.
+    unclear: int
+    questions: dict[QuestionKind, int]
     open_requests: int
     failed_requests: int
     drafts: int

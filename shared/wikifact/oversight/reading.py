@@ -7,7 +7,9 @@ from wikifact.domain import limits
 from wikifact.domain.facts import Fact
 from wikifact.domain.ids import parse_id
 from wikifact.domain.inputs import Listing, Search
+from wikifact.domain.questions import Question, posed
 from wikifact.domain.text import now
+from wikifact.domain.views import FactView
 from wikifact.oversight.models import (
     Activity,
     Browsing,
@@ -18,6 +20,7 @@ from wikifact.oversight.models import (
     RequestListing,
     RequestPage,
     Sent,
+    status_word,
 )
 from wikifact.store import facts, oversight, wikis
 from wikifact.usecases import UseCases
@@ -43,6 +46,11 @@ def as_sent(app: UseCases, wiki: str, request_id: str) -> Sent:
     app.finished(wiki, request_id)
     with app.database.connect() as db:
         return oversight.as_sent(db, request_id)
+
+
+def subjects(app: UseCases, wiki: str, request_ids: list[str]) -> dict[str, str | None]:
+    with app.database.connect() as db:
+        return oversight.subjects(db, app.existing(db, wiki, "read").id, request_ids)
 
 
 def list_requests(app: UseCases, wiki: str, listing: RequestListing) -> RequestPage:
@@ -107,7 +115,7 @@ def browse(app: UseCases, wiki: str, asked: Browsing) -> Found:
     hits = [
         hit
         for hit in result.hits
-        if asked.status in ("live", "all", hit.status)
+        if asked.status in ("live", "all", hit.status, status_word(hit.status, hit.reason))
         and (asked.source or "").lower() in hit.source.lower()
     ]
     return Found(
@@ -118,11 +126,22 @@ def browse(app: UseCases, wiki: str, asked: Browsing) -> Found:
     )
 
 
-def doubted(app: UseCases, wiki: str, *, disputed: bool, skip: int, limit: int) -> list[Fact]:
-    """Newest first. Two facts that dispute only each other are listed once."""
+def unclear(app: UseCases, wiki: str, skip: int, limit: int) -> list[FactView]:
+    """Unverified facts about which no question is open, newest first."""
     with app.database.connect() as db:
-        ids = oversight.doubted(db, app.existing(db, wiki, "read").id, disputed, skip, limit)
-    return whole_facts(app, wiki, ids)
+        return oversight.unclear(db, app.existing(db, wiki, "read").id, skip, limit)
+
+
+def questions_about(app: UseCases, wiki: str, fact_ids: list[str], limit: int) -> list[Question]:
+    """The open ones, oldest first."""
+    with app.database.connect() as db:
+        home = app.existing(db, wiki, "read")
+        stored = oversight.questions_about(db, home.id, fact_ids, limit)
+    found = []
+    for one in stored:
+        about = whole_facts(app, wiki, one.fact_ids)
+        found.append(posed(one.id, one.kind, about, whole_facts(app, wiki, about[-1].premises)))
+    return found
 
 
 def graph(app: UseCases, wiki: str, fact_id: str) -> Graph:

@@ -1,11 +1,13 @@
 """What the overseer's views read, and the reopening of failed requests."""
 
+from collections import Counter
 from collections.abc import Collection
 from datetime import date
 
 from wikifact.domain.access import WORKER
 from wikifact.domain.views import FactView
 from wikifact.oversight.models import (
+    MARKS,
     Activity,
     Browsing,
     Change,
@@ -14,8 +16,10 @@ from wikifact.oversight.models import (
     RequestPage,
     RequestSummary,
     Sent,
+    status_word,
 )
 from wikifact.store.database import Connection, statements
+from wikifact.store.questions import Stored
 
 _SQL = statements("oversight")
 # Statements with optional filters go unprepared: the best plan depends on which are given.
@@ -37,13 +41,23 @@ def as_sent(db: Connection, request_id: str) -> Sent:
     return Sent(**row)
 
 
+def subjects(db: Connection, wiki_id: int, request_ids: list[str]) -> dict[str, str | None]:
+    rows = db.execute(_SQL["subjects"].format(subject=_SQL["subject"]), [wiki_id, request_ids])
+    return {row["id"]: row["subject"] for row in rows}
+
+
 def reopen_failed(db: Connection, request_id: str, actor: str) -> bool:
     return db.execute(_SQL["reopen"], {"id": request_id, "actor": actor}).rowcount > 0
 
 
 def counts(db: Connection, wiki_id: int) -> Counts:
-    [row] = db.execute(_SQL["counts"], {"wiki": wiki_id}, prepare=False)
-    return Counts(**row)
+    values = {"wiki": wiki_id}
+    [row] = db.execute(_SQL["counts"].format(unclear=_SQL["is_unclear"]), values, prepare=False)
+    marked: Counter[str] = Counter()
+    for group in db.execute(_SQL["doubted_by_reason"], values, prepare=False):
+        marked[status_word("doubted", group["start"])] += group["facts"]
+    by_kind = db.execute(_SQL["questions_by_kind"], values, prepare=False)
+    return Counts(**row, marked=marked, questions={one["kind"]: one["open"] for one in by_kind})
 
 
 def activity(db: Connection, wiki_id: int, days: list[date]) -> Activity:
@@ -70,9 +84,11 @@ def history(db: Connection, fact_id: str, limit: int) -> list[Change]:
 
 def browse(db: Connection, wiki_id: int, asked: Browsing, skip: int, limit: int) -> list[FactView]:
     wider = {"live": ["active", "doubted"], "all": ["active", "doubted", "retired"]}
+    starts = [start for mark in MARKS if mark == asked.status for start in MARKS[mark]]
     values = {
         "wiki": wiki_id,
-        "statuses": wider.get(asked.status, [asked.status]),
+        "statuses": ["doubted"] if starts else wider.get(asked.status, [asked.status]),
+        "starts": starts or None,
         "source": (asked.source or "").lower(),
         "as_of": asked.as_of,
         "skip": skip,
@@ -82,10 +98,16 @@ def browse(db: Connection, wiki_id: int, asked: Browsing, skip: int, limit: int)
     return [FactView(**row) for row in db.execute(statement, values, prepare=False)]
 
 
-def doubted(db: Connection, wiki_id: int, disputed: bool, skip: int, limit: int) -> list[str]:
+def unclear(db: Connection, wiki_id: int, skip: int, limit: int) -> list[FactView]:
     values = {"wiki": wiki_id, "skip": skip, "limit": limit}
-    rows = db.execute(_SQL["disputed" if disputed else "doubted"], values, prepare=False)
-    return [row["id"] for row in rows]
+    statement = _SQL["unclear"].format(unclear=_SQL["is_unclear"])
+    return [FactView(**row) for row in db.execute(statement, values, prepare=False)]
+
+
+def questions_about(db: Connection, wiki_id: int, fact_ids: list[str], limit: int) -> list[Stored]:
+    values = {"wiki": wiki_id, "ids": fact_ids, "limit": limit}
+    rows = db.execute(_SQL["questions_about"], values, prepare=False)
+    return [Stored(row["id"], row["kind"], row["fact_ids"], is_open=True) for row in rows]
 
 
 def neighbours(

@@ -1,6 +1,14 @@
 -- name: subject
-coalesce(r.payload ->> 'claim', r.payload ->> 'name',
+coalesce((SELECT v.text FROM questions q
+          JOIN versions v ON v.fact_id = coalesce(q.other_id, q.fact_id)
+                         AND v.version = coalesce(q.other_version, q.version)
+          WHERE q.id = coalesce(r.payload -> 'answer', r.payload -> 'answers' -> 0) ->> 'question'
+            AND r.payload -> 'answers' -> 1 IS NULL),
+         r.payload ->> 'claim', r.payload ->> 'name',
          (SELECT text FROM facts WHERE id = r.payload ->> 'fact'))
+
+-- name: subjects
+SELECT id, {subject} AS subject FROM requests r WHERE wiki_id = %s AND id = ANY(%s);
 
 -- name: as_sent
 SELECT parent_id, {subject} AS subject, coalesce(payload -> 'evidence', '[]') AS evidence
@@ -57,10 +65,8 @@ WHERE id = ANY(ARRAY(SELECT id FROM failed UNION SELECT parent_id FROM failed));
 
 -- name: counts
 SELECT count(*) FILTER (WHERE status = 'active') AS active,
-       count(*) FILTER (WHERE status = 'doubted') AS doubted,
        count(*) FILTER (WHERE status = 'retired') AS retired,
-       (SELECT count(*) FROM facts
-        WHERE wiki_id = %(wiki)s AND status = 'doubted' AND cardinality(rivals) > 0) AS disputed,
+       (SELECT count(*) FROM facts f WHERE {unclear}) AS unclear,
        (SELECT count(*) FROM requests
         WHERE wiki_id = %(wiki)s AND finished_at IS NULL) AS open_requests,
        (SELECT count(DISTINCT turn) FROM requests
@@ -69,6 +75,14 @@ SELECT count(*) FILTER (WHERE status = 'active') AS active,
         WHERE wiki_id = %(wiki)s AND status = 'open' AND target <> 'noise') AS drafts,
        (SELECT count(*) FROM gaps WHERE wiki_id = %(wiki)s AND status = 'open') AS gaps
 FROM facts WHERE wiki_id = %(wiki)s;
+
+-- name: doubted_by_reason
+-- Enough of it to tell the mark.
+SELECT left(reason, 14) AS start, count(*) AS facts
+FROM facts WHERE wiki_id = %(wiki)s AND status = 'doubted' GROUP BY 1;
+
+-- name: questions_by_kind
+SELECT kind, count(*) AS open FROM questions WHERE wiki_id = %(wiki)s AND status = 'open' GROUP BY 1;
 
 -- name: outcomes
 -- A split request is counted by its parts.
@@ -117,6 +131,7 @@ ORDER BY c.since DESC, c.id DESC;
 SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
 FROM facts
 WHERE wiki_id = %(wiki)s AND status = ANY(%(statuses)s)
+  AND (%(starts)s::text[] IS NULL OR reason ^@ ANY(%(starts)s::text[]))
   AND (%(source)s = '' OR strpos(lower(source), %(source)s) > 0)
 ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
 
@@ -128,21 +143,24 @@ FROM (
     FROM facts f, LATERAL (SELECT * FROM states WHERE fact_id = f.id AND since <= %(as_of)s
                            ORDER BY id DESC LIMIT 1) s
     WHERE f.wiki_id = %(wiki)s AND s.status = ANY(%(statuses)s)
+      AND (%(starts)s::text[] IS NULL OR s.reason ^@ ANY(%(starts)s::text[]))
       AND (%(source)s = '' OR strpos(lower(s.source), %(source)s) > 0)
     ORDER BY f.seq DESC LIMIT %(limit)s OFFSET %(skip)s
 ) page
 ORDER BY seq DESC;
 
--- name: doubted
-SELECT id FROM facts WHERE wiki_id = %(wiki)s AND status = 'doubted' AND cardinality(rivals) = 0
-ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
+-- name: is_unclear
+wiki_id = %(wiki)s AND status = 'doubted' AND doubts ? 'unverified' AND rivals = ARRAY[]::text[]
+AND NOT EXISTS (SELECT FROM questions WHERE fact_id = f.id AND status = 'open')
 
--- name: disputed
--- A fact is left out when each of its rivals is newer and doubted: it is shown beside them.
-SELECT id FROM facts f
-WHERE wiki_id = %(wiki)s AND status = 'doubted' AND cardinality(rivals) > 0
-  AND (SELECT bool_or(seq < f.seq OR status <> 'doubted') FROM facts WHERE id = ANY(f.rivals))
-ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
+-- name: unclear
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+FROM facts f WHERE {unclear} ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
+
+-- name: questions_about
+SELECT id, kind, array_remove(ARRAY[fact_id, other_id], NULL) AS fact_ids FROM questions
+WHERE wiki_id = %(wiki)s AND status = 'open' AND (fact_id = ANY(%(ids)s) OR other_id = ANY(%(ids)s))
+ORDER BY seq LIMIT %(limit)s;
 
 -- name: neighbours
 SELECT id, bool_or(is_premise) AS is_premise FROM (

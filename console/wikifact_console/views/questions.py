@@ -1,0 +1,135 @@
+"""The wiki's open questions, each with a button for every choice."""
+
+from functools import partial
+
+import streamlit as st
+
+from wikifact.domain import limits
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.questions import Answers, Choice, Question, QuestionKind, QuestionListing
+from wikifact.domain.validation import build
+from wikifact.oversight import reading
+from wikifact.usecases import questions
+from wikifact_console import actions, paging, pieces, rows, source_diff
+from wikifact_console.markup import Content, Html, join, show, tag
+from wikifact_console.visit import Visit
+
+_PAGE = 10
+_BESIDE_A_FACT = 5
+_KINDS: dict[QuestionKind, str] = {
+    "changed": "Still true?",
+    "relation": "Which holds?",
+    "support": "Does the evidence show it?",
+}
+# Each button's label, and what it does.
+_CHOICES: dict[Choice, tuple[str, str]] = {
+    "yes": ("Yes, it shows this", "The claim counts as supported"),
+    "no": ("No, it shows otherwise", "The claim is retired"),
+    "unclear": ("Cannot tell", "The claim stays unverified until it gets a clearer quote"),
+    "replaces": ("The claim replaces the fact", "The fact's wording goes to its history"),
+    "both": ("Both are true", "Both stay"),
+    "same": ("They say the same", "The fact keeps its wording, and gains the claim's evidence"),
+    "refines": ("The claim says this and more", "The fact takes the claim's wording"),
+    "holds": ("Still true", "The fact rests on its source as it is now"),
+    "false": ("No longer true", "The fact is retired"),
+    "reword": ("Reword", "Give the wording that is true now"),
+}
+
+
+def queue(visit: Visit, counts: dict[QuestionKind, int]) -> None:
+    given = {name: st.query_params.get(name) for name in ("kind", "cursor")}
+    listing = build(QuestionListing, {**given, "limit": _PAGE})
+    page = questions.list_questions(visit.app, visit.wiki, listing)
+    filters = [
+        (None, "All", sum(counts.values())),
+        *((kind, label, counts.get(kind, 0)) for kind, label in _KINDS.items()),
+    ]
+    links = [
+        tag(
+            "a.chosen" if kind == listing.kind else "a",
+            f"{label} ",
+            tag("b", f"{number:,}"),
+            href=visit.url("attention", tab="questions", kind=kind),
+        )
+        for kind, label, number in filters
+    ]
+    show(tag("nav.filters", links))
+    for question in page.questions:
+        _card(visit, question)
+    if not page.questions:
+        show(pieces.empty("No such question is open." if counts else "No question is open."))
+    show(paging.cursor_pager(visit, "attention", page.next, ("← First", "Next →")))
+
+
+def about(visit: Visit, fact_ids: list[str]) -> None:
+    found = reading.questions_about(visit.app, visit.wiki, fact_ids, _BESIDE_A_FACT + 1)
+    if found:
+        show(tag("h2", "Open questions"))
+    for question in found[:_BESIDE_A_FACT]:
+        _card(visit, question)
+    if found[_BESIDE_A_FACT:]:
+        show(tag("p.muted", "More follow once these are answered."))
+
+
+def _card(visit: Visit, question: Question) -> None:
+    with st.container(border=True, key=f"question-{question.id}"):
+        show(tag("div.question", tag("p.asked", question.why), _shown(visit, question)))
+        if not visit.may("write"):
+            return
+        with st.container(horizontal=True):
+            pressed = [choice for choice in question.choices if _button(question, choice)]
+        if "reword" in pressed:
+            visit.dialog("Reword this fact", partial(_reword, question=question))
+        elif pressed:
+            _answer(visit, question, pressed[0])
+
+
+def _button(question: Question, choice: Choice) -> bool:
+    label, effect = _CHOICES[choice]
+    return st.button(label, key=f"{question.id} {choice}", help=effect)
+
+
+def _shown(visit: Visit, question: Question) -> Html:
+    diff = source_diff.draw(question.diff) if question.diff else None
+    premises = [tag("p", pieces.badge("premise"), " ", text) for text in question.premises]
+    older, newer = question.fact_ids[0], question.fact_ids[-1]
+    if question.fact is None:
+        return _side(visit, newer, question.claim, question.evidence, diff, *premises)
+    fact = pieces.word_diff(question.claim, question.fact, deletions=False)
+    claim = pieces.word_diff(question.fact, question.claim, deletions=False)
+    return tag(
+        "div.sides",
+        tag(
+            "div",
+            pieces.meta("The fact"),
+            _side(visit, older, fact, question.fact_evidence, diff),
+        ),
+        tag(
+            "div",
+            pieces.meta("The newer claim"),
+            _side(visit, newer, claim, question.evidence, *premises),
+        ),
+    )
+
+
+def _side(
+    visit: Visit, fact_id: str, wording: Content, evidence: list[Evidence], *more: Html | None
+) -> Html:
+    # Never cut short, since the answer is about every word.
+    link = tag("a.text", wording, href=visit.url("facts", id=fact_id), dir="auto")
+    grounds = [*filter(None, more), *map(rows.live_quote, evidence)]
+    return tag("div.stack", tag("h3", link), join(grounds or pieces.meta("It has no evidence.")))
+
+
+def _reword(visit: Visit, question: Question) -> None:
+    effect = "The judge checks the new wording against the source as it is now."
+    show(tag("div.stack", source_diff.draw(question.diff or ""), tag("p.muted", effect)))
+    with st.form("reword", border=False):
+        text = st.text_area("New wording", question.claim, max_chars=limits.CLAIM_CHARS)
+        if st.form_submit_button("Reword it", type="primary"):
+            _answer(visit, question, "reword", text)
+
+
+def _answer(visit: Visit, question: Question, choice: Choice, text: str | None = None) -> None:
+    given = build(Answers, {"answers": [{"question": question.id, "choice": choice, "text": text}]})
+    actions.settle(visit, questions.answer(visit.app, visit.wiki, given))
