@@ -200,4 +200,12 @@ MEASURES: tuple[Measure | QuestionRate, ...] = (
         at_most=True,
         targets={"checkout": 0.02},
     ),
+    Measure(
+        "TypeScript: other claims active",
+        "refuted and insufficient claims",
+        "typescript",
+        _labelled("refuted", "insufficient"),
+        _is_active,
+        at_most=True,
+    ),
 )
