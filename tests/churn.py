@@ -7,6 +7,8 @@ from rig import Rig, quote
 from wikifact import service
 from wikifact.domain.access import Caller
 from wikifact.domain.confidence import reweigh
+from wikifact.domain.inputs import Import
+from wikifact.domain.questions import QuestionListing
 from wikifact.domain.trace import ModelCall
 from wikifact.drafts import usecases as drafts
 from wikifact.drafts.models import NewDraft, NewDrafts
@@ -15,9 +17,10 @@ from wikifact.gaps.models import Closing, NewGap
 from wikifact.pages.inputs import Batch
 from wikifact.pages.options import OptionsChange
 from wikifact.pages.usecases import Pages
-from wikifact.store import requests, wikis
+from wikifact.store import questions, requests, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.writer import Writer
+from wikifact.usecases.requests import undo
 
 
 def churned(backing, database, name, seed, requests=30, after_each_commit=lambda db, wiki: None):
@@ -45,6 +48,7 @@ def fill_every_table(rig, word):
     """Put the word wherever a caller's text can end up. Return the fact that is about it."""
     claim = f"The {word} pool has 9 slots."
     piece = quote(f"{word} = 9", f"{word}.py:1", repo=word, branch=word, commit=word)
+    piece |= {"symbol": word, "context": f"[{word}]"}
     premise, derived = rig.load(
         {"key": "p", "text": claim, "evidence": [piece]},
         {"text": f"The {word} pool is large.", "rests_on": ["p"]},
@@ -52,6 +56,8 @@ def fill_every_table(rig, word):
     rig.submit(f"The {word} queue has 2 slots.", piece, learned_from=word, key=word, query=word)
     rig.ingest(f"# Pools\n\nThe {word} cache has 3 slots.\n", f"{word}.md", repo=word, batch=word)
     rig.ingest("# Pools\n\nThe spare cache has 3 slots.\n", "spare.md", repo=word)
+    shelf = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=[{"text": "A shelf is blue."}])))
+    rig.finish(undo(rig.app, rig.wiki, shelf.id))
     app = rig.app.acting_as(Caller(word, "admin"))
     gap = gaps.add_gap(app, rig.wiki, NewGap(query=f"Who owns the {word} pool?"))
     gaps.close_gap(app, rig.wiki, gap.id, Closing(dismiss=True))
@@ -72,11 +78,18 @@ def fill_every_table(rig, word):
         changes = ChangeSet(db, wikis.find(db, rig.wiki))
         changes[premise].aliases.append(f"size of {word}")
         changes[derived].doubts["unverified"] = f"{word} was not sure"
-        changes[premise].lose_quote(0, "vanished", f"{word}.py changed", f"{word} = 10")
+        changes[derived].conversations, changes[derived].open_change = [word], f"-{word}"
+        now = {"now_reads": f"{word} = 10", "now_at": f"{word}.py:2", "ref": f"{word}.py:3"}
+        changes[premise].amend_quote(0, state="vanished", **now)
+        changes[premise].doubts["source"] = f"{word}.py changed"
         changes.mark_distinct(changes[premise], changes[derived])
         reweigh(changes.known.values(), changes.known)
         request = edited.request.id
         changes.save(request)
+        asked = questions.page(db, changes.wiki.id, QuestionListing()).questions
+        [question] = [one for one in asked if one.fact_ids == [premise]]
+        questions.answer(db, question, "unclear", word, request)
+        questions.bring_up_to_date(db, changes.wiki.id)
         call = ModelCall(
             model="m", question="support", input_tokens=7, output_tokens=1, cost_usd=1e-6
         )

@@ -10,20 +10,23 @@ import pytest
 
 import storage
 from churn import churned, fill_every_table
-from rig import Rig, said
+from rig import Rig, quote, said
 from wikifact.domain.access import Caller
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.inputs import Import
 from wikifact.errors import Conflict, Forbidden, InvalidInput
+from wikifact.oversight import decisions
+from wikifact.oversight.models import Retraction
 from wikifact.pages.inputs import PageSearch, Reading
 from wikifact.pages.usecases import Pages
 from wikifact.store import wikis
 from wikifact.upkeep import usecases
 from wikifact.upkeep.invariants import violations
 from wikifact.upkeep.tables import DERIVED, INSTALLATION, TABLES
+from wikifact.usecases.requests import undo
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "archive-1.jsonl"
-ANY_ID = re.compile(r"\b[cdfgr]_[0-9a-z]{12}\b")
+ANY_ID = re.compile(r"\b[cdfgqr]_[0-9a-z]{12}\b")
 _names = count()
 
 
@@ -124,6 +127,26 @@ def test_a_copy_beside_its_original_shares_no_id_and_works_on_its_own(original, 
     assert rows(exported(original)) == rows(archive)
 
 
+def test_a_copy_undoes_what_was_done_in_its_original(empty):
+    rig = empty.without_embedder()
+    premise, _ = rig.load(
+        {"key": "p", "text": "Shelf 1 is blue.", "evidence": [quote("blue")]},
+        {"text": "Blue paint was used.", "rests_on": ["p"]},
+    )
+    retraction = rig.finish(decisions.retract(rig.app, rig.wiki, premise, Retraction(reason="No.")))
+    rig.finish(undo(rig.app, rig.wiki, retraction.id))
+    copy = empty.beside("-b").without_embedder()
+    load(copy, exported(rig))
+    copy.work()
+
+    *_, undone, _ = (line["row"] for line in rows(exported(copy)) if line["table"] == "requests")
+    copy.finish(undo(copy.app, copy.wiki, undone["id"]))
+    assert (copy.texts(), copy.texts("doubted")) == ([], ["Blue paint was used."])
+    assert len(rig.texts()) == 2
+    assert rig.app.request(rig.wiki, retraction.id).undone_by
+    assert_sound(copy)
+
+
 def test_requests_that_were_waiting_are_judged_in_each_wiki_apart(empty):
     waiting = empty.app.import_facts(empty.wiki, Import(facts=[{"text": "Shelf 1 is blue."}]))
     copy = empty.beside("-b").without_embedder()
@@ -174,7 +197,7 @@ def edit(table, **values):
 FAULTS = {
     "cut off: it stops at line": lambda archive: archive[: archive.rindex(b'{"end"')],
     "cut off in the middle of line": lambda archive: archive[: archive.rindex(b'"created_at')],
-    "format 2, newer than": lambda archive: archive.replace(b'"version":1', b'"version":2', 1),
+    "format 3, newer than": lambda archive: archive.replace(b'"version":2', b'"version":3', 1),
     "rows of gaps, and it holds 0": lambda a: re.sub(rb'\{"table":"gaps".*\n', b"", a),
     "after the archive's end": lambda archive: archive * 2,
     "not the header": lambda archive: archive.partition(b"\n")[2],
@@ -183,6 +206,7 @@ FAULTS = {
     "no row of a table": lambda archive: archive.replace(b'"table":"gaps"', b'"table":"tokens"'),
     r"line \d+ \(evidence\): kind": edit("evidence", kind="rumour"),
     r"line \d+ \(pages\): slug": edit("pages", slug="../x"),
+    r"line \d+ \(states\): .*before": edit("states", before={"evidence": [{"state": "x"}]}),
     "unknown argument wiki_id": edit("facts", wiki_id=1),
     "not that of their last version": edit("facts", text="Other words."),
     "states from line .* is not present": edit("states", fact_id="f_000000000000"),

@@ -120,7 +120,7 @@ def test_undoing_in_any_order_is_refused_or_leaves_a_sound_wiki(wiki, dice):
     for _ in range(30):
         made += [request := any_request(wiki, dice), *request.parts]
         try:
-            made += filter(None, [undone(wiki, dice.choice(made[-8:]))] * dice.randrange(2))
+            made += filter(None, [undone(wiki, dice.choice(made[-5:]))])
         except Conflict as refusal:
             refusals.append(str(refusal))
         picture(wiki)
