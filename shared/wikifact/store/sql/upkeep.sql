@@ -11,7 +11,7 @@ request_id IN (SELECT id FROM requests WHERE wiki_id = %(wiki)s)
 wiki_id = %(wiki)s AND version IS NULL
 
 -- name: read
-COPY (SELECT (SELECT row_to_json(shown) FROM (SELECT {columns}) shown)
+COPY (SELECT (SELECT row_to_json(picked.*) FROM (SELECT {columns}) picked)
       FROM {table} WHERE {owned} ORDER BY {order}) TO STDOUT
 
 -- name: any_row
@@ -22,11 +22,11 @@ INSERT INTO {table} ({columns})
 SELECT {columns} FROM jsonb_populate_recordset(NULL::{table}, %(rows)s);
 
 -- name: hold_row
-SELECT row_to_json(shown) AS held FROM (
+SELECT row_to_json(picked.*) AS held FROM (
     SELECT {columns} FROM {table}
     WHERE ({key}) = (SELECT {key} FROM jsonb_populate_record(NULL::{table}, %(key)s))
     FOR NO KEY UPDATE
-) shown;
+) picked;
 
 -- name: update_row
 UPDATE {table} SET ({columns}) = (SELECT {columns} FROM jsonb_populate_record(NULL::{table}, %(row)s))
