@@ -144,6 +144,9 @@ def cautious(request):
         return Say({"text": request.blocks.get("claim", "Nothing."), "sure": True})
     if request.question == "list_claims":
         return Say({"claims": [], "sure": True})
+    if request.question == "open_question":
+        choice = request.schema["properties"]["choice"]["enum"][0]
+        return Say({"reason": "Scripted.", "choice": choice, "text": "", "sure": False})
     fields = {
         "claim_check": {"kind": "fact", "parts": []},
         "scope_match": {"matches": []},

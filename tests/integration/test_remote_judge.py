@@ -59,11 +59,18 @@ def outage(judge, question=SUPPORT):
 @pytest.mark.parametrize(
     ("question", "shown", "reply", "expected"),
     [
+        (q.CheckClaim("C"), {"claim": "C"}, {"kind": "belief", "parts": []}, {"kind": "belief"}),
         (
-            q.CheckClaim("A is 1 and B is 2."),
-            {"claim": "A is 1 and B is 2."},
-            {"kind": "compound", "parts": ["A is 1.", " B is 2."]},
-            {"kind": "compound", "parts": ("A is 1.", "B is 2.")},
+            q.Support("C", (LINE.model_copy(update={"symbol": "db.timeout", "context": "[db]"}),)),
+            {"symbol_1": "db.timeout", "context_1": "[db]", "file_1": LINE.text},
+            {"verdict": "supported"},
+            {"verdict": "supported"},
+        ),
+        (
+            q.OpenQuestion("relation", "C", (LINE,), ("P",), "F", (LINE,), "-a"),
+            {"fact": "F", "fact_file_1": LINE.text, "fact_diff": "-a", "premise_1": "P"},
+            {"choice": "Both", "text": "Ignored."},
+            {"choice": "both", "text": None},
         ),
         (SCOPE, {"fact_2": "Port 80."}, {"matches": [2, 2]}, {"matches": (1,)}),
         (
@@ -92,13 +99,20 @@ def outage(judge, question=SUPPORT):
 def test_every_question_is_shown_as_data_and_answered(
     judge, server, question, shown, reply, expected, sure
 ):
-    server.script(Say(reply | {"sure": sure}) if "text" in reply else say(sure, **reply))
+    server.script(Say(reply | {"sure": sure}) if question.name == "draft" else say(sure, **reply))
     answer = vars(judge.ask(question))
     assert (expected | {"sure": sure, "judge": HAIKU}).items() <= answer.items()
     [request] = server.received
     assert shown.items() <= request.blocks.items()
     assert set(request.schema["required"]) == set(request.schema["properties"])
     assert all(f'"{field}"' in request.system for field in request.schema["properties"])
+
+
+def test_only_a_sure_split_is_made(judge, server):
+    server.script(*(say(sure, kind="compound", parts=["A.", " B."]) for sure in (True, False)))
+    sure, unsure = (judge.ask(q.CheckClaim("A and B.")) for _ in range(2))
+    assert (sure.kind, sure.parts) == ("compound", ("A.", "B."))
+    assert (unsure.kind, unsure.parts) == ("fact", ())
 
 
 def test_a_call_is_recorded_at_list_prices(judge, ledger):
@@ -145,6 +159,8 @@ def test_nothing_is_asked_when_there_are_no_candidates(judge, server):
         (SCOPE, say(matches=["f1"])),
         (q.CheckClaim("A and B."), say(kind="compound", parts=["A.", "A."])),
         (q.CheckClaim("A and B."), say(kind="compound", parts=["A.", "B\0"])),
+        (q.OpenQuestion("support", "C"), say(choice="replaces", text="")),
+        (q.OpenQuestion("changed", "C"), say(choice="reword", text="")),
         (q.Draft("C", "E"), Say({"text": " ", "sure": True})),
     ],
 )

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 from wikifact import service
 from wikifact.github.polling import polling
 from wikifact.heartbeat import Heartbeat
@@ -9,6 +11,7 @@ from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
 from wikifact_worker.ledger import StoreLedger
 from wikifact_worker.lookahead import Lookahead
+from wikifact_worker.model_reader import build_reader
 
 
 def main(settings: Settings) -> None:
@@ -22,7 +25,9 @@ def main(settings: Settings) -> None:
         clerk = Clerk(settings, database, redis, judge, ledger, judge_settings.judge != "local")
         if (calls := judge_settings.calls_at_once) > 1:
             clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)
-        with polling(UseCases(database, redis, settings)):
+        reader = clerk.reader = build_reader(settings, judge_settings, database, redis)
+        reading = reader.reading() if reader else nullcontext()
+        with polling(UseCases(database, redis, settings)), reading:
             loop.work(clerk, heartbeat)
 
 

@@ -23,6 +23,7 @@ from wikifact_worker.judges.questions import Judge, JudgeUnavailable
 from wikifact_worker.ledger import StoreLedger
 from wikifact_worker.lock import wiki_lock
 from wikifact_worker.lookahead import Lookahead
+from wikifact_worker.model_reader import ModelReader
 from wikifact_worker.pipeline.case import Case
 from wikifact_worker.pipeline.run import advance
 
@@ -35,6 +36,7 @@ _REMATCHED_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Pause:
+    request_id: str
     cause: str
     until: float
 
@@ -48,6 +50,7 @@ class Clerk:
     ledger: StoreLedger
     reads_documents: bool = False
     lookahead: Lookahead | None = None
+    reader: ModelReader | None = None
     # Wikis whose next request waits for the judge.
     pauses: dict[str, Pause] = field(default_factory=dict)
     worked_at: float = 0
@@ -86,7 +89,8 @@ class Clerk:
         pause = self.pauses.get(wiki)
         if request is None:
             self.pauses.pop(wiki, None)
-        elif pause is None or time.monotonic() >= pause.until:
+        # A request that goes ahead of paused background work may need no model at all.
+        elif pause is None or pause.request_id != request.id or time.monotonic() >= pause.until:
             with logs.about(request.id), self.ledger.charging(request.id):
                 self._attempt(writer, wiki, request)
             self.worked_at = time.monotonic()
@@ -108,7 +112,7 @@ class Clerk:
         except JudgeUnavailable as outage:
             cause = mask(str(outage))
             log.warning("%s waits for the judge: %s", request.id, cause)
-            self.pauses[wiki] = Pause(cause, time.monotonic() + outage.retry_seconds)
+            self.pauses[wiki] = Pause(request.id, cause, time.monotonic() + outage.retry_seconds)
             writer.commit(lambda: requests.postpone(db, request.id, f"waiting: {cause}"))
         except (Fenced, Unavailable, psycopg.OperationalError, IdleInTransactionSessionTimeout):
             raise

@@ -21,9 +21,9 @@ class Sweep:
     def once(self, now: float) -> None:
         clerk = self._clerk
         causes = [pause.cause for pause in list(clerk.pauses.values())]
-        # An escalating judge goes on without its model, and says why.
-        notice = getattr(clerk.judge, "outage", None) or ""
-        self._heartbeat.report(ok=not causes, detail=causes[0] if causes else notice)
+        # An escalating judge goes on without its model, and so do open questions.
+        notice = getattr(clerk.judge, "outage", None) or getattr(clerk.reader, "outage", None)
+        self._heartbeat.report(ok=not causes, detail=causes[0] if causes else notice or "")
         model = clerk.embedder.model()
         with clerk.database.connect() as db:
             due = chores.wikis_with_work(db, model)

@@ -24,9 +24,10 @@ RequestKind = Literal[
     "answers",
     "answer",
     "undo",
+    "model_answer",
 ]
 # These wait for all others.
-BACKGROUND: tuple[RequestKind, ...] = ("cleanup", "ingest", "rejudge", "verify")
+BACKGROUND: tuple[RequestKind, ...] = ("cleanup", "ingest", "model_answer", "rejudge", "verify")
 RequestStatus = Literal["queued", "judging", "done", "failed"]
 Outcome = Literal[
     "created", "confirmed", "refined", "corrected", "retired", "doubted", "rejected", "split"

@@ -1,9 +1,14 @@
 """Choose the judge. Each mode imports only its own libraries, which are slow to load."""
 
+from typing import TYPE_CHECKING
+
 from wikifact.domain.spending import Ledger
 from wikifact.settings import Settings
 from wikifact_worker.judges.questions import Judge
 from wikifact_worker.judges.settings import JudgeSettings
+
+if TYPE_CHECKING:
+    from wikifact_worker.judges.remote.judge import ModelJudge
 
 
 def build_judge(settings: Settings, judge_settings: JudgeSettings, ledger: Ledger) -> Judge:
@@ -12,13 +17,18 @@ def build_judge(settings: Settings, judge_settings: JudgeSettings, ledger: Ledge
         return _local_judge(settings)
 
     from wikifact_worker.judges.escalation import EscalatingJudge
-    from wikifact_worker.judges.remote.connect import connect
-    from wikifact_worker.judges.remote.judge import ModelJudge
 
-    model = ModelJudge(connect(judge_settings, ledger))
+    model = build_model(judge_settings, ledger)
     if judge_settings.judge == "model":
         return model
     return EscalatingJudge(_local_judge(settings), model)
+
+
+def build_model(judge_settings: JudgeSettings, ledger: Ledger) -> "ModelJudge":
+    from wikifact_worker.judges.remote.connect import connect
+    from wikifact_worker.judges.remote.judge import ModelJudge
+
+    return ModelJudge(connect(judge_settings, ledger))
 
 
 def _local_judge(settings: Settings) -> Judge:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, Literal, Protocol, TypeVar
 
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.questions import Choice, QuestionKind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,6 +212,31 @@ class ListClaims(Question[ClaimsAnswer]):
 
     def unanswered(self, judge: str, reason: str) -> ClaimsAnswer:
         return ClaimsAnswer(claims=(), judge=judge, sure=False, reason=reason)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceAnswer(Answer):
+    choice: Choice | None
+    # With reword.
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class OpenQuestion(Question[ChoiceAnswer]):
+    """A stored question, as a reader is shown it. Only a language model is asked."""
+
+    name = "open_question"
+    kind: QuestionKind
+    claim: str
+    evidence: tuple[Evidence, ...] = ()
+    premises: tuple[str, ...] = ()
+    # In a relation, the older fact.
+    fact: str | None = None
+    fact_evidence: tuple[Evidence, ...] = ()
+    diff: str | None = None
+
+    def unanswered(self, judge: str, reason: str) -> ChoiceAnswer:
+        return ChoiceAnswer(choice=None, judge=judge, sure=False, reason=reason)
 
 
 class JudgeUnavailable(Exception):

@@ -18,6 +18,7 @@ QuestionName = Literal[
     "search_repair",
     "draft",
     "list_claims",
+    "open_question",
 ]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
-from wikifact_worker.handlers import answers, undo
+from wikifact_worker.handlers import answers, model_answers, undo
 from wikifact_worker.pipeline import (
     admin,
     cleanup,
@@ -41,6 +41,7 @@ _WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
     "purge": purge.purge,
     "answers": answers.answers,
     "answer": answers.answer,
+    "model_answer": model_answers.model_answer,
 }
 
 

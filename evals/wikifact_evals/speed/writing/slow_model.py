@@ -32,6 +32,9 @@ def reply(question: str, shown: dict[str, str]) -> dict[str, object]:
             facts = [label for label in shown if label.startswith("fact_")]
             same = [label for label in facts if subjects(label) == subjects("claim")]
             fields = {"matches": [int(label.removeprefix("fact_")) for label in same]}
+        case "open_question":
+            choice = {"support": "unclear", "relation": "both", "changed": "holds"}[shown["kind"]]
+            return {"reason": "By rule.", "choice": choice, "text": "", "sure": False}
         case "support":
             stated = shown["claim"] in shown["user_1"]
             fields = {"verdict": "supported" if stated else "insufficient"}

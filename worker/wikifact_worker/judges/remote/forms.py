@@ -7,6 +7,8 @@ from typing import Annotated, Any, Generic, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError, create_model
 
+from wikifact.domain.evidence import Evidence
+from wikifact.domain.questions import CHOICES, Choice, QuestionKind
 from wikifact.domain.text import ClaimText
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.remote.quoting import Block
@@ -62,6 +64,13 @@ class DraftReply(Structured):
     sure: bool
 
 
+class ChoiceReply(Structured):
+    reason: Reason
+    choice: Choice
+    text: str
+    sure: bool
+
+
 class Listed(Structured):
     quote: str
     claim: str
@@ -88,9 +97,7 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
             facts = _numbered("fact", (candidate.text for candidate in candidates))
             return Form([("claim", claim), *facts], _scope_shape(len(facts)), _scope)
         case q.Support(claim, evidence, premises):
-            blocks = _numbered("premise", premises)
-            for number, item in enumerate(evidence, 1):
-                blocks += [(f"source_{number}", item.ref), (f"{item.kind}_{number}", item.text)]
+            blocks = [*_numbered("premise", premises), *_evidence(evidence)]
             return Form([*blocks, ("claim", claim)], SupportReply, _support)
         case q.Relate(existing, incoming, hinted):
             label = "incoming_correction" if hinted else "incoming"
@@ -109,13 +116,40 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
             return Form([("query", query), ("fact", fact)], YesNoReply, _yes_no)
         case q.Draft(claim, existing):
             return Form([("existing", existing), ("claim", claim)], DraftReply, _draft)
+        case q.OpenQuestion():
+            return Form(_as_posed(question), _choice_shape(question.kind), _choice)
     raise TypeError(f"No prompt is written for the question {question.name}.")
 
 
 def form_for_section(document: str, section: Section) -> Form[ClaimsReply]:
-    shown = {"document": document, "opening": section.opening, "headings": section.headings}
-    context = [(label, text) for label, text in shown.items() if text]
+    context = _present(document=document, opening=section.opening, headings=section.headings)
     return Form([*context, ("text", section.text)], ClaimsReply, _claims)
+
+
+def _as_posed(question: q.OpenQuestion) -> list[Block]:
+    return [
+        *_present(kind=question.kind, fact=question.fact),
+        *_evidence(question.fact_evidence, "fact_"),
+        *_present(**{"fact_diff" if question.fact else "diff": question.diff}),
+        *_numbered("premise", question.premises),
+        *_evidence(question.evidence),
+        ("claim", question.claim),
+    ]
+
+
+def _evidence(pieces: Iterable[Evidence], prefix: str = "") -> list[Block]:
+    return [
+        (f"{prefix}{label}_{number}", text)
+        for number, piece in enumerate(pieces, 1)
+        for label, text in [
+            *_present(source=piece.ref, symbol=piece.symbol, context=piece.context),
+            (piece.kind, piece.text),
+        ]
+    ]
+
+
+def _present(**texts: str | None) -> list[Block]:
+    return [(label, text) for label, text in texts.items() if text]
 
 
 def _numbered(label: str, texts: Iterable[str]) -> list[Block]:
@@ -132,6 +166,9 @@ def _statement(text: str) -> str:
 def _claim(reply: ClaimReply, judge: str) -> q.ClaimAnswer:
     parts: tuple[str, ...] = ()
     if reply.kind == "compound":
+        # Rule 7: an unsure split is no split.
+        if not reply.sure:
+            return q.ClaimAnswer(kind="fact", judge=judge, sure=False, reason=reply.reason)
         parts = tuple(dict.fromkeys(map(_statement, reply.parts)))
         if len(parts) < 2:
             raise BadReply("a compound claim needs at least two different parts")
@@ -169,6 +206,22 @@ def _relation(reply: RelationReply, judge: str) -> q.RelationAnswer:
 
 def _yes_no(reply: YesNoReply, judge: str) -> q.YesNo:
     return q.YesNo(yes=reply.answer == "yes", judge=judge, sure=reply.sure, reason=reply.reason)
+
+
+@cache
+def _choice_shape(kind: QuestionKind) -> type[ChoiceReply]:
+    """Only this kind's choices can be given."""
+    choices: Any = Literal.__getitem__(CHOICES[kind])
+    return create_model(
+        "ChoiceReply", __base__=ChoiceReply, choice=(Annotated[choices, ANY_CASE], ...)
+    )
+
+
+def _choice(reply: ChoiceReply, judge: str) -> q.ChoiceAnswer:
+    text = _statement(reply.text) if reply.choice == "reword" else None
+    return q.ChoiceAnswer(
+        choice=reply.choice, text=text, judge=judge, sure=reply.sure, reason=reply.reason
+    )
 
 
 def _claims(reply: ClaimsReply, judge: str) -> q.ClaimsAnswer:

@@ -29,11 +29,14 @@ class ModelJudge:
         self._recent: deque[tuple[tuple[str, str], Answer]] = deque(maxlen=200)
         self._for_rerun: dict[tuple[str, str], Answer] = {}
 
+    def model_for(self, name: str) -> str:
+        return self._caller.rung(name).model
+
     def ask(self, question: Question[A]) -> A:
         try:
             return self.answer(question)
         except NoAnswer as broken:
-            return question.unanswered(self._caller.rung(question.name).model, str(broken))
+            return question.unanswered(self.model_for(question.name), str(broken))
         except JudgeUnavailable:
             self._for_rerun = dict(self._recent)
             raise
@@ -41,7 +44,7 @@ class ModelJudge:
     def answer(self, question: Question[A]) -> A:
         """Like `ask`, but raises NoAnswer for a caller that has a better answer to fall back on."""
         name = question.name
-        model = self._caller.rung(name).model
+        model = self.model_for(name)
         if isinstance(question, MatchScope) and not question.candidates:
             return cast(A, ScopeAnswer(matches=(), judge=model))
         if isinstance(question, ListClaims):

@@ -4,11 +4,14 @@ from collections.abc import Mapping
 
 from wikifact.domain.spending import Ledger
 from wikifact.domain.trace import ModelCall
-from wikifact_worker.judges.questions import JudgeUnavailable
+from wikifact_worker.judges.questions import JudgeUnavailable, OpenQuestion
 from wikifact_worker.judges.remote.catalogue import cost_usd
 from wikifact_worker.judges.remote.faults import LONGEST_WAIT_SECONDS
 from wikifact_worker.judges.remote.transport import Call, Fault, Reply, Transport
 from wikifact_worker.judges.settings import Price
+
+# Of the daily cap. A long queue of questions must leave money for claims.
+QUESTIONS_SHARE = 0.5
 
 
 class MeteredTransport:
@@ -22,12 +25,8 @@ class MeteredTransport:
         self._cap_usd = cap_usd
 
     def send(self, call: Call) -> Reply:
-        if any(self._prices[call.rung.model]) and self._ledger.spent_today() >= self._cap_usd:
-            raise JudgeUnavailable(
-                f"The daily cap of ${self._cap_usd:g} is spent. Paid calls resume at midnight "
-                "UTC; to go on sooner, raise WIKIFACT_DAILY_CAP_USD.",
-                LONGEST_WAIT_SECONDS,
-            )
+        if any(self._prices[call.rung.model]):
+            self._require_money(call)
         try:
             reply = self._transport.send(call)
         except Fault as fault:
@@ -37,6 +36,21 @@ class MeteredTransport:
             raise
         self._record(call, reply.input_tokens, reply.output_tokens)
         return reply
+
+    def _require_money(self, call: Call) -> None:
+        spent, cap = self._ledger.spent_today(), self._cap_usd
+        if spent >= cap:
+            cause = f"The daily cap of ${cap:g} is spent. Paid calls resume"
+        elif call.name == OpenQuestion.name and spent >= QUESTIONS_SHARE * cap:
+            cause = (
+                f"What is left of the daily cap of ${cap:g} is kept for claims. Questions resume"
+            )
+        else:
+            return
+        raise JudgeUnavailable(
+            f"{cause} at midnight UTC; to go on sooner, raise WIKIFACT_DAILY_CAP_USD.",
+            LONGEST_WAIT_SECONDS,
+        )
 
     def _record(self, call: Call, input_tokens: int, output_tokens: int) -> None:
         model = call.rung.model
