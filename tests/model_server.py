@@ -12,7 +12,7 @@ import json
 import re
 import threading
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "made-up-key-for-the-loopback-server"
@@ -64,9 +64,22 @@ class Received:
         return self.body["messages"][-1]["content"]
 
     @property
+    def tokens(self):
+        return count_tokens(self.system + self.user)
+
+    @property
+    def allowance(self):
+        return self.body.get("max_completion_tokens") or self.body["max_tokens"]
+
+    @property
     def blocks(self):
         """The quoted texts by label, such as "claim" and "fact_1". A probe has none."""
         return dict(quoted_blocks(self.user))
+
+
+def count_tokens(text):
+    """Like a real tokenizer in what matters here: digits and signs cost more than letters do."""
+    return len(re.findall(r"[^\W\d_]{1,8}|\S", text))
 
 
 def quoted_blocks(prompt):
@@ -81,10 +94,14 @@ class Say:
 
     content: dict | str | None
     stop: str = "end_turn"
-    input_tokens: int = 500
+    # Default: 500, or the real count where that is too far from it to be believed.
+    input_tokens: int | None = None
     output_tokens: int = 40
 
     def render(self, request):
+        if self.input_tokens is None:
+            tokens = request.tokens if request.tokens > 2_000 else 500
+            return replace(self, input_tokens=tokens).render(request)
         text = json.dumps(self.content) if isinstance(self.content, dict) else self.content
         body = self._message(text) if request.anthropic else self._completion(text)
         return Raw(json.dumps({"id": "reply_1", "model": request.body["model"], **body}))
@@ -115,11 +132,16 @@ class Fail:
     status: int
     message: str = "The request failed."
     headers: dict = field(default_factory=dict)
-    code: str | None = None
+    code: str | int | None = None
+    param: str | None = None
+    type: str | None = None
 
     def render(self, request):
-        error = {"type": _ERROR_TYPES.get(self.status, "api_error"), "message": self.message}
-        if self.code:
+        kind = self.type or _ERROR_TYPES.get(self.status, "api_error")
+        error = {"type": kind, "message": self.message}
+        if not request.anthropic:
+            error |= {"code": self.code, "param": self.param}
+        elif self.code:
             error["details"] = {"error_code": self.code}
         return Raw(json.dumps({"type": "error", "error": error}), self.status, self.headers)
 
@@ -154,6 +176,51 @@ def cautious(request):
         "relation": {"relation": "unrelated"},
     }.get(request.question, {"answer": "no"})
     return Say({"reason": "Scripted.", **fields, "sure": True})
+
+
+def ollama(context, model=cautious, *, halves=True, thinks=0):
+    """Cuts a long prompt and answers 200: to half of the context, or in older releases to all.
+
+    It knows only `max_tokens`, and spends `thinks` of them unless the effort is "none".
+    """
+
+    def reply(request):
+        thought = 0 if request.body.get("reasoning_effort") == "none" else thinks
+        cut = context - (context - 4) // 2 if halves else context
+        read = request.tokens if request.tokens < context else cut
+        if thought >= (limit := request.body.get("max_tokens", float("inf"))):
+            return Say("", "max_tokens", read, limit)
+        return replace(model(request), input_tokens=read, output_tokens=thought + 40)
+
+    return reply
+
+
+def vllm(context, model=cautious):
+    """Refuses a request whose prompt and whole allowance would not fit."""
+
+    def reply(request):
+        if (total := request.tokens + request.allowance) > context:
+            told = f"This model's maximum context length is {context} tokens; {total} are needed."
+            return Fail(400, told, code=400, param="max_tokens", type="BadRequestError")
+        return replace(model(request), input_tokens=request.tokens)
+
+    return reply
+
+
+def openai_reasoning(request):
+    if "max_tokens" in request.body:
+        told = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        return Fail(400, told, code="unsupported_parameter", param="max_tokens")
+    if request.body.get("temperature", 1) != 1:
+        told = "Unsupported value: 'temperature' does not support 0 with this model."
+        return Fail(400, told, code="unsupported_value", param="temperature")
+    return cautious(request)
+
+
+def claude_4_5(request):
+    if "effort" in request.body["output_config"]:
+        return Fail(400, "This model does not support the effort parameter.")
+    return cautious(request)
 
 
 def _refusal(request):

@@ -4,8 +4,10 @@ import threading
 
 import pytest
 
-from model_server import Fail, ModelServer, Say
-from rig import said
+from model_server import Fail, ModelServer, Say, cautious
+from rig import quote, said
+from wikifact.domain.questions import QuestionListing
+from wikifact.usecases import questions
 from wikifact_evals.speed.writing.claims import stream
 from wikifact_evals.speed.writing.slow_model import reply
 from wikifact_worker.judges.build import build_judge
@@ -49,6 +51,33 @@ def test_the_wiki_comes_out_as_it_does_one_call_at_a_time(rig, server, seed):
     assert [request.outcome for request in ahead] == [request.outcome for request in serial]
     assert ahead_wiki == serial_wiki
     assert sum(len(request.model_calls) for request in serial + ahead) == len(server.received)
+
+
+def test_standing_and_edited_quotes_decide_alike_with_calls_made_ahead(rig, server):
+    def run(rig):
+        filed = []
+        for service, path, value, checked in [
+            ("billing", "billing.toml", 30, True),
+            ("billing", "billing.toml", 60, False),
+            ("search", "search.toml", 5, False),
+            ("search", "search.toml", 7, False),
+            ("billing", "deploy.toml", 90, True),
+        ]:
+            line = quote(f"pool_size = {value}", f"{path}:3", checked=checked)
+            filed.append(rig.file(f"The {service} service's pool size is {value}.", line))
+        rig.work()
+        asked = questions.list_questions(rig.app, rig.wiki, QuestionListing()).questions
+        outcomes = [rig.finish(request).outcome for request in filed]
+        return outcomes, rig.texts(), [(one.kind, one.claim, one.fact) for one in asked]
+
+    server.default = lambda r: cautious(r) if r.question == "support" else by_rule(r)
+    serial = run(judged_by(rig, server, 1))
+    assert serial[0] == ["created", "doubted", "created", "corrected", "created"]
+    ahead, in_turn = judged_by(rig.beside("-ahead"), server, 4), []
+    model = ahead.clerk.judge
+    ahead.break_judge(lambda question: in_turn.append(question) or model.ask(question))
+    assert run(ahead) == serial
+    assert in_turn == []
 
 
 def test_calls_for_waiting_claims_overlap_up_to_the_limit(rig, server):

@@ -396,14 +396,20 @@ def long_document():
     return jobs, q.ListClaims("jobs.md", "# Cron\n\n## Nightly\n\n" + "\n".join(jobs))
 
 
-def test_one_call_with_room_for_a_long_reply_lists_a_documents_claims(judge, server):
+def test_one_call_lists_a_documents_claims(judge, server):
     listed = {"quote": "Port: 80", "claim": "The API's port is 80."}
     server.script(Say({"claims": [listed], "sure": True}))
     answer = judge.ask(q.ListClaims("api.md", "# API\n\nPort: 80"))
     assert (answer.claims, answer.sure) == ((("The API's port is 80.", "Port: 80"),), True)
     [request] = server.received
     assert request.blocks == {"document": "api.md", "text": "# API\n\nPort: 80"}
-    assert request.body["max_tokens"] > 10_000
+
+
+def test_the_allowance_for_a_list_grows_with_the_document(judge, server):
+    judge.ask(q.ListClaims("api.md", "Port: 80"))
+    judge.ask(long_document()[1])
+    short, full = server.received[:2]
+    assert short.allowance < 5_000 < 10_000 < full.allowance
 
 
 def test_a_long_document_is_sent_whole_in_sections_that_know_their_headings(judge, server):

@@ -69,6 +69,7 @@ def test_a_bad_value_is_explained_without_showing_a_secret(name, value, told):
     ("given", "remedy"),
     [
         ({"judge": "model"}, "WIKIFACT_JUDGE_API_KEY"),
+        ({"judge_api_key": "k", "judge_effort_for": "draft=none"}, "its lowest is `low`"),
         ({"judge": "escalate"}, "WIKIFACT_JUDGE_API_KEY"),
         ({"judge_provider": "openai", "judge_model": "m"}, "WIKIFACT_JUDGE_URL"),
         ({"judge_provider": "openai", "judge_url": "http://127.0.0.1:1"}, "WIKIFACT_JUDGE_MODEL"),

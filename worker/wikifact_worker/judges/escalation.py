@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from wikifact_worker.judges.questions import A, Judge, JudgeUnavailable, ListClaims, Question
-from wikifact_worker.judges.remote.caller import NoAnswer
 from wikifact_worker.judges.remote.judge import ModelJudge
+from wikifact_worker.judges.remote.transport import NoAnswer
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
 QuestionName = Literal[
     "claim_check",
     "scope_match",
@@ -51,8 +51,8 @@ class JudgeSettings(BaseSettings):
     )
     judge_effort: Effort | None = Field(
         None,
-        description="`low`, `medium`, `high`, `xhigh` or `max`. Default: `low`; with `openai`, "
-        "none is sent.",
+        description="`low`, `medium`, `high`, `xhigh`, `max`, or `none`, which turns a served "
+        "model's thinking off. Default: `low`; with `openai`, the server's own.",
     )
     judge_model_for: Annotated[dict[QuestionName, str], NoDecode] = Field(
         {},

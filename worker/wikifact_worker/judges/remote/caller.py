@@ -10,7 +10,7 @@ from wikifact_worker.judges.questions import JudgeUnavailable
 from wikifact_worker.judges.remote import faults
 from wikifact_worker.judges.remote.catalogue import Rung
 from wikifact_worker.judges.remote.replies import BadReply, S, parse, printable
-from wikifact_worker.judges.remote.transport import Call, Fault, Reply, Transport
+from wikifact_worker.judges.remote.transport import Call, Fault, NoAnswer, Reply, Transport
 
 T = TypeVar("T")
 
@@ -23,10 +23,8 @@ STRIKES = 3
 RATE_STRIKES = 10
 LONGEST_PAUSE_SECONDS = 900
 PROBE = "There is no data this time: it is a check of the connection. Give any valid reply."
-
-
-class NoAnswer(Exception):
-    """The model works, but not on this prompt. Waiting would not help."""
+# Output tokens. The shortest answers fit in this.
+LEAST_ALLOWANCE = 256
 
 
 class Caller:
@@ -82,7 +80,7 @@ class Caller:
                 self._broken[call.rung] = 0
                 return answer
         self._broken[call.rung] += 1
-        raise NoAnswer(f"{call.rung.model} gave no usable answer ({problem}).")
+        raise NoAnswer(f"{call.rung.model} gave no usable answer ({problem}).{_hint(reply)}")
 
     def _send(self, call: Call) -> Reply:
         try:
@@ -93,17 +91,23 @@ class Caller:
             status = fault.status
         # An overlong prompt and a spent account both get a 400, in wording that may change. So
         # the prompt is blamed only if a short one passes and it then fails in the same way.
-        self._transport.send(replace(call, user=PROBE))
-        try:
-            return self._transport.send(call)
-        except Fault as fault:
-            if fault.status != status:
-                raise
-            cause = self._describe(call, fault)
-            raise NoAnswer(f"{cause} It answers others, so this one may be too long.") from None
+        self._transport.send(replace(call, system=PROBE, user=PROBE, allowance=LEAST_ALLOWANCE))
+        while True:
+            try:
+                return self._transport.send(call)
+            except Fault as fault:
+                if fault.status != status:
+                    raise
+                if not fault.is_refusal or call.max_tokens <= LEAST_ALLOWANCE:
+                    raise NoAnswer(
+                        f"{self._describe(call, fault)} It answers others, so this one may be too"
+                        " long for its context size."
+                    ) from None
+            # vLLM refuses an allowance that would not fit beside the prompt. A refusal is free.
+            call = replace(call, allowance=max(call.max_tokens * 2 // 3, LEAST_ALLOWANCE))
 
     def _suspects_prompt(self, call: Call, fault: Fault) -> bool:
-        if fault.status in (400, 413, 422):
+        if fault.is_refusal:
             return True
         if not (fault.maybe_billed or fault.status in (403, 408, 429, 500, 502, 504)):
             return False
@@ -116,14 +120,16 @@ class Caller:
         resume_at, cause = self._paused.get(call.rung, (self._clock(), ""))
         if (left := resume_at - self._clock()) > 0:
             raise JudgeUnavailable(cause, max(left, 1))
+        reply = self._send(replace(call, user=PROBE))
         try:
-            parse(self._transport.send(replace(call, user=PROBE)), shape)
+            parse(reply, shape)
         except BadReply as bad:
             doublings = min(self._broken[call.rung] - BROKEN_IN_A_ROW, 10)
             pause = min(15 * 2.0**doublings, LONGEST_PAUSE_SECONDS)
             cause = (
                 f"{call.rung.model} keeps giving unusable answers ({bad}). Set another "
                 "WIKIFACT_JUDGE_MODEL, or check that the server enforces JSON schemas."
+                + _hint(reply)
             )
             self._broken[call.rung] += 1
             self._paused[call.rung] = (self._clock() + pause, cause)
@@ -134,3 +140,11 @@ class Caller:
         detail = fault.detail.replace(self._secret, "[key]") if self._secret else fault.detail
         what = f"answered {fault.status}" if fault.status else "did not answer"
         return f"{call.rung.model} at {self._transport.url} {what} ({printable(detail, 200)})."
+
+
+def _hint(reply: Reply) -> str:
+    if reply.bad_stop == "length" and not reply.text:
+        return (
+            " It may have spent its allowance on thinking: set WIKIFACT_JUDGE_EFFORT=none or low."
+        )
+    return ""

@@ -1,5 +1,6 @@
 """Claude's models and list prices."""
 
+import re
 from typing import NamedTuple
 
 from wikifact_worker.judges.settings import Effort, Price
@@ -31,17 +32,20 @@ LADDER = (
     Rung("claude-opus-5-6", "low"),
 )
 
-# Thinking spends the same allowance as the answer.
+TAKES_NO_EFFORT = re.compile(r"(haiku|sonnet)-4[-.]5")
+
+# Thinking spends the same allowance as the answer. With no effort given, a model may think.
 OUTPUT_TOKENS: dict[Effort | None, int] = {
-    None: 1_500,
+    None: 4_000,
+    "none": 1_500,
     "low": 3_000,
     "medium": 6_000,
     "high": 10_000,
     "xhigh": 16_000,
     "max": 20_000,
 }
-# Added for a question whose answer is long.
-ANSWER_TOKENS = {"list_claims": 9_000}
+# Added for each token shown, where the answer quotes the text and says it again.
+ANSWER_TOKENS_A_TOKEN = {"list_claims": 3}
 
 
 def cost_usd(model: str, price: Price, input_tokens: int, output_tokens: int) -> float:

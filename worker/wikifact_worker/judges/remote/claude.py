@@ -6,7 +6,8 @@ from anthropic.types import OutputConfigParam
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from wikifact_worker.judges.remote import faults
-from wikifact_worker.judges.remote.transport import Call, Reply
+from wikifact_worker.judges.remote.catalogue import TAKES_NO_EFFORT
+from wikifact_worker.judges.remote.transport import Call, Fault, Reply
 
 
 # The SDK builds its own Message without validation, so a proxy's stray body would pass for one.
@@ -43,10 +44,25 @@ class ClaudeTransport:
         )
         # ANTHROPIC_CUSTOM_HEADERS can replace the key, and no argument turns it off.
         self._client._custom_headers = {}
+        # Models that refused an effort under a name that does not tell, such as a proxy's alias.
+        self._effortless: set[str] = set()
 
     def send(self, call: Call) -> Reply:
+        model, effort = call.rung
+        takes_none = model in self._effortless or TAKES_NO_EFFORT.search(model)
+        if effort is None or effort == "none" or takes_none:
+            return self._create(call, {})
+        try:
+            return self._create(call, {"effort": effort})
+        except Fault as fault:
+            if not fault.finds_unsupported("the effort parameter"):
+                raise
+        self._effortless.add(model)
+        return self._create(call, {})
+
+    def _create(self, call: Call, effort: OutputConfigParam) -> Reply:
         config: OutputConfigParam = {
-            "effort": call.rung.effort,
+            **effort,
             "format": {"type": "json_schema", "schema": anthropic.transform_schema(call.schema)},
         }
         try:

@@ -4,7 +4,7 @@ import httpx2
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from wikifact_worker.judges.remote import faults
-from wikifact_worker.judges.remote.transport import Call, Reply, estimate_tokens
+from wikifact_worker.judges.remote.transport import Call, Fault, Reply, estimate_tokens
 
 
 class _Message(BaseModel):
@@ -32,11 +32,49 @@ class CompatibleTransport:
         self.url = url
         self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         self._http = http
+        # Each model, with a parameter that it refused.
+        self._refused: set[tuple[str, str]] = set()
 
     def send(self, call: Call) -> Reply:
+        """Ollama ignores the limit's new name, and OpenAI's reasoning models refuse its old one.
+
+        A model's name does not tell which it is, so the refusal does, once.
+        """
+        while True:
+            body = self._body(call)
+            try:
+                return self._post(call, body)
+            except Fault as fault:
+                sent = body.keys() & {"max_tokens", "temperature"}
+                if not (refused := set(filter(fault.finds_unsupported, sent))):
+                    raise
+                self._refused |= {(call.rung.model, param) for param in refused}
+
+    def _body(self, call: Call) -> dict[str, object]:
+        model, effort = call.rung
+        renamed = (model, "max_tokens") in self._refused
+        body: dict[str, object] = {
+            "model": model,
+            "messages": [
+                {"role": "system", "content": call.system},
+                {"role": "user", "content": call.user},
+            ],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": call.name, "strict": True, "schema": call.schema},
+            },
+            "max_completion_tokens" if renamed else "max_tokens": call.max_tokens,
+        }
+        if effort:
+            body["reasoning_effort"] = effort
+        if effort in (None, "none") and (model, "temperature") not in self._refused:
+            body["temperature"] = 0
+        return body
+
+    def _post(self, call: Call, body: dict[str, object]) -> Reply:
         try:
             response = self._http.post(
-                f"{self.url}/chat/completions", json=_body(call), headers=self._headers
+                f"{self.url}/chat/completions", json=body, headers=self._headers
             )
         except httpx2.RequestError as error:
             raise faults.from_connection(error) from None
@@ -57,25 +95,5 @@ class CompatibleTransport:
             input_tokens=usage.prompt_tokens,
             output_tokens=usage.completion_tokens,
             bad_stop=None if stop == "stop" else stop,
+            counted=bool(completion.usage and completion.usage.prompt_tokens),
         )
-
-
-def _body(call: Call) -> dict[str, object]:
-    # Reasoning models refuse a temperature, and have their own name for the token limit.
-    sampling: dict[str, object] = (
-        {"reasoning_effort": call.rung.effort, "max_completion_tokens": call.max_tokens}
-        if call.rung.effort
-        else {"temperature": 0, "max_tokens": call.max_tokens}
-    )
-    return {
-        "model": call.rung.model,
-        "messages": [
-            {"role": "system", "content": call.system},
-            {"role": "user", "content": call.user},
-        ],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": call.name, "strict": True, "schema": call.schema},
-        },
-        **sampling,
-    }

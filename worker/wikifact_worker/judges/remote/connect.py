@@ -13,6 +13,7 @@ from wikifact_worker.judges.remote.catalogue import LADDER, PRICES, Rung
 from wikifact_worker.judges.remote.compatible import CompatibleTransport
 from wikifact_worker.judges.remote.meter import MeteredTransport
 from wikifact_worker.judges.remote.transport import Transport
+from wikifact_worker.judges.remote.truncation import WholePromptTransport
 from wikifact_worker.judges.settings import JudgeSettings, Price, QuestionName
 
 ANTHROPIC_URL = "https://api.anthropic.com"
@@ -28,8 +29,14 @@ def connect(settings: JudgeSettings, ledger: Ledger) -> Caller:
         )
         for name in get_args(QuestionName)
     }
+    if settings.judge_provider == "anthropic" and any(r.effort == "none" for r in rungs.values()):
+        raise InvalidInput("Claude has no effort `none`; its lowest is `low`.")
     prices = {rung.model: _price(settings, rung.model) for rung in (default, *rungs.values())}
-    transport = MeteredTransport(_transport(settings, key), ledger, prices, settings.daily_cap_usd)
+    transport: Transport = MeteredTransport(
+        _transport(settings, key), ledger, prices, settings.daily_cap_usd
+    )
+    if settings.judge_provider == "openai":
+        transport = WholePromptTransport(transport, not any(map(any, prices.values())))
     return Caller(transport, default, rungs, secret=key)
 
 

@@ -1,7 +1,7 @@
 """Turn a failed call into a cause that a person can act on, and a time to try again."""
 
 import httpx2
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, JsonValue, ValidationError
 
 from wikifact_worker.judges.remote.transport import Fault
 
@@ -16,22 +16,38 @@ _REMEDIES = {
     403: "Check that the key may use this model.",
     429: "This is a rate limit; judging resumes by itself.",
 }
+# By a part of the error's code. These come as a 429 too, and no wait ends them.
+_BILLING = {
+    "spend_limit": "Raise the account's spend limit.",
+    "usage_limit": "Ask the provider to raise the account's usage limit.",
+    "credit_balance": "The account's credit is spent; add some.",
+    "insufficient_quota": "The account's credit or quota is spent; add credit, or raise its limit.",
+}
 
 
 class _ErrorBody(BaseModel):
     """Both APIs nest a message under `error`."""
 
     message: str = Field(validation_alias=AliasPath("error", "message"))
-    code: str | None = Field(None, validation_alias=AliasPath("error", "details", "error_code"))
+    # vLLM repeats the status here.
+    code: str | int | None = Field(
+        None,
+        validation_alias=AliasChoices(
+            AliasPath("error", "details", "error_code"), AliasPath("error", "code")
+        ),
+    )
+    type: str | None = Field(None, validation_alias=AliasPath("error", "type"))
+    param: JsonValue = Field(None, validation_alias=AliasPath("error", "param"))
 
 
 def from_response(response: httpx2.Response) -> Fault:
+    status, retry_after = response.status_code, response.headers.get("retry-after")
     try:
         body = _ErrorBody.model_validate_json(response.content)
-        detail, code = body.message, body.code
     except ValidationError:
-        detail, code = response.text or response.reason_phrase, None
-    return Fault(detail, response.status_code, code, response.headers.get("retry-after"))
+        return Fault(response.text or response.reason_phrase, status, retry_after=retry_after)
+    param = body.param if isinstance(body.param, str) else None
+    return Fault(body.message, status, str(body.code or body.type), retry_after, param=param)
 
 
 def from_connection(error: BaseException) -> Fault:
@@ -44,8 +60,8 @@ def unreadable(api: str) -> Fault:
 
 
 def remedy(fault: Fault) -> str:
-    if _is_spend_limit(fault):
-        return "Raise the account's spend limit."
+    if billing := _billing_remedy(fault):
+        return billing
     if fault.status is None:
         return "Check that it is up, WIKIFACT_JUDGE_URL and WIKIFACT_JUDGE_TIMEOUT_SECONDS."
     if fault.status >= 500:
@@ -55,7 +71,7 @@ def remedy(fault: Fault) -> str:
 
 def retry_seconds(fault: Fault, failures: int) -> float:
     """The server's wish if it has one, or a wait that doubles with each failure in a row."""
-    if _is_spend_limit(fault):
+    if _billing_remedy(fault):
         return LONGEST_WAIT_SECONDS
     try:
         asked = float(fault.retry_after or "")
@@ -65,5 +81,5 @@ def retry_seconds(fault: Fault, failures: int) -> float:
     return min(max(wait, 1), LONGEST_WAIT_SECONDS)
 
 
-def _is_spend_limit(fault: Fault) -> bool:
-    return "spend_limit" in (fault.code or "")
+def _billing_remedy(fault: Fault) -> str | None:
+    return next((told for part, told in _BILLING.items() if part in (fault.code or "")), None)

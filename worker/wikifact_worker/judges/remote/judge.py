@@ -15,10 +15,11 @@ from wikifact_worker.judges.questions import (
     Question,
     ScopeAnswer,
 )
-from wikifact_worker.judges.remote.caller import Caller, NoAnswer
+from wikifact_worker.judges.remote.caller import Caller
 from wikifact_worker.judges.remote.forms import Form, form_for, form_for_section
 from wikifact_worker.judges.remote.quoting import quote
 from wikifact_worker.judges.remote.sections import sections
+from wikifact_worker.judges.remote.transport import NoAnswer
 
 
 class ModelJudge:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from wikifact_worker.judges.remote.catalogue import ANSWER_TOKENS, OUTPUT_TOKENS, Rung
+from wikifact_worker.judges.remote.catalogue import ANSWER_TOKENS_A_TOKEN, OUTPUT_TOKENS, Rung
 
 
 @dataclass(frozen=True)
@@ -14,10 +14,13 @@ class Call:
     system: str
     user: str
     schema: dict[str, Any]
+    # Output tokens, in place of the usual number.
+    allowance: int | None = None
 
     @property
     def max_tokens(self) -> int:
-        return OUTPUT_TOKENS[self.rung.effort] + ANSWER_TOKENS.get(self.name, 0)
+        answer = ANSWER_TOKENS_A_TOKEN.get(self.name, 0) * estimate_tokens(self.user)
+        return self.allowance or OUTPUT_TOKENS[self.rung.effort] + answer
 
     @property
     def estimated_tokens(self) -> int:
@@ -31,6 +34,12 @@ class Reply:
     output_tokens: int
     # Why the model stopped, if it did not finish its answer.
     bad_stop: str | None = None
+    # The server counted the tokens. Otherwise they are estimates.
+    counted: bool = True
+
+
+class NoAnswer(Exception):
+    """The model works, but not on this prompt. Waiting would not help."""
 
 
 @dataclass
@@ -44,13 +53,25 @@ class Fault(Exception):
     retry_after: str | None = None
     # The request was sent, and the model may have worked on it.
     maybe_billed: bool = False
+    # The parameter that the server blames.
+    param: str | None = None
+
+    @property
+    def is_refusal(self) -> bool:
+        """The request was turned down as it stood, before any model saw it."""
+        return self.status in (400, 413, 422)
+
+    def finds_unsupported(self, param: str) -> bool:
+        """A proxy may pass on the message alone."""
+        blamed = self.param == param or param in self.detail
+        return self.status == 400 and blamed and "support" in f"{self.code} {self.detail}".lower()
 
 
 class Transport(Protocol):
     url: str
 
     def send(self, call: Call) -> Reply:
-        """One attempt, with no retry. Raises Fault."""
+        """Raises Fault, or NoAnswer. It never waits to try again."""
 
 
 def estimate_tokens(text: str) -> int:
