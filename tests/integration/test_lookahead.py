@@ -72,7 +72,7 @@ def test_standing_and_edited_quotes_decide_alike_with_calls_made_ahead(rig, serv
 
     server.default = lambda r: cautious(r) if r.question == "support" else by_rule(r)
     serial = run(judged_by(rig, server, 1))
-    assert serial[0] == ["created", "doubted", "created", "corrected", "created"]
+    assert serial[0] == ["created", "doubted", "created", "corrected", "corrected"]
     ahead, in_turn = judged_by(rig.beside("-ahead"), server, 4), []
     model = ahead.clerk.judge
     ahead.break_judge(lambda question: in_turn.append(question) or model.ask(question))

@@ -8,10 +8,12 @@ import pytest
 
 from model_server import Fail, ModelServer, Say, cautious
 from rig import quote, said, wait_until
+from wikifact.domain.inputs import Submission
 from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.domain.verification import Findings
 from wikifact.heartbeat import Heartbeat
-from wikifact.usecases import questions
+from wikifact.usecases import questions, requests
+from wikifact_evals.scratch import scratch_stack
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
@@ -110,7 +112,32 @@ def test_a_sure_answer_is_applied_attributed_charged_and_traced(rig, server, rea
     [sent] = server.received
     shown = {"fact": OLD, "fact_file_1": "PORT = 2525", "claim": NEW, "context_1": "mail:"}
     assert shown.items() <= sent.blocks.items()
+    assert sent.blocks["fact_still_in_source"] == "mailer.py:3"
     assert not re.search(r"\b[fqr]_\w{12}\b", sent.user)
+
+
+def test_an_undone_answer_is_not_given_again(rig, server, reader):
+    old, new = rivals(rig)
+    server.default = choosing("replaces")
+    rig.finish(requests.undo(rig.app, rig.wiki, read(rig).id))
+    assert ([rig.fact(old).text, rig.fact(new).text], len(open_questions(rig))) == ([OLD, NEW], 1)
+
+    start_reader(rig, server)
+    assert read(rig) is None
+
+
+def test_a_running_worker_asks_by_itself(server):
+    def reply(request):
+        if request.question == "support":
+            return Say({"reason": "Hard.", "verdict": "insufficient", "sure": False})
+        return choosing("yes") if request.question == "open_question" else cautious(request)
+
+    server.default = reply
+    stronger = {"WIKIFACT_JUDGE_MODEL_FOR": "open_question=claude-sonnet-5-6"}
+    with scratch_stack(server.env() | stronger) as client:
+        request = client.submit("mail", Submission(claim=OLD, evidence=[OLD_LINE]), wait=60)
+        assert request.outcome == "doubted"
+        wait_until(lambda: client.fact("mail", request.fact_ids[0]).status == "active")
 
 
 @pytest.mark.parametrize(

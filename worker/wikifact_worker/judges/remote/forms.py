@@ -127,9 +127,11 @@ def form_for_section(document: str, section: Section) -> Form[ClaimsReply]:
 
 
 def _as_posed(question: q.OpenQuestion) -> list[Block]:
+    standing = [piece.ref for piece in question.fact_evidence if piece.checked]
     return [
         *_present(kind=question.kind, fact=question.fact),
         *_evidence(question.fact_evidence, "fact_"),
+        *_present(fact_still_in_source="\n".join(standing)),
         *_present(**{"fact_diff" if question.fact else "diff": question.diff}),
         *_numbered("premise", question.premises),
         *_evidence(question.evidence),
