@@ -6,8 +6,11 @@ from redis import Redis
 
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Import, Listing, Search, Submission
-from wikifact.usecases import UseCases
+from wikifact.domain.questions import Answers, QuestionListing
+from wikifact.domain.verification import Findings, QuoteListing
+from wikifact.usecases import UseCases, questions
 from wikifact_worker.clerk import Clerk
+from wikifact_worker.judges import questions as q
 from wikifact_worker.ledger import StoreLedger
 
 
@@ -25,6 +28,33 @@ def quote(text, ref="config/settings.py:3", kind="file", **more):
 
 def said(text, **more):
     return quote(text, **{"ref": "chat, turn 2", "kind": "user", **more})
+
+
+def standing(text, ref="config/settings.py:3", **more):
+    """A quote that the caller's side found in its file."""
+    return quote(text, ref, checked=True, **more)
+
+
+class Stubborn:
+    """Finds every fact in scope, and gives the same answers whatever it is shown."""
+
+    def __init__(self, relation="unrelated", *, sure=True, support="supported", follows=False):
+        self.relation, self.sure, self.support, self.follows = relation, sure, support, follows
+
+    def ask(self, question):
+        match question:
+            case q.MatchScope(candidates=shown):
+                return q.ScopeAnswer(matches=tuple(range(len(shown))), judge="stubborn")
+            case q.Support() if self.support:
+                score = 0.95 if self.support == "supported" else 0.05
+                return q.SupportAnswer(verdict=self.support, score=score, judge="stubborn")
+            case q.Relate():
+                return q.RelationAnswer(relation=self.relation, sure=self.sure, judge="stubborn")
+            case q.Withdraws():
+                return q.YesNo(yes=True, judge="stubborn")
+            case q.StillFollows():
+                return q.YesNo(yes=self.follows, judge="stubborn")
+        return question.unanswered("stubborn", "")
 
 
 class Faulty:
@@ -55,6 +85,10 @@ class Rig:
 
     def break_judge(self, fault):
         self.clerk.judge = Faulty(self.real_judge, fault)
+
+    def judge_all(self, relation="unrelated", **more):
+        """Swap in a `Stubborn` judge. With `support=None` it cannot tell what a quote shows."""
+        self.clerk.judge = Stubborn(relation, **more)
 
     def work(self):
         while self.clerk.take_turn(self.wiki):
@@ -93,6 +127,35 @@ class Rig:
 
     def ingest(self, text, name="README.md", **more):
         return self.finish(self.app.ingest(self.wiki, Document(name=name, text=text, **more)))
+
+    def look(self, finds):
+        """Verify, where `finds` has what became of a quote's text: a finding, or its new lines."""
+        findings = []
+        for held in self.app.quotes(self.wiki, QuoteListing()).quotes:
+            found = finds.get(held.text, "present")
+            said = {"found": found}
+            if found not in ("present", "vanished", "unanchored"):
+                said = {"found": "changed", "ref": held.ref, "lines": found}
+            findings.append({"fact_id": held.fact_id, "position": held.position, **said})
+        return self.finish(self.app.verify(self.wiki, Findings(findings=findings)))
+
+    def listing(self, **more):
+        return questions.list_questions(self.app, self.wiki, QuestionListing(**more))
+
+    def questions(self, kind=None, **more):
+        return self.listing(kind=kind, limit=200, **more).questions
+
+    def answer_all(self, *answers, conversation=None):
+        given = Answers(answers=list(answers), conversation=conversation)
+        return self.finish(questions.answer(self.app, self.wiki, given))
+
+    def answer(self, kind, choice, conversation=None, **more):
+        """Answer the one open question of this kind, and return that part of the request."""
+        [asked] = self.questions(kind)
+        given = {"question": asked.id, "choice": choice, **more}
+        [part] = self.answer_all(given, conversation=conversation).parts
+        assert part.status == "done", part.reason
+        return part
 
     def fact(self, fact_id):
         return self.app.fact(self.wiki, fact_id)

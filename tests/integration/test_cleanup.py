@@ -33,7 +33,7 @@ def test_a_merge_keeps_references_and_dependents(rig):
     assert rig.fact(dependent).status == "doubted"
 
 
-def test_newer_evidence_wins_a_contradiction_and_a_tie_is_disputed(rig):
+def test_newer_evidence_wins_a_contradiction_and_a_tie_is_asked_about(rig):
     ids = rig.load(
         {"text": "The timeout is 60 s.", "evidence": quote("t = 60", observed_at="2026-06-01")},
         {"text": "The timeout is 30 s.", "evidence": quote("t = 30", observed_at="2026-03-01")},
@@ -41,7 +41,8 @@ def test_newer_evidence_wins_a_contradiction_and_a_tie_is_disputed(rig):
         "The pool has 8 slots.",
     )
     clean(rig)
-    assert rig.statuses(ids) == ["active", "retired", "doubted", "doubted"]
+    assert rig.statuses(ids) == ["active", "retired", "active", "active"]
+    assert [(q.kind, q.fact_ids) for q in rig.questions()] == [("relation", ids[2:])]
 
 
 def test_pairs_found_distinct_are_not_asked_about_again(rig):

@@ -22,12 +22,14 @@ def report(rig, fact_id, found, **more):
     return rig.finish(rig.app.verify(rig.wiki, Findings(findings=[finding])))
 
 
-def test_a_quote_in_place_moves_only_the_date(rig, ids):
+def test_a_quote_in_place_stands_and_moves_only_the_date(rig, ids):
     before = rig.fact(ids[0])
     report(rig, ids[0], "present")
     after = rig.fact(ids[0])
     assert after.checked_at > before.checked_at
-    assert after.model_copy(update={"checked_at": before.checked_at}) == before
+    assert after.evidence == [before.evidence[0].model_copy(update={"checked": True})]
+    as_before = {"checked_at": before.checked_at, "evidence": before.evidence}
+    assert after.model_copy(update=as_before) == before
     assert rig.search(CLAIM).hits[0].checked_at == after.checked_at
 
 
@@ -50,15 +52,22 @@ def test_a_fact_with_other_support_survives_the_loss_of_one_quote(rig, ids):
     assert rig.statuses(ids) == ["active"] * 3
 
 
-def test_changed_lines_go_to_the_judge_once(rig, ids):
+def test_a_changed_value_goes_to_a_reader_and_a_changed_layout_to_the_judge(rig, ids):
     changed = {"ref": "config/settings.py:3", "lines": "timeout_seconds = 60"}
-    assert [part.outcome for part in report(rig, ids[0], "changed", **changed).parts] == ["doubted"]
     assert report(rig, ids[0], "changed", **changed).parts == []
+    assert [(q.kind, q.fact_ids) for q in rig.questions()] == [("changed", ids[:1])]
     assert rig.statuses(ids) == ["doubted", "doubted", "active"]
 
     report(rig, ids[0], "changed", **changed | {"lines": "TIMEOUT_SECONDS: int = 30"})
     assert rig.statuses(ids) == ["active"] * 3
     assert rig.app.quotes(rig.wiki, QuoteListing()).quotes[0].text == "TIMEOUT_SECONDS: int = 30"
+
+
+def test_the_same_changed_lines_go_to_the_judge_once(rig, ids):
+    rig.judge_all(support=None)
+    changed = {"ref": "config/settings.py:3", "lines": "TIMEOUT_SECONDS: int = 30"}
+    assert [part.outcome for part in report(rig, ids[0], "changed", **changed).parts] == ["doubted"]
+    assert report(rig, ids[0], "changed", **changed).parts == []
 
 
 def test_the_true_value_corrects_a_fact_that_verify_doubted(rig):
@@ -83,10 +92,10 @@ def test_an_invented_quote_is_shown_as_such_and_does_not_bar_the_true_one(rig, i
     assert rig.submit(CLAIM, quote("timeout_seconds = 30")).outcome == "corrected"
 
 
-def test_an_unanchored_quote_lowers_confidence(rig, ids):
+def test_an_invented_quote_doubts_its_fact(rig, ids):
     before = rig.fact(ids[0]).confidence
     report(rig, ids[0], "unanchored")
-    assert (rig.fact(ids[0]).status, rig.fact(ids[0]).evidence[0].anchored) == ("active", False)
+    assert (rig.fact(ids[0]).status, rig.fact(ids[0]).evidence[0].anchored) == ("doubted", False)
     assert rig.fact(ids[1]).confidence <= rig.fact(ids[0]).confidence < before
 
 

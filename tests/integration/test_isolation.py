@@ -35,6 +35,7 @@ def arguments(ids):
         "diff": 'WIKI_DIFF_START\n{"page": "vault"}\nLocked.\nWIKI_DIFF_END',
         "facts": [{"text": "The vault is locked."}],
         "findings": [{"fact_id": ids["fact_id"], "position": 0, "found": "vanished"}],
+        "answers": [{"question": ids["question_id"], "choice": "no"}],
         "drafts": [],
         "repository": "acme/wiki",
         "changes": [CHANGE],
@@ -110,6 +111,9 @@ def walk(rig, theirs, monkeypatch):
     rig.work_on_ring(monkeypatch)
     rig.load("The logo is blue.")
     request, book = theirs.submit(TEXT, said(TEXT)), Book(theirs)
+    rig.judge_all(support=None)
+    theirs.submit(f"The key is in {MARKER}.", said("Ask the guard."))
+    rig.clerk.judge = rig.real_judge
     book.create(vault=f"---\ntitle: Vault\nsummary: {TEXT}\n---\n\n{TEXT}\n")
     book.create(**{"_pending-vault": f"---\ntarget: vault\nlearned_from: chat\n---\n\n{TEXT}\n"})
     book.batch(conflicts=[{"page": "vault", "existing": TEXT, "incoming": f"Not {MARKER}."}])
@@ -119,6 +123,7 @@ def walk(rig, theirs, monkeypatch):
         ids = {
             "fact_id": request.fact_ids[0],
             "request_id": request.id,
+            "question_id": theirs.questions()[0].id,
             "draft_id": drafts["drafts"][0]["id"],
             "gap_id": http.post(f"{PREFIX}/{theirs.wiki}/gaps", json={"query": TEXT}).json()["id"],
             "conflict_id": book.pages.conflicts(theirs.wiki, ConflictListing()).conflicts[0].id,

@@ -28,8 +28,9 @@ def test_a_new_value_replaces_the_old_one_which_stays_in_history(rig):
         (LINE_60, "current"),
         (LINE_30, "replaced"),
     ]
-    asked = [entry.question for entry in request.trace]
-    assert asked[:4] == ["claim_check", "scope_match", "support", "relation"]
+    asked = [entry.question for entry in request.trace if entry.question]
+    assert asked[:3] == ["claim_check", "scope_match", "support"]
+    assert "relation" not in asked
 
 
 def test_compatible_neighbours_both_stay_active(rig):
@@ -100,7 +101,7 @@ def test_a_retraction_needs_a_supported_reason_that_bears_on_the_fact(rig):
 def test_the_second_of_two_corrections_is_judged_against_the_first(rig):
     fact_id = rig.add(THIRTY, quote(LINE_30))
     rig.file(SIXTY, quote(LINE_60), corrects=fact_id)
-    second = rig.submit("The timeout is 90 s.", quote("timeout_seconds = 90"), corrects=fact_id)
+    second = rig.submit("The timeout is 90 s.", said("The timeout is 90 s."), corrects=fact_id)
 
     compared_with = [e.shown["existing"] for e in second.trace if e.question == "relation"]
     assert compared_with == [SIXTY]

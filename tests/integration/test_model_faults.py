@@ -69,7 +69,8 @@ def test_one_claim_retires_only_a_few_facts_whatever_the_model_says(rig, server)
     everything = {"matches": list(range(1, 8))}
     server.default = answering(scope_match=everything, relation={"relation": "contradict"})
     rig.submit("No shelf is full.", said("No shelf is full."))
-    assert len([text for text in rig.texts("doubted") if "Shelf" in text]) == 7 - MAX_RETIRED
+    assert len([text for text in rig.texts() if "Shelf" in text]) == 7 - MAX_RETIRED
+    assert rig.questions("relation")
 
 
 def test_a_german_claim_redrafted_in_english_keeps_its_wording(rig, server):

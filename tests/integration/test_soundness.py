@@ -24,6 +24,7 @@ BREAKS = {
     "evidence": "UPDATE evidence SET version = 9 WHERE fact_id = %(premise)s",
     "standing": "UPDATE facts SET merged = true WHERE id = %(derived)s",
     "rivals": "UPDATE facts SET rivals = ARRAY[%(premise)s] WHERE id = %(derived)s",
+    "questions": "UPDATE facts SET open_change = 'A diff.' WHERE id = %(derived)s",
     "premises": "UPDATE dependencies SET premise_text = 'Old words.' WHERE fact_id = %(derived)s",
     "confidence": "UPDATE facts SET confidence = 1 WHERE id = %(derived)s",
     "cascade": "UPDATE facts SET recheck = 0 WHERE id = %(derived)s",

@@ -15,9 +15,13 @@ from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.text import same_words
+from wikifact.search.terms import content_words, terms
 
 # One claim retires at most this many facts. Further ones that it contradicts are asked about.
 MAX_RETIRED = 3
+# The mark of a claim that its evidence shows, and that only a relation question holds back.
+HELD = "unverified: it conflicts with a fact"
+_NEARLY_ALL = 0.6
 _ASSIGNED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]*+)["']? *+[:=]""")
 
 Agreement = Literal["repeat", "refine", "covered"]
@@ -35,17 +39,19 @@ class Decision:
 def on_conflict(claim: Claim, fact: Fact, basis: Basis, defaults: Collection[str]) -> Decision:
     """Rules 1, 2 and 5: what a supported claim does to a fact that it may contradict."""
     named = fact is claim.corrects or fact is claim.retracts
-    age = too_old(claim, fact)
-    if age and not (claim.ingested and _only_documents_against_code(claim, fact)):
-        return Decision("hold" if basis == "unsure judge" else "outdated", age)
-    if not named and is_from_another_package(claim.evidence, fact):
-        return Decision("ask", "they cite different packages")
     # Code cuts an ingested quote from its document, so a mere possibility does not mark it.
     spared = claim.stands or (claim.ingested and basis == "unsure judge")
     meanwhile: Literal["ask", "hold"] = "ask" if spared else "hold"
+    if not named and is_from_another_package(claim.evidence, fact):
+        # No look ever exposes a quote from a file that does not exist, so it must not get by here.
+        return Decision(meanwhile if fact.stands else "ask", "they cite different packages")
+    age = too_old(claim, fact)
+    if age and not (claim.ingested and _only_documents_against_code(claim, fact)):
+        return Decision("hold" if basis == "unsure judge" else "outdated", age)
     if bar := barred(claim, fact, defaults):
         return Decision("hold" if is_unmerged(claim, defaults) else meanwhile, bar)
-    if fact.stands and not (basis == "submitter" and claim.stands):
+    # An ingest names the fact that a statement was edited from, which is nobody's answer.
+    if fact.stands and not (basis == "submitter" and claim.stands and not claim.ingested):
         return Decision(meanwhile, "the fact's quote still stands")
     if basis == "unsure judge":
         return Decision("ask", "the judge could not tell whether both can be true")
@@ -61,14 +67,16 @@ def on_agreement(
     """Rule 6: what is left of a judge's "they agree" once nothing may be swallowed."""
     if same_words(claim.text, fact.text):
         return "repeat"
-    if agreement != "refine" and wording.says_more(claim.text, fact.text):
-        if not wording.is_contained(fact.text, claim.text):
-            return "both"
-        agreement = "refine"
+    if wording.is_contained(fact.text, claim.text):
+        added = wording.absent_words(claim.text, fact.text)
+        if len(added) > 1 or wording.says_more(claim.text, fact.text):
+            agreement = "refine"
+    elif agreement != "refine" and wording.says_more(claim.text, fact.text):
+        return "both"
     if agreement == "refine":
         if wording.says_more(fact.text, claim.text):
             return "both"
-        safe = not fact.stands or (claim.stands and wording.is_contained(fact.text, claim.text))
+        safe = not fact.stands or (claim.stands and is_spelt_out(fact.text, claim.text))
         return "refine" if safe or (fact is claim.corrects and claim.stands) else "ask"
     # Twin functions and sibling settings read alike. Their quotes show that they are two.
     pairs = list(product(claim.evidence, fact.references))
@@ -76,11 +84,28 @@ def on_agreement(
     return "ask" if elsewhere and not wording.is_contained(claim.text, fact.text) else agreement
 
 
+def differ_by_a_word(one: str, other: str) -> bool:
+    """In any language, that word may be "not". A judge that cannot read them must not decide."""
+    own = max(len(wording.absent_words(one, other)), len(wording.absent_words(other, one)))
+    # In a script with no spaces, a whole sentence is one word.
+    return own == 1 and wording.overlap(content_words(one), content_words(other)) >= _NEARLY_ALL
+
+
 def may_absorb(kept: str, duplicate: Fact) -> bool:
     """Rules 1 and 6 for a stored fact, where a judge says that the wording `kept` covers it."""
     if duplicate.stands:
-        return wording.is_contained(duplicate.text, kept)
+        return is_spelt_out(duplicate.text, kept)
     return not wording.says_more(duplicate.text, kept)
+
+
+def is_spelt_out(text: str, within: str) -> bool:
+    """Its words in a row. To swap two, or to put one between them, may give the opposite."""
+    wanted = [held for word in text.split() if (held := content_words(word))]
+    given = [set(terms(word)) for word in within.split() if content_words(word)]
+    return any(
+        all(word <= given[start + offset] for offset, word in enumerate(wanted))
+        for start in range(len(given) - len(wanted) + 1)
+    )
 
 
 def on_support(verdict: str, sure: bool, is_an_edit: bool) -> Literal["accept", "hold", "refuse"]:
@@ -93,6 +118,15 @@ def on_support(verdict: str, sure: bool, is_an_edit: bool) -> Literal["accept", 
 def needs_another_reader(claim: Fact, fact: Fact) -> bool:
     """Rule 5: against a standing quote, the submitter's answer counts only with one of its own."""
     return fact.stands and not Claim.restating(claim, []).stands
+
+
+def is_held(fact: Fact) -> bool:
+    return fact.doubts.get("unverified") == HELD
+
+
+def is_unproven(fact: Fact) -> bool:
+    """Nobody has found that its evidence shows it, and no answer about a relation says so."""
+    return "unverified" in fact.doubts and not is_held(fact)
 
 
 def retracts_freely(fact: Fact) -> bool:

@@ -35,8 +35,16 @@ class Stored:
 def bring_up_to_date(db: Connection, wiki_id: int, fact_ids: list[str] | None = None) -> None:
     """Close and open the questions of these facts, or of all. Call it where the facts are saved."""
     chosen = _SQL["of_wiki" if fact_ids is None else "of_facts"]
+    if fact_ids is not None:
+        fact_ids = [row["id"] for row in db.execute(_SQL["concerned"], {"ids": fact_ids})]
     for step in ("close", "open"):
         db.execute(_SQL[step].format(chosen=chosen), {"wiki": wiki_id, "ids": fact_ids})
+
+
+def ask_anew(db: Connection, fact_ids: list[str]) -> None:
+    """Close the `changed` questions of facts that are being saved, which opens new ones."""
+    if fact_ids:
+        db.execute(_SQL["close_changed"], [fact_ids])
 
 
 def page(db: Connection, wiki_id: int, listing: QuestionListing) -> QuestionList:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.facts import LOST, Doubt, Fact, Reference
+from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.questions import Answer, Answers, Choice, posed
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.text import one_line
@@ -83,8 +84,7 @@ def apply(case: Case, given: Answer, by: str, conversation: str | None = None) -
     facts = case.changes.load(stored.fact_ids)
     shown = posed(stored.id, stored.kind, facts, case.changes.load(list(facts[-1].premises)))
     reading = Reading(case, facts, given, by, conversation)
-    # Whoever made a claim may always withdraw it.
-    if shown.for_others and reading.is_the_claimant and given.choice not in ("no", "false"):
+    if _approves_itself(reading, shown.for_others):
         raise Rejected("refused: this conversation made the claim, so another reader must answer")
     outcome, reason = _EFFECTS[given.choice](reading)
     case.note(STEP, question=stored.id, choice=given.choice, by=by)
@@ -92,11 +92,25 @@ def apply(case: Case, given: Answer, by: str, conversation: str | None = None) -
     return Verdict(outcome, f"{by} answered {given.choice}: {reason}", stored.fact_ids)
 
 
+def _approves_itself(reading: Reading, for_others: bool) -> bool:
+    choice, older = reading.answer.choice, reading.fact
+    if reading.is_the_claimant:
+        # Whoever made a claim may always withdraw it.
+        return for_others and choice not in ("no", "false")
+    # The older of two facts may be the one with no quote against a standing one.
+    wins = choice == "same" or (choice == "both" and precedence.is_held(older))
+    is_its_own = reading.conversation in older.conversations
+    return wins and is_its_own and precedence.needs_another_reader(older, reading.claim)
+
+
 def _yes(reading: Reading) -> tuple[Outcome, str]:
     fact = reading.fact
     _vouch_for(fact)
     placing.place(reading.case, fact, _READ, trusting=False)
+    if fact.status == "retired" and not fact.merged:
+        return "retired", f"the claim is supported, but {fact.replaced_by} has newer evidence"
     if fact.rivals and "unverified" in fact.doubts:
+        fact.doubts["unverified"] = precedence.HELD
         return "doubted", "the claim is supported, and waits for its question with another fact"
     fact.doubts.pop("unverified", None)
     return "confirmed", "the evidence shows the claim"
@@ -125,15 +139,13 @@ def _takes_over(action: Action, outcome: Outcome, reading: Reading) -> tuple[Out
     restated = Claim.restating(claim, case.changes.load(list(claim.premises)))
     restated = grounds.without_circular_premises(case, restated, [fact])
     support = replace(_READ, score=claim.support)
-    lacks: dict[Doubt, str] = {
-        doubt: why for doubt, why in claim.doubts.items() if doubt in ("source", "premise")
-    }
-    lost = [ref for ref in claim.evidence if ref.state in LOST or not ref.anchored]
+    # The answer mends nothing else: not the claim's source, its support or its other questions.
+    lacks = {doubt: why for doubt, why in claim.doubts.items() if doubt != "disputed"}
     draft(case, Ruling(restated, support, action, fact, duplicates=[claim]))
-    # An answer about the relation does not mend the claim's own source.
-    if lacks:
-        fact.evidence += [ref.model_copy(update={"version": fact.version}) for ref in lost]
-        fact.doubts |= lacks
+    if "source" in lacks:
+        fact.evidence += [ref.model_copy(update={"version": fact.version}) for ref in claim.lost]
+    fact.doubts |= lacks
+    edits.release(fact)
     return outcome, f"{fact.id} now has the claim's wording"
 
 
@@ -142,8 +154,11 @@ def _same(reading: Reading) -> tuple[Outcome, str]:
     if claim.references and "source" in fact.doubts and "source" not in claim.doubts:
         del fact.doubts["source"]
         fact.spend_evidence("replaced", of=("vanished",))
+    if precedence.is_unproven(fact) and not precedence.is_unproven(claim):
+        # The claim's evidence was found to show what both say.
+        fact.doubts["unverified"] = precedence.HELD
     edits.merge(reading.case.changes, claim, fact)
-    _release(fact)
+    edits.release(fact)
     return "confirmed", f"the claim is merged into {fact.id}"
 
 
@@ -151,13 +166,8 @@ def _both(reading: Reading) -> tuple[Outcome, str]:
     edits.reconcile(reading.fact, reading.claim)
     reading.case.changes.mark_distinct(reading.fact, reading.claim)
     for fact in reading.facts:
-        _release(fact)
+        edits.release(fact)
     return "confirmed", "both stay"
-
-
-def _release(fact: Fact) -> None:
-    if not fact.rivals:
-        fact.doubts.pop("unverified", None)
 
 
 def _holds(reading: Reading) -> tuple[Outcome, str]:
@@ -165,8 +175,8 @@ def _holds(reading: Reading) -> tuple[Outcome, str]:
     if "source" in fact.doubts:
         word = Evidence(kind="user", ref=f"confirmed by {reading.by}", text=fact.text)
         edits.renew_source(fact, _new_lines(fact) or [word], _READ.score, case.request.created_at)
-        if not reading.is_the_claimant:
-            _release(fact)
+        if not (reading.is_the_claimant or fact.rivals):
+            fact.doubts.pop("unverified", None)
     premises = case.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
     fact.doubts.pop("premise", None)

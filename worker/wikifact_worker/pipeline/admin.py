@@ -1,5 +1,6 @@
 """Requests that bring no claim: keep and rejudge."""
 
+from wikifact.domain import precedence
 from wikifact.domain.facts import Fact
 from wikifact.domain.requests import Part, Verdict
 from wikifact.domain.text import now
@@ -19,8 +20,7 @@ def keep(case: Case) -> Verdict:
         if both:
             edits.reconcile(fact, rival)
             case.changes.mark_distinct(fact, rival)
-            if not rival.rivals:
-                rival.doubts.pop("unverified", None)
+            edits.release(rival)
         else:
             edits.supersede(case.changes, rival, fact, f"an admin kept {fact.id} instead")
     premises = case.changes.load(list(fact.premises))
@@ -54,8 +54,7 @@ def review(case: Case) -> Verdict:
 def _judge_again(case: Case, fact: Fact) -> None:
     claim = placing.restated(case, fact)
     support = SupportAnswer(verdict="supported", score=fact.support, judge="code")
-    # Only a supported claim has rivals.
-    if "unverified" in fact.doubts and not fact.rivals:
+    if precedence.is_unproven(fact):
         try:
             support = grounds.support(case, claim)
         except Rejected as refusal:

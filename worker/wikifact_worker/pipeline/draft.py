@@ -1,5 +1,6 @@
 """Step 4: word the new version, lint it, and put the ruling into the change set."""
 
+from wikifact.domain import inventions, precedence
 from wikifact.domain.facts import Cause, Fact, Reference, ReferenceState
 from wikifact.domain.ids import new_fact_id
 from wikifact.domain.requests import Outcome, Verdict
@@ -27,14 +28,23 @@ def draft(case: Case, ruling: Ruling) -> Verdict:
     if target and ruling.action == "covered":
         return Verdict("confirmed", "the fact already says this; nothing was added", [target.id])
     was_trusted = target is not None and target.status == "active" and ruling.action == "confirm"
+    was_held = target is not None and precedence.is_held(target) and ruling.action == "confirm"
     fact = _revise(case, ruling, target) if target else _new_fact(case, ruling)
     _ground(case, ruling, fact)
     _settle_neighbours(case, ruling, fact)
     if not was_trusted:
         fact.claimed_by(ruling.claim.conversation)
-        if ruling.held or not ruling.support.sure:
-            fact.doubts["unverified"] = "unverified"
+        if not ruling.support.sure:
+            fact.doubts["unverified"] = precedence.HELD if was_held else "unverified"
+        elif ruling.held or (was_held and _is_outranked(case, fact, ruling)):
+            fact.doubts["unverified"] = precedence.HELD
     return _verdict(ruling, fact)
+
+
+def _is_outranked(case: Case, fact: Fact, ruling: Ruling) -> bool:
+    """To send a held claim again is no answer to its question with a standing fact."""
+    rivals = case.changes.load(sorted(fact.rivals))
+    return not ruling.claim.stands and any(rival.stands for rival in rivals)
 
 
 def _verdict(ruling: Ruling, fact: Fact) -> Verdict:
@@ -112,6 +122,8 @@ def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
     if "source" in fact.doubts:
         fact.spend_evidence("replaced", of=("vanished",))
     fact.doubts, fact.recheck, fact.open_change = {}, None, None
+    if inventions.is_invented(fact):
+        fact.doubts["source"] = "its quote was never in its file"
     premises = case.changes.load(list(fact.premises))
     intact = [p for p in premises if p.status == "active" and fact.premises[p.id] == p.text]
     # A fact that stands on quotes of its own does not come to depend on a later inference.
@@ -122,7 +134,7 @@ def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
 
 
 def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> None:
-    for piece in ruling.claim.evidence:
+    for piece in inventions.worth_citing(ruling.claim, fact):
         held = {"version": fact.version, "support": ruling.support.score, "state": state}
         seen = {"observed_at": ruling.claim.seen_at(piece)}
         fact.cite(Reference(**piece.model_dump() | held | seen))

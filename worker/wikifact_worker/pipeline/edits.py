@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from wikifact.domain import rewrites
+from wikifact.domain import precedence, rewrites
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.store import questions
 from wikifact.store.changes import ChangeSet
 
 MAX_ALIASES = 5
@@ -15,6 +16,12 @@ def ask_about(one: Fact, other: Fact) -> None:
     """Open a relation question. It lowers neither fact's status."""
     one.rivals.add(other.id)
     other.rivals.add(one.id)
+
+
+def release(fact: Fact) -> None:
+    """Call it when a reader let the fact stay. The last such answer ends its hold."""
+    if precedence.is_held(fact) and not fact.rivals:
+        del fact.doubts["unverified"]
 
 
 def drop_rivals(changes: ChangeSet, fact: Fact) -> None:
@@ -84,7 +91,12 @@ def merge(changes: ChangeSet, duplicate: Fact, keeper: Fact) -> None:
         keeper.premises |= {p: said for p, said in duplicate.premises.items() if p not in circular}
     for alias in duplicate.aliases:
         add_alias(keeper, alias)
-    for rival in changes.load(sorted(duplicate.rivals - {keeper.id})):
+    for conversation in duplicate.conversations:
+        keeper.claimed_by(conversation)
+    inherited = duplicate.rivals - {keeper.id}
+    if inherited and keeper.version == changes.before.get(keeper.id, keeper).version:
+        inherited -= questions.kept_beside(changes.db, [keeper.id])
+    for rival in changes.load(sorted(inherited)):
         ask_about(keeper, rival)
     carry_dependents(changes, duplicate, duplicate.text, keeper.text)
     _retire(changes, duplicate, f"merged into {keeper.id}", keeper)

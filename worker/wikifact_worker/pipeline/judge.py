@@ -60,7 +60,7 @@ def judge(
         return _retraction(case, ruling, claim.retracts)
     relations = only_asking(case, claim, relate_all(case, claim, scope.matches))
     if support.sure:
-        relations = _without_answered(case, relations if trusting else _untrusted(relations))
+        relations = _without_answered(case, claim, relations if trusting else _untrusted(relations))
         ruling.compatible = scope.others + _with(relations, "unrelated")
         _weigh_conflicts(case, ruling, relations)
         _choose_target(case, ruling, relations)
@@ -83,16 +83,21 @@ def _untrusted(relations: list[Relation]) -> list[Relation]:
     ]
 
 
-def _without_answered(case: Case, relations: list[Relation]) -> list[Relation]:
+def _without_answered(case: Case, claim: Claim, relations: list[Relation]) -> list[Relation]:
     """A reader's "both" for two versions outlasts the judge's reading of them."""
     repeated = _with(relations, "repeat")
     if not (repeated and _with(relations, "conflict", "alike")):
         return relations
     both = questions.kept_beside(case.db, [fact.id for fact in repeated])
+    defaults = case.settings.default_branches
+
+    def is_news(one: Relation) -> bool:
+        if not claim.fresh or one.basis not in ("source", "submitter"):
+            return False
+        return precedence.on_conflict(claim, one.fact, one.basis, defaults).action == "replace"
+
     return [
-        one
-        for one in relations
-        if one.fact.id not in both or one.kind == "repeat" or one.basis in ("source", "submitter")
+        one for one in relations if one.fact.id not in both or one.kind == "repeat" or is_news(one)
     ]
 
 
@@ -103,7 +108,8 @@ def _weigh_conflicts(case: Case, ruling: Ruling, relations: list[Relation]) -> N
     ]
     conflicts.sort(key=lambda c: (_FIRST.index(c.basis), bool(c.fact.premises), c.fact.created_at))
     # A claim that repeats a fact gives no news about what was inferred from that fact.
-    spared = _resting_on(case, claim, _with(relations, "repeat") if conflicts else [])
+    repeated = _with(relations, "repeat") if conflicts else []
+    spared = _resting_on(case, claim, repeated) | _waiting_for(case, claim, repeated)
     for conflict in conflicts:
         if (fact := conflict.fact).id in spared:
             continue
@@ -128,7 +134,22 @@ def _weigh_conflicts(case: Case, ruling: Ruling, relations: list[Relation]) -> N
     if ruling.held:
         ruling.asked += [(fact, "an unverified claim replaces nothing") for fact in ruling.wrong]
         ruling.wrong = []
+        # The questions that are kept must include those that the submitter may not answer.
+        ruling.asked.sort(key=lambda asked: not asked[0].stands)
     del ruling.asked[_MOST_ASKED:]
+
+
+def _waiting_for(case: Case, claim: Claim, repeated: list[Fact]) -> set[str]:
+    """Held rivals of what the claim repeats. That it still stands is no news to their question."""
+    rivals = case.changes.load(sorted({rival for fact in repeated for rival in fact.rivals}))
+    defaults = case.settings.default_branches
+    return {
+        rival.id
+        for rival in rivals
+        if precedence.is_held(rival)
+        and rival is not claim.corrects
+        and (not claim.fresh or precedence.is_unmerged(Claim.restating(rival, []), defaults))
+    }
 
 
 def _resting_on(case: Case, claim: Claim, roots: list[Fact]) -> set[str]:
@@ -145,7 +166,7 @@ def _choose_target(case: Case, ruling: Ruling, relations: list[Relation]) -> Non
         for fact in _with(relations, "covered")
         if fact.status == "active" or same_words(fact.text, claim.text)
     ]
-    if ruling.wrong and not (repeats and repeats[0].created_at < ruling.wrong[0].created_at):
+    if ruling.wrong and not (repeats and _comes_first(claim, repeats[0], ruling.wrong[0])):
         ruling.action, ruling.target = "correct", ruling.wrong.pop(0)
         ruling.duplicates = [fact for fact in repeats if precedence.may_absorb(claim.text, fact)]
     elif repeats:
@@ -167,6 +188,12 @@ def _choose_target(case: Case, ruling: Ruling, relations: list[Relation]) -> Non
     if ruling.action == "create" or not claim.fresh:
         alike = [f for f in _with(relations, "alike") if "unverified" not in f.doubts]
         ruling.asked += [(fact, "it may repeat or replace that fact") for fact in alike[:1]]
+
+
+def _comes_first(claim: Claim, repeated: Fact, wrong: Fact) -> bool:
+    """The older fact keeps its id, but a judge's word does not divert a named correction."""
+    may_divert = wrong is not claim.corrects or same_words(repeated.text, claim.text)
+    return may_divert and repeated.created_at < wrong.created_at
 
 
 def _without_inferences(case: Case, ruling: Ruling, relations: list[Relation]) -> list[Relation]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
 from wikifact.store import requests
@@ -9,7 +10,7 @@ from wikifact_worker.judges.questions import SupportAnswer
 from wikifact_worker.pipeline import edits
 from wikifact_worker.pipeline.case import Case, Outdated, Rejected
 from wikifact_worker.pipeline.draft import draft
-from wikifact_worker.pipeline.judge import judge
+from wikifact_worker.pipeline.judge import Ruling, judge
 from wikifact_worker.pipeline.scope_match import scope_match
 
 
@@ -32,8 +33,17 @@ def place(case: Case, fact: Fact, support: SupportAnswer, *, trusting: bool = Tr
     others = [other for other in scope.others if other.id not in ids]
     try:
         scope = replace(scope, matches=matches, others=others)
-        draft(case, judge(case, claim, scope, support, trusting=trusting))
+        draft(case, _about(fact, judge(case, claim, scope, support, trusting=trusting)))
     except Rejected as refusal:
         # A conflict is ended by the newer side's own review, which checks that side's standing.
-        if isinstance(refusal, Outdated) and "unverified" in fact.doubts and not fact.stands:
+        if isinstance(refusal, Outdated) and precedence.is_unproven(fact) and not fact.stands:
             edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])
+
+
+def _about(fact: Fact, ruling: Ruling) -> Ruling:
+    """The ruling must reach the fact itself, or it would stay as it was beside its own copy."""
+    if fact is ruling.target or any(fact is duplicate for duplicate in ruling.duplicates):
+        return ruling
+    if ruling.action == "correct":
+        return replace(ruling, duplicates=[*ruling.duplicates, fact])
+    return replace(ruling, action="confirm", target=fact, duplicates=[])

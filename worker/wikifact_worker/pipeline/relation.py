@@ -54,8 +54,11 @@ def _relation(case: Case, claim: Claim, fact: Fact) -> Relation:
         return Relation(fact, "conflict", "sure judge" if answer.sure else "unsure judge")
     if rewrites.sets_otherwise(claim, fact):
         return Relation(fact, "conflict", "unsure judge")
-    if not answer.sure or answer.relation == "unrelated":
-        return Relation(fact, "unrelated" if answer.sure else "unknown")
+    if not answer.sure:
+        alike = precedence.differ_by_a_word(claim.text, fact.text)
+        return Relation(fact, "alike" if alike else "unknown")
+    if answer.relation == "unrelated":
+        return Relation(fact, "unrelated")
     return _agreement(claim, fact, answer.relation)
 
 
@@ -64,11 +67,11 @@ def _named(claim: Claim, fact: Fact, answer: RelationAnswer) -> Relation:
     if answer.sure and answer.relation == "unrelated":
         return Relation(fact, "alike")
     if answer.sure and answer.relation in ("repeat", "covered"):
-        if wording.is_contained(claim.text, fact.text):
+        if precedence.is_spelt_out(claim.text, fact.text):
             return Relation(fact, answer.relation)
     elif answer.sure and answer.relation == "refine":
         may_reword = claim.stands or not fact.stands
-        if may_reword and wording.is_contained(fact.text, claim.text):
+        if may_reword and precedence.is_spelt_out(fact.text, claim.text):
             return Relation(fact, "refine")
     return Relation(fact, "conflict", "submitter")
 
@@ -102,12 +105,16 @@ def only_asking(case: Case, claim: Claim, found: list[Relation]) -> list[Relatio
 def _coexist(claim: Claim, fact: Fact, answer: RelationAnswer) -> bool:
     if answer.relation == "repeat":
         return False
-    # An inference resembles its premises.
-    if fact is not claim.corrects and any(fact is premise for premise in claim.premises):
-        return True
     if fact is not claim.corrects and precedence.other_setting(claim, fact):
         return True
     if claim.ingested and precedence.in_other_repo(claim.evidence, fact):
+        return True
+    # A submitter chooses a claim's premises and siblings, so they are no way past rule 1.
+    contradicts = answer.sure and answer.relation == "contradict"
+    if contradicts and fact.stands and not (claim.stands or claim.ingested):
+        return False
+    # An inference resembles its premises.
+    if fact is not claim.corrects and any(fact is premise for premise in claim.premises):
         return True
     # The parts of one text, and the documents of one ingest, never undo each other.
     together = claim.ingested.together if claim.ingested and fact is not claim.corrects else ()

@@ -86,6 +86,8 @@ def sift(case: Case, text: str, nearest: list[Neighbour]) -> Scope:
     shown = tuple(Candidate(near.fact.text, near.similarity) for near in nearest)
     answer = case.ask(STEP, MatchScope(text, shown))
     matched = {*answer.matches, *(n for n, f in enumerate(loaded) if same_words(f.text, text))}
+    if not answer.sure and precedence.differ_by_a_word(loaded[0].text, text):
+        matched.add(0)
     others = [fact for position, fact in enumerate(loaded) if position not in matched]
     return Scope(
         matches=[fact for position, fact in enumerate(loaded) if position in matched],

@@ -7,7 +7,7 @@ from wikifact.domain import inventions, places, rewrites
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.verification import Finding, Findings
-from wikifact.store import facts, requests, sources
+from wikifact.store import facts, questions, requests, sources
 from wikifact_worker.judges.questions import Support
 from wikifact_worker.pipeline import edits
 from wikifact_worker.pipeline.case import Case
@@ -29,14 +29,18 @@ def verify(case: Case) -> Verdict:
         ref, sound = states[finding.fact_id, finding.position]
         return not (finding.found == "present" and sound and finding.ref in (None, ref))
 
-    news = list(filter(is_news, findings))
-    looked_at = changes.load(dict.fromkeys(finding.fact_id for finding in news))
-    for finding in news:
-        _apply(changes[finding.fact_id], finding, report.commit)
+    news = dict.fromkeys(finding.fact_id for finding in filter(is_news, findings))
+    looked_at = changes.load(news)
+    for finding in findings:
+        if finding.fact_id in news:
+            _apply(changes[finding.fact_id], finding, report.commit)
     returned = _undo_inventions(case, looked_at)
     changed = [fact for fact in changes.changed() if fact.status != "retired"]
     doubted = [fact for fact in changed if "source" in fact.doubts]
-    parts = [part for fact in doubted if (part := _follow_up(case, fact, report.commit))]
+    edited = [fact for fact in doubted if _has_other_lines(case, fact)]
+    # An answer on its way was given for the earlier lines, and must not vouch for these.
+    changes.also(partial(questions.ask_anew, case.db, [fact.id for fact in edited]))
+    parts = [part for fact in edited if (part := _follow_up(fact, report.commit))]
     parts += _reviews(case, changed)
     if len(parts) > _URGENT_PARTS:
         changes.also(partial(requests.to_background, case.db, case.request.id))
@@ -69,17 +73,21 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
         )
     elif finding.found == "present":
         fact.find_quote(position, checked=True, branch=None, **moved, **place)
-        if "source" in fact.doubts and not rewrites.loses_its_source(fact):
+        if "source" in fact.doubts and not _lacks_a_source(fact):
             del fact.doubts["source"]
     elif invented:
         fact.amend_quote(position, anchored=False)
-        if inventions.is_invented(fact) or rewrites.loses_its_source(fact):
+        if _lacks_a_source(fact):
             fact.doubts.setdefault("source", f"its quote was never in {held.source}")
     else:
         now = {"now_reads": finding.lines, "now_at": finding.ref if finding.lines else None}
         fact.amend_quote(position, state="vanished", checked=True, **now, **place)
         fate = "changed in" if finding.lines else "vanished from"
         edits.doubt_source(fact, f"its quote {fate} {held.source}")
+
+
+def _lacks_a_source(fact: Fact) -> bool:
+    return inventions.is_invented(fact) or rewrites.loses_its_source(fact)
 
 
 def _undo_inventions(case: Case, looked_at: list[Fact]) -> list[Fact]:
@@ -100,11 +108,13 @@ def _undo_inventions(case: Case, looked_at: list[Fact]) -> list[Fact]:
     return [fact for fact, _ in returning]
 
 
-def _follow_up(case: Case, fact: Fact, commit: str | None) -> Part | None:
-    """For a fact that has new lines in the place of its quote."""
+def _has_other_lines(case: Case, fact: Fact) -> bool:
     before = case.changes.before[fact.id]
-    if [ref.now_reads for ref in fact.lost] == [ref.now_reads for ref in before.lost]:
-        return None
+    return [ref.now_reads for ref in fact.lost] != [ref.now_reads for ref in before.lost]
+
+
+def _follow_up(fact: Fact, commit: str | None) -> Part | None:
+    """For a fact that has new lines in the place of its quote."""
     if put_back := next(filter(None, (_put_back(fact, ref, commit) for ref in fact.lost)), None):
         return put_back
     # The judge reads past a small change too easily, so one that may matter is left to a reader.
@@ -121,6 +131,8 @@ def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
             old.state == "replaced"
             and old.source == lost.source
             and places.lines_of(old.text) <= now
+            # Lines that were there all along did not come back: their wording was a misreading.
+            and not places.lines_of(old.text) <= places.lines_of(lost.text)
         ):
             seen = {"ref": lost.now_at, "commit": commit, "checked": True}
             evidence = old.model_dump(include={"kind", "text", "repo", "symbol", "context"}) | seen

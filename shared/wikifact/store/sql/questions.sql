@@ -4,6 +4,15 @@ fact_id = ANY(%(ids)s)
 -- name: of_wiki
 wiki_id = %(wiki)s
 
+-- name: concerned
+-- A relation is filed under its older fact, which may itself be unchanged.
+SELECT unnest(%(ids)s::text[]) AS id
+UNION SELECT unnest(rivals) FROM facts WHERE id = ANY(%(ids)s);
+
+-- name: close_changed
+UPDATE questions SET status = 'closed', closed_at = clock_timestamp()
+WHERE fact_id = ANY(%s) AND kind = 'changed' AND status = 'open';
+
 -- name: close
 UPDATE questions q SET status = 'closed', closed_at = clock_timestamp()
 WHERE {chosen} AND status = 'open'

@@ -50,7 +50,7 @@ WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 
       WHEN 'undone' THEN false
       WHEN 'against' THEN f.status = 'retired' AND NOT e.checked
       -- Worth looking for while what displaced it may yet prove invented.
-      ELSE (SELECT bool_and(kind = 'file' AND NOT checked) FROM evidence
+      ELSE (SELECT bool_or(kind = 'file' AND NOT checked) FROM evidence
             WHERE fact_id = coalesce(f.replaced_by, f.id)
               AND state = CASE WHEN f.status = 'retired' AND f.replaced_by IS NULL
                                THEN 'against' ELSE 'current' END)

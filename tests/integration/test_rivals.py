@@ -1,4 +1,4 @@
-"""Facts in doubt, and each way out of it."""
+"""A claim that conflicts with a fact and may not replace it, and the ways out but an answer."""
 
 from dataclasses import replace
 
@@ -38,14 +38,14 @@ def unsure_of(kind, **answer):
     return fault
 
 
-def test_a_document_only_disputes_what_code_showed(rig, dispute):
+def test_a_document_only_asks_about_what_code_showed(rig, dispute):
     held, rival = dispute
-    assert rig.statuses(dispute) == ["doubted", "doubted"]
+    assert rig.statuses(dispute) == ["active", "doubted"]
     assert (rig.fact(held).text, rig.fact(held).rivals) == (THIRTY, [rival])
     assert rival in rig.search("timeout 30").hits[0].reason
 
 
-def test_an_unmerged_branch_only_disputes(rig):
+def test_an_unmerged_branch_only_asks(rig):
     held = rig.add(THIRTY, CODE)
     request = rig.submit(SIXTY, quote("timeout_seconds = 60", branch="try-longer"))
     assert (request.outcome, rig.fact(held).text) == ("doubted", THIRTY)
@@ -74,24 +74,21 @@ def test_an_admin_settles_a_dispute_without_the_judge(rig, dispute, keep, rival_
 def test_rejudge_does_not_let_a_newer_document_win_by_age(rig, dispute, sure):
     rig.break_judge(unsure_of(Relate, relation="contradict", sure=sure))
     rig.finish(rig.app.rejudge(rig.wiki))
-    assert rig.statuses(dispute) == ["doubted", "doubted"]
+    assert rig.statuses(dispute) == ["active", "doubted"]
 
 
 def test_cleanup_leaves_a_dispute_alone(rig, dispute):
     rig.finish(rig.app.cleanup(rig.wiki))
-    assert rig.statuses(dispute) == ["doubted", "doubted"]
+    assert rig.statuses(dispute) == ["active", "doubted"]
 
 
-def test_an_unsure_contradiction_keeps_both_and_fresh_support_clears_each(rig):
+def test_an_unsure_contradiction_asks_and_lowers_neither(rig):
     first, second = "Billing uses Postgres.", "Billing uses Redis for locks."
     rig.add(first)
     rig.break_judge(unsure_of(Relate, relation="contradict"))
     rig.submit(second, said(second))
-    assert rig.texts("doubted") == [first, second]
-
-    rig.submit(first, said(first, ref="chat, turn 7"))
-    rig.submit(second, said(second, ref="chat, turn 8"))
     assert rig.texts() == [first, second]
+    assert [(q.fact, q.claim) for q in rig.questions()] == [(first, second)]
 
 
 def test_values_of_different_keys_in_one_file_coexist_whatever_the_judge_says(rig):
@@ -124,14 +121,14 @@ def test_rejudge_settles_what_a_weaker_judge_left_in_doubt(rig):
     rig.break_judge(unsure_of(Support))
     rig.submit(SIXTY, quote("timeout_seconds = 60"))
     rig.submit("The pool has 9 slots.", quote("pool_slots = 4"))
-    assert rig.fact(held).status == "active"
+    assert rig.fact(held).text == THIRTY
     rig.break_judge(unsure_of(Relate, relation="contradict"))
     rig.submit("Billing uses Redis for locks.", said("Billing uses Redis for locks."))
-    assert len(rig.texts("doubted")) >= 4
+    assert {q.kind for q in rig.questions()} >= {"support", "relation"}
 
     rig.clerk.judge = rig.real_judge
     assert rig.finish(rig.app.rejudge(rig.wiki)).status == "done"
 
     assert rig.texts() == [SIXTY, "Billing uses Postgres.", "Billing uses Redis for locks."]
-    assert rig.texts("doubted") == []
+    assert rig.texts("doubted") == rig.questions() == []
     assert rig.fact(held).text == SIXTY
