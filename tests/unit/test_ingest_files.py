@@ -86,7 +86,9 @@ def test_only_a_file_that_differs_from_the_default_branch_names_its_branch(shop)
     git(shop, "commit", "-qam", "Move")
     describe = Origins({"main"}).in_git
     assert describe(shop / "README.md")["branch"] == "idea"
+    assert "checked" not in describe(shop / "README.md")
     assert "branch" not in describe(shop / "docs/a [1].md")
+    assert describe(shop / "docs/a [1].md")["checked"]
 
 
 @pytest.mark.parametrize(

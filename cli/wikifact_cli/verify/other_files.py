@@ -35,13 +35,15 @@ class Departure:
 
     @classmethod
     def of(cls, case: Case, origin: Origin, now: Text | None) -> "Departure | None":
-        """None for a quote that had no symbol."""
+        """None for a quote that had no symbol, or whose file shows no sign of a move."""
         if not (found := definition_at(origin.text, origin.own.lines)):
             return None
         symbol, place = found
         remains = bool(now and outline(now.path, now.raw).places(symbol))
         rows = set(origin.text.rows).difference(now.rows if now else ())
         telling = {row for row in rows if len(row) >= _TELLING_CHARS}
+        if remains and len(telling) < _LINES_THAT_SHOW_A_MOVE:
+            return None
         return cls(case, symbol, remains, words_at(origin.text, place), telling)
 
     def fit(self, text: Text, symbol: str) -> tuple[float, bool]:

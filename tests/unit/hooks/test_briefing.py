@@ -66,6 +66,12 @@ def test_a_fact_over_the_budget_is_left_out_whole(hook, gateway):
     assert len(shown) <= 900
 
 
+@pytest.mark.parametrize("reason", ["unverified: a", "disputed by f_1", "source changed: a", "a"])
+def test_a_doubt_is_named_as_the_tools_name_it(reason):
+    found = hit(status="doubted", reason=reason)
+    assert facts.fact_line(found) == render.fact_line(Hit(**found))
+
+
 @given(st.text(), st.text(), st.none() | st.text())
 def test_a_fact_is_printed_as_the_tools_print_it_and_known_for_an_echo(text, source, reason):
     found = hit(text=text, source=source * 9, reason=reason)
