@@ -11,7 +11,9 @@ WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
 
 
 def over_stdio(url, **env):
-    return StdioServerParameters(command=WIKIFACT, args=["mcp"], env={"WIKIFACT_URL": url, **env})
+    """Outside this checkout, whose branch would be stamped on the evidence."""
+    env = {"WIKIFACT_URL": url, **env}
+    return StdioServerParameters(command=WIKIFACT, args=["mcp"], env=env, cwd="/")
 
 
 def session(server, script, **options):
