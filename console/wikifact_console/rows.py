@@ -21,6 +21,7 @@ _QUOTE_STATES = {
     "replaced": "Newer evidence took its place",
     "retracted": "It was the evidence when the fact was retracted",
     "against": "The fact was retracted on this",
+    "undone": "The request that brought it was undone",
 }
 
 

@@ -25,7 +25,7 @@ def test_support_questions_are_answered_in_turn_and_an_unclear_claim_stays_in_re
         unverified(rig, "Invoices go out on Mondays.", quote("DAY = 1", "billing.py:1")),
     ]
     visitor.open("")
-    expect(visitor.main.locator(".tile", has_text="Open questions")).to_contain_text("3")
+    expect(visitor.main.locator(".tile", has_text="Questions")).to_contain_text("3")
     visitor.page.get_by_role("link", name="3 unverified").click()
     expect(visitor.main.locator(".row .badge")).to_have_text(["unverified"] * 3)
 
@@ -73,6 +73,38 @@ def test_a_fact_whose_source_changed_shows_the_diff_and_is_reworded(visitor, rig
     visitor.fill("New wording", SIXTY)
     answer(visitor, "Reword it", "answered reword")
     assert rig.texts() == [SIXTY]
+
+
+def test_an_undo_names_the_later_change_in_its_way_and_then_brings_a_question_back(visitor, rig):
+    fact = unverified(rig, CODES, quote("digits = 6", "codes.py:4"))
+    visitor.open("requests")
+    visitor.page.get_by_role("link", name=CODES).click()
+    visitor.sees("What it changed")
+    claim = visitor.page.url.removeprefix(visitor.console)
+    answer(visitor, "No, it shows otherwise", "answered no")
+    visitor.open(claim)
+    visitor.sees("Evidence sent")
+    visitor.press("Undo")
+    visitor.press("Undo it")
+    refusal = visitor.main.locator(".notice.bad")
+    expect(refusal).to_contain_text("Not undone: a later change rests on")
+
+    refusal.get_by_role("link").nth(1).click()
+    expect(visitor.main.locator(".changes .badge")).to_have_text("retired")
+    expect(visitor.main.locator("h1")).to_have_text(CODES)
+    visitor.press("Undo")
+    answer(visitor, "Undo it", "undid")
+    visitor.open(claim)
+    visitor.sees("Evidence sent")
+    visitor.sees("Does the evidence show the claim?")
+    assert rig.statuses([fact]) == ["doubted"]
+
+    visitor.press("Undo")
+    answer(visitor, "Undo it", "undid")
+    visitor.open(claim)
+    visitor.sees("Undone by")
+    visitor.open(f"facts?id={fact}")
+    expect(visitor.main.locator("details .badge")).to_have_text(["file", "undone"])
 
 
 def test_the_queue_is_paged_and_only_a_writer_is_offered_its_choices(visitor, rig):

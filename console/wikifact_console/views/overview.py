@@ -38,7 +38,7 @@ def _standing(visit: Visit) -> None:
     asked = sum(counts.questions.values())
     tiles = [
         _tile("Active facts", counts.active, visit.url("facts", status="active")),
-        _tile("Open questions", asked, visit.url("attention", tab="questions"), "info"),
+        _tile("Questions", asked, visit.url("attention", tab="questions"), "info"),
         _tile("Retired", counts.retired, visit.url("facts", status="retired")),
         _tile("Drafts and gaps", counts.drafts + counts.gaps, visit.url("attention", tab=waiting)),
         _tile("In the queue", counts.open_requests, visit.url("requests", show="open")),

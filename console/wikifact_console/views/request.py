@@ -6,9 +6,11 @@ from functools import partial
 import streamlit as st
 
 from wikifact.domain.views import RequestView, WordingChange
+from wikifact.errors import Conflict, Forbidden
 from wikifact.oversight import decisions, reading
 from wikifact.oversight.models import RequestSummary
-from wikifact_console import paging, pieces, rows, trace
+from wikifact.usecases import requests
+from wikifact_console import actions, paging, pieces, rows, trace
 from wikifact_console.markup import Html, join, show, tag
 from wikifact_console.views import questions
 from wikifact_console.visit import Visit
@@ -66,8 +68,16 @@ def _draw(visit: Visit, request: RequestView) -> None:
     if reason := request.reason or waiting:
         verdict = rows.with_links(visit, pieces.sentence(reason))
         show(pieces.notice(pieces.tone_of(state(request)), verdict))
+    if request.undone_by:
+        show(pieces.notice("plain", rows.with_links(visit, f"Undone by {request.undone_by}.")))
     failed = any(one.status == "failed" for one in [request, *request.parts])
-    if failed and visit.may("admin") and st.button("Retry", icon=":material/replay:"):
+    undoable = request.finished and not request.undone_by and request.kind != "purge"
+    with st.container(horizontal=True):
+        retry = failed and visit.may("admin") and st.button("Retry", icon=":material/replay:")
+        undo = undoable and visit.may("write") and st.button("Undo", icon=":material/undo:")
+    if undo:
+        visit.dialog("Undo this request", partial(_undo, request=request))
+    if retry:
         decisions.retry(visit.app, visit.wiki, request.id)
         st.rerun()
     if request.changes:
@@ -80,6 +90,21 @@ def _draw(visit: Visit, request: RequestView) -> None:
         [tag("h2", "Evidence sent"), quotes] if sent.evidence else None,
         trace.timeline(visit, request),
     )
+
+
+def _undo(visit: Visit, request: RequestView) -> None:
+    effect = "What it changed goes back as it was. The history stays, and the undo can be undone."
+    back = [
+        WordingChange(fact_id=change.fact_id, before=change.after, after=change.before)
+        for change in request.changes
+    ]
+    show(tag("div.stack", tag("p.muted", effect), _changes(visit, back) if back else None))
+    if st.button("Undo it", type="primary"):
+        try:
+            filed = requests.undo(visit.app, visit.wiki, request.id)
+        except (Conflict, Forbidden) as refusal:
+            actions.tell("bad", "Not undone: ", rows.with_links(visit, f"{refusal}."))
+        actions.settle(visit, filed)
 
 
 def _changes(visit: Visit, changes: list[WordingChange]) -> Html:
