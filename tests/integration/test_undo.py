@@ -15,6 +15,7 @@ from wikifact.errors import Conflict, Forbidden, NotFound
 from wikifact.pages.inputs import Batch, Reading
 from wikifact.pages.usecases import Pages
 from wikifact.store import wikis
+from wikifact.store.changes import ChangeSet
 from wikifact.store.writer import Writer
 from wikifact.upkeep import usecases as upkeep
 from wikifact.upkeep.invariants import violations
@@ -152,6 +153,21 @@ def test_a_relation_question_comes_back_the_same_way_round(wiki):
     assert wiki.texts() == [TEN]
     undo(wiki, replaced)
     assert asked(wiki) == [question]
+
+
+def test_a_question_follows_its_newer_fact_through_a_new_version_and_back(wiki):
+    wiki.submit(NINE, said(NINE))
+    wiki.real_judge.doubts.add(q.Relate)
+    wiki.submit(TEN, said(TEN))
+    [question] = asked(wiki)
+    request = wiki.submit(SHELF, said(SHELF))
+    with wiki.database.connect() as db:
+        changes = ChangeSet(db, wikis.find(db, wiki.wiki))
+        changes[question.fact_ids[1]].add_version(f"{TEN} All are busy.", "refined", request.id)
+        changes.save(request.id)
+        assert violations(db, changes.wiki.id) == []
+    undo(wiki, request)
+    assert [(one.fact, one.claim) for one in asked(wiki)] == [(NINE, TEN)]
 
 
 def test_an_undone_document_is_judged_anew_and_one_statement_can_go_alone(wiki):

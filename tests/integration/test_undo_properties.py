@@ -1,6 +1,7 @@
 """Whatever a faulty judge made of a request, its undo gives the wiki back."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,7 +19,10 @@ from wikifact.usecases.requests import undo
 
 
 @pytest.fixture(params=range(2))
-def dice(request):
+def dice(request, monkeypatch):
+    # Facts are often taken in the order of their ids, so a seed must decide those too.
+    source = SimpleNamespace(token_bytes=random.Random(request.node.name).randbytes)
+    monkeypatch.setattr("wikifact.domain.ids.secrets", source)
     return random.Random(request.param)
 
 

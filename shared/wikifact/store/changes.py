@@ -109,14 +109,16 @@ class ChangeSet:
         self._insert("distinct_pairs", request_id, self._distinct)
         for write in self._other_writes:
             write()
-        asked = [new.id for old, new in pairs if _may_be_asked(old) or _may_be_asked(new)]
-        # Whether a dependent is asked about turns on its premises, though it is itself unchanged.
-        moved = {new.id for old, new in pairs if old.status != new.status}
-        asked += [
-            f.id for f in self.known.values() if f.doubts and not moved.isdisjoint(f.premises)
-        ]
-        if asked:
+        if asked := self._to_ask_about(pairs):
             questions.bring_up_to_date(self.db, self.wiki.id, asked)
+
+    def _to_ask_about(self, pairs: list[tuple[Fact, Fact]]) -> list[str]:
+        """The facts whose questions may differ now. A rival's or a dependent's may, unchanged."""
+        ids = {new.id for old, new in pairs if _may_be_asked(old) or _may_be_asked(new)}
+        ids.update(rival for _, new in pairs for rival in new.rivals)
+        moved = {new.id for old, new in pairs if old.status != new.status}
+        ids.update(f.id for f in self.known.values() if f.doubts and moved & f.premises.keys())
+        return sorted(ids)
 
     def _insert(self, statement: str, request_id: str, rows: Iterable[Row]) -> None:
         remaining = iter(rows)
