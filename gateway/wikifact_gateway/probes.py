@@ -6,6 +6,8 @@ import re
 import time
 from http import HTTPMethod
 
+from anyio import CapacityLimiter
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
@@ -39,9 +41,10 @@ async def alive() -> dict[str, bool]:
 
 
 @router.get("/readyz")
-def ready(app: App, response: Response) -> Health:
+async def ready(app: App, response: Response) -> Health:
     """200 when requests can be judged and searched by vector, and 503 otherwise."""
-    health = app.health()
+    # Not in the shared threads, which calls to a hung server may all be holding.
+    health = await run_sync(app.health, limiter=CapacityLimiter(1))
     response.status_code = 200 if health.ok else 503
     return health
 

@@ -1,20 +1,31 @@
-"""How the stack is: the gateway's report, checked against the processes that really run."""
+"""How the stack is: each process's own answer, and what the gateway reports of them."""
 
-from contextlib import suppress
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import httpx2
 import psutil
 from pydantic import BaseModel, ValidationError
 
+from wikifact import disk, heartbeat
+from wikifact import health as reported_health
+from wikifact.deadlines import answered_within
 from wikifact.settings import Settings
-from wikifact_infra import logs, pids
+from wikifact_infra import liveness, logs, pids, redis_server
+from wikifact_infra.sockets import socket_folder
 
 BACKING = ("postgres", "redis")
 # Agents need no console, so the stack runs on without one that cannot start.
 CONSOLE = "console"
 SERVICES = ("embedder", "worker", "gateway", CONSOLE)
+# The detail of a service that answers, and whose heartbeat cannot be read.
+RUNNING = "running"
+_HEARTBEATS_RETURN_SECONDS = 10
+_SECONDS = reported_health.SECONDS + 1
 
 
 class Health(BaseModel):
@@ -42,7 +53,7 @@ class Status:
         return [
             name
             for name, health in self.services.items()
-            if not health.ready and (name != CONSOLE or health.pid)
+            if health.detail == RUNNING or (not health.ready and (name != CONSOLE or health.pid))
         ]
 
     @property
@@ -63,17 +74,25 @@ def no_console_file(home: Path) -> Path:
 def status(settings: Settings) -> Status:
     home = settings.home
     supervisor = pids.find(home, "supervisor")
-    running = {name: p.pid for name in BACKING + SERVICES if (p := pids.find(home, name))}
+    running = {name: found for name in BACKING + SERVICES if (found := pids.find(home, name))}
     url = _read(settings.gateway_url_file) if supervisor or "gateway" in running else None
-    report = _ask_gateway(url) if url and "gateway" in running else {}
+    answers = answered_within(_SECONDS, _questions(home, running, url))
+    report: dict[str, Health] = answers.get("report") or answers.get("heartbeats", {})
+    if "redis" in running and _is_new(running["redis"]):
+        # It has yet to hear the heartbeats again.
+        report = {
+            name: one for name, one in report.items() if one.detail != heartbeat.ABSENT.detail
+        }
     services = {}
     for name in BACKING + SERVICES:
         if name == CONSOLE and no_console_file(home).exists():
             continue
-        if name == CONSOLE and name in running:
-            services[name] = _ask_console(running[name])
+        if name in running and not answers.get(name):
+            services[name] = _of_silent(name, running[name], supervised=bool(supervisor))
+        elif name == CONSOLE and name in running:
+            services[name] = answers.get("console's page") or _starting(running[name].pid)
         elif name in running:
-            services[name] = _of_running(name, running[name], report.get(name))
+            services[name] = _of_running(name, running[name].pid, report.get(name))
         elif name in BACKING and name in report and not pids.is_recorded(home, name):
             # The user's own server, which may be on another machine.
             services[name] = report[name].model_copy(update={"pid": None})
@@ -82,17 +101,54 @@ def status(settings: Settings) -> Status:
             services[name] = Health(detail=f"restarting; its log ends: {ending}")
         else:
             services[name] = Health(detail="not seen yet" if supervisor else "stopped")
+    if full := disk.shortage(home / "postgres"):
+        services["postgres"] = Health(pid=services["postgres"].pid, detail=str(full))
     return Status(services, url, supervisor.pid if supervisor else None, _read(failure_file(home)))
 
 
+def _questions(
+    home: Path, running: dict[str, psutil.Process], url: str | None
+) -> dict[str, Callable[[], Any]]:
+    questions: dict[str, Callable[[], Any]] = {
+        name: partial(liveness.answers, home, name, process) for name, process in running.items()
+    }
+    # What is frozen is not asked again, which would only use up the time.
+    live = {name for name, process in running.items() if not liveness.is_frozen(name, process)}
+    if url and "gateway" in live:
+        questions["report"] = partial(_ask_gateway, url)
+    if "redis" in live:
+        questions["heartbeats"] = partial(_ask_redis, home)
+    if CONSOLE in live:
+        questions["console's page"] = partial(_ask_console, running[CONSOLE])
+    return questions
+
+
+def _of_silent(name: str, process: psutil.Process, *, supervised: bool) -> Health:
+    if liveness.is_frozen(name, process):
+        detail = "not answering: stopped by a signal"
+        return Health(pid=process.pid, detail=detail + "; it will be restarted" * supervised)
+    return Health(pid=process.pid, detail="not answering: it is hung, or very busy")
+
+
+def _is_new(process: psutil.Process) -> bool:
+    return bool(time.time() - process.create_time() < _HEARTBEATS_RETURN_SECONDS)
+
+
+def _starting(pid: int) -> Health:
+    return Health(pid=pid, detail="starting")
+
+
 def _of_running(name: str, pid: int, reported: Health | None) -> Health:
-    if reported is None:
-        if name in BACKING:
-            return Health(pid=pid, ok=True, ready=True)
-        return Health(pid=pid, detail="waiting for the gateway to answer")
+    if reported is None and name == "gateway":
+        return _starting(pid)
+    if reported is None or reported.detail == reported_health.UNKNOWN.detail:
+        # It has answered for itself. Whatever keeps more from being known is named on its own line.
+        return Health(pid=pid, ok=True, ready=True, detail="" if name in BACKING else RUNNING)
+    if reported.detail == heartbeat.ABSENT.detail:
+        return _starting(pid)
     # A heartbeat outlives its process by a few seconds.
     if name in SERVICES and reported.pid not in (None, pid) and not _runs(reported.pid):
-        return Health(pid=pid, detail="starting")
+        return _starting(pid)
     return reported.model_copy(update={"pid": pid})
 
 
@@ -105,26 +161,28 @@ def _runs(pid: int | None) -> bool:
 
 def _ask_gateway(url: str) -> dict[str, Health]:
     try:
-        report = _Report.model_validate_json(_get(f"{url}/readyz").content)
+        report = _Report.model_validate_json(liveness.get(f"{url}/readyz", _SECONDS).content)
     except (httpx2.HTTPError, ValidationError):
         return {}
     return report.services | {"gateway": Health(ok=True, ready=True)}
 
 
-def _ask_console(pid: int) -> Health:
-    """Its port moves if it is taken, so the process is asked which one it listens on."""
-    with suppress(psutil.Error, httpx2.HTTPError):
-        for socket in psutil.Process(pid).net_connections("tcp"):
-            if socket.status == psutil.CONN_LISTEN:
-                url = f"http://127.0.0.1:{socket.laddr.port}/"
-                if _get(f"{url}_stcore/health").is_success:
-                    return Health(pid=pid, ok=True, ready=True, detail=url)
-    return Health(pid=pid, detail="starting")
+def _ask_redis(home: Path) -> dict[str, Health]:
+    with (
+        socket_folder(home) as sockets,
+        redis_server.client(redis_server.url(sockets), liveness.SECONDS) as redis,
+    ):
+        found = reported_health.through_redis(redis)
+    return {name: Health(**health.model_dump()) for name, health in found.items()}
 
 
-def _get(url: str) -> httpx2.Response:
-    # No proxy applies to loopback, and plain HTTP needs no certificates loaded.
-    return httpx2.get(url, timeout=10, trust_env=False, verify=False)
+def _ask_console(process: psutil.Process) -> Health | None:
+    try:
+        url = liveness.listens_at(process)
+        serves = url and liveness.get(f"{url}/_stcore/health", liveness.SECONDS).is_success
+    except httpx2.HTTPError:
+        return None
+    return Health(pid=process.pid, ok=True, ready=True, detail=f"{url}/") if serves else None
 
 
 def _read(path: Path) -> str | None:

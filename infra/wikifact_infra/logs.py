@@ -33,6 +33,11 @@ def trim_all(home: Path) -> None:
                 os.truncate(log, 0)
 
 
+def append(log: Path, line: str) -> None:
+    with suppress(OSError), log.open("a") as file:
+        file.write(f"{line}\n")
+
+
 def last_line(log: Path) -> str:
     try:
         with log.open("rb") as file:

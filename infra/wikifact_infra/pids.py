@@ -10,23 +10,30 @@ import psutil
 
 
 def record(home: Path, name: str, pid: int) -> None:
-    draft = _file(home, name).with_suffix(".new")
+    draft = file(home, name).with_suffix(".new")
     draft.write_text(f"{pid} {_birth(psutil.Process(pid))}\n")
-    draft.replace(_file(home, name))
+    draft.replace(file(home, name))
 
 
 def forget(home: Path, name: str) -> None:
-    _file(home, name).unlink(missing_ok=True)
+    file(home, name).unlink(missing_ok=True)
 
 
 def is_recorded(home: Path, name: str) -> bool:
-    return _file(home, name).exists()
+    return file(home, name).exists()
+
+
+def touched_at(home: Path, name: str) -> float | None:
+    try:
+        return file(home, name).stat().st_mtime
+    except FileNotFoundError:
+        return None
 
 
 def find(home: Path, name: str) -> psutil.Process | None:
     """Return the recorded process if it still runs."""
     try:
-        pid, birth = _file(home, name).read_text().split()
+        pid, birth = file(home, name).read_text().split()
         process = psutil.Process(int(pid))
         return process if _birth(process) == birth and is_alive(process) else None
     except (OSError, ValueError, psutil.Error):
@@ -72,5 +79,5 @@ def _birth(process: psutil.Process) -> str:
     return f"{process.create_time() - (psutil.boot_time() if psutil.LINUX else 0):.2f}"
 
 
-def _file(home: Path, name: str) -> Path:
+def file(home: Path, name: str) -> Path:
     return home / "run" / f"{name}.pid"

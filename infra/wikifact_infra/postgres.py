@@ -14,6 +14,7 @@ import psutil
 import psycopg
 
 from wikifact.errors import Unavailable
+from wikifact.store.connection import OPTIONS, Connection
 from wikifact_infra import non_root, pids
 from wikifact_infra.process import Process
 from wikifact_infra.programs import USE_YOUR_OWN
@@ -115,7 +116,7 @@ def _clear_remains(data: Path, sockets: Path) -> None:
 
 def _has_database(sockets: Path) -> bool:
     try:
-        connection = psycopg.connect(url(sockets, "postgres"), autocommit=True, connect_timeout=5)
+        connection = Connection.connect(url(sockets, "postgres"), **OPTIONS)
     except psycopg.OperationalError:
         return False
     with connection:

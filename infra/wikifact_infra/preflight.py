@@ -8,8 +8,11 @@ import redis
 
 from wikifact.errors import Conflict, InvalidInput, Unavailable
 from wikifact.settings import Settings
+from wikifact.store import outages
+from wikifact.store.connection import Connection
+from wikifact_infra import redis_server
 
-TIMEOUT_SECONDS = 5
+TIMEOUT_SECONDS = 3
 
 
 def check(settings: Settings) -> None:
@@ -36,7 +39,7 @@ def check_port(port: int, host: str = "127.0.0.1") -> None:
 def check_database(url: str) -> None:
     remedy = "Correct WIKIFACT_DATABASE_URL, or unset it to use a private PostgreSQL."
     try:
-        with psycopg.connect(url, connect_timeout=TIMEOUT_SECONDS) as connection:
+        with Connection.connect(url, connect_timeout=TIMEOUT_SECONDS) as connection:
             vector = connection.execute(
                 "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"
             ).fetchone()
@@ -46,6 +49,8 @@ def check_database(url: str) -> None:
             f"The database URL is not like postgresql://USER:PASSWORD@HOST/DATABASE. {remedy}"
         ) from None
     except psycopg.Error as error:
+        if not isinstance(outage := outages.named(error), outages.NotAnswering):
+            raise outage from error
         cause = str(error).partition("\n")[0]
         raise Unavailable(f"Cannot reach PostgreSQL ({cause}). {remedy}") from error
     if vector is None:
@@ -58,7 +63,7 @@ def check_database(url: str) -> None:
 def check_redis(url: str) -> None:
     remedy = "Correct WIKIFACT_REDIS_URL, or unset it to use a private Redis."
     try:
-        with redis.Redis.from_url(url, socket_connect_timeout=TIMEOUT_SECONDS) as client:
+        with redis_server.client(url, TIMEOUT_SECONDS) as client:
             client.ping()
     except (ValueError, TypeError):
         raise InvalidInput(

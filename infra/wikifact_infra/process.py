@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wikifact import disk, pulse
 from wikifact.errors import Unavailable
 from wikifact_infra import logs, pids
 
@@ -43,7 +44,7 @@ class Process:
         with self.log.open("ab") as log:
             self._child = subprocess.Popen(
                 self.command,
-                env=self.env,
+                env={**self.env, pulse.FILE_VARIABLE: str(pids.file(self.home, self.name))},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -72,6 +73,7 @@ class Process:
         """Wait while the process lives: recovery after a crash takes as long as it takes."""
         while not answers():
             if self.exit_code() is not None:
+                disk.require_room(self.home)
                 raise Unavailable(
                     f"{self.name} did not start; see {self.log}. "
                     f"It ends: {logs.last_line(self.log)}"

@@ -40,7 +40,9 @@ class Progress:
 
 def warn_of_faults(status: Status) -> None:
     for name, health in status.services.items():
-        if not health.ok:
+        if name == "postgres" and health.ok and health.detail:
+            say(f"Warning: {health.detail}")
+        elif not health.ok:
             state = "running but not working" if health.ready else "down"
             say(f"Warning: the {name} is {state}: {health.detail}")
 

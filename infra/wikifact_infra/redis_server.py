@@ -14,6 +14,10 @@ def url(sockets: Path) -> str:
     return f"unix://{sockets}/redis.sock"
 
 
+def client(address: str, seconds: float) -> redis.Redis:
+    return redis.Redis.from_url(address, socket_timeout=seconds, socket_connect_timeout=seconds)
+
+
 @contextmanager
 def running(home: Path, programs: Path, sockets: Path) -> Iterator[Process]:
     command: list[str | Path] = [
@@ -36,7 +40,7 @@ def running(home: Path, programs: Path, sockets: Path) -> Iterator[Process]:
 
 def _answers(address: str) -> bool:
     try:
-        with redis.Redis.from_url(address) as client:
-            return bool(client.ping())
+        with client(address, 5) as connection:
+            return bool(connection.ping())
     except redis.RedisError:
         return False

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from filelock import FileLock
 
+from wikifact import disk
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_infra import health, home, logs, pids
@@ -30,6 +31,7 @@ def start_detached(settings: Settings, env: Mapping[str, str] = {}) -> Status:
     the models; a stack that cannot start ends its supervisor, and that ends the wait.
     """
     home.prepare(settings.home)
+    disk.require_room(settings.home)
     with _one_command_at_a_time(settings):
         already_running = pids.find(settings.home, "supervisor") is not None
         if not already_running:
@@ -95,6 +97,7 @@ def _wait_until_ready(settings: Settings) -> Status:
     progress = Progress(settings.home)
     while True:
         now = status(settings)
+        disk.require_room(settings.home)
         if now.supervisor_pid is None:
             log = logs.log_file(settings.home, "supervisor")
             raise Unavailable(

@@ -1,4 +1,4 @@
-"""Starts the stack's processes, restarts those that die, and stops them in order."""
+"""Starts the stack's processes, restarts those that die or hang, and stops them in order."""
 
 import os
 import signal
@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from wikifact import disk
 from wikifact.errors import Unavailable, WikiFactError
 from wikifact.settings import Settings
 from wikifact_infra import health, home, logs, pids, preflight
 from wikifact_infra.embedded import Addresses, backing_services
 from wikifact_infra.environment import as_variables
+from wikifact_infra.hangs import Watchdog
 from wikifact_infra.leftovers import clear_leftovers
 from wikifact_infra.process import Process
 from wikifact_infra.progress import Progress, ready_line, say, warn_of_faults
@@ -53,6 +55,7 @@ class StopRequest:
 def supervise(settings: Settings) -> None:
     """Run the stack until SIGTERM, SIGINT or SIGHUP."""
     home.prepare(settings.home)
+    disk.require_room(settings.home)
     stop = StopRequest()
     busy = f"WikiFact already runs from {settings.home}. See `wikifact status` or `wikifact down`."
     with home.exclusive(settings.home, "supervisor", busy):
@@ -63,7 +66,8 @@ def supervise(settings: Settings) -> None:
             with suppress(KeyboardInterrupt):
                 _run(settings, stop)
         except WikiFactError as error:
-            health.failure_file(settings.home).write_text(f"{error}\n")
+            with suppress(OSError):
+                health.failure_file(settings.home).write_text(f"{error}\n")
             raise
 
 
@@ -83,7 +87,12 @@ def _run(settings: Settings, stop: StopRequest) -> None:
         for service in services:
             stack.callback(service.stop)
             service.start()
-        _watch(settings, [Keeper(process) for process in (*addresses.private, *services)], stop)
+        keepers = []
+        for process in (*addresses.private, *services):
+            watchdog = Watchdog(process, settings.hang_seconds)
+            stack.enter_context(watchdog.watching())
+            keepers.append(Keeper(process, watchdog))
+        _watch(settings, keepers, stop)
         say("Stopping.")
 
 
@@ -134,12 +143,8 @@ def _give_up_on_crash_loop(keepers: list[Keeper]) -> None:
     for keeper in keepers:
         if keeper.deaths >= DEATHS_BEFORE_GIVING_UP and keeper.process.name != health.CONSOLE:
             process = keeper.process
-            cause = (
-                "It was killed, which usually means too little memory."
-                if process.exit_code() == -signal.SIGKILL
-                else f"It ends: {logs.last_line(process.log)}"
-            )
+            disk.require_room(process.home)
             raise Unavailable(
                 f"The {process.name} died {keeper.deaths} times while starting; "
-                f"see {process.log}. {cause}"
+                f"see {process.log}. It ends: {logs.last_line(process.log)}"
             )

@@ -27,6 +27,8 @@ from wikifact.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 _ERRORS = {error.status: error for error in errors.WikiFactError.__subclasses__()}
+_READ_SECONDS = 30
+_WRITE_SECONDS = limits.WAIT_SECONDS + 60
 
 
 class Client:
@@ -41,7 +43,6 @@ class Client:
         token = self.settings.token
         self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=httpx2.Timeout(limits.WAIT_SECONDS + 60, connect=3),
             # A proxy from the environment cannot reach a gateway on loopback.
             trust_env=False,
         )
@@ -158,13 +159,22 @@ class Client:
     ) -> M:
         # Looked up on each call: a long-lived client may start before the stack does.
         url = self.settings.gateway_url()
+        # A read takes no longer than it asks to wait. Other calls may go through a whole wiki.
+        wait = float(httpx2.QueryParams(path.partition("?")[2]).get("wait", 0))
+        seconds = wait + (_READ_SECONDS if method == "GET" else _WRITE_SECONDS)
         try:
             response = self._http.request(
                 method,
                 f"{url}/api/v1/wikis{path}",
                 params=query.model_dump(mode="json", exclude_defaults=True) if query else None,
                 json=body.model_dump(mode="json", exclude_defaults=True) if body else None,
+                timeout=httpx2.Timeout(seconds, connect=3),
             )
+        except (httpx2.ReadTimeout, httpx2.WriteTimeout) as error:
+            raise errors.Unavailable(
+                f"the gateway at {url} took the call and gave no answer in {seconds:.0f} s;"
+                " see `wikifact status`"
+            ) from error
         except (httpx2.TransportError, httpx2.InvalidURL) as error:
             raise errors.Unavailable(
                 f"no WikiFact answers at {url} ({error}); start it with `wikifact up --detach`,"

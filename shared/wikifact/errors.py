@@ -37,3 +37,7 @@ class TooBusy(WikiFactError):
 
 class Unavailable(WikiFactError):
     status = 503
+
+
+class DiskFull(Unavailable):
+    pass

@@ -10,22 +10,34 @@ from redis import Redis, RedisError
 
 from wikifact.domain.views import ServiceHealth
 
-Service = Literal["embedder", "worker", "console"]
+Service = Literal["embedder", "worker", "console", "postgres"]
+ABSENT = ServiceHealth(ok=False, ready=False, detail="not running")
 _BEAT_SECONDS = 1
 _EXPIRY_SECONDS = 6
 
 
 def read(redis: Redis, service: Service) -> ServiceHealth:
     with suppress(RedisError):
-        if pulse := redis.get(f"wikifact:pulse:{service}"):
+        if pulse := redis.get(_key(service)):
             return ServiceHealth.model_validate_json(pulse)
-    return ServiceHealth(ok=False, ready=False, detail="not running")
+    return ABSENT
+
+
+def write(redis: Redis, service: Service, health: ServiceHealth) -> None:
+    # A replica that is still starting does not hide one that serves.
+    with suppress(RedisError):
+        pulse = health.model_dump_json()
+        redis.set(_key(service), pulse, ex=_EXPIRY_SECONDS, nx=not health.ready)
+
+
+def _key(service: Service) -> str:
+    return f"wikifact:pulse:{service}"
 
 
 class Heartbeat:
     def __init__(self, redis: Redis, service: Service) -> None:
         self._redis = redis
-        self._key = f"wikifact:pulse:{service}"
+        self._service = service
         self._health = ServiceHealth(ok=False, ready=False, pid=os.getpid(), detail="starting")
 
     def report(self, *, ok: bool, detail: str = "") -> None:
@@ -49,12 +61,7 @@ class Heartbeat:
             stopped.set()
             thread.join()
             with suppress(RedisError):
-                self._redis.delete(self._key)
+                self._redis.delete(_key(self._service))
 
     def _beat(self) -> None:
-        # Read once, since `report` changes it from another thread.
-        health = self._health
-        # A replica that is still starting does not hide one that serves.
-        with suppress(RedisError):
-            pulse = health.model_dump_json()
-            self._redis.set(self._key, pulse, ex=_EXPIRY_SECONDS, nx=not health.ready)
+        write(self._redis, self._service, self._health)

@@ -9,12 +9,13 @@ import psycopg
 from pydantic import ValidationError
 from redis import Redis
 
-from wikifact import logs
+from wikifact import logs, pulse
 from wikifact.domain.text import one_line
 from wikifact.domain.validation import explain_settings
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
+from wikifact.store import outages
 from wikifact.store.database import Database
 from wikifact.store.schema import migrate
 
@@ -22,10 +23,12 @@ log = logging.getLogger(__name__)
 
 # sysexits' EX_CONFIG: tells the supervisor that a restart will not help.
 CANNOT_START = 78
+_REDIS_SECONDS = 5
 
 
 def run(main: Callable[[Settings], None]) -> None:
     """A service that dies says why on a last line of plain text, which the user is shown."""
+    pulse.start()
     try:
         settings = Settings()
         package = sys.modules[main.__module__].__package__ or "wikifact"
@@ -35,6 +38,8 @@ def run(main: Callable[[Settings], None]) -> None:
         problem = explain_settings(error) if isinstance(error, ValidationError) else str(error)
         print(one_line(mask(problem)), file=sys.stderr)
         sys.exit(CANNOT_START)
+    except MemoryError:
+        sys.exit("Out of memory. Free some, or see the sizing guide.")
     except Exception as error:
         # Python's own report of it would not be masked.
         log.exception("Stopped by an error")
@@ -48,14 +53,17 @@ def open_database(settings: Settings, max_connections: int) -> Database:
         try:
             migrate(url)
         except psycopg.OperationalError as error:
-            log.warning("Waiting for PostgreSQL: %s", error)
+            cause = outages.named(error, outages.private_folder(url))
+            silent = isinstance(cause, outages.NotAnswering)
+            log.warning("Waiting for PostgreSQL: %s", error if silent else cause)
             time.sleep(1)
         else:
             return Database(url, max_connections)
 
 
 def open_redis(settings: Settings) -> Redis:
-    return Redis.from_url(_required(settings.redis_url, "WIKIFACT_REDIS_URL"))
+    url = _required(settings.redis_url, "WIKIFACT_REDIS_URL")
+    return Redis.from_url(url, socket_timeout=_REDIS_SECONDS, socket_connect_timeout=_REDIS_SECONDS)
 
 
 def _required(value: str | None, name: str) -> str:

@@ -72,6 +72,9 @@ class Settings(BaseSettings):
     lock_seconds: float = Field(
         15, ge=1, description="How long a dead worker's lock on a wiki outlives it."
     )
+    hang_seconds: float = Field(
+        20, ge=2, description="How long a service may be silent and idle before it is restarted."
+    )
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = Field(
         "INFO", description="The services' log level."
     )

@@ -1,21 +1,22 @@
 """Serves one wiki for one turn: takes its lock, and works through what PostgreSQL says is due."""
 
+import errno
 import logging
 import time
 from dataclasses import dataclass, field, replace
 
 import psycopg
-from psycopg.errors import IdleInTransactionSessionTimeout
 from redis import Redis
 
-from wikifact import doorbell, logs
+from wikifact import disk, doorbell, logs
 from wikifact.domain.requests import Request
 from wikifact.embedding import Embedder
-from wikifact.errors import Unavailable
+from wikifact.errors import DiskFull, Unavailable
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
-from wikifact.store import chores, requests, wikis
+from wikifact.store import chores, outages, requests, wikis
 from wikifact.store.changes import ChangeSet
+from wikifact.store.connection import Hung
 from wikifact.store.database import Database
 from wikifact.store.writer import Fenced, RevisionMoved, Writer
 from wikifact_worker import vectors
@@ -41,6 +42,14 @@ class Pause:
     until: float
 
 
+@dataclass(frozen=True)
+class Setback:
+    request_id: str
+    cause: str
+    # No request can have brought it about, so the attempt is given back.
+    blameless: bool
+
+
 @dataclass
 class Clerk:
     settings: Settings
@@ -54,6 +63,8 @@ class Clerk:
     # Wikis whose next request waits for the judge.
     pauses: dict[str, Pause] = field(default_factory=dict)
     worked_at: float = 0
+    # By wiki. Kept here, since a store that has just failed cannot record them.
+    setbacks: dict[str, Setback] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.embedder = Embedder(self.redis)
@@ -65,7 +76,7 @@ class Clerk:
         except Fenced:
             log.warning("%s was taken over or deleted; nothing was committed", wiki)
         except Unavailable as error:
-            log.warning("Left %s for later: %s", wiki, error.__cause__)
+            log.warning("Left %s for later: %s", wiki, error.__cause__ or error)
         else:
             if more:
                 doorbell.ring(self.redis, wiki)
@@ -101,12 +112,22 @@ class Clerk:
 
     def _attempt(self, writer: Writer, wiki: str, request: Request) -> None:
         db = writer.db
+        self.database.require_room()
+        setback = self.setbacks.get(wiki)
+        if setback and setback.request_id != request.id:
+            setback = None
+        if setback and setback.blameless and request.attempts:
+            writer.commit(lambda: requests.postpone(db, request.id, f"waiting: {setback.cause}"))
+            del self.setbacks[wiki]
+            return
         if request.attempts >= MAX_ATTEMPTS:
-            reason = f"parked after {request.attempts} attempts that stopped the worker"
+            how = f"; the last time, {setback.cause}" if setback else " that stopped the worker"
+            reason = f"parked after {request.attempts} attempts{how}"
             writer.commit(lambda: requests.fail(db, request.id, reason))
             return
         # Counted before the work, so that an attempt which kills the worker counts too.
         writer.commit(lambda: requests.begin(db, request.id))
+        self.setbacks.pop(wiki, None)
         try:
             self._advance(writer, wiki, request)
         except JudgeUnavailable as outage:
@@ -114,15 +135,34 @@ class Clerk:
             log.warning("%s waits for the judge: %s", request.id, cause)
             self.pauses[wiki] = Pause(request.id, cause, time.monotonic() + outage.retry_seconds)
             writer.commit(lambda: requests.postpone(db, request.id, f"waiting: {cause}"))
-        except (Fenced, Unavailable, psycopg.OperationalError, IdleInTransactionSessionTimeout):
+        except Fenced:
             raise
         except Exception as error:
+            if outage_met := self._outage(error):
+                hung = isinstance(error, Hung) or isinstance(error.__cause__, Hung)
+                blameless = hung or isinstance(outage_met, DiskFull | outages.Locked)
+                self.setbacks[wiki] = Setback(request.id, str(outage_met), blameless)
+                if outage_met is error:
+                    raise
+                raise outage_met from error
             log.exception("%s failed on attempt %d", request.id, request.attempts + 1)
             if request.attempts + 1 >= MAX_ATTEMPTS:
                 reason = f"parked after {type(error).__name__}; the worker's log has the details"
                 writer.commit(lambda: requests.fail(db, request.id, reason))
         else:
             self.pauses.pop(wiki, None)
+
+    def _outage(self, error: Exception) -> Unavailable | None:
+        match error:
+            case Unavailable():
+                return error
+            case psycopg.Error() if isinstance(error, outages.OUTAGES):
+                return self.database.name_of(error)
+            case OSError(errno=errno.ENOSPC):
+                return DiskFull(f"disk full: the worker has no space left. {disk.REMEDY}")
+            case MemoryError():
+                return Unavailable("the worker ran out of memory")
+        return None
 
     def _advance(self, writer: Writer, wiki: str, request: Request) -> None:
         def fresh_changes() -> ChangeSet:

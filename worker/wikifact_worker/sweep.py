@@ -2,7 +2,7 @@
 
 import time
 
-from wikifact import doorbell
+from wikifact import doorbell, health
 from wikifact.heartbeat import Heartbeat
 from wikifact.store import chores, requests
 from wikifact_worker.clerk import Clerk
@@ -24,6 +24,8 @@ class Sweep:
         # An escalating judge goes on without its model, and so do open questions.
         notice = getattr(clerk.judge, "outage", None) or getattr(clerk.reader, "outage", None)
         self._heartbeat.report(ok=not causes, detail=causes[0] if causes else notice or "")
+        health.pass_on_trouble(clerk.database, clerk.redis)
+        clerk.database.require_room()
         model = clerk.embedder.model()
         with clerk.database.connect() as db:
             due = chores.wikis_with_work(db, model)

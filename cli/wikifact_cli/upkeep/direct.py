@@ -7,6 +7,7 @@ import psycopg
 
 from wikifact.errors import InvalidInput, NotFound, Unavailable
 from wikifact.settings import Settings
+from wikifact.store import outages
 from wikifact.store.database import Connection
 from wikifact.upkeep.backup import connected
 from wikifact_infra.addresses import database_url, has_database, runs_elsewhere
@@ -29,5 +30,9 @@ def database(settings: Settings, *, create: bool = False) -> Iterator[Connection
         with database_url(settings) as url, connected(url) as db:
             yield db
     except psycopg.Error as error:
+        if isinstance(error, outages.OUTAGES):
+            folder = None if settings.database_url else settings.home / "postgres"
+            if not isinstance(outage := outages.named(error, folder), outages.NotAnswering):
+                raise outage from None
         cause = error.diag.message_primary or str(error).partition("\n")[0]
         raise Unavailable(f"PostgreSQL could not do it ({cause})") from None

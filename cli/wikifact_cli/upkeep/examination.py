@@ -3,15 +3,18 @@
 import platform
 import shutil
 from collections.abc import Iterator
+from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
 
 import httpx2
 from pydantic import ValidationError
 
+from wikifact import disk
 from wikifact.domain.validation import explain_settings
 from wikifact.domain.views import Health
 from wikifact.errors import Forbidden, Unauthorized, WikiFactError
+from wikifact.health import UNKNOWN
 from wikifact.settings import Settings
 from wikifact.upkeep import calls, checks
 from wikifact.upkeep.checks import failed, ok, warning
@@ -22,6 +25,7 @@ from wikifact_infra import health, logs, preflight
 from wikifact_infra.addresses import has_database, runs_elsewhere
 from wikifact_worker.judges.settings import JudgeSettings
 
+_SECONDS = 4
 _LOW_DISK_BYTES = 1024**3
 _START = "start it with `wikifact up --detach`; in Compose, see `docker compose ps`"
 _PAUSED = "correct the judge's settings or its account; requests are kept meanwhile"
@@ -33,51 +37,77 @@ def examine(mend: bool) -> list[Check]:
         settings, judge = Settings(), JudgeSettings()
     except ValidationError as error:
         return [*found, failed("settings", explain_settings(error), "correct it, or unset it")]
-    report = _ask(settings, "/readyz")
-    answered = Health.model_validate(report) if "services" in report else None
-    found += _services(settings, answered)
-    embedder = answered.services.get("embedder") if answered else None
-    model = embedder.detail if embedder and embedder.ok else None
-    if answered:
+    local = health.status(settings)
+    here = _runs_here(settings, local)
+    services = local.services if here else _reported(settings)
+    found += _services(settings, local, services, here)
+    # What is asked through a service that does not work would hang, or name a false cause.
+    broken = {name for name, one in services.items() if not one.ok}
+    asks_gateway = bool(services) and not broken & {"gateway", *health.BACKING}
+    embedder = services.get("embedder")
+    known = embedder and embedder.ok and embedder.detail != health.RUNNING
+    model = embedder.detail if embedder and known else None
+    if asks_gateway:
         found += _gateway_version(settings)
     if not runs_elsewhere(settings):
         found += [of_models(settings, judge, model), *_disk(settings.home)]
-    return found + _store(settings, model, bool(answered), mend)
+    if "postgres" in broken or (not services and disk.shortage(settings.home / "postgres")):
+        return found
+    return found + _store(settings, model, asks_gateway, mend)
 
 
-def _ask(settings: Settings, path: str) -> dict[str, object]:
+def _ask(settings: Settings, path: str) -> tuple[int, dict[str, object]]:
     headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
     try:
         url = settings.gateway_url() + path
-        return dict(httpx2.get(url, headers=headers, timeout=15, trust_env=False).json())
+        response = httpx2.get(url, headers=headers, timeout=_SECONDS, trust_env=False)
+        return response.status_code, dict(response.json())
+    except httpx2.ReadTimeout:
+        return HTTPStatus.GATEWAY_TIMEOUT, {}
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, TypeError):
-        return {}
+        return HTTPStatus.BAD_GATEWAY, {}
 
 
-def _services(settings: Settings, answered: Health | None) -> Iterator[Check]:
-    local = health.status(settings)
+def _runs_here(settings: Settings, local: health.Status) -> bool:
     # Another command may run the private PostgreSQL by itself for a moment.
     running = local.supervisor_pid or any(
         one.pid for name, one in local.services.items() if name not in health.BACKING
     )
-    if running and not runs_elsewhere(settings):
-        if local.supervisor_pid is None:
-            mend = "run `wikifact up --detach`, which replaces them"
-            yield failed("supervisor", "gone, so no process would be restarted", mend)
-        for name, one in local.services.items():
-            yield _service(name, one, f"read {logs.log_file(settings.home, name)}")
-    elif answered:
-        yield ok("gateway", settings.gateway_url())
-        for name, reported in answered.services.items():
-            mend = f"start it, or read its log; in Compose, `docker compose logs {name}`"
-            yield _service(name, health.Health(**reported.model_dump()), mend)
-    else:
+    return bool(running) and not runs_elsewhere(settings)
+
+
+def _reported(settings: Settings) -> dict[str, health.Health]:
+    code, report = _ask(settings, "/readyz")
+    if code == HTTPStatus.GATEWAY_TIMEOUT and not report:
+        return {"gateway": health.Health(detail=f"{settings.gateway_url()} is not answering")}
+    if "services" not in report:
+        return {}
+    return {"gateway": health.Health(ok=True, ready=True, detail=settings.gateway_url())} | {
+        name: health.Health(**one.model_dump())
+        for name, one in Health.model_validate(report).services.items()
+        if one != UNKNOWN
+    }
+
+
+def _services(
+    settings: Settings, local: health.Status, services: dict[str, health.Health], here: bool
+) -> Iterator[Check]:
+    if here and local.supervisor_pid is None:
+        mend = "run `wikifact up --detach`, which replaces them"
+        yield failed("supervisor", "gone, so no process would be restarted", mend)
+    for name, one in services.items():
+        afar = f"restart it, or read its log; in Compose, `docker compose logs {name}`"
+        yield _service(name, one, f"read {logs.log_file(settings.home, name)}" if here else afar)
+    if not services:
         cause = f"; it stopped on a fault: {local.failure}" if local.failure else ""
         yield failed("services", f"nothing answers at {settings.gateway_url()}{cause}", _START)
         yield from () if settings.url else _obstacles(settings)
 
 
 def _service(name: str, one: health.Health, mend: str) -> Check:
+    if name in health.BACKING and one.detail:
+        problem, _, remedy = one.detail.partition(". ")
+        return (warning if one.ok else failed)(name, problem, remedy or mend)
     if one.ok:
         return ok(name, one.detail or "working")
     if one.ready:
@@ -97,18 +127,20 @@ def _obstacles(settings: Settings) -> Iterator[Check]:
 
 def _gateway_version(settings: Settings) -> Iterator[Check]:
     match _ask(settings, "/openapi.json"):
-        case {"info": {"version": str(served)}} if served != version("wikifact"):
+        case _, {"info": {"version": str(served)}} if served != version("wikifact"):
             mend = "restart the stack after an upgrade, or upgrade this client"
             yield warning("versions", f"the gateway is WikiFact {served}", mend)
-        case {"detail": str(refusal)} if settings.token:
+        case HTTPStatus.UNAUTHORIZED, {"detail": str(refusal)} if settings.token:
             yield failed("token", refusal, "set WIKIFACT_TOKEN to a live token")
-        case {"detail": str()}:
+        case HTTPStatus.UNAUTHORIZED, _:
             mend = "set WIKIFACT_TOKEN; without it, commands fail and hooks stay silent"
             yield warning("token", "the gateway needs a token, and none is set", mend)
 
 
 def _disk(home: Path) -> Iterator[Check]:
-    if home.is_dir():
+    if full := disk.shortage(home):
+        yield _from_error("disk", full)
+    elif home.is_dir():
         free = shutil.disk_usage(home).free
         detail = f"{free / 1024**3:,.1f} GiB free for {home}"
         mend = "free some space: PostgreSQL stops when it has none"

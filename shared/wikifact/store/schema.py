@@ -5,6 +5,7 @@ from importlib import resources
 import psycopg
 
 from wikifact.errors import WikiFactError
+from wikifact.store.connection import OPTIONS, Connection
 
 _LOCK = 0x77696B69
 
@@ -24,14 +25,15 @@ def migrations() -> dict[int, str]:
 def migrate(url: str) -> None:
     """Bring the database up to date, all or nothing. Safe to run from several processes."""
     known = migrations()
-    with psycopg.connect(url, connect_timeout=5) as connection:
+    with Connection.connect(url, **OPTIONS) as connection, connection.transaction():
+        connection.execute("SET LOCAL statement_timeout = 0")
         connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         try:
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS migrations"
                 " (number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
             )
-            applied = {row[0] for row in connection.execute("SELECT number FROM migrations")}
+            applied = {row["number"] for row in connection.execute("SELECT number FROM migrations")}
             if applied - known.keys():
                 raise UnusableSchema(
                     f"the database has schema {max(applied)}, newer than the {max(known)} that"

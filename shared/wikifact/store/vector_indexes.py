@@ -2,7 +2,7 @@
 
 import hashlib
 
-from psycopg import sql
+from psycopg import InternalError, sql
 
 from wikifact.embedding import Embedding
 from wikifact.store.database import Connection, statements
@@ -12,6 +12,8 @@ _SQL = statements("vector_indexes")
 EXACT_SCAN_ENTRIES = 3_000
 # pgvector's limit at half precision. Only candidates come from the index; scores are exact.
 _MAX_DIMENSIONS = 4_000
+_SAMPLES = 50
+_SAME = 0.001
 
 
 def wanted(entries: int, sample: Embedding) -> bool:
@@ -49,6 +51,35 @@ def drop_unused(db: Connection) -> None:
     for index in indexes:
         if index["name"] not in used or not index["valid"]:
             db.execute(sql.SQL(_SQL["drop"]).format(name=sql.Identifier(index["name"])))
+
+
+def damaged(db: Connection) -> list[str]:
+    """The indexes that cannot be read, or through which stored vectors do not find themselves."""
+    held = {index["name"] for index in db.execute(_SQL["all"]) if index["valid"]}
+    wikis = {_name(row["id"], row["embedding_model"]): row for row in db.execute(_SQL["models"])}
+    return [
+        name
+        for name in sorted(held & wikis.keys())
+        if not _finds_its_own(db, wikis[name]["id"], wikis[name]["embedding_model"])
+    ]
+
+
+def _finds_its_own(db: Connection, wiki_id: int, model: str) -> bool:
+    samples = db.execute(_SQL["samples"], [wiki_id, model, _SAMPLES]).fetchall()
+    if not samples:
+        return True
+    nearest = sql.SQL(_SQL["nearest"]).format(
+        dimensions=samples[0]["dimensions"], wiki=wiki_id, model=model
+    )
+    try:
+        with db.transaction(force_rollback=True):
+            db.execute(_SQL["through_the_index"])
+            found = [db.execute(nearest, [sample["embedding"]]).fetchone() for sample in samples]
+    except InternalError:
+        return False
+    missed = sum(row is None or row["distance"] > _SAME for row in found)
+    # The search is approximate, so a sound index may miss a few.
+    return missed <= len(samples) // 5
 
 
 def _name(wiki_id: int, model: str) -> str:

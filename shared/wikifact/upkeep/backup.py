@@ -12,11 +12,11 @@ from importlib.metadata import version
 from typing import IO
 
 from psycopg import sql
-from psycopg.rows import dict_row
 from pydantic import AwareDatetime, BaseModel
 
 from wikifact.domain.text import now
 from wikifact.errors import NotFound
+from wikifact.store.connection import OPTIONS
 from wikifact.store.database import Connection, statements
 from wikifact.store.schema import UnusableSchema, migrations
 from wikifact.upkeep import store
@@ -48,8 +48,8 @@ class Summary(BaseModel):
 
 @contextmanager
 def connected(url: str) -> Iterator[Connection]:
-    """A connection with no time limits, which does not migrate."""
-    with Connection.connect(url, autocommit=True, row_factory=dict_row, connect_timeout=5) as db:
+    """A connection on which work may take any time, and which does not migrate."""
+    with Connection.connect(url, **OPTIONS) as db:
         db.execute(SQL["settings"])
         yield db
 

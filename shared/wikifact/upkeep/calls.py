@@ -1,8 +1,10 @@
 """A client's calls to the upkeep routes."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import IO
+import socket
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any
 
 import httpx2
 
@@ -12,6 +14,8 @@ from wikifact.settings import Settings
 from wikifact.upkeep.models import Checkup, Imported, Purge, Purged
 
 _ERRORS = {error.status: error for error in errors.WikiFactError.__subclasses__()}
+ASK_SECONDS = 5.0
+_UNANSWERED_ASKS = 3
 
 
 def export(settings: Settings, wiki: str, file: IO[bytes]) -> None:
@@ -45,18 +49,22 @@ def _call(
     body: bytes | Iterable[bytes] | None = None,
     media_type: str = "application/json",
 ) -> Iterator[httpx2.Response]:
-    """Streams both ways, and has no time limit, since these calls go through a whole wiki."""
+    """Streams both ways. These calls go through a whole wiki, so only a hang ends them."""
     url = settings.gateway_url()
     headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
     try:
-        with httpx2.stream(
-            method,
-            f"{url}/api/v1{path}",
-            content=body,
-            headers=headers | {"Content-Type": media_type},
-            timeout=httpx2.Timeout(None, connect=3),
-            trust_env=False,
-        ) as response:
+        with (
+            _ended_by_a_hang(url) as trace,
+            httpx2.Client(trust_env=False) as http,
+            http.stream(
+                method,
+                f"{url}/api/v1{path}",
+                content=body,
+                headers=headers | {"Content-Type": media_type},
+                timeout=httpx2.Timeout(None, connect=3),
+                extensions={"trace": trace},
+            ) as response,
+        ):
             if not response.is_success:
                 response.read()
                 raise _refusal(url, response)
@@ -68,6 +76,44 @@ def _call(
         ) from error
     except httpx2.TransportError as error:
         raise errors.Unavailable(f"the call to {url} broke off ({error})") from error
+
+
+@contextmanager
+def _ended_by_a_hang(url: str) -> Iterator[Callable[[str, dict[str, Any]], None]]:
+    """Yields a trace that learns the call's socket, to shut it if the gateway goes silent."""
+    over, hung = threading.Event(), threading.Event()
+
+    def watch(line: socket.socket) -> None:
+        unanswered = 0
+        while unanswered < _UNANSWERED_ASKS:
+            if over.wait(ASK_SECONDS):
+                return
+            try:
+                httpx2.get(f"{url}/healthz", timeout=ASK_SECONDS, trust_env=False)
+                unanswered = 0
+            except httpx2.TransportError:
+                unanswered += 1
+        hung.set()
+        with suppress(OSError):
+            line.shutdown(socket.SHUT_RDWR)
+
+    def trace(event: str, details: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            # A duplicate, since TLS takes the socket over.
+            line = lines.enter_context(details["return_value"].get_extra_info("socket").dup())
+            threading.Thread(target=watch, args=(line,), daemon=True).start()
+
+    with ExitStack() as lines:
+        try:
+            yield trace
+        except httpx2.TransportError as error:
+            if hung.is_set():
+                raise errors.Unavailable(
+                    f"the gateway at {url} has stopped answering; see `wikifact status`"
+                ) from error
+            raise
+        finally:
+            over.set()
 
 
 def _refusal(url: str, response: httpx2.Response) -> errors.WikiFactError:

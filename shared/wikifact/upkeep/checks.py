@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from wikifact.store import wikis
+from wikifact.store import vector_indexes, wikis
 from wikifact.store.database import Connection, statements
 from wikifact.store.schema import migrations
 from wikifact.upkeep import store
@@ -13,6 +13,8 @@ from wikifact.upkeep.reindex import reindex
 
 _SQL = statements("checks")
 _OLDEST_PGVECTOR = (0, 8)
+# Before it, a vacuum could damage an HNSW index.
+_SOUND_PGVECTOR = (0, 8, 4)
 _SLOW_QUEUE_SECONDS = 600
 
 
@@ -38,6 +40,8 @@ def of_store(db: Connection, embedding_model: str | None) -> list[Check]:
     checks.append(schema := _schema(db, server["set_up"]))
     if schema.level == "ok":
         checks += [*_queue(db), _vectors(db, embedding_model), *_invariants(db)]
+        if _number(server["pgvector"]) < _SOUND_PGVECTOR:
+            checks += _vector_indexes(db)
     return checks
 
 
@@ -52,10 +56,25 @@ def mend_search(db: Connection) -> list[str]:
 
 def _server(postgres: str, pgvector: str | None) -> Check:
     detail = f"PostgreSQL {postgres.split()[0]}, pgvector {pgvector or 'not enabled yet'}"
-    if pgvector and tuple(map(int, pgvector.split(".")[:2])) < _OLDEST_PGVECTOR:
+    if pgvector and _number(pgvector) < _OLDEST_PGVECTOR:
         mend = "install pgvector 0.8 or later, then run ALTER EXTENSION vector UPDATE"
         return failed("database", detail, mend)
     return ok("database", detail)
+
+
+def _number(release: str) -> tuple[int, ...]:
+    return tuple(map(int, release.split(".")))
+
+
+def _vector_indexes(db: Connection) -> list[Check]:
+    return [
+        failed(
+            "vector indexes",
+            f"{name} does not find what it holds",
+            f"run REINDEX INDEX {name} in psql; pgvector 0.8.4 or later keeps it from recurring",
+        )
+        for name in vector_indexes.damaged(db)
+    ] or [ok("vector indexes", "each finds a sample of what it holds")]
 
 
 def _schema(db: Connection, set_up: bool) -> Check:

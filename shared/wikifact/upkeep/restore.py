@@ -1,7 +1,9 @@
 """Puts a backup in a database, in one transaction: a bad file leaves what was there."""
 
 import gzip
+import shutil
 import zlib
+from tempfile import TemporaryFile
 from typing import IO
 
 import psycopg
@@ -10,7 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from wikifact.embedding import Embedding
-from wikifact.errors import Conflict, InvalidInput
+from wikifact.errors import Conflict, InvalidInput, Unavailable
 from wikifact.store import vector_indexes
 from wikifact.store.database import Connection
 from wikifact.store.schema import UnusableSchema, migrations
@@ -20,12 +22,32 @@ from wikifact.upkeep.backup import END_OF_TABLE, SQL, Header, Summary
 _HEADER_BYTES = 1024**2
 _BUFFER_BYTES = 256 * 1024
 _LOCK_TRIES = 10
+_GZIP_MAGIC = b"\x1f\x8b"
 _NOT_A_BACKUP = (
     "the file is not one that `wikifact backup` wrote; an exported wiki goes to `wikifact import`"
 )
 
 
 def restore(db: Connection, file: IO[bytes], *, replace: bool) -> Summary:
+    if file.seekable():
+        return _restore(db, file, replace)
+    # A pipe is read to its end first, so that no table stays locked while it stalls.
+    if (start := file.read(len(_GZIP_MAGIC))) != _GZIP_MAGIC:
+        raise InvalidInput(_NOT_A_BACKUP)
+    with TemporaryFile(buffering=0) as whole:
+        try:
+            whole.write(start)
+            shutil.copyfileobj(file, whole)
+        except OSError as error:
+            raise Unavailable(
+                f"cannot hold the piped backup in the temporary folder ({error.strerror}); name"
+                " its file instead, or set TMPDIR"
+            ) from error
+        whole.seek(0)
+        return _restore(db, whole, replace)
+
+
+def _restore(db: Connection, file: IO[bytes], replace: bool) -> Summary:
     try:
         with gzip.GzipFile(mode="rb", fileobj=file) as packed, db.transaction():
             header = _header(packed)

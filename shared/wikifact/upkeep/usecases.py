@@ -15,7 +15,7 @@ from wikifact.usecases import UseCases
 
 
 def export(app: UseCases, wiki: str, file: IO[bytes]) -> None:
-    with app.database.connect() as db, db.transaction():
+    with app.database.connect(patient=True) as db, db.transaction():
         db.execute(store.SQL["one_snapshot"])
         archive.write(db, app.existing(db, wiki, "admin"), file)
 
@@ -23,7 +23,7 @@ def export(app: UseCases, wiki: str, file: IO[bytes]) -> None:
 def import_archive(app: UseCases, wiki: str, file: IO[bytes]) -> Imported:
     name = app.allow(wiki, "admin")
     reader = archive.Reader(file)
-    with app.database.connect() as db:
+    with app.database.connect(patient=True) as db:
         request_id, renamed = loading.load(db, name, reader, app.caller.name)
         request = requests.view(db, request_id)
     doorbell.ring(app.redis, name)
@@ -33,7 +33,7 @@ def import_archive(app: UseCases, wiki: str, file: IO[bytes]) -> Imported:
 def purge(app: UseCases, wiki: str, asked: Purge) -> Purged:
     """A request for the worker would have to store the text, so the work is done here."""
     eraser = Eraser(asked.text)
-    with app.database.connect() as db:
+    with app.database.connect(patient=True) as db:
         home = app.existing(db, wiki, "admin")
         if asked.dry_run:
             return _report(purging.find(db, home.id, eraser))

@@ -118,7 +118,7 @@ class UseCases:
 
     def delete(self, wiki: str) -> WikiList:
         """A worker that is serving it finds the wiki's row gone, and commits nothing."""
-        with self.database.connect() as db:
+        with self.database.connect(patient=True) as db:
             wikis.delete(db, self.existing(db, wiki, "admin"))
             vector_indexes.drop_unused(db)
         return self.wikis()
@@ -211,6 +211,7 @@ class UseCases:
     ) -> RequestView:
         """Queue a request for the worker. `about` are the facts that it names."""
         name, limit = self.allow(wiki, role), self.settings.queue_limit
+        self.database.require_room()
         with self.database.connect() as db:
             self.check_facts(db, name, about)
             home = wikis.ensure(db, name) if creates else self.existing(db, name, role)

@@ -19,3 +19,16 @@ SELECT id, embedding_model FROM wikis WHERE embedding_model IS NOT NULL;
 
 -- name: drop
 DROP INDEX CONCURRENTLY IF EXISTS {name};
+
+-- name: samples
+SELECT embedding::text, vector_dims(embedding) AS dimensions FROM vectors
+WHERE entry_id IN (SELECT entry_id FROM vectors WHERE wiki_id = %s AND model = %s
+                   ORDER BY random() LIMIT %s);
+
+-- name: through_the_index
+SET LOCAL enable_sort = off;
+SET LOCAL hnsw.ef_search = 200;
+
+-- name: nearest
+SELECT embedding::halfvec({dimensions}) <=> %s::halfvec AS distance FROM vectors
+WHERE wiki_id = {wiki} AND model = {model} ORDER BY 1 LIMIT 1;

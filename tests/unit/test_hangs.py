@@ -1,0 +1,104 @@
+"""The supervisor restarts a process that has hung, and no other."""
+
+import os
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rig import wait_until
+from wikifact.settings import Settings
+from wikifact_infra import hangs, health, home, liveness, logs, pids
+from wikifact_infra.process import Process
+from wikifact_infra.restarts import Keeper
+
+LIMIT = 0.5
+PULSING = "from wikifact import pulse; pulse.start(); print('up'); "
+ASLEEP = "import time; time.sleep(600)"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(liveness, "SECONDS", 0.2)
+    home.prepare(tmp_path / "home")
+    return tmp_path / "home"
+
+
+@contextmanager
+def kept(folder, name, code):
+    process = Process(folder, name, [sys.executable, "-uc", code], os.environ)
+    watchdog = hangs.Watchdog(process, LIMIT)
+    process.start()
+    try:
+        process.wait_until(lambda: logs.last_line(process.log) == "up")
+        with watchdog.watching():
+            yield Keeper(process, watchdog)
+    finally:
+        process.stop()
+
+
+def is_replaced(keeper, old):
+    keeper.tend()
+    return pids.find(keeper.process.home, keeper.process.name) not in (None, old)
+
+
+def test_a_stopped_service_is_named_and_restarted(folder):
+    with kept(folder, "worker", PULSING + ASLEEP) as keeper:
+        old = pids.find(folder, "worker")
+        old.suspend()
+        wait_until(lambda: liveness.is_frozen("worker", old))
+        assert "not answering" in health.status(Settings(home=folder)).services["worker"].detail
+        wait_until(lambda: is_replaced(keeper, old))
+        assert not pids.is_alive(old)
+    assert "It stopped answering" in keeper.process.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("worker", "import ctypes; " + PULSING + "ctypes.PyDLL(None).sleep(600)"),
+        (
+            "gateway",
+            "import socket; s = socket.create_server(('127.0.0.1', 0)); " + PULSING + ASLEEP,
+        ),
+    ],
+    ids=["blocked while it holds the interpreter", "listening without answering"],
+)
+def test_a_service_that_hangs_by_itself_is_restarted(folder, name, code):
+    with kept(folder, name, code) as keeper:
+        old = pids.find(folder, name)
+        wait_until(lambda: is_replaced(keeper, old))
+        assert keeper.deaths == 1
+
+
+def test_waiting_and_computing_are_no_hang(folder, monkeypatch):
+    monkeypatch.setattr(hangs, "BUSY_ALLOWANCE", 100)
+    with (
+        kept(folder, "worker", PULSING + ASLEEP) as waiting,
+        kept(folder, "embedder", "print('up')\nwhile True: pass") as computing,
+    ):
+        until = time.monotonic() + 6 * LIMIT
+        while time.monotonic() < until:
+            waiting.tend()
+            computing.tend()
+            time.sleep(0.05)
+        assert not liveness.answers(folder, "embedder", pids.find(folder, "embedder"))
+        assert (waiting.deaths, computing.deaths) == (0, 0)
+
+
+@given(st.floats(0, 1e6), st.integers(1, 100))
+def test_neither_a_sleeping_laptop_nor_a_starved_process_uses_up_the_limit(gap, looks):
+    silence = hangs.Silence(limit=20)
+    silence.add(gap, computed=0, at_work=False)
+    for _ in range(looks):
+        silence.add(4, computed=0.01, at_work=True)
+    assert not silence.too_long
+
+
+def test_a_silent_process_may_not_compute_for_ever():
+    silence = hangs.Silence(limit=20)
+    silence.add(121, computed=121, at_work=True)
+    assert silence.too_long
