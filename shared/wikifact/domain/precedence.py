@@ -1,6 +1,6 @@
 """Who decides: code's rules on what may replace a fact. No judge can overrule them.
 
-docs/concepts.md numbers the rules. Rule 2 is in `rewrites`, rule 4 in `inventions` and rule 7 in
+docs/deciding.md numbers the rules. Rule 2 is in `rewrites`, rule 4 in `inventions` and rule 7 in
 `splits`. Rule 3 is kept by the caller's side, which sets `Evidence.checked`.
 """
 
