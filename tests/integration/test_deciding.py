@@ -265,6 +265,16 @@ def test_a_claim_that_cites_two_places_is_doubted_and_corrected_when_one_changes
     assert (rig.texts(), rig.questions()) == ([claim.format(60)], [])
 
 
+def test_a_claim_on_two_places_is_doubted_though_it_does_not_name_the_changed_value(rig):
+    rig.judge_all()
+    use = standing("if DEBUG:\n    show_traceback()", "errors.py:9")
+    fact_id = rig.add("Error pages show a traceback.", standing("DEBUG = True"), use)
+    rig.look({"DEBUG = True": "DEBUG = False"})
+    assert [q.fact_ids for q in rig.questions("changed")] == [[fact_id]]
+    rig.look({})
+    assert rig.statuses([fact_id]) == ["active"]
+
+
 def test_a_misreading_does_not_come_back_when_another_line_changes(rig):
     rig.judge_all("contradict")
     fact_id = rig.add("Uploads are limited to 5 MB.", standing("LIMIT = 5"))

@@ -140,7 +140,8 @@ def _takes_over(action: Action, outcome: Outcome, reading: Reading) -> tuple[Out
     restated = grounds.without_circular_premises(case, restated, [fact])
     support = replace(_READ, score=claim.support)
     # The answer mends nothing else: not the claim's source, its support or its other questions.
-    lacks = {doubt: why for doubt, why in claim.doubts.items() if doubt != "disputed"}
+    lacks = claim.doubts.copy()
+    lacks.pop("disputed", None)
     draft(case, Ruling(restated, support, action, fact, duplicates=[claim]))
     if "source" in lacks:
         fact.evidence += [ref.model_copy(update={"version": fact.version}) for ref in claim.lost]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from wikifact.domain import precedence, rewrites
+from wikifact.domain import inventions, precedence, rewrites
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.store import questions
@@ -31,8 +31,19 @@ def drop_rivals(changes: ChangeSet, fact: Fact) -> None:
 
 def doubt_source(fact: Fact, why: str) -> None:
     """Call it when a quote was lost."""
-    if rewrites.loses_its_source(fact):
+    if lacks_a_source(fact):
         fact.doubts.setdefault("source", why)
+
+
+def lacks_a_source(fact: Fact) -> bool:
+    # A fact need not name the value that changed: "is on" rests on `DEBUG = True`.
+    edited = any(
+        all(ref.observed_at == lost.observed_at for ref in fact.references)
+        and rewrites.bears_on(fact, lost)
+        for lost in fact.lost
+        if lost.now_reads
+    )
+    return edited or inventions.is_invented(fact) or rewrites.loses_its_source(fact)
 
 
 def renew_source(fact: Fact, pieces: Iterable[Evidence], support: float, at: datetime) -> None:

@@ -73,21 +73,17 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
         )
     elif finding.found == "present":
         fact.find_quote(position, checked=True, branch=None, **moved, **place)
-        if "source" in fact.doubts and not _lacks_a_source(fact):
+        if "source" in fact.doubts and not edits.lacks_a_source(fact):
             del fact.doubts["source"]
     elif invented:
         fact.amend_quote(position, anchored=False)
-        if _lacks_a_source(fact):
+        if edits.lacks_a_source(fact):
             fact.doubts.setdefault("source", f"its quote was never in {held.source}")
     else:
         now = {"now_reads": finding.lines, "now_at": finding.ref if finding.lines else None}
         fact.amend_quote(position, state="vanished", checked=True, **now, **place)
         fate = "changed in" if finding.lines else "vanished from"
         edits.doubt_source(fact, f"its quote {fate} {held.source}")
-
-
-def _lacks_a_source(fact: Fact) -> bool:
-    return inventions.is_invented(fact) or rewrites.loses_its_source(fact)
 
 
 def _undo_inventions(case: Case, looked_at: list[Fact]) -> list[Fact]:
