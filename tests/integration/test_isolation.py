@@ -89,6 +89,8 @@ class Walk:
             for tool in (tool for tool in toolset.tools if tool.run.__name__ != ALWAYS_REFUSED):
                 fields = tool.arguments.model_fields.items()
                 names = [field.alias or name for name, field in fields if field.is_required()]
+                # With no answers, review only reads.
+                names += ["answers"] if "answers" in tool.arguments.model_fields else []
                 call = {"name": tool.run.__name__, "arguments": {n: values[n] for n in names}}
                 yield (
                     tool,

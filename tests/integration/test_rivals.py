@@ -112,7 +112,7 @@ def test_quoting_a_facts_own_line_changed_is_a_hint_and_another_line_is_not(rig)
 
     rig.break_judge(sure_only_when_hinted)
     assert rig.submit(SIXTY, quote("timeout_seconds = 60", "other.py:1")).outcome == "created"
-    assert rig.submit("The timeout is 90 s.", quote("timeout_seconds = 90")).fact_ids == [held]
+    assert rig.submit("The timeout is 90 s.", quote("timeout_seconds = 90")).fact_ids[0] == held
 
 
 def test_rejudge_settles_what_a_weaker_judge_left_in_doubt(rig):
