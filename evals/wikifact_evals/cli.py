@@ -8,6 +8,7 @@ import typer
 
 from wikifact_evals import benefit, scanning
 from wikifact_evals.faults import cli as faults
+from wikifact_evals.masking import cli as masking
 from wikifact_evals.retrieval import cli as retrieval
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ app = typer.Typer()
 app.command("benefit")(benefit.command)
 app.command("search")(retrieval.command)
 app.command("faults")(faults.command)
+app.command("masking")(masking.command)
 app.command("scan")(scanning.main)
 
 Part = Annotated[

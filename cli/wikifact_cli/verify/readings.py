@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wikifact.safety.secret_values import MASK
+from wikifact.domain.masks import MASK
 from wikifact_cli.verify.text import normal, tokens, without_marker
 
 ELLIPSIS_LINES = 200

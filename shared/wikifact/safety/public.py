@@ -7,8 +7,7 @@ from itertools import islice
 from wikifact.errors import InvalidInput
 from wikifact.safety.public_denied import denied_spans
 from wikifact.safety.public_shapes import private_shapes
-from wikifact.safety.secret_names import named_secrets
-from wikifact.safety.secret_shapes import shaped_secrets
+from wikifact.safety.secrets import secrets_in
 
 _SHOWN = 10
 _HIDDEN = "****"
@@ -43,7 +42,7 @@ def findings(text: str, rules: Rules) -> list[Finding]:
     """In order. Of two that overlap, only the first."""
     if not rules.public:
         return []
-    spans = [(*span, "a secret") for span in (*shaped_secrets(text), *named_secrets(text))]
+    spans = [(*span, "a secret") for span, _ in secrets_in(text)]
     spans += private_shapes(text)
     if rules.denied:
         spans += [

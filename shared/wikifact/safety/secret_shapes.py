@@ -1,4 +1,4 @@
-"""Secrets known by their shape: providers' tokens, private keys and passwords in URLs."""
+"""Secrets known by their shape: providers' tokens and private keys."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ from detect_secrets.plugins.square_oauth import SquareOAuthDetector
 from detect_secrets.plugins.stripe import StripeDetector
 from detect_secrets.plugins.telegram_token import TelegramBotTokenDetector
 
-from wikifact.safety.secret_values import MASK, Span, is_random, stands_for_a_secret
+from wikifact.domain.masks import MASK
+from wikifact.safety.secret_values import Span, is_random
 
 # Its other detectors take quadratic time, match ordinary names, or find only a key's first line.
 _DETECTORS = (
@@ -51,32 +52,23 @@ _TOKEN = re.compile(
 _LONG_WORD = re.compile(r"(?<!\S)\S{16,}")
 _AWS = re.compile("AKIA|ASIA|AWS|aws")
 _AWS_SECRET = re.compile(r"(?<![\w/+-])[A-Za-z0-9/+]{40}(?![\w/+=-])")
-_USERINFO = re.compile(
-    r"""://(?:[^\s:/?#"'<>]*+:(?!\d+[/?#,])((?:(?!://)[^\s"'`@])++(?:@[^\s"'`@/,]*+(?=@))*+)
-    |([\w-]{20,}+):?)@""",
-    re.VERBOSE,
-)
 _KEY_EDGE = re.compile(
     r"(?:(BEGIN)|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?|(Private-Lines:)|Private-MAC:"
 )
 _KEY_RUN = re.compile(r"\\[nr]|(\[secret\]|[A-Za-z0-9+/]++=*+)")
 
 
-def shaped_secrets(text: str) -> Iterator[Span]:
+def shaped_secrets(text: str) -> Iterator[tuple[Span, str]]:
+    """Each with a word for what it is."""
     for word in _LONG_WORD.finditer(text):
         for token in _TOKEN.finditer(text, *word.span()):
-            yield token.span()
+            yield token.span(), "token"
     if _AWS.search(text):
         for key in _AWS_SECRET.finditer(text):
             if is_random(key[0]) and not key[0].islower() and not key[0].isupper():
-                yield key.span()
-    for url in _USERINFO.finditer(text):
-        if url[1] and not stands_for_a_secret(url[1]):
-            yield url.span(1)
-        elif url[2] and is_random(url[2]):
-            yield url.span(2)
+                yield key.span(), "AWS key"
     if "PRIVATE KEY" in text or "Private-Lines:" in text:
-        yield from _private_keys(text)
+        yield from ((line, "private key") for line in _private_keys(text))
 
 
 def _private_keys(text: str) -> Iterator[Span]:

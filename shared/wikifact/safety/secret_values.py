@@ -1,44 +1,113 @@
 """What a value looks like: a secret, or something that merely stands where one could."""
 
 import re
+from enum import Flag, auto
 
-MASK = "[secret]"
+from wikifact.safety.secret_names import has_a_head, parts_of, word_set
+
 Span = tuple[int, int]
+
+
+class Shape(Flag):
+    # A variable, a placeholder, a path, a type, an algorithm or a size.
+    NONE = 0
+    # db_password, X-Api-Key, "Enter your password"
+    NAME = auto()
+    # correct horse battery staple
+    PHRASE = auto()
+    # read-only, user_input, userInput
+    WORDS = auto()
+    # swordfish
+    WORD = auto()
+    # 482913
+    NUMBER = auto()
+    # my-tls-2024, ERC-20
+    LABEL = auto()
+    # hunter2x9, Tr0ub4dor&3
+    MIXED = auto()
+    # Hexadecimal, or a UUID. Commits and ids look the same.
+    DIGEST = auto()
+    RANDOM = auto()
+
 
 # No pattern needs more of a value to judge it, and the bound keeps them all cheap.
 _SAMPLE = 200
+RANDOM_CHARS = 16
+# They are passwords where one is stated, and ordinary words everywhere else.
+WELL_KNOWN = word_set("admin changeit changeme example guest letmein mysql postgres qwerty root")
 
 _REFERENCE = re.compile(
-    r"""\[secret\] | \$[({] | \{\{ | \{[\w.\[\]'"()!:]*\} | <[^<>]*>$ | <[\w-]+$ | \[[A-Za-z_ ]*\]+$
-    | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d|env:\w+)$ | %[\w(]+[%)] | %s$ | \#\{
-    | [\W_]*$ | [xX.*]+$ | [\w-]{0,12}(?:\.\.\.|…|\*\*\*)
+    r"""\[secret\] | \$[({] | \{\{ | \{% | \{[\w.\[\]'"()!:]*\} | <[^<>]*>$ | <[\w-]+$
+    | [a-z_:./-]+(?:%[sd](?![A-Za-z0-9])|\$?\{[\w.]*\})
+    | \[[A-Za-z_ ]*\]+$ | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)$
+    | %\(\w+\) | %\w+%$ | %[srdv](?![A-Za-z0-9]) | \#\{ | --[a-z-]+$ | -[a-zA-Z]$
+    | [\W_]*$ | [xX.*]+$ | [\w-]{0,12}(?:\.\.\.|…|\*\*\*|[xX]{6,}$)
     | (?i:your[-_ ]|arn:|vault:|ENC\[|sha\d+:) | [a-z][a-z0-9+]*:// | ![A-Za-z]+$
     | (?i:none|null|nil|undefined|true|false|yes|no|on|off|redacted|todo|n/a)$
+    | [a-z][\w.+-]+@[a-z0-9.-]+\.(?:com|org|net|io|dev)$ | [A-Z][a-z]+<[A-Z]\w*>$
     | [A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)+$""",
     re.VERBOSE,
 )
 _PATH = re.compile(
     r"""(?:~|\.{0,2})/[\w./-]*$ | [A-Z]:\\ | [a-z0-9_.-]+(?:/[a-z0-9_.-]+)+$
-    | [\w./-]*\.(?:pem|key|json|ya?ml|txt|env|toml|p12|py|[jt]s|go|md|conf|ini)(?::\d+)?$""",
+    | [\w./-]*\.(?:pem|key|crt|json|ya?ml|txt|env|toml|p12|py|[jt]s|go|md|conf|ini|html)(?::\d+)?$
+    """,
     re.VERBOSE,
 )
 _CODE = re.compile(
-    r"""[*&@:]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?[(\[<]
-    | [A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_][A-Za-z_]*\d?)+[!?]?$ | [(\[{]""",
+    r"""[*&@:!]{0,2}(?P<name>[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+)
+    (?:!?(?P<opens>[(\[<]|[)\]]+[.\[(,])|[!?]?$) | [(\[{]""",
     re.VERBOSE,
 )
+_ALGORITHM = r"""(?:base|sha|md|utf|aes|rsa|[hrep]s|argon|pbkdf|oauth|u?int|uuid|ed|x|v|pkcs|tls
+    |ipv|float|https?|ecdsa|chacha|poly|blake)-?v?\d{1,5}(?:id|[idbs]|mb4)?"""
 _TECHNICAL = re.compile(
-    r"""(?:(?:base|(?:hmac-)?sha|md|utf|aes|rsa|[hrep]s|argon|pbkdf|oauth|u?int|uuid|ed|x|v|pkcs)
-        -?v?\d{1,5}(?:id|i|d)?
-      | \d+(?:[.-]\d+)*-?(?:[smhdk]|ms|min|[kmg]i?b|(?:bit|byte|char|character|digit|second|minute
-        |hour|day)s?)
-      | enabled | disabled
-      | \d+(?:[-.:]\d+)+)(?:[-_/][a-z]+\d{0,3})*$""",
+    rf"""(?:[a-z]{{2,6}}[-_])?{_ALGORITHM}(?:[-_/.](?:[a-z]+\d{{0,4}}|\d{{1,3}}))*$
+    | \d{{1,6}}(?:[.-]\d+)*-?(?:[smhdk]|ms|min|[kmg]i?b|(?:bit|byte|char|character|digit|second
+        |minute|hour|day)s?)(?:-[a-z]+)*$
+    | \d{{1,4}}(?:[-.:T]\d{{1,4}})+Z?$ | -?\d{{1,3}}$
+    | (?:str|string|bytes|int|integer|number|bool|boolean|text|any|object|varchar|optional|required
+        |enabled|disabled|hidden|empty|unset|[bs]crypt|await|new|not|lambda)$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MIXED = re.compile(r"[^\W\d_][-_]?\d{2}|[^\W\d_]\d[^\W_]|\d[^\W\d_]+\d|[^\W\d_]{5}\d$|\d{3}[a-z]")
-_SYMBOLS = re.compile(r"\w[!@#$%^&*+]+\w|\d[!@#$%^&*]|[!@#$%^&*]\d")
+_DIGEST = re.compile(r"(?:0x)?(?:[0-9a-f]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.I)
 _SWITCH = re.compile(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z])")
+_LONG_RUN = re.compile(r"[A-Za-z0-9+]{16,}")
+_UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{7}|\d[a-z]+\d+[a-z]+\d", re.IGNORECASE)
+_SYMBOL = re.compile(r"[^\w.:/,'’ -]")
+_JOINT = re.compile(r"[-_.:/,'’]+")
+_SPOKEN = re.compile(r"(?:[A-Z]?[a-z]{2,}|[A-Z]{2,})(?:[A-Z][a-z]{2,}|Id|[A-Z]{2,4}(?![a-z]))*+")
+_TAG = re.compile(r"\d+|[A-Za-z]{1,3}\d{1,2}[a-z]?|[a-z]+\d|\d[A-Za-z]{1,2}")
+_NUMBERED_NAME = re.compile(r"(?:[A-Z]{1,2}[a-z]{3,}|[A-Z])\d(?:[A-Z][a-z]{3,})+|[A-Z]{2,4}\d{1,4}")
+
+
+def shape_of(value: str) -> Shape:
+    value = value[:_SAMPLE]
+    if stands_for_a_secret(value) or _TECHNICAL.match(value):
+        return Shape.NONE
+    if _DIGEST.fullmatch(value):
+        return Shape.DIGEST
+    if " " in value:
+        is_text = has_a_head(value) or value != value.strip() or not value[-1].isalnum()
+        return Shape.NAME if is_text else Shape.PHRASE
+    if is_random(value):
+        return Shape.RANDOM
+    if value.isdigit():
+        return Shape.NUMBER if len(value) < 10 else Shape.MIXED
+    pieces = [piece for piece in _JOINT.split(value) if piece]
+    if all(map(_is_spoken, pieces)):
+        if value[0] == "_" or (has_a_head(value) and not (value.islower() and "-" in value)):
+            return Shape.NAME
+        if len(pieces) > 3 and "_" not in value:
+            return Shape.LABEL
+        return Shape.WORDS if len(parts_of(value)) > 1 else Shape.WORD
+    if value.isidentifier() and has_a_head(value) and _is_spoken(value[:-1].replace("_", "")):
+        return Shape.NAME
+    if len(pieces) > 1 and all(_is_spoken(piece) or _TAG.fullmatch(piece) for piece in pieces):
+        return Shape.LABEL
+    if _NUMBERED_NAME.fullmatch(value):
+        return Shape.LABEL
+    return Shape.MIXED if len(value) >= 6 and value.isascii() else Shape.WORD
 
 
 def stands_for_a_secret(value: str) -> bool:
@@ -48,24 +117,32 @@ def stands_for_a_secret(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    value = value[:_SAMPLE]
-    return bool(_CODE.match(value)) and not _SYMBOLS.search(value) and not is_random(value)
-
-
-def is_technical(value: str) -> bool:
-    """The name of an algorithm or a format, a size, a duration or a date."""
-    return bool(_TECHNICAL.match(value[:_SAMPLE]))
-
-
-def is_unlike_a_word(value: str) -> bool:
-    """Letters mixed with digits or symbols, other than terms such as sha256 and 15min."""
-    value = value[:_SAMPLE]
-    if len(value) < 6 or " " in value or _TECHNICAL.match(value):
+    """A call, an index or an attribute. A generated password can have brackets and dots too."""
+    if not (code := _CODE.match(value[:_SAMPLE])):
         return False
-    return bool(_MIXED.search(value) or _SYMBOLS.search(value)) or is_random(value)
+    if not (name := code["name"]):
+        return not is_random(value)
+    if not code["opens"] and value.isidentifier():
+        return False
+    pieces = re.findall(r"[A-Za-z0-9]+", name)
+    if code["opens"] == "(" and value[code.end() :][:1] in ("", ")"):
+        return not is_random(name)
+    is_named = all(_is_spoken(re.sub(r"\d{1,3}", "", piece, count=1)) for piece in pieces)
+    is_reached = bool(code["opens"]) or bool(re.search(r"\.|::|->|^[*&@:!$]", value))
+    return is_named and is_reached and not re.search(r"\w[!@#$^]+\w|\.[a-z]+\d{3}", value)
 
 
 def is_random(value: str) -> bool:
     """It switches between small letters, capitals and digits more often than names do."""
     value = value[:_SAMPLE]
-    return len(value) >= 16 and len(_SWITCH.findall(value)) * 4 > len(value)
+    if len(value) < RANDOM_CHARS:
+        return False
+    return len(_SWITCH.findall(value)) * 4 > len(value) or any(
+        map(_UNSPEAKABLE.search, _LONG_RUN.findall(value))
+    )
+
+
+def _is_spoken(piece: str) -> bool:
+    if _SYMBOL.search(piece):
+        return False
+    return len(piece) < 2 or bool(_SPOKEN.fullmatch(piece)) or (piece.isalpha() and piece > "\x7f")

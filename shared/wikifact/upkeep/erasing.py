@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from wikifact.safety.secret_values import MASK
+from wikifact.domain.masks import MASK
 
 # A short text may happen to lie inside one of these, and is no leak there.
 _OURS = rf"{re.escape(MASK)}|\b[frq]_[0-9a-hjkmnp-tv-z]{{12}}\b"

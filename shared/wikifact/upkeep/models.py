@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from wikifact.domain.inputs import Input
+from wikifact.domain.masks import MASK
 from wikifact.domain.text import QuoteText
 from wikifact.domain.views import RequestView
-from wikifact.safety.secret_values import MASK
 
 SHORTEST_PURGE_BYTES = 4
 FACTS_NAMED = 1_000
