@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.masks import MASK, Masked
 from wikifact.domain.questions import Question, QuestionKind
 from wikifact.domain.text import one_line
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
@@ -81,6 +82,7 @@ def fact_detail(fact: FactDetail) -> str:
 
 def request(view: RequestView) -> str:
     lines = [f"[{view.id}] {_verdict(view)}"]
+    lines += [masked(view.masked)] if view.masked else []
     parts = view.parts
     if len(parts) > _LISTED:
         counts = Counter(part.outcome or part.status for part in parts)
@@ -105,6 +107,11 @@ def request(view: RequestView) -> str:
     if own:
         lines.append("You have just read this code, so answer with review:")
     return "\n".join(["\n  ".join(map(inert, lines)), *map(question, own)])
+
+
+def masked(secrets: list[Masked]) -> str:
+    places = [f"{secret.key} in {secret.field}" for secret in secrets]
+    return f"masked as {MASK}, and not stored: {_some(places)}"
 
 
 def queue(questions: list[Question], waiting: int) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from pydantic import BaseModel, computed_field
 
+from wikifact import render
 from wikifact.domain.documents import Statement
 from wikifact.domain.text import one_line
 from wikifact.domain.views import RequestView
@@ -43,6 +44,8 @@ def as_text(report: Report) -> str:
         lines += [inert(f"{entry.name}:{s.line}: {s.claim}") for s in entry.statements or ()]
         if entry.request:
             lines.append(inert(f"{entry.name}: {entry.request.reason} [{entry.request.id}]"))
+            if entry.request.masked:
+                lines.append("  " + inert(render.masked(entry.request.masked)))
             lines += [
                 "  " + inert(f"{part.outcome or part.status}: {part.claim}")
                 for part in entry.request.parts

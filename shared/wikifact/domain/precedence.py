@@ -14,6 +14,7 @@ from wikifact.domain import places, wording
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.masks import hides_a_value
 from wikifact.domain.text import same_words
 from wikifact.search.terms import content_words, terms
 
@@ -91,8 +92,16 @@ def differ_by_a_word(one: str, other: str) -> bool:
     return own == 1 and wording.overlap(content_words(one), content_words(other)) >= _NEARLY_ALL
 
 
+def replaces_through_masks(claim: Claim, fact: Fact, defaults: Collection[str]) -> bool:
+    """A masked claim confirms no fact. It may replace one that it names, or that is in doubt."""
+    is_due = fact is claim.corrects or bool(fact.doubts)
+    return is_due and on_conflict(claim, fact, "submitter", defaults).action == "replace"
+
+
 def may_absorb(kept: str, duplicate: Fact) -> bool:
     """Rules 1 and 6 for a stored fact, where a judge says that the wording `kept` covers it."""
+    if hides_a_value(duplicate.text):
+        return False
     if duplicate.stands:
         return is_spelt_out(duplicate.text, kept)
     return not wording.says_more(duplicate.text, kept)

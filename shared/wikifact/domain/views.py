@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from wikifact.domain.facts import Reference, Status, Version
+from wikifact.domain.masks import Masked
 from wikifact.domain.questions import Question
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.trace import ModelCall, TraceEntry
@@ -85,6 +86,8 @@ class RequestView(BaseModel):
     # Open relation questions about a submitted claim.
     questions: list[Question] = []
     nearest: list[str] = []
+    # The secrets that were taken out of it on arrival.
+    masked: list[Masked] = []
     undone_by: str | None = None
 
     @property

@@ -103,7 +103,9 @@ def kind_of(name: str) -> Kind | None:
     if _COPIES.issuperset(after):
         return kind
     # TOKEN_GITLAB says whose it is, and token_stream may say anything.
-    return _LESS_SURE.get(kind, kind if name.isupper() else Kind.VAGUE)
+    if name.isupper():
+        return Kind.SECRET if kind is Kind.PASSWORD else _LESS_SURE.get(kind, kind)
+    return _LESS_SURE.get(kind, Kind.VAGUE)
 
 
 def _singular(part: str) -> str:

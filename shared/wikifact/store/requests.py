@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from wikifact.domain.access import WORKER
 from wikifact.domain.ids import new_request_id
+from wikifact.domain.masks import CANNOT_COMPARE, Masked
 from wikifact.domain.requests import BACKGROUND, Outcome, Part, Request, RequestKind, Verdict
 from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.views import RequestView, WordingChange
@@ -30,6 +31,7 @@ def file(
     fact_ids: Sequence[str] = (),
     actor: str = WORKER,
     background: bool | None = None,
+    masked: Sequence[Masked] = (),
 ) -> str:
     """Queue a request and return its id, or that of the earlier one with the same key."""
     values = {
@@ -41,12 +43,18 @@ def file(
         "background": kind in BACKGROUND if background is None else background,
         "actor": actor,
         "fact_ids": list(fact_ids),
+        "masked": Jsonb(masked, to_json),
     }
     if filed := db.execute(_SQL["file"], values).fetchone():
         return str(filed["id"])
     [earlier] = db.execute(_SQL["by_key"], values)
     if not earlier["same"]:
         raise Conflict(f"this key was used by {earlier['id']}, a different request; use a new key")
+    if any(secret.field == "claim" for secret in masked):
+        raise Conflict(
+            f"this key was used by {earlier['id']}, and {CANNOT_COMPARE}; if this is a retry, that"
+            " request holds it, and otherwise use a new key"
+        )
     return str(earlier["id"])
 
 

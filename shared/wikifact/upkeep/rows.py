@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from wikifact.domain import limits
 from wikifact.domain.evidence import Kind
 from wikifact.domain.facts import Cause, Doubt, ReferenceState, Status
+from wikifact.domain.masks import Masked
 from wikifact.domain.questions import Choice, QuestionKind
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.trace import TraceEntry
@@ -128,6 +129,7 @@ class Request(Row):
     created_at: AwareDatetime
     finished_at: AwareDatetime | None
     nearest: list[Id] = []
+    masked: list[Masked] = []
     undone_by: Id | None = None
     before: Aside | None = None
 

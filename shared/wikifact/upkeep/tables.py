@@ -159,7 +159,7 @@ TABLES = (
         id_prefix="r_",
         key=("id",),
         order=("turn", "position"),
-        composed=("payload", "reason", "actor", "before"),
+        composed=("payload", "masked", "reason", "actor", "before"),
         # Progress counts in the numbers of the old database, so a cleanup under way starts again.
         unarchived=("turn", "progress"),
         digests=("key_digest",),

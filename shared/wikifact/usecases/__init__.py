@@ -14,6 +14,7 @@ from wikifact.domain.access import LOCAL, Caller, Role
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import new_fact_id, parse_id, wiki_name
 from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.masks import Masked
 from wikifact.domain.requests import Part, RequestKind
 from wikifact.domain.verification import Findings, QuoteListing, QuotePage
 from wikifact.domain.views import (
@@ -28,7 +29,7 @@ from wikifact.embedding import Embedder
 from wikifact.errors import NotFound, TooBusy
 from wikifact.pages.screening import screen, without_unsafe
 from wikifact.pages.search import search_facts
-from wikifact.safety.masking import masked
+from wikifact.safety.masking import masked, masked_and_listed
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
 from wikifact.settings import Settings
@@ -146,8 +147,11 @@ class UseCases:
     def submit(self, wiki: str, submission: Submission) -> RequestView:
         screen(self.database, self.allow(wiki, "write"), submission)
         about = list(filter(None, [submission.corrects, submission.retracts, *submission.rests_on]))
-        payload = masked(submission).model_dump(exclude={"key"}, exclude_defaults=True)
-        return self.file(wiki, "write", "claim", payload, submission.key, about, creates=True)
+        safe, secrets = masked_and_listed(submission)
+        payload = safe.model_dump(exclude={"key"}, exclude_defaults=True)
+        return self.file(
+            wiki, "write", "claim", payload, submission.key, about, creates=True, secrets=secrets
+        )
 
     def import_facts(self, wiki: str, batch: Import) -> RequestView:
         screen(self.database, self.allow(wiki, "admin"), batch)
@@ -160,7 +164,8 @@ class UseCases:
 
     def ingest(self, wiki: str, document: Document) -> RequestView:
         screen(self.database, self.allow(wiki, "write"), document)
-        return self.file(wiki, "write", "ingest", masked(document).model_dump(), creates=True)
+        safe, secrets = masked_and_listed(document)
+        return self.file(wiki, "write", "ingest", safe.model_dump(), creates=True, secrets=secrets)
 
     def quotes(self, wiki: str, asked: QuoteListing) -> QuotePage:
         with self.database.connect() as db:
@@ -208,6 +213,7 @@ class UseCases:
         creates: bool = False,
         parts: Iterable[Part] | None = None,
         background: bool | None = None,
+        secrets: Sequence[Masked] = (),
     ) -> RequestView:
         """Queue a request for the worker. `about` are the facts that it names."""
         name, limit = self.allow(wiki, role), self.settings.queue_limit
@@ -220,7 +226,9 @@ class UseCases:
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
             actor = self.caller.name
             request_id = (
-                stored_requests.file(db, home.id, kind, payload, key, fact_ids, actor, background)
+                stored_requests.file(
+                    db, home.id, kind, payload, key, fact_ids, actor, background, secrets
+                )
                 if parts is None
                 else stored_requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
             )

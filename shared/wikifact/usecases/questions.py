@@ -5,7 +5,7 @@ from wikifact.domain.questions import CHOICES, Answers, QuestionList, QuestionLi
 from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.pages.screening import screen
-from wikifact.safety.masking import masked
+from wikifact.safety.masking import masked, masked_and_listed
 from wikifact.safety.secrets import mask
 from wikifact.store import questions
 from wikifact.usecases import UseCases
@@ -34,4 +34,6 @@ def answer(app: UseCases, wiki: str, given: Answers) -> RequestView:
                 f"{asked.id} is a {asked.kind} question, whose choices are"
                 f" {', '.join(CHOICES[asked.kind])}; nothing was stored"
             )
-    return app.file(name, "write", "answers", masked(given).model_dump(exclude_defaults=True))
+    safe, secrets = masked_and_listed(given)
+    payload = safe.model_dump(exclude_defaults=True)
+    return app.file(name, "write", "answers", payload, secrets=secrets)

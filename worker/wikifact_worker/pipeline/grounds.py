@@ -7,6 +7,7 @@ from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
+from wikifact.domain.masks import hides_a_value
 from wikifact.domain.text import same_words
 from wikifact.store import facts
 from wikifact_worker.judges.questions import Relate, RelationAnswer, Support, SupportAnswer
@@ -74,6 +75,9 @@ def without_spent_evidence(case: Case, claim: Claim) -> Claim:
 
 
 def _is_spent(case: Case, claim: Claim, piece: Evidence, holder: Fact) -> bool:
+    # What the claim is about may be just what differs under the quote's mask.
+    if hides_a_value(claim.text) and hides_a_value(piece.text):
+        return False
     heir = case.changes[holder.replaced_by] if holder.replaced_by else holder
     held = [
         ref

@@ -6,6 +6,7 @@ from typing import Literal
 from wikifact.domain import precedence, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
+from wikifact.domain.masks import CANNOT_COMPARE, hides_a_value
 from wikifact.domain.precedence import MAX_RETIRED, Basis
 from wikifact.domain.text import same_words
 from wikifact.store import questions
@@ -65,7 +66,24 @@ def judge(
         _weigh_conflicts(case, ruling, relations)
         _choose_target(case, ruling, relations)
         _check_for_circles(case, ruling)
-    return ruling if ruling.support.sure else _unverified(case, ruling, relations, rewritten)
+    ruling = ruling if ruling.support.sure else _unverified(case, ruling, relations, rewritten)
+    return _never_confirming_a_mask(case, ruling)
+
+
+def _never_confirming_a_mask(case: Case, ruling: Ruling) -> Ruling:
+    claim, fact = ruling.claim, ruling.target
+    agrees = ruling.action in ("confirm", "covered") and claim.fresh and not ruling.wrong
+    if not (fact and agrees and hides_a_value(claim.text)):
+        return ruling
+    defaults = case.settings.default_branches
+    is_trusted = ruling.action == "confirm" and ruling.support.sure and not ruling.held
+    if is_trusted and precedence.replaces_through_masks(claim, fact, defaults):
+        return replace(ruling, action="correct")
+    raise Rejected(
+        f"it reads as {fact.id} does, but {CANNOT_COMPARE}, so nothing changed;"
+        " say where the secret is kept, not what it is",
+        fact.id,
+    )
 
 
 def _with(relations: list[Relation], *kinds: Kind, retired: bool = False) -> list[Fact]:

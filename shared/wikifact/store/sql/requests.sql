@@ -1,6 +1,7 @@
 -- name: file
-INSERT INTO requests (id, wiki_id, kind, payload, key_digest, background, fact_ids, actor)
-VALUES (%(id)s, %(wiki)s, %(kind)s, %(payload)s, %(key)s, %(background)s, %(fact_ids)s, %(actor)s)
+INSERT INTO requests (id, wiki_id, kind, payload, key_digest, background, fact_ids, actor, masked)
+VALUES (%(id)s, %(wiki)s, %(kind)s, %(payload)s, %(key)s, %(background)s, %(fact_ids)s, %(actor)s,
+        %(masked)s)
 ON CONFLICT (wiki_id, key_digest) DO NOTHING
 RETURNING id;
 
@@ -31,7 +32,7 @@ FROM requests r JOIN wikis w ON w.id = r.wiki_id WHERE r.id = %s;
 
 -- name: view
 SELECT r.id, r.parent_id, r.kind, r.actor, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
-       r.finished_at, r.wiki_id, r.nearest, r.undone_by,
+       r.finished_at, r.wiki_id, r.nearest, r.masked, r.undone_by,
        CASE WHEN r.kind IN ('claim', 'review', 'reread', 'answer') THEN r.payload ->> 'claim' END
            AS claim,
        ARRAY(SELECT entry FROM traces WHERE request_id = r.id ORDER BY id LIMIT %(shown)s) AS trace,
