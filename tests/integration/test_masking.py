@@ -44,12 +44,10 @@ def test_an_ingest_says_what_it_masked(rig):
 
 
 def test_the_name_of_a_secret_is_kept_and_can_be_corrected(rig):
-    fact = rig.add("The TLS secret is my-tls-2024.")
+    fact = rig.add("The TLS secret is my-tls-2024.", quote("tls_secret: my-tls-2024", "app.yaml:4"))
     claim = "The TLS secret is my-tls-2025."
-    request = rig.submit(claim, said(claim))
-    assert (request.outcome, request.fact_ids, request.masked) == ("corrected", [fact], []), (
-        request.reason
-    )
+    request = rig.submit(claim, quote("tls_secret: my-tls-2025", "app.yaml:4"))
+    assert (request.outcome, request.fact_ids, request.masked) == ("corrected", [fact], [])
     assert rig.texts() == [claim]
 
 

@@ -6,7 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wikifact.domain.inputs import Submission
+from wikifact.domain.masks import Masked
+from wikifact.safety.masking import masked_and_listed
 from wikifact.safety.secrets import mask
+from wikifact_cli.verify.matching import Pattern
+from wikifact_cli.verify.text import Text
 
 COMMIT = hashlib.sha1(b"a commit").hexdigest()
 DIGEST = hashlib.sha256(b"an image").hexdigest()
@@ -87,6 +92,20 @@ def test_a_token_is_masked_whole_wherever_it_stands(provider, frame):
         "The API key was changed to @@ on Monday.",
         "Log in with password @@, then wait.",
         "Пароль от базы: @@",
+        "STRIPE_KEY=@@",
+        "DB_PASSWORD_RO=@@",
+        "API_KEYS=@@",
+        "TOKEN_GITLAB=@@",
+        "SECRET_KEY_FALLBACK=@@",
+        "    client-key-data: @@",
+        'API_KEYS = [\n    "@@",\n]',
+        "tokens:\n  - @@\nport: 1",
+        "| DB_PASSWORD | @@ | staging |",
+        "| User | Password |\r\n|---|---|\r\n| app | `@@` |",
+        "app:@@" + "@tcp(db:3306)/prod",
+        "db.internal:5432:shop:app:@@",
+        "machine example.com login ci password @@",
+        "Use @@ as the root password.",
     ],
 )
 @pytest.mark.parametrize("value", ["hunter2x9", noise(32), COMMIT, UUID])
@@ -171,14 +190,75 @@ def test_a_key_is_masked_when_the_quote_holds_only_one_end_of_it():
         "The password is `DB_PASSWORD`.",
         "The --password flag is deprecated.",
         "The primary key is order_id2.",
+        "auth: scram-sha-256",
+        "The reward token is ERC-20",
+        "The TLS secret is my-tls-2024.",
+        "TLS_SECRET=my-tls-2024",
+        'password = request.form["password"]',
+        "    self.password = raw",
+        "SECRET_KEY = None",
+        'key = "name"',
+        'rows.sort(sort_key="created_at")',
+        "objects.get(session_key=session_key).delete()",
+        "| DB_PASSWORD | string | Signs in to the database |",
+        "src/app.py:1204:12:error:undefined",
+        "password reset",
     ],
 )
 def test_text_that_only_speaks_of_secrets_is_left_alone(text):
     assert mask(text) == text
 
 
+def submitted(claim, text, ref=".env:1"):
+    evidence = [{"kind": "file", "ref": ref, "text": text}]
+    return masked_and_listed(Submission(claim=claim, evidence=evidence))
+
+
+@pytest.mark.parametrize("value", ["swordfish", "Tr0ub4dor&3", noise(32), noise(300), UUID])
+def test_a_secret_that_one_field_names_is_masked_in_the_others(value):
+    safe, listed = submitted(f"Sign in with {value}, then wait.", f"DB_PASSWORD={value}")
+    assert safe.claim == "Sign in with [secret], then wait."
+    assert listed == [Masked(field=f, key="DB_PASSWORD") for f in ("claim", "evidence.0.text")]
+
+
 @pytest.mark.parametrize(
-    "unit", ["a", "sk-", "eyJ", "://a:", "token ", 'token="', "token=(", "curl ", "1", "cookie: a"]
+    ("word", "text"),
+    [
+        ("postgres", "POSTGRES_PASSWORD: postgres"),
+        ("shopdb", "POSTGRES_USER: shopdb\nPOSTGRES_PASSWORD: shopdb"),
+    ],
+)
+def test_a_word_that_is_more_than_a_password_stays_in_the_claim(word, text):
+    safe, _ = submitted(f"The user is {word}.", text)
+    assert safe.claim == f"The user is {word}."
+    assert safe.evidence[0].text.endswith("PASSWORD: [secret]")
+
+
+def test_a_path_is_kept_though_the_password_is_a_word_of_it():
+    safe, _ = submitted("It has a password.", "password: billing", "billing/app.yaml:3")
+    assert safe.evidence[0].ref == "billing/app.yaml:3"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "STRIPE_KEY={}",
+        "| DB_PASSWORD | `{}` | prod |",
+        "app:{}@tcp(db:3306)/prod",
+        "db:5432:shop:app:{}",
+        'API_KEYS = ["{}"]',
+        "mysql -u root -p{} shop",
+    ],
+)
+@pytest.mark.parametrize("value", ["Tr0ub4dor!3", noise(32), UUID])
+def test_a_masked_quote_is_still_found_in_its_file(line, value):
+    quote = mask(line.format(value))
+    assert value not in quote
+    assert Pattern(quote).find(Text("notes.txt", f"first\n{line.format(value)}\nlast\n"))
+
+
+@pytest.mark.parametrize(
+    "unit", ["| token ", "a:1234:", "key:\n- ", "a", "sk-", "eyJ", "://a:", "token ", 'token="', "token=(", "curl ", "1", "cookie: a"]
 )
 def test_a_secret_is_still_found_after_a_long_repetitive_text(unit):
     text = unit * (50_000 // len(unit)) + "\n" + TOKENS["github"]
@@ -188,6 +268,7 @@ def test_a_secret_is_still_found_after_a_long_repetitive_text(unit):
 FRAGMENTS = [
     *[*TOKENS.values(), edge("BEGIN"), edge("END"), "[secret]", "hunter2x9", noise(40)],
     *["password", "API_KEY", "--token", " is ", "Bearer ", "Cookie: ", "x://u:", "value: "],
+    *["|", "|---|\n", "@tcp(", "h:5432:d:u:", "swordfish", "[", "- ", "secret"],
     *"=:@\"'\\ \n\r;&.",
 ]
 
