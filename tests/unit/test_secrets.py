@@ -203,6 +203,7 @@ def test_a_key_is_masked_when_the_quote_holds_only_one_end_of_it():
         "| DB_PASSWORD | string | Signs in to the database |",
         "src/app.py:1204:12:error:undefined",
         "password reset",
+        "PQchangePassword.argtypes = [PGconn_ptr, c_char_p]",
     ],
 )
 def test_text_that_only_speaks_of_secrets_is_left_alone(text):
@@ -254,11 +255,27 @@ def test_a_path_is_kept_though_the_password_is_a_word_of_it():
 def test_a_masked_quote_is_still_found_in_its_file(line, value):
     quote = mask(line.format(value))
     assert value not in quote
-    assert Pattern(quote).find(Text("notes.txt", f"first\n{line.format(value)}\nlast\n"))
+    matches = Pattern(quote).find(Text(f"first\n{line.format(value)}\nlast\n", "notes.txt"))
+    assert [match.first for match in matches if not match.flaw] == [1]
 
 
 @pytest.mark.parametrize(
-    "unit", ["| token ", "a:1234:", "key:\n- ", "a", "sk-", "eyJ", "://a:", "token ", 'token="', "token=(", "curl ", "1", "cookie: a"]
+    "unit",
+    [
+        "| token ",
+        "a:1234:",
+        "key:\n- ",
+        "a",
+        "sk-",
+        "eyJ",
+        "://a:",
+        "token ",
+        'token="',
+        "token=(",
+        "curl ",
+        "1",
+        "cookie: a",
+    ],
 )
 def test_a_secret_is_still_found_after_a_long_repetitive_text(unit):
     text = unit * (50_000 // len(unit)) + "\n" + TOKENS["github"]

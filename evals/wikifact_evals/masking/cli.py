@@ -11,9 +11,11 @@ _PACKAGES = {
     "tune": "alembic==1.16.5 celery==5.5.3 django==5.2.6 gunicorn==23.0.0 httpcore==1.0.9"
     " jupyter-server==2.17.0 mkdocs==1.6.1 pip-tools==7.5.0 tenacity==9.1.2"
     " click==8.2.1 pytest==8.4.1 redis==6.2.0 requests==2.32.3 scrapy==2.13.3"
-    " sphinx==8.1.3 starlette==0.46.2 uvicorn==0.34.0",
-    "heldout": "flask==3.1.1 httpx==0.28.1 oauthlib==3.2.2 paramiko==3.5.1 psycopg==3.2.9"
+    " sphinx==8.1.3 starlette==0.46.2 uvicorn==0.34.0"
+    " flask==3.1.1 httpx==0.28.1 oauthlib==3.2.2 paramiko==3.5.1 psycopg==3.2.9"
     " pyjwt==2.10.1 sqlalchemy==2.0.41 werkzeug==3.1.3",
+    "heldout": "fastapi==0.115.12 google-auth==2.40.3 hvac==2.3.0 kombu==5.5.4 pymysql==1.1.1"
+    " tornado==6.5.1 twine==6.1.0 urllib3==2.4.0",
 }
 _SHOWN_CHARS = 240
 

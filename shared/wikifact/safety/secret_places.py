@@ -42,7 +42,7 @@ _NAME_REST = re.compile(r"(?:[A-Za-z0-9_а-я]|[.-](?=[A-Za-z]))*+")
 _NAME_START = re.compile(r"(?:[A-Za-z0-9_.-](?!\\))*+")
 _WORD_BEFORE = re.compile(r"[ ][A-Za-z]++(?![\w.-])")
 _VALUE = re.compile(
-    r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\r])){0,4096}+)(?P=quote)
+    r"""[bru]?(?P<quote>"{3}|'{3}|\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\r])){0,4096}+)(?P=quote)
     | ["']?(?P<bare>[^\s"'`]{1,80}+)""",
     re.VERBOSE,
 )
@@ -125,6 +125,18 @@ _SLOTS = [
             + _SLOT_VALUE,
         ),
         (
+            "password in a command",
+            "chpasswd",
+            r"""\becho[ ]["']?[\w.-]{1,64}:(?P<bare>[^\s"']{1,200})["']?[ ]\|[ ]chpasswd""",
+        ),
+        (
+            "password in a call",
+            r"(?i)auth ?=? ?\(",
+            r"""(?:\bauth[ ]?=[ ]?|(?:Basic|Digest)Auth)\(["'][^\n"']{1,64}["'],[ ]?
+            (?!["']pass(?:word)?["'])(?=["'])"""
+            + _SLOT_VALUE,
+        ),
+        (
             "password in SQL",
             "(?i) by '|password '",
             r"(?:IDENTIFIED[ ](?:WITH[ ]\w{1,40}[ ])?BY|(?i:(?:with|login|encrypted)[ ]password)"
@@ -179,6 +191,9 @@ def _of_name(text: str, start: int, end: int) -> Iterator[Candidate]:
     name, before = text[start:end], text[max(0, start - _REACH) : start]
     # Java's flags glue a D to the name.
     name = name.removeprefix("-D")
+    # In process.env.API_KEY the variable is the name.
+    if (last := name.rpartition(".")[2]).isupper() and "_" in last:
+        name = last
     # In prose a name is two words: "API key", "primary key".
     if name.isalpha() and (word := _WORD_BEFORE.match(before[::-1])):
         longer = word[0][::-1] + name
@@ -270,7 +285,9 @@ def _place_of(name: str, before: str, link: re.Match[str], span: Span, quoted: b
         return Place.SETTING if is_apart else Place.STATED
     # Code indents its assignments, and YAML its keys.
     starts = _LINE_START.search(before) if sign == ":" else before[-1:] in ("", "\n")
-    is_line = starts and ends and sign in (":", "=") and not name.startswith(("self.", "this."))
+    is_line = (
+        starts and ends and sign in (":", "=", "?=") and not name.startswith(("self.", "this."))
+    )
     return Place.SETTING if is_line else Place.STATED
 
 
@@ -304,6 +321,11 @@ def _in_sentence(text: str, at: int, is_password: bool) -> Iterator[tuple[Place,
             is_subject = said.rstrip(":") in _LINKS or said in _PREPOSITIONS or said[0] == "("
         # A verb stands between them, as in "the password defaults to".
         is_subject |= count == 1 and said == "to"
+        # A flag may carry the value, as in `set NAME --body X`.
+        if count == 0 and said.startswith("--"):
+            is_subject = is_due = True
+            continue
+        is_due |= count == 0 and said[0] == "(" and ")" in said
         if said in _LINKS or (is_due and said in _ADVERBS):
             is_due = True
             continue

@@ -12,6 +12,7 @@ _START = re.compile(r"(?<![A-Za-z0-9])\S")
 _WORD_CHARACTER = re.compile("[A-Za-z0-9]")
 _REST = re.compile(r"[\w+/=-]*+(?:\.[\w+/=-]++)*+", re.ASCII)
 _AS_A_NAME = re.compile(r"""(?:[=:] ?["']?|[/_-])$""")
+_IDENTIFIER = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+")
 _ORDINARY = Shape.WORD | Shape.WORDS | Shape.NAME | Shape.NUMBER
 
 
@@ -32,7 +33,9 @@ class Repeats:
             if len(value) >= _SHORTEST and value not in WELL_KNOWN and MASK not in value:
                 shape = shape_of(value)
                 if shape and not (shape is Shape.NAME and value.isalpha()):
-                    (words if shape & _ORDINARY else self)._add(value[:_LONGEST], name)
+                    (words if shape & _ORDINARY or _IDENTIFIER.fullmatch(value) else self)._add(
+                        value[:_LONGEST], name
+                    )
         if not words:
             return
         # Where the user and the database are called what the password is, it is no telltale.

@@ -38,7 +38,7 @@ WELL_KNOWN = word_set("admin changeit changeme example guest letmein mysql postg
 
 _REFERENCE = re.compile(
     r"""\[secret\] | \$[({] | \{\{ | \{% | \{[\w.\[\]'"()!:]*\} | <[^<>]*>$ | <[\w-]+$
-    | [a-z_:./-]+(?:%[sd](?![A-Za-z0-9])|\$?\{[\w.]*\})
+    | [a-z_:./-]+(?:%[sd](?![A-Za-z0-9])|\$?\{[\w.]*\}|<[a-z_]+>)
     | \[[A-Za-z_ ]*\]+$ | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)$
     | %\(\w+\) | %\w+%$ | %[srdv](?![A-Za-z0-9]) | \#\{ | --[a-z-]+$ | -[a-zA-Z]$
     | [\W_]*$ | [xX.*]+$ | [\w-]{0,12}(?:\.\.\.|…|\*\*\*|[xX]{6,}$)
@@ -65,7 +65,7 @@ _TECHNICAL = re.compile(
     rf"""(?:[a-z]{{2,6}}[-_])?{_ALGORITHM}(?:[-_/.](?:[a-z]+\d{{0,4}}|\d{{1,3}}))*$
     | \d{{1,6}}(?:[.-]\d+)*-?(?:[smhdk]|ms|min|[kmg]i?b|(?:bit|byte|char|character|digit|second
         |minute|hour|day)s?)(?:-[a-z]+)*$
-    | \d{{1,4}}(?:[-.:T]\d{{1,4}})+Z?$ | -?\d{{1,3}}$
+    | \d{{1,4}}(?:[-.:T]\d{{1,4}})+Z?$ | -?\d{{1,3}}$ | 0x[0-9a-f]{{1,8}}$ | \*+[a-z]+\*+$
     | (?:str|string|bytes|int|integer|number|bool|boolean|text|any|object|varchar|optional|required
         |enabled|disabled|hidden|empty|unset|[bs]crypt|await|new|not|lambda)$""",
     re.VERBOSE | re.IGNORECASE,
@@ -73,10 +73,15 @@ _TECHNICAL = re.compile(
 _DIGEST = re.compile(r"(?:0x)?(?:[0-9a-f]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", re.I)
 _SWITCH = re.compile(r"(?=[a-z][A-Z0-9]|[A-Z][0-9]|[0-9][A-Za-z])")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+]{16,}")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}=*")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{7}|\d[a-z]+\d+[a-z]+\d", re.IGNORECASE)
 _SYMBOL = re.compile(r"[^\w.:/,'’ -]")
 _JOINT = re.compile(r"[-_.:/,'’]+")
-_SPOKEN = re.compile(r"(?:[A-Z]?[a-z]{2,}|[A-Z]{2,})(?:[A-Z][a-z]{2,}|Id|[A-Z]{2,4}(?![a-z]))*+")
+_SPOKEN = re.compile(
+    r"""(?:[A-Z]?[a-z]{2,}|[A-Z]{2,4}[a-z]{4,}|[A-Z]{2,})
+    (?:[A-Z][a-z]{2,}|(?<=[a-z]{3})[A-Z][a-z]|[A-Z]{2,4}(?![a-z]))*+""",
+    re.VERBOSE,
+)
 _TAG = re.compile(r"\d+|[A-Za-z]{1,3}\d{1,2}[a-z]?|[a-z]+\d|\d[A-Za-z]{1,2}")
 _NUMBERED_NAME = re.compile(r"(?:[A-Z]{1,2}[a-z]{3,}|[A-Z])\d(?:[A-Z][a-z]{3,})+|[A-Z]{2,4}\d{1,4}")
 
@@ -137,9 +142,12 @@ def is_random(value: str) -> bool:
     value = value[:_SAMPLE]
     if len(value) < RANDOM_CHARS:
         return False
-    return len(_SWITCH.findall(value)) * 4 > len(value) or any(
-        map(_UNSPEAKABLE.search, _LONG_RUN.findall(value))
-    )
+    switches = len(_SWITCH.findall(value))
+    if switches * 4 > len(value) or any(map(_UNSPEAKABLE.search, _LONG_RUN.findall(value))):
+        return True
+    # By chance a key may switch less often. It still cannot be read as words.
+    is_one_run = bool(_BASE64.fullmatch(value)) and switches * 7 > len(value)
+    return is_one_run and not all(map(_is_spoken, re.split(r"[\d/]+", value)))
 
 
 def _is_spoken(piece: str) -> bool:
