@@ -55,7 +55,8 @@ def fill_every_table(rig, word):
     )
     rig.submit(f"The {word} queue has 2 slots.", piece, learned_from=word, key=word, query=word)
     rig.ingest(f"# Pools\n\nThe {word} cache has 3 slots.\n", f"{word}.md", repo=word, batch=word)
-    rig.ingest("# Pools\n\nThe spare cache has 3 slots.\n", "spare.md", repo=word)
+    spare = f"# Pools\n\nThe spare cache has 3 slots.\n\n```\n{word}_password=hunter2x9\n```\n"
+    rig.ingest(spare, "spare.md", repo=word)
     shelf = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=[{"text": "A shelf is blue."}])))
     rig.finish(undo(rig.app, rig.wiki, shelf.id))
     app = rig.app.acting_as(Caller(word, "admin"))

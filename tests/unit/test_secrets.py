@@ -95,6 +95,8 @@ def test_a_token_is_masked_whole_wherever_it_stands(provider, frame):
         "STRIPE_KEY=@@",
         "DB_PASSWORD_RO=@@",
         "API_KEYS=@@",
+        "api_key: &shared @@",
+        "API_KEY,@@",
         "TOKEN_GITLAB=@@",
         "SECRET_KEY_FALLBACK=@@",
         "    client-key-data: @@",
@@ -203,6 +205,9 @@ def test_a_key_is_masked_when_the_quote_holds_only_one_end_of_it():
         "| DB_PASSWORD | string | Signs in to the database |",
         "src/app.py:1204:12:error:undefined",
         "password reset",
+        "from .oauth2 import OAuth2PasswordForm as OAuth2PasswordForm",
+        '_HEX_PAT = "[0-9A-Fa-f]{1,4}"',
+        f"DB_PASSWORD is read since {COMMIT}.",
         "PQchangePassword.argtypes = [PGconn_ptr, c_char_p]",
     ],
 )

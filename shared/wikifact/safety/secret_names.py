@@ -39,12 +39,14 @@ _CONFIRMING = word_set(
     "api access secret private priv signing encryption master account app application auth license"
     " client jwt webhook session refresh bot bearer oauth consumer hmac shared cookie admin"
 )
-_LOGINS = word_set("db database smtp mail ftp user admin root mysql pg redis ldap proxy login my")
+_LOGINS = word_set(
+    "db database smtp mail ftp user admin root mysql pg redis ldap proxy login bind my"
+)
 # ...and these give it its harmless sense.
 _HARMLESS = {
     Kind.KEY: word_set(
         "cache sort primary foreign partition public pub publishable site idempotency routing hash"
-        " lookup index object row shard unique group map dict lock dedup translation"
+        " lookup index object row shard unique group map dict lock dedup deduplication translation"
         " composite natural range host project issue meta state"
     ),
     Kind.TOKEN: word_set("page next continuation cursor cancel cancellation bos eos pad unk sep"),

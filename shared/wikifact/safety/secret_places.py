@@ -46,11 +46,12 @@ _VALUE = re.compile(
     | ["']?(?P<bare>[^\s"'`]{1,80}+)""",
     re.VERBOSE,
 )
-_VALUE_END = re.compile(r"""[&;,|](?=[A-Za-z][\w -]{0,40}=[^=\s])|</|\\n|[，。\s"'`]|$""")
+_VALUE_END = re.compile(r"""[&;,|](?=[A-Za-z][\w -]{0,40}=[^=\s])|</|\)\]\(|\\n|[，。\s"'`]|$""")
 _CLOSERS = ".,;:)}]\\"
 _ASSIGNS = re.compile(
     r"""(?:\\?["'`]|\*\*)?\]?[ \t]{0,40}
         (?P<sign>:[ ]?[\w&|\[\]. ]{1,30}?[ ]=|[:?]=|=>|={1,3}|:(?!:)|：)(?:\*\*[ ])?[ \t]{0,40}
+        (?:(?:&|!!)[\w-]{1,40}[ ])?
         (?:[|>]-?\r?\n[ \t]{1,40}|\(?\r?\n[ \t]{1,40}(?=["'][^\n"']{1,200}["'](?!:)))?
     | ["']?(?:(?:,|[ ]\{)?\r?\n[ \t]{0,40}|,?[ ])
         ["']?(?:[vV]alue|default)["']?[ ]{0,9}[:=][ ]?
@@ -60,6 +61,7 @@ _ASSIGNS = re.compile(
 _ARGUMENT = re.compile(r"""(?:["'],|["']?[)\]]?[ ](?:or|\|\||\?\?))[ ]?(?=["'])|\((?=["'])|:-""")
 _LIST = re.compile(r"""[\[(]\s{0,80}(?=[bru]?["'])|\[(?=[\w-]{8})|\r?\n[ \t]{0,40}-[ ]""")
 _NEXT_ITEM = re.compile(r",\s{0,80}|[ ]{0,9}\r?\n[ \t]{0,40}-[ ]")
+_NEXT_TOKEN = re.compile(r"""["'`]?(?:[ ](?P<word>[a-z]{2,12})[ ]|,|\)[ ]\{[ ])(?=[\w"'`])""")
 _GAP = re.compile(r"[ \t]{1,40}")
 _LINE_END = re.compile(r"""[ \t]{0,40}(?:$|[\r\n#])|["'`]""")
 _LINE_START = re.compile(r"""(?:^|\n)[ \t]*(?:[-#*][ ])?["']?$""")
@@ -68,7 +70,7 @@ _WORD = re.compile(r"""[ ]?(?:([`"'])([^\s`"']{1,200})\1[.,;:)]*+|\(?([^\s`"']{1
 # Closed classes: what links a subject to its value, what may follow that, and prepositions.
 _LINKS = word_set("is are was were be been to as = - — – -> ist lautet est es это")
 _ADVERBS = word_set("now still currently always just")
-_PREPOSITIONS = word_set("for of on in at has have от для für de")
+_PREPOSITIONS = word_set("for of on in at from since by with has have от для für de")
 _NAMED_AFTER = re.compile(r"""[`"']?[ ](?:is|was|as)[ ](?:[A-Za-z]+[ ]){0,3}$""")
 
 _ROW = re.compile(r"^[ \t]*+\|?[^\n|]*+\|[^\n]*", re.MULTILINE)
@@ -115,12 +117,13 @@ _SLOTS = [
         ),
         (
             "password in a command",
-            "curl|mysql|mariadb|mongo|sshpass|login|redis-cli|smbclient",
+            "curl|mysql|mariadb|mongo|sshpass|login|redis-cli|smbclient|sqlcmd",
             r"""(?:\bcurl\b[^\n]{0,200}?[ ](?:-u|--user)[ =]?["']?[^\s:]{0,60}:
             | \b(?:mysql|mariadb)\w{0,5}[ ](?:[^\n]{0,120}?[ ])?-p
             | \b(?:sshpass|mongo\w{0,7}|(?:docker|podman|az|oc|registry)[ ]login)
                 [ ](?:[^\n]{0,120}?[ ])?-p[ ]
             | \bsmbclient[ ][^\n]{0,120}?-U[ ]?[^\s%]{1,60}%
+            | \bsqlcmd[ ][^\n]{0,120}?-P[ ]
             | \bredis-cli[ ](?:[^\n]{0,120}?[ ])?-a[ ])"""
             + _SLOT_VALUE,
         ),
@@ -200,9 +203,21 @@ def _of_name(text: str, start: int, end: int) -> Iterator[Candidate]:
         name = name if kind_of(longer) == kind_of(name) and not name.endswith("key") else longer
     if not (kind := kind_of(name)) or name == "PASS":
         return
+    if kind is not Kind.VAGUE and (span := _next_token(text, name, end)):
+        yield Candidate(name, Kind.TOKEN, Place.STATED, span)
     for place, span in _values(text, name, before, end):
         if not _UNIT.match(text, span[1]):
             yield Candidate(name, kind, place, span)
+
+
+def _next_token(text: str, name: str, end: int) -> Span | None:
+    """What follows a setting's name, past any punctuation and one verb, whatever the syntax."""
+    is_a_setting = not (name.isalpha() and name[1:].islower()) and " " not in name
+    found = _NEXT_TOKEN.match(text, end) if is_a_setting else None
+    if not found or found["word"] in _PREPOSITIONS or not kind_of(name.rpartition(".")[2]):
+        return None
+    value = _value(text, found.end())
+    return value[0] if value and "=" not in text[slice(*value[0])].rstrip("=") else None
 
 
 def _values(text: str, name: str, before: str, end: int) -> Iterator[tuple[Place, Span]]:
@@ -331,7 +346,11 @@ def _in_sentence(text: str, at: int, is_password: bool) -> Iterator[tuple[Place,
             continue
         place = Place.STATED if is_subject and is_due else Place.NEAR
         is_worth_a_look = place is Place.STATED or len(said) >= RANDOM_CHARS
-        if is_worth_a_look and (value := _value(text, word.start(1 if word[1] else 3))):
+        if (
+            is_worth_a_look
+            and not is_code(word[2] or "")
+            and (value := _value(text, word.start(1 if word[1] else 3)))
+        ):
             is_cited = value[1] and is_password and place is Place.STATED
             yield Place.STRING if is_cited else place, value[0]
         if said.endswith((".", ";", "?")):

@@ -40,7 +40,8 @@ _REFERENCE = re.compile(
     r"""\[secret\] | \$[({] | \{\{ | \{% | \{[\w.\[\]'"()!:]*\} | <[^<>]*>$ | <[\w-]+$
     | [a-z_:./-]+(?:%[sd](?![A-Za-z0-9])|\$?\{[\w.]*\}|<[a-z_]+>)
     | \[[A-Za-z_ ]*\]+$ | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)$
-    | %\(\w+\) | %\w+%$ | %[srdv](?![A-Za-z0-9]) | \#\{ | --[a-z-]+$ | -[a-zA-Z]$
+    | \(\?[:<=!P] | \[\^?\w-\w | (?i:abcdefghijklm)
+    | PASSWORD$ | %\(\w+\) | %\w+%$ | %[srdv](?![A-Za-z0-9]) | \#\{ | --[a-z-]+$ | -[a-zA-Z]$
     | [\W_]*$ | [xX.*]+$ | [\w-]{0,12}(?:\.\.\.|…|\*\*\*|[xX]{6,}$)
     | (?i:your[-_ ]|arn:|vault:|ENC\[|sha\d+:) | [a-z][a-z0-9+]*:// | ![A-Za-z]+$
     | (?i:none|null|nil|undefined|true|false|yes|no|on|off|redacted|todo|n/a)$
@@ -55,14 +56,15 @@ _PATH = re.compile(
     re.VERBOSE,
 )
 _CODE = re.compile(
-    r"""[*&@:!]{0,2}(?P<name>[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+)
+    r"""[*&@:!~]{0,2}(?P<name>[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+)
     (?:!?(?P<opens>[(\[<]|[)\]]+[.\[(,])|[!?]?$) | [(\[{]""",
     re.VERBOSE,
 )
+_KEYWORD_ARGUMENT = re.compile(r"[a-z_]+=[A-Za-z][a-z_.]*")
 _ALGORITHM = r"""(?:base|sha|md|utf|aes|rsa|[hrep]s|argon|pbkdf|oauth|u?int|uuid|ed|x|v|pkcs|tls
     |ipv|float|https?|ecdsa|chacha|poly|blake)-?v?\d{1,5}(?:id|[idbs]|mb4)?"""
 _TECHNICAL = re.compile(
-    rf"""(?:[a-z]{{2,6}}[-_])?{_ALGORITHM}(?:[-_/.](?:[a-z]+\d{{0,4}}|\d{{1,3}}))*$
+    rf"""(?:[a-z]{{2,6}}[-_])?{_ALGORITHM}(?:[-_/.](?:[a-z]+\d{{0,4}}|\d{{1,3}}))*(?:key)?$
     | \d{{1,6}}(?:[.-]\d+)*-?(?:[smhdk]|ms|min|[kmg]i?b|(?:bit|byte|char|character|digit|second
         |minute|hour|day)s?)(?:-[a-z]+)*$
     | \d{{1,4}}(?:[-.:T]\d{{1,4}})+Z?$ | -?\d{{1,3}}$ | 0x[0-9a-f]{{1,8}}$ | \*+[a-z]+\*+$
@@ -95,6 +97,8 @@ def shape_of(value: str) -> Shape:
     if " " in value:
         is_text = has_a_head(value) or value != value.strip() or not value[-1].isalnum()
         return Shape.NAME if is_text else Shape.PHRASE
+    if _is_a_long_name(value):
+        return Shape.NAME
     if is_random(value):
         return Shape.RANDOM
     if value.isdigit():
@@ -106,7 +110,12 @@ def shape_of(value: str) -> Shape:
         if len(pieces) > 3 and "_" not in value:
             return Shape.LABEL
         return Shape.WORDS if len(parts_of(value)) > 1 else Shape.WORD
-    if value.isidentifier() and has_a_head(value) and _is_spoken(value[:-1].replace("_", "")):
+    if (
+        value.isidentifier()
+        and has_a_head(value)
+        and _is_spoken(value[:-1].replace("_", ""))
+        and value.islower()
+    ):
         return Shape.NAME
     if len(pieces) > 1 and all(_is_spoken(piece) or _TAG.fullmatch(piece) for piece in pieces):
         return Shape.LABEL
@@ -123,6 +132,8 @@ def stands_for_a_secret(value: str) -> bool:
 
 def is_code(value: str) -> bool:
     """A call, an index or an attribute. A generated password can have brackets and dots too."""
+    if _KEYWORD_ARGUMENT.fullmatch(value[:_SAMPLE]):
+        return True
     if not (code := _CODE.match(value[:_SAMPLE])):
         return False
     if not (name := code["name"]):
@@ -148,6 +159,14 @@ def is_random(value: str) -> bool:
     # By chance a key may switch less often. It still cannot be read as words.
     is_one_run = bool(_BASE64.fullmatch(value)) and switches * 7 > len(value)
     return is_one_run and not all(map(_is_spoken, re.split(r"[\d/]+", value)))
+
+
+def _is_a_long_name(value: str) -> bool:
+    """As OAuth2TokenHandler and caching_sha2_password are, whose one digit makes no secret."""
+    parts = parts_of(value)
+    is_worded = len(parts) > 2 and sum(len(part) > 3 for part in parts) * 2 > len(parts)
+    is_numbered_once = sum(map(str.isdigit, value)) == 1 and not value[-1].isdigit()
+    return is_worded and is_numbered_once and value.isidentifier() and has_a_head(value)
 
 
 def _is_spoken(piece: str) -> bool:
