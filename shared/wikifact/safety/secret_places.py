@@ -326,6 +326,7 @@ def _in_sentence(text: str, at: int, is_password: bool) -> Iterator[tuple[Place,
         yield Place.STATED, value[0]
     if not text.startswith((" ", ","), at):
         return
+    at += text[at] == ","
     # Whether the name is what the sentence speaks of, and whether its value is due now.
     is_subject = is_due = False
     for count in range(_SENTENCE_WORDS):
