@@ -113,6 +113,11 @@ def test_another_value_for_a_standing_key_or_in_another_file_is_a_rival():
     )
 
 
+def test_a_claim_on_the_line_beside_an_edited_setting_does_not_replace_it():
+    held = fact("The timeout is 60 s.", "timeout = 60")
+    assert not rewrites.replaces(claim("max_retries is 4.", "timeout = 30\nmax_retries = 4"), held)
+
+
 def test_a_fact_that_does_not_state_the_value_outlives_its_edit():
     held = fact("The port is set in config.py.", "PORT = 2525")
     assert not rewrites.replaces(claim("The port is 4650.", "PORT = 4650"), held)

@@ -236,6 +236,9 @@ def _in_its_place(piece: Evidence, lost: Reference) -> bool:
 def _took_its_place(claim: Claim, piece: Evidence, fact: Fact, lost: Reference) -> bool:
     if not (_in_its_place(piece, lost) if lost.state == "vanished" else _overwrites(piece, lost)):
         return False
+    if _is_one_setting(lost.text) and settings(lost.text).keys() <= settings(piece.text).keys():
+        # What took a setting's place is its new value, and not the lines around that.
+        return False
     stated, claimed = content_words(fact.text), content_words(claim.text)
     # A term that both texts have is their subject, and one that the file still has did not leave.
     old = stated - set(terms(f"{claim.text}\n{lost.now_reads or ''}"))
