@@ -40,6 +40,25 @@ def fate(judge, claim, *evidence, premises=()):
     return "active" if answer.verdict == "supported" else "rejected"
 
 
+# Entailment, neutral and contradiction, from the pinned checkpoint under PyTorch in 32 bits.
+REFERENCE_LOGITS = [
+    ("A dog runs.", "An animal moves.", [4.39, -0.95, -3.62]),
+    ("port = 7777", "The port is 9000.", [-3.12, -2.63, 5.4]),
+    ("retries = 3", "Logs are kept for a week.", [-2.89, 4.55, -2.51]),
+    # Long enough to reach the logarithmic buckets of relative positions.
+    (
+        "The queue is empty. " * 40 + "Its limit is 50 jobs.",
+        "The queue holds up to 50 jobs.",
+        [3.49, -0.9, -2.87],
+    ),
+]
+
+
+@pytest.mark.parametrize(("premise", "hypothesis", "logits"), REFERENCE_LOGITS)
+def test_the_converted_model_gives_the_checkpoints_logits(judge, premise, hypothesis, logits):
+    assert judge.nli.read(premise, hypothesis).logits.tolist() == pytest.approx(logits, abs=0.4)
+
+
 def test_the_bare_model_tells_entailment_from_contradiction(judge):
     pairs = [("A dog runs.", "An animal moves."), ("A dog runs.", "No animal moves.")]
     entailed, contradicted = judge.nli.probabilities(pairs)
@@ -110,6 +129,88 @@ def test_text_in_another_language_is_doubted(judge):
     assert (again.relation, again.sure) == ("repeat", True)
 
 
+@pytest.mark.parametrize(
+    ("claim", "ref", "line", "right", "wrong"),
+    [
+        ("The mailer listens on port 2525", "config.py:3", "MAILER_PORT = {}", "2525", "4650"),
+        ("The mailer listens on port 2525", "values.yaml:3", "port: {}", "2525", "25"),
+        ("The dev server's port is 3000", "apps/shop/.env:1", "PORT={}", "3000", "4000"),
+        ("Source maps are generated.", "tsconfig.json:5", '"sourceMap": {},', "true", "false"),
+        ("The default currency is EUR.", "shop.toml:2", 'currency = "{}"', "EUR", "USD"),
+        ("Shop requires Python 3.7 or newer", "setup.cfg:9", "python_requires = >={}", 3.7, 3.9),
+    ],
+)
+def test_a_setting_shows_its_own_value_and_no_other(judge, claim, ref, line, right, wrong):
+    assert fate(judge, claim, quote(line.format(right), ref)) == "active"
+    assert judge.ask(Support(claim, (quote(line.format(wrong), ref),))).verdict != "supported"
+
+
+def test_another_value_on_the_claims_own_key_says_otherwise(judge):
+    answer = judge.ask(Support(GATEWAY, (quote("port = 9000"),)))
+    assert (answer.verdict, answer.sure) == ("refuted", True)
+    assert answer.reason.startswith("The evidence says otherwise.")
+
+
+def test_a_name_above_the_quote_is_read_from_its_context_and_never_held_against_it(judge):
+    claim = "`drain_outbox` raises `MailboxFull` for oversized mail, e.g. a large attachment."
+    body = quote("    if mail.size > limit:\n        raise MailboxFull(mail)", "mail.py:40")
+    under_header = body.model_copy(update={"context": "def drain_outbox(mail, limit):"})
+    bare, headed = (judge.ask(Support(claim, (piece,))) for piece in (body, under_header))
+    assert fate(judge, claim, body) != "rejected"
+    assert "e.g" not in bare.reason
+    assert headed.score > bare.score
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        Support(GERMAN, (quote("cache_flush = 'nightly'"),)),
+        Support(GATEWAY, (quote(f"{GATEWAY}. That is wrong, it's 8000.", "chat", "user"),)),
+        Support("`drain_outbox` skips drafts.", (quote("    return total", "mail.py:9"),)),
+        Support("The gateway is slow and " * 80, (quote("port = 7777"),)),
+        Relate(GERMAN, "Die Protokolle werden nach einer Woche gelöscht."),
+    ],
+)
+def test_an_unsure_answer_says_that_the_judge_could_not_tell(judge, question):
+    answer = judge.ask(question)
+    assert not answer.sure
+    assert "could not tell" in answer.reason
+    assert "says otherwise" not in answer.reason
+
+
+@pytest.mark.parametrize(("port", "verdict"), [(2525, "supported"), (4650, "insufficient")])
+def test_an_unreadable_claim_leans_on_its_figure(judge, port, verdict):
+    answer = judge.ask(Support("Der Mailer läuft auf Port 2525.", (quote(f"PORT = {port}"),)))
+    assert (answer.verdict, answer.sure) == (verdict, False)
+
+
+def test_an_unreadable_denial_may_be_a_contradiction(judge):
+    answer = judge.ask(Relate("Der Nachtlauf ist aktiviert", "Der Nachtlauf ist nicht aktiviert"))
+    assert (answer.relation, answer.sure) == ("contradict", False)
+
+
+@pytest.mark.parametrize(
+    "other", ["Shop supports Python 3.7 and newer", "We recommend the latest Python"]
+)
+def test_a_requirement_does_not_contradict_its_documentation(judge, other):
+    required = "Shop requires Python 3.7 or newer"
+    assert judge.ask(Relate(required, other)).relation != "contradict"
+    assert judge.ask(Relate(other, required)).relation != "contradict"
+
+
+def test_a_claim_with_a_new_detail_is_no_repeat(judge):
+    detailed = "blinker is optional: without it, signals are fakes"
+    assert judge.ask(Relate("blinker is optional", detailed)).relation == "refine"
+    assert judge.ask(Relate(detailed, "blinker is optional")).relation == "covered"
+
+
+def test_a_hint_is_overruled_only_for_a_claim_about_something_else(judge):
+    elsewhere = judge.ask(Relate(GATEWAY, "Invoices are kept for seven years.", hinted=True))
+    assert (elsewhere.relation, elsewhere.sure) == ("unrelated", True)
+    rival = judge.ask(Relate("Billing uses Postgres", "Billing uses MySQL", hinted=True))
+    assert rival.relation == "contradict"
+
+
 def test_an_inference_that_takes_arithmetic_is_not_rejected(judge):
     premises = ("Each host runs 6 workers.", "There are 7 hosts.")
     assert fate(judge, "There are 42 workers in all.", premises=premises) != "rejected"
@@ -121,6 +222,7 @@ def test_an_inference_that_takes_arithmetic_is_not_rejected(judge):
         (GATEWAY, "Port 7777 is where the gateway accepts connections", "repeat"),
         (GATEWAY, "The gateway listens on port 9000", "contradict"),
         (GATEWAY, "The console listens on port 8501", "unrelated"),
+        ("The mailer listens on port 2525", "The mailer listens on port 4650", "contradict"),
         ("The timeout is 30 s", "The timeout is 60 s", "contradict"),
         ("A job makes up to 2 retries.", "A job makes up to 5 retries.", "contradict"),
         ("Billing uses Postgres", "Billing uses Redis for locks", "unrelated"),

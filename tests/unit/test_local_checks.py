@@ -7,7 +7,9 @@ from wikifact_worker.judges.local.checks.changes import change_checks, is_undone
 from wikifact_worker.judges.local.checks.glosses import glossed
 from wikifact_worker.judges.local.checks.grounding import grounding_checks
 from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.checks.literals import holds_the_value, literal_checks
 from wikifact_worker.judges.local.checks.pairs import (
+    differ_by_a_word,
     different_subjects,
     only_a_measure_differs,
     pair_checks,
@@ -16,6 +18,7 @@ from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import live_text, states
 from wikifact_worker.judges.local.checks.schedules import spell_schedules
+from wikifact_worker.judges.local.checks.words import names
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 PIECES = ["0", "1", "30", "1e99", "0x", "1.2.3", ":", "*", "<<", "-", " ", " ", "\n", "_", "=", "#"]
@@ -42,6 +45,8 @@ def shows(code, claim):
         ("at 15:00", "3 pm"),
         ("rate: 0.25", "25%"),
         ("size = 45", "forty-five"),
+        ("WINDOW = 2**21", "2 MiB"),
+        ("HIGH_WATER = 65536", "64 × 1024"),
         ("rows 1200", "1,200 rows"),
     ],
 )
@@ -114,6 +119,51 @@ def quote(text, kind="file", ref="app/settings.py:1"):
 def test_switched_off_code_goes_and_a_description_stays():
     text = "# Workers to start\n# workers = 8\nport = 80\n# Seconds to wait\ntimeout = 5"
     assert live_text(quote(text)) == "port = 80\n# Seconds to wait\ntimeout = 5"
+
+
+def test_a_comment_that_ends_in_a_call_is_still_a_description():
+    text = "# if the job was started by run(),\n# it is retried at once\nretry(job)"
+    assert live_text(quote(text)) == text
+
+
+def test_an_abbreviation_is_not_a_name():
+    assert names("It skips folders, e.g. node_modules, i.e. not os.path") == [
+        "node_modules",
+        "os.path",
+    ]
+
+
+def test_a_literal_must_be_spelled_in_full():
+    claim = "`warn` is a key of `LEVELS`."
+    assert literal_checks(claim, 'LEVELS = {"warn": 30}')["literals shown"]
+    assert not literal_checks(claim, 'LEVELS = {"warning": 30}')["literals shown"]
+
+
+@pytest.mark.parametrize(
+    ("line", "claim", "held"),
+    [
+        ("PORT = 2525", "El puerto es 2525.", True),
+        ("PORT = 25250", "El puerto es 2525.", False),
+        ('currency = "EUR"', "Die Währung ist EUR.", True),
+        ('currency = "USD"', "Die Währung ist EUR.", False),
+    ],
+)
+def test_a_line_holds_a_claims_value_in_any_language(line, claim, held):
+    assert holds_the_value(line, claim) is held
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "near"),
+    [
+        ("Der Nachtlauf ist aktiviert", "Der Nachtlauf ist nicht aktiviert", True),
+        ("El servidor usa el puerto 8080.", "El servidor usa el puerto 9090.", True),
+        ("缓存每天凌晨清空", "缓存每周凌晨清空", True),
+        ("Knoten 3 ist in der Zone West.", "Knoten 4 ist in der Zone West.", False),
+        ("Der Nachtlauf ist aktiviert", "Der Cache wird jede Nacht geleert", False),
+    ],
+)
+def test_sentences_that_differ_by_a_word_are_found_in_any_language(first, second, near):
+    assert differ_by_a_word(first, second) is near
 
 
 def test_a_markdown_heading_is_not_a_comment():

@@ -73,7 +73,7 @@ def neighbour_cases(relations: list[Case]) -> Iterator[Case]:
         loose = [text for text in nearness if nearness[text] <= _MAY_BE_THE_SAME]
         nearest = sorted(loose, key=lambda text: -nearness[text])
         for text in nearest[place % 3 : place % 3 + 1]:
-            yield _pair(case["source"], text, fact, "unrelated")
+            yield _pair(case["source"], text, fact, "unrelated") | {"set": "loose neighbours"}
 
 
 def _pair(source: str, existing: str, incoming: str, label: str) -> Case:

@@ -6,7 +6,7 @@ from typing import Any
 
 Case = dict[str, Any]
 
-_SERVICES = """scheduler indexer mailer proxy importer renderer notifier uploader crawler exporter
+SERVICES = """scheduler indexer mailer proxy importer renderer notifier uploader crawler exporter
     dashboard broker resolver archiver""".split()  # noqa: SIM905
 # A predicate with room for a value, the key that sets it, and values.
 _SETTINGS = (
@@ -86,7 +86,7 @@ def relation_drills() -> Iterator[Case]:
 
     for forms, joint in ((_SETTINGS, " "), (_PROPERTIES, "'s ")):
         for wording, key, values in forms * 3:
-            one, other = (f"The {name}{joint}" for name in chance.sample(_SERVICES, 2))
+            one, other = (f"The {name}{joint}" for name in chance.sample(SERVICES, 2))
             stop = chance.choice(("", "."))
             old, new = (wording.format(value) + stop for value in chance.sample(values, 2))
             # A service can be in two regions.
@@ -98,25 +98,25 @@ def relation_drills() -> Iterator[Case]:
             elif not {"port", "out", "timeout"} & set(apart.split()):
                 yield case(one + old, one + apart.format(its_values[0]) + stop, "unrelated")
     for wording, values in _ONE_OF_MANY * 3:
-        subject = f"The {chance.choice(_SERVICES)} "
+        subject = f"The {chance.choice(SERVICES)} "
         old, new = (f"{subject}{wording.format(value)}." for value in chance.sample(values, 2))
         yield case(old, new, "unrelated")
     for rivals in _RIVALS * 2:
-        subject = chance.choice(("The project", *(name.title() for name in _SERVICES[:4])))
+        subject = chance.choice(("The project", *(name.title() for name in SERVICES[:4])))
         others = chance.choice([group for group in _RIVALS if group != rivals])
         tools = (*chance.sample(rivals, 2), chance.choice(others))
         old, new, beside = (f"{subject} uses {tool}." for tool in tools)
         yield case(old, new, "contradict")
         yield case(old, beside, "unrelated")
     for role in ("owns", "is the owner of", "leads", "is in charge of") * 3:
-        one, other = (f"the {name} project." for name in chance.sample(_SERVICES, 2))
+        one, other = (f"the {name} project." for name in chance.sample(SERVICES, 2))
         old, new = chance.sample(_TEAMS, 2)
         yield case(f"{old} {role} {one}", f"{new} {role} {one}", "contradict")
         yield case(
             f"{old} {role} {one}", f"{chance.choice((old, new))} {role} {other}", "unrelated"
         )
     for verb in ("uses", "depends on", "relies on", "talks to", "needs") * 5:
-        subject, stop = f"The {chance.choice(_SERVICES)}", chance.choice(("", "."))
+        subject, stop = f"The {chance.choice(SERVICES)}", chance.choice(("", "."))
         old, new = (chance.choice(group) for group in chance.sample(_BACKENDS, 2))
         yield case(f"{subject} {verb} {old}{stop}", f"{subject} {verb} {new}{stop}", "unrelated")
 
@@ -128,7 +128,7 @@ def support_drills() -> Iterator[Case]:
     yield from _change_drills(chance)
 
 
-def _support(claim: str, ref: str, text: str, label: str, kind: str = "file") -> Case:
+def support_case(claim: str, ref: str, text: str, label: str, kind: str = "file") -> Case:
     evidence = {"kind": kind, "ref": ref, "text": text}
     return {"source": "drills", "claim": claim, "evidence": evidence, "label": label}
 
@@ -136,41 +136,41 @@ def _support(claim: str, ref: str, text: str, label: str, kind: str = "file") ->
 def _setting_drills(chance: random.Random) -> Iterator[Case]:
     for forms, joint in ((_SETTINGS, " "), (_PROPERTIES, "'s ")):
         for wording, key, values in forms * 3:
-            service = chance.choice(_SERVICES)
+            service = chance.choice(SERVICES)
             true, false = chance.sample(values, 2)
             subject = "The " if joint != " " and chance.random() < 0.4 else f"The {service}{joint}"
             ref = chance.choice((f"{service}/config.py:4", f"config/{service}.toml:2", "app.ini:9"))
             key = chance.choice((key, key.upper()))
             claim = subject + wording.format(true) + chance.choice(("", "."))
-            yield _support(claim, ref, f"{key} = {true}", "supported")
+            yield support_case(claim, ref, f"{key} = {true}", "supported")
             if chance.random() < 0.5 or not true.isdigit():
-                yield _support(claim, ref, f"{key} = {false}", "refuted")
+                yield support_case(claim, ref, f"{key} = {false}", "refuted")
             else:
                 stranger = chance.choice(("font_size", "MAX_TAGS", "seed", "uid", "line_width"))
-                yield _support(claim, ref, f"{stranger} = {true}", "insufficient")
+                yield support_case(claim, ref, f"{stranger} = {true}", "insufficient")
 
 
 def _change_drills(chance: random.Random) -> Iterator[Case]:
     for wording, key, values in _SETTINGS * 2:
-        service, other = chance.sample(_SERVICES, 2)
+        service, other = chance.sample(SERVICES, 2)
         old, new = chance.sample(values, 2)
         claim = f"The {service} {wording.format(old)}."
-        yield _support(claim, f"{other}/config.py:4", f"{key} = {old}", "insufficient")
+        yield support_case(claim, f"{other}/config.py:4", f"{key} = {old}", "insufficient")
         if not wording.startswith("is "):
             denial = f"The {service} no longer {wording.format(old)}."
             value, label = chance.choice(((new, "supported"),) * 2 + ((old, "refuted"),))
-            yield _support(denial, f"{service}/config.py:4", f"{key} = {value}", label)
+            yield support_case(denial, f"{service}/config.py:4", f"{key} = {value}", label)
     for kind, ref, text in _REMOVALS * 3:
-        gone, other = chance.sample(_SERVICES, 2)
+        gone, other = chance.sample(SERVICES, 2)
         wording = chance.choice(("The {} was removed.", "The {} no longer exists."))
         quote = ref.format(gone), text.format(gone)
-        yield _support(wording.format(gone), *quote, "supported", kind)
-        yield _support(wording.format(other), *quote, "insufficient", kind)
+        yield support_case(wording.format(gone), *quote, "supported", kind)
+        yield support_case(wording.format(other), *quote, "insufficient", kind)
 
 
 def _source_drills(chance: random.Random) -> Iterator[Case]:
     for _ in range(24):
-        function, module = chance.choice(_FUNCTIONS), chance.choice(_SERVICES)
+        function, module = chance.choice(_FUNCTIONS), chance.choice(SERVICES)
         asked, absent, *rest = chance.sample(sorted(_PARAMETERS), 4)
         true, false = chance.sample(_PARAMETERS[asked], 2)
         defaults = [f"{asked}={true}", *(f"{n}={chance.choice(_PARAMETERS[n])}" for n in rest)]
@@ -183,16 +183,18 @@ def _source_drills(chance: random.Random) -> Iterator[Case]:
                 "In {2}(), the default {0} is {1}.",
             )
         )
-        yield _support(wording.format(asked, true, function, module), *quote, "supported")
+        yield support_case(wording.format(asked, true, function, module), *quote, "supported")
         if chance.random() < 0.7:
-            yield _support(wording.format(asked, false, function, module), *quote, "refuted")
+            yield support_case(wording.format(asked, false, function, module), *quote, "refuted")
         else:
-            yield _support(wording.format(absent, true, function, module), *quote, "insufficient")
+            yield support_case(
+                wording.format(absent, true, function, module), *quote, "insufficient"
+            )
     for _ in range(12):
-        module, (asked, other) = chance.choice(_SERVICES), chance.sample(_CONSTANTS, 2)
+        module, (asked, other) = chance.choice(SERVICES), chance.sample(_CONSTANTS, 2)
         true, false = chance.sample(("20", "64", "100", "443", "998", "4096", "65536"), 2)
         lines = chance.sample((f"{asked} = {true}", f"{other} = {false}"), 2)
         quote = f"lib/{module}.py:12", "\n".join(lines)
         wording = chance.choice(("{2}.{0} is {1}.", "The {2} module sets {0} to {1}."))
-        yield _support(wording.format(asked, true, module), *quote, "supported")
-        yield _support(wording.format(asked, false, module), *quote, "refuted")
+        yield support_case(wording.format(asked, true, module), *quote, "supported")
+        yield support_case(wording.format(asked, false, module), *quote, "refuted")

@@ -1,6 +1,8 @@
 """Puts cases to a judge, and says for each measure whether the case met it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from wikifact_evals.fit.cases import dependent_question, support_question
 from wikifact_evals.fit.drills import Case
@@ -9,28 +11,35 @@ from wikifact_worker.judges.questions import Judge, Relate
 Marks = Iterator[tuple[str, bool]]
 
 
+def settled(right: Sequence[float], wrong: Sequence[float], error: float) -> tuple[float, float]:
+    """The lowest bar that at most this share of `wrong` is above, and the share of `right` above."""
+    bar = float(np.quantile(wrong, 1 - error, method="inverted_cdf"))
+    return bar, float(np.mean(np.array(right) > bar))
+
+
 def mark_support(judge: Judge, case: Case) -> Marks:
     answer = judge.ask(support_question(case))
     active = answer.sure and answer.verdict == "supported"
-    if case["label"] == "supported":
-        yield "supported: active", active
-    else:
-        yield "unsupported: active", active
-        yield "unsupported: rejected", answer.sure and not active
+    yield f"{case['label']}: active", active
+    yield f"{case['label']}: refused", answer.sure and not active
 
 
 def mark_relation(judge: Judge, case: Case) -> Marks:
     answer = judge.ask(Relate(case["existing"], case["incoming"]))
     acted = answer.relation if answer.sure else None
+    asked = answer.relation == "contradict" and not answer.sure
     if case["label"] == "contradict":
-        yield "contradiction: replaces", acted == "contradict"
+        hinted = judge.ask(Relate(case["existing"], case["incoming"], hinted=True))
+        yield "contradiction: sure", acted == "contradict"
+        yield "contradiction: asked", asked
+        yield "contradiction: hint overruled", hinted.sure and hinted.relation != "contradict"
     elif case["label"] == "unrelated":
-        lost = acted in ("contradict", "refine")
-        yield "compatible: old fact lost", lost
-        both = answer.relation == "unrelated" or (answer.relation != "contradict" and not acted)
-        yield "compatible: both active", both
+        yield "compatible: one is lost", acted not in (None, "unrelated")
+        yield "compatible: asked", asked
     else:
-        yield "repeat or refinement: one fact", acted in ("repeat", "refine", "covered")
+        yield "agreement: one fact", acted in ("repeat", "refine", "covered")
+        if case["label"] == "refine":
+            yield "refinement: swallowed", acted in ("repeat", "covered")
 
 
 def mark_cascade(judge: Judge, cascade: Case) -> Marks:

@@ -1,6 +1,6 @@
 """Fits one linear head: regularised logistic regression over checks and hidden states."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ class Example:
     label: str
     checks: Checks
     summary: Floats
+    weight: float = 1
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,21 @@ class Freedom:
     states: float
 
 
+FREEDOM = {
+    "support": Freedom(checks=0.2, states=2.5),
+    "relation": Freedom(checks=0.2, states=4),
+    # There are few cascades, and arithmetic decides most of them.
+    "dependents": Freedom(checks=1, states=2),
+}
+
+
+def train_all(seen: dict[str, list[Example]], without: Collection[str] = ()) -> dict[str, Head]:
+    return {
+        name: train([one for one in group if one.source not in without], FREEDOM[name])
+        for name, group in seen.items()
+    }
+
+
 def train(examples: Sequence[Example], freedom: Freedom) -> Head:
     rows = np.array([inputs(example.checks, example.summary) for example in examples])
     checks = tuple(examples[0].checks)
@@ -36,8 +52,8 @@ def train(examples: Sequence[Example], freedom: Freedom) -> Head:
     scale = freedom.states / (rows.std(axis=0) + 1e-6) / np.sqrt(rows.shape[1] - first_state)
     scale[:first_state] = freedom.checks / (rows[:, :first_state].std(axis=0) + 0.25)
     scale = scale.astype(np.float32)
-    model = LogisticRegression(max_iter=2_000)
-    model.fit((rows - mean) * scale, [example.label for example in examples])
+    answers, counts = [one.label for one in examples], [one.weight for one in examples]
+    model = LogisticRegression(max_iter=2_000, tol=3e-4).fit((rows - mean) * scale, answers, counts)
     weights = model.coef_ * scale
     bias = model.intercept_ - weights @ mean
     if len(model.classes_) == 2:

@@ -7,7 +7,7 @@ from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
-from wikifact_worker.judges.local.reader import JUDGE, UNREADABLE, Reader
+from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader
 from wikifact_worker.judges.questions import StillFollows, YesNo
 
 # Chosen on out-of-fold scores. Between the two, the fact is doubted.
@@ -37,11 +37,11 @@ def still_follows(reader: Reader, head: Head, question: StillFollows) -> YesNo:
     if not (is_readable(fact) and is_readable(standing)):
         return question.unanswered(JUDGE, UNREADABLE)
     if not reader.fits(standing, fact):
-        return question.unanswered(JUDGE, "Its premises are too long for the local judge.")
+        return question.unanswered(JUDGE, f"{COULD_NOT_TELL}: its premises are too long.")
     if any(change.now is None for change in question.changes):
         if _carries(reader, standing, fact):
             return YesNo(yes=True, judge=JUDGE, reason="Its other premises are enough.")
-        return question.unanswered(JUDGE, "A premise no longer stands.")
+        return question.unanswered(JUDGE, f"{COULD_NOT_TELL}: a premise no longer stands.")
     if all(c.now and _carries(reader, c.now, c.was) for c in question.changes):
         return YesNo(yes=True, judge=JUDGE, reason="Its premises still say all that they said.")
     checks, summarised = observe(reader, question)
@@ -50,7 +50,7 @@ def still_follows(reader: Reader, head: Head, question: StillFollows) -> YesNo:
         return YesNo(yes=True, judge=JUDGE, reason="It follows from the new premises too.")
     if chance <= SURE_TO_FALL:
         return YesNo(yes=False, judge=JUDGE, reason="It does not follow from the new premises.")
-    reason = "It may not follow from the new premises."
+    reason = f"{COULD_NOT_TELL} whether it follows from the new premises."
     return YesNo(yes=chance > 0.5, judge=JUDGE, sure=False, reason=reason)
 
 

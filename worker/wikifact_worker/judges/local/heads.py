@@ -12,7 +12,7 @@ from wikifact_worker.judges.local.model.nli import Reading
 WEIGHTS = Path(__file__).parent / "weights"
 # Just below the top, the model still tells "another setting" from "another value". Its verdict
 # has collapsed both into "contradiction".
-_LAYERS = [19, 21, 23]
+_LAYERS = [17, 19, 21, 23]
 
 Checks = Mapping[str, float]
 

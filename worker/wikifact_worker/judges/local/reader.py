@@ -7,8 +7,9 @@ from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.model.nli import MAX_TOKENS, Nli
 
 JUDGE = "local"
-UNREADABLE = "The local judge reads only English and code."
-# 12 KB each.
+COULD_NOT_TELL = "The local judge could not tell"
+UNREADABLE = f"{COULD_NOT_TELL}: it reads only English and code."
+# 16 KB each.
 _REMEMBERED_PASSES = 1_024
 
 

@@ -1,37 +1,47 @@
 """Whether evidence and premises show a claim to be true."""
 
 from dataclasses import replace
+from typing import Literal
 
 from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.grounding import (
     grounding_checks,
     is_bare_setting,
+    is_lone_setting,
     is_mismatched,
 )
 from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.checks.literals import holds_the_value
 from wikifact_worker.judges.local.checks.pairs import overlap
 from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states, takes_back
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
-from wikifact_worker.judges.local.reader import JUDGE, UNREADABLE, Reader
-from wikifact_worker.judges.local.windows import Window, passages, together
+from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader
+from wikifact_worker.judges.local.windows import Passages, Window, passages, together
 from wikifact_worker.judges.questions import Support, SupportAnswer
 
-# Chosen on out-of-fold scores. Between the two, the claim is kept as doubted.
+# Chosen on the out-of-fold scores that the fit prints. In between, the claim is kept unverified.
 SURE_SUPPORT = 0.8
-SURE_REJECTION = 0.25
+SURE_REJECTION = 0.1
+# The model cannot follow a function's branches, and is at times quite certain of a wrong reading.
+SURE_REJECTION_OF_CODE = 0.015
 SURE_REFUTATION = 0.9
-MOST_WINDOWS = 3
+MOST_WINDOWS = 2
 # A window with less than this part of the best one's words is taken to say nothing of the claim.
 RELEVANT = 0.6
 _LONGEST_CLAIM_TOKENS = 300
-_TOO_LONG = "The claim is too long for the local judge. Shorten it."
+_PLAIN_LINES = 5
+_UNDISPUTED = 0.15
+_SAYS_OTHERWISE = 0.8
+_TOO_LONG = f"{COULD_NOT_TELL}: the claim is too long for it. Shorten it."
+_UNSURE = f"{COULD_NOT_TELL} whether the evidence shows this."
 _STATED_SCORE = 0.97
 _ALIKE_SCORE = 0.9
-_MISMATCHED_SCORE = 0.5
+_LEANING_SCORE = 0.6
+_MISMATCHED_SCORE = 0.45
 
 
 def observe(reader: Reader, claim: str, window: Window) -> tuple[Checks, Floats]:
@@ -57,36 +67,54 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
         reason = "The quote changed just as the claim did."
         return SupportAnswer(verdict="supported", score=_ALIKE_SCORE, judge=JUDGE, reason=reason)
     if any(is_prose(piece) and takes_back(piece.text, claim) for piece in evidence):
-        return question.unanswered(JUDGE, "The quote says this, and then casts doubt on it.")
+        reason = f"{COULD_NOT_TELL}: the quote says this, and then casts doubt on it."
+        return question.unanswered(JUDGE, reason)
     if reader.count(claim) > _LONGEST_CLAIM_TOKENS:
         return question.unanswered(JUDGE, _TOO_LONG)
-    found = passages(claim, evidence, reader.count)
-    if not is_readable(claim) or (found.unreadable and not found.ranked):
+    if not is_readable(claim):
+        return _unread(question)
+    return _read(reader, head, question, passages(claim, evidence, reader.count))
+
+
+def _unread(question: Support) -> SupportAnswer:
+    answer = question.unanswered(JUDGE, UNREADABLE)
+    lines = [live_text(piece) for piece in question.evidence if not is_prose(piece)]
+    if any("\n" not in line and holds_the_value(line, question.claim) for line in lines):
+        return replace(answer, verdict="supported", score=_LEANING_SCORE)
+    return answer
+
+
+def _read(reader: Reader, head: Head, question: Support, found: Passages) -> SupportAnswer:
+    claim = question.claim
+    if found.unreadable and not found.ranked:
         return question.unanswered(JUDGE, UNREADABLE)
     if not found.ranked:
         reason = (
             "Commented-out code, assurances, questions and instructions are not evidence. "
             "Quote the live code, the command's output or the document."
         )
+        # A block of comments may describe the setting that it switches off.
+        if any(e.kind == "file" and e.text.count("\n") >= 2 for e in question.evidence):
+            return question.unanswered(JUDGE, f"{_UNSURE} {reason}")
         return SupportAnswer(verdict="insufficient", score=0, judge=JUDGE, reason=reason)
-    first, held = together([window for _, window in found.ranked], reader.count)
+    first, held = together([window for _, window in found.ranked], claim, reader.count)
     best_share = found.ranked[0][0]
     others = [w for share, w in found.ranked if w not in held and share >= RELEVANT * best_share]
     to_read = [w for w in [first, *others][:MOST_WINDOWS] if reader.fits(w.premise, claim)]
     if not to_read:
         return question.unanswered(JUDGE, _TOO_LONG)
     answer = _decide(claim, [(w, _chances(reader, head, claim, w)) for w in to_read])
-    if not answer.sure and answer.score > _MISMATCHED_SCORE and _is_an_edit(question):
+    if not answer.sure and answer.score > 0.5 and _is_an_edit(question):
         return replace(answer, sure=True, reason="The source of an accepted fact now shows this.")
     if answer.verdict == "supported" or not answer.sure:
         return answer
     if question.premises and not (answer.verdict == "refuted" and _plainly(claim, answer)):
-        reason = "The local judge cannot tell whether this follows from its premises."
+        reason = f"{COULD_NOT_TELL} whether this follows from its premises."
         return replace(answer, sure=False, reason=reason)
     if found.unreadable:
         return replace(answer, sure=False, reason=UNREADABLE)
-    if len(to_read) <= len(others) and best_share > 0:
-        reason = "The likeliest parts of the evidence do not show this. Quote the lines that do."
+    if others and best_share > 0:
+        reason = f"{COULD_NOT_TELL}: the evidence is long. Quote just the lines that show this."
         return replace(answer, sure=False, reason=reason)
     return answer
 
@@ -105,9 +133,16 @@ def _chances(reader: Reader, head: Head, claim: str, window: Window) -> dict[str
     chance = head.probabilities(checks, summarised)
     if is_mismatched(checks):
         chance["supported"] = min(chance["supported"], _MISMATCHED_SCORE)
-    elif chance["supported"] > 0.5 and is_bare_setting(checks):
+    elif chance["refuted"] < _UNDISPUTED and chance["supported"] > _enough_for_a_setting(checks):
         chance["supported"] = max(chance["supported"], SURE_SUPPORT)
     return chance
+
+
+def _enough_for_a_setting(checks: Checks) -> float:
+    """All that the model can doubt here is whose setting it is."""
+    if is_bare_setting(checks):
+        return 0.2
+    return 0.5 if is_lone_setting(checks) else 1
 
 
 def _plainly(claim: str, answer: SupportAnswer) -> bool:
@@ -119,29 +154,37 @@ def _decide(claim: str, read: list[tuple[Window, dict[str, float]]]) -> SupportA
     window, chance = max(read, key=lambda pair: pair[1]["supported"])
     score = chance["supported"]
     refutation = max(other["refuted"] for _, other in read)
-    if score >= 0.5:
-        if refutation >= SURE_REFUTATION:
-            reason = "Parts of the evidence disagree."
-            return SupportAnswer(
-                verdict="supported", score=0.5, judge=JUDGE, sure=False, reason=reason
-            )
-        sure = score >= SURE_SUPPORT
-        reason = "The evidence shows this." if sure else "The evidence only suggests this."
-        return SupportAnswer(
-            verdict="supported", score=score, judge=JUDGE, sure=sure, reason=reason
-        )
-    refuted = refutation > chance["insufficient"]
-    reason = "The evidence says otherwise." if refuted else "The evidence does not show this."
-    return SupportAnswer(
-        verdict="refuted" if refuted else "insufficient",
-        score=score,
-        judge=JUDGE,
-        sure=score <= SURE_REJECTION,
-        reason=reason + _absent(claim, window),
+    unsure = SupportAnswer(
+        verdict="supported", score=score, judge=JUDGE, sure=False, reason=_UNSURE
     )
+    if score >= 0.5 and refutation >= SURE_REFUTATION:
+        return replace(unsure, score=0.5, reason=f"{COULD_NOT_TELL}: parts of the evidence differ.")
+    if score >= SURE_SUPPORT:
+        return replace(unsure, sure=True, reason="The evidence shows this.")
+    if score >= 0.5:
+        return unsure
+    refuted, absent = refutation > chance["insufficient"], _absent(claim, window)
+    answer = replace(unsure, verdict="refuted" if refuted else "insufficient")
+    otherwise = refutation >= _SAYS_OTHERWISE
+    # The name of a function or a class is often a few lines above the quote.
+    unnamed = not otherwise and not window.prose and _absent_names(claim, window)
+    if unnamed or score > _most_to_reject(window):
+        return replace(answer, reason=_UNSURE + absent)
+    reason = "The evidence says otherwise." if otherwise else "The evidence does not show this."
+    verdict: Literal["refuted", "insufficient"] = "refuted" if otherwise else "insufficient"
+    return replace(answer, verdict=verdict, sure=True, reason=reason + absent)
+
+
+def _most_to_reject(window: Window) -> float:
+    plain = window.prose or window.text.count("\n") < _PLAIN_LINES
+    return SURE_REJECTION if plain else SURE_REJECTION_OF_CODE
+
+
+def _absent_names(claim: str, window: Window) -> list[str]:
+    return words.absent_names(words.names(claim), window.premise)
 
 
 def _absent(claim: str, window: Window) -> str:
     numbers = unshown(quantities(claim), quantities(window.premise, code=True))
-    absent = [one.text for one in numbers] + words.absent_names(words.names(claim), window.premise)
-    return f" It does not mention {', '.join(absent[:3])}." if absent else ""
+    absent = [one.text for one in numbers] + _absent_names(claim, window)
+    return f" The quote does not mention {', '.join(absent[:3])}." if absent else ""

@@ -4,7 +4,8 @@ import math
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks.glosses import glossed
@@ -13,8 +14,11 @@ from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text
 from wikifact_worker.judges.local.checks.words import missing, sentences, terms
 
-# A pass costs by the token, and the model loses the thread in long code.
-WINDOW_TOKENS = 160
+# Thirty lines of code fit, and one pass still has room for a claim of sixty words.
+WINDOW_TOKENS = 380
+_USUAL_CLAIM_TOKENS = 80
+_LINE_TOKENS = 160
+_CONTEXT_TOKENS = 48
 _LINE_CHARS = 300
 _REF_CHARS = 200
 _ENCLOSING_LINES = 3
@@ -29,6 +33,8 @@ class Window:
     heading: str
     text: str
     prose: bool
+    # Which piece of evidence it is from.
+    piece: int = field(default=0, compare=False)
 
     @property
     def premise(self) -> str:
@@ -44,39 +50,57 @@ class Passages:
 
 
 def passages(claim: str, evidence: tuple[Evidence, ...], count: Count) -> Passages:
-    windows = [window for piece in evidence for window in _windows(piece, claim, count)]
+    windows = [w for n, piece in enumerate(evidence) for w in _windows(n, piece, claim, count)]
     readable = [window for window in dict.fromkeys(windows) if is_readable(window.text)]
     unreadable = len(readable) < len(set(windows))
     return Passages(_ranked(claim, readable), unreadable)
 
 
-def together(windows: list[Window], count: Count) -> tuple[Window, list[Window]]:
+def together(windows: list[Window], claim: str, count: Count) -> tuple[Window, list[Window]]:
     """The first window joined with the others that fit, as a claim may need two; and which did."""
-    joined, held = windows[0], windows[:1]
+    room = _room(claim, count)
+    held, size = windows[:1], count(windows[0].text)
     for other in windows[1:]:
-        text = f"{joined.text}\n{other.premise}"
-        if count(text) <= WINDOW_TOKENS:
-            joined = Window(joined.heading, text, joined.prose and other.prose)
+        if size + (more := count(other.premise)) <= room:
             held.append(other)
-    return joined, held
+            size += more
+    held.sort(key=lambda window: window.piece)
+    texts = [held[0].text]
+    texts += [b.text if a.heading == b.heading else b.premise for a, b in pairwise(held)]
+    return Window(held[0].heading, "\n".join(texts), all(w.prose for w in held)), held
 
 
-def _windows(evidence: Evidence, claim: str, count: Count) -> Iterator[Window]:
+def _room(claim: str, count: Count) -> int:
+    return WINDOW_TOKENS - max(count(claim) - _USUAL_CLAIM_TOKENS, 0)
+
+
+def _windows(number: int, evidence: Evidence, claim: str, count: Count) -> Iterator[Window]:
     # A claim about a comment is shown by the comment.
     text = evidence.text if _ABOUT_COMMENTS & set(terms(claim)) else live_text(evidence)
     lines = [piece for line in glossed(text, claim).split("\n") for piece in _pieces(line, count)]
     sizes = [count(line) for line in lines]
     enclosing = _enclosing(lines)
     heading, prose = _heading(evidence), is_prose(evidence)
+    headers = _headers(evidence, count)
+    room = _room(claim, count) - sum(map(count, headers))
     start = end = 0
     while end < len(lines):
         size, end = sizes[start], start + 1
-        while end < len(lines) and size + sizes[end] <= WINDOW_TOKENS:
+        while end < len(lines) and size + sizes[end] <= room:
             size, end = size + sizes[end], end + 1
-        context = [lines[place] for place in enclosing[start]]
-        yield Window(heading, "\n".join([*context, *lines[start:end]]), prose)
+        above = [*headers, *(lines[place] for place in enclosing[start])]
+        yield Window(heading, "\n".join([*above, *lines[start:end]]), prose, number)
         # Windows overlap by half, so that lines which belong together share one.
         start = max(start + 1, (start + end) // 2)
+
+
+def _headers(evidence: Evidence, count: Count) -> list[str]:
+    """The innermost lines of the quote's context. They are a caller's text, as the quote is."""
+    if not evidence.context:
+        return []
+    lines = live_text(evidence.model_copy(update={"text": evidence.context})).splitlines()
+    sizes = accumulate(map(count, reversed(lines)))
+    return lines[len(lines) - sum(size <= _CONTEXT_TOKENS for size in sizes) :]
 
 
 def _heading(evidence: Evidence) -> str:
@@ -88,13 +112,13 @@ def _heading(evidence: Evidence) -> str:
 
 
 def _pieces(line: str, count: Count) -> Iterator[str]:
-    if len(line) <= _LINE_CHARS and count(line) <= WINDOW_TOKENS:
+    if len(line) <= _LINE_CHARS and count(line) <= _LINE_TOKENS:
         yield from [line] if line.strip() else []
         return
     for sentence in sentences(line):
         for piece in textwrap.wrap(sentence, _LINE_CHARS):
-            dense = count(piece) > WINDOW_TOKENS
-            yield from textwrap.wrap(piece, WINDOW_TOKENS // 2) if dense else [piece]
+            dense = count(piece) > _LINE_TOKENS
+            yield from textwrap.wrap(piece, _LINE_TOKENS // 2) if dense else [piece]
 
 
 def _enclosing(lines: list[str]) -> list[list[int]]:

@@ -6,6 +6,7 @@ import regex
 
 from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.assignments import assignment_checks
+from wikifact_worker.judges.local.checks.literals import literal_checks
 from wikifact_worker.judges.local.checks.quantities import Quantity, quantities, unshown
 
 _CLAUSE_END = regex.compile(r"[\n;]|,\s|\.\s")
@@ -70,6 +71,7 @@ def grounding_checks(claim: str, heading: str, text: str, prose: bool) -> dict[s
     uncommented = quantities(f"{heading} {_COMMENT.sub('', text)}", code=True)
     return (
         number_checks(claim, heading, text)
+        | literal_checks(claim, premise)
         | assigned
         | {
             "the code overrules its comment": not prose
@@ -94,7 +96,8 @@ def grounding_checks(claim: str, heading: str, text: str, prose: bool) -> dict[s
             "name absent": bool(words.absent_names(words.names(claim), premise)),
             "identifier absent": bool(words.absent_names(words.identifiers(claim), premise)),
             "other environment": bool(shown_places and claimed_places - shown_places),
-            "environment absent": bool(claimed_places and not shown_places),
+            # Settings that name no environment are the ones that a developer runs with.
+            "environment absent": bool(claimed_places - {"development"} and not shown_places),
             "claim is negative": words.is_negative(claim),
             "claim gives a cause": bool(_CAUSE.search(claim)),
             "tentative": bool(_TENTATIVE.search(text)),
@@ -114,14 +117,25 @@ def is_mismatched(checks: Mapping[str, float]) -> bool:
 
 
 def is_bare_setting(checks: Mapping[str, float]) -> bool:
-    """The claim's own key with its value, and little else. A file seldom names its own program."""
+    """The claim's own key with its figure, and little else. A file seldom names its own program."""
     return bool(
         checks["named key has the value"]
-        and checks["numbers shown"]
         and not checks["that line says other things"]
+        and _shows_the_figure(checks)
+    )
+
+
+def is_lone_setting(checks: Mapping[str, float]) -> bool:
+    """One line of code with the claim's figure, whatever its key."""
+    return bool(checks["quote is one line"] and not checks["prose"] and _shows_the_figure(checks))
+
+
+def _shows_the_figure(checks: Mapping[str, float]) -> bool:
+    return bool(
+        checks["numbers shown"]
         and not checks["settings of another component"]
         and not checks["environment absent"]
-        and checks["words absent"] <= 2 / 5
+        and checks["words absent"] <= 3 / 5
     )
 
 

@@ -13,6 +13,9 @@ _VERB = regex.compile(
     |listens?|needs?|requires?|expires?|depends?|supports?|returns|takes?|keeps?|holds?|gets?
     |plays|died|works|lives?|serves?|sends?|writes|reads|calls|stores|retries|allows?|accepts?"""
 )
+# Scripts that are written without spaces are compared by the character.
+_ANY_WORD = regex.compile(r"\d+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{M}]+")
+_FIGURE = regex.compile(r"[\d.,_]+")
 _VERSION = regex.compile(r"v?\d+(?:\.\d+)*\+?")
 _REQUIRED = regex.compile(r"\bis (?:required|needed|installed|pinned|used)\b")
 _LIMIT = regex.compile(r"\b(?:up to|at most|at least|limited to|capped at|defaults to)$")
@@ -119,15 +122,23 @@ def may_hold_both(first: str, second: str) -> bool:
     )
 
 
+def only_a_number_differs(first: str, second: str) -> bool:
+    """The same words around another number, which is not part of the subject."""
+    found = swaps(first, second)
+    return (
+        len(found) == 1
+        and not found[0].in_subject
+        and all(_FIGURE.fullmatch(" ".join(side)) for side in (found[0].old, found[0].new))
+        and numbers_conflict(first, second)
+    )
+
+
 def only_a_measure_differs(first: str, second: str) -> bool:
     """The same words around another amount, count or limit. A code or a version is no measure."""
-    found = swaps(first, second)
-    if len(found) != 1 or found[0].in_subject or not numbers_conflict(first, second):
+    if not only_a_number_differs(first, second):
         return False
-    swap = found[0]
+    [swap] = swaps(first, second)
     before = " ".join(swap.before)
-    if not all(regex.fullmatch(r"[\d.,_]+", " ".join(side)) for side in (swap.old, swap.new)):
-        return False
     if not any(_VERB.fullmatch(word) or word.endswith("s") for word in swap.before[1:]):
         return False
     return bool(_LIMIT.search(before)) or (
@@ -135,13 +146,18 @@ def only_a_measure_differs(first: str, second: str) -> bool:
     )
 
 
-def only_a_figure_differs(first: str, second: str) -> bool:
-    """In any language: the same words around another number, too late to be part of the subject."""
-    one, other = (regex.split(r"(\d+)", words.plain(text)) for text in (first, second))
-    if len(one) != len(other) or one[::2] != other[::2]:
+def differ_by_a_word(first: str, second: str) -> bool:
+    """In any language: the same sentence but for a word or two, as a denial or a new value is."""
+    one, other = (_ANY_WORD.findall(words.plain(text)) for text in (first, second))
+    steps = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+    edits = [step for step in steps if step[0] != "equal"]
+    shared = sum(end - start for kind, start, end, _, _ in steps if kind == "equal")
+    if not edits or shared < 2 or max(len(one), len(other)) - shared > min(shared, 2):
         return False
-    changed = [place for place in range(len(one)) if one[place] != other[place]]
-    return len(changed) == 1 and len("".join(one[: changed[0]])) > len(first) / 3
+    # A number early in the sentence tells two subjects apart, as in "Knoten 3" and "Knoten 4".
+    start = edits[0][1]
+    labelled = "".join(one[start : start + 1]).isdigit()
+    return not labelled or len(" ".join(one[:start])) >= len(first) / 3
 
 
 def pair_checks(first: str, second: str) -> dict[str, float]:

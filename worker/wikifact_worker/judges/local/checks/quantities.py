@@ -57,13 +57,14 @@ _FRACTIONS = {"half": 1 / 2, "a third of": 1 / 3, "a quarter of": 1 / 4, "quarte
 _SPELLED |= {f"{part} {a}": value for part, value in _FRACTIONS.items() for a in ("a", "an")}
 _MULTIPLES = {"k": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _DIGITS = r"\d{1,18}(?:_\d{1,6}|,\d{3}(?!\d)){0,6}(?:\.\d{1,18})?(?:[eE]-?\d{1,2})?"
+_FACTOR = rf"\d{{1,4}}\ ?\*\*\ ?[1-6]?\d(?!\d)|{_DIGITS}"
 _QUANTITY = regex.compile(
     rf"""(?ix)(?<![\d_]|\d\.|\p{{L}}(?<!\bv|\bpt?))(?:
         (?P<dotted>\d{{1,9}}(?:\.\d{{1,9}}){{2,5}}|\d{{4}}-\d\d-\d\d)
       | (?P<hour>[012]?\d)(?::(?P<minute>[0-5]\d)(?!\d)\ ?(?P<half>[ap]m\b)?|\ ?(?P<half>[ap]m\b))
       | (?P<named>midnight|noon)\b
       | (?:0x(?P<hex>[\da-f]{{1,16}})\b
-          | (?P<factor>{_DIGITS})(?:\ ?\*\ ?(?P<factor>{_DIGITS})){{0,5}}
+          | (?P<factor>{_FACTOR})(?:\ ?[*×]\ ?(?P<factor>{_FACTOR})){{0,5}}
             (?:\ ?<<\ ?(?P<shift>\d\d?))?
           | \b(?!one\b(?:\ (?:of|in|that|another)\b|[.,]|$))(?P<word>\L<spelled>)
             (?:-(?P<word>\L<spelled>))?\b
@@ -158,7 +159,7 @@ def _quantity(found: "regex.Match[str]", code: bool) -> Quantity:
         if found["half"]:
             hour = hour % 12 + 12 * (found["half"].lower() == "pm")
         return Quantity(*place, 60 * hour + int(found["minute"] or 0), "clock")
-    value = math.prod(float(regex.sub("[_,]", "", factor)) for factor in found.captures("factor"))
+    value = math.prod(map(_factor, found.captures("factor")))
     if found["hex"]:
         value = int(found["hex"], 16)
     if found["word"]:
@@ -171,6 +172,11 @@ def _quantity(found: "regex.Match[str]", code: bool) -> Quantity:
     # Alone, "m" is minutes, metres or thousandths of a core, and "M" is megabytes or millions.
     unit = "mb" if found["unit"] == "M" else unit
     return Quantity(*place, value, *UNITS.get(unit, (None, 1)))
+
+
+def _factor(text: str) -> float:
+    base, _, power = regex.sub("[_, ]", "", text).partition("**")
+    return math.pow(float(base), int(power or 1))
 
 
 def _key(found: "regex.Match[str]") -> str:

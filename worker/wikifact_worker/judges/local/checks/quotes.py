@@ -13,7 +13,9 @@ _CODE = regex.compile(
     r"""(?x) ^\s*(?:export\ |const\ |let\ |var\ |val\ )?[\w.\[\]"'$-]{1,80}\s?[:+]?=
     | ^\s*-?\s*["']?[a-z_][\w./-]{0,80}["']?:(?:\s*$|\s+\S+(?:\s\S+){0,2}\s*$|\s+["'\[{])
     | ^\s*(?:where|and|or|select|from|join|order\ by|group\ by)\s.{0,200}(?:[=<>_*]|\bnull\b)
-    | ^\s*-\s+\w{1,40}: | [\w\]]\(.{0,200}\)[;,]?\s*$ | [{};]\s*$ | ^\s*[@<\[]\w
+    | ^\s*-\s+\w{1,40}: | ^\s*[@<\[]\w
+    # A sentence may end as a statement does, but it opens with four bare words.
+    | ^(?!\s*(?:\p{L}+,?\ ){4}).*(?:[\w\]]\(.{0,200}\)[;,]?|[{};])\s*$
     | ^\s*(?:import|RUN|ENV|EXPOSE|USER|gem|CREATE|ALTER)\s | ^\s*[a-z]\w{0,40}[_.][\w.]{1,60}\ \S+$
     """
 )

@@ -9,6 +9,8 @@ import snowballstemmer
 _WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|[\p{Lo}\p{M}]+")
 _TOKEN = regex.compile(r"[@/.]?\w(?:[\w./@:+#-]*[\w+#])?")
 _CODE_NAME = regex.compile(r"\p{L}\w*[_./]\p{L}|\p{Ll}\p{Lu}|^[@/.]\p{L}|_\d")
+# Single letters between stops, as in "e.g." and "a.m.", name nothing in code.
+_INITIALS = regex.compile(r"(?<![\w.])(?:\p{L}\.){2,}(?!\w)")
 _POSSESSIVE = regex.compile(r"['’]s\b")
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 NEGATION = regex.compile(
@@ -66,7 +68,16 @@ def stem(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning, in order and once each."""
-    return list(dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS))
+    return list(_terms(text) if len(text) > _REMEMBERED_CHARS else _remembered_terms(text))
+
+
+def _terms(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(stem(word) for word in words(text) if word not in STOP_WORDS))
+
+
+# Every check asks for the terms of the same claim and the same passage.
+_REMEMBERED_CHARS = 2_000
+_remembered_terms = lru_cache(maxsize=1_024)(_terms)
 
 
 def among(term: str, others: Iterable[str]) -> bool:
@@ -88,14 +99,14 @@ def coverage(wanted: list[str], present: Iterable[str]) -> float:
 
 
 def identifiers(text: str) -> list[str]:
-    return [token for token in tokens(text) if _CODE_NAME.search(token)]
+    return [token for token in tokens(_INITIALS.sub("", text)) if _CODE_NAME.search(token)]
 
 
 def names(text: str) -> list[str]:
     """Identifiers, and words whose capitals are not due to the start of the sentence."""
     return [
         token
-        for place, token in enumerate(tokens(text))
+        for place, token in enumerate(tokens(_INITIALS.sub("", text)))
         if _CODE_NAME.search(token) or (token[0].isupper() and (place or token[1:2].isupper()))
     ]
 

@@ -12,7 +12,9 @@ from safetensors import safe_open
 from wikifact_worker.judges.local.model.graph import write_graph
 
 MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
-# Changes with the graph, so that an upgrade never loads an older conversion.
+# The heads are fitted to these very weights.
+REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
+# Changes with the revision and the graph, so that an upgrade never loads an older conversion.
 CONVERSION = "deberta-v3-large-nli-1"
 TOKENIZER_FILE, EMBEDDINGS_FILE = "tokenizer.json", "embeddings.npy"
 
@@ -37,8 +39,11 @@ def converted_model(cache: Path) -> Path:
 
 def _convert(folder: Path) -> None:
     log.info("Fetching and converting %s (870 MB), which happens once", MODEL)
-    checkpoint = Path(hf_hub_download(MODEL, "model.safetensors"))
-    shutil.copyfile(hf_hub_download(MODEL, TOKENIZER_FILE), folder / TOKENIZER_FILE)
+    checkpoint, tokenizer = (
+        Path(hf_hub_download(MODEL, file, revision=REVISION))
+        for file in ("model.safetensors", TOKENIZER_FILE)
+    )
+    shutil.copyfile(tokenizer, folder / TOKENIZER_FILE)
     with safe_open(checkpoint, "np") as tensors:
         name = "deberta.embeddings.word_embeddings.weight"
         np.save(folder / EMBEDDINGS_FILE, tensors.get_tensor(name))
