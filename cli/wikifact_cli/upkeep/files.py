@@ -1,10 +1,11 @@
 """The files that these commands read and write. `-` is standard input or output."""
 
+import fcntl
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -13,6 +14,7 @@ import typer
 from wikifact.errors import Conflict, InvalidInput
 
 STREAM = Path("-")
+_SCRATCH, _PARTIAL = ".wikifact-", "partial"
 Force = Annotated[bool, typer.Option("--force", help="Write over an existing file.")]
 
 
@@ -40,11 +42,15 @@ def writing(path: Path, force: bool) -> Iterator[IO[bytes]]:
             # A device or a pipe must not be replaced.
             with path.open("wb") as file:
                 yield file
-        elif path.exists() and not force:
-            raise Conflict(f"{path} exists; choose another name, or pass --force")
         else:
-            with tempfile.TemporaryDirectory(prefix=".wikifact-", dir=path.parent) as folder:
-                draft = Path(folder, "partial")
+            _remove_leftovers(path.parent)
+            if path.exists() and not force:
+                raise Conflict(f"{path} exists; choose another name, or pass --force")
+            with (
+                tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=path.parent) as folder,
+                _locked(Path(folder)),
+            ):
+                draft = Path(folder, _PARTIAL)
                 draft.touch(0o600)
                 with draft.open("wb") as file:
                     yield file
@@ -53,3 +59,23 @@ def writing(path: Path, force: bool) -> Iterator[IO[bytes]]:
                 draft.replace(path)
     except OSError as error:
         raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+
+
+def _remove_leftovers(parent: Path) -> None:
+    """A run that lives holds its folder's lock from before it has a partial file."""
+    for folder in parent.glob(f"{_SCRATCH}*"):
+        with suppress(OSError):
+            if (folder / _PARTIAL).exists():
+                with _locked(folder) as descriptor:
+                    os.unlink(_PARTIAL, dir_fd=descriptor)
+                    folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield descriptor
+    finally:
+        os.close(descriptor)
