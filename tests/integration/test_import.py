@@ -1,12 +1,20 @@
-"""Imports that take several commits."""
+"""Imports that take several commits, or are made again."""
+
+import json
+from io import BytesIO
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
+import typer
 
 from rig import said
 from wikifact.domain import importing
 from wikifact.domain.inputs import Import
 from wikifact.oversight import decisions
 from wikifact.store.writer import Writer
+from wikifact.usecases.requests import undo
+from wikifact_cli.upkeep import fact_files
 
 RING = [
     {"key": f"k{n}", "text": f"Dock {n} is open.", "rests_on": [f"k{(n + 3) % 5}"]}
@@ -68,3 +76,87 @@ def test_an_import_with_parked_parts_says_which_and_is_whole_after_a_retry(rig):
     assert (again.outcome, again.reason) == ("created", "imported 5 without judging")
     ids = again.fact_ids
     assert [rig.fact(one).rests_on for one in ids] == [[ids[(n + 3) % 5]] for n in range(5)]
+
+
+@pytest.mark.parametrize("rows", [RING, ["The logo is blue."], ["A is red."] * 3])
+def test_a_second_import_adds_nothing(rig, rows):
+    ids = rig.load(*rows)
+    states = rig.sql("SELECT count(*) FROM states WHERE fact_id = ANY(%s)", ids)
+
+    assert rig.load(*rows) == ids
+    assert len(rig.texts("all")) == len(rows)
+    assert rig.sql("SELECT count(*) FROM states WHERE fact_id = ANY(%s)", ids) == states
+
+
+@pytest.mark.parametrize("first_is_stored", [True, False])
+def test_a_grown_and_reordered_file_adds_and_links_only_what_is_new(rig, first_is_stored):
+    first = rig.app.import_facts(rig.wiki, Import(facts=RING))
+    if first_is_stored:
+        rig.work()
+    grown = [
+        {"key": "new", "text": "The harbour is open.", "rests_on": ["k0"]},
+        *reversed(RING[1:]),
+        RING[0] | {"rests_on": ["k3", "new"], "evidence": [said("dock 0 is open")]},
+    ]
+    second = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=grown)))
+
+    new, *old = second.fact_ids
+    assert old == first.fact_ids[::-1]
+    assert second.reason == "imported 1 without judging; 5 had been imported before"
+    assert rig.fact(new).rests_on == [old[-1]]
+    assert set(rig.fact(old[-1]).rests_on) == {new, first.fact_ids[3]}
+    assert rig.load(*grown) == second.fact_ids
+    assert (len(rig.texts("all")), len(rig.fact(old[-1]).evidence)) == (6, 1)
+
+
+def test_what_was_corrected_or_retracted_does_not_come_back(rig):
+    rows, new = ["The API listens on port 8080.", "The logo is blue."], "The API listens on 9090."
+    port, logo = rig.load(*rows)
+    rig.judge_all()
+    rig.finish(rig.app.file(rig.wiki, "admin", "retract", {"fact": logo, "reason": "it is not"}))
+    rig.judge_all("contradicts")
+    rig.submit(new, said(new), corrects=port)
+    assert rig.texts() == [new]
+
+    assert rig.load(*rows) == rig.load(new, rows[1]) == [port, logo]
+    assert rig.texts() == [new]
+
+
+@pytest.mark.parametrize("undo_is_done", [True, False])
+def test_an_import_that_was_undone_can_be_made_again(rig, undo_is_done):
+    first = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=RING)))
+    undo(rig.app, rig.wiki, first.id)
+    if undo_is_done:
+        rig.work()
+    ids = rig.load(*RING)
+
+    assert rig.statuses(first.fact_ids + ids) == ["retired"] * 5 + ["active"] * 5
+    assert [rig.fact(one).rests_on for one in ids] == [[ids[(n + 3) % 5]] for n in range(5)]
+
+
+def test_another_wikis_import_does_not_count(rig):
+    assert rig.beside("-other").load("The logo is blue.") != rig.load("The logo is blue.")
+    assert rig.texts() == ["The logo is blue."]
+
+
+def test_ctrl_c_says_how_far_it_came_and_the_next_run_goes_on(rig, monkeypatch, capsys):
+    monkeypatch.setattr(fact_files, "BATCH_FACTS", 2)
+    texts = [f"Dock {n} is open." for n in range(6)]
+    lines = "\n".join(json.dumps({"text": text}) for text in texts).encode()
+    batches = count(1)
+
+    def import_facts(wiki, batch, _):
+        filed = rig.app.import_facts(wiki, batch)
+        if next(batches) == 2:
+            raise KeyboardInterrupt
+        return rig.finish(filed)
+
+    client = SimpleNamespace(import_facts=import_facts)
+    with pytest.raises(typer.Exit) as stopped:
+        fact_files.send(client, rig.wiki, BytesIO(lines))
+    assert stopped.value.exit_code == 130
+    assert "2 of 6 facts, those before line 3, were imported" in capsys.readouterr().err
+
+    added = fact_files.send(client, rig.wiki, BytesIO(lines))
+    assert [rig.fact(one).text for one in added.fact_ids] == rig.texts("all") == texts
+    assert added.summary() == f"Imported 2 facts into {rig.wiki}. 4 had been imported before."

@@ -61,11 +61,7 @@ def import_file(
         source.seek(0)
         if not first.keys() & {"format", "table"}:
             added = fact_files.send(client, wiki or Project.at(Path.cwd()).wiki, source)
-            show(
-                added,
-                as_json,
-                lambda _: f"Imported {len(added.fact_ids):,} facts into {added.wiki}.",
-            )
+            show(added, as_json, fact_files.Added.summary)
             return
         from wikifact.upkeep.archive import Reader
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO
 
+import typer
 from pydantic import BaseModel
 
 from wikifact.client import Client
-from wikifact.domain import limits
+from wikifact.domain import importing, limits
 from wikifact.domain.inputs import Import, ImportedFact
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, WikiFactError
@@ -17,12 +18,21 @@ from wikifact.upkeep.lines import json_lines
 
 BATCH_FACTS = 5_000
 _BATCH_BYTES = 8 * 1024**2
+_INTERRUPTED = 130
+_RESUME = "run the same command again, which adds only what is missing"
 
 
 class Added(BaseModel):
     wiki: str
     # In the order of the file.
     fact_ids: list[str]
+    # How many of them no earlier import had brought.
+    added: int = 0
+
+    def summary(self) -> str:
+        known = len(self.fact_ids) - self.added
+        before = f" {known:,} had been imported before." if known else ""
+        return f"Imported {self.added:,} facts into {self.wiki}.{before}"
 
 
 @dataclass(slots=True)
@@ -34,23 +44,40 @@ class _Line:
 
 
 def send(client: Client, wiki: str, file: IO[bytes]) -> Added:
-    sizes = list(_batch_sizes(_survey(file)))
-    file.seek(0)
-    facts = _facts(file)
     added = Added(wiki=wiki, fact_ids=[])
-    for size in sizes:
-        batch = list(islice(facts, size))
-        try:
-            request = client.import_facts(wiki, Import(facts=[f for _, f, _ in batch]), math.inf)
-            if request.outcome != "created" or request.status != "done":
-                raise WikiFactError(f"{request.id} did not go through: {request.reason}")
-        except WikiFactError as error:
-            if not added.fact_ids:
-                raise
-            done = f"the {len(added.fact_ids):,} facts before line {batch[0][0]:,} were imported"
-            raise WikiFactError(f"{error}; {done}") from None
-        added.fact_ids += request.fact_ids
+    lines: list[_Line] = []
+    try:
+        lines = _survey(file)
+        sizes = list(_batch_sizes(lines))
+        file.seek(0)
+        facts = (fact for _, fact, _ in _facts(file))
+        for size in sizes:
+            _send_batch(client, Import(facts=list(islice(facts, size))), added)
+    except WikiFactError as error:
+        if not added.fact_ids:
+            raise
+        raise WikiFactError(f"{error}; {_progress(added, lines)}; {_RESUME}") from None
+    except KeyboardInterrupt:
+        said = f"{_progress(added, lines)}, and a batch that was already sent may still be stored"
+        typer.echo(f"wikifact: interrupted; {said if lines else 'nothing was sent'}", err=True)
+        typer.echo(f"To go on, {_RESUME}.", err=True)
+        raise typer.Exit(_INTERRUPTED) from None
     return added
+
+
+def _send_batch(client: Client, batch: Import, added: Added) -> None:
+    request = client.import_facts(added.wiki, batch, math.inf)
+    if request.outcome == "rejected" or request.status != "done":
+        raise WikiFactError(f"{request.id} did not go through: {request.reason}")
+    added.fact_ids += request.fact_ids
+    counts = (entry.answer["added"] for entry in request.trace if entry.step == importing.STEP)
+    added.added += sum(count for count in counts if isinstance(count, int))
+
+
+def _progress(added: Added, lines: list[_Line]) -> str:
+    done = len(added.fact_ids)
+    place = f", those before line {lines[done].number:,}," if 0 < done < len(lines) else ""
+    return f"{done:,} of {len(lines):,} facts{place} were imported"
 
 
 def _facts(file: IO[bytes]) -> Iterator[tuple[int, ImportedFact, int]]:

@@ -5,13 +5,13 @@ import re
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Status
 from wikifact.domain.ids import Id
-from wikifact.domain.text import ClaimText, Label, Moment, QueryText, RefText, now
+from wikifact.domain.text import ClaimText, Label, Moment, QueryText, RefText, now, storable
 
 _CLOCK_SKEW = timedelta(minutes=5)
 
@@ -89,6 +89,16 @@ class Submission(Input):
     )
     whole: bool = Field(False, description="Never split the claim")
     conversation: Conversation = None
+
+    @field_validator("claim", mode="before")
+    @classmethod
+    def _no_document(cls, claim: object) -> object:
+        if isinstance(claim, str) and len(storable(claim).strip()) > limits.CLAIM_CHARS:
+            raise ValueError(
+                f"is over the limit of {limits.CLAIM_CHARS:,} characters;"
+                " send one fact a claim, or the whole text to ingest"
+            )
+        return claim
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -1,6 +1,7 @@
 """Stated limits. Input past one is refused, never cut."""
 
 CLAIM_CHARS = 2_000
+CLAIM_SENTENCES = 50
 QUERY_CHARS = 1_000
 QUOTE_CHARS = 20_000
 EVIDENCE_CHARS = 50_000
@@ -20,6 +21,8 @@ DOCUMENT_CHARS = 500_000
 DOCUMENT_STATEMENTS = 2_000
 FINDINGS = 20_000
 WAIT_SECONDS = 60
+# Claude Code and Codex cut a tool's reply at about 25,000 tokens, and no token is under a byte.
+REPLY_BYTES = 24_000
 BODY_BYTES = 4 * 1024**2
 # For import, verify and reindex.
 BULK_BODY_BYTES = 64 * 1024**2

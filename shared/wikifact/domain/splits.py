@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from wikifact.domain import grammar, limits
+from wikifact.errors import InvalidInput
 from wikifact.search.terms import content_words, terms
 
-MAX_PARTS = 50
+MAX_PARTS = limits.CLAIM_SENTENCES
 _LEAST_WORDS = 3
 _NEGATION = re.compile(
     r"(?<![\w-])(?:not|no|never|cannot|none|nothing|nobody|neither|nor)(?![\w-])|n['’]t\b", re.I
@@ -26,6 +27,21 @@ _FIRM_JOINT = re.compile(r"[;\n]|, and|but|whereas")
 _QUALIFIERS = grammar.CONDITIONS | grammar.word_set("or than because so otherwise")
 _QUALIFIER = re.compile(rf"(?<!\S)(?:{'|'.join(sorted(_QUALIFIERS))})(?!\S)[^,;]*+", re.I)
 _LEAD = re.compile(rf"(?i:{'|'.join(sorted(grammar.PREPOSITIONS))}) [^,;]*+|[^,;]*?:(?=\s)")
+
+
+def check_length(claim: str) -> None:
+    """An item of a list counts as a sentence."""
+    items = filter(str.strip, grammar.BULLET.split(claim))
+    heading = bool(re.search(r":\s*\n\s*[-*•]\s", claim))
+    if (count := sum(len(grammar.sentences(item)) for item in items) - heading) > MAX_PARTS:
+        raise InvalidInput(too_long(count))
+
+
+def too_long(count: int) -> str:
+    return (
+        f"the claim holds {count} sentences, over the limit of {MAX_PARTS};"
+        " send one fact a claim, or the whole text to ingest"
+    )
 
 
 def split_problem(claim: str, parts: Sequence[str]) -> str | None:

@@ -20,6 +20,8 @@ from wikifact.store.database import Connection, statements
 
 _SQL = statements("requests")
 _TRACE_SHOWN = _CHANGES_SHOWN = 200
+# A request of more parts than this lets others go between them.
+PARTS_IN_A_ROW = 4
 
 
 def file(
@@ -196,6 +198,8 @@ def advance(
     if trace:
         db.execute(_SQL["add_trace"], [request_id, Jsonb(trace, to_json)])
     _add_parts(db, request_id, verdict.parts if verdict else [])
+    if done:
+        db.execute(_SQL["give_way"], {"id": request_id, "few": PARTS_IN_A_ROW})
 
 
 def charge(db: Connection, request_id: str, call: ModelCall) -> None:

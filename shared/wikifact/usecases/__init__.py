@@ -9,7 +9,7 @@ from redis import Redis
 
 from wikifact import doorbell, health, logs
 from wikifact.access import rates, tokens
-from wikifact.domain import importing
+from wikifact.domain import importing, splits
 from wikifact.domain.access import LOCAL, Caller, Role
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import new_fact_id, parse_id, wiki_name
@@ -33,7 +33,7 @@ from wikifact.safety.masking import masked, masked_and_listed
 from wikifact.safety.secrets import mask
 from wikifact.search import hybrid
 from wikifact.settings import Settings
-from wikifact.store import facts, sources, vector_indexes, wikis
+from wikifact.store import facts, imports, sources, vector_indexes, wikis
 
 # The plain name is that of this package's own module.
 from wikifact.store import requests as stored_requests
@@ -146,6 +146,7 @@ class UseCases:
 
     def submit(self, wiki: str, submission: Submission) -> RequestView:
         screen(self.database, self.allow(wiki, "write"), submission)
+        splits.check_length(submission.claim)
         about = list(filter(None, [submission.corrects, submission.retracts, *submission.rests_on]))
         safe, secrets = masked_and_listed(submission)
         payload = safe.model_dump(exclude={"key"}, exclude_defaults=True)
@@ -155,8 +156,11 @@ class UseCases:
 
     def import_facts(self, wiki: str, batch: Import) -> RequestView:
         screen(self.database, self.allow(wiki, "admin"), batch)
-        ids = [new_fact_id() for _ in batch.facts]
-        payloads = importing.payloads(batch.facts, ids, masked)
+        rows = importing.rows(map(masked, batch.facts))
+        with self.database.connect() as db:
+            held = imports.held(db, self.id_to_read(db, wiki), (row["text"] for row in rows))
+        ids = [importing.held_id(row, held) or new_fact_id() for row in rows]
+        payloads = importing.payloads(batch.facts, rows, ids)
         if len(ids) <= importing.FACTS_A_PART:
             return self.file(wiki, "admin", "import", next(payloads), fact_ids=ids, creates=True)
         parts = (Part("import", payload) for payload in payloads)

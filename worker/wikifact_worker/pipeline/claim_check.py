@@ -5,7 +5,7 @@ from wikifact.domain.claim import Claim, FromDocument
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.domain.requests import Part, Verdict
-from wikifact.domain.splits import split_problem
+from wikifact.domain.splits import MAX_PARTS, split_problem, too_long
 from wikifact.domain.text import one_line
 from wikifact.safety.echoes import without_echoes
 from wikifact.search.terms import content_words
@@ -38,6 +38,8 @@ def claim_check(case: Case) -> Claim | Verdict:
     ):
         return claim
     parts = list(dict.fromkeys(map(one_line, answer.parts)))
+    if len(parts) > MAX_PARTS:
+        raise Rejected(too_long(len(parts)))
     if problem := split_problem(submission.claim, parts):
         case.note(STEP, kept_whole=problem)
         return claim

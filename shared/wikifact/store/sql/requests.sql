@@ -114,6 +114,22 @@ UPDATE requests SET
     finished_at = CASE WHEN %(done)s THEN clock_timestamp() END
 WHERE id = %(id)s;
 
+-- name: give_way
+-- After one of many parts, the others go to the end of the line. They stay ahead of background work.
+WITH yielding AS MATERIALIZED (
+    SELECT parent.id, nextval('request_turns') AS turn
+    FROM requests part JOIN requests parent ON parent.id = part.parent_id
+    WHERE part.id = %(id)s AND parent.kind IN ('claim', 'answers') AND NOT parent.background
+      AND (SELECT count(*) > %(few)s AND bool_or(finished_at IS NULL)
+           FROM requests WHERE parent_id = parent.id)
+      AND EXISTS (SELECT FROM requests
+                  WHERE wiki_id = parent.wiki_id AND finished_at IS NULL AND NOT background
+                    AND turn > parent.turn)
+)
+UPDATE requests SET turn = (SELECT turn FROM yielding)
+WHERE id = ANY(ARRAY(SELECT id FROM yielding
+                     UNION ALL SELECT id FROM requests WHERE parent_id = (SELECT id FROM yielding)));
+
 -- name: add_part
 INSERT INTO requests (id, wiki_id, kind, payload, parent_id, background, turn, position, created_at,
                       actor)
