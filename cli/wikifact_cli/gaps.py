@@ -9,6 +9,7 @@ from wikifact.client import Client
 from wikifact.domain.validation import build
 from wikifact.gaps import calls
 from wikifact.gaps.models import Closing, Gap, GapListing, GapPage, NewGap
+from wikifact.markers import inert, item
 from wikifact_cli import options
 from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
 
@@ -73,11 +74,11 @@ def _gap_text(gap: Gap) -> str:
     state = "answerable" if gap.answerable else gap.status
     closer = f"[[{gap.closed_with_page}]]" if gap.closed_with_page else gap.closed_with
     by = f" by {closer}" if closer else ""
+    about = f"({state}{by} | asked {gap.count}× | last {gap.last_asked_at:%Y-%m-%d})"
     lines = [
-        f"[{gap.id}] {gap.query}"
-        f" ({state}{by} | asked {gap.count}× | last {gap.last_asked_at:%Y-%m-%d})",
-        *(f"also: {wording}" for wording in gap.rewordings),
+        item(gap.id, f"{gap.query} {about}"),
+        *(inert(f"also: {wording}") for wording in gap.rewordings),
         *([render.fact_line(gap.answer)] if gap.answer else []),
         *map(render.page_line, gap.pages),
     ]
-    return "\n  ".join(map(render.inert, lines))
+    return "\n  ".join(lines)

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from wikifact.oversight import reading
 from wikifact.pages.page import FACT, LINK, Page, link_parts, parse_page, relative_to
 from wikifact.pages.sections import find_heading
-from wikifact.pages.showing import standing_for
+from wikifact.pages.showing import Allowance, standing_for
 from wikifact.pages.views import PageView
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Content, Html, join, tag
@@ -50,6 +50,7 @@ class _Article:
         marked = reading.whole_facts(visit.app, visit.wiki, doubted) if doubted else []
         self.marks = {fact.id: rows.standing(fact) for fact in marked}
         self.sought = find_heading(self.page.card, sought) if sought else None
+        self.allowance = Allowance()
         self.places: dict[str, Html] = {}
         self.definitions: dict[str, object] = {}
 
@@ -149,7 +150,8 @@ class _Article:
         if fact is None:
             return tag("span.broken", f"unknown fact {fact_id}")
         address = self.visit.url("facts", id=fact.id)
-        text = tag("a.fact", fact.text or pieces.mono(fact.id), href=address)
+        wording = fact.text if self.allowance.covers(fact) else None
+        text = tag("a.fact", wording or pieces.mono(fact.id), href=address)
         return join(text, " ", pieces.badge(self.marks.get(fact.id, fact.status)))
 
 

@@ -156,6 +156,7 @@ _TOOLS: list[Tool[Caller, Any]] = [
         "Get the prompt for turning a source into a WIKI_DIFF. In local synthesis mode, queue the"
         " source instead.",
         read_only=False,
+        repeatable=True,
     ),
     Tool(
         kirograph_wiki_apply_diff,

@@ -13,8 +13,10 @@ import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from wikifact import markers, paging
+from wikifact.domain.inputs import Input
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact_gateway.toolset import B, Tool, Toolset
@@ -23,6 +25,10 @@ log = logging.getLogger(__name__)
 
 # Limits are named in the error for going past them, and cost nothing until then.
 _KEPT_KEYWORDS = {"type", "description", "enum", "required", "additionalProperties"}
+
+
+class _Part(Input):
+    part: int = Field(1, ge=1)
 
 
 def create_server(
@@ -36,6 +42,9 @@ def create_server(
     """
     tools = {tool.run.__name__: tool for tool in toolset.tools}
     listed = types.ListToolsResult(tools=[_definition(*named) for named in tools.items()])
+    done = "The call was carried out whole, so do not repeat it." + (
+        " get_request has every part of a verdict." if "get_request" in tools else ""
+    )
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return listed
@@ -48,12 +57,17 @@ def create_server(
                 raise InvalidInput(f"there is no such tool; use one of {', '.join(tools)}")
             tool = tools[params.name]
             given = {k: value for k, value in (params.arguments or {}).items() if value is not None}
+            paged = _is_paged(tool)
+            asked = build(_Part, {"part": given.pop("part", 1) if paged else 1})
             if prepare:
                 given = await run_sync(prepare, params.name, given)
             arguments = build(tool.arguments, given)
-            return _result(await tool.run(backend_of(context.request), arguments))
+            text = await tool.run(backend_of(context.request), arguments)
+            return _result(await run_sync(paging.part, text, asked.part, None if paged else done))
         except WikiFactError as error:
-            return _result(str(error), failed=True)
+            return _result(
+                paging.part(markers.prose(str(error)), 1, "Mend these first."), failed=True
+            )
         except Exception:
             log.exception("The %s tool failed", params.name)
             return _result("WikiFact failed; the gateway's log has the details", failed=True)
@@ -67,6 +81,11 @@ def create_server(
     )
 
 
+def _is_paged(tool: Tool[Any, Any]) -> bool:
+    """Each part of a long reply is got by making the call again."""
+    return tool.read_only or tool.repeatable
+
+
 def _result(text: str, failed: bool = False) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
@@ -78,6 +97,8 @@ def _definition(name: str, tool: Tool[Any, Any]) -> types.Tool:
         else types.ToolAnnotations(read_only_hint=False, destructive_hint=False)
     )
     schema = _input_schema(tool.arguments)
+    if _is_paged(tool):
+        schema["properties"] |= _input_schema(_Part)["properties"]
     return types.Tool(
         name=name, description=tool.description, input_schema=schema, annotations=hints
     )

@@ -5,10 +5,12 @@ from typing import Any
 from anyio.to_thread import run_sync
 from pydantic import Field
 
+from wikifact import paging
 from wikifact.domain import limits
 from wikifact.domain.text import QueryText
 from wikifact.pages import render
 from wikifact.pages.inputs import Name, Named, PageListing, PageSearch, Proposal, Reading
+from wikifact.pages.names import is_partial, partial_sha
 from wikifact_gateway.page_waiting import PageBackend, committed
 from wikifact_gateway.tools import InWiki
 from wikifact_gateway.toolset import Tool, Toolset
@@ -53,7 +55,10 @@ async def list_pages(backend: PageBackend, arguments: ListArguments) -> str:
 
 async def read_page(backend: PageBackend, arguments: ReadArguments) -> str:
     asked = Reading(**arguments.model_dump(exclude={"wiki"}))
-    return render.page(await run_sync(backend.read, arguments.wiki, asked))
+    view = await run_sync(backend.read, arguments.wiki, asked)
+    if paging.fits(text := await run_sync(render.page, view)):
+        return text
+    return await run_sync(render.page, view.model_copy(update={"sha": partial_sha(view.sha)}))
 
 
 async def backlinks(backend: PageBackend, arguments: NamedArguments) -> str:
@@ -68,7 +73,13 @@ async def editing_guide(backend: PageBackend, arguments: InWiki) -> str:
 async def propose_edit(backend: PageBackend, arguments: ProposeArguments) -> str:
     proposal = Proposal(**arguments.model_dump(exclude={"wiki"}))
     filed = await run_sync(backend.propose, arguments.wiki, proposal)
-    return render.result(await committed(backend, arguments.wiki, filed))
+    result = await committed(backend, arguments.wiki, filed)
+    # Editing a page does not show the rest of it.
+    unread = {c.slug for c in proposal.changes if c.edits and (not c.sha or is_partial(c.sha))}
+    for change in result.changes:
+        if change.sha and change.slug in unread:
+            change.sha = partial_sha(change.sha)
+    return render.result(result)
 
 
 _TOOLS: list[Tool[PageBackend, Any]] = [

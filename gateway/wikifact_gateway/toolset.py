@@ -18,6 +18,8 @@ class Tool(Generic[B, M]):
     arguments: type[M]
     description: str
     read_only: bool = True
+    # A tool that writes, and yet may be called again for the next part of its reply.
+    repeatable: bool = False
 
 
 @dataclass(frozen=True)

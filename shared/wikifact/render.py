@@ -4,20 +4,22 @@ Every item starts with its id in brackets and indents what belongs to it. That m
 `safety.echoes` knows the wiki's own output when it comes back as evidence.
 """
 
-import re
 from collections import Counter
 
+from wikifact import markers, paging
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.masks import MASK, Masked
 from wikifact.domain.questions import Question, QuestionKind
 from wikifact.domain.text import one_line
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
+from wikifact.markers import inert as inert
+from wikifact.markers import item, page_item
 
-_SOURCE_CHARS = 48
 _QUOTE_CHARS = 300
 _LISTED = 10
 _BLOCK_LINES, _BLOCK_CHARS, _QUESTION_CHARS = 120, 6_000, 12_000
-_QUEUE_CHARS = 30_000
+_QUESTION_BYTES = paging.ROOM - 2_000
+_LEAST_SHARE = 1 / 64
 # A doubt that starts with one of these needs no "doubted" before it.
 _SELF_NAMED = ("unverified", "disputed", "source changed")
 _MEANINGS: dict[QuestionKind, str] = {
@@ -26,7 +28,6 @@ _MEANINGS: dict[QuestionKind, str] = {
     " | refines (the claim says all that the fact does, and more)",
     "changed": "holds | false | reword (give the true wording as text)",
 }
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def search_result(result: SearchResult) -> str:
@@ -43,7 +44,7 @@ def search_result(result: SearchResult) -> str:
 
 def page_line(page: PagePointer) -> str:
     summary = f": {_cut(page.summary)}" if page.summary else ""
-    return inert(f"page [[{page.slug}]] {_cut(page.title)}{summary}")
+    return page_item(page.slug, f"{_cut(page.title)}{summary}")
 
 
 def status_words(fact: FactView) -> str:
@@ -54,17 +55,15 @@ def status_words(fact: FactView) -> str:
 
 def fact_line(fact: FactView) -> str:
     status = status_words(fact)
-    source = fact.source if len(fact.source) <= _SOURCE_CHARS else _elide(fact.source)
-    return inert(
-        f"[{fact.id}] {fact.text}"
-        f" ({fact.confidence:.2f} {status} | {source} | checked {fact.checked_at:%Y-%m-%d})"
-    )
+    about = f"{fact.confidence:.2f} {inert(status)} | {inert(markers.source(fact.source))}"
+    return f"{item(fact.id, fact.text)} ({about} | checked {fact.checked_at:%Y-%m-%d})"
 
 
 def fact_detail(fact: FactDetail) -> str:
     lines = [
         f"{'evidence' if ref.state == 'current' else ref.state + ' evidence'}"
-        f" ({ref.kind} {_cut(ref.ref)}, {ref.observed_at:%Y-%m-%d}): {_cut(ref.text)}"
+        f" ({ref.kind} {markers.quoted(_cut(ref.ref))}, {ref.observed_at:%Y-%m-%d})"
+        f": {_cut(ref.text)}"
         + (f" (now reads: {_cut(ref.now_reads)})" if ref.now_reads else "")
         + ("" if ref.anchored else " (never found in that file)")
         for ref in fact.evidence[:_LISTED]
@@ -81,8 +80,7 @@ def fact_detail(fact: FactDetail) -> str:
 
 
 def request(view: RequestView) -> str:
-    lines = [f"[{view.id}] {_verdict(view)}"]
-    lines += [masked(view.masked)] if view.masked else []
+    lines = [masked(view.masked)] if view.masked else []
     parts = view.parts
     if len(parts) > _LISTED:
         counts = Counter(part.outcome or part.status for part in parts)
@@ -106,7 +104,8 @@ def request(view: RequestView) -> str:
         )
     if own:
         lines.append("You have just read this code, so answer with review:")
-    return "\n".join(["\n  ".join(map(inert, lines)), *map(question, own)])
+    head = "\n  ".join([item(view.id, _verdict(view)), *map(inert, lines)])
+    return "\n".join([head, *map(question, own)])
 
 
 def masked(secrets: list[Masked]) -> str:
@@ -114,48 +113,63 @@ def masked(secrets: list[Masked]) -> str:
     return f"masked as {MASK}, and not stored: {_some(places)}"
 
 
-def queue(questions: list[Question], waiting: int) -> str:
+def queue(questions: list[Question], waiting: int, room: int = paging.ROOM, skip: int = 0) -> str:
     """As many whole questions as an agent program passes on uncut."""
-    shown: list[str] = []
-    for text in map(question, questions):
-        if shown and sum(map(len, shown)) + len(text) > _QUEUE_CHARS:
-            break
-        shown.append(text)
     if not waiting:
         return "No questions are open."
-    return "\n".join([*shown, f"Open questions: {waiting}, of which {len(shown)} shown."])
+    shown: list[str] = []
+    left = room - 200
+    for text in map(question, questions):
+        left -= paging.size(text) + 1
+        if left < 0 and (shown or room < paging.ROOM):
+            break
+        shown.append(text)
+    total = f"Open questions: {waiting}, of which {len(shown)} shown."
+    if len(shown) < len(questions):
+        total += f" No more fit: answer these, or send skip={skip + len(shown)}."
+    return "\n".join([*shown, total])
 
 
 def question(asked: Question) -> str:
+    """Its quotes and diff are shortened until it fits into one reply."""
+    share = 1.0
+    while paging.size(text := _question(asked, share)) > _QUESTION_BYTES and share > _LEAST_SHARE:
+        share /= 2
+    return text
+
+
+def _question(asked: Question, share: float) -> str:
     lines: list[str] = []
+    diff = _block(asked.diff or "", share)
     if asked.fact:
         lines += [inert(f"fact {asked.fact_ids[0]}: {asked.fact}")]
-        lines += _quotes(asked.fact_evidence) + _block(asked.diff or "")
+        lines += _quotes(asked.fact_evidence, share) + diff
     name = "fact" if asked.kind == "changed" else "claim"
     lines += [inert(f"{name} {asked.fact_ids[-1]}: {asked.claim}")]
-    lines += _block(asked.diff or "") if asked.kind == "changed" else []
+    lines += diff if asked.kind == "changed" else []
     lines += [f"  premise: {inert(_cut(text))}" for text in asked.premises[:_LISTED]]
-    lines += _quotes(asked.evidence)
-    head = f"[{asked.id}] {asked.kind}: {asked.why}"
+    lines += _quotes(asked.evidence, share)
+    head = item(asked.id, f"{asked.kind}: {asked.why}")
     return "\n  ".join([head, *lines, f"choices: {_MEANINGS[asked.kind]}"])
 
 
-def _quotes(evidence: list[Evidence]) -> list[str]:
+def _quotes(evidence: list[Evidence], share: float) -> list[str]:
     lines = []
     for piece in evidence:
         unchecked = piece.kind == "file" and not piece.checked
         notes = [piece.symbol and f"in {piece.symbol}", "(unchecked)" if unchecked else None]
         lines.append("  " + inert(" ".join([piece.kind, _cut(piece.ref), *filter(None, notes)])))
-        room = _QUESTION_CHARS // (2 * len(evidence))
-        lines += _block(f"{piece.context}\n…" if piece.context else "") + _block(piece.text, room)
+        lines += _block(f"{piece.context}\n…" if piece.context else "", share)
+        lines += _block(piece.text, share, _QUESTION_CHARS // (2 * len(evidence)))
     return lines
 
 
-def _block(text: str, room: int = _BLOCK_CHARS) -> list[str]:
+def _block(text: str, share: float, room: int = _BLOCK_CHARS) -> list[str]:
     """Code keeps its indentation behind a margin, so that no line of it can pass for ours."""
-    kept = text[: min(room, _BLOCK_CHARS)].splitlines()[:_BLOCK_LINES]
-    lines = ["  | " + _CONTROL.sub("\ufffd", line.expandtabs(4)).rstrip() for line in kept]
-    cut = len(text) > min(room, _BLOCK_CHARS) or len(text.splitlines()) > _BLOCK_LINES
+    room = int(min(room, _BLOCK_CHARS) * share)
+    kept = text[:room].splitlines()[:_BLOCK_LINES]
+    lines = ["  | " + markers.code_line(line.expandtabs(4)).rstrip() for line in kept]
+    cut = len(text) > room or len(text.splitlines()) > _BLOCK_LINES
     return [*lines, "  (cut here; read the rest in its source)"] if cut else lines
 
 
@@ -173,15 +187,6 @@ def _some(ids: list[str]) -> str:
     return ", ".join(ids[:_LISTED]) + more
 
 
-def _elide(source: str) -> str:
-    return f"{source[:15]}…{source[16 - _SOURCE_CHARS :]}"
-
-
 def _cut(text: str) -> str:
     line = one_line(text)
     return line if len(line) <= _QUOTE_CHARS else line[:_QUOTE_CHARS] + "…"
-
-
-def inert(line: str) -> str:
-    """Stored text can neither start a line of its own nor steer a terminal."""
-    return _CONTROL.sub("\ufffd", one_line(line))

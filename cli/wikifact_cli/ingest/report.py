@@ -1,16 +1,14 @@
 """What an ingest did, or would do."""
 
-import re
 from collections import Counter
 
 from pydantic import BaseModel, computed_field
 
 from wikifact import render
 from wikifact.domain.documents import Statement
-from wikifact.domain.text import one_line
 from wikifact.domain.views import RequestView
+from wikifact.markers import inert as inert
 
-_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET = ("created", "confirmed")
 
 
@@ -33,17 +31,12 @@ class Report(BaseModel):
         return dict(Counter(part.outcome or part.status for part in parts).most_common())
 
 
-def inert(text: str) -> str:
-    """A document's words can neither start a line of their own nor steer a terminal."""
-    return _STEERING.sub("\ufffd", one_line(text))
-
-
 def as_text(report: Report) -> str:
     lines = []
     for entry in report.documents:
         lines += [inert(f"{entry.name}:{s.line}: {s.claim}") for s in entry.statements or ()]
         if entry.request:
-            lines.append(inert(f"{entry.name}: {entry.request.reason} [{entry.request.id}]"))
+            lines.append(inert(f"{entry.name}: {entry.request.reason}") + f" [{entry.request.id}]")
             if entry.request.masked:
                 lines.append("  " + inert(render.masked(entry.request.masked)))
             lines += [

@@ -88,14 +88,14 @@ def describe(draft: Draft) -> str:
     if draft.page and draft.taken:
         state = f", waits in {draft.place}"
     lines = [
-        f"[{draft.id}] {draft.target}{state}: {draft.text}",
+        f"{draft.target}{state}: {draft.text}",
         f'said {draft.observed_at:%Y-%m-%d}: "{draft.quote}" ({draft.learned_from})',
     ]
     if draft.status == "open" and draft.reason:
         lines.append(f"not accepted: {draft.reason}")
     elif draft.status == "open" and draft.target == "wiki" and needs_a_subject(draft.text):
         lines.append("It may not stand alone: name its subject with --text.")
-    return "\n  ".join(map(printable, lines))
+    return f"[{draft.id}] " + "\n  ".join(render.inert(printable(line)) for line in lines)
 
 
 def _list(found: DraftList) -> str:

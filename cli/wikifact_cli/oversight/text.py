@@ -5,20 +5,22 @@ import json
 from wikifact import render
 from wikifact.domain.trace import TraceEntry
 from wikifact.domain.views import RequestView
+from wikifact.markers import item
 from wikifact.oversight.models import RequestPage, RequestSummary
 
 
 def page(found: RequestPage) -> str:
-    lines = [render.inert(_summary(request)) for request in found.requests] or ["No requests."]
+    lines = [_summary(request) for request in found.requests] or ["No requests."]
     return "\n".join([*lines, f"More: --cursor {found.next}"] if found.next else lines)
 
 
 def _summary(request: RequestSummary) -> str:
     state = request.outcome if request.status == "done" else request.status
     failed = f", {request.failed_parts} of {request.parts} failed" if request.failed_parts else ""
-    return (
-        f"[{request.id}] {state}{failed}: {request.subject or request.reason or ''}"
-        f" ({request.kind} by {request.actor} | {request.created_at:%Y-%m-%d %H:%M}Z)"
+    return item(
+        request.id,
+        f"{state}{failed}: {request.subject or request.reason or ''}"
+        f" ({request.kind} by {request.actor} | {request.created_at:%Y-%m-%d %H:%M}Z)",
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from wikifact.domain.text import one_line
+from wikifact.markers import inert
 from wikifact_cli.verify.cases import Found
 from wikifact_cli.verify.survey import Survey
 
@@ -72,7 +72,7 @@ def as_text(report: Report) -> str:
         entries = [entry for entry in report.quotes if entry.found == kind]
         for entry in entries[:_LISTED]:
             moved = f" -> {entry.now_at}" if kind == "moved" else ""
-            lines.append(f"{kind:<10} {entry.fact_id} {one_line(entry.ref)}{moved}")
+            lines.append(f"{kind:<10} {entry.fact_id} {inert(entry.ref + moved)}")
         if len(entries) > _LISTED:
             lines.append(f"{kind:<10} {len(entries) - _LISTED} more; --json lists them all")
     reasons = Counter(entry.reason for entry in report.quotes if entry.found == "skipped")

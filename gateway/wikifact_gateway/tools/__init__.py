@@ -6,7 +6,7 @@ from anyio.to_thread import run_sync
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from wikifact import render
+from wikifact import paging, render
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.evidence import Evidence
@@ -73,6 +73,7 @@ class ReviewArguments(Input):
     answers: Annotated[list[Answer], LIST] = Field([])
     path: Annotated[RefText | None, OPTIONAL] = Field(None, description="Only this file or folder")
     limit: int = Field(10, ge=0, le=limits.PAGE_QUESTIONS)
+    skip: int = Field(0, ge=0, lt=limits.PAGE_QUESTIONS)
     conversation: Conversation = None
 
 
@@ -114,9 +115,11 @@ async def review(backend: Backend, arguments: ReviewArguments) -> str:
             # The list would still hold the questions that were just answered.
             return f"{parts[0]}\nThe answers are stored. Call review again for the next questions."
     paths = [arguments.path] if arguments.path else []
-    listing = QuestionListing(limit=arguments.limit or 1, path=paths, conversation=conversation)
+    skip, end = arguments.skip, min(arguments.skip + arguments.limit, limits.PAGE_QUESTIONS)
+    listing = QuestionListing(limit=end or 1, path=paths, conversation=conversation)
     found = await run_sync(backend.questions, wiki, listing)
-    return "\n".join([*parts, render.queue(found.questions[: arguments.limit], found.open)])
+    room = paging.ROOM - sum(map(paging.size, parts))
+    return "\n".join([*parts, render.queue(found.questions[skip:end], found.open, room, skip)])
 
 
 async def get_request(backend: Backend, arguments: ById) -> str:

@@ -1,13 +1,15 @@
 """The tools' replies. They keep the labels that prompts written for KiroGraph look for."""
 
+import re
 from datetime import datetime
 
+from wikifact import markers
 from wikifact.kirograph import views
 from wikifact.kirograph.prompt import LISTED
+from wikifact.markers import inert
 from wikifact.pages import render as page_render
 from wikifact.pages.page import parse_page
 from wikifact.pages.views import EditResult, Lint, PageHit, PageView
-from wikifact.render import inert
 
 _PROBLEMS = 200
 _CLAIM_CHARS = 200
@@ -37,7 +39,7 @@ def applied(done: views.Applied) -> str:
         for n, settled in enumerate(done.pending):
             lines.append(f"    {f'[{ids[n]}] ' if n in ids else ''}{_conflict(settled)}")
         lines.append("  A person settles them in the console, or with `wikifact pages settle`.")
-    return "\n".join([*lines, *(f"  Note: {note}" for note in done.notes)])
+    return "\n".join([*lines, *(f"  Note: {inert(note)}" for note in done.notes)])
 
 
 def synthesized(done: views.Synthesized) -> str:
@@ -55,7 +57,8 @@ def synthesized(done: views.Synthesized) -> str:
 
 def hits(found: list[PageHit]) -> str:
     items = [
-        inert(f"[{hit.slug}] {hit.title} (score: {hit.score:.3f})") + f"\n  {inert(hit.snippet)}"
+        inert(f"[{hit.slug}] {_bare(hit.title)}")
+        + f" (score: {hit.score:.3f})\n  {_bare(page_render.snippet(hit))}"
         for hit in found
     ]
     return "\n".join(items) or "No wiki pages found."
@@ -66,7 +69,7 @@ def page(view: PageView) -> str:
     parsed = parse_page(view.slug, view.source)
     matter = "\n".join(parsed.lines[: parsed.matter_lines])
     mark = f"page [[{view.slug}]], version {view.version}, {_day(view.updated_at)}"
-    return "\n\n".join(filter(None, [matter, view.text, mark]))
+    return "\n\n".join(filter(None, [markers.prose(matter), view.text, mark]))
 
 
 def listing(found: views.Overview) -> str:
@@ -126,6 +129,11 @@ def _conflict(settled: views.Settled) -> str:
     section = f" §{c.section}" if c.section else ""
     about = "; ".join(filter(None, [c.source and f"source: {c.source}", settled.why]))
     return inert(f'{c.page}{section}: "{old}" vs "{new}"' + (f" ({about})" if about else ""))
+
+
+def _bare(text: str) -> str:
+    """Here any word in brackets opens an item. A link's double brackets do not."""
+    return re.sub(r"(?<!\S)\[([^\s\[\]]++)\](?!\S)", r"\\[\1\\]", text)
 
 
 def _day(moment: datetime | None) -> str:

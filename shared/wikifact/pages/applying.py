@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.pages.inputs import PAGE_CHARS, Replacement, Step
-from wikifact.pages.names import blob_sha
+from wikifact.pages.names import blob_sha, is_partial, partial_sha
 from wikifact.pages.page import parse_page
 from wikifact.pages.sections import superseded, with_section
 
@@ -16,13 +16,22 @@ def apply_changes(sources: Mapping[str, str], changes: Sequence[Step]) -> dict[s
         place, stored = f"changes.{position} ({change.slug})", sources.get(change.slug)
         if change.sha and stored is None:
             raise Conflict(f"{place}: the sha is stale: no page has this slug now")
-        if change.sha and not blob_sha(stored or "").startswith(change.sha):
-            raise Conflict(f"{place}: the sha is stale: the page has changed; read it again")
+        if change.sha:
+            _check_sha(change.sha, blob_sha(stored or ""), change, place)
         source = _applied(after.get(change.slug, stored), change, place)
         if source is not None and not source.strip():
             raise InvalidInput(f"{place}: the page would be empty; to remove it, send delete")
         after[change.slug] = source
     return after
+
+
+def _check_sha(given: str, sha: str, change: Step, place: str) -> None:
+    if not (given == partial_sha(sha) if is_partial(given) else sha.startswith(given)):
+        raise Conflict(f"{place}: the sha is stale: the page has changed; read it again")
+    if is_partial(given) and change.content is not None:
+        raise Conflict(
+            f"{place}: the page was read only in part, so content would lose the rest; send edits"
+        )
 
 
 def _applied(source: str | None, change: Step, place: str) -> str | None:

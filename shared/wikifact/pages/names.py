@@ -14,6 +14,7 @@ _SEGMENT_BYTES = 240
 _FORBIDDEN = frozenset('\\:*?"<>|#^[]')
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _EXTENSION = re.compile(r"(?i)\.md$")
+_PARTIAL = "0" * 12
 
 
 def checked_slug(value: str) -> str:
@@ -56,3 +57,12 @@ def pending_slug(target: str) -> str:
 def blob_sha(source: str) -> str:
     data = source.encode()
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def partial_sha(sha: str) -> str:
+    """Given for a page that was shown in part. It tells versions apart, but overwrites nothing."""
+    return sha if is_partial(sha) else (_PARTIAL + sha)[: len(sha)]
+
+
+def is_partial(sha: str) -> bool:
+    return sha.startswith(_PARTIAL)

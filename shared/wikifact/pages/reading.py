@@ -5,9 +5,10 @@ from difflib import get_close_matches
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.pages.cards import Card, Directory, Metadata
 from wikifact.pages.inputs import Reading
+from wikifact.pages.names import partial_sha
 from wikifact.pages.page import parse_page
 from wikifact.pages.sections import find_heading, section_text
-from wikifact.pages.showing import shown
+from wikifact.pages.showing import listed, shown
 from wikifact.pages.views import Backlink, LinkView, PageView
 from wikifact.safety.secrets import mask
 from wikifact.store import page_index, pages
@@ -61,12 +62,13 @@ def read(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
         if (found := directory.find(link.target)) or not link.loose
     }
     return PageView(
-        **{name: getattr(card, name) for name in Metadata.model_fields},
+        **{name: getattr(card, name) for name in Metadata.model_fields if name != "sha"},
+        sha=partial_sha(card.sha) if heading else card.sha,
         **{name: row[name] for name in ("version", "actor", "created_at", "updated_at")},
         headings=card.headings,
         links=[LinkView(target=target, slug=to) for target, to in links.items()],
         backlinks=backlinks(db, wiki.id, card),
-        facts=list(facts.values()),
+        facts=listed(facts),
         section=heading.text if heading else None,
         source=source,
         text=shown(page, facts, first, last),

@@ -3,34 +3,46 @@
 import re
 from collections.abc import Iterable
 
+from wikifact import markers
+from wikifact.domain.ids import ID_PATTERN
+from wikifact.markers import inert, item, page_item
 from wikifact.pages import views
 from wikifact.pages.cards import Metadata, Problem
+from wikifact.pages.names import is_partial
 from wikifact.pages.options import Options
-from wikifact.render import inert
 
 _LISTED = 50
 _PROBLEMS = 200
+_EMBEDDED = re.compile(rf"(?<!\\)\[({ID_PATTERN})\](?=[),])")
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def hits(found: views.PageHits) -> str:
     items = [
         _item(
-            f"page [[{hit.slug}]] {hit.title}" + (f": {hit.summary}" if hit.summary else ""),
-            f"{hit.heading}: {hit.snippet}" if hit.heading else hit.snippet,
+            page_item(hit.slug, hit.title + (f": {hit.summary}" if hit.summary else "")),
+            f"{hit.heading}: {snippet(hit)}" if hit.heading else snippet(hit),
         )
         for hit in found.hits
     ]
     return "\n".join(items) or "No pages found."
 
 
+def snippet(hit: views.PageHit) -> str:
+    """The facts in it keep their ids, without the brackets that would make items of them."""
+    return inert(_EMBEDDED.sub(r"\1", hit.snippet))
+
+
 def listing(found: views.PageList) -> str:
     more = [f"For more, give the cursor {found.next}"] if found.next else []
-    return "\n".join([*(inert(_line(page)) for page in found.pages), *more]) or "No pages."
+    return "\n".join([*map(_line, found.pages), *more]) or "No pages."
 
 
 def page(view: views.PageView) -> str:
-    """The source comes last and as it is, so that a `find` can be copied from it."""
+    """The source comes last and as it is, so that a `find` can be copied from it.
+
+    Only a source with a line that could pass for an item stands behind a margin.
+    """
     about = {
         "aliases": view.aliases,
         "headings": [f"{'#' * heading.level} {heading.text}" for heading in view.headings],
@@ -40,11 +52,16 @@ def page(view: views.PageView) -> str:
     head = _item(
         _line(view),
         f"sha {view.sha} (version {view.version}, {view.actor}, {view.updated_at:%Y-%m-%d})",
+        "read in part: this sha serves for edits, not to overwrite" * is_partial(view.sha),
         *(f"{name}: {_some(values)}" for name, values in about.items() if values),
-        *map(_fact, view.facts),
     )
-    what = inert(f"Source of the section {view.section}:") if view.section else "Source:"
-    return f"{head}\n{what}\n{view.source}"
+    head = "\n  ".join([head, *map(_fact, view.facts)])
+    what = inert(f"Source of the section {view.section}") if view.section else "Source"
+    if markers.prose(view.source) == view.source:
+        return f"{head}\n{what}:\n{view.source}"
+    lines = (f"  | {markers.prose_line(line)}" for line in view.source.splitlines())
+    aside = "the margin, and backslashes that escape a marker, are no part of it"
+    return "\n".join([head, f"{what} ({aside}):", *lines])
 
 
 def for_terminal(text: str) -> str:
@@ -52,7 +69,7 @@ def for_terminal(text: str) -> str:
 
 
 def backlinks(found: views.Backlinks) -> str:
-    lines = [inert(f"page [[{b.slug}]] {b.title} (line {b.line})") for b in found.backlinks]
+    lines = [page_item(b.slug, f"{b.title} (line {b.line})") for b in found.backlinks]
     return "\n".join(lines) or f"No page links to {found.slug}."
 
 
@@ -79,7 +96,9 @@ def result(done: views.EditResult) -> str:
         lines.insert(1, f"  {pull_request(done.pull_request)}")
     for change in done.changes:
         lines.append(f"  {change.action} {change.slug}" + (f" {change.sha}" if change.sha else ""))
-        lines += [f"    {line}" for line in for_terminal(change.diff or "").splitlines()]
+        lines += [
+            f"    {line}" for line in markers.prose(for_terminal(change.diff or "")).splitlines()
+        ]
     lines += [f"  pending conflict {conflict}" for conflict in done.conflicts]
     return "\n".join([*lines, *(f"  warning: {line}" for line in _problems(done.warnings))])
 
@@ -101,8 +120,11 @@ def lint(found: views.Lint) -> str:
 def conflicts(found: views.ConflictList) -> str:
     items = [
         _item(
-            f"[{c.id}] {c.page}{'#' + c.section if c.section else ''}"
-            f" ({f'{c.settled_by} kept {c.kept}' if c.kept else 'pending'})",
+            item(
+                c.id,
+                f"{c.page}{'#' + c.section if c.section else ''}"
+                f" ({f'{c.settled_by} kept {c.kept}' if c.kept else 'pending'})",
+            ),
             f"existing{f' ({c.existing_date:%Y-%m-%d})' if c.existing_date else ''}: {c.existing}",
             f"incoming{f' ({c.incoming_date:%Y-%m-%d})' if c.incoming_date else ''}: {c.incoming}",
             f"source: {c.source}" if c.source else "",
@@ -122,12 +144,12 @@ def options(found: Options) -> str:
 def _line(page: Metadata) -> str:
     place = ", ".join(str(part) for part in (page.collection, page.number) if part is not None)
     summary = f": {page.summary}" if page.summary else ""
-    return f"page [[{page.slug}]] {page.title}{summary}" + (f" ({place})" if place else "")
+    return page_item(page.slug, f"{page.title}{summary}" + (f" ({place})" if place else ""))
 
 
 def _fact(fact: views.ShownFact) -> str:
     heir = f", replaced by {fact.replaced_by}" if fact.replaced_by else ""
-    return f"[{fact.id}] {fact.text or ''} ({fact.status}{heir})"
+    return item(fact.id, f"{fact.text or ''} ({fact.status}{heir})")
 
 
 def _problems(problems: list[Problem]) -> list[str]:
@@ -138,8 +160,8 @@ def _problems(problems: list[Problem]) -> list[str]:
     ]
 
 
-def _item(*lines: str) -> str:
-    return "\n  ".join(map(inert, filter(None, lines)))
+def _item(head: str, *lines: str) -> str:
+    return "\n  ".join([head, *map(inert, filter(None, lines))])
 
 
 def _some(values: Iterable[str]) -> str:

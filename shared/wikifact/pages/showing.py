@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from wikifact import markers
 from wikifact.domain.text import one_line
 from wikifact.pages.page import FACT, LINK, Page, link_parts, relative_to
 from wikifact.pages.views import ShownFact
@@ -10,6 +11,30 @@ from wikifact.pages.views import ShownFact
 Facts = Mapping[str, ShownFact]
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!{}#]")
 _MERGES_FOLLOWED = 50
+# Facts' text in one page: of facts that are shown for the first time, and of those shown again.
+_FIRST_CHARS, _REPEATED_CHARS = 200_000, 20_000
+
+
+class Allowance:
+    """Bounds a rendered page, which may name a long fact thousands of times."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._first, self._again = _FIRST_CHARS, _REPEATED_CHARS
+
+    def covers(self, fact: ShownFact) -> bool:
+        """Whether this mention may show the fact's text, which is then counted."""
+        if fact.id in self._seen:
+            self._again -= len(fact.text or "")
+            return self._again >= 0
+        self._seen.add(fact.id)
+        self._first -= len(fact.text or "")
+        return self._first >= 0
+
+
+def listed(facts: Facts) -> list[ShownFact]:
+    covers = Allowance().covers
+    return [f if covers(f) else f.model_copy(update={"text": None}) for f in facts.values()]
 
 
 def shown(
@@ -27,9 +52,12 @@ def shown(
     a fact's text is escaped, so that it stays text.
     """
     lines = zip(page.lines, page.live.split("\n"), strict=True)
-    result = []
+    result, allowance = [], Allowance()
     for line, live in list(lines)[max(first - 1, page.matter_lines) : last]:
-        swaps = [(m.span(), fact_text(m[1].lower(), facts, markdown)) for m in FACT.finditer(live)]
+        swaps = [
+            (m.span(), _fact_text(m[1].lower(), facts, markdown, allowance))
+            for m in FACT.finditer(live)
+        ]
         for found in LINK.finditer(live) if link else ():
             target, heading, label = link_parts(found[1])
             if link:
@@ -38,10 +66,16 @@ def shown(
         pieces, done = [], 0
         for (start, end), text in sorted(swaps):
             if start >= done:
-                pieces += [line[done:start], text]
+                pieces += [_prose(line, done, start), text]
                 done = end
-        result.append("".join([*pieces, line[done:]]))
+        result.append("".join([*pieces, _prose(line, done, len(line))]))
     return "\n".join(result).strip("\n")
+
+
+def _prose(line: str, start: int, end: int) -> str:
+    """The stand-in for what goes before keeps the piece from counting as a line's start."""
+    before = "x" if start else ""
+    return markers.prose(before + line[start:end]).removeprefix(before)
 
 
 def standing_for(fact_id: str, facts: Facts) -> ShownFact | None:
@@ -54,12 +88,15 @@ def standing_for(fact_id: str, facts: Facts) -> ShownFact | None:
     return fact
 
 
-def fact_text(fact_id: str, facts: Facts, markdown: bool = False) -> str:
+def _fact_text(fact_id: str, facts: Facts, markdown: bool, allowance: Allowance) -> str:
     fact = standing_for(fact_id, facts)
     if fact is None:
         return f"(unknown fact [{fact_id}])"
     if fact.text is None or fact.status == "retired":
         heir = f", replaced by [{fact.replaced_by}]" if fact.replaced_by else ""
         return f"(retired fact [{fact.id}]{heir})"
-    text = _MARKUP.sub(r"\\\g<0>", one_line(fact.text)) if markdown else one_line(fact.text)
+    if not allowance.covers(fact):
+        return f"({fact.status} fact [{fact.id}])"
+    text = one_line(fact.text)
+    text = markers.prose_line(_MARKUP.sub(r"\\\g<0>", text) if markdown else text)
     return f"{text} ({fact.status} [{fact.id}])"

@@ -15,7 +15,7 @@ from wikifact.pages.inputs import Kept
 class ShownFact(BaseModel):
     id: str
     status: Status
-    # None once it is retired.
+    # None once it is retired, and past the limit of facts' text in one page.
     text: str | None = None
     replaced_by: str | None = None
     # Retired as a duplicate, so that the fact which replaced it says the same.

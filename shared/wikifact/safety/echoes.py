@@ -4,6 +4,7 @@ import re
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import ID_PATTERN
+from wikifact.markers import PART_NOTICE
 from wikifact.pages.echoes import is_page_prose
 
 # Each item that the wiki prints has its id in brackets, and indents whatever belongs to it.
@@ -37,7 +38,8 @@ def without_echoes(evidence: Evidence) -> Evidence | None:
     """What is left of the evidence, or None if nothing is."""
     if _WIKI_AS_SOURCE.search(evidence.ref) or _JSON_OUTPUT.search(evidence.text):
         return None
-    if is_page_prose(evidence):
+    # A later part of a reply may hold no other marker.
+    if is_page_prose(evidence) or f"\n{PART_NOTICE} " in evidence.text:
         return None
     if evidence.kind == "user" and _AGENT_AS_SPEAKER.match(evidence.ref):
         return None

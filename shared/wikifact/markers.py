@@ -1,0 +1,70 @@
+"""The markers that open the wiki's items, and how stored text is kept from showing one.
+
+Hooks import this before every prompt, so it needs only the standard library.
+"""
+
+import json
+import re
+import unicodedata
+
+PART_NOTICE = "(WikiFact reply, part"
+
+_SOURCE_CHARS = 48
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BRACKETED = re.compile(r"([\[［【〔⟦])([^\[\]［］【】〔〕⟦⟧]*+)([\]］】〕⟧])")
+# Wider than a true id, since a reader does not count letters.
+_ID = re.compile(r"[^\W_]_[^\W_]{10,14}")
+_PAGE = re.compile(r"(?<=page )\[\[")
+_SCORE = re.compile(r"(?<!\\)\((?=[01]\.\d\d (?:active|doubted|retired)|score: \d)")
+_OPENING = re.compile(rf"^(\W*?)(?<!\\)(?=page\s+\[\[|{re.escape(PART_NOTICE)})")
+_PAIR = re.compile(r"\([^()]*+\)")
+_DELIMITER = re.compile(r'[()"]')
+
+
+def item(item_id: str, text: str) -> str:
+    return f"[{item_id}] {inert(text)}"
+
+
+def page_item(slug: str, text: str) -> str:
+    return f"page [[{slug}]] {inert(text)}"
+
+
+def inert(text: str) -> str:
+    """One line that can neither pass for an item nor steer a terminal."""
+    line = _PAGE.sub(r"\\[\\[", " ".join(text.split()))
+    return code_line(_SCORE.sub(r"\\(", line))
+
+
+def code_line(line: str) -> str:
+    """As `inert`, for a line whose spacing matters."""
+    return _CONTROL.sub("\ufffd", prose_line(line))
+
+
+def prose_line(line: str) -> str:
+    """With a backslash before whatever reads as a marker. Links within the line stay links."""
+    return _OPENING.sub(r"\1\\", _BRACKETED.sub(_escaped, line))
+
+
+def prose(text: str) -> str:
+    return "".join(map(prose_line, text.splitlines(keepends=True)))
+
+
+def source(ref: str) -> str:
+    """Short, and in quotes if it could otherwise close the parenthesis that it stands in."""
+    if len(ref) > _SOURCE_CHARS:
+        ref = f"{ref[:15]}…{ref[16 - _SOURCE_CHARS :]}"
+    return quoted(ref)
+
+
+def quoted(field: str) -> str:
+    line = _CONTROL.sub("\ufffd", " ".join(field.split()))
+    is_plain = "|" not in line and not _DELIMITER.search(_PAIR.sub("", line))
+    return line if is_plain else json.dumps(line, ensure_ascii=False)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    if not found[2].isascii() or "_" in found[2]:
+        plain = unicodedata.normalize("NFKC", found[2])
+        if _ID.fullmatch("".join(c for c in plain if unicodedata.category(c)[0] not in "CMZ")):
+            return f"\\{found[1]}{found[2]}\\{found[3]}"
+    return found[0]
