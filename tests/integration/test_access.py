@@ -79,7 +79,7 @@ def test_each_role_includes_those_before_it(rig, issue, role, statuses):
 
 def test_a_change_and_its_parts_record_who_sent_it(rig, issue):
     http, headers = gateway(rig), issue("ci")
-    both = "Billing uses Postgres. The logo is blue."
+    both = "Billing uses Postgres. Search uses Redis."
     filed = http.post("requests", json={"claim": both, "evidence": [said(both)]}, headers=headers)
     gap = http.post("gaps", json={"query": "who is on call"}, headers=headers).json()
     closed = http.post(f"gaps/{gap['id']}/close", json={"dismiss": True}, headers=headers)

@@ -1,5 +1,6 @@
 """The local claim check: it splits and refuses only where the form leaves no doubt."""
 
+import re
 import time
 
 import pytest
@@ -19,11 +20,11 @@ def check(text):
 @pytest.mark.parametrize(
     "parts",
     [
-        ("Billing uses Postgres.", "The logo is blue."),
+        ("Billing uses Postgres.", "Billing runs in Dublin."),
         ("Billing uses Postgres.", "Search uses Redis."),
-        ("The timeout of lumox is 30 s.", "There are 4 replicas of lumox."),
+        ("The API is written in Go.", "The shop is written in Ruby."),
         ("The shop runs on Django 5.1.", "The blog runs on Hugo, e.g. Hugo 0.140."),
-        ("`load` reads src/app.toml.", "`save` writes atomically."),
+        ("`Config.load` reads src/app.toml.", "`Config.save` writes atomically."),
         ("The queue is FIFO.", "I think the logo is blue."),
     ],
 )
@@ -67,6 +68,14 @@ def test_the_items_of_a_plain_list_become_parts_and_keep_their_heading(text, par
         "`App.run` starts the server. The port is 5000.",
         "The team owns the base image. The image is rebuilt on Monday.",
         "The scheduler runs jobs. Uses a pool of 4 threads.",
+        "Gunicorn kills silent workers. The timeout is 30 seconds.",
+        "Jinja caches compiled templates. Size is 400.",
+        "Uvicorn reloads on file changes. Needs Python 3.9.",
+        "`get_json` parses the body. `None` is returned on failure.",
+        "urllib3 retries idempotent methods. POST is excluded.",
+        "The CLI exits with status 2 on bad usage. Nothing is printed.",
+        "The port is 81. I think the docs say that.",
+        "The flag works on macOS, but I think only with the shim.",
         "Guests may cancel by phone. Members may not.",
         "A job is dropped if:\n- the queue is full\n- the worker is down",
         "Required variables:\n- MQTT_HOST\n- MQTT_USER",
@@ -113,7 +122,22 @@ def test_one_plain_statement_needs_no_second_opinion():
         "Running the suite requires Docker.",
         "Waiting for the lock blocks the event loop.",
         "Updating the driver broke login.",
-        "The port is 81; I'll check TLS next.",
+        "Upgrading the driver shrank the image.",
+        "Deleting an article only hides it.",
+        "Following the RFC, ids use UUIDs.",
+        "Ping the on-call before a deploy.",
+        "Built with Vite, targeting ES2022.",
+        "I joined the platform team to work on billing.",
+        "I found a bug where the parser drops the last row.",
+        "Someone must approve every deploy.",
+        "The row may have been deleted by the time the job runs.",
+        "A replica appears to be healthy while it replays the log.",
+        "Likely duplicates are flagged for review.",
+        "The mobile app is still using the v1 API.",
+        "At the moment only EUR is supported.",
+        "Фильтр отвечает, что ключ вероятно есть.",
+        "Если это возможно, клиент использует HTTP/2.",
+        "Der Filter meldet, ob ein Schlüssel wahrscheinlich vorhanden ist.",
         "The port is 81. I think it was 80 before.",
     ],
 )
@@ -122,7 +146,50 @@ def test_a_fact_is_not_refused_for_words_that_guesses_and_notes_also_use(text):
 
 
 @pytest.mark.parametrize(
-    "frame", ["I think {}.", "Maybe {}.", "{}, I think.", "{}, but I haven't checked.", "{}?"]
+    ("text", "kind"),
+    [
+        ("The outage may have started with the resize.", "belief"),
+        ("Somebody must have rotated the key.", "belief"),
+        ("The old mailer is reportedly unused.", "belief"),
+        ("Наверное, диск переполняется ночью.", "belief"),
+        ("Der Puffer ist vermutlich zu klein.", "belief"),
+        ("Once the image is built I'll tag the release.", "transient"),
+        ("The importer is running at the moment.", "transient"),
+        ("Tidying up the branch.", "transient"),
+        ("Patched the lexer, rebuilding.", "transient"),
+        ("Six more modules to go.", "transient"),
+    ],
+)
+def test_person_tense_modal_and_time_mark_a_guess_or_a_note(text, kind):
+    answer = check(text)
+    assert (answer.kind, answer.sure) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    ("joint", "remark", "kind"),
+    [
+        ("; ", "I'll check TLS next.", "transient"),
+        (", but ", "the proxy probably rewrites the port.", "belief"),
+    ],
+)
+def test_a_remark_after_a_fact_is_split_off_and_refused_alone(joint, remark, kind):
+    parts = check(f"The gateway listens on port 81{joint}{remark}").parts
+    assert parts == ("The gateway listens on port 81", remark)
+    assert [check(part).kind for part in parts] == ["fact", kind]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "I think {}.",
+        "Maybe {}.",
+        "If I'm not mistaken, {}.",
+        "{}, I think.",
+        "{} (I think)",
+        "{}, as far as I know.",
+        "{}, but I haven't checked.",
+        "{}?",
+    ],
 )
 def test_a_hedge_over_a_whole_sentence_lets_no_part_through_as_a_fact(frame):
     assert check(frame.format("the queue is FIFO and the pool has 4 workers")).kind == "belief"
@@ -160,13 +227,28 @@ def test_any_text_gets_an_answer_whose_parts_hold_exactly_its_words(text):
     answer = check(text)
     assert (answer.kind == "compound") == (len(answer.parts) > 1)
     if answer.parts:
-        assert set(" ".join(answer.parts).split()) - {"-"} == set(text.split()) - {"-"}
+        kept, sent = (
+            set(re.findall(r"[^\s,;]+", one)) - {"-", "and", "but"}
+            for one in (" ".join(answer.parts), text)
+        )
+        assert kept == sent
         assert split_problem(text, answer.parts) is None
 
 
 @pytest.mark.parametrize(
     "unit",
-    [*"a .(['`“\n", "a.", "a, ", "(a ", "'a ", "my ", "The job is 1. ", "- a is b\n", "not a and "],
+    [
+        *"a .(['`“\n",
+        "a.",
+        "a, ",
+        "(a ",
+        "'a ",
+        "my ",
+        "The job is 1. ",
+        "- a is b\n",
+        "not a and ",
+        "i ",
+    ],
 )
 def test_time_grows_in_proportion_to_the_length(unit):
     def seconds(length):

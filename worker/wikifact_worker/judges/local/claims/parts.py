@@ -1,13 +1,14 @@
 """The two safe splits: separate sentences, and the items of a plain list. Nothing is reworded."""
 
 import re
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from wikifact.documents.sentences import leans
 from wikifact.domain import grammar
 from wikifact.domain.splits import split_problem
 from wikifact.domain.text import one_line
 from wikifact.search.terms import content_words
+from wikifact_worker.judges.local.claims.refusals import refusal
 
 _POINTERS = (
     grammar.PRONOUNS
@@ -27,6 +28,8 @@ _HEADING = re.compile(r"(?:\S+ ){0,3}\S+:")
 _NUMBERED = re.compile(r"(?:^|[\n:])[ \t]*+\d++[.)]\s")
 _JOINT = re.compile(r"[;\n]|[,.] | (?:and|but|whereas) ")
 _SPECIFIC = re.compile(r"[A-Z\d`_]")
+_CLAUSE_JOINT = re.compile(r"; |, (?:but|and) (?=I\b|my |the )")
+_QUALIFIED_NAME = re.compile(r"`?[A-Za-z_]\w+(?:[./][A-Za-z_]\w+)+(?:\(\))?`?")
 _LEAST_ITEM_WORDS = 3
 
 
@@ -44,8 +47,14 @@ def safe_parts(claim: str) -> tuple[str, ...]:
         indents = {end - start for start, end in starts}
         if len(indents) > 1 or not _is_plain_list(heading, statements):
             return ()
-    if _are_tied(statements, share_subject=bool(heading)):
-        return ()
+        if _are_tied(statements, share_subject=bool(heading)):
+            return ()
+    else:
+        statements[-1:] = _cut_before_remark(statements[-1])
+        # A closing guess or note is refused as a part, so it need not stand alone.
+        lasting = statements[:1] + list(dropwhile(_is_remark, statements[:0:-1]))[::-1]
+        if _are_tied(lasting, share_subject=False) or not _name_their_subjects(lasting):
+            return ()
     parts = tuple(one_line(f"{heading} {statement}") for statement in statements)
     return () if len(set(parts)) < len(parts) or split_problem(claim, parts) else parts
 
@@ -71,6 +80,51 @@ def _is_plain_list(heading: str, items: list[str]) -> bool:
     if heading and not is_topic:
         return False
     return all("\n" not in item and len(grammar.words(item)) >= _LEAST_ITEM_WORDS for item in items)
+
+
+def _cut_before_remark(sentence: str) -> list[str]:
+    if joint := _CLAUSE_JOINT.search(grammar.masked(sentence)):
+        head, rest = sentence[: joint.start()], sentence[joint.end() :]
+        if _is_remark(rest) and not refusal(head):
+            return [head, rest]
+    return [sentence]
+
+
+def _is_remark(statement: str) -> bool:
+    """A guess or note on a matter of its own, which casts no doubt on what came before."""
+    found, words = refusal(statement), grammar.words(statement)
+    if not found or not found.sure or not grammar.PRONOUNS.isdisjoint(words):
+        return False
+    if any(word in ("not", "only") or word.endswith("n't") for word in words):
+        return False
+    return found.kind == "transient" or "the" in words
+
+
+def _name_their_subjects(sentences: list[str]) -> bool:
+    """After "Gunicorn kills silent workers", "The timeout is 30 s" is still about Gunicorn.
+
+    Nothing in such a sentence shows that it leans, so each must show that it does not: it repeats
+    the subject, has a qualified name for one, or says the same of another thing.
+    """
+    for before, sentence in pairwise(sentences):
+        subject, *rest = sentence.removeprefix("The ").split() or [""]
+        first_subject, *first_rest = before.removeprefix("The ").split() or [""]
+        is_named = subject == first_subject and not subject.islower() and subject.isalnum()
+        is_named = is_named and subject.lower() not in _GRAMMAR | grammar.DETERMINERS
+        is_parallel = _verb(rest) is not None and _verb(rest) == _verb(first_rest)
+        if not (is_named or is_parallel or _QUALIFIED_NAME.fullmatch(subject)):
+            return False
+    return True
+
+
+def _verb(predicate: list[str]) -> str | None:
+    """A bare "is" joins any two sentences, so it does not count."""
+    match predicate:
+        case ["is" | "are", word, *_]:
+            return word if word.endswith(("ed", "en")) else None
+        case [word, _, *_] if word.endswith("s") and word not in grammar.AUXILIARIES:
+            return word
+    return None
 
 
 def _are_tied(statements: list[str], share_subject: bool) -> bool:
