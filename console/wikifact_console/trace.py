@@ -18,6 +18,7 @@ _QUESTIONS = {
     "dependents": "Does this dependent still follow?",
     "search_repair": "Is the query about this fact?",
     "list_claims": "Which facts does the document state?",
+    "open_question": "How is this open question answered?",
 }
 _REMARKS = ("score", "reason")
 _ITEMS = 50
