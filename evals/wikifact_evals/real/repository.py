@@ -23,5 +23,7 @@ def _git(folder: Path, *arguments: str) -> None:
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     author = ["-c", "user.name=WikiFact", "-c", "user.email=eval@example.invalid"]
-    command = ["git", "-C", str(folder), *author, *arguments]
+    # After a large commit git would pack in the background, even as the folder is removed.
+    unpacked = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+    command = ["git", "-C", str(folder), *author, *unpacked, *arguments]
     subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
