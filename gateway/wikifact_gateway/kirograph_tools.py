@@ -163,6 +163,7 @@ _TOOLS: list[Tool[Caller, Any]] = [
         DiffArguments,
         "Apply a WIKI_DIFF, whole or not at all.",
         read_only=False,
+        destructive=True,
     ),
     Tool(kirograph_wiki_lint, InProject, "Find broken links, orphans and contradictions."),
     Tool(kirograph_wiki_search, SearchArguments, "Search the pages: slugs, titles and snippets."),
@@ -180,6 +181,7 @@ _TOOLS: list[Tool[Caller, Any]] = [
         ReindexArguments,
         "Import the project's .kirograph/wiki folder; over stdio only.",
         read_only=False,
+        destructive=True,
     ),
 ]
 KIROGRAPH_TOOLS = Toolset("wikifact-kirograph", INSTRUCTIONS, _TOOLS)

@@ -13,12 +13,13 @@ import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel, Field
 
 from wikifact import markers, paging
 from wikifact.domain.inputs import Input
 from wikifact.domain.validation import build
-from wikifact.errors import InvalidInput, WikiFactError
+from wikifact.errors import WikiFactError
 from wikifact_gateway.toolset import B, Tool, Toolset
 
 log = logging.getLogger(__name__)
@@ -52,9 +53,9 @@ def create_server(
     async def call_tool(
         context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if params.name not in tools:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool; use one of {', '.join(tools)}")
         try:
-            if params.name not in tools:
-                raise InvalidInput(f"there is no such tool; use one of {', '.join(tools)}")
             tool = tools[params.name]
             given = {k: value for k, value in (params.arguments or {}).items() if value is not None}
             paged = _is_paged(tool)
@@ -91,10 +92,9 @@ def _result(text: str, failed: bool = False) -> types.CallToolResult:
 
 
 def _definition(name: str, tool: Tool[Any, Any]) -> types.Tool:
-    hints = (
-        types.ToolAnnotations(read_only_hint=True)
-        if tool.read_only
-        else types.ToolAnnotations(read_only_hint=False, destructive_hint=False)
+    # Left out, the last two count as true, and `codex exec` cancels a call that it would ask about.
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=False
     )
     schema = _input_schema(tool.arguments)
     if _is_paged(tool):

@@ -98,6 +98,7 @@ _TOOLS: list[Tool[PageBackend, Any]] = [
         "Create, edit or delete up to ten pages. The wiki is validated as it would be afterwards,"
         " and the changes land together or not at all.",
         read_only=False,
+        destructive=True,
     ),
 ]
 PAGE_TOOLS = Toolset("wikifact-pages", INSTRUCTIONS, _TOOLS)

@@ -20,6 +20,8 @@ class Tool(Generic[B, M]):
     read_only: bool = True
     # A tool that writes, and yet may be called again for the next part of its reply.
     repeatable: bool = False
+    # It can overwrite or delete what someone wrote, with no judge between. Codex asks first.
+    destructive: bool = False
 
 
 @dataclass(frozen=True)
