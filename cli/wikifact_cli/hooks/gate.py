@@ -41,8 +41,8 @@ def on_subagent_stop(event: Event) -> Reply:
 
 
 def on_handback(event: Event) -> Reply:
-    session = Path(event.text("transcript_path").removesuffix(".jsonl"))
-    transcript = session / "subagents" / f"agent-{event.text('agent_id')}.jsonl"
+    session = Path(event.text("transcript_path"))
+    transcript = work.subagent_transcript(session, event.text("agent_id"))
     if gateway.wikis() is None or not _hold(event, transcript):
         # Once the report is out, a hold at its stop would come too late.
         settle(event)

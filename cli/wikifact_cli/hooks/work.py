@@ -22,11 +22,18 @@ _NOT_WORK = re.compile(
 )
 
 
+def subagent_transcript(session: Path, agent_id: str) -> Path:
+    """`session` is the main transcript. A workflow's subagents have a folder for each run."""
+    folder, name = session.parent / session.stem / "subagents", f"agent-{agent_id}.jsonl"
+    places = [folder / name, *(run / name for run in folder.glob("workflows/*"))]
+    return next(filter(Path.is_file, places), places[0])
+
+
 def unshared_calls(transcript: Path) -> int:
     """How many tool calls were work, or 0 if the agent sent something to the wiki."""
     count = 0
     for call in _calls(transcript):
-        name = str(call.get("name"))
+        name = _name(call)
         if _SENDING_TOOL.fullmatch(name) or _SENDING_COMMAND.search(_command(call)):
             return 0
         count += not _NOT_WORK.fullmatch(name)
@@ -51,6 +58,12 @@ def mentions_any(transcript: Path, ids: set[str]) -> bool:
     pattern = re.compile("|".join(map(re.escape, ids)).encode())
     with transcript.open("rb") as lines:
         return any(map(pattern.search, lines))
+
+
+def _name(call: dict[str, Any]) -> str:
+    """As Claude Code writes it. Codex keeps an MCP server's part apart, as the namespace."""
+    name, namespace = str(call.get("name")), str(call.get("namespace"))
+    return f"{namespace.removesuffix('__')}__{name}" if namespace.startswith("mcp__") else name
 
 
 def _command(call: dict[str, Any]) -> str:

@@ -63,8 +63,9 @@ def test_odd_lines_and_a_missing_transcript_do_no_harm(hook):
     assert held(hook, odd + WORK)
 
 
-def test_a_report_by_handback_is_held_once_before_it_is_delivered(hook):
-    transcript(*WORK, path="../talk/subagents/agent-a1b2c3.jsonl")
+@pytest.mark.parametrize("folder", ["subagents", "subagents/workflows/wf_7"])
+def test_a_report_by_handback_is_held_once_before_it_is_delivered(hook, folder):
+    transcript(*WORK, path=f"../talk/{folder}/agent-a1b2c3.jsonl")
     fields = {"tool_name": "SubagentHandback", "transcript_path": transcript(), **SUBAGENT}
     reply = hook("PreToolUse", **fields)
     assert reply["permissionDecision"] == "deny"
@@ -96,6 +97,19 @@ def test_codex_is_held_by_a_block(hook):
     reply = hook("Stop", "codex", transcript_path=path)
     assert (reply.keys(), reply["decision"]) == ({"decision", "reason"}, "block")
     assert hook("Stop", "codex", transcript_path=path) == {}
+
+
+@pytest.mark.parametrize("wiki", ["mcp__wikifact", "mcp__wikifact__"])
+def test_codexs_calls_to_the_wiki_are_known_by_their_namespace(hook, wiki):
+    def stop(*calls):
+        items = [{"type": "function_call", "namespace": at, "name": name} for at, name in calls]
+        path = transcript(*[{"type": "response_item", "payload": item} for item in items])
+        return hook("Stop", "codex", transcript_path=path).get("decision")
+
+    elsewhere = [("mcp__tracker", "search"), ("mcp__tracker", "submit"), (None, "shell")] * 2
+    assert stop(*[(wiki, "search")] * 6) is None
+    assert stop(*elsewhere, (wiki, "submit")) is None
+    assert stop(*elsewhere) == "block"
 
 
 def test_the_user_hears_of_corrections_when_their_number_grows(hook):
