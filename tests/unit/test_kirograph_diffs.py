@@ -76,6 +76,7 @@ GOOD = block(page="first")
         (block(action="append"), 6, "page is required"),
         *((block(page=slug), 6, "page must") for slug in ("../x", "/etc/x", "a/../../x", "a\\b")),
         (dispute(incomingDate="15/06/2025"), 6, "incomingDate must be a date"),
+        (dispute(incomingDate="2025-13"), 6, "incomingDate must be a date"),
         (dispute(incomingDate=2025), 6, "incomingDate must be a date"),
         (dispute(existing=""), 6, "existing is empty"),
         (dispute().removesuffix("WIKI_DIFF_CONFLICTS_END\n"), 5, "no WIKI_DIFF_CONFLICTS_END"),
@@ -178,6 +179,22 @@ def test_a_newer_claim_replaces_the_old_one_and_leaves_a_note(blocks):
     assert applied(dispute(), page=after["queue"])[0] == after
 
 
+@pytest.mark.parametrize(
+    ("existing", "incoming"),
+    [("2025-05-01", "2025-06"), ("2025-05", "2025/6"), ("2024", "2025"), ("2024-06", "2025-06-15")],
+)
+def test_a_month_or_a_year_settles_a_conflict_that_lies_outside_it(existing, incoming):
+    after, steps = applied(dispute(existingDate=existing, incomingDate=incoming))
+    assert (len(steps.resolved), "~~Jobs wait in Redis~~" in after["queue"]) == (1, True)
+
+
+@pytest.mark.parametrize("section", [None, "Decisions"])
+def test_append_replaces_nothing_whatever_its_mode(section):
+    header = {"action": "append", "page": "queue", "section": section}
+    after, _ = applied(block("- Late", **header, mode="replace"))
+    assert after == {"queue": PAGE.replace("Redis\n", "Redis\n- Late\n")}
+
+
 def test_superseding_leaves_no_hole_in_a_sentence_and_no_longer_number_changed():
     page = "# Q\n\n## Decisions\n\nWe use v2 now, not v2.5.\n\nStaging has v3.\n"
     after, _ = applied(dispute(existing="v2", incoming="v3"), page=page)
@@ -189,6 +206,9 @@ def test_superseding_leaves_no_hole_in_a_sentence_and_no_longer_number_changed()
     [
         ({"incomingDate": "2025-04-01"}, "not newer"),
         ({"incomingDate": "2025-05-01"}, "not newer"),
+        ({"incomingDate": "2025"}, "not newer"),
+        ({"existingDate": "2025-06"}, "do not show"),
+        ({"existingDate": "2025"}, "do not show"),
         ({"existingDate": None}, "date is missing"),
         ({"page": "other"}, "no page"),
         ({"section": "Dec"}, "no such section"),

@@ -2,11 +2,11 @@
 
 import json
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from difflib import get_close_matches
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 
 from wikifact.domain.inputs import OPTIONAL, Input
 from wikifact.domain.text import Label, Moment, QuoteText
@@ -19,10 +19,15 @@ M = TypeVar("M", bound=Input)
 _MISSPELT = 0.75
 _FIELDS = 50
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/.](\d\d?))?")
 
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _year_or_month(value: object) -> re.Match[str] | None:
+    return _YEAR_OR_MONTH.fullmatch(value.strip()) if isinstance(value, str) else None
 
 
 def _date(value: object) -> datetime | None:
@@ -31,11 +36,13 @@ def _date(value: object) -> datetime | None:
     if text.lower() in ("", "unknown", "n/a"):
         return None
     try:
+        if found := _year_or_month(value):
+            return datetime(int(found[1]), int(found[2] or 1), 1, tzinfo=UTC)
         if found := _YEAR_FIRST.fullmatch(text):
             text = f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}"
         return datetime.fromisoformat(text)
     except ValueError:
-        raise ValueError("must be a date such as 2025-06-15, or be left out") from None
+        raise ValueError("must be a date such as 2025-06-15 or 2025-06, or be left out") from None
 
 
 Text = Annotated[Label | None, OPTIONAL]
@@ -50,13 +57,15 @@ class Header(Input):
     mode: Annotated[Literal["append", "replace"], BeforeValidator(_lower)] = "append"
     source: Text = Field(None, description="A name to list under the page's Sources")
 
+    @property
+    def replaces(self) -> bool:
+        """As in KiroGraph, only an upsert has a mode."""
+        return self.action == "upsert" and self.mode == "replace"
+
     @model_validator(mode="after")
     def _replaces_a_section(self) -> Self:
-        if self.mode == "replace" and self.action != "create":
-            if self.action == "append":
-                raise ValueError("mode replace needs the action upsert")
-            if not self.section:
-                raise ValueError("mode replace needs a section")
+        if self.replaces and not self.section:
+            raise ValueError("mode replace needs a section")
         return self
 
 
@@ -68,6 +77,24 @@ class Dispute(Input):
     source: Text = None
     existingDate: Date = None
     incomingDate: Date = None
+    # How many of the year and the month are all that existingDate gives.
+    _vague_parts: int = 0
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _notes_a_vague_date(cls, given: Any, read: ModelWrapValidatorHandler[Self]) -> Self:
+        dispute = read(given)
+        if isinstance(given, dict) and (found := _year_or_month(given.get("existingDate"))):
+            dispute._vague_parts = 2 if found[2] else 1
+        return dispute
+
+    @property
+    def dates_overlap(self) -> bool:
+        """2025-06-15 may be before a claim of 2025-06, which is stored as its first day."""
+        if not (self._vague_parts and self.existingDate and self.incomingDate):
+            return False
+        existing, incoming = self.existingDate.timetuple(), self.incomingDate.timetuple()
+        return existing[: self._vague_parts] == incoming[: self._vague_parts]
 
     def conflict(self, page: str) -> NewConflict:
         return NewConflict(

@@ -65,6 +65,8 @@ def steps_for(diff: Diff, stored: Mapping[str, str], auto_resolve: bool) -> Step
     for place, dispute in diff.conflicts:
         conflict = dispute.conflict(slug_of(dispute.page, place))
         why = _obstacle(conflict, stored, sources) if auto_resolve else "auto-resolve is off"
+        if not why and dispute.dates_overlap:
+            why = "the dates do not show which claim is newer"
         if why:
             steps.pending.append((place, Settled(conflict=conflict, why=why)))
             continue
@@ -88,7 +90,8 @@ def _block_steps(block: Block, slug: str, exists: bool) -> list[Step]:
         return [whole, *(Step(slug=slug, sections=[edit]) for edit in credited)]
     text, listed = _parted(slug, header.section, block.text)
     about_sources = heading_key(header.section or "") == heading_key(credits.HEADING)
-    edits = [SectionEdit(heading=header.section, text=text, mode=header.mode, once=about_sources)]
+    mode = header.mode if header.replaces else "append"
+    edits = [SectionEdit(heading=header.section, text=text, mode=mode, once=about_sources)]
     edits += [SectionEdit(heading=credits.HEADING, text=listed, once=True)] if listed else []
     first = f"# {one_line(header.title or slug)}\n"
     return [Step(slug=slug, if_missing=first, sections=edits + credited)]
