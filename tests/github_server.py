@@ -92,6 +92,10 @@ class GitHub(Git):
         self.before, self.after = {}, {}
         self.tree_limit, self.files_limit = 100_000, 3_000
         self.waits_for_checks = True
+        # What GitHub says where there is no auto-merge.
+        self.no_auto_merge = None
+        # Each one's commit, context and state.
+        self.statuses = []
         self._lock = threading.RLock()
 
     def __enter__(self):
@@ -216,6 +220,9 @@ class GitHub(Git):
             case ["POST", "issues", number, "labels"] if {*body["labels"]} <= self.labels:
                 self.pulls[int(number)]["labels"] += body["labels"]
                 return 200, [{"name": name} for name in body["labels"]]
+            case ["POST", "statuses", sha] if sha in self.commits:
+                self.statuses.append((sha, body["context"], body["state"]))
+                return 201, body
             case ["POST", "graphql"]:
                 problem = self._auto_merge(body["query"], body["variables"])
                 return 200, {"errors": [{"message": problem}]} if problem else {"data": {}}
@@ -278,7 +285,7 @@ class GitHub(Git):
                     pull
                     for pull in map(self.pull, self.pulls)
                     if query.get("state", "open") in ("all", pull["state"])
-                    and query.get("head") in (None, f"{OWNER}:{pull['head']['ref']}")
+                    and query.get("head") in (None, _label(pull["head"]))
                     and query.get("base") in (None, pull["base"]["ref"])
                 ]
                 return 200, _paged(found, query)
@@ -301,6 +308,8 @@ class GitHub(Git):
         head, pull = self.pull(number)["head"]["sha"], self.pulls[number]
         if "disablePullRequestAutoMerge" in mutation:
             pull["auto_merge"] = None
+        elif self.no_auto_merge:
+            return self.no_auto_merge
         elif "expectedHeadOid: $head" in mutation and variables["head"] != head:
             return "Head branch was modified"
         elif not self.waits_for_checks:
@@ -309,6 +318,10 @@ class GitHub(Git):
             method = "squash" if "mergeMethod: SQUASH" in mutation else "merge"
             pull["auto_merge"] = {"enabled_by": BOT, "merge_method": method}
         return None
+
+
+def _label(head):
+    return f"{(head['repo'] or {}).get('owner', {}).get('login')}:{head['ref']}"
 
 
 def _paged(items, query):

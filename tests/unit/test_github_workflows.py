@@ -34,6 +34,9 @@ def github(monkeypatch, tmp_path):
             "GITHUB_REPOSITORY": REPOSITORY,
             "GITHUB_TOKEN": TOKEN,
             "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
+            "GITHUB_OUTPUT": str(tmp_path / "output"),
+            "GITHUB_SERVER_URL": server.url,
+            "GITHUB_RUN_ID": "5",
             "FOLDER": "pages",
             "OWNERS": "",
             "no_proxy": "127.0.0.1",
@@ -142,9 +145,75 @@ def test_an_organization_names_who_stands_for_it(github, monkeypatch):
     assert "is on" in merging.merge(github.open_pull(BRANCH, user={"login": "second"}))
 
 
-def test_the_written_script_merges_what_waits_for_nothing_and_says_a_failure(github, tmp_path):
+def signalled(tmp_path, source, branch=BRANCH):
+    """What `hold` names to the later jobs. As for a fork, the event lists no pull request."""
+    run = {"head_repository": source, "head_branch": branch, "pull_requests": []}
+    (tmp_path / "event.json").write_text(json.dumps({"workflow_run": run}))
+    (tmp_path / "output").write_text("")
+    merging.begin()
+    return (tmp_path / "output").read_text().removeprefix("pull=")
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Auto merge is not allowed for this repository",
+        "Pull request Protected branch rules not configured for this branch",
+    ],
+)
+@pytest.mark.parametrize("result", ["success", "failure", "cancelled"])
+def test_without_auto_merge_only_a_commit_that_passed_is_merged(
+    github, tmp_path, monkeypatch, refusal, result
+):
+    github.no_auto_merge = refusal
+    head, passed = github.open_pull(BRANCH)["head"]["sha"], result == "success"
+    monkeypatch.setenv("PULL", signalled(tmp_path, github.about))
+    monkeypatch.setenv("RESULT", result)
+    merging.finish()
+    last = "success" if passed else "failure"
+    assert github.statuses == [(head, "check", "pending"), (head, "check", last)]
+    assert github.pull(1)["merged"] == passed
+
+
+def test_a_push_during_the_check_is_neither_passed_nor_merged(github, tmp_path, monkeypatch):
+    github.no_auto_merge = "Auto merge is not allowed for this repository"
+    checked = github.open_pull(BRANCH)["head"]["sha"]
+    monkeypatch.setenv("PULL", signalled(tmp_path, github.about))
+    monkeypatch.setenv("RESULT", "success")
+    github.push({"pages/late.md": "Unchecked\n"}, BRANCH)
+    assert "has moved" in merging.finish()
+    assert ({sha for sha, *_ in github.statuses}, github.pull(1)["merged"]) == ({checked}, False)
+
+
+def test_a_signal_leads_to_the_pull_request_of_its_own_repository_and_branch(github, tmp_path):
+    fork, odd = {"id": 2, "owner": {"login": "visitor"}}, "a&b#c+d"
+    github.push({"pages/odd.md": "Odd\n"}, odd)
+    github.open_pull(BRANCH, base={"ref": "release", "repo": github.about})
+    github.open_pull(BRANCH, auto_merge={"enabled_by": BOT})
+    github.open_pull(BRANCH, head={"ref": BRANCH, "repo": fork})
+    github.open_pull(odd)
+    signals = [(github.about, BRANCH), (fork, BRANCH), (github.about, odd)]
+    assert [json.loads(signalled(tmp_path, *one))["number"] for one in signals] == [2, 3, 4]
+    assert github.pull(2)["auto_merge"] is None
+    assert signalled(tmp_path, None) == signalled(tmp_path, github.about, "main") == ""
+
+
+def test_only_a_workflow_without_rights_comes_from_the_pull_request():
+    flows = [yaml.safe_load(text) for name, text in FILES.items() if name.endswith(".yml")]
+    # YAML reads the key `on` as true.
+    assert not any("pull_request_target" in flow[True] for flow in flows)
+    [signal] = [flow for flow in flows if "pull_request" in flow[True]]
+    assert [job["permissions"] for job in signal["jobs"].values()] == [{}]
+    assert PAGES[True] == {"workflow_run": {"workflows": [signal["name"]], "types": ["completed"]}}
+
+
+def test_the_written_script_merges_what_waits_for_nothing_and_says_a_failure(
+    github, tmp_path, monkeypatch
+):
     repository.workflows(tmp_path, SOURCE)
-    (tmp_path / "event.json").write_text(json.dumps({"pull_request": github.open_pull(BRANCH)}))
+    github.open_pull(BRANCH)
+    monkeypatch.setenv("PULL", signalled(tmp_path, github.about))
+    monkeypatch.setenv("RESULT", "success")
     # -S: without any installed package.
     line = [sys.executable, "-I", "-S", tmp_path / ".github/wikifact/merging.py", "merge"]
     github.fail("POST /graphql", 403, "Resource not accessible by integration")
@@ -187,7 +256,7 @@ def test_actionlint_finds_nothing(tmp_path):
     repository.workflows(tmp_path, SOURCE, "docs/the wiki's", ["one", "app[bot]"])
     written = sorted(tmp_path.glob(".github/workflows/*.yml"))
     done = subprocess.run(["actionlint", *written], capture_output=True, text=True, cwd=tmp_path)
-    assert (len(written), done.returncode, done.stdout) == (2, 0, "")
+    assert (len(written), done.returncode, done.stdout) == (3, 0, "")
 
 
 def test_parameters_stay_text_and_changed_files_are_kept(tmp_path):
@@ -213,7 +282,6 @@ def test_the_check_job_holds_a_pull_request_to_the_rules_of_its_base(tmp_path):
         "RUNNER_TEMP": str(tmp_path),
         "GITHUB_WORKSPACE": str(workspace),
         "GITHUB_OUTPUT": str(tmp_path / "output"),
-        "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
     }
 
     def shell(script, folder):
@@ -234,8 +302,8 @@ def test_the_check_job_holds_a_pull_request_to_the_rules_of_its_base(tmp_path):
         origin,
     )
     env["HEAD_SHA"] = made.stdout.strip()
-    event = {"pull_request": {"title": "$(touch ran) on db.internal", "body": None}}
-    (tmp_path / "event.json").write_text(json.dumps(event))
+    pull = {"title": "$(touch ran) on db.internal", "body": None}
+    (tmp_path / "pull.json").write_text(json.dumps(pull))
     steps = {step.get("name"): step.get("run") for step in PAGES["jobs"]["check"]["steps"]}
     laid = shell(steps["Lay out the files as they would be after the merge"], workspace)
     assert laid.returncode == 0, made.stderr + laid.stderr

@@ -87,7 +87,7 @@ def workflows(
     for name, text in files.items():
         write_file(root, name, text)
         typer.echo(f"Wrote {checkout / name}")
-    typer.echo("Commit them. On GitHub, allow squash and auto-merge, and require `check`.")
+    typer.echo("Commit them. On GitHub, allow squash merging; if you can, require `check`.")
 
 
 def _report(done: Synced, as_json: bool) -> None:

@@ -13,6 +13,7 @@ from wikifact.pages.options import FolderName
 from wikifact.safety.secrets import mask
 
 _HOMES = {
+    "wikifact-signal.yml": ".github/workflows",
     "wikifact-pages.yml": ".github/workflows",
     "wikifact-cleanup.yml": ".github/workflows",
     "merging.py": ".github/wikifact",

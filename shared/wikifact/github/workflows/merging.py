@@ -1,4 +1,4 @@
-"""Decides on auto-merge, and deletes merged branches. Written by `wikifact pages workflows`.
+"""Reports the check, merges, and deletes merged branches. Written by `wikifact pages workflows`.
 
 It runs with write rights, so it uses the standard library alone and installs nothing.
 """
@@ -18,6 +18,12 @@ _WORKFLOWS = "github-actions[bot]"
 _PAGE_SIZE = 100
 # A page, or an entry in the index of facts. Not a working note, and not the rules.
 _PAGE = re.compile(r"([^._/][^/]*/)*[^._/][^/]*\.[mM][dD]|\.wikifact/facts/f_[0-9a-z]+\.json")
+# GitHub takes no auto-merge for a pull request that has nothing left to wait for, and has none at
+# all for a private repository on a free account.
+_NO_AUTO_MERGE = re.compile(
+    r"(clean|unstable|has_hooks) status|auto.merge is not allowed|branch rules not configured",
+    re.IGNORECASE,
+)
 _ENABLE = """mutation($id: ID!, $head: GitObjectID!) {
   enablePullRequestAutoMerge(
     input: {pullRequestId: $id, expectedHeadOid: $head, mergeMethod: SQUASH}
@@ -30,6 +36,52 @@ _DISABLE = """mutation($id: ID!) {
 
 class Refused(Exception):
     pass
+
+
+def begin() -> str:
+    """Finds the pull request whose signal has ended, holds it, and names it to the later jobs."""
+    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    if not (pull := _pull_of(event["workflow_run"])):
+        return "No pull request is open for this branch."
+    said = hold(pull)
+    report(pull, "pending", "Checking the pages")
+    state = {
+        "number": pull["number"],
+        "head": {"sha": pull["head"]["sha"]},
+        "base": {"ref": pull["base"]["ref"]},
+    }
+    with Path(os.environ["GITHUB_OUTPUT"]).open("a") as outputs:
+        outputs.write(f"pull={json.dumps(state)}\n")
+    return said
+
+
+def finish() -> str:
+    checked = json.loads(os.environ["PULL"])
+    if os.environ["RESULT"] != "success":
+        report(checked, "failure", "The check of the pages did not pass")
+        return "The check did not pass."
+    report(checked, "success", "The check of the pages passed")
+    return merge(checked)
+
+
+def _pull_of(run: Any) -> Any:
+    """As it is now, since signals may end out of order. The event names none for a fork."""
+    if not (source := run["head_repository"]):
+        return None
+    head = quote(f"{source['owner']['login']}:{run['head_branch']}", safe=":/")
+    pulls = listed(f"/pulls?state=open&head={head}&")
+    pulls = [pull for pull in pulls if (pull["head"]["repo"] or {}).get("id") == source["id"]]
+    # A commit has one status, so it is that of the pull request which could merge by itself.
+    pulls.sort(key=lambda pull: pull["base"]["ref"] != pull["base"]["repo"]["default_branch"])
+    return pulls[0] if pulls else None
+
+
+def report(pull: Any, state: str, description: str) -> None:
+    """GitHub shows this workflow's jobs on the default branch, not on the pull request."""
+    run = "{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}"
+    status = {"context": "check", "state": state, "description": description}
+    status["target_url"] = run.format_map(os.environ)
+    rest("POST", f"/statuses/{pull['head']['sha']}", status)
 
 
 def hold(pull: Any) -> str:
@@ -53,8 +105,7 @@ def merge(checked: Any) -> str:
     try:
         graphql(_ENABLE, id=pull["node_id"], head=head)
     except Refused as refusal:
-        # GitHub takes no auto-merge for a pull request that has nothing left to wait for.
-        if not re.search(r"(clean|unstable|has_hooks) status", str(refusal)):
+        if not _NO_AUTO_MERGE.search(str(refusal)):
             raise
         rest("PUT", f"{path}/merge", {"merge_method": "squash", "sha": head})
         _delete_if_merged(pull["head"]["ref"], head)
@@ -155,15 +206,8 @@ def _call(method: str, url: str, body: object) -> Any:
         raise Refused(f"{error.code} {error.read(500).decode(errors='replace')}") from None
 
 
-def main(task: str) -> str:
-    if task == "cleanup":
-        return cleanup()
-    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
-    return {"hold": hold, "merge": merge}[task](event["pull_request"])
-
-
 if __name__ == "__main__":
     try:
-        print(main(sys.argv[1]))
+        print({"hold": begin, "merge": finish, "cleanup": cleanup}[sys.argv[1]]())
     except (Refused, OSError) as failure:
         sys.exit(f"GitHub did not do it: {' '.join(str(failure).split())}")

@@ -2,8 +2,8 @@
 name: Wiki branches
 
 on:
-  pull_request_target:
-    types: [closed]
+  push:
+    branches-ignore: ["agent-edit/**"]
   # A merge that a workflow's token made starts no workflow.
   schedule:
     - cron: "17 3 * * *"
@@ -16,6 +16,7 @@ concurrency:
 
 jobs:
   cleanup:
+    if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:

@@ -1,16 +1,17 @@
-# Written by `wikifact pages workflows`. Make the job `check` a required status check.
+# Written by `wikifact pages workflows`. Make the status `check` a required status check.
 name: Wiki pages
 
-# With this event the workflow comes from the repository, so a pull request cannot change how it is
-# checked. Its files are only ever read as data, and only by a job that cannot write.
+# With this event the workflow comes from the default branch, so a pull request cannot change how it
+# is checked. Its files are only ever read as data, and only by a job that cannot write.
 on:
-  pull_request_target:
-    types: [opened, reopened, synchronize, edited, ready_for_review, converted_to_draft]
+  workflow_run:
+    workflows: [Wiki pull request]
+    types: [completed]
 
 permissions: {}
 
 concurrency:
-  group: wikifact-pages-${{ github.event.pull_request.number }}
+  group: wikifact-pages-${{ github.event.workflow_run.head_repository.id }}-${{ github.event.workflow_run.head_branch }}
   cancel-in-progress: true
 
 env:
@@ -27,6 +28,9 @@ jobs:
     permissions:
       contents: write
       pull-requests: write
+      statuses: write
+    outputs:
+      pull: ${{ steps.held.outputs.pull }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -34,37 +38,41 @@ jobs:
           sparse-checkout: .github/wikifact
           persist-credentials: false
       - name: Turn auto-merge off until this state is checked
+        id: held
         run: python3 -I .github/wikifact/merging.py hold
         env:
           GITHUB_TOKEN: ${{ github.token }}
 
   check:
     needs: hold
-    # GitHub counts a required check that is skipped as passed.
-    if: always()
+    if: needs.hold.outputs.pull
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
       contents: read
+      pull-requests: read
+    env:
+      NUMBER: ${{ fromJSON(needs.hold.outputs.pull).number }}
+      HEAD_SHA: ${{ fromJSON(needs.hold.outputs.pull).head.sha }}
     steps:
-      - name: Fail while auto-merge may still be on
-        if: needs.hold.result != 'success'
-        run: exit 1
       - uses: actions/checkout@v6
         with:
-          ref: ${{ github.event.pull_request.base.ref }}
+          ref: ${{ fromJSON(needs.hold.outputs.pull).base.ref }}
           fetch-depth: 0
       - name: Lay out the files as they would be after the merge
         id: merged
-        env:
-          NUMBER: ${{ github.event.pull_request.number }}
-          HEAD_SHA: ${{ github.event.pull_request.head.sha }}
         run: |
           git fetch --quiet origin "refs/pull/$NUMBER/head"
           git worktree add --quiet --detach "$RUNNER_TEMP/merged" HEAD
           cd "$RUNNER_TEMP/merged"
           git -c user.name=check -c user.email=check@example.com merge --quiet --squash "$HEAD_SHA"
           git diff --cached --quiet HEAD -- "$FOLDER" || echo "changed=true" >> "$GITHUB_OUTPUT"
+      - name: Read the title and the description
+        if: steps.merged.outputs.changed
+        run: gh api "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/pulls/$NUMBER" > "$RUNNER_TEMP/pull.json"
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
       - uses: actions/setup-python@v6
         if: steps.merged.outputs.changed
         with:
@@ -77,23 +85,27 @@ jobs:
         working-directory: ${{ runner.temp }}/merged
         run: |
           mkdir -p -- "$FOLDER"
-          jq --raw-output '.pull_request | .title, .body // ""' "$GITHUB_EVENT_PATH" |
+          jq --raw-output '.title, .body // ""' "$RUNNER_TEMP/pull.json" |
             wikifact pages check --base "$GITHUB_WORKSPACE/$FOLDER" --description - -- "$FOLDER"
 
   merge:
-    needs: check
+    needs: [hold, check]
+    if: ${{ !cancelled() && needs.hold.outputs.pull }}
     runs-on: ubuntu-latest
     timeout-minutes: 5
     permissions:
       contents: write
       pull-requests: write
+      statuses: write
     steps:
       - uses: actions/checkout@v6
         with:
           ref: ${{ github.event.repository.default_branch }}
           sparse-checkout: .github/wikifact
           persist-credentials: false
-      - name: Turn auto-merge on if the pull request qualifies
+      - name: Report the check, and merge the pull request if it qualifies
         run: python3 -I .github/wikifact/merging.py merge
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          PULL: ${{ needs.hold.outputs.pull }}
+          RESULT: ${{ needs.check.result }}
