@@ -1,0 +1,65 @@
+"""How `./run` makes its environment, with a stand-in for the installers that it calls."""
+
+import importlib.util
+import platform
+import shutil
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def on_a_mac(tmp_path, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(platform, "libc_ver", lambda: ("", ""))
+    for name in ("run", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    loader = SourceFileLoader("run", str(tmp_path / "run"))
+    run = importlib.util.module_from_spec(importlib.util.spec_from_loader("run", loader))
+    loader.exec_module(run)
+    run.conda_answers, run.installs_on = True, {"python 3.11.* pip"}
+
+    def succeeds(*command):
+        if "--editable" in command:
+            return run.PYTHON.read_text() in run.installs_on
+        if "venv" in command:
+            make(command[-1], "the system's")
+        elif "-I" in command and run.conda_answers:
+            make(command[3], " ".join(command[5:]))
+        return run.conda_answers or "-I" not in command
+
+    def make(folder, python):
+        (folder / "bin").mkdir(parents=True)
+        (folder / "bin" / "pip").touch()
+        (folder / "bin" / "python").write_text(python)
+
+    run.succeeds = succeeds
+    return run
+
+
+def test_a_mac_gets_its_python_from_conda_forge(on_a_mac):
+    on_a_mac.prepare_environment()
+    assert on_a_mac.PYTHON.read_text() == "python 3.11.* pip"
+
+
+def test_an_environment_that_pip_never_filled_is_not_used_again(on_a_mac):
+    on_a_mac.conda_answers = False
+    with pytest.raises(SystemExit, match="pip failed"):
+        on_a_mac.prepare_environment()
+    on_a_mac.conda_answers = True
+    on_a_mac.prepare_environment()
+    assert on_a_mac.PYTHON.read_text() == "python 3.11.* pip"
+
+
+def test_a_failed_upgrade_keeps_the_environment_that_worked(on_a_mac):
+    on_a_mac.prepare_environment()
+    (on_a_mac.ENV / "installed").touch()
+    on_a_mac.CONSTRAINTS.write_text("newer==2\n")
+    on_a_mac.installs_on = set()
+    for _ in range(2):
+        with pytest.raises(SystemExit, match="pip failed"):
+            on_a_mac.prepare_environment()
+    assert (on_a_mac.ENV / "installed").exists()
