@@ -2,15 +2,15 @@
 
 import hashlib
 import logging
+import os
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
+from wikifact import model_cache
 from wikifact.errors import Unavailable
 from wikifact_embedder.exported import Kind
 
@@ -21,45 +21,53 @@ REASON_FILE = "reason.txt"
 CANNOT_LOAD = 3
 # Changes with the export, so that an upgrade never loads an older one.
 _FORMAT = 2
+# Where sentence-transformers looks for a name without an owner.
+_OWNERS = {"encoder": "sentence-transformers", "reranker": "cross-encoder"}
 
 
 def export_of(kind: Kind, name: str, cache: Path) -> Path | None:
     """The export's folder, or None if sentence-transformers must serve this model."""
-    folder = cache / "models" / _folder_name(kind, name)
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                _export(kind, name, folder)
+    folder = export_folder(kind, name, cache)
+    try:
+        model_cache.ensure(folder, partial(_export, kind, name))
+    except subprocess.CalledProcessError as error:
+        status = error.returncode
+        log.warning("The export of %s ended with status %s; torch runs it for now", name, status)
+        return None
     if (reason := folder / REASON_FILE).exists():
         log.warning("%s runs on torch, which is slower; %s says why", name, reason)
-    return folder if (folder.exists() and not reason.exists()) else None
+        return None
+    return folder
+
+
+def download_of(kind: Kind, name: str) -> Path | None:
+    """The model's snapshot in the hub's cache. A model in a folder of the user's has none."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(name).is_dir():
+        return None
+    cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")
+    for model in [name] if "/" in name else [f"{_OWNERS[kind]}/{name}", name]:
+        # It may be no model's name.
+        with suppress(ValueError):
+            if isinstance(found := try_to_load_from_cache(model, "config.json", cache), str):
+                return Path(found).parent
+    return None
 
 
 def _export(kind: Kind, name: str, folder: Path) -> None:
     log.info("Fetching %s and exporting it to ONNX, which happens once", name)
-    for abandoned in folder.parent.glob(f"{folder.name}.partial-*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    # A name of its own, since the child of a killed embedder may still write to an earlier one.
-    with tempfile.TemporaryDirectory(prefix=f"{folder.name}.partial-", dir=folder.parent) as outer:
-        partial = Path(outer) / "export"
-        partial.mkdir()
-        command = [sys.executable, "-P", "-m", "wikifact_embedder.export", kind, name, str(partial)]
-        status = subprocess.run(command, stdin=subprocess.DEVNULL).returncode
-        if status == CANNOT_LOAD:
-            raise Unavailable((partial / REASON_FILE).read_text())
-        if status == 0:
-            partial.rename(folder)
-        else:
-            log.warning(
-                "The export of %s ended with status %s; torch runs it for now", name, status
-            )
+    command = [sys.executable, "-P", "-m", "wikifact_embedder.export", kind, name, str(folder)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL)
+    if done.returncode == CANNOT_LOAD:
+        raise Unavailable((folder / REASON_FILE).read_text())
+    done.check_returncode()
 
 
-def _folder_name(kind: Kind, name: str) -> str:
+def export_folder(kind: Kind, name: str, cache: Path) -> Path:
     """A model in a folder is exported again when one of its files changes."""
     files = sorted(file for file in Path(name).resolve().rglob("*") if file.is_file())
     stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     digest = hashlib.sha256(repr((_FORMAT, kind, name, stamps)).encode()).hexdigest()
     readable = re.sub(r"[^\w-]", "-", Path(name).name, flags=re.ASCII)[:60]
-    return f"{readable}-{digest[:12]}"
+    return cache / "models" / f"{readable}-{digest[:12]}"

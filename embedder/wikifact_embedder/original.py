@@ -10,6 +10,8 @@ from transformers.utils.logging import disable_progress_bar
 
 from wikifact.embedding import Task
 from wikifact.errors import Unavailable
+from wikifact.model_cache import mend_download
+from wikifact_embedder.cache import download_of
 from wikifact_embedder.exported import Floats, Kind
 
 log = logging.getLogger(__name__)
@@ -38,15 +40,23 @@ class Original:
 
 
 def _load(kind: Kind, name: str, device: str | None) -> Any:
+    _mend(kind, name)
     try:
         # A model that is already here loads without asking the hub whether it has changed.
         return _CLASSES[kind](name, device=device, local_files_only=True)
     except (OSError, ValueError):
         log.info("Downloading %s", name)
     try:
-        return _CLASSES[kind](name, device=device)
+        model = _CLASSES[kind](name, device=device)
+        # The hub's client checks only the size of what it fetches.
+        return _CLASSES[kind](name, device=device) if _mend(kind, name) else model
     except (OSError, ValueError) as error:
         raise Unavailable(
             f"cannot load the model {name}; check the connection to huggingface.co, or set"
             f" {_SETTINGS[kind]} to a folder that holds it ({error})"
         ) from error
+
+
+def _mend(kind: Kind, name: str) -> bool:
+    snapshot = download_of(kind, name)
+    return snapshot is not None and mend_download(snapshot)

@@ -86,7 +86,12 @@ def test_a_model_whose_export_differs_is_served_by_sentence_transformers(
     )
 
     tried = []
-    monkeypatch.setattr(cache, "_export", lambda *arguments: tried.append(arguments))
+
+    def crash(*arguments):
+        tried.append(arguments)
+        raise subprocess.CalledProcessError(-9, "export")
+
+    monkeypatch.setattr(cache, "_export", crash)
     assert (cache.export_of("encoder", name, settings.cache), len(tried)) == (None, 0)
     (tmp_path / "model" / "modules.json").touch()
     assert (cache.export_of("encoder", name, settings.cache), len(tried)) == (None, 1)
