@@ -31,13 +31,13 @@ INSTRUCTIONS = (
 
 
 class InWiki(Input):
-    wiki: WikiName = Field(description="Usually the repository's name")
+    wiki: WikiName = Field(description="Usually the repo's name")
 
 
 class SearchArguments(InWiki):
     query: QueryText
     limit: int = Field(5, ge=1, le=limits.SEARCH_HITS)
-    history: bool = Field(False, description="Include old versions and retired facts")
+    history: bool = Field(False, description="Also old and retired facts")
     as_of: AsOf = Field(None, description="A past date or time")
 
 
@@ -150,11 +150,11 @@ _TOOLS: list[Tool[Backend, Any]] = [
         " evidence shown, or read the code; never guess.",
         read_only=False,
     ),
-    Tool(get_request, ById, "The verdict on a request that was still queued or judging."),
+    Tool(get_request, ById, "The verdict on a request that was unfinished."),
     Tool(
         ingest,
         IngestArguments,
-        "Turn a document's text (Markdown, reST or plain) into facts.",
+        "Turn a Markdown, reST or plain text into facts.",
         read_only=False,
     ),
 ]
