@@ -1,4 +1,6 @@
 # `docker compose up` is all that a first start needs. docs/compose.md lists the variables.
+# Every call needs a token: `docker compose exec gateway wikifact token show` prints the owner's,
+# and `docker compose exec gateway wikifact console` prints a link that signs in.
 
 x-container: &container
   init: true
@@ -157,8 +159,7 @@ services:
       test: [CMD, python, -m, wikifact_infra.probe, worker]
       start_period: 30m
 
-  # To let other machines in, set WIKIFACT_PUBLISH_ON, and leave `ports` as it is. The gateway
-  # learns from that variable that it must ask for tokens; it cannot see an edited address.
+  # To let other machines in, set WIKIFACT_PUBLISH_ON.
   gateway:
     <<: *wikifact
     command: [python, -m, wikifact_gateway]
@@ -166,13 +167,14 @@ services:
       <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0
       WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
-      WIKIFACT_PUBLISH_ON: ${WIKIFACT_PUBLISH_ON:-127.0.0.1}
       WIKIFACT_ALLOWED_HOSTS:
       # For `docker compose exec gateway wikifact ...`, which must not start a stack of its own.
       WIKIFACT_URL: http://127.0.0.1:${WIKIFACT_PORT:-7777}
       WIKIFACT_CONSOLE_URL: http://127.0.0.1:${WIKIFACT_CONSOLE_PORT:-8501}/
     volumes:
       - passwords:/passwords:ro
+      # The gateway makes the owner's token here at its first start.
+      - home:/wikifact
       # For `wikifact doctor`, which says whether the models are downloaded.
       - models:/models:ro
     ports:
@@ -190,7 +192,11 @@ services:
       <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0
       WIKIFACT_CONSOLE_PORT: ${WIKIFACT_CONSOLE_PORT:-8501}
-      WIKIFACT_PUBLISH_ON: 127.0.0.1
+      # For the commands that it shows.
+      WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
+    volumes:
+      - passwords:/passwords:ro
+      - home:/wikifact:ro
     ports:
       - 127.0.0.1:${WIKIFACT_CONSOLE_PORT:-8501}:${WIKIFACT_CONSOLE_PORT:-8501}
     healthcheck:
@@ -199,5 +205,6 @@ services:
 
 volumes:
   data:
+  home:
   models:
   passwords:

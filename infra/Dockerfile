@@ -14,11 +14,12 @@ ENV PIP_NO_CACHE_DIR=1 \
     PIP_ROOT_USER_ACTION=ignore \
     PYTHONUNBUFFERED=1 \
     PATH=/opt/wikifact/wrappers:/opt/wikifact/bin:$PATH \
+    WIKIFACT_HOME=/wikifact \
     WIKIFACT_CACHE=/models/wikifact \
     HF_HOME=/models/huggingface
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home wikifact \
- && install -d -o wikifact -g wikifact /models /passwords
+ && install -d -o wikifact -g wikifact /models /passwords /wikifact
 WORKDIR /home/wikifact
 EXPOSE 7777 8501
 ENTRYPOINT ["python", "-P", "-m", "wikifact_infra.container"]

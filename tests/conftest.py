@@ -91,7 +91,14 @@ def rig(backing, database, _embedder, local_judge):
 
 
 @pytest.fixture(scope="session")
-def stack():
+def _stack():
     """A client of a whole stack, as `wikifact up` runs it."""
     with scratch_stack() as client:
         yield client
+
+
+@pytest.fixture
+def stack(_stack, monkeypatch):
+    """The commands that the test runs are its owner's."""
+    monkeypatch.setenv("WIKIFACT_HOME", str(_stack.settings.home))
+    return _stack

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from rig import quote, said, wait_until
+from wikifact.access import links, owner, tokens
 from wikifact.domain.verification import Findings
 from wikifact_worker.judges.questions import Support, SupportAnswer
 
@@ -48,8 +49,12 @@ class Visitor:
         self.page, self.console, self.rig = page, console, rig
         self.main = page.locator(".stMain")
         self.asked_for = []
+        self.token = owner.ensure(rig.settings.home)
         page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: self.asked_for.append(request.url))
+
+    def link(self, url):
+        return links.make(self.rig.redis, url, tokens.digest_of(self.token))
 
     def open(self, path):
         """The first page is loaded, and later ones are reached as the console's links do."""
@@ -57,7 +62,7 @@ class Visitor:
         if self.page.url.startswith(self.console):
             self.page.evaluate("url => wikifactGo(url)", url)
         else:
-            self.page.goto(url)
+            self.page.goto(self.link(url) if self.token else url)
 
     def sees(self, text):
         expect(self.page.locator("body")).to_contain_text(text)

@@ -1,5 +1,6 @@
 """Drives the tools through a real MCP client."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -7,18 +8,33 @@ import anyio
 import mcp
 from mcp import StdioServerParameters
 
+from wikifact_evals.mcp_client import over_http
+
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
+
+
+def client_variables(url):
+    """For a process that inherits none. The `stack` fixture has set the home."""
+    inherited = {name: os.getenv(name, "") for name in ("WIKIFACT_HOME", "PYTHONPATH")}
+    return inherited | {"WIKIFACT_URL": url}
+
+
+def connected(server, path="/mcp", **options):
+    """`server` is a gateway, or a command that serves stdio."""
+    if isinstance(server, StdioServerParameters):
+        return mcp.Client(server, **options)
+    return over_http(server, path, **options)
 
 
 def over_stdio(url, **env):
     """Outside this checkout, whose branch would be stamped on the evidence."""
-    env = {"WIKIFACT_URL": url, **env}
+    env = client_variables(url) | env
     return StdioServerParameters(command=WIKIFACT, args=["mcp"], env=env, cwd="/")
 
 
 def session(server, script, **options):
     async def run():
-        async with mcp.Client(server, **options) as client:
+        async with connected(server, **options) as client:
             return await script(client)
 
     return anyio.run(run)

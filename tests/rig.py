@@ -4,6 +4,7 @@ import time
 
 from redis import Redis
 
+from wikifact.domain.access import OWNER
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Import, Listing, Search, Submission
 from wikifact.domain.questions import Answers, QuestionListing
@@ -71,7 +72,7 @@ class Rig:
     def __init__(self, settings, database, redis, judge, wiki):
         self.settings, self.database, self.redis = settings, database, redis
         self.real_judge, self.wiki = judge, wiki
-        self.app = UseCases(database, redis, settings)
+        self.app = UseCases(database, redis, settings).acting_as(OWNER)
         self.clerk = Clerk(settings, database, redis, judge, StoreLedger(database))
 
     def beside(self, suffix):

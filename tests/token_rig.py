@@ -1,9 +1,17 @@
-"""Tokens for a test. They close the shared database to callers without one, so they must go."""
+"""Tokens for a test, and a gateway in its own process."""
 
 from contextlib import contextmanager
 
-from wikifact.access import tokens
+from fastapi.testclient import TestClient
+
+from wikifact.access import owner, tokens
 from wikifact.access.models import NewToken
+from wikifact_gateway.app import create_app
+
+
+def as_owner(app, base_url="http://127.0.0.1"):
+    headers = {"authorization": f"Bearer {owner.ensure(app.settings.home)}"}
+    return TestClient(create_app(app), base_url, headers=headers)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from wikifact_cli.options import Json
 
 _HOOK_TIMEOUT_SECONDS = 10
 _TOKEN = "WIKIFACT_TOKEN"
+_WIKIFACT = [sys.executable, "-P", "-m", "wikifact_cli"]
 
 Config = dict[str, Any]
 
@@ -39,13 +40,8 @@ def command(
     typer.echo(_json(config) if as_json else explain(config, wiki))
 
 
-def one_liners(url: str) -> str:
-    """The commands that give Claude Code and Codex the tools of the gateway at `url`."""
-    endpoint = shlex.quote(f"{url.rstrip('/')}/mcp")
-    return (
-        f"claude mcp add --scope user --transport http wikifact {endpoint}\n"
-        f"codex mcp add wikifact --url {endpoint}"
-    )
+def stdio_command(settings: Settings) -> list[str]:
+    return _command(settings, "mcp")
 
 
 def hook_table(shell_command: str) -> Config:
@@ -57,22 +53,33 @@ def hook_table(shell_command: str) -> Config:
     return {event: [before_tool if event == "PreToolUse" else run] for event in hooks.HANDLERS}
 
 
+def _variables(settings: Settings) -> dict[str, str]:
+    """They lead to this very home and gateway, whatever the agent's own variables."""
+    chosen = settings.model_dump(include={"home"} | {"url", "port"} & settings.model_fields_set)
+    return {f"WIKIFACT_{name.upper()}": str(value) for name, value in chosen.items() if value}
+
+
+def _command(settings: Settings, *words: str) -> list[str]:
+    variables = [f"{name}={value}" for name, value in _variables(settings).items()]
+    return ["env", *variables, *_WIKIFACT, *words]
+
+
 def _hooks(settings: Settings, program: Program) -> Config:
-    """They call this very installation and gateway, whatever the agent's PATH and variables."""
-    chosen = settings.model_dump(include={"home", "url", "port"} & settings.model_fields_set)
-    variables = [f"WIKIFACT_{name.upper()}={value}" for name, value in chosen.items()]
-    words = [sys.executable, "-P", "-m", "wikifact_cli", "hook", program]
-    return hook_table(shlex.join(["env", *variables, *words] if variables else words) + " || true")
+    return hook_table(shlex.join(_command(settings, "hook", program)) + " || true")
 
 
 def _server(settings: Settings, token_reference: str) -> Config:
-    """The token is named, never printed."""
-    headers = {"headers": {"Authorization": f"Bearer {token_reference}"}} if settings.token else {}
-    return {"url": f"{settings.gateway_url()}/mcp", **headers}
+    """Over stdio, which finds the owner's token. Any other is named, and never printed."""
+    if settings.in_container:
+        headers = {"Authorization": f"Bearer {token_reference}"}
+        return {"type": "http", "url": f"{settings.gateway_url()}/mcp", "headers": headers}
+    program, *arguments = [*_WIKIFACT, "mcp"]
+    env = _variables(settings) | ({_TOKEN: token_reference} if settings.token else {})
+    return {"type": "stdio", "command": program, "args": arguments, "env": env}
 
 
 def _claude(settings: Settings) -> Config:
-    server = {"type": "http", **_server(settings, f"${{{_TOKEN}}}"), "alwaysLoad": True}
+    server = {**_server(settings, f"${{{_TOKEN}}}"), "alwaysLoad": True}
     return {"mcpServers": {"wikifact": server}, "hooks": _hooks(settings, Program.CLAUDE)}
 
 
@@ -98,14 +105,19 @@ In this folder the hooks use the wiki {wiki}."""
 
 
 def _codex(settings: Settings) -> Config:
-    server = {"url": f"{settings.gateway_url()}/mcp"}
-    server |= {"bearer_token_env_var": _TOKEN} if settings.token else {}
+    # Codex expands no variable in a value, and has keys that name them.
+    entry = _server(settings, "")
+    if settings.in_container:
+        server = {"url": entry["url"], "bearer_token_env_var": _TOKEN}
+    else:
+        server = {"command": entry["command"], "args": entry["args"], "env": _variables(settings)}
+        server |= {"env_vars": [_TOKEN]} if settings.token else {}
     return {"mcp_servers": {"wikifact": server}, "hooks": _hooks(settings, Program.CODEX)}
 
 
 def _explain_codex(config: Config, wiki: str) -> str:
     server = config["mcp_servers"]["wikifact"]
-    table = "\n".join(f"{key} = {_json(value)}" for key, value in server.items())
+    table = "\n".join(f"{key} = {_toml(value)}" for key, value in server.items())
     return f"""\
 Add to ~/.codex/config.toml:
 
@@ -128,14 +140,15 @@ def _explain_cursor(config: Config, wiki: str) -> str:
 
 
 def _vscode(settings: Settings) -> Config:
-    server = {"type": "http", **_server(settings, "${input:wikifact-token}")}
+    server = _server(settings, "${input:wikifact-token}")
     asked = {
         "type": "promptString",
         "id": "wikifact-token",
         "description": _TOKEN,
         "password": True,
     }
-    return {"servers": {"wikifact": server}} | ({"inputs": [asked]} if settings.token else {})
+    needs_one = settings.token or settings.in_container
+    return {"servers": {"wikifact": server}} | ({"inputs": [asked]} if needs_one else {})
 
 
 def _explain_vscode(config: Config, wiki: str) -> str:
@@ -151,6 +164,12 @@ Merge into {file}:
 Tools alone seldom make an agent search, so add this to the project's AGENTS.md:
 
 {briefing.INSTRUCTION.format(wiki=wiki)}"""
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(one)}" for key, one in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _json(value: object) -> str:

@@ -1,7 +1,8 @@
-"""`wikifact token`. It works on the database, so it needs no token and no running gateway."""
+"""`wikifact token`. It works on the database and the home, so it needs no token and no running gateway."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,16 +32,13 @@ def create(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Make a token, and print it this once. From then on, every caller needs one."""
+    """Make a token, and print it this once."""
     from wikifact.access import tokens
 
     new = build(NewToken, {"name": name, "role": role, "wikis": wikis or None})
     with _database() as db:
-        first = not tokens.exist(db)
         issued = tokens.create(db, new)
     typer.echo(f"Made {_line(issued)}. It is not shown again.", err=True)
-    if first:
-        typer.echo("Every caller now needs a token: set WIKIFACT_TOKEN, here too.", err=True)
     show(issued, as_json, lambda made: made.token)
 
 
@@ -62,15 +60,35 @@ def revoke(
 
     with _database() as db:
         show(tokens.revoke(db, name), as_json, _line)
-        if not tokens.exist(db):
-            typer.echo("No token is left. A gateway on loopback is open again.", err=True)
 
 
-@contextmanager
-def _database() -> Iterator["Connection"]:
-    from wikifact.store.database import Database
-    from wikifact.store.schema import migrate
-    from wikifact_infra.addresses import database_url, runs_elsewhere
+@app.command("show")
+def show_own() -> None:
+    """Print the owner's token, which is an admin's and has no rate limit."""
+    from wikifact.access import owner
+
+    typer.echo(owner.token(_home()))
+
+
+@app.command()
+def rotate() -> None:
+    """Replace the owner's token. The old one, and its console sessions, stop at once."""
+    from wikifact.access import owner
+
+    owner.rotate(_home())
+    typer.echo("The owner has a new token. `wikifact token show` prints it.")
+
+
+def _home() -> Path:
+    from wikifact_infra import home
+
+    folder = _settings_here().home
+    home.prepare(folder)
+    return folder
+
+
+def _settings_here() -> Settings:
+    from wikifact_infra.addresses import runs_elsewhere
 
     settings = Settings()
     if runs_elsewhere(settings):
@@ -79,14 +97,23 @@ def _database() -> Iterator["Connection"]:
             " does not run. Run the command there (in Compose: `docker compose exec gateway ...`),"
             " or unset WIKIFACT_URL"
         )
-    with database_url(settings) as url:
+    return settings
+
+
+@contextmanager
+def _database() -> Iterator["Connection"]:
+    from wikifact.store.database import Database
+    from wikifact.store.schema import migrate
+    from wikifact_infra.addresses import database_url
+
+    with database_url(_settings_here()) as url:
         migrate(url)
         with Database(url, 1) as database, database.connect() as db:
             yield db
 
 
 def _lines(found: TokenList) -> str:
-    return "\n".join(map(_line, found.tokens)) or "There are no tokens: local callers are admins."
+    return "\n".join(map(_line, found.tokens)) or "There is no token but the owner's."
 
 
 def _line(token: Token) -> str:

@@ -49,7 +49,7 @@ def main(settings: Settings) -> None:
 
 def _listen(settings: Settings) -> socket.socket:
     port = settings.console_port
-    if not settings.published_on_loopback:
+    if not settings.in_container:
         try:
             # The gateway may not have taken its own port yet.
             return socket.create_server(("127.0.0.1", 0 if port == settings.port else port))

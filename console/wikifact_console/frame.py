@@ -9,11 +9,11 @@ from wikifact.domain.views import Health
 from wikifact.errors import Unauthorized, WikiFactError
 from wikifact.oversight import reading
 from wikifact.usecases import UseCases, wiki_name
-from wikifact_console import actions, pieces, sign_in
+from wikifact_console import actions, pieces, sessions, sign_in
 from wikifact_console.markup import Html, show, tag
 from wikifact_console.navigation import VIEWS, Entry
 from wikifact_console.views import connect
-from wikifact_console.visit import TOKEN, Visit, plain_errors
+from wikifact_console.visit import Visit, plain_errors
 
 _PAGES = "pages"
 _ASSETS = resources.files(__package__).joinpath("assets")
@@ -32,6 +32,7 @@ def draw(use_cases: UseCases) -> None:
     st.html(_STYLE)
     with st.container(key="links"):
         st.html(_SCRIPT, unsafe_allow_javascript=True)
+        sign_in.listen_to_browser(use_cases)
     st.session_state[_PAGES] = pages = {
         entry.path: st.Page(
             partial(_page, use_cases, entry),
@@ -46,7 +47,7 @@ def draw(use_cases: UseCases) -> None:
 
 def _page(use_cases: UseCases, entry: Entry) -> None:
     try:
-        app = use_cases.signed_in(st.session_state.get(TOKEN))
+        app = sessions.signed_in(use_cases)
         wikis = reading.wiki_names(app)
     except Unauthorized:
         sign_in.ask(use_cases)

@@ -34,11 +34,15 @@ class OwnPagesOnly:
             await send(message)
 
         app = self._app
-        if scope["type"] != "lifespan" and (refusal := self._refusal(Headers(scope=scope))):
+        if scope["type"] != "lifespan" and (refusal := self._refusal(scope)):
             app = refusal if scope["type"] == "http" else WebSocketClose(1008)
         await app(scope, receive, with_policy)
 
-    def _refusal(self, headers: Headers) -> PlainTextResponse | None:
+    def _refusal(self, scope: Scope) -> PlainTextResponse | None:
+        # Streamlit would show anyone how the console is being used.
+        if scope["path"].rstrip("/") == "/_stcore/metrics":
+            return PlainTextResponse("Not Found", 404)
+        headers = Headers(scope=scope)
         host, origin = headers.get("host", ""), headers.get("origin")
         if _name(f"//{host}") not in self._names:
             problem = "The Host header must be localhost, or in WIKIFACT_ALLOWED_HOSTS."

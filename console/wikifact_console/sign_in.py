@@ -1,26 +1,65 @@
-"""Asks for a token. It is kept in the visitor's session on the server, never in an address."""
+"""Signs a visitor in: by a link, by the session that their browser kept, or by a typed token."""
+
+from functools import partial
+from importlib import resources
 
 import streamlit as st
 
+from wikifact.access import links, tokens
 from wikifact.domain.access import Caller
-from wikifact.errors import Unauthorized, WikiFactError
+from wikifact.errors import Unauthorized, Unavailable, WikiFactError
 from wikifact.usecases import UseCases
-from wikifact_console import pieces
+from wikifact_console import pieces, sessions
 from wikifact_console.markup import Content, show, tag
-from wikifact_console.visit import TOKEN
+
+_SCRIPT = resources.files(__package__).joinpath("assets", "session.js").read_text()
+_BROWSER, _HEARD, _PROBLEM = "browser", "heard from the browser", "problem with the link"
+_SPENT = f"This link has been used, or is over {links.MINUTES} minutes old."
+
+
+def listen_to_browser(use_cases: UseCases) -> None:
+    known = st.session_state.get(sessions.ID) if sessions.digest() else None
+    st.components.v2.component("session", js=_SCRIPT)(
+        key=_BROWSER,
+        data={"asking": _HEARD not in st.session_state, "session": known},
+        on_arrive_change=partial(_arrive, use_cases),
+    )
+
+
+def _arrive(use_cases: UseCases) -> None:
+    state = st.session_state
+    state[_HEARD] = True
+    offer = state[_BROWSER].get("arrive")
+    match offer:
+        case {"session": str(kept)} if not sessions.digest():
+            state[sessions.ID] = kept
+    match offer:
+        case {"code": str(code)}:
+            try:
+                if digest := links.redeem(use_cases.redis, code):
+                    sessions.begin(digest)
+                elif not sessions.digest():
+                    state[_PROBLEM] = _SPENT
+            except Unavailable:
+                state[_PROBLEM] = "A link needs Redis, which is not answering. Type a token."
 
 
 def ask(use_cases: UseCases) -> None:
-    revoked = st.session_state.get(TOKEN) is not None
+    if _HEARD not in st.session_state:
+        return
+    problem = st.session_state.get(_PROBLEM)
+    if sessions.digest():
+        problem = "Your token has been revoked."
+    command = "docker compose exec gateway " * use_cases.settings.in_container + "wikifact console"
     st.space("large")
     with st.container(horizontal_alignment="center"), st.form("sign in", width=440):
-        hint: Content = ["An admin makes a token with ", pieces.mono("wikifact token create"), "."]
+        hint: Content = ["Open the link that ", pieces.mono(command), " prints, or type a token."]
         show(pieces.title("Sign in to WikiFact", hint))
-        token = st.text_input("Token", type="password", autocomplete="current-password")
+        token = st.text_input("Token", type="password", autocomplete="off")
         if st.form_submit_button("Sign in", type="primary", width="stretch"):
             _try(use_cases, token)
-        elif revoked:
-            show(pieces.notice("warn", "Your token has been revoked."))
+        elif problem:
+            show(pieces.notice("warn", problem))
 
 
 def _try(use_cases: UseCases, token: str) -> None:
@@ -31,13 +70,11 @@ def _try(use_cases: UseCases, token: str) -> None:
     except WikiFactError as error:
         show(pieces.problem(error))
     else:
-        st.session_state[TOKEN] = token
+        sessions.begin(tokens.digest_of(token))
         st.rerun()
 
 
 def identity(caller: Caller) -> None:
-    if caller.token_id is None:
-        return
     st.divider()
     show(tag("p.muted", "Signed in as ", tag("b", caller.name), f" ({caller.role})"))
-    st.button("Sign out", on_click=st.session_state.clear, icon=":material/logout:")
+    st.button("Sign out", on_click=sessions.end, icon=":material/logout:")

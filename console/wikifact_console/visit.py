@@ -13,12 +13,11 @@ import streamlit as st
 from wikifact.domain.access import Role
 from wikifact.errors import Unauthorized, WikiFactError
 from wikifact.usecases import UseCases
-from wikifact_console import pieces
+from wikifact_console import pieces, sessions
 from wikifact_console.markup import Content, Html, show, tag
 
 log = logging.getLogger(__name__)
 
-TOKEN = "token"
 _REFRESH_SECONDS = 2
 Parameter = str | int | None
 
@@ -56,7 +55,7 @@ class Visit:
 
         def signed_in() -> None:
             with plain_errors():
-                draw(replace(self, app=self.app.signed_in(st.session_state.get(TOKEN))))
+                draw(replace(self, app=sessions.signed_in(self.app)))
 
         return signed_in
 

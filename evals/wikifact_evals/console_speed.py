@@ -25,7 +25,6 @@ from wikifact.store import chores, wikis
 from wikifact.store.database import Database
 from wikifact_evals import console_wiki
 from wikifact_evals.scratch import scratch_stack
-from wikifact_infra import stack
 from wikifact_infra.addresses import database_url
 
 WIKI = "console-speed"
@@ -104,13 +103,14 @@ def _shown(page: Page, selectors: list[str]) -> None:
         page.locator(selector).first.wait_for(timeout=120_000)
 
 
-def measure(browser: Browser, console: str, path: str, selectors: list[str]) -> tuple[float, float]:
+def measure(browser: Browser, link: str, path: str, selectors: list[str]) -> tuple[float, float]:
     """Seconds to open the address with an empty cache, and to reach it from another page."""
+    console, _, sign_in = link.partition("#")
     url = f"{console}{path}&wiki={WIKI}"
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         page = context.new_page()
         began = time.perf_counter()
-        page.goto(url, wait_until="commit")
+        page.goto(f"{url}#{sign_in}", wait_until="commit")
         _shown(page, selectors)
         opened = time.perf_counter() - began
         page.evaluate(_MOVE, f"{console}facts?wiki=elsewhere")
@@ -133,12 +133,13 @@ def main(
         began = time.perf_counter()
         hub = prepare(client, facts, vectors)
         print(f"Filled {facts:,} facts and requests in {time.perf_counter() - began:.0f} s.")
-        console = stack.status(client.settings).services["console"].detail
         browser = playwright.chromium.launch(executable_path=chromium)
         print("| Page | Within the console, s | Slowest | Empty cache, s | Slowest | Load |")
         print("|---|---|---|---|---|---|")
         for name, (path, selectors) in pages(hub, facts).items():
-            visits = [measure(browser, console, path, selectors) for _ in range(repeats)]
+            visits = [
+                measure(browser, client.console_link().url, path, selectors) for _ in range(repeats)
+            ]
             opened, moved = zip(*visits, strict=True)
             figures = [
                 f"{f(times):.2f}" for times in (moved, opened) for f in (statistics.median, max)

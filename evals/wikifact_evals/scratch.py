@@ -16,7 +16,12 @@ def scratch_stack(env: Mapping[str, str] = {}) -> Iterator[Client]:
     """`env` adds WIKIFACT_* variables for the services."""
     with tempfile.TemporaryDirectory(prefix="wikifact-") as home:
         settings = Settings(
-            home=Path(home), port=free_port(), url=None, database_url=None, redis_url=None
+            home=Path(home),
+            port=free_port(),
+            url=None,
+            token=None,
+            database_url=None,
+            redis_url=None,
         )
         # Blank, so that the services do not inherit the user's own.
         private = {"WIKIFACT_DATABASE_URL": "", "WIKIFACT_REDIS_URL": "", "WIKIFACT_URL": ""}

@@ -17,6 +17,7 @@ import psutil
 import typer
 
 from wikifact import service
+from wikifact.domain.access import OWNER
 from wikifact.settings import Settings
 from wikifact.upkeep import archive, checks, usecases
 from wikifact.upkeep.backup import back_up, connected
@@ -110,7 +111,7 @@ def main(facts: int = 100_000) -> None:
         url = servers.database_url
         settings = Settings(home=Path(home), database_url=url, redis_url=servers.redis_url)
         with service.open_database(settings, 2) as database, connected(url) as db:
-            app = UseCases(database, service.open_redis(settings), settings)
+            app = UseCases(database, service.open_redis(settings), settings).acting_as(OWNER)
             _write_archive(made, facts)
             _measure("import", lambda: usecases.import_archive(app, "large", made), made)
             _measure("export", lambda: usecases.export(app, "large", exported), exported)

@@ -18,6 +18,7 @@ from wikifact.client import Client
 from wikifact.domain.inputs import Import
 from wikifact.domain.validation import build
 from wikifact_evals.scratch import scratch_stack
+from wikifact_infra.environment import as_variables
 
 WIKI = "verify-speed"
 QUOTES_A_FILE = 20
@@ -63,7 +64,7 @@ def measure(client: Client, repo: Path, name: str, *options: str) -> None:
         return used.ru_utime + used.ru_stime
 
     command = [sys.executable, "-m", "wikifact_cli", "verify", "-w", WIKI, "--json", *options]
-    env = os.environ | {"WIKIFACT_URL": client.settings.gateway_url()}
+    env = os.environ | as_variables(client.settings)
     began, cpu_before = time.perf_counter(), cpu()
     done = subprocess.run([*command, str(repo)], env=env, stdout=subprocess.PIPE, text=True)
     wall, used = time.perf_counter() - began, cpu() - cpu_before

@@ -1,19 +1,23 @@
 """Finds out who calls, before any route or tool runs."""
 
+from contextlib import suppress
 from typing import Annotated, cast
 
+from anyio import CapacityLimiter, move_on_after
 from anyio.to_thread import run_sync
 from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from wikifact.access import tokens
 from wikifact.domain.access import NOBODY
 from wikifact.errors import TooBusy, Unauthorized, WikiFactError
 from wikifact.usecases import UseCases
 
 # A supervisor's probes, and a redirect to the console, which asks for the token itself.
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/console", "/console/"})
+_PROBE_SECONDS = 0.8
 
 
 class SignIn:
@@ -31,11 +35,20 @@ class SignIn:
         await app(scope, receive, send)
 
     async def _for_caller(self, scope: Scope) -> UseCases:
-        if scope["path"] in OPEN_PATHS:
-            return self._use_cases.acting_as(NOBODY)
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
-        given = token.strip() if scheme.lower() == "bearer" else None
-        return await run_sync(self._use_cases.signed_in, given)
+        given = token.strip() if scheme.lower() == "bearer" else ""
+        app = self._use_cases
+        if found := tokens.as_owner(app.settings.home, tokens.digest_of(given)):
+            return app.acting_as(found)
+        if scope["path"] not in OPEN_PATHS:
+            return await run_sync(app.signed_in, given)
+        if given and scope["path"] == "/readyz":
+            # It tells a token's holder more, and must answer even while PostgreSQL hangs.
+            with move_on_after(_PROBE_SECONDS), suppress(WikiFactError):
+                return await run_sync(
+                    app.signed_in, given, abandon_on_cancel=True, limiter=CapacityLimiter(1)
+                )
+        return app.acting_as(NOBODY)
 
 
 def refusal(error: WikiFactError) -> JSONResponse:

@@ -27,7 +27,6 @@ class KnownHostsOnly:
         self._app = app
         own = [str(settings.host), *settings.allowed_hosts]
         self._names = {"localhost", "127.0.0.1", "::1", *(_name(name) or name for name in own)}
-        self._any_address = settings.exposed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
@@ -35,7 +34,7 @@ class KnownHostsOnly:
             headers = Headers(scope=scope)
             host, origin = _name(headers.get("host", "")), headers.get("origin")
             # Rebinding needs a name, so a bare address is safe.
-            if host not in self._names and not (self._any_address and _is_address(host)):
+            if host not in self._names and not _is_address(host):
                 problem = "the Host header must be localhost, or in WIKIFACT_ALLOWED_HOSTS"
                 app = _refusal(421, problem)
             elif origin is not None and _name(origin.partition("://")[2]) not in self._names:

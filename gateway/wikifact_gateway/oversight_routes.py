@@ -7,6 +7,8 @@ from fastapi import APIRouter, Query
 from fastapi.responses import RedirectResponse
 
 from wikifact import heartbeat
+from wikifact.access import links
+from wikifact.access.models import ConsoleLink
 from wikifact.domain.views import RequestView
 from wikifact.errors import Unavailable
 from wikifact.oversight import decisions, reading
@@ -50,8 +52,18 @@ async def revert(
 @router.get("/console", include_in_schema=False)
 @router.get("/console/", include_in_schema=False)
 def console(app: App) -> RedirectResponse:
+    return RedirectResponse(_console_url(app))
+
+
+@router.post("/console/links", include_in_schema=False)
+def console_link(app: App) -> ConsoleLink:
+    """Signs in with the caller's own token, so it gives them nothing that they lacked."""
+    return ConsoleLink(url=links.make(app.redis, _console_url(app), app.caller.digest))
+
+
+def _console_url(app: App) -> str:
     if app.settings.console_url:
-        return RedirectResponse(app.settings.console_url)
+        return app.settings.console_url
     if (pulse := heartbeat.read(app.redis, "console")).ok:
-        return RedirectResponse(pulse.detail)
+        return pulse.detail
     raise Unavailable("the console is not running; see `wikifact status`")

@@ -14,8 +14,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram,
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wikifact import logs
+from wikifact.domain.access import NOBODY
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.views import Health
+from wikifact.health import for_strangers
 from wikifact_gateway.auth import App
 from wikifact_gateway.metrics import StoreMetrics
 
@@ -46,7 +48,7 @@ async def ready(app: App, response: Response) -> Health:
     # Not in the shared threads, which calls to a hung server may all be holding.
     health = await run_sync(app.health, limiter=CapacityLimiter(1))
     response.status_code = 200 if health.ok else 503
-    return health
+    return for_strangers(health) if app.caller == NOBODY else health
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

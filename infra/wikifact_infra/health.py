@@ -13,7 +13,9 @@ from pydantic import BaseModel, ValidationError
 
 from wikifact import disk, heartbeat
 from wikifact import health as reported_health
+from wikifact.access import own_gateway
 from wikifact.deadlines import answered_within
+from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_infra import liveness, logs, pids, redis_server
 from wikifact_infra.sockets import socket_folder
@@ -115,7 +117,7 @@ def _questions(
     # What is frozen is not asked again, which would only use up the time.
     live = {name for name, process in running.items() if not liveness.is_frozen(name, process)}
     if url and "gateway" in live:
-        questions["report"] = partial(_ask_gateway, url)
+        questions["report"] = partial(_ask_gateway, home, url)
     if "redis" in live:
         questions["heartbeats"] = partial(_ask_redis, home)
     if CONSOLE in live:
@@ -159,10 +161,12 @@ def _runs(pid: int | None) -> bool:
         return False
 
 
-def _ask_gateway(url: str) -> dict[str, Health]:
+def _ask_gateway(home: Path, url: str) -> dict[str, Health]:
     try:
-        report = _Report.model_validate_json(liveness.get(f"{url}/readyz", _SECONDS).content)
-    except (httpx2.HTTPError, ValidationError):
+        headers = own_gateway.choose(home, url, None, named=False).headers
+        answer = liveness.get(f"{url}/readyz", _SECONDS, headers)
+        report = _Report.model_validate_json(answer.content)
+    except (Unavailable, httpx2.HTTPError, ValidationError):
         return {}
     return report.services | {"gateway": Health(ok=True, ready=True)}
 

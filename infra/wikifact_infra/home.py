@@ -7,11 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from wikifact.access import owner
 from wikifact.errors import Conflict, Unavailable
 
 
 def prepare(home: Path) -> None:
-    """Make the home, closed to other users: its mode is what guards PostgreSQL and Redis."""
+    """Make the home and its token. The home's mode is what guards PostgreSQL and Redis."""
     if os.name != "posix":
         raise Unavailable("The local stack needs Linux or macOS. On Windows, run it under WSL.")
     try:
@@ -19,6 +20,7 @@ def prepare(home: Path) -> None:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             _require_own(folder)
             folder.chmod(0o700)
+        owner.ensure(home)
     except OSError as error:
         raise Unavailable(
             f"Cannot use {home} as the home ({error}). Set WIKIFACT_HOME to a folder of your own."

@@ -66,9 +66,9 @@ def listens_at(process: psutil.Process) -> str | None:
     return None
 
 
-def get(url: str, seconds: float) -> httpx2.Response:
+def get(url: str, seconds: float, headers: dict[str, str] | None = None) -> httpx2.Response:
     # No proxy applies to this machine, and plain HTTP needs no certificates loaded.
-    return httpx2.get(url, timeout=seconds, trust_env=False, verify=False)
+    return httpx2.get(url, headers=headers, timeout=seconds, trust_env=False, verify=False)
 
 
 def _has_pulse(home: Path, name: str) -> bool:

@@ -49,5 +49,5 @@ def warn_of_faults(status: Status) -> None:
 
 def ready_line(status: Status) -> str:
     url, console = status.url, status.services.get(CONSOLE)
-    also = f", console: {url}/console/" if console and console.ok else ""
+    also = "; `wikifact console` signs in to the console" if console and console.ok else ""
     return f"WikiFact is ready at {url} (MCP: {url}/mcp{also})."

@@ -9,6 +9,7 @@ import httpx2
 from pydantic import BaseModel
 
 from wikifact import errors
+from wikifact.access.models import ConsoleLink
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import parse_id, wiki_name
@@ -40,12 +41,8 @@ class Client:
     def __init__(self, settings: Settings | None = None, patience: float = 600) -> None:
         self.patience = patience
         self.settings = settings or Settings()
-        token = self.settings.token
-        self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            # A proxy from the environment cannot reach a gateway on loopback.
-            trust_env=False,
-        )
+        # A proxy from the environment cannot reach a gateway on loopback.
+        self._http = httpx2.Client(trust_env=False)
 
     def __enter__(self) -> Self:
         return self
@@ -128,6 +125,9 @@ class Client:
     def verify(self, wiki: str, findings: Findings, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "verify"), findings, wait)
 
+    def console_link(self) -> ConsoleLink:
+        return self._call(ConsoleLink, "POST", "/console/links", None, None)
+
     def _file(self, wiki: str, path: str, body: BaseModel | None, wait: float) -> RequestView:
         filed = self.call(RequestView, "POST", path, body=body)
         return self.request(wiki, filed.id, wait) if wait else filed
@@ -143,7 +143,7 @@ class Client:
         deadline = time.monotonic() + self.patience
         while True:
             try:
-                return self._call(answer, method, path, query, body)
+                return self._call(answer, method, f"/api/v1/wikis{path}", query, body)
             except errors.TooBusy as refusal:
                 if time.monotonic() + refusal.retry_seconds > deadline:
                     raise
@@ -158,14 +158,16 @@ class Client:
         body: BaseModel | None,
     ) -> M:
         # Looked up on each call: a long-lived client may start before the stack does.
-        url = self.settings.gateway_url()
+        gateway = self.settings.gateway()
+        url = gateway.url
         # A read takes no longer than it asks to wait. Other calls may go through a whole wiki.
         wait = float(httpx2.QueryParams(path.partition("?")[2]).get("wait", 0))
         seconds = wait + (_READ_SECONDS if method == "GET" else _WRITE_SECONDS)
         try:
             response = self._http.request(
                 method,
-                f"{url}/api/v1/wikis{path}",
+                url + path,
+                headers=gateway.headers,
                 params=query.model_dump(mode="json", exclude_defaults=True) if query else None,
                 json=body.model_dump(mode="json", exclude_defaults=True) if body else None,
                 timeout=httpx2.Timeout(seconds, connect=3),

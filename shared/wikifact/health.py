@@ -33,6 +33,15 @@ def check(database: Database, redis: Redis) -> Health:
     return Health(ok=all(service.ok for service in services.values()), services=services)
 
 
+def for_strangers(health: Health) -> Health:
+    """Without what may name a folder, a process, a model or a cost."""
+    services = {
+        name: one if one in (SILENT, UNKNOWN) else ServiceHealth(ok=one.ok, ready=one.ready)
+        for name, one in health.services.items()
+    }
+    return Health(ok=health.ok, services=services)
+
+
 def through_redis(redis: Redis) -> dict[str, ServiceHealth]:
     try:
         # A Redis that is out of memory still answers a ping.

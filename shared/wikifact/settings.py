@@ -8,13 +8,15 @@ import platformdirs
 from pydantic import Field, IPvAnyAddress, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from wikifact.access import own_gateway
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="WIKIFACT_", env_ignore_empty=True)
 
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("wikifact"),
-        description="Holds the data, the logs and the private PostgreSQL and Redis.",
+        description="Holds the data, the logs, the owner's token and the private PostgreSQL and Redis.",
     )
     cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("wikifact"),
@@ -23,19 +25,23 @@ class Settings(BaseSettings):
     url: str | None = Field(
         None, description="The gateway that clients call. Default: the one running from the home."
     )
-    token: str | None = Field(None, description="A bearer token that clients send.", repr=False)
+    token: str | None = Field(
+        None,
+        description="The token that clients send. Default: the owner's, to the home's own gateway.",
+        repr=False,
+    )
     port: int = Field(7777, ge=1, le=65535, description="The gateway's port.")
     host: IPvAnyAddress = Field(
         IPv4Address("127.0.0.1"),
-        description="The address that the gateway listens on. Beyond loopback it needs tokens.",
+        description="The address that the gateway listens on.",
     )
     allowed_hosts: Annotated[frozenset[str], NoDecode] = Field(
         frozenset(),
-        description="Comma-separated names by which callers reach the gateway. They need tokens.",
+        description="Comma-separated names by which callers reach the gateway.",
     )
-    published_on_loopback: bool = Field(
+    in_container: bool = Field(
         False,
-        description="Set by Compose: the address is a container's, published only on loopback.",
+        description="Set by the image: the console listens on `WIKIFACT_HOST`, at a fixed port.",
     )
     console: bool = Field(True, description="Whether `wikifact up` starts the console.")
     console_port: int = Field(
@@ -90,12 +96,6 @@ class Settings(BaseSettings):
         return set(value.replace(",", " ").split()) if isinstance(value, str) else value
 
     @property
-    def exposed(self) -> bool:
-        """Whether callers may come from other machines, directly or through a proxy."""
-        beyond = not self.host.is_loopback or bool(self.allowed_hosts)
-        return beyond and not self.published_on_loopback
-
-    @property
     def own_url(self) -> str:
         """Where this machine reaches a gateway that runs with these settings."""
         if self.host.version == 6:
@@ -106,6 +106,10 @@ class Settings(BaseSettings):
     def gateway_url_file(self) -> Path:
         """Written by a running stack, so that clients find a gateway started with `--port`."""
         return self.home / "gateway-url"
+
+    def gateway(self) -> own_gateway.Gateway:
+        """Where a call goes now, and with which token."""
+        return own_gateway.choose(self.home, self.gateway_url(), self.token, named=bool(self.url))
 
     def gateway_url(self) -> str:
         if self.url:

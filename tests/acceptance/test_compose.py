@@ -4,11 +4,12 @@ import json
 
 import anyio
 import httpx2
-import mcp
 import pytest
 
 from compose import COMMAND, SERVICES, Project, docker
+from mcp_rig import connected
 from rig import wait_until
+from wikifact.access.own_gateway import Gateway
 from wikifact_cli.demo import seed
 
 pytestmark = [
@@ -28,15 +29,20 @@ def project():
         project.remove()
 
 
+def gateway(project):
+    return Gateway(project.url, project.execute("gateway", "wikifact", "token", "show").strip())
+
+
 @pytest.fixture
 def rest(project):
-    with httpx2.Client(base_url=f"{project.url}/api/v1/", trust_env=False, timeout=90) as client:
+    base, headers = f"{project.url}/api/v1/", gateway(project).headers
+    with httpx2.Client(base_url=base, headers=headers, trust_env=False, timeout=90) as client:
         yield client
 
 
 def tool(project, name, **arguments):
     async def call():
-        async with mcp.Client(f"{project.url}/mcp") as client:
+        async with connected(gateway(project)) as client:
             return await client.call_tool(name, arguments)
 
     result = anyio.run(call)
@@ -134,21 +140,17 @@ def test_down_and_up_keep_data_passwords_and_models_and_seed_no_second_demo(proj
     assert "demo" not in [wiki["name"] for wiki in rest.get("wikis").json()["wikis"]]
 
 
-@pytest.mark.parametrize(
-    "wider", [{"WIKIFACT_PUBLISH_ON": "0.0.0.0"}, {"WIKIFACT_ALLOWED_HOSTS": "wiki.example"}]
-)
-def test_letting_other_machines_in_is_refused_without_tokens(project, wider):
-    # `run` publishes no port, and `timeout` ends a service that wrongly starts.
-    command = ("timeout", "60", "python", "-m", "wikifact_gateway")
-    result = project.attempt("run", "--rm", "--no-deps", "-T", "gateway", *command, **wider)
-    assert result.returncode == 78
-    assert "token create" in result.stdout + result.stderr
+def test_the_first_start_makes_a_token_and_says_how_to_get_it(project):
+    assert httpx2.get(f"{project.url}/api/v1/wikis", trust_env=False).status_code == 401
+    logs, token = project.run("logs"), gateway(project).token
+    assert "docker compose exec gateway wikifact token show" in logs
+    assert token not in logs + json.dumps(project.containers())
+    assert project.execute("console", "cat", "/wikifact/token").strip() == token
 
 
 def test_commands_in_the_gateway_reach_the_database(project, rest):
     token = project.execute("gateway", "wikifact", "token", "create", "ci", "--role", "admin")
     try:
-        assert rest.get("wikis").status_code == 401
         signed = rest.get("wikis", headers={"Authorization": f"Bearer {token.strip()}"})
         assert signed.status_code == 200
     finally:

@@ -18,7 +18,7 @@ from websockets.sync.client import connect
 from console_rig import Visitor, changed_source
 from rig import Rig, quote, wait_until
 from wikifact import heartbeat, service
-from wikifact.access import tokens
+from wikifact.access import owner, tokens
 from wikifact.drafts import usecases as drafts
 from wikifact.drafts.models import NewDraft, NewDrafts
 from wikifact.gaps import usecases as gaps
@@ -49,6 +49,7 @@ def console(settings):
     """Its address. The port that it is given is taken."""
     with socket.create_server(("127.0.0.1", 0)) as taken, service.open_redis(settings) as redis:
         env = os.environ | {
+            "WIKIFACT_HOME": str(settings.home),
             "WIKIFACT_DATABASE_URL": settings.database_url,
             "WIKIFACT_REDIS_URL": settings.redis_url,
             "WIKIFACT_CONSOLE_PORT": str(taken.getsockname()[1]),
@@ -214,12 +215,52 @@ def test_an_empty_wiki_is_filled_by_an_upload_and_a_draft_and_a_failure_is_retri
     assert rig.texts() == ["Releases are cut from the main branch every Tuesday.", words]
 
 
+def test_a_link_signs_one_browser_in_until_it_signs_out_and_leaves_no_secret(visitor, browser, rig):
+    rig.load(TIMEOUT)
+    page, address = visitor.page, f"{visitor.console}facts?wiki={rig.wiki}"
+    link, sent = visitor.link(address), []
+    page.on("request", lambda request: sent.append((request.url, request.headers)))
+    page.goto(link)
+    visitor.sees(THIRTY)
+    assert page.url == address
+    page.reload()
+    visitor.sees(THIRTY)
+    second_tab = page.context.new_page()
+    second_tab.goto(address)
+    expect(second_tab.locator("body")).to_contain_text(THIRTY)
+
+    kept, code = page.context.storage_state(), link.rpartition("=")[2]
+    session = page.evaluate("localStorage.getItem('wikifact session')")
+    assert [s for s in (code, visitor.token, session) if s in f"{sent}{kept['cookies']}"] == []
+    assert visitor.token not in str(kept)
+    with browser.new_context() as elsewhere:
+        stranger = Visitor(elsewhere.new_page(), visitor.console, rig)
+        stranger.page.goto(link)
+        stranger.sees("This link has been used")
+        assert rig.wiki not in stranger.page.inner_text("body")
+
+    visitor.press("Sign out")
+    visitor.sees("Sign in to WikiFact")
+    second_tab.reload()
+    expect(second_tab.locator("body")).to_contain_text("Sign in to WikiFact")
+    page.goto(visitor.link(address))
+    visitor.sees(THIRTY)
+    owner.rotate(rig.settings.home)
+    page.reload()
+    visitor.sees("Your token has been revoked")
+
+
+def test_streamlits_own_metrics_are_not_served(console):
+    assert httpx2.get(f"{console}_stcore/metrics", trust_env=False).status_code == 404
+
+
 def test_a_token_shows_only_its_wikis_and_actions_and_stops_when_revoked(visitor, rig):
     [fact] = rig.load(TIMEOUT)
     rig.beside("-private").load("The private wiki has a fact.")
     with rig.database.connect() as db:
         reader = tokens.create(db, tokens.NewToken(name="ro", role="read", wikis=[rig.wiki]))
         writer = tokens.create(db, tokens.NewToken(name="rw", role="write"))
+    visitor.token = None
     try:
         visitor.open(f"facts?id={fact}")
         visitor.fill("Token", "not a token")
@@ -256,7 +297,7 @@ def test_a_token_shows_only_its_wikis_and_actions_and_stops_when_revoked(visitor
             tokens.revoke(db, "ro")
         visitor.sees("Your token has been revoked")
         expect(visitor.main.locator(".row")).to_have_count(0)
-        assert not any(tokens.PREFIX in url for url in [*visitor.asked_for, visitor.page.url])
+        assert not any(owner.PREFIX in url for url in [*visitor.asked_for, visitor.page.url])
     finally:
         rig.sql("DELETE FROM tokens")
 

@@ -146,6 +146,7 @@ def test_each_role_is_offered_only_what_it_may_do(visitor, rig):
     try:
         with rig.database.connect() as db:
             made = [tokens.create(db, tokens.NewToken(name=r, role=r)) for r in ("read", "write")]
+        visitor.token = None
         visitor.open("pages")
         for writes, token in enumerate(made):
             visitor.fill("Token", token.token)

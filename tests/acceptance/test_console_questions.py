@@ -114,6 +114,7 @@ def test_the_queue_is_paged_and_only_a_writer_is_offered_its_choices(visitor, ri
     with rig.database.connect() as db:
         reader = tokens.create(db, tokens.NewToken(name="ro", role="read"))
         writer = tokens.create(db, tokens.NewToken(name="rw", role="write"))
+    visitor.token = None
     try:
         visitor.open("attention")
         visitor.fill("Token", reader.token)

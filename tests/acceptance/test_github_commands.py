@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import anyio
-import mcp
 
 from github_server import REPOSITORY, TOKEN, GitHub
+from mcp_rig import connected
 from rig import wait_until
 from wikifact.domain.inputs import Import
 from wikifact.pages.client import PageClient
@@ -34,12 +34,16 @@ def test_an_agents_edit_goes_through_a_pull_request_and_comes_back(tmp_path):
         def command(*arguments, status=0):
             line = [WIKIFACT, "pages", *map(str, arguments)]
             given = {"WIKIFACT_URL": url, "WIKIFACT_WIKI": "w", "WIKIFACT_HOME": str(tmp_path)}
+            given |= {
+                "WIKIFACT_TOKEN": stack.settings.gateway().token,
+                "PYTHONPATH": os.getenv("PYTHONPATH", ""),
+            }
             done = subprocess.run(line, env=given, capture_output=True, text=True)
             assert done.returncode == status, done.stderr
             return done.stdout + done.stderr
 
         async def propose(content):
-            async with mcp.Client(f"{url}/mcp/pages") as client:
+            async with connected(stack.settings.gateway(), "/mcp/pages") as client:
                 changes = [{"slug": "pool", "content": content}]
                 given = {"wiki": "w", "summary": "Describe the pool", "changes": changes}
                 return (await client.call_tool("propose_edit", given)).content[0].text

@@ -13,6 +13,7 @@ import jsonschema
 import mcp
 import pytest
 
+from mcp_rig import client_variables, connected
 from wikifact.pages.client import PageClient
 from wikifact.pages.options import OptionsChange
 
@@ -57,7 +58,7 @@ def drive(stack, transport, wiki, project, script):
     stdio = mcp.StdioServerParameters(
         command=WIKIFACT,
         args=["mcp", "--tools", "kirograph", "--wiki", wiki],
-        env={"WIKIFACT_URL": url},
+        env=client_variables(url),
         cwd=project,
     )
 
@@ -67,8 +68,8 @@ def drive(stack, transport, wiki, project, script):
         return result.content[0].text
 
     async def run():
-        http = f"{url}/mcp/kirograph?wiki={wiki}"
-        async with mcp.Client(stdio if transport == "stdio" else http) as client:
+        server = stdio if transport == "stdio" else stack.settings.gateway()
+        async with connected(server, f"/mcp/kirograph?wiki={wiki}") as client:
             tools = (await client.list_tools()).tools
             assert [tool.name for tool in tools] == [f"kirograph_wiki_{name}" for name in TOOLS]
             for tool in tools:

@@ -21,7 +21,7 @@ def url(stack):
 
 
 @pytest.mark.parametrize("way", ["http", "legacy", "stdio"])
-def test_search_submit_judge_correct(url, way):
+def test_search_submit_judge_correct(stack, url, way):
     async def script(client):
         async def submit(claim, evidence):
             text = await call(client, "submit", wiki=way, claim=claim, evidence=[evidence])
@@ -53,12 +53,12 @@ def test_search_submit_judge_correct(url, way):
         assert "the gateway listens on port 7777" in await search(history=True)
         assert "port = 9000" in await call(client, "get_fact", wiki=way, id=fact_id)
 
-    server = over_stdio(url) if way == "stdio" else f"{url}/mcp"
+    server = over_stdio(url) if way == "stdio" else stack.settings.gateway()
     session(server, script, **({"mode": "legacy"} if way == "legacy" else {}))
 
 
-def test_the_tool_list_is_small_typed_and_marks_what_only_reads(url):
-    tools = session(f"{url}/mcp", lambda client: client.list_tools()).tools
+def test_the_tool_list_is_small_typed_and_marks_what_only_reads(stack):
+    tools = session(stack.settings.gateway(), lambda client: client.list_tools()).tools
     listed = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools]
     assert len(json.dumps({"tools": listed})) <= 5000
     read_only = {tool.name for tool in tools if tool.annotations.read_only_hint}
@@ -74,17 +74,19 @@ def test_the_tool_list_is_small_typed_and_marks_what_only_reads(url):
         assert_typed(tool.input_schema)
 
 
-def test_five_one_line_hits_fit_in_1200_characters(stack, url):
+def test_five_one_line_hits_fit_in_1200_characters(stack):
     evidence = quote("x", "services/" + "deeply/nested/" * 9 + "settings.py:120")
     line = "The settlement worker in region {} retries a declined transfer three times a day."
     facts = [{"text": line.format(n), "evidence": evidence} for n in range(9)]
     stack.import_facts("sizes", Import(facts=facts), wait=120)
-    text = session(f"{url}/mcp", lambda c: call(c, "search", wiki="sizes", query="settlement"))
+    text = session(
+        stack.settings.gateway(), lambda c: call(c, "search", wiki="sizes", query="settlement")
+    )
     assert len(text.splitlines()) == 5
     assert len(text) <= 1200
 
 
-def test_a_loose_client_is_understood_and_a_misspelling_is_named(url):
+def test_a_loose_client_is_understood_and_a_misspelling_is_named(stack):
     async def script(client):
         claim = "Billing uses Postgres."
         loose = {"evidence": json.dumps([said(claim)]), "rests_on": "[]", "corrects": None}
@@ -92,7 +94,10 @@ def test_a_loose_client_is_understood_and_a_misspelling_is_named(url):
         await call(client, "search", wiki="loose", query="billing", limit="3", history="false")
         return await call(client, "submit", True, wiki="loose", claim=claim, evidnce=[])
 
-    assert session(f"{url}/mcp", script) == "unknown argument evidnce (did you mean evidence?)"
+    assert (
+        session(stack.settings.gateway(), script)
+        == "unknown argument evidnce (did you mean evidence?)"
+    )
 
 
 def test_stdio_answers_before_any_service_is_up_and_says_how_to_start_one():

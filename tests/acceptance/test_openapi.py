@@ -21,7 +21,7 @@ def _as_one_line(_, value):
     return json.dumps(value).encode() if not isinstance(value, bytes) else value
 
 
-def exercise(operation, mode, known):
+def exercise(operation, mode, known, gateway):
     @given(operation.as_strategy(generation_mode=mode))
     @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     def call(case):
@@ -30,7 +30,7 @@ def exercise(operation, mode, known):
         if isinstance(case.body, dict):
             # A wiki that is bound to a repository would call GitHub.
             case.body.pop("repository", None)
-        case.call_and_validate(checks=CHECKS)
+        case.call_and_validate(checks=CHECKS, headers=gateway.headers)
 
     call()
 
@@ -40,14 +40,15 @@ def test_no_input_gets_a_server_error_or_an_undescribed_answer(stack, subtests, 
     filed = stack.import_facts(WIKI, Import(facts=[{"text": "The logo is blue."}]), math.inf)
     # Real ids, so that a call gets past the look-up.
     known = {"wiki": WIKI, "fact_id": filed.fact_ids[0], "request_id": filed.id}
-    schema = schemathesis.openapi.from_url(f"{stack.settings.gateway_url()}/openapi.json")
+    gateway = stack.settings.gateway()
+    schema = schemathesis.openapi.from_url(f"{gateway.url}/openapi.json", headers=gateway.headers)
     # Deleting would take the wiki from the others.
     operations = [found.ok() for found in schema.exclude(method="DELETE").get_all_operations()]
     assert len(operations) > 40
     for operation in operations:
         if operation.query or operation.body or mode.is_positive:
             with subtests.test(operation.label):
-                exercise(operation, mode, known)
+                exercise(operation, mode, known, gateway)
 
     # Cleanup goes last, so whatever was accepted has then been through the worker.
     stack.cleanup(WIKI, math.inf)

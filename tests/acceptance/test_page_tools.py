@@ -12,6 +12,7 @@ import jsonschema
 import mcp
 import pytest
 
+from mcp_rig import client_variables, connected
 from wikifact.domain.inputs import Import
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
@@ -30,11 +31,13 @@ def command(stack, wiki, *arguments, status=0):
 def test_an_agent_takes_a_wiki_from_empty_to_linted(stack, transport):
     wiki, url = f"pages-{transport}", stack.settings.gateway_url()
     stdio = mcp.StdioServerParameters(
-        command=WIKIFACT, args=["mcp", "--tools", "pages"], env={"WIKIFACT_URL": url}
+        command=WIKIFACT, args=["mcp", "--tools", "pages"], env=client_variables(url)
     )
 
+    server = stdio if transport == "stdio" else stack.settings.gateway()
+
     async def script():
-        async with mcp.Client(stdio if transport == "stdio" else f"{url}/mcp/pages") as client:
+        async with connected(server, "/mcp/pages") as client:
 
             async def call(tool, fails=False, **arguments):
                 result = await client.call_tool(tool, {"wiki": wiki, **arguments})

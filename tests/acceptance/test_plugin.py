@@ -1,6 +1,7 @@
 """The plugin in the real Claude Code, with a scripted model and a running stack."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -45,7 +46,8 @@ class Desk:
     def run(self, url, script, prompt, *arguments, plugin=True, **env):
         env = {
             "WIKIFACT_URL": url,
-            "WIKIFACT_HOME": str(self.home / "wikifact"),
+            "WIKIFACT_HOME": os.environ["WIKIFACT_HOME"],
+            "PYTHONPATH": os.getenv("PYTHONPATH", ""),
             # A busy test machine must not look like a wiki that hangs.
             "WIKIFACT_HOOK_WAIT_SECONDS": "8",
             "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",

@@ -51,7 +51,7 @@ def review(stack, wiki, *arguments, stdin=b""):
 
 
 def over_mcp(stack, script):
-    session(stack.settings.gateway_url() + "/mcp", script)
+    session(stack.settings.gateway(), script)
 
 
 def test_a_reply_carries_its_question_and_the_answer_shows_what_was_replaced(stack, wiki):

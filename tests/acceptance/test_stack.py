@@ -72,6 +72,7 @@ class Stack:
                     }
                 ],
             },
+            headers={"Authorization": f"Bearer {self.run('token', 'show').stdout.strip()}"},
             timeout=90,
             trust_env=False,
         )
@@ -123,6 +124,30 @@ def test_the_gateway_leads_to_the_console(running):
     page = httpx2.get(f"{running.url}/console/", follow_redirects=True, trust_env=False)
     assert page.is_success
     assert page.url == running.status()["services"]["console"]["detail"]
+
+
+def test_only_the_owner_gets_in_whatever_backup_is_restored(running, tmp_path):
+    def status(token=""):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx2.get(
+            f"{running.url}/api/v1/wikis", headers=headers, trust_env=False
+        ).status_code
+
+    file = running.home / "token"
+    assert (file.stat().st_mode & 0o777, status()) == (0o600, 401)
+    assert running.run("backup", tmp_path / "early").returncode == 0
+    later = running.run("token", "create", "later").stdout.strip()
+    assert status(later) == 200
+    assert running.run("restore", "--replace", tmp_path / "early").returncode == 0
+    assert (status(), status(later), running.run("wikis").returncode) == (401, 401, 0)
+
+    old = file.read_text().strip()
+    assert running.run("token", "rotate").returncode == 0
+    assert (status(old), running.run("wikis").returncode) == (401, 0)
+    link = running.run("console").stdout.strip()
+    assert link.startswith(running.status()["services"]["console"]["detail"] + "#")
+    logged = "".join(log.read_text() for log in (running.home / "logs").iterdir())
+    assert [secret for secret in (old, link[-40:]) if secret in logged] == []
 
 
 def test_a_second_up_changes_nothing(running):

@@ -62,7 +62,8 @@ def test_a_wiki_is_imported_exported_copied_purged_and_deleted(stack, tmp_path):
 
 
 def test_doctor_examines_a_running_stack_from_its_home_and_from_afar(stack, tmp_path):
-    afar = {"WIKIFACT_URL": stack.settings.gateway_url()}
+    url, token = stack.settings.gateway()
+    afar = {"WIKIFACT_URL": url, "WIKIFACT_TOKEN": token}
     for report in (
         cli(stack.settings.home, "doctor", "--json"),
         cli(tmp_path, "doctor", "--json", **afar),

@@ -1,19 +1,20 @@
 """Tokens, roles, and the limits on calls and queues."""
 
+import os
 import subprocess
 import sys
-from ipaddress import ip_address
+from contextlib import suppress
 
 import pytest
-from fastapi.testclient import TestClient
 
-from rig import said
-from token_rig import issuing
-from wikifact.access import tokens
-from wikifact.errors import Conflict
+from rig import said, wait_until
+from token_rig import as_owner, issuing
+from wikifact.access import owner, tokens
+from wikifact.client import Client
+from wikifact.errors import Conflict, Forbidden, Unavailable
+from wikifact.settings import Settings
 from wikifact.usecases import UseCases
 from wikifact_evals.scratch import free_port
-from wikifact_gateway.app import create_app
 
 CLAIM = "Billing uses Postgres."
 BODY = {"claim": CLAIM, "evidence": [said(CLAIM)]}
@@ -27,7 +28,7 @@ def issue(rig):
 
 def gateway(rig, **settings):
     app = UseCases(rig.database, rig.redis, rig.settings.model_copy(update=settings))
-    return TestClient(create_app(app), base_url=f"http://127.0.0.1/api/v1/wikis/{rig.wiki}/")
+    return as_owner(app, base_url=f"http://127.0.0.1/api/v1/wikis/{rig.wiki}/")
 
 
 def revoke(rig, name):
@@ -35,22 +36,57 @@ def revoke(rig, name):
         tokens.revoke(db, name)
 
 
-def test_the_first_token_closes_the_gateway_and_a_revoked_one_stops_at_once(rig, issue):
-    http = gateway(rig)
-    assert http.get("facts").status_code == 200
-    ci, _ = issue("ci"), issue("other")
+STRANGER = {"authorization": ""}
 
-    refused = http.get("facts")
+
+def test_a_call_without_a_token_is_told_how_to_get_one(rig):
+    refused = gateway(rig).get("facts", headers=STRANGER)
     assert (refused.status_code, refused.headers["www-authenticate"]) == (401, "Bearer")
+    assert "wikifact token show" in refused.json()["detail"]
+
+
+def test_revoking_the_last_token_stops_it_at_once_and_opens_nothing(rig, issue):
+    http, ci = gateway(rig), issue("ci")
     assert http.get("facts", headers=ci).status_code == 200
     revoke(rig, "ci")
     assert "revoked" in http.get("facts", headers=ci).json()["detail"]
+    assert http.get("facts", headers=STRANGER).status_code == 401
+    assert http.get("facts").status_code == 200
+
+
+def test_the_owner_has_no_rate_limit_and_a_rotation_holds_at_once(rig, tmp_path):
+    http = gateway(rig, home=tmp_path, calls_per_minute=1)
+    assert {http.get("facts").status_code for _ in range(4)} == {200}
+    new = {"authorization": f"Bearer {owner.rotate(tmp_path)}"}
+    assert [http.get("facts", headers=sent).status_code for sent in ({}, new)] == [401, 200]
+
+
+@pytest.mark.parametrize("sent", ["", "Bearer", "Bearer  "])
+def test_an_empty_token_file_lets_nobody_in(rig, tmp_path, sent):
+    http = gateway(rig, home=tmp_path)
+    (tmp_path / "token").write_text("\n")
+    assert http.get("facts", headers={"authorization": sent}).status_code == 401
+
+
+def test_use_cases_do_nothing_until_they_know_the_caller(rig):
+    with pytest.raises(Forbidden):
+        UseCases(rig.database, rig.redis, rig.settings).delete(rig.wiki)
+
+
+def test_readiness_gives_details_only_for_a_token(rig, issue):
+    def embedder(headers):
+        report = gateway(rig).get("http://127.0.0.1/readyz", headers=headers).json()
+        found = report["services"]["embedder"]
+        return found["ok"], bool(found["detail"]), bool(found["pid"])
+
+    assert embedder(STRANGER) == embedder({"authorization": "Bearer no"}) == (True, False, False)
+    assert embedder({}) == embedder(issue("ci", "read")) == (True, True, True)
 
 
 def test_only_a_tokens_hash_is_stored_and_its_name_is_unique(rig, issue):
     secret = issue("ci")["authorization"].removeprefix("Bearer ")
     [row] = rig.sql("SELECT tokens::text AS whole FROM tokens")
-    assert secret.removeprefix(tokens.PREFIX) not in row["whole"]
+    assert secret.removeprefix(owner.PREFIX) not in row["whole"]
     for taken in ("ci", "local", "worker"):
         with pytest.raises(Conflict):
             issue(taken)
@@ -124,21 +160,27 @@ def test_waiting_documents_leave_room_for_claims_which_go_first(rig):
     assert ended[0] < ended[1]
 
 
-def test_beyond_loopback_revoking_the_last_token_opens_nothing(rig, issue):
-    http = gateway(rig, host=ip_address("0.0.0.0"))
-    issue("ci")
-    revoke(rig, "ci")
-    assert http.get("facts").status_code == 401
-
-
-def test_a_gateway_for_other_machines_does_not_start_without_tokens(rig):
-    env = {
+def test_a_client_that_began_first_finds_a_gateway_run_by_hand_until_it_dies(rig, tmp_path):
+    home, port = tmp_path / "new", free_port()
+    env = os.environ | {
         "WIKIFACT_DATABASE_URL": rig.settings.database_url,
         "WIKIFACT_REDIS_URL": rig.settings.redis_url,
-        "WIKIFACT_PORT": str(free_port()),
-        "WIKIFACT_ALLOWED_HOSTS": "wiki.example",
+        "WIKIFACT_HOME": str(home),
+        "WIKIFACT_PORT": str(port),
     }
-    command = [sys.executable, "-m", "wikifact_gateway"]
-    ended = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
-    assert ended.returncode != 0
-    assert "wikifact token create" in ended.stderr
+    with Client(Settings(home=home, port=port)) as client:
+
+        def wikis():
+            with suppress(Unavailable):
+                return client.wikis()
+
+        assert wikis() is None
+        with subprocess.Popen([sys.executable, "-m", "wikifact_gateway"], env=env) as process:
+            try:
+                wait_until(wikis, 180)
+                owner.rotate(home)
+                assert wikis()
+            finally:
+                process.kill()
+        with pytest.raises(Unavailable, match="of this home"):
+            client.wikis()

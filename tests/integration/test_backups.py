@@ -73,8 +73,8 @@ def test_an_empty_database_becomes_the_installation_and_goes_on(backing, source,
         restore(db, BytesIO(backup), replace=False)
         assert storage.everything(db) == storage.everything(original)
         assert db.execute(SHAPE).fetchall() == original.execute(SHAPE).fetchall()
-        assert tokens.caller(db, token, required=True).name == "ops"
         with Database(url, 4) as database, service.open_redis(backing) as redis:
+            assert tokens.caller(database, backing.home, tokens.digest_of(token)).name == "ops"
             for name in ("kept", "new"):
                 rig = Rig(backing, database, redis, None, name).without_embedder()
                 rig.load("Shelf 1 is blue.")

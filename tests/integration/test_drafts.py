@@ -5,13 +5,12 @@ from datetime import timedelta
 
 import pytest
 import typer
-from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
+from token_rig import as_owner
 from wikifact.domain.text import now
 from wikifact.errors import Conflict, InvalidInput, NotFound
 from wikifact_cli import learn
-from wikifact_gateway.app import create_app
 
 FACT = "No, the billing service stores invoices in Postgres."
 RULE = "Please never push to main."
@@ -21,7 +20,7 @@ SAID_AT = "2025-03-01T10:00:00Z"
 
 @pytest.fixture
 def http(rig):
-    return TestClient(create_app(rig.app), base_url="http://127.0.0.1:7777")
+    return as_owner(rig.app, base_url="http://127.0.0.1:7777")
 
 
 @pytest.fixture
@@ -29,6 +28,7 @@ def run(rig, http, tmp_path, monkeypatch):
     """Runs a command in a scratch project, against a gateway in this process."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("WIKIFACT_URL", "http://127.0.0.1")
     monkeypatch.setattr("wikifact.client.httpx2.Client", lambda **_: http)
     monkeypatch.setattr(http, "close", lambda: None)
     app = typer.Typer()

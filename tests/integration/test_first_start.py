@@ -8,6 +8,7 @@ from psycopg.conninfo import make_conninfo
 
 from rig import wait_until
 from wikifact import service
+from wikifact.domain.access import OWNER
 from wikifact.heartbeat import Heartbeat
 from wikifact.usecases import UseCases
 from wikifact_cli.demo import first_start
@@ -23,7 +24,7 @@ def app(backing):
         settings = backing.model_copy(update={"database_url": url})
         with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
             redis.connection_pool.connection_kwargs["db"] = 1
-            yield UseCases(database, redis, settings)
+            yield UseCases(database, redis, settings).acting_as(OWNER)
         admin.execute("DROP DATABASE first_start WITH (FORCE)")
 
 

@@ -4,9 +4,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
+from token_rig import as_owner
 from wikifact import client
 from wikifact.domain.text import now
 from wikifact.errors import InvalidInput
@@ -15,7 +15,6 @@ from wikifact.gaps.models import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.store import gaps as store
 from wikifact.store import wikis
 from wikifact_cli import gaps as commands
-from wikifact_gateway.app import create_app
 
 FACTS = ["Billing uses Postgres.", "The logo is blue.", "Invoices are kept for ten years."]
 QUESTION = "how are TLS certificates renewed"
@@ -31,14 +30,15 @@ def wiki(rig):
 @pytest.fixture
 def http(wiki):
     base = f"http://127.0.0.1:7777/api/v1/wikis/{wiki.wiki}/"
-    with TestClient(create_app(wiki.app), base_url=base) as opened:
+    with as_owner(wiki.app, base_url=base) as opened:
         yield opened
 
 
 @pytest.fixture
 def run(wiki, monkeypatch):
     """The commands and the real client, against the gateway in this process."""
-    monkeypatch.setattr(client.httpx2, "Client", lambda **_: TestClient(create_app(wiki.app)))
+    monkeypatch.setenv("WIKIFACT_URL", "http://127.0.0.1")
+    monkeypatch.setattr(client.httpx2, "Client", lambda **_: as_owner(wiki.app))
     return lambda *words: CliRunner().invoke(commands.app, words, catch_exceptions=False).stdout
 
 

@@ -10,9 +10,8 @@ from fastapi.testclient import TestClient
 
 from page_rig import Book
 from rig import said
-from token_rig import issuing
+from token_rig import as_owner, issuing
 from wikifact.pages.inputs import ConflictListing
-from wikifact_gateway.app import create_app
 from wikifact_gateway.auth import OPEN_PATHS
 from wikifact_gateway.endpoints import ENDPOINTS
 
@@ -119,7 +118,7 @@ def walk(rig, theirs, monkeypatch):
     book.create(vault=f"---\ntitle: Vault\nsummary: {TEXT}\n---\n\n{TEXT}\n")
     book.create(**{"_pending-vault": f"---\ntarget: vault\nlearned_from: chat\n---\n\n{TEXT}\n"})
     book.batch(conflicts=[{"page": "vault", "existing": TEXT, "incoming": f"Not {MARKER}."}])
-    with TestClient(create_app(rig.app), base_url="http://127.0.0.1") as http:
+    with as_owner(rig.app, base_url="http://127.0.0.1") as http:
         draft = {"target": "wiki", "text": TEXT, "quote": TEXT, "learned_from": "chat"}
         drafts = http.post(f"{PREFIX}/{theirs.wiki}/drafts", json={"drafts": [draft]}).json()
         ids = {
@@ -173,11 +172,11 @@ def test_a_reader_can_read_everything_in_its_wiki_and_change_nothing(rig, theirs
             assert ("needs a token with" in answer.text) != tool.read_only, tool.run.__name__
 
 
-def test_once_a_token_exists_every_route_and_tool_needs_one(rig, theirs, walk):
-    with issuing(rig) as issue:
-        issue("owner")
-        answers = [*walk.routes(theirs.wiki, {}), *walk.tools(theirs.wiki, {})]
-        assert {answer.status_code for _, answer in answers} == {401}
-        assert walk.http.get("/openapi.json").status_code == 401
-        for path in OPEN_PATHS:
-            assert theirs.wiki not in walk.http.get(path, follow_redirects=False).text
+def test_every_route_and_tool_needs_a_token(theirs, walk):
+    del walk.http.headers["authorization"]
+    answers = [*walk.routes(theirs.wiki, {}), *walk.tools(theirs.wiki, {})]
+    assert {answer.status_code for _, answer in answers} == {401}
+    assert walk.http.get("/openapi.json").status_code == 401
+    assert walk.http.post("/console/links").status_code == 401
+    for path in OPEN_PATHS:
+        assert theirs.wiki not in walk.http.get(path, follow_redirects=False).text

@@ -8,15 +8,14 @@ from io import StringIO
 from itertools import count
 
 import pytest
-from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from rig import Rig, said
+from token_rig import as_owner
 from wikifact import logs, service
 from wikifact.domain.trace import ModelCall
 from wikifact.store import requests
 from wikifact.upkeep import checks
-from wikifact_gateway.app import create_app
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 _names = count()
@@ -33,7 +32,7 @@ def wiki(backing, database):
 
 @pytest.fixture
 def http(wiki):
-    with TestClient(create_app(wiki.app), base_url="http://localhost") as client:
+    with as_owner(wiki.app, base_url="http://localhost") as client:
         yield client
 
 
@@ -51,7 +50,7 @@ def test_a_call_is_logged_with_its_id_and_route_and_none_of_its_text(wiki, http,
     base = f"/api/v1/wikis/{wiki.wiki}"
     filed = wiki.file("The a pool has 1 slots.", said("a"))
     replies = [
-        http.get(f"{base}/search", params={"q": "marmalade"}, headers={"authorization": TOKEN}),
+        http.get(f"{base}/search", params={"q": "marmalade"}, headers={"cookie": TOKEN}),
         http.get(f"{base}/requests/{filed.id}"),
         http.get(f"{base}/requests/marmalade"),
         http.get("/marmalade"),
@@ -70,6 +69,7 @@ def test_a_call_is_logged_with_its_id_and_route_and_none_of_its_text(wiki, http,
     assert lines[1]["request_id"] == filed.id
     assert "marmalade" not in str(logged())
     assert TOKEN not in str(logged())
+    assert http.headers["authorization"][-40:] not in str(logged())
 
 
 def test_a_dying_service_logs_json_with_the_request_and_ends_on_a_plain_masked_line():

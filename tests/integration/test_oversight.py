@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from starlette.testclient import TestClient
 
 from console_rig import changed_source, rival_claim, unverified
 from rig import quote, said
+from token_rig import as_owner
 from wikifact.domain.access import Caller
 from wikifact.domain.inputs import Keep
 from wikifact.domain.questions import Answers
@@ -13,7 +13,6 @@ from wikifact.errors import Conflict, Forbidden, NotFound
 from wikifact.oversight import decisions, reading
 from wikifact.oversight.models import Browsing, RequestListing, Retraction, Reversion
 from wikifact.usecases import questions
-from wikifact_gateway.app import create_app
 
 THIRTY = "The payment gateway timeout is 30 seconds."
 SIXTY = "The payment gateway timeout is 60 seconds."
@@ -213,7 +212,7 @@ def test_only_an_admin_of_the_wiki_decides(rig):
 def test_the_routes_decide_and_page_through_requests(rig):
     [fact] = rig.load(TIMEOUT)
     token = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY3zC5"
-    with TestClient(create_app(rig.app), f"http://localhost/api/v1/wikis/{rig.wiki}") as http:
+    with as_owner(rig.app, f"http://localhost/api/v1/wikis/{rig.wiki}") as http:
         assert "reason is required" in http.post(f"/facts/{fact}/retract", json={}).text
         gone = http.post(f"/facts/{fact}/retract", json={"reason": f"It leaked {token}."}).json()
         back = http.post(f"/facts/{fact}/revert").json()

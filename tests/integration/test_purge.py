@@ -9,12 +9,12 @@ from itertools import count
 
 import psycopg
 import pytest
-from fastapi.testclient import TestClient
 
 import storage
 from churn import fill_every_table
 from integration.test_invariants import CoinJudge
 from rig import Rig, quote, said
+from token_rig import as_owner
 from wikifact import service
 from wikifact.domain import limits
 from wikifact.domain.access import Caller
@@ -28,7 +28,6 @@ from wikifact.upkeep import usecases
 from wikifact.upkeep.invariants import violations
 from wikifact.upkeep.models import Purge
 from wikifact.upkeep.tables import DERIVED, INSTALLATION, TABLES
-from wikifact_gateway.app import create_app
 
 _names = count()
 # Columns of text that hold an id, a fixed word or a digest, and never what a caller wrote.
@@ -204,7 +203,7 @@ def test_the_text_is_not_sent_to_postgres_logged_or_repeated(wiki, caplog, monke
         return execute(cursor, query, values, **more)
 
     monkeypatch.setattr(psycopg.Cursor, "execute", spy)
-    with TestClient(create_app(wiki.app), base_url="http://localhost/api/v1/wikis/") as http:
+    with as_owner(wiki.app, base_url="http://localhost/api/v1/wikis/") as http:
         reply = http.post(f"{wiki.wiki}/purge", json={"text": "peregrine"})
         short = http.post(f"{wiki.wiki}/purge", json={"text": " a "})
     assert reply.json()["rows"]["versions"] == 1

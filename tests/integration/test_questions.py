@@ -1,15 +1,14 @@
 """Questions: how they open and close, who may answer, and what each choice does."""
 
 import pytest
-from fastapi.testclient import TestClient
 
 from rig import quote, said, standing
+from token_rig import as_owner
 from wikifact.domain.access import Caller
 from wikifact.domain.inputs import Keep
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.store import wikis
 from wikifact.upkeep.invariants import violations
-from wikifact_gateway.app import create_app
 
 OLD, NEW = "The timeout is 30 s.", "The timeout is 60 s."
 LINE_30, LINE_60 = "timeout_seconds = 30", "timeout_seconds = 60"
@@ -388,7 +387,7 @@ def test_a_whole_claim_is_not_split(rig):
 def http(rig, monkeypatch):
     rig.work_on_ring(monkeypatch)
     base = f"http://127.0.0.1:7777/api/v1/wikis/{rig.wiki}/"
-    with TestClient(create_app(rig.app), base_url=base) as client:
+    with as_owner(rig.app, base_url=base) as client:
         yield client
 
 

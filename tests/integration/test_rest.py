@@ -4,11 +4,10 @@ import json
 from datetime import datetime
 
 import pytest
-from fastapi.testclient import TestClient
 
 from rig import quote, said
+from token_rig import as_owner
 from wikifact.domain import limits
-from wikifact_gateway.app import create_app
 
 CLAIM = "Billing uses Postgres."
 BODY = {"claim": CLAIM, "evidence": [said(CLAIM)]}
@@ -17,7 +16,7 @@ BODY = {"claim": CLAIM, "evidence": [said(CLAIM)]}
 @pytest.fixture
 def http(rig):
     base = f"http://127.0.0.1:7777/api/v1/wikis/{rig.wiki}/"
-    with TestClient(create_app(rig.app), base_url=base) as client:
+    with as_owner(rig.app, base_url=base) as client:
         yield client
 
 

@@ -3,9 +3,9 @@
 from itertools import count
 
 import pytest
-from fastapi.testclient import TestClient
 
 from rig import Rig, quote, said
+from token_rig import as_owner
 from wikifact import service
 from wikifact.domain.access import Caller
 from wikifact.domain.inputs import Import, Submission
@@ -21,7 +21,6 @@ from wikifact.upkeep import usecases as upkeep
 from wikifact.upkeep.invariants import violations
 from wikifact.upkeep.models import Purge
 from wikifact.usecases import questions, requests
-from wikifact_gateway.app import create_app
 from wikifact_worker.judges import questions as q
 
 _names = count()
@@ -282,7 +281,7 @@ def test_what_cannot_be_undone_is_refused_with_the_cause(wiki):
     purge = wiki.finish(upkeep.purge(wiki.app, wiki.wiki, Purge(text="mail")).request)
     done = undo(wiki, request)
     waiting = wiki.file(SHELF, said(SHELF))
-    with TestClient(create_app(wiki.app), base_url="http://localhost/api/v1/wikis/") as http:
+    with as_owner(wiki.app, base_url="http://localhost/api/v1/wikis/") as http:
         for one, cause in (
             (idle, "changed nothing"),
             (purge, "is a purge"),

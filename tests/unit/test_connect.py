@@ -9,6 +9,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from wikifact.access import owner
+from wikifact.access.connecting import one_liners
+from wikifact.settings import Settings
 from wikifact_cli import connect
 from wikifact_evals.scratch import free_port
 
@@ -37,11 +40,14 @@ def printed(*arguments):
         ("vscode", "servers", False),
     ],
 )
-def test_each_program_gets_the_gateway_and_a_name_for_the_token(
+def test_each_program_gets_stdio_and_at_most_a_name_for_the_token(
     url, monkeypatch, program, table, has_hooks
 ):
+    owners = owner.ensure(Settings().home)
     config = json.loads(printed(program, "--json"))
-    assert config[table]["wikifact"]["url"] == f"{url}/mcp"
+    server = config[table]["wikifact"]
+    assert (server["args"][-1], server["env"]["WIKIFACT_URL"]) == ("mcp", url)
+    assert owners not in printed(program)
     assert ("hooks" in config) == has_hooks
     assert "WIKIFACT_TOKEN" not in printed(program)
     monkeypatch.setenv("WIKIFACT_TOKEN", "made-up-secret")
@@ -49,10 +55,18 @@ def test_each_program_gets_the_gateway_and_a_name_for_the_token(
         assert "WIKIFACT_TOKEN" in output
         assert "made-up-secret" not in output
 
+    monkeypatch.delenv("WIKIFACT_TOKEN")
+    monkeypatch.setenv("WIKIFACT_IN_CONTAINER", "true")
+    assert json.loads(printed(program, "--json"))[table]["wikifact"]["url"] == f"{url}/mcp"
+    assert "WIKIFACT_TOKEN" in printed(program)
+    assert owners not in printed(program)
+
 
 def test_codex_gets_valid_toml(url):
     table = printed("codex").split("\n\n")[1]
-    assert tomllib.loads(table) == {"mcp_servers": {"wikifact": {"url": f"{url}/mcp"}}}
+    assert tomllib.loads(table) == {
+        "mcp_servers": json.loads(printed("codex", "--json"))["mcp_servers"]
+    }
 
 
 def test_a_printed_hook_needs_neither_path_nor_variables(url, monkeypatch, tmp_path):
@@ -93,9 +107,11 @@ def test_only_sending_and_reporting_start_a_hook_before_a_tool():
     assert [name for name in ours + others if re.search(matcher, name)] == ours
 
 
-def test_the_one_liners_end_in_the_endpoint():
-    commands = [shlex.split(line) for line in connect.one_liners("http://[::1]:8/").split("\n")]
-    assert [(words[0], words[-1]) for words in commands] == [
-        ("claude", "http://[::1]:8/mcp"),
-        ("codex", "http://[::1]:8/mcp"),
-    ]
+def test_the_one_liners_end_in_the_server_or_from_a_container_name_the_token():
+    stdio = connect.stdio_command(Settings(home="/it's a home"))
+    for line in one_liners(Settings(), stdio).values():
+        assert shlex.split(line)[-len(stdio) - 1 :] == ["--", *stdio]
+    for lines in one_liners(Settings(in_container=True, url="http://[::1]:8/"), stdio).values():
+        command = lines.splitlines()[-1]
+        assert "http://[::1]:8/mcp" in shlex.split(command)
+        assert "WIKIFACT_TOKEN" in command

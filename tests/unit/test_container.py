@@ -39,22 +39,9 @@ def test_the_urls_carry_the_passwords_unless_others_are_given(tmp_path):
     assert found["WIKIFACT_REDIS_URL"] == "redis://mine"
 
 
-@pytest.mark.parametrize(
-    ("given", "needs_tokens"),
-    [
-        ({"WIKIFACT_PUBLISH_ON": "127.0.0.1"}, False),
-        ({"WIKIFACT_PUBLISH_ON": "[::1]"}, False),
-        ({"WIKIFACT_PUBLISH_ON": "0.0.0.0"}, True),
-        ({"WIKIFACT_PUBLISH_ON": "[::]"}, True),
-        ({"WIKIFACT_PUBLISH_ON": "192.0.2.7", "WIKIFACT_PUBLISHED_ON_LOOPBACK": "true"}, True),
-        ({"WIKIFACT_PUBLISH_ON": "127.0.0.1", "WIKIFACT_ALLOWED_HOSTS": "wiki.example"}, True),
-        ({"WIKIFACT_PUBLISH_ON": "localhost.example"}, True),
-        ({}, True),
-    ],
-)
-def test_only_loopback_does_without_tokens(monkeypatch, tmp_path, given, needs_tokens):
-    settings = settings_with(monkeypatch, tmp_path, WIKIFACT_HOST="0.0.0.0", **given)
-    assert settings.exposed == needs_tokens
+def test_a_service_knows_that_it_is_in_a_container(monkeypatch, tmp_path):
+    assert not Settings().in_container
+    assert settings_with(monkeypatch, tmp_path).in_container
 
 
 def test_the_probe_names_a_gateway_that_does_not_answer(monkeypatch):
@@ -62,13 +49,17 @@ def test_the_probe_names_a_gateway_that_does_not_answer(monkeypatch):
     assert probe.fault("gateway").startswith("/healthz does not answer")
 
 
-def test_the_services_are_told_the_address_that_they_are_published_on():
-    for name in ("gateway", "console"):
-        service = compose_service(name)
-        (ports,) = service["ports"]
-        address = service["environment"]["WIKIFACT_PUBLISH_ON"]
-        assert address in ("127.0.0.1", "${WIKIFACT_PUBLISH_ON:-127.0.0.1}")
-        assert ports.startswith(f"{address}:")
+def test_the_home_with_the_token_is_a_volume_of_the_gateway_and_the_console_alone():
+    image = (ROOT / "infra/Dockerfile").read_text()
+    [home] = re.findall(r"WIKIFACT_HOME=(\S+)", image)
+    assert home in re.findall(r"install -d -o wikifact (.*)", image)[0].split()
+    mounts = {
+        name: volume
+        for name in (*SERVICES, "postgres", "redis", "demo")
+        for volume in compose_service(name)["volumes"]
+        if volume.startswith("home:")
+    }
+    assert mounts == {"gateway": f"home:{home}", "console": f"home:{home}:ro"}
 
 
 def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
@@ -77,7 +68,7 @@ def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
     assert {name for name in SERVICES if passed[name] & judges} == {"worker"}
     assert judges <= passed["worker"]
     of_clients = {"home", "url", "token", "console"}
-    set_by_the_image = {"cache", "database_url", "redis_url", "published_on_loopback"}
+    set_by_the_image = {"cache", "database_url", "redis_url", "in_container"}
     shared = Settings.model_fields.keys() - of_clients - set_by_the_image
     assert {f"WIKIFACT_{name.upper()}" for name in shared} <= passed["gateway"] | passed["console"]
 

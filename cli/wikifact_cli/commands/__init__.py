@@ -11,6 +11,7 @@ _NAMED = {
     "up": "wikifact_cli.stack:up",
     "down": "wikifact_cli.stack:down",
     "status": "wikifact_cli.stack:status",
+    "console": "wikifact_cli.commands.console:console",
     "connect": "wikifact_cli.connect:command",
     "mcp": "wikifact_cli.mcp:command",
     "search": "wikifact_cli.reading:search",

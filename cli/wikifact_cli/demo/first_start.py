@@ -6,6 +6,7 @@ from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from wikifact import service
+from wikifact.domain.access import OWNER
 from wikifact.domain.inputs import Import
 from wikifact.settings import Settings
 from wikifact.usecases import UseCases
@@ -32,7 +33,7 @@ def main(settings: Settings) -> None:
     if not DemoSettings().demo:
         return
     with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
-        if seed_once(UseCases(database, redis, settings)):
+        if seed_once(UseCases(database, redis, settings).acting_as(OWNER)):
             print(f"Queued the facts of the wiki named {seed.WIKI}.")
 
 

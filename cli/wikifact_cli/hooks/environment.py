@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from wikifact.access import own_gateway
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS
 
 
@@ -17,6 +18,10 @@ def home() -> Path:
     data = Path(os.environ.get("XDG_DATA_HOME", ""))
     usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
     return (data if data.is_absolute() else Path.home() / usual) / "wikifact"
+
+
+def gateway() -> own_gateway.Gateway:
+    return own_gateway.choose(home(), gateway_url(), setting("TOKEN"), named=bool(setting("URL")))
 
 
 def gateway_url() -> str:

@@ -1,12 +1,12 @@
 """Reads from the gateway, within a deadline. No answer is None, whatever its cause."""
 
 import json
-import socket
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from wikifact.errors import Unavailable
 from wikifact_cli.hooks import environment, state
 
 _REST_SECONDS = 60
@@ -31,15 +31,22 @@ def questions(
 
 
 def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]] | None:
-    url = f"{environment.gateway_url()}/api/v1/wikis{path}"
+    try:
+        gateway = environment.gateway()
+    except Unavailable:
+        return None
+    url = f"{gateway.url}/api/v1/wikis{path}"
     hung = state.path_for("hung", url)
     if state.written_within(hung, _REST_SECONDS):
         return None
+    # Only a hook that calls pays for this import, and not out of the gateway's time.
+    from http.client import HTTPException
+
     answers = []
 
     def ask() -> None:
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            answers.append(json.loads(_fetch(url, query))[field])
+        with suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+            answers.append(json.loads(_fetch(url, query, gateway.headers))[field])
 
     # A socket's timeout covers neither a name lookup nor an answer that trickles in.
     asking = threading.Thread(target=ask, daemon=True)
@@ -50,26 +57,17 @@ def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]
     return answers[0] if answers else None
 
 
-def _fetch(url: str, query: dict[str, object]) -> bytes:
-    """The body of a 200 answer. With no proxy or redirect, a prompt goes only to the gateway.
+def _fetch(url: str, query: dict[str, object], headers: dict[str, str]) -> bytes:
+    """The body of a 200 answer. With no proxy or redirect, a prompt goes only to the gateway."""
+    from http.client import HTTPConnection, HTTPSConnection
 
-    Importing http.client would take a fifth of a hook's time. HTTP/1.0 needs no such library,
-    since its body is never chunked and ends with the connection.
-    """
-    parts, token = urlsplit(url), environment.setting("TOKEN").strip()
-    host, secure = parts.hostname, parts.scheme == "https"
-    if not host:
+    parts = urlsplit(url)
+    if not parts.hostname:
         raise ValueError(f"{url} names no host")
-    lines = [f"GET {parts.path}?{urlencode(query, doseq=True)} HTTP/1.0", f"Host: {parts.netloc}"]
-    lines += [f"Authorization: Bearer {token}"] if token else []
-    connection = socket.create_connection((host, parts.port or (443 if secure else 80)))
-    if secure:
-        import ssl
-
-        connection = ssl.create_default_context().wrap_socket(connection, server_hostname=host)
-    with connection, connection.makefile("rb") as answer:
-        connection.sendall("\r\n".join([*lines, "", ""]).encode())
-        head, _, body = answer.read(_ANSWER_BYTES).partition(b"\r\n\r\n")
-    if head.split()[1] != b"200":
-        raise ConnectionError(f"{url} refused")
-    return body
+    connect = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+    with closing(connect(parts.hostname, parts.port or connect.default_port)) as connection:
+        connection.request("GET", f"{parts.path}?{urlencode(query, doseq=True)}", headers=headers)
+        with connection.getresponse() as answer:
+            if answer.status != 200:
+                raise ConnectionError(f"{url} refused")
+            return answer.read(_ANSWER_BYTES)

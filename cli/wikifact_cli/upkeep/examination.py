@@ -57,14 +57,14 @@ def examine(mend: bool) -> list[Check]:
 
 
 def _ask(settings: Settings, path: str) -> tuple[int, dict[str, object]]:
-    headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
     try:
-        url = settings.gateway_url() + path
-        response = httpx2.get(url, headers=headers, timeout=_SECONDS, trust_env=False)
+        gateway = settings.gateway()
+        url = gateway.url + path
+        response = httpx2.get(url, headers=gateway.headers, timeout=_SECONDS, trust_env=False)
         return response.status_code, dict(response.json())
     except httpx2.ReadTimeout:
         return HTTPStatus.GATEWAY_TIMEOUT, {}
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, TypeError):
+    except (httpx2.HTTPError, httpx2.InvalidURL, WikiFactError, ValueError, TypeError):
         return HTTPStatus.BAD_GATEWAY, {}
 
 
@@ -131,7 +131,7 @@ def _gateway_version(settings: Settings) -> Iterator[Check]:
             mend = "restart the stack after an upgrade, or upgrade this client"
             yield warning("versions", f"the gateway is WikiFact {served}", mend)
         case HTTPStatus.UNAUTHORIZED, {"detail": str(refusal)} if settings.token:
-            yield failed("token", refusal, "set WIKIFACT_TOKEN to a live token")
+            yield failed("token", refusal, "set WIKIFACT_TOKEN to a live token, or unset it")
         case HTTPStatus.UNAUTHORIZED, _:
             mend = "set WIKIFACT_TOKEN; without it, commands fail and hooks stay silent"
             yield warning("token", "the gateway needs a token, and none is set", mend)

@@ -28,10 +28,9 @@ class Home:
         self.settings = Settings(
             home=folder, port=free_port(), url=None, token=None, database_url=None, redis_url=None
         )
-        self.url = f"http://127.0.0.1:{self.settings.port}"
 
     def client(self) -> Client:
-        return Client(self.settings.model_copy(update={"url": self.url}))
+        return Client(self.settings)
 
     @contextmanager
     def database(self) -> Iterator[Connection]:

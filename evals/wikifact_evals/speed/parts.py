@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from psycopg import sql
 
+from wikifact.access.own_gateway import Gateway
 from wikifact.embedding import Embedding
 from wikifact.search import candidates, hybrid, keywords
 from wikifact.store import vector_indexes, wikis
@@ -59,10 +60,10 @@ def floor(
     yield _median("one keyword query", terms, lambda t: db.execute(_KEYWORD_QUERY, [t]).fetchall())
 
 
-async def empty_call(url: str, count: int) -> Figure:
+async def empty_call(gateway: Gateway, count: int) -> Figure:
     """A call to a tool that does not exist goes through the client, the gateway and sign-in."""
     seconds = []
-    async with connect(url) as client:
+    async with connect(gateway) as client:
         for _ in range(WARM_UP + count):
             started = time.perf_counter()
             await client.call_tool("nothing", {})

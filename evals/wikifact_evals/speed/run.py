@@ -105,24 +105,24 @@ def _latency(
         elif plan.mem0:
             report.notes.append("mem0 was left out: install wikifact[bench], or pass --mem0-path.")
         say("Searching.")
-        measured = searching.latency(home.url, facts, plan.sizes, plan.queries, mem0)
+        measured = searching.latency(home.settings.gateway(), facts, plan.sizes, plan.queries, mem0)
         report.figures += asyncio.run(measured)
 
 
 def _under_way(plan: Plan, home: Home, facts: Corpus) -> Iterator[Figure]:
-    size, url = plan.size, home.url
+    size, gateway = plan.size, home.settings.gateway()
     if Row.FLOOR in plan.rows:
-        yield asyncio.run(parts.empty_call(url, plan.queries))
+        yield asyncio.run(parts.empty_call(gateway, plan.queries))
     if Row.CLIENTS in plan.rows:
         say(f"Searching with {plan.clients} clients.")
-        yield from asyncio.run(searching.crowd(url, facts, size, plan.clients, plan.seconds))
+        yield from asyncio.run(searching.crowd(gateway, facts, size, plan.clients, plan.seconds))
     if Row.MEMORY in plan.rows:
         yield from _memory(home, facts, size)
     # Last, since it leaves the worker with a queue.
     if Row.BUSY in plan.rows:
         say("Searching while the worker judges.")
         with home.client() as rest:
-            yield from asyncio.run(searching.busy(url, rest, facts, size, plan.queries))
+            yield from asyncio.run(searching.busy(gateway, rest, facts, size, plan.queries))
 
 
 def _memory(home: Home, facts: Corpus, size: int) -> Iterator[Figure]:

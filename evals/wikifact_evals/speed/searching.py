@@ -4,13 +4,16 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager
 
 import mcp
 
+from wikifact.access.own_gateway import Gateway
 from wikifact.client import Client
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.errors import Unavailable
+from wikifact_evals.mcp_client import over_http
 from wikifact_evals.speed import corpus
 from wikifact_evals.speed.corpus import Corpus
 from wikifact_evals.speed.figures import Figure, percentile, ratio
@@ -37,18 +40,18 @@ async def timed(client: mcp.Client, size: int, query: str) -> float:
     return seconds
 
 
-def connect(url: str) -> mcp.Client:
-    return mcp.Client(f"{url}/mcp", read_timeout_seconds=_CALL_SECONDS)
+def connect(gateway: Gateway) -> AbstractAsyncContextManager[mcp.Client]:
+    return over_http(gateway, read_timeout_seconds=_CALL_SECONDS)
 
 
 async def latency(
-    url: str, facts: Corpus, sizes: list[int], count: int, peer: Mem0 | None
+    gateway: Gateway, facts: Corpus, sizes: list[int], count: int, peer: Mem0 | None
 ) -> list[Figure]:
     """Sizes and systems take turns in blocks, so that all meet the same noise."""
     asked = {size: facts.queries(size, WARM_UP + count) for size in sizes}
     ours: dict[int, list[float]] = defaultdict(list)
     theirs: dict[int, list[float]] = defaultdict(list)
-    async with connect(url) as client:
+    async with connect(gateway) as client:
         for start in range(0, WARM_UP + count, _BLOCK):
             for size in sizes:
                 block = asked[size][start : start + _BLOCK]
@@ -75,14 +78,16 @@ async def latency(
     return figures
 
 
-async def crowd(url: str, facts: Corpus, size: int, clients: int, seconds: int) -> list[Figure]:
+async def crowd(
+    gateway: Gateway, facts: Corpus, size: int, clients: int, seconds: int
+) -> list[Figure]:
     """Each client searches again as soon as it has its answer."""
     queries = facts.endless_queries(size)
     times: list[float] = []
     errors: list[Exception] = []
 
     async def one_client() -> None:
-        async with connect(url) as client:
+        async with connect(gateway) as client:
             while time.perf_counter() < started + seconds:
                 try:
                     times.append(await timed(client, size, next(queries)))
@@ -101,10 +106,12 @@ async def crowd(url: str, facts: Corpus, size: int, clients: int, seconds: int) 
     ]
 
 
-async def busy(url: str, rest: Client, facts: Corpus, size: int, count: int) -> list[Figure]:
+async def busy(
+    gateway: Gateway, rest: Client, facts: Corpus, size: int, count: int
+) -> list[Figure]:
     """The local judge works through a queue of claims for the wiki that is being searched."""
     wiki, queue = wiki_name(size), claims("busy")
-    async with connect(url) as client:
+    async with connect(gateway) as client:
         idle = [await timed(client, size, q) for q in facts.queries(size, WARM_UP + count)]
         # The queue outlasts the searches, since a claim takes far longer than a search.
         filed = [rest.submit(wiki, next(queue)) for _ in range(count // 2 + 10)]

@@ -30,3 +30,7 @@ class IssuedToken(Token):
 
 class TokenList(BaseModel):
     tokens: list[Token]
+
+
+class ConsoleLink(BaseModel):
+    url: str

@@ -1,6 +1,6 @@
 """Who is calling, and what they may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from wikifact.errors import Forbidden
@@ -15,7 +15,9 @@ class Caller:
     role: Role
     # None: every wiki, those made later too.
     wikis: frozenset[str] | None = None
+    # Its calls are counted under this. The owner's are not counted.
     token_id: str | None = None
+    digest: bytes = field(default=b"", repr=False)
 
     def sees(self, wiki: str) -> bool:
         return self.wikis is None or wiki in self.wikis
@@ -31,8 +33,8 @@ class Caller:
             raise Forbidden(f"this needs a token with the {role} role, and yours has {self.role}")
 
 
-# A caller on loopback, while there are no tokens.
-LOCAL = Caller("local", "admin")
+# Holds the token in the home, or works on the database itself.
+OWNER = Caller("local", "admin")
 NOBODY = Caller("nobody", "read", frozenset())
 # What the worker files for itself.
 WORKER = "worker"

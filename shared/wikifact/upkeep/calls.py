@@ -50,8 +50,8 @@ def _call(
     media_type: str = "application/json",
 ) -> Iterator[httpx2.Response]:
     """Streams both ways. These calls go through a whole wiki, so only a hang ends them."""
-    url = settings.gateway_url()
-    headers = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
+    gateway = settings.gateway()
+    url = gateway.url
     try:
         with (
             _ended_by_a_hang(url) as trace,
@@ -60,7 +60,7 @@ def _call(
                 method,
                 f"{url}/api/v1{path}",
                 content=body,
-                headers=headers | {"Content-Type": media_type},
+                headers=gateway.headers | {"Content-Type": media_type},
                 timeout=httpx2.Timeout(None, connect=3),
                 extensions={"trace": trace},
             ) as response,

@@ -10,7 +10,7 @@ from redis import Redis
 from wikifact import doorbell, health, logs
 from wikifact.access import rates, tokens
 from wikifact.domain import importing, splits
-from wikifact.domain.access import LOCAL, Caller, Role
+from wikifact.domain.access import NOBODY, Caller, Role
 from wikifact.domain.documents import Document
 from wikifact.domain.ids import new_fact_id, parse_id, wiki_name
 from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
@@ -49,19 +49,21 @@ _NEAREST = 8
 
 
 class UseCases:
-    """Acts as a local admin until `signed_in` says who is calling."""
+    """May do nothing until `signed_in` or `acting_as` says who is calling."""
 
     def __init__(self, database: Database, redis: Redis, settings: Settings | None = None) -> None:
         self.database = database
         self.redis = redis
         self.settings = settings or Settings()
         self.embedder = Embedder(redis)
-        self.caller = LOCAL
+        self.caller = NOBODY
 
     def signed_in(self, token: str | None) -> Self:
-        """The same use cases for this token's holder, or for a caller who has none."""
-        with self.database.connect() as db:
-            caller = tokens.caller(db, token, required=self.settings.exposed)
+        """The same use cases for this token's holder."""
+        return self.signed_in_by(tokens.digest_of(token) if token else None)
+
+    def signed_in_by(self, digest: bytes | None) -> Self:
+        caller = tokens.caller(self.database, self.settings.home, digest)
         rates.count_call(self.redis, caller, self.settings.calls_per_minute)
         return self.acting_as(caller)
 

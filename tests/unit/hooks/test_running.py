@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from hook_rig import PROMPT, SUBAGENT, WORK, transcript
+from wikifact.access import own_gateway, owner
 from wikifact.settings import Settings
 from wikifact_cli import hooks
 from wikifact_cli.hooks import environment, state
@@ -67,6 +68,18 @@ def test_the_hooks_find_the_gateway_as_other_clients_do(tmp_path, monkeypatch, v
         settings.gateway_url_file.write_text("http://127.0.0.1:7\n")
     assert environment.home() == settings.home
     assert environment.gateway_url() == settings.gateway_url()
+
+
+def test_the_hooks_speak_http_1_1_and_send_the_owners_token_only_to_its_gateway(hook, gateway):
+    home, url = environment.home(), environment.gateway_url()
+    token = owner.ensure(home)
+    hook("SubagentStart", **SUBAGENT)
+    with own_gateway.announced(home, url):
+        hook("SubagentStart", **SUBAGENT)
+    # The port is now a stranger's.
+    assert hook("UserPromptSubmit", prompt=PROMPT) == {}
+    sent = [(call.request_version, call.headers["authorization"]) for call in gateway.asked]
+    assert sent == [("HTTP/1.1", None), ("HTTP/1.1", f"Bearer {token}")]
 
 
 def test_a_bad_setting_is_named(monkeypatch):

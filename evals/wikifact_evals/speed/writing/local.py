@@ -13,6 +13,7 @@ from typing import TypeVar
 from redis import Redis
 
 from wikifact import service
+from wikifact.domain.access import OWNER
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Import, ImportedFact, Submission
 from wikifact.embedding import Embedder, Embedding
@@ -55,7 +56,7 @@ def measure(facts: int, requests: int) -> dict[str, object]:
     with with_embedder() as services, service.open_database(services.settings, 4) as database:
         settings = services.settings
         redis: Redis = service.open_redis(settings)
-        app, nli = UseCases(database, redis, settings), _TimedNli(settings.cache)
+        app, nli = UseCases(database, redis, settings).acting_as(OWNER), _TimedNli(settings.cache)
         clerk = Clerk(settings, database, redis, LocalJudge(settings, nli), StoreLedger(database))
         app.import_facts(_WIKI, Import(facts=[ImportedFact(text=text) for text in texts]))
         _work(clerk)

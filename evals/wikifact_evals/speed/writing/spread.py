@@ -48,7 +48,7 @@ def _run(copies: int, claims_a_wiki: int, call_seconds: float) -> tuple[Drained,
             services.start("worker", judge | alone)
             port = free_port()
             services.start("gateway", {"WIKIFACT_PORT": str(port)})
-            client = Client(Settings(url=f"http://127.0.0.1:{port}"))
+            client = Client(Settings(home=services.settings.home, port=port, url=None, token=None))
             clients.append(open_clients.enter_context(client))
             wait_for("a gateway", partial(_answers, client))
         drained = drain(

@@ -13,8 +13,5 @@ WHERE id = (SELECT id FROM tokens WHERE %(given)s IN (id, name) AND revoked_at I
             ORDER BY id = %(given)s DESC LIMIT 1)
 RETURNING *;
 
--- name: exist
-SELECT EXISTS (SELECT FROM tokens WHERE revoked_at IS NULL) AS exist;
-
 -- name: holder
 SELECT id, name, role, wikis FROM tokens WHERE digest = %s AND revoked_at IS NULL;
