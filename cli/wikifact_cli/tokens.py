@@ -1,4 +1,4 @@
-"""`wikifact token`. It works on the database and the home, so it needs no token and no running gateway."""
+"""`wikifact token`. It works on the database and the home, with no token or running gateway."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

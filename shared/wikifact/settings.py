@@ -16,7 +16,7 @@ class Settings(BaseSettings):
 
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("wikifact"),
-        description="Holds the data, the logs, the owner's token and the private PostgreSQL and Redis.",
+        description="Holds the data, logs, owner's token and private PostgreSQL and Redis.",
     )
     cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("wikifact"),

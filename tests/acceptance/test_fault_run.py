@@ -55,7 +55,7 @@ def test_a_request_whose_worker_is_killed_every_time_is_parked_and_the_queue_mov
     eventually("the stack", partial(is_ready, target), 300)
     claims = ["The timeout of kavox is 30 s.", "The timeout of lumox is 60 s."]
     traps = target.traps
-    with Client(Settings(url=target.gateway_url)) as client:
+    with Client(Settings(url=target.gateway_url, token=target.token)) as client:
         traps.arm("judged")
         poison, following = [
             client.submit("poisoned", Submission(claim=claim, evidence=[said(claim)]))

@@ -80,7 +80,7 @@ def test_a_printed_hook_needs_neither_path_nor_variables(url, monkeypatch, tmp_p
     run = subprocess.run(
         ["/bin/sh", "-c", group["hooks"][0]["command"]],
         input=json.dumps(event).encode(),
-        env={"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"},
+        env={"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "WIKIFACT_HOOK_WAIT_SECONDS": "30"},
         capture_output=True,
     )
     assert (run.returncode, run.stdout, run.stderr) == (0, b"", b"")

@@ -67,7 +67,7 @@ def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
     judges = {f"WIKIFACT_{name.upper()}" for name in JudgeSettings.model_fields}
     assert {name for name in SERVICES if passed[name] & judges} == {"worker"}
     assert judges <= passed["worker"]
-    of_clients = {"home", "url", "token", "console"}
+    of_clients = {"home", "url", "token", "console", "hang_seconds"}
     set_by_the_image = {"cache", "database_url", "redis_url", "in_container"}
     shared = Settings.model_fields.keys() - of_clients - set_by_the_image
     assert {f"WIKIFACT_{name.upper()}" for name in shared} <= passed["gateway"] | passed["console"]

@@ -23,8 +23,9 @@ class _Stopped(Exception):
 
 
 class Clients:
-    def __init__(self, url: str, records: Records) -> None:
+    def __init__(self, url: str, token: str, records: Records) -> None:
         self._url, self._records = url, records
+        self._headers = {"Authorization": f"Bearer {token}"}
         self._orders: queue.Queue[Order] = queue.Queue()
         self._known: Known = {}
         self._stopped = threading.Event()
@@ -60,7 +61,10 @@ class Clients:
 
     def _serve(self) -> None:
         http = httpx2.Client(
-            base_url=f"{self._url}/api/v1/wikis", timeout=_WAIT_SECONDS + 10, trust_env=False
+            base_url=f"{self._url}/api/v1/wikis",
+            headers=self._headers,
+            timeout=_WAIT_SECONDS + 10,
+            trust_env=False,
         )
         with http, suppress(_Stopped):
             while not self._stopped.is_set():

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
@@ -28,6 +29,10 @@ class Containers:
     services: tuple[str, ...]
     ids: dict[str, str]
     network: str
+
+    @cached_property
+    def token(self) -> str:
+        return _docker("exec", self.ids["gateway"], "wikifact", "token", "show")
 
     def kill(self, *services: str) -> None:
         ids = [self.ids[service] for service in services]

@@ -15,6 +15,7 @@ from typing import NoReturn
 import psutil
 from redis import Redis
 
+from wikifact.access import owner
 from wikifact.settings import Settings
 from wikifact_evals.faults.target import WORKERS, eventually
 from wikifact_evals.faults.traps import Traps
@@ -37,6 +38,10 @@ class Processes:
     services: tuple[str, ...]
     home: Path
     redis_url: str
+
+    @property
+    def token(self) -> str:
+        return owner.ensure(self.home)
 
     def kill(self, *services: str) -> None:
         for process in [self._find(service) for service in services]:

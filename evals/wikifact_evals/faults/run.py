@@ -34,7 +34,10 @@ class Plan:
 
 def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: None) -> Report:
     records = Records([f"faults-{plan.seed}-{number}" for number in range(plan.wikis)])
-    witness, clients = Witness(target.database_url), Clients(target.gateway_url, records)
+    witness, clients = (
+        Witness(target.database_url),
+        Clients(target.gateway_url, target.token, records),
+    )
     dice = random.Random(f"moments {plan.seed}")
     striker = Striker(target, clients, witness, records, dice, plan.patience)
     orders = claims.orders(plan.seed, plan.requests, records.wikis)
