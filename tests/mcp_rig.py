@@ -8,6 +8,7 @@ import anyio
 import mcp
 from mcp import StdioServerParameters
 
+from wikifact.access.own_gateway import Gateway
 from wikifact_evals.mcp_client import over_http
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
@@ -20,10 +21,9 @@ def client_variables(url):
 
 
 def connected(server, path="/mcp", **options):
-    """`server` is a gateway, or a command that serves stdio."""
-    if isinstance(server, StdioServerParameters):
-        return mcp.Client(server, **options)
-    return over_http(server, path, **options)
+    if isinstance(server, Gateway):
+        return over_http(server, path, **options)
+    return mcp.Client(server, **options)
 
 
 def over_stdio(url, **env):

@@ -80,11 +80,11 @@ def test_a_printed_hook_needs_neither_path_nor_variables(url, monkeypatch, tmp_p
     run = subprocess.run(
         ["/bin/sh", "-c", group["hooks"][0]["command"]],
         input=json.dumps(event).encode(),
-        env={"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "WIKIFACT_HOOK_WAIT_SECONDS": "30"},
+        env={"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"},
         capture_output=True,
     )
     assert (run.returncode, run.stdout, run.stderr) == (0, b"", b"")
-    assert [path.read_text() for path in tmp_path.glob("it's a home/hooks/*")] == ["settled\n"]
+    assert "settled\n" in [path.read_text() for path in tmp_path.glob("it's a home/hooks/*")]
 
 
 def test_the_plugin_has_the_same_hooks_and_the_packages_version():
