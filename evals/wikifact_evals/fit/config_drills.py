@@ -69,6 +69,12 @@ _STAND_INS = (
     ("message broker", "amqp"),
     ("mail relay", "smtp"),
 )
+_LIKE_NAMES = {
+    "auth cookie": "tok auth_token authid",
+    "user table": "users user_accounts usr",
+    "job queue": "jobs job_queue jq",
+    "trace header": "X-Trace X-Trace-Id traceid",
+}
 _FORMATS = ("py", "env", "ini", "yaml", "toml", "json")
 
 
@@ -101,6 +107,21 @@ def config_drills() -> Iterator[Case]:
         true, false = chance.sample(values.split(), 2)
         lines = _lines(chance, service.split()[0], f"{stand_in}_{key}", true, false)
         yield from cases(wording.format(s=service, v=true), *lines)
+    yield from _near_misses(chance)
+
+
+def _near_misses(chance: random.Random) -> Iterator[Case]:
+    """The right line in another service's folder, and a name that is only like the claim's."""
+    for wording, key, values in _VALUES[:7] * 6 + _VALUES[:1] * 12:
+        service, other = chance.sample(SERVICES, 2)
+        form, value = chance.choice(("py", "ini", "toml")), chance.choice(values.split())
+        claim, line = wording.format(s=service, v=value), _line(form, key, value)
+        yield support_case(claim, f"{other}/config.{form}:3", line, "insufficient")
+    for (thing, names), form in product(_LIKE_NAMES.items(), _FORMATS[:3]):
+        true, false = chance.sample(names.split(), 2)
+        claim, key = f"The {thing} is named {true}.", f"{thing} name".replace(" ", "_")
+        yield support_case(claim, f"config.{form}:3", _line(form, key, true), "supported")
+        yield support_case(claim, f"config.{form}:3", _line(form, key, false), "refuted")
 
 
 def _lines(

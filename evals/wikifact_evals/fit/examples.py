@@ -63,7 +63,7 @@ def relation_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example
         mirrored = relation.MIRRORED.get(label, label)
         for first, second, said in ((existing, incoming, label), (incoming, existing, mirrored)):
             seen = relation.observe(reader, first, second)
-            yield Example(case["source"], said, *seen, case.get("weight", 1))
+            yield Example(case["source"], said, *seen)
 
 
 def dependent_examples(reader: Reader, cascades: Iterable[Case]) -> Iterator[Example]:

@@ -63,7 +63,7 @@ def score(
         judge = LocalJudge(settings, nli, heads)
         for name, group in cases.items():
             for case in (case for case in group if case["source"] in fold):
-                kind = case.get("set", case["source"])
+                kind = str(case.get("set", case["source"]))
                 for measure, met in _MARKS[name](judge, case):
                     scored.marks[kind, measure].append(met)
                 if name == "support":

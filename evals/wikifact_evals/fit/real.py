@@ -16,7 +16,7 @@ TYPESCRIPT = "real, TypeScript"
 def real_relation_cases() -> Iterator[Case]:
     for case in _TUNE.relation():
         texts = {"existing": case.existing, "incoming": case.incoming}
-        yield {"set": REAL, "source": case.package, "label": case.label, "weight": 2, **texts}
+        yield {"set": REAL, "source": case.package, "label": case.label, **texts}
 
 
 def real_support_cases(sources: Sources) -> Iterator[Case]:

@@ -12,7 +12,7 @@ Marks = Iterator[tuple[str, bool]]
 
 
 def settled(right: Sequence[float], wrong: Sequence[float], error: float) -> tuple[float, float]:
-    """The lowest bar that at most this share of `wrong` is above, and the share of `right` above."""
+    """The lowest bar that at most this share of `wrong` passes, and how much of `right` does."""
     bar = float(np.quantile(wrong, 1 - error, method="inverted_cdf"))
     return bar, float(np.mean(np.array(right) > bar))
 

@@ -10,6 +10,8 @@ from wikifact_worker.judges.local.heads import Checks, Head, inputs
 from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.model.nli import LABELS
 
+_SLOPE_FREEDOM = 1.4
+
 
 @dataclass(frozen=True)
 class Example:
@@ -27,11 +29,14 @@ class Freedom:
 
     checks: float
     states: float
+    # A check from 0 to 1, along which every weight may vary.
+    blend: str = ""
 
 
 FREEDOM = {
-    "support": Freedom(checks=0.2, states=2.5),
-    "relation": Freedom(checks=0.2, states=4),
+    # The model's states mean one thing beside a setting, and another beside a whole function.
+    "support": Freedom(checks=0.15, states=2.4, blend="quote is long"),
+    "relation": Freedom(checks=0.2, states=6),
     # There are few cascades, and arithmetic decides most of them.
     "dependents": Freedom(checks=1, states=2),
 }
@@ -52,11 +57,20 @@ def train(examples: Sequence[Example], freedom: Freedom) -> Head:
     scale = freedom.states / (rows.std(axis=0) + 1e-6) / np.sqrt(rows.shape[1] - first_state)
     scale[:first_state] = freedom.checks / (rows[:, :first_state].std(axis=0) + 0.25)
     scale = scale.astype(np.float32)
+    design = (rows - mean) * scale
+    if freedom.blend:
+        along = rows[:, [checks.index(freedom.blend)]] - 0.5
+        design = np.hstack([design, design * along * _SLOPE_FREEDOM])
     answers, counts = [one.label for one in examples], [one.weight for one in examples]
-    model = LogisticRegression(max_iter=2_000, tol=3e-4).fit((rows - mean) * scale, answers, counts)
-    weights = model.coef_ * scale
-    bias = model.intercept_ - weights @ mean
+    model = LogisticRegression(max_iter=2_000, tol=3e-4).fit(design, answers, counts)
+    weights, bias = model.coef_, model.intercept_
     if len(model.classes_) == 2:
         weights, bias = np.vstack([0 * weights, weights]), np.append(0, bias)
+    if freedom.blend:
+        middle, slope = np.hsplit(weights, 2)
+        slope = slope * _SLOPE_FREEDOM
+        weights, bias = np.vstack([middle - slope / 2, slope]), np.append(bias, 0 * bias)
+    weights = weights * scale
+    bias = bias - weights @ mean
     labels = tuple(model.classes_.tolist())
-    return Head(labels, checks, weights.astype(np.float32), bias.astype(np.float32))
+    return Head(labels, checks, weights.astype(np.float32), bias.astype(np.float32), freedom.blend)

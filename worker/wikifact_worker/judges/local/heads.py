@@ -32,12 +32,14 @@ class Head:
     checks: tuple[str, ...]
     weights: Floats
     bias: Floats
+    # A check that blends two readings, or none. The rows are then the base's and the slope's.
+    blend: str = ""
 
     @classmethod
     def load(cls, name: str) -> "Head":
         with np.load(WEIGHTS / f"{name}.npz") as saved:
             labels, checks = tuple(saved["labels"].tolist()), tuple(saved["checks"].tolist())
-            return cls(labels, checks, saved["weights"], saved["bias"])
+            return cls(labels, checks, saved["weights"], saved["bias"], str(saved["blend"]))
 
     def save(self, name: str) -> None:
         np.savez_compressed(WEIGHTS / f"{name}.npz", **vars(self))
@@ -48,5 +50,8 @@ class Head:
                 "The checks changed since the fit. Run `python -m wikifact_evals.fit`."
             )
         logits = self.weights @ inputs(checks, summarised) + self.bias
+        if self.blend:
+            base, slope = np.split(logits, 2)
+            logits = base + checks[self.blend] * slope
         odds = np.exp(logits - logits.max())
         return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))

@@ -23,7 +23,7 @@ from wikifact_worker.judges.questions import Relate, RelationAnswer
 # Chosen on the out-of-fold scores that the fit prints. Replacing a fact must be surer than asking.
 CLEARLY_UNRELATED = 0.9
 CLEARLY_UNRELATED_IF_HINTED = 0.95
-SURE_CONTRADICTION = 0.75
+SURE_CONTRADICTION = 0.7
 SURE_CONTRADICTION_IF_HINTED = 0.3
 SURE_CONTRADICTION_IF_RENUMBERED = 0.3
 SURE_CONTRADICTION_IF_MANY_VALUED = 0.95

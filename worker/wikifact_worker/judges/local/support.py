@@ -12,7 +12,7 @@ from wikifact_worker.judges.local.checks.grounding import (
     is_mismatched,
 )
 from wikifact_worker.judges.local.checks.language import is_readable
-from wikifact_worker.judges.local.checks.literals import holds_the_value
+from wikifact_worker.judges.local.checks.literals import holds_the_value, literals
 from wikifact_worker.judges.local.checks.pairs import overlap
 from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
@@ -25,7 +25,7 @@ from wikifact_worker.judges.questions import Support, SupportAnswer
 
 # Chosen on the out-of-fold scores that the fit prints. In between, the claim is kept unverified.
 SURE_SUPPORT = 0.8
-SURE_REJECTION = 0.1
+SURE_REJECTION = 0.15
 # The model cannot follow a function's branches, and is at times quite certain of a wrong reading.
 SURE_REJECTION_OF_CODE = 0.015
 SURE_REFUTATION = 0.9
@@ -33,7 +33,7 @@ MOST_WINDOWS = 2
 # A window with less than this part of the best one's words is taken to say nothing of the claim.
 RELEVANT = 0.6
 _LONGEST_CLAIM_TOKENS = 300
-_PLAIN_LINES = 5
+_PLAIN_LINES = 6
 _UNDISPUTED = 0.15
 _SAYS_OTHERWISE = 0.8
 _TOO_LONG = f"{COULD_NOT_TELL}: the claim is too long for it. Shorten it."
@@ -167,7 +167,9 @@ def _decide(claim: str, read: list[tuple[Window, dict[str, float]]]) -> SupportA
     answer = replace(unsure, verdict="refuted" if refuted else "insufficient")
     otherwise = refutation >= _SAYS_OTHERWISE
     # The name of a function or a class is often a few lines above the quote.
-    unnamed = not otherwise and not window.prose and _absent_names(claim, window)
+    unnamed = (
+        not otherwise and not window.prose and words.absent_names(literals(claim), window.premise)
+    )
     if unnamed or score > _most_to_reject(window):
         return replace(answer, reason=_UNSURE + absent)
     reason = "The evidence says otherwise." if otherwise else "The evidence does not show this."
@@ -180,11 +182,7 @@ def _most_to_reject(window: Window) -> float:
     return SURE_REJECTION if plain else SURE_REJECTION_OF_CODE
 
 
-def _absent_names(claim: str, window: Window) -> list[str]:
-    return words.absent_names(words.names(claim), window.premise)
-
-
 def _absent(claim: str, window: Window) -> str:
     numbers = unshown(quantities(claim), quantities(window.premise, code=True))
-    absent = [one.text for one in numbers] + _absent_names(claim, window)
+    absent = [one.text for one in numbers] + words.absent_names(words.names(claim), window.premise)
     return f" The quote does not mention {', '.join(absent[:3])}." if absent else ""

@@ -20,7 +20,7 @@ def literals(claim: str) -> list[str]:
 
 
 def holds_the_value(line: str, claim: str) -> bool:
-    """In any language: are the claim's figures on the line, or, if it has none, the line's value?"""
+    """In any language: the claim's figures are on the line, or else the line's value is in it."""
     if figures := _FIGURE.findall(claim):
         return set(figures) <= set(_FIGURE.findall(line))
     value = _VALUE.search(line)
@@ -41,5 +41,6 @@ def literal_checks(claim: str, premise: str) -> dict[str, float]:
         "claim's clauses": min(len(_CLAUSE_MARK.findall(claim)), 3) / 3,
         "quote is one line": lines == 1,
         "quote's length": min(lines, 30) / 30,
+        "quote is long": min(lines, 10) / 10,
         "quote's branches": min(len(_BRANCH.findall(premise)), 4) / 4,
     }
