@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from redis import Redis, RedisError
 
+from wikifact import pulse
 from wikifact.embedding import CALLS, Call, Reply, Task
 from wikifact_embedder.threads import give_way
 
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 Run = Callable[[Task, list[str], str | None], list[list[float] | None]]
 _QUERIES_A_BATCH = 32
 _REPLY_SECONDS = 60
+# Twice as long as any caller waits.
+_STUCK_SECONDS = 60
 
 
 class Server:
@@ -39,7 +42,8 @@ class Server:
         while not stopped.is_set():
             try:
                 if calls := self._take(task):
-                    self._answer(calls)
+                    with pulse.job(_STUCK_SECONDS):
+                        self._answer(calls)
             except RedisError as error:
                 log.warning("Waiting for Redis: %s", error)
                 stopped.wait(0.5)

@@ -1,4 +1,4 @@
-"""How a service shows its supervisor that it is not frozen: it keeps touching its pid file.
+"""How a service shows its supervisor that it has not hung: it keeps touching its pid file.
 
 Unlike the heartbeat this needs no other service, and no free space on the disk.
 """
@@ -6,10 +6,21 @@ Unlike the heartbeat this needs no other service, and no free space on the disk.
 import os
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 FILE_VARIABLE = "WIKIFACT_PID_FILE"
 SECONDS = 0.5
+
+
+@dataclass
+class _Job:
+    patience: float
+    advanced_at: float
+
+
+_jobs: dict[int, _Job] = {}
 
 
 def start() -> None:
@@ -18,8 +29,25 @@ def start() -> None:
         threading.Thread(target=_beat, args=(file,), daemon=True).start()
 
 
+@contextmanager
+def job(patience: float) -> Iterator[None]:
+    """The pulse stops while this thread has gone so many seconds without `progress`."""
+    _jobs[threading.get_ident()] = _Job(patience, time.monotonic())
+    try:
+        yield
+    finally:
+        del _jobs[threading.get_ident()]
+
+
+def progress() -> None:
+    if current := _jobs.get(threading.get_ident()):
+        current.advanced_at = time.monotonic()
+
+
 def _beat(file: str) -> None:
     while True:
-        with suppress(OSError):
-            os.utime(file)
+        now = time.monotonic()
+        if all(now - one.advanced_at < one.patience for one in list(_jobs.values())):
+            with suppress(OSError):
+                os.utime(file)
         time.sleep(SECONDS)

@@ -14,9 +14,10 @@ import pytest
 
 from rig import Rig, said, wait_until
 from wikifact import disk, health, service
+from wikifact.embedding import Embedding
 from wikifact.errors import DiskFull, Unavailable
 from wikifact.settings import Settings
-from wikifact.store import connection
+from wikifact.store import connection, vector_indexes
 from wikifact.store.database import Database
 from wikifact.upkeep import backup, calls
 from wikifact.upkeep.restore import restore
@@ -198,6 +199,30 @@ def test_a_restore_locks_nothing_while_its_pipe_stalls(rig, servers):
                 pipe.write(made.getvalue()[-20:])
             assert restored.result().rows["facts"]
     assert rig.app.request(rig.wiki, request_id).outcome == "created"
+
+
+def test_a_vector_index_that_has_lost_its_entries_is_found(rig, monkeypatch):
+    monkeypatch.setattr(vector_indexes, "EXACT_SCAN_ENTRIES", 0)
+    rig.load(*(f"The timeout of service{number} is 30 s." for number in range(20)))
+    [wiki] = rig.sql(
+        "UPDATE wikis SET embedding_model = 'm' WHERE name = %s RETURNING id", rig.wiki
+    )
+    fill = (
+        "INSERT INTO vectors SELECT id, wiki_id, 'm', ARRAY[sin(id), cos(id)]::vector FROM entries"
+        " WHERE wiki_id = %s"
+    )
+    with rig.database.connect() as db:
+        vector_indexes.ensure(db, wiki["id"], Embedding("m", [0, 1]))
+        [index] = db.execute("SELECT indexname FROM pg_indexes WHERE indexdef LIKE '%hnsw%'")
+        name = index["indexname"]
+        # An index that is not ready is passed over by inserts.
+        ready = "UPDATE pg_index SET indisready = %s WHERE indexrelid = %s::regclass"
+        db.execute(ready, [False, name])
+        db.execute(fill, [wiki["id"]])
+        db.execute(ready, [True, name])
+        assert vector_indexes.damaged(db) == [name]
+        db.execute(f"REINDEX INDEX {name}")
+        assert vector_indexes.damaged(db) == []
 
 
 def test_an_export_ends_when_the_gateway_hangs(monkeypatch):

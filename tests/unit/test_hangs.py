@@ -18,6 +18,7 @@ from wikifact_infra.restarts import Keeper
 LIMIT = 0.5
 PULSING = "from wikifact import pulse; pulse.start(); print('up'); "
 ASLEEP = "import time; time.sleep(600)"
+LONG_JOB = "import time\nwith pulse.job(1):\n while True: time.sleep(0.01); pulse.progress()"
 
 
 @pytest.fixture
@@ -64,8 +65,9 @@ def test_a_stopped_service_is_named_and_restarted(folder):
             "gateway",
             "import socket; s = socket.create_server(('127.0.0.1', 0)); " + PULSING + ASLEEP,
         ),
+        ("embedder", PULSING + "import time\nwith pulse.job(0.1): time.sleep(600)"),
     ],
-    ids=["blocked while it holds the interpreter", "listening without answering"],
+    ids=["blocked while it holds the interpreter", "listening without answering", "stuck in a job"],
 )
 def test_a_service_that_hangs_by_itself_is_restarted(folder, name, code):
     with kept(folder, name, code) as keeper:
@@ -74,10 +76,10 @@ def test_a_service_that_hangs_by_itself_is_restarted(folder, name, code):
         assert keeper.deaths == 1
 
 
-def test_waiting_and_computing_are_no_hang(folder, monkeypatch):
+def test_a_long_job_and_silent_computing_are_no_hang(folder, monkeypatch):
     monkeypatch.setattr(hangs, "BUSY_ALLOWANCE", 100)
     with (
-        kept(folder, "worker", PULSING + ASLEEP) as waiting,
+        kept(folder, "worker", PULSING + LONG_JOB) as waiting,
         kept(folder, "embedder", "print('up')\nwhile True: pass") as computing,
     ):
         until = time.monotonic() + 6 * LIMIT

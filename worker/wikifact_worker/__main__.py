@@ -24,6 +24,7 @@ def main(settings: Settings) -> None:
         ledger = StoreLedger(database)
         judge = build_judge(settings, judge_settings, ledger)
         clerk = Clerk(settings, database, redis, judge, ledger, judge_settings.judge != "local")
+        clerk.patience = max(clerk.patience, 5 * judge_settings.judge_timeout_seconds)
         if (calls := judge_settings.calls_at_once) > 1:
             clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)
         reader = clerk.reader = build_reader(settings, judge_settings, database, redis)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import psycopg
 from redis import Redis
 
-from wikifact import disk, doorbell, logs
+from wikifact import disk, doorbell, logs, pulse
 from wikifact.domain.requests import Request
 from wikifact.embedding import Embedder
 from wikifact.errors import DiskFull, Unavailable
@@ -62,6 +62,8 @@ class Clerk:
     reader: ModelReader | None = None
     # Wikis whose next request waits for the judge.
     pauses: dict[str, Pause] = field(default_factory=dict)
+    # How long a turn may go without a word to PostgreSQL, which records each call to a model.
+    patience: float = 600
     worked_at: float = 0
     # By wiki. Kept here, since a store that has just failed cannot record them.
     setbacks: dict[str, Setback] = field(default_factory=dict)
@@ -72,7 +74,8 @@ class Clerk:
     def serve(self, wiki: str) -> None:
         doorbell.answer(self.redis, wiki)
         try:
-            more = self.take_turn(wiki)
+            with pulse.job(self.patience):
+                more = self.take_turn(wiki)
         except Fenced:
             log.warning("%s was taken over or deleted; nothing was committed", wiki)
         except Unavailable as error:

@@ -12,6 +12,8 @@ from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 from psycopg.rows import DictRow, dict_row
 
+from wikifact import pulse
+
 T = TypeVar("T")
 
 # A cut network says nothing. Left alone, TCP retries a query for 15 minutes, and waits for its
@@ -45,6 +47,8 @@ class Connection(psycopg.Connection[DictRow]):
         try:
             awaited = next(exchange)
             while True:
+                # Waiting for PostgreSQL is no hang of this process.
+                pulse.progress()
                 if event := (yield awaited):
                     heard_at, unanswered = time.monotonic(), 0
                 elif unanswered == _UNANSWERED_ASKS:
