@@ -8,9 +8,11 @@ from psycopg.conninfo import make_conninfo
 from rig import Rig
 from wikifact import service
 from wikifact.domain.inputs import Submission
+from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.store.database import Database
+from wikifact.usecases import questions
 from wikifact_evals.faults.checker import Checker
-from wikifact_evals.faults.claims import Order, Statement
+from wikifact_evals.faults.claims import Order, Statement, choice
 from wikifact_evals.faults.judge import ScriptedJudge
 from wikifact_evals.faults.records import Records, Sent
 from wikifact_evals.faults.witness import Witness
@@ -49,6 +51,13 @@ class WitnessedWiki:
 
     def send_again(self, sent):
         sent.ids.append(self.one.app.submit(self.name, Submission(**sent.body)).id)
+
+    def answer_questions(self):
+        listed = questions.list_questions(self.one.app, self.name, QuestionListing(limit=10))
+        given = [{"question": q.id, "choice": choice(q.model_dump())} for q in listed.questions]
+        if given:
+            filed = questions.answer(self.one.app, self.name, Answers(answers=given))
+            self.records.answers.append(filed.id)
 
     def read_answers(self):
         for sent in self.records.sent:

@@ -39,6 +39,9 @@ class Health(BaseModel):
     detail: str = ""
 
 
+_UNSEEN = Health(ok=True, ready=True, detail="your own, and unknown until the gateway answers")
+
+
 class _Report(BaseModel):
     services: dict[str, Health]
 
@@ -94,10 +97,10 @@ def status(settings: Settings) -> Status:
         elif name == CONSOLE and name in running:
             services[name] = answers.get("console's page") or _starting(running[name].pid)
         elif name in running:
-            services[name] = _of_running(name, running[name].pid, report.get(name))
-        elif name in BACKING and name in report and not pids.is_recorded(home, name):
+            services[name] = _of_running(name, running[name], report.get(name))
+        elif name in BACKING and "gateway" in running and not pids.is_recorded(home, name):
             # The user's own server, which may be on another machine.
-            services[name] = report[name].model_copy(update={"pid": None})
+            services[name] = report.get(name, _UNSEEN).model_copy(update={"pid": None})
         elif supervisor and pids.is_recorded(home, name):
             ending = logs.last_line(logs.log_file(home, name))
             services[name] = Health(detail=f"restarting; its log ends: {ending}")
@@ -114,9 +117,10 @@ def _questions(
     questions: dict[str, Callable[[], Any]] = {
         name: partial(liveness.answers, home, name, process) for name, process in running.items()
     }
-    # What is frozen is not asked again, which would only use up the time.
+    # What is frozen is not asked again, even through the gateway, which would use up the time.
     live = {name for name, process in running.items() if not liveness.is_frozen(name, process)}
-    if url and "gateway" in live:
+    both_private = running.keys() >= set(BACKING)
+    if url and "gateway" in live and (live >= set(BACKING) or not both_private):
         questions["report"] = partial(_ask_gateway, home, url)
     if "redis" in live:
         questions["heartbeats"] = partial(_ask_redis, home)
@@ -140,8 +144,9 @@ def _starting(pid: int) -> Health:
     return Health(pid=pid, detail="starting")
 
 
-def _of_running(name: str, pid: int, reported: Health | None) -> Health:
-    if reported is None and name == "gateway":
+def _of_running(name: str, process: psutil.Process, reported: Health | None) -> Health:
+    pid = process.pid
+    if reported is None and name == "gateway" and not liveness.listens_at(process):
         return _starting(pid)
     if reported is None or reported.detail == reported_health.UNKNOWN.detail:
         # It has answered for itself. Whatever keeps more from being known is named on its own line.

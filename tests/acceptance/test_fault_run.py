@@ -23,24 +23,28 @@ SHORT = [
     Fault("restart", ("postgres",)),
     Fault("pause", (HOLDER,), "written"),
     Fault("kill", ("postgres",), "written"),
+    Fault("hang", ("redis",)),
     Fault("kill", ("embedder", "redis"), "judged"),
 ]
 
 
 @pytest.fixture(scope="module")
 def target():
-    with processes.running("scripted", lease=2, console=False, logs=None) as running:
+    with processes.running(
+        "scripted", lease=2, console=False, logs=None, hang_seconds=4
+    ) as running:
         yield running
 
 
 def test_requests_under_faults_lose_nothing(target):
-    report = run(target, Plan(seed=1, requests=160, faults=SHORT))
+    report = run(target, Plan(seed=1, requests=180, faults=SHORT))
 
     assert report.sound, report.text()
-    assert report.acknowledged == 160
+    assert report.acknowledged == 180
     assert all(strike.open_requests for strike in report.strikes), report.text()
     assert sum(strike.resumed_seconds is not None for strike in report.strikes) == 3
     assert {"created", "confirmed", "corrected", "retired", "split"} <= report.outcomes.keys()
+    assert report.questions["support answered"]
 
 
 def test_the_checker_fails_when_fencing_is_switched_off(target):

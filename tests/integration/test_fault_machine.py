@@ -77,6 +77,11 @@ class Faults(RuleBasedStateMachine):
     def a_client_retries(self, back):
         self.wiki.send_again(self.wiki.records.sent[-back:][0])
 
+    @precondition(lambda self: self.wiki.records.sent)
+    @rule()
+    def a_reader_answers(self):
+        self.wiki.answer_questions()
+
     @precondition(can_take_a_fault)
     @rule(place=PLACES)
     def the_worker_dies(self, place):
@@ -115,7 +120,8 @@ class Faults(RuleBasedStateMachine):
     @rule()
     def the_queue_drains(self):
         self.wiki.finish()
-        assert self.wiki.broken() == {}
+        broken = self.wiki.broken()
+        assert broken == {}, "; ".join(broken)
 
     @invariant()
     def nothing_is_half_applied(self):

@@ -3,6 +3,7 @@
 import io
 import os
 import socket
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +24,11 @@ from wikifact.upkeep import backup, calls
 from wikifact.upkeep.restore import restore
 from wikifact_cli.upkeep.examination import examine
 from wikifact_evals.faults.judge import ScriptedJudge
-from wikifact_infra import pids, stack
+from wikifact_evals.scratch import free_port
+from wikifact_infra import liveness, pids, stack
 from wikifact_infra.embedded import backing_services
+from wikifact_infra.environment import as_variables
+from wikifact_infra.process import Process
 from wikifact_worker.clerk import MAX_ATTEMPTS
 
 CLAIM = "The timeout of kavox is 30 s."
@@ -85,6 +89,18 @@ def test_a_call_on_a_pooled_connection_ends_when_postgres_hangs(rig, servers, wh
     ):
         db.execute("SELECT 1")
     assert rig.sql("SELECT 1 AS one") == [{"one": 1}]
+
+
+def test_status_spares_a_gateway_that_serves_while_redis_is_frozen(servers):
+    env = os.environ | as_variables(servers.model_copy(update={"port": free_port()}))
+    gateway = Process(servers.home, "gateway", [sys.executable, "-m", "wikifact_gateway"], env)
+    gateway.start()
+    try:
+        gateway.wait_until(lambda: liveness.listens_at(pids.find(servers.home, "gateway")))
+        with frozen(pids.find(servers.home, "redis")):
+            wait_until(lambda: stack.status(servers).services["gateway"].ok)
+    finally:
+        gateway.stop()
 
 
 def test_a_long_statement_is_waited_for(rig):

@@ -76,7 +76,10 @@ class Checker:
             sent_by_a_client = row["kind"] == "claim" and not row["parent_id"]
             if sent_by_a_client and (row["wiki"], row["key_digest"]) not in keys:
                 yield f"{row['id']} is stored, and no client sent it"
+        for request_id in set(self._records.answers) - self._requests.keys():
+            yield f"{request_id}, an answer, was acknowledged and is not stored"
         yield from self._problems("applied_twice")
+        yield from self._problems("answered_twice")
 
     def _answers_stand(self) -> Iterator[str]:
         for sent in self._records.sent:
@@ -102,7 +105,8 @@ class Checker:
                 subjects[fact["wiki_id"], stated.subject].append((stated.value, fact))
         for facts in subjects.values():
             for (value, one), (other_value, other) in combinations(facts, 2):
-                if (value == other_value) == equal:
+                # An open question between two facts leaves both as they are.
+                if (value == other_value) == equal and one["id"] not in other["rivals"]:
                     yield f"{one['id']} {one['text']!r} and {other['id']} {other['text']!r}"
 
     def _paused_workers(self) -> Iterator[str]:

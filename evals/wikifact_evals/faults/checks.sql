@@ -8,7 +8,7 @@ LEFT JOIN (SELECT request_id, count(*) AS endings FROM witness.events WHERE even
 WHERE r.wiki_id = ANY(%(wikis)s);
 
 -- name: active_facts
-SELECT id, wiki_id, text FROM facts WHERE wiki_id = ANY(%(wikis)s) AND status = 'active';
+SELECT id, wiki_id, text, rivals FROM facts WHERE wiki_id = ANY(%(wikis)s) AND status = 'active';
 
 -- name: half_applied
 SELECT format('%%s %%s', f.id, fault) AS problem
@@ -31,8 +31,13 @@ FROM facts f, LATERAL (VALUES
     ('is active with neither evidence nor a premise',
      f.status <> 'active' OR EXISTS (SELECT FROM dependencies WHERE fact_id = f.id)
         OR EXISTS (SELECT FROM evidence WHERE fact_id = f.id AND state = 'current')),
-    ('is in a dispute that its rival does not know of',
-     NOT EXISTS (SELECT FROM facts r WHERE r.id = ANY(f.rivals) AND f.id <> ALL(r.rivals)))
+    ('has a rival, and no open question with its rival',
+     NOT EXISTS (SELECT FROM unnest(f.rivals) rival WHERE NOT EXISTS (
+         SELECT FROM questions q WHERE q.status = 'open'
+            AND (q.fact_id, q.other_id) IN ((f.id, rival), (rival, f.id))))),
+    ('has an open question about a wording that no longer stands',
+     NOT EXISTS (SELECT FROM questions q WHERE q.status = 'open' AND q.fact_id = f.id
+                 AND (f.status = 'retired' OR q.version <> f.version)))
 ) AS rule (fault, holds)
 WHERE f.wiki_id = ANY(%(wikis)s) AND holds IS NOT TRUE
 UNION ALL
@@ -41,7 +46,7 @@ FROM facts f JOIN versions v ON v.fact_id = f.id LEFT JOIN requests r ON r.id = 
 WHERE f.wiki_id = ANY(%(wikis)s) AND (r.outcome <> 'rejected' AND f.id = ANY(r.fact_ids)) IS NOT TRUE
 UNION ALL
 SELECT format('%%s says %%s, and changed no fact', id, outcome) FROM requests r
-WHERE wiki_id = ANY(%(wikis)s) AND outcome IN ('created', 'corrected', 'refined')
+WHERE wiki_id = ANY(%(wikis)s) AND outcome IN ('created', 'corrected', 'refined') AND kind <> 'answers'
   AND NOT EXISTS (SELECT FROM states WHERE request_id = r.id)
 UNION ALL
 SELECT format('the entry count of %%s is off', name) FROM wikis w
@@ -51,6 +56,10 @@ WHERE id = ANY(%(wikis)s) AND entries <> (SELECT count(*) FROM entries WHERE wik
 SELECT format('%%s wrote %%s versions', v.request_id, count(*)) AS problem
 FROM facts f JOIN versions v ON v.fact_id = f.id
 WHERE f.wiki_id = ANY(%(wikis)s) GROUP BY v.request_id HAVING count(*) > 1;
+
+-- name: answered_twice
+SELECT format('a reader %%s %%s times', event, count(*)) AS problem FROM witness.events
+WHERE wiki_id = ANY(%(wikis)s) AND event LIKE 'answered %%' GROUP BY event HAVING count(*) > 1;
 
 -- name: fallen_premises
 SELECT format('%%s is active and rests on %%s, which is %%s', f.id, p.id,

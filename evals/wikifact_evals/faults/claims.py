@@ -10,6 +10,7 @@ WORDINGS = {
     "timeout": (
         "The timeout of {service} is {value} s.",
         "The service {service} has a timeout of {value} s.",
+        "The timeout of {service} is now {value} s.",
     ),
     "replicas": (
         "The service {service} runs {value} replicas.",
@@ -20,17 +21,32 @@ WORDINGS = {
 }
 PREMISE_OF = {"call": "timeout", "caller": "call"}
 REMOVED = "The {setting} setting of {service} was removed."
+# The scripted judge is unsure of a quote that ends so, and of what this wording contradicts.
+UNCLEAR = " # or so"
+HARD_WORDING = 2
 VALUES = (10, 20, 30, 60)
 
-Kind = Literal["value", "correction", "retraction", "derived", "split", "document", "unsupported"]
+Kind = Literal[
+    "value",
+    "correction",
+    "retraction",
+    "derived",
+    "split",
+    "document",
+    "unsupported",
+    "unclear",
+    "hard",
+]
 SHARES: dict[Kind, int] = {
-    "value": 42,
+    "value": 34,
     "correction": 12,
     "retraction": 8,
     "derived": 22,
     "split": 8,
     "document": 4,
     "unsupported": 4,
+    "unclear": 4,
+    "hard": 4,
 }
 _REQUESTS_A_SERVICE = 25
 _SERVICES_AT_ONCE = 3
@@ -101,6 +117,11 @@ class Order:
             body["evidence"][0] |= {"kind": "document", "ref": "README.md", "text": body["claim"]}
         elif self.kind == "unsupported":
             body["evidence"][0]["text"] = stated._replace(value=stated.value + 1).line
+        elif self.kind == "unclear":
+            body["evidence"][0]["text"] += UNCLEAR
+        elif self.kind == "hard":
+            claim = body["claim"] = stated._replace(setting="timeout").worded(HARD_WORDING)
+            body["evidence"] = [{"kind": "command", "ref": f"probe {self.number}", "text": claim}]
         return body | {"key": f"request-{self.number}"}
 
     def _stating(self, *stated: Statement) -> dict[str, Any]:
@@ -126,6 +147,15 @@ class Order:
                 claim = Statement(service, setting, premise[1]).worded(0)
                 return {"claim": claim, "rests_on": [premise[0]]}
         return None
+
+
+def choice(question: dict[str, Any]) -> str:
+    """What a reader who is never wrong about these sentences answers."""
+    if question["kind"] == "relation":
+        return (
+            "same" if statements(question["claim"]) == statements(question["fact"]) else "replaces"
+        )
+    return "yes" if question["kind"] == "support" else "false"
 
 
 def orders(seed: int, count: int, wikis: list[str]) -> list[Order]:

@@ -29,6 +29,18 @@ def command(
     lease: Annotated[
         float | None, typer.Option(min=1, help="Seconds of a wiki's lock. Default: the product's.")
     ] = None,
+    hang_seconds: Annotated[
+        float | None,
+        typer.Option(
+            min=2, help="Seconds until a hung service is restarted. Default: the product's."
+        ),
+    ] = None,
+    disk: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="A small, empty file system to run on and to fill."
+        ),
+    ] = None,
     fencing: Annotated[bool, typer.Option(help="Without it, the checker must fail.")] = True,
     patience: Annotated[float, typer.Option(min=1, help="Seconds to wait for one thing.")] = 180,
     logs: Annotated[Path | None, typer.Option(help="Keep the services' logs here.")] = None,
@@ -47,9 +59,13 @@ def command(
     # The scratch stack would outlive a run that SIGTERM simply ended.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     lease = lease or Settings.model_fields["lock_seconds"].default
-    start = partial(containers.running, compose) if compose else processes.running
+    if compose and (disk or hang_seconds):
+        raise typer.BadParameter("--disk and --hang-seconds do not apply to --compose")
+    hang_seconds = hang_seconds or Settings.model_fields["hang_seconds"].default
+    as_processes = partial(processes.running, hang_seconds=hang_seconds, disk=disk)
+    start = partial(containers.running, compose) if compose else as_processes
     with start(judge, lease, Settings().console, logs) as target:
-        known = catalogue(target.services, containers=bool(compose))
+        known = catalogue(target.services, containers=bool(compose), small_disk=bool(disk))
         chosen = [fault for fault in known if any(word in fault.name for word in only or [""])]
         if not chosen:
             names = "; ".join(fault.name for fault in known)

@@ -1,4 +1,7 @@
-"""Clients that send orders through the gateway, and retry with the same key until answered."""
+"""Clients that send orders through the gateway, and retry with the same key until answered.
+
+One more answers the questions that their claims open.
+"""
 
 import queue
 import threading
@@ -10,10 +13,11 @@ from typing import Any
 
 import httpx2
 
-from wikifact_evals.faults.claims import Known, Order
+from wikifact_evals.faults.claims import Known, Order, choice
 from wikifact_evals.faults.records import Records, Sent
 
 _AT_ONCE = 2
+_ANSWERS_AT_ONCE = 10
 _WAIT_SECONDS = 5
 _RETRY_SECONDS = 0.5
 
@@ -33,8 +37,9 @@ class Clients:
 
     @contextmanager
     def running(self, count: int) -> Iterator[None]:
-        with ThreadPoolExecutor(count) as pool:
+        with ThreadPoolExecutor(count + 1) as pool:
             clients = [pool.submit(self._serve) for _ in range(count)]
+            clients.append(pool.submit(self._answer_questions))
             try:
                 yield
             finally:
@@ -59,14 +64,29 @@ class Clients:
         """How many calls had to be made again, by what went wrong."""
         return dict(Counter(self._setbacks))
 
-    def _serve(self) -> None:
-        http = httpx2.Client(
+    def _connect(self) -> httpx2.Client:
+        return httpx2.Client(
             base_url=f"{self._url}/api/v1/wikis",
             headers=self._headers,
             timeout=_WAIT_SECONDS + 10,
             trust_env=False,
         )
-        with http, suppress(_Stopped):
+
+    def _answer_questions(self) -> None:
+        with self._connect() as http, suppress(_Stopped):
+            while not self._stopped.wait(_RETRY_SECONDS):
+                for wiki in self._records.wikis:
+                    listed = self._call(http, "GET", f"/{wiki}/questions?limit={_ANSWERS_AT_ONCE}")
+                    if listed and listed["questions"]:
+                        given = [
+                            {"question": q["id"], "choice": choice(q)} for q in listed["questions"]
+                        ]
+                        path = f"/{wiki}/answers?wait={_WAIT_SECONDS}"
+                        if request := self._call(http, "POST", path, {"answers": given}):
+                            self._records.answers.append(request["id"])
+
+    def _serve(self) -> None:
+        with self._connect() as http, suppress(_Stopped):
             while not self._stopped.is_set():
                 under_way: list[Sent] = []
                 with suppress(queue.Empty):

@@ -7,9 +7,10 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NoReturn
 from urllib.parse import quote
 
 from wikifact.errors import Unavailable
@@ -29,6 +30,7 @@ class Containers:
     services: tuple[str, ...]
     ids: dict[str, str]
     network: str
+    taken_for_hung: list[str] = field(default_factory=list)
 
     @cached_property
     def token(self) -> str:
@@ -57,6 +59,12 @@ class Containers:
             yield
         finally:
             _docker("network", "connect", "--alias", service, self.network, self.ids[service])
+
+    def hung(self, service: str) -> NoReturn:
+        raise ValueError(f"nothing would restart {service}: Docker only marks it unhealthy")
+
+    def disk_filled(self) -> NoReturn:
+        raise ValueError("the containers' disk is not the run's own")
 
     def wipe_redis(self) -> None:
         _docker("exec", self.ids["redis"], "sh", "-c", _FLUSH)

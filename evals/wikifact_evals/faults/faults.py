@@ -8,9 +8,11 @@ from typing import Literal
 from wikifact_evals.faults.target import WORKERS
 from wikifact_evals.faults.traps import Place
 
-Act = Literal["kill", "pause", "cut", "wipe", "restart"]
+Act = Literal["kill", "pause", "cut", "wipe", "restart", "hang", "fill"]
 # Stands for the worker that the trap caught, which holds a wiki's lock.
 HOLDER = "holder"
+# Any other victim of a fill is killed while the disk is full.
+DISK = "disk"
 _PLACES: dict[Place, str] = {
     "judged": "between judging and commit",
     "written": "inside its transaction",
@@ -28,6 +30,8 @@ class Fault:
     @property
     def name(self) -> str:
         victims = "everything" if len(self.victims) > 2 else " and ".join(self.victims)
+        if self.act == "fill":
+            victims = " and kill ".join(self.victims)
         return f"{self.act} {victims}" + (f", {_PLACES[self.place]}" if self.place else "")
 
     @property
@@ -35,7 +39,7 @@ class Fault:
         return self.place is not None and any(v in (HOLDER, *WORKERS) for v in self.victims)
 
 
-def catalogue(services: Collection[str], containers: bool) -> list[Fault]:
+def catalogue(services: Collection[str], containers: bool, small_disk: bool = False) -> list[Fault]:
     others = [name for name in services if name not in WORKERS]
     faults = [
         *(Fault("kill", (name,)) for name in others),
@@ -54,6 +58,12 @@ def catalogue(services: Collection[str], containers: bool) -> list[Fault]:
     if containers:
         faults += [Fault("cut", (name,)) for name in others if name != "console"]
         faults += [Fault("cut", (HOLDER,), "judged"), Fault("cut", (HOLDER,), "written")]
+    else:
+        # Only the local stack has a supervisor that ends a hang.
+        faults += [Fault("hang", (name,)) for name in others]
+        faults += [Fault("hang", (HOLDER,), "judged"), Fault("hang", ("postgres",), "written")]
+    if small_disk:
+        faults += [Fault("fill", (DISK,), "judged"), Fault("fill", (DISK, "postgres"), "written")]
     return faults
 
 

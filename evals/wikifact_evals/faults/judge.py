@@ -1,11 +1,12 @@
 """A judge that knows only the run's own sentences and is never wrong about them.
 
-With it, whatever the checker finds is a fault of the system and not of a model.
+It is unsure of some, so that questions open. Whatever the checker then finds is a fault of the
+system and not of a model.
 """
 
 from typing import Any, cast
 
-from wikifact_evals.faults.claims import PREMISE_OF, Statement, statements
+from wikifact_evals.faults.claims import HARD_WORDING, PREMISE_OF, UNCLEAR, Statement, statements
 from wikifact_worker.judges import questions as q
 
 _NAME = "scripted"
@@ -30,13 +31,16 @@ def _answer(question: q.Question[Any]) -> q.Answer | None:
             return q.ScopeAnswer(matches=tuple(same), judge=_NAME)
         case q.Support() if _supported(question):
             return q.SupportAnswer(verdict="supported", score=0.9, judge=_NAME)
+        case q.Support() if any(piece.text.endswith(UNCLEAR) for piece in question.evidence):
+            return question.unanswered(_NAME, "")
         case q.Support():
             return q.SupportAnswer(verdict="insufficient", score=0.1, judge=_NAME)
         case q.Relate(existing, incoming):
             if _subjects(existing) != _subjects(incoming):
                 return q.RelationAnswer(relation="unrelated", judge=_NAME)
-            agree = statements(existing) == statements(incoming)
-            return q.RelationAnswer(relation="repeat" if agree else "contradict", judge=_NAME)
+            if statements(existing) == statements(incoming):
+                return q.RelationAnswer(relation="repeat", judge=_NAME)
+            return q.RelationAnswer(relation="contradict", sure=not _is_hard(incoming), judge=_NAME)
         case q.Withdraws():
             return q.YesNo(yes=True, judge=_NAME)
         case q.StillFollows(fact, unchanged, changes):
@@ -47,6 +51,10 @@ def _answer(question: q.Question[Any]) -> q.Answer | None:
 
 def _subjects(text: str) -> list[tuple[str, str]]:
     return [stated.subject for stated in statements(text)]
+
+
+def _is_hard(text: str) -> bool:
+    return any(s.setting == "timeout" and s.worded(HARD_WORDING) == text for s in statements(text))
 
 
 def _supported(question: q.Support) -> bool:

@@ -48,4 +48,6 @@ class Pause:
 class Records:
     wikis: list[str]
     sent: list[Sent] = field(default_factory=list)
+    # The requests that carry the reader's answers.
+    answers: list[str] = field(default_factory=list)
     pauses: list[Pause] = field(default_factory=list)

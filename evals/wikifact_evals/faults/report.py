@@ -26,6 +26,7 @@ class Report(BaseModel):
     acknowledged: int
     outcomes: dict[str, int]
     facts: dict[str, int]
+    questions: dict[str, int]
     retried_calls: dict[str, int]
     strikes: list[Strike]
     # Each check, with what breaks it.
@@ -44,6 +45,7 @@ class Report(BaseModel):
             f" in {self.seconds:.0f} s.",
             f"Outcomes: {_counted(self.outcomes)}.",
             f"Facts: {_counted(self.facts)}.",
+            f"Questions: {_counted(self.questions)}.",
             f"Calls that failed: {_counted(self.retried_calls)}.",
             "",
             *self._table(),

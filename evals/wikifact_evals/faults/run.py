@@ -59,7 +59,7 @@ def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: No
     with clients.running(plan.clients):
         try:
             for number, fault in enumerate(plan.faults):
-                if {"embedder", "redis"} & {*fault.victims} or fault.act == "cut":
+                if {"embedder", "redis"} & {*fault.victims} or fault.act in ("cut", "hang"):
                     # Other faults may strike while the embedder is still loading its model.
                     eventually("the stack to be whole", lambda: is_ready(target), plan.patience)
                 share = orders[
@@ -70,12 +70,18 @@ def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: No
                 # Now, since a later claim about the same thing could mend what is broken.
                 check(Checker.at_any_time)
             eventually("the stack to be whole", lambda: is_ready(target), plan.patience)
-            eventually("the last vectors", lambda: not witness.ask("unsettled"), plan.patience, 0.5)
+            eventually(
+                "the last vectors and answers",
+                lambda: not witness.ask("unsettled"),
+                plan.patience,
+                0.5,
+            )
         except Stalled as stall:
             found[_RECOVERS].append(f"after {len(strikes)} whole rounds, {stall}")
         finally:
             target.traps.clear()
     found["no request is refused"] = [sent.body["key"] for sent in records.sent if not sent.ids]
+    found["no service is taken for hung that was not"] = list(target.taken_for_hung)
     check(Checker.at_rest)
     return Report(
         seed=plan.seed,
@@ -84,6 +90,7 @@ def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: No
         acknowledged=sum(bool(sent.ids) for sent in records.sent),
         outcomes=witness.ask("outcomes", records.wikis),
         facts=witness.ask("facts", records.wikis),
+        questions=witness.ask("questions", records.wikis),
         retried_calls=clients.setbacks,
         strikes=strikes,
         checks=found,

@@ -9,12 +9,14 @@ from wikifact_evals.faults.clients import Clients
 from wikifact_evals.faults.faults import HOLDER, Fault
 from wikifact_evals.faults.records import Pause, Records
 from wikifact_evals.faults.report import Strike
-from wikifact_evals.faults.target import Target, eventually
+from wikifact_evals.faults.target import Target, eventually, readiness
 from wikifact_evals.faults.traps import Caught, Place
 from wikifact_evals.faults.witness import Witness
 
 # From a blip that TCP rides out to a cut that outlasts every timeout and lease.
 _CUT_SECONDS = (2, 25)
+# Up to more sweeps than a request has attempts.
+_FULL_SECONDS = (1, 6)
 
 
 @dataclass
@@ -64,6 +66,15 @@ class Striker:
             if caught:
                 turn = target.traps.turn_of(caught.process)
                 eventually("it to try its commit", lambda: not turn.exists(), self.patience, 0.05)
+        elif fault.act == "hang":
+            with target.hung(victims[0]):
+                wait_for_a_successor()
+        elif fault.act == "fill":
+            with target.disk_filled():
+                target.kill(*victims[1:])
+                target.traps.release()
+                eventually("readiness to name the disk", self._says_disk_full, self.patience)
+                time.sleep(self.dice.uniform(*_FULL_SECONDS))
         else:
             if fault.act == "kill":
                 target.kill(*victims)
@@ -75,6 +86,10 @@ class Striker:
         eventually("the requests to finish", lambda: not clients.unfinished, self.patience, 0.05)
         strike.round_seconds = round(time.monotonic() - started, 1)
         return strike
+
+    def _says_disk_full(self) -> bool:
+        answer = readiness(self.target)
+        return not answer.is_success and "disk full" in answer.text
 
     def _catch(self, place: Place) -> Caught | None:
         """None if the round's work ran out first."""

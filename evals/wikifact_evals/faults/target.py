@@ -20,12 +20,16 @@ class Target(Protocol):
     database_url: str
     traps: Traps
     services: tuple[str, ...]
+    # Those that were restarted as hung, and that the run had not stopped.
+    taken_for_hung: list[str]
 
     @property
     def token(self) -> str: ...
     def kill(self, *services: str) -> None: ...
     def paused(self, service: str) -> AbstractContextManager[None]: ...
     def cut_off(self, service: str) -> AbstractContextManager[None]: ...
+    def hung(self, service: str) -> AbstractContextManager[None]: ...
+    def disk_filled(self) -> AbstractContextManager[None]: ...
     def wipe_redis(self) -> None: ...
     def restart_postgres(self) -> None: ...
 
@@ -47,6 +51,9 @@ def eventually(
 
 
 def is_ready(target: Target) -> bool:
-    url = f"{target.gateway_url}/readyz"
+    return readiness(target).is_success
+
+
+def readiness(target: Target) -> httpx2.Response:
     # Plain HTTP needs no certificates loaded.
-    return httpx2.get(url, timeout=15, trust_env=False, verify=False).is_success
+    return httpx2.get(f"{target.gateway_url}/readyz", timeout=15, trust_env=False, verify=False)

@@ -7,9 +7,8 @@ from importlib import resources
 from typing import Any
 
 import psycopg
-from psycopg.rows import dict_row
 
-from wikifact.store.database import Connection
+from wikifact.store.connection import OPTIONS, Connection
 
 
 def named_statements(file: str) -> dict[str, str]:
@@ -29,11 +28,12 @@ class Witness:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        with Connection.connect(self._url, row_factory=dict_row, connect_timeout=5) as db:
+        with Connection.connect(self._url, **OPTIONS) as db:
+            db.autocommit = False
             db.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
             yield db
 
     def ask(self, statement: str, *values: object) -> Any:
-        with psycopg.connect(self._url, autocommit=True, connect_timeout=5) as db:
+        with Connection.connect(self._url, **OPTIONS) as db:
             cursor = db.execute(_SQL[statement], values or None)
-            return next(cursor)[0] if cursor.description else None
+            return next(iter(next(cursor).values())) if cursor.description else None

@@ -22,6 +22,8 @@ BEGIN
         VALUES (NEW.wiki_id, NEW.id, CASE WHEN NEW.finished_at IS NOT NULL THEN 'ended'
                                           WHEN NEW.attempts > OLD.attempts THEN 'began'
                                           ELSE 'advanced' END);
+    ELSIF TG_TABLE_NAME = 'questions' THEN
+        INSERT INTO witness.events (wiki_id, event) VALUES (NEW.wiki_id, 'answered ' || NEW.id);
     ELSE
         INSERT INTO witness.events (wiki_id, event) VALUES (NEW.wiki_id, 'wrote ' || TG_TABLE_NAME);
     END IF;
@@ -36,6 +38,8 @@ CREATE OR REPLACE TRIGGER witness AFTER INSERT OR UPDATE OF text, status ON fact
     FOR EACH ROW EXECUTE FUNCTION witness.note();
 CREATE OR REPLACE TRIGGER witness AFTER INSERT ON vectors
     FOR EACH ROW EXECUTE FUNCTION witness.note();
+CREATE OR REPLACE TRIGGER witness AFTER UPDATE OF choice ON questions
+    FOR EACH ROW EXECUTE FUNCTION witness.note();
 
 -- name: remove
 DROP SCHEMA witness CASCADE;
@@ -45,7 +49,8 @@ SELECT count(*) FROM requests WHERE finished_at IS NULL;
 
 -- name: unsettled
 SELECT EXISTS (SELECT FROM requests WHERE finished_at IS NULL)
-    OR EXISTS (SELECT FROM unembedded) OR EXISTS (SELECT FROM facts WHERE rematch);
+    OR EXISTS (SELECT FROM unembedded) OR EXISTS (SELECT FROM facts WHERE rematch)
+    OR EXISTS (SELECT FROM questions WHERE status = 'open');
 
 -- name: last_event
 SELECT coalesce(max(seq), 0) FROM witness.events WHERE wiki_id = %s;
@@ -59,6 +64,12 @@ SELECT coalesce(jsonb_object_agg(outcome, requests), '{}') FROM (
     SELECT coalesce(outcome, status) AS outcome, count(*) AS requests
     FROM requests r JOIN wikis w ON w.id = r.wiki_id
     WHERE w.name = ANY(%s) AND r.kind = 'claim' AND r.parent_id IS NULL GROUP BY 1
+) counted;
+
+-- name: questions
+SELECT coalesce(jsonb_object_agg(kind, questions), '{}') FROM (
+    SELECT q.kind || ' ' || q.status AS kind, count(*) AS questions
+    FROM questions q JOIN wikis w ON w.id = q.wiki_id WHERE w.name = ANY(%s) GROUP BY 1
 ) counted;
 
 -- name: facts
