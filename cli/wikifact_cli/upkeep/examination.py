@@ -50,7 +50,10 @@ def examine(mend: bool) -> list[Check]:
     if asks_gateway:
         found += _gateway_version(settings)
     if not runs_elsewhere(settings):
-        found += [of_models(settings, judge, model), *_disk(settings.home)]
+        # Looking at the downloads takes seconds, and explains no embedder that has got to run.
+        if model or not (embedder and embedder.pid):
+            found.append(of_models(settings, judge, model))
+        found += _disk(settings.home)
     if "postgres" in broken or (not services and disk.shortage(settings.home / "postgres")):
         return found
     return found + _store(settings, model, asks_gateway, mend)

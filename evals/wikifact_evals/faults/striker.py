@@ -88,7 +88,7 @@ class Striker:
         return strike
 
     def _says_disk_full(self) -> bool:
-        answer = readiness(self.target)
+        answer = readiness(self.target, self.target.token)
         return not answer.is_success and "disk full" in answer.text
 
     def _catch(self, place: Place) -> Caught | None:

@@ -54,6 +54,9 @@ def is_ready(target: Target) -> bool:
     return readiness(target).is_success
 
 
-def readiness(target: Target) -> httpx2.Response:
+def readiness(target: Target, token: str | None = None) -> httpx2.Response:
+    """Only a caller with a token is told the causes."""
+    url = f"{target.gateway_url}/readyz"
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     # Plain HTTP needs no certificates loaded.
-    return httpx2.get(f"{target.gateway_url}/readyz", timeout=15, trust_env=False, verify=False)
+    return httpx2.get(url, headers=headers, timeout=15, trust_env=False, verify=False)
