@@ -21,8 +21,11 @@ def make(redis: Redis, console_url: str, digest: bytes) -> str:
 
 def redeem(redis: Redis, code: str) -> bytes | None:
     """The digest of the token that the link was made with, the first time that it is asked for."""
+    taking = redis.pipeline()
+    taking.get(_key(code))
+    taking.delete(_key(code))
     with _needing_redis():
-        digest: bytes | None = redis.pipeline().get(_key(code)).delete(_key(code)).execute()[0]
+        digest: bytes | None = taking.execute()[0]
     return digest
 
 
