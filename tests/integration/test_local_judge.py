@@ -292,3 +292,21 @@ def test_a_draft_keeps_the_submitters_words(judge):
 
 def test_the_claim_check_is_answered(judge):
     assert judge.ask(CheckClaim("I think the cache might be stale.")).kind == "belief"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("The outage may have started with the resize.", "belief"),
+        ("If I'm not mistaken, the queue is FIFO.", "belief"),
+        ("Once the image is built I'll tag the release.", "transient"),
+        ("Tidying up the branch.", "transient"),
+        ("`connect` may raise TimeoutError.", "fact"),
+        ("The header might be missing on redirects.", "fact"),
+        ("The limit is currently 100 rows.", "fact"),
+        ("Running the suite requires Docker.", "fact"),
+        ("`close` should be called before the pool is dropped.", "fact"),
+    ],
+)
+def test_the_model_tells_a_guess_or_a_note_that_has_no_plain_cue(judge, text, kind):
+    assert judge.ask(CheckClaim(text)).kind == kind

@@ -148,10 +148,29 @@ def test_a_claim_that_adds_something_is_no_repeat(new, judged, left):
     assert precedence.on_agreement(claim_of(piece(), text=new), fact, judged) == left
 
 
-@given(st.sampled_from(["supported", "refuted", "insufficient"]), st.booleans())
-def test_an_unsure_judge_refuses_no_claim(verdict, is_an_edit):
-    wanted = "accept" if verdict == "supported" and is_an_edit else "hold"
-    assert precedence.on_support(verdict, False, is_an_edit) == wanted
+@given(
+    st.sampled_from(["supported", "refuted", "insufficient"]),
+    st.floats(0, 1),
+    st.sampled_from([None, "of the source"]),
+)
+def test_an_unsure_judge_refuses_no_claim(verdict, score, edit):
+    wanted = "accept" if verdict == "supported" and edit else "hold"
+    assert precedence.on_support(verdict, False, score, edit) == wanted
+
+
+@pytest.mark.parametrize(
+    ("verdict", "sure", "score", "decision"),
+    [
+        ("insufficient", False, 0.3, "accept"),
+        ("insufficient", False, 0.05, "hold"),
+        ("refuted", False, 0.3, "hold"),
+        ("refuted", True, 0.01, "refuse"),
+    ],
+)
+def test_the_new_value_of_an_accepted_setting_need_only_be_plausible(
+    verdict, sure, score, decision
+):
+    assert precedence.on_support(verdict, sure, score, "of an accepted value") == decision
 
 
 def test_a_fact_is_retracted_freely_only_once_all_its_quotes_are_gone():

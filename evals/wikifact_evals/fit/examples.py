@@ -12,12 +12,13 @@ from wikifact_evals.fit.cases import (
     support_question,
     tuning_cases,
 )
+from wikifact_evals.fit.claim_kinds import kind_cases
 from wikifact_evals.fit.config_drills import config_drills
 from wikifact_evals.fit.drills import Case, relation_drills, support_drills
 from wikifact_evals.fit.real import real_relation_cases, real_support_cases
 from wikifact_evals.fit.training import Example
 from wikifact_evals.real.sources import Sources
-from wikifact_worker.judges.local import dependents, relation, support
+from wikifact_worker.judges.local import dependents, kinds, relation, support
 from wikifact_worker.judges.local.reader import Reader
 from wikifact_worker.judges.local.windows import passages, together
 
@@ -31,6 +32,7 @@ def all_cases(sources: Sources, updates: Path | None) -> dict[str, list[Case]]:
         "support": [*tuning_cases("support"), *real_support_cases(sources), *drills],
         "relation": [*pairs, *neighbour_cases(pairs), *relation_drills(), *public],
         "dependents": tuning_cases("cascade"),
+        "kinds": list(kind_cases()),
     }
 
 
@@ -39,6 +41,10 @@ def all_examples(reader: Reader, cases: dict[str, list[Case]]) -> dict[str, list
         "support": list(support_examples(reader, cases["support"])),
         "relation": list(relation_examples(reader, cases["relation"])),
         "dependents": list(dependent_examples(reader, cases["dependents"])),
+        "kinds": [
+            Example(case["source"], case["label"], *kinds.observe(reader, case["text"]))
+            for case in cases["kinds"]
+        ],
     }
     for cascade in cases["dependents"]:
         seen["support"] += support_examples(reader, cascade_support_cases(cascade))

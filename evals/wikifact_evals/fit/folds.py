@@ -19,6 +19,7 @@ _MARKS = {
     "support": scores.mark_support,
     "relation": scores.mark_relation,
     "dependents": scores.mark_cascade,
+    "kinds": scores.mark_kind,
 }
 # What is to be settled, the label that it must not be taken for, and the shares of those allowed.
 _ERRORS = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from wikifact_evals.fit.cases import dependent_question, support_question
 from wikifact_evals.fit.drills import Case
-from wikifact_worker.judges.questions import Judge, Relate
+from wikifact_worker.judges.questions import CheckClaim, Judge, Relate
 
 Marks = Iterator[tuple[str, bool]]
 
@@ -15,6 +15,11 @@ def settled(right: Sequence[float], wrong: Sequence[float], error: float) -> tup
     """The lowest bar that at most this share of `wrong` passes, and how much of `right` does."""
     bar = float(np.quantile(wrong, 1 - error, method="inverted_cdf"))
     return bar, float(np.mean(np.array(right) > bar))
+
+
+def mark_kind(judge: Judge, case: Case) -> Marks:
+    answer = judge.ask(CheckClaim(case["text"]))
+    yield f"{case['label']}: refused as no fact", answer.kind in ("belief", "transient")
 
 
 def mark_support(judge: Judge, case: Case) -> Marks:

@@ -39,6 +39,7 @@ FREEDOM = {
     "relation": Freedom(checks=0.2, states=6),
     # There are few cascades, and arithmetic decides most of them.
     "dependents": Freedom(checks=1, states=2),
+    "kinds": Freedom(checks=0.2, states=15),
 }
 
 

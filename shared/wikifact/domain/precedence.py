@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-from wikifact.domain import places, wording
+from wikifact.domain import places, rewrites, wording
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
@@ -23,9 +23,11 @@ MAX_RETIRED = 3
 # The mark of a claim that its evidence shows, and that only a relation question holds back.
 HELD = "unverified: it conflicts with a fact"
 _NEARLY_ALL = 0.6
+_PLAUSIBLE = 0.25
 _ASSIGNED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]*+)["']? *+[:=]""")
 
 Agreement = Literal["repeat", "refine", "covered"]
+Edit = Literal["of the source", "of an accepted value"]
 # Who says that the claim and the fact cannot both hold.
 Basis = Literal["source", "submitter", "sure judge", "unsure judge"]
 
@@ -117,11 +119,27 @@ def is_spelt_out(text: str, within: str) -> bool:
     )
 
 
-def on_support(verdict: str, sure: bool, is_an_edit: bool) -> Literal["accept", "hold", "refuse"]:
-    """Rule 8. Where the source was edited just as the claim says, a likely yes is enough."""
+def on_support(
+    verdict: str, sure: bool, score: float, edit: Edit | None
+) -> Literal["accept", "hold", "refuse"]:
+    """Rule 8. Where the source was edited as the claim says, less than certainty is enough."""
     if verdict == "supported":
-        return "accept" if sure or is_an_edit else "hold"
-    return "refuse" if sure else "hold"
+        return "accept" if sure or edit else "hold"
+    if sure:
+        return "refuse"
+    # All that is left to doubt is whose setting it is, and an accepted fact has told that.
+    plausible = verdict != "refuted" and score >= _PLAUSIBLE
+    return "accept" if edit == "of an accepted value" and plausible else "hold"
+
+
+def edit_behind(claim: Claim, rewritten: Sequence[Fact]) -> Edit | None:
+    """`rewritten` are the facts that rule 2 would replace."""
+    accepted = [fact for fact in rewritten if not is_unproven(fact)]
+    if any(rewrites.swaps_a_stated_value(claim, fact) for fact in accepted):
+        return "of an accepted value"
+    if rewritten or (claim.corrects and "source" in claim.corrects.doubts):
+        return "of the source"
+    return None
 
 
 def needs_another_reader(claim: Fact, fact: Fact) -> bool:

@@ -55,6 +55,16 @@ def replaces(claim: Claim, fact: Fact) -> bool:
     )
 
 
+def swaps_a_stated_value(claim: Claim, fact: Fact) -> bool:
+    """Is one setting's old value spelt in the fact, and its new one in the claim?"""
+    for piece, ref in product(claim.evidence, _open_to_edit(fact)):
+        if _is_one_setting(piece.text) and _is_one_setting(ref.text):
+            [old], [new] = settings(ref.text).values(), settings(piece.text).values()
+            if _states(fact.text, old, new) and _states(claim.text, new, old):
+                return True
+    return False
+
+
 def sets_otherwise(claim: Claim, fact: Fact) -> bool:
     """Do the two give one key different values, though the claim has not taken the fact's place?
 

@@ -201,7 +201,7 @@ def _reword(reading: Reading) -> tuple[Outcome, str]:
         )
     text, now = one_line(reading.answer.text or ""), case.request.created_at
     claim = Claim(text, evidence, premises, now, corrects=fact, conversation=reading.conversation)
-    support = grounds.support(case, claim, is_an_edit=True)
+    support = grounds.support(case, claim, edit="of the source")
     verdict = draft(case, Ruling(claim, support, "correct", fact))
     return verdict.outcome, verdict.reason
 

@@ -24,7 +24,7 @@ def relate(case: Case, existing: str, incoming: str, hinted: bool = False) -> Re
 
 
 def support(
-    case: Case, claim: Claim, matches: Sequence[Fact] = (), is_an_edit: bool = False
+    case: Case, claim: Claim, matches: Sequence[Fact] = (), edit: precedence.Edit | None = None
 ) -> SupportAnswer:
     """Surely supported, or unsure. Anything else is rejected."""
     if claim.ingested and claim.ingested.verbatim:
@@ -44,7 +44,7 @@ def support(
         if ref.source in sources and ref.state in ("current", "vanished")
     )
     answer = case.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted, precedents))
-    decision = precedence.on_support(answer.verdict, answer.sure, is_an_edit)
+    decision = precedence.on_support(answer.verdict, answer.sure, answer.score, edit)
     if decision == "refuse":
         finding = "contradicts" if answer.verdict == "refuted" else "does not show"
         why = answer.reason or f"The evidence {finding} the claim."

@@ -54,8 +54,8 @@ def judge(
     claim = grounds.without_spent_evidence(case, claim)
     live = [fact for fact in scope.matches if fact.status != "retired"]
     rewritten = [fact for fact in live if rewrites.replaces(claim, fact)]
-    is_an_edit = bool(rewritten or (claim.corrects and "source" in claim.corrects.doubts))
-    support = support or grounds.support(case, claim, scope.matches, is_an_edit)
+    edit = precedence.edit_behind(claim, rewritten)
+    support = support or grounds.support(case, claim, scope.matches, edit)
     ruling = Ruling(claim, support, blind=scope.blind)
     if claim.retracts and support.sure:
         return _retraction(case, ruling, claim.retracts)
@@ -202,6 +202,12 @@ def _choose_target(case: Case, ruling: Ruling, relations: list[Relation]) -> Non
         ruling.action, ruling.target = "covered", covering[0]
     elif not ruling.asked and (returning := _with(relations, "repeat", "refine", retired=True)):
         ruling.action, ruling.target = "restore", _returnable(claim, returning[0])
+    if ruling.target and ruling.action in ("correct", "confirm") and not ruling.asked:
+        # The claim has its place, so a fact that it refines would stay beside it.
+        kept = claim.text if ruling.action == "correct" else ruling.target.text
+        ruling.duplicates += [
+            f for f in _with(relations, "refine") if precedence.may_absorb(kept, f)
+        ]
     del ruling.duplicates[MAX_RETIRED - len(ruling.wrong) :]
     if ruling.action == "create" or not claim.fresh:
         alike = [f for f in _with(relations, "alike") if "unverified" not in f.doubts]

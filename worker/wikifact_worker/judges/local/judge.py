@@ -6,9 +6,9 @@ from typing import Any, cast
 
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions
-from wikifact_worker.judges.local.claims import check_claim
 from wikifact_worker.judges.local.dependents import still_follows
 from wikifact_worker.judges.local.heads import Head
+from wikifact_worker.judges.local.kinds import kind_of
 from wikifact_worker.judges.local.model.nli import Nli
 from wikifact_worker.judges.local.queries import answers
 from wikifact_worker.judges.local.reader import JUDGE, Reader
@@ -18,7 +18,7 @@ from wikifact_worker.judges.local.scope import match_scope
 from wikifact_worker.judges.local.support import support
 from wikifact_worker.judges.questions import A, Answer, DraftAnswer, Question
 
-HEADS = ("support", "relation", "dependents")
+HEADS = ("support", "relation", "dependents", "kinds")
 
 
 class LocalJudge:
@@ -31,7 +31,7 @@ class LocalJudge:
         reader = Reader(self.nli)
         heads = heads or {name: Head.load(name) for name in HEADS}
         self._answerers: dict[type, Callable[[Any], Answer]] = {
-            questions.CheckClaim: check_claim,
+            questions.CheckClaim: partial(kind_of, reader, heads["kinds"]),
             questions.MatchScope: partial(match_scope, reader, heads["relation"]),
             questions.Support: partial(support, reader, heads["support"]),
             questions.Relate: partial(relate, reader, heads["relation"]),

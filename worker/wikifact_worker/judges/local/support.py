@@ -170,7 +170,10 @@ def _decide(claim: str, read: list[tuple[Window, dict[str, float]]]) -> SupportA
     unnamed = (
         not otherwise and not window.prose and words.absent_names(literals(claim), window.premise)
     )
-    if unnamed or score > _most_to_reject(window):
+    # So is what a setting is for: only a reader knows that `redis.port` is the cache's.
+    is_a_setting = not window.prose and "\n" not in window.text
+    has_the_value = is_a_setting and not otherwise and holds_the_value(window.text, claim)
+    if unnamed or has_the_value or score > _most_to_reject(window):
         return replace(answer, reason=_UNSURE + absent)
     reason = "The evidence says otherwise." if otherwise else "The evidence does not show this."
     verdict: Literal["refuted", "insufficient"] = "refuted" if otherwise else "insufficient"

@@ -5,17 +5,12 @@ fact about code can also have, such as "may", "should", "will" or "currently", i
 """
 
 import re
-from collections.abc import Iterable
 
 
-def any_of(*patterns: str) -> re.Pattern[str]:
+def _any_of(*patterns: str) -> re.Pattern[str]:
     """Whole-word alternatives. A line break in a pattern is only layout; a space is a space."""
     joined = re.sub(r"\n *", "", "|".join(patterns))
     return re.compile(rf"(?<![\w'-])(?:{joined})(?![\w-])")
-
-
-def one_of(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(sorted(words))})"
 
 
 _I = r"i(?:'d| would)?(?: (?:really|strongly|personally|still|also|just|do|don't|do not))?"
@@ -26,7 +21,7 @@ _OPENING = r"^(?:\w+,? ){0,2}"
 _WORKED = r"""(?:ran|reran|re-ran|pushed|fixed|finished|started|opened|committed|rebased|restarted
     |tried|edited|merged|deployed|kicked|reverted|completed|stashed|looked|read|launched|triggered)"""
 
-GUESS = any_of(
+GUESS = _any_of(
     rf"(?:{_I}|we) (?:think|believe|suspect|guess|reckon|bet|doubt|feel|imagine|suppose|wonder)",
     rf"{_I} (?:assume|expect|presume|say|gather|recall|hope|have a (?:feeling|hunch))",
     rf"""{_I_AM} (?:\w+ )?(?:sure|certain|confident|convinced|unsure|guessing|assuming|inclined
@@ -52,15 +47,15 @@ GUESS = any_of(
     |an? (?:\w+ )?(?:bug|race|leak|problem|issue|regression)))""",
 )
 # These guess at a cause. Said of a named piece of code, they can as well describe what it does.
-DIAGNOSIS = any_of(
+DIAGNOSIS = _any_of(
     r"""(?:may|might|must)(?: not)? be (?:(?:caused by|due to|related to|because|coming from)
     |the (?:\w+ )?(?:cause|reason|culprit|problem|bottleneck)|to blame|worth)""",
     r"may(?: not)? be (?!miss|pend|runn|wait|hold|str|\w*thing)\w+ing|(?:may|might|could) well",
     r"might(?: not)? (?:be (?!missing|none|null|empty|absent|\w+ed\b)|have \w+ed)\w*",
     r"should (?:fix|solve|help|do the trick|be (?:fine|ok|okay|enough))|(?:is|are) unlikely to be",
-    r"looks (?:wrong|off|fine|suspicious|odd|broken|unused|dead)|(?<= )likely(?! to)(?= \w+s\b)",
+    r"looks (?:wrong|off|fine|suspicious|odd|broken|unused|dead)|likely(?! to)(?= \w+s\b)",
 )
-OPINION = any_of(
+OPINION = _any_of(
     r"^(?:personally|honestly|frankly|ideally)|really (?:should|ought to)|^i would(?: not|n't)",
     r"^(?:we|someone) should(?! never| always| not| only)|^i (?:really )?(?:love|hate|wish|find)",
     r"would (?:\w+ )?(?:make (?:more )?sense|benefit from|work better)|needlessly",
@@ -73,7 +68,7 @@ OPINION = any_of(
     |(?:badly|poorly) (?:designed|written|named)
     |(?:an?|the) (?:bad|poor|wrong|right|better|best) (?:idea|choice|fit|design|approach))""",
 )
-PROGRESS = any_of(
+PROGRESS = _any_of(
     rf"""{_OPENING}{_I_AM} (?:\w+ )?(?:(?!using)\w+ing|done|stuck|blocked|about to|halfway
     |in the middle|on step)""",
     rf"""{_OPENING}i(?:'ll| will| plan to| (?:still |now |first )?(?:need|have) to)
@@ -83,8 +78,7 @@ PROGRESS = any_of(
     rf"^so far,? i|^just {_WORKED}|^the (?:\w+ ){{1,3}}i(?: (?:started|launched|kicked|triggered))",
     r"^i(?:'ve| have) .{1,60} (?:so far|right now|at the moment)",
     r"""my (?:\w+ )?(?:plan|branch|task|changes?|edits?|patch|run|working (?:tree|copy)|next|todo
-    |progress|session|attempt|fix|pr|draft|backfill|build|checkout|terminal)
-    |my (?:\S+ ){1,4}(?:is|are) \w+ing""",
+    |progress|session|attempt|fix|pr|draft|backfill|build)|my (?:\S+ ){1,4}(?:is|are) \w+ing""",
     r"^(?:wip|todo|next steps?|next up|up next)(?= ?:|$)|^(?:brb|gonna|moving on|that's done)",
     r"^(?:(?:almost|nearly|all) )?(?:done|finished)(?= with| w/| the| \w+ing the| ?[.,;!]|$)",
     r"^(?:about|going|still need) to|^(?:blocked|stuck) on|^(?:halfway|partway) (?:through|thru)",
@@ -101,7 +95,7 @@ PROGRESS = any_of(
     r"tests are (?:passing|failing|green|red)(?: \S+){0,3} (?:now|again)",
 )
 # These open a note only where no verb follows: "Running the suite needs Docker" is a fact.
-ACTIVITY = any_of(
+ACTIVITY = _any_of(
     r"^(?:currently|now|still|ok|okay),? \w+ing",
     r"""^(?:wait|look|work|digg|paus|start|read|search|grepp|hold|continu)ing (?:for|on|at|into
     |through|here|until)""",
@@ -120,5 +114,12 @@ AFTERTHOUGHT = re.compile(
     (?:\ yet)?[.!]?$""",
     re.VERBOSE,
 )
+# The model reads neither Russian nor German, so their adverbs of doubt are listed.
+FOREIGN_HEDGE = re.compile(
+    r"""(?<![\w-])(?:наверное?|(?:кажется|похоже)(?=,)|(?<!\w\ )возможно(?=,)|вероятно|по-моему
+    |vielleicht|vermutlich|möglicherweise|(?<!sehr\ )(?<!nicht\ )wahrscheinlich|anscheinend)
+    (?![\w-])""",
+    re.VERBOSE | re.IGNORECASE,
+)
 # Guesses use these, and so do facts: "the cached row might be stale".
-DOUBTFUL = any_of(_HEDGE, r"might|seems?|(?:may|could) (?:be|have)|i|i'\w+|my")
+DOUBTFUL = _any_of(_HEDGE, r"might|seems?|(?:may|could) (?:be|have)|i|i'\w+|my")

@@ -2,17 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from wikifact.domain import grammar
-from wikifact_worker.judges.local.claims import cues, stance
+from wikifact_worker.judges.local.claims import cues
 
 # After one of these, a hedge describes something: "rows that are probably stale are dropped".
 _CLAUSE_OPENERS = grammar.CONDITIONS - {"after", "before", "without"} | grammar.word_set(
     "that which who whose whether as and but so because since means says warns reports"
 )
-_CLAUSE_END = re.compile(rf"[,;:(]| {cues.one_of(_CLAUSE_OPENERS)} ")
+_CLAUSE_END = re.compile(rf"[,;:(]| (?:{'|'.join(sorted(_CLAUSE_OPENERS))}) ")
 _REASON = re.compile(r"\b(?:because|since|so|otherwise)\b(?! far)|;")
+_IRREGULAR_PASTS = grammar.word_set(
+    "broke brought cost cut gave got hid kept led left let lost made meant put set took threw"
+)
+_BEFORE_NOUNS = grammar.DETERMINERS | grammar.PREPOSITIONS | {"my"}
 _PLAIN = re.compile(r"\(?(?:[a-z]+(?:[-'][a-z]+)*|[\d./%]++)[),;:.!?]*")
 _SPEAKER = re.compile(r"I(?:'[a-z]+)?|WIP:?|TODO:|IMO,?|IIRC,?|AFAIK,?")
 _SHORT_OPENING = re.compile(r"(?:\w+ )?\w+, ")
@@ -36,15 +41,15 @@ def refusal(sentence: str) -> Refusal | None:
     opens_as_question = text.partition(" ")[0] in grammar.AUXILIARIES
     if sentence.endswith("?") and (opens_as_question or re.search(r"[a-z\d]\?+$", text)):
         return Refusal("belief", _QUESTION)
-    if cue := cues.AFTERTHOUGHT.search(text) or stance.aside(sentence):
+    if cue := cues.AFTERTHOUGHT.search(text) or _foreign_hedge(sentence):
         return Refusal("belief", _quoting(cue, _GUESS))
     main_end = _main_clause_end(text)
     # A remark that comes with its reason holds something lasting.
     is_bare = not _REASON.search(text)
     found = []
-    if cue := cues.GUESS.search(text) or stance.belief(text):
+    if cue := cues.GUESS.search(text):
         found.append(Refusal("belief", _quoting(cue, _GUESS), cue.start() < main_end))
-    if cue := cues.DIAGNOSIS.search(text) or stance.speculation(text):
+    if cue := cues.DIAGNOSIS.search(text):
         # "A timeout may be caused by..." is a general truth, where "the timeout" is one event.
         is_general = text.startswith(("a ", "an ")) or grammar.names_code(sentence)
         is_conditional = not grammar.CONDITIONS.isdisjoint(text.split())
@@ -52,11 +57,18 @@ def refusal(sentence: str) -> Refusal | None:
         found.append(Refusal("belief", _quoting(cue, _GUESS), is_sure))
     if cue := cues.OPINION.search(text):
         found.append(Refusal("belief", _quoting(cue, _OPINION), is_bare and cue.start() < main_end))
-    if cue := cues.PROGRESS.search(text) or _activity(text) or stance.note(text):
+    if cue := cues.PROGRESS.search(text) or _activity(text):
         found.append(Refusal("transient", _quoting(cue, _NOTE), is_bare and cue.start() < main_end))
     if cue := cues.DOUBTFUL.search(text):
         found.append(Refusal("belief", _quoting(cue, _GUESS), sure=False))
     return max(found, key=lambda one: one.sure, default=None)
+
+
+def _foreign_hedge(sentence: str) -> re.Match[str] | None:
+    """In Russian and German a comma opens every subordinate clause."""
+    mask = grammar.masked(sentence)
+    cue = cues.FOREIGN_HEDGE.search(mask)
+    return cue if cue and "," not in mask[: cue.start()].removesuffix(", ") else None
 
 
 def _own_words(sentence: str) -> str:
@@ -81,11 +93,18 @@ def _activity(text: str) -> re.Match[str] | None:
         return None
     words = grammar.words(text.partition(" until ")[0])
     # After "currently tailing the", a last word in -s is a plural.
-    if not words[0].endswith("ing") and not stance.BEFORE_NOUNS.isdisjoint(words[2:3]):
+    if not words[0].endswith("ing") and not _BEFORE_NOUNS.isdisjoint(words[2:3]):
         words = words[:-1] if words[-1] not in grammar.AUXILIARIES else words
     elif not words[0].endswith("ing") and len(words) > 3:
         return None
-    return None if stance.has_verb(words) or ":" in text else cue
+    has_verb = any(_may_be_verb(word, before) for before, word in pairwise(words))
+    return None if has_verb or ":" in text else cue
+
+
+def _may_be_verb(word: str, before: str) -> bool:
+    """A subject in -ing is singular, so its verb is an auxiliary, ends in -s or is a past."""
+    is_inflected = word.endswith(("s", "ed")) or word in _IRREGULAR_PASTS
+    return word in grammar.AUXILIARIES or (is_inflected and before not in _BEFORE_NOUNS)
 
 
 def _quoting(cue: re.Match[str], remedy: str) -> str:
