@@ -1,5 +1,6 @@
 """Which services work, found out within a few seconds whatever hangs."""
 
+from collections.abc import Callable
 from functools import partial
 
 from redis import Redis, RedisError
@@ -19,7 +20,7 @@ UNKNOWN = ServiceHealth(ok=False, ready=False, detail="unknown until Redis works
 
 
 def check(database: Database, redis: Redis) -> Health:
-    asked = {
+    asked: dict[str, Callable[[], dict[str, ServiceHealth]]] = {
         "postgres": lambda: {"postgres": _of_database(database)},
         "redis": partial(through_redis, redis),
     }

@@ -11,8 +11,9 @@ from wikifact_evals.benefit import actions
 from wikifact_evals.benefit.wiki import TrialWiki
 from wikifact_evals.benefit.workspace import Workspace
 from wikifact_worker.judges.questions import JudgeUnavailable
-from wikifact_worker.judges.remote.caller import Caller, NoAnswer
+from wikifact_worker.judges.remote.caller import Caller
 from wikifact_worker.judges.remote.quoting import Block, quote
+from wikifact_worker.judges.remote.transport import NoAnswer
 
 # How long one step may wait out rate limits and outages before the run stops.
 PATIENCE_SECONDS = 90

@@ -65,7 +65,8 @@ class Connection(psycopg.Connection[DictRow]):
     def _is_being_served(self) -> bool:
         """Asks over a second connection. A frozen backend has not even read the statement."""
         info = self.info
-        options = OPTIONS | {"connect_timeout": ASKING_SECONDS, "password": info.password or None}
+        own = {"connect_timeout": ASKING_SECONDS, "password": info.password or None}
+        options: dict[str, Any] = {**OPTIONS, **own}
         try:
             with _Impatient.connect(info.dsn, **options) as other:
                 return not other.execute(_IS_IDLE, [info.backend_pid]).rowcount
