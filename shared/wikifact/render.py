@@ -9,7 +9,7 @@ from collections import Counter
 from wikifact import markers, paging
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.masks import MASK, Masked
-from wikifact.domain.questions import Question, QuestionKind
+from wikifact.domain.questions import Question, QuestionKind, QuestionList
 from wikifact.domain.text import one_line
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
 from wikifact.markers import inert as inert
@@ -24,8 +24,8 @@ _LEAST_SHARE = 1 / 64
 _SELF_NAMED = ("unverified", "disputed", "source changed")
 _MEANINGS: dict[QuestionKind, str] = {
     "support": "yes | no (it shows otherwise) | unclear",
-    "relation": "replaces (the fact is no longer true) | both (both are true) | same"
-    " | refines (the claim says all that the fact does, and more)",
+    "relation": "replaces (the fact is no longer true) | both (both are true, or unrelated)"
+    " | same (they say one thing) | refines (the claim says all that the fact does, and more)",
     "changed": "holds | false | reword (give the true wording as text)",
 }
 
@@ -113,10 +113,13 @@ def masked(secrets: list[Masked]) -> str:
     return f"masked as {MASK}, and not stored: {_some(places)}"
 
 
-def queue(questions: list[Question], waiting: int, room: int = paging.ROOM, skip: int = 0) -> str:
+def queue(
+    found: QuestionList, room: int = paging.ROOM, skip: int = 0, end: int | None = None
+) -> str:
     """As many whole questions as an agent program passes on uncut."""
-    if not waiting:
-        return "No questions are open."
+    if not found.open:
+        return none_open(found)
+    questions, waiting = found.questions[skip:end], found.open
     shown: list[str] = []
     left = room - 200
     for text in map(question, questions):
@@ -128,6 +131,12 @@ def queue(questions: list[Question], waiting: int, room: int = paging.ROOM, skip
     if len(shown) < len(questions):
         total += f" No more fit: answer these, or send skip={skip + len(shown)}."
     return "\n".join([*shown, total])
+
+
+def none_open(found: QuestionList) -> str:
+    if found.for_others:
+        return f"No questions are open to you. On your own claims, {found.for_others} await others."
+    return "No questions are open."
 
 
 def question(asked: Question) -> str:
@@ -176,7 +185,9 @@ def _block(text: str, share: float, room: int = _BLOCK_CHARS) -> list[str]:
 def _verdict(view: RequestView) -> str:
     if view.outcome is None or view.status == "failed" or (view.parts and not view.finished):
         return f"{view.status}: {view.reason}" if view.reason else view.status
-    facts = f" {_some(view.fact_ids)}" if view.fact_ids and not view.parts else ""
+    # After a claim's own fact come those in question with it, which its reason names.
+    ids = view.fact_ids[:1] if view.kind == "claim" else view.fact_ids
+    facts = f" {_some(ids)}" if ids and not view.parts else ""
     if view.kind in ("cleanup", "rejudge", "answers"):
         return f"{view.status}{facts}: {view.reason}"
     return f"{view.outcome}{facts}: {view.reason}"

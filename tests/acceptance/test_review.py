@@ -85,7 +85,7 @@ def test_an_agent_is_not_offered_its_own_unproven_claim(stack, wiki):
             client, "submit", claim=NEW, evidence=[said(NEW)], corrects=fact_id, **mine
         )
         assert "Another reader will decide" in reply
-        assert await call(client, "review", **mine) == "No questions are open."
+        assert "open to you. On your own claims, 2 await" in await call(client, "review", **mine)
         assert "Open questions: 2, of which 2 shown." in await call(client, "review", wiki=wiki)
         hits = await call(client, "search", wiki=wiki, query="mailer port 4650")
         assert re.search(r"4650\. \(0\.\d\d unverified", hits)

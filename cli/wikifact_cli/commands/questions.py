@@ -111,8 +111,8 @@ def _interview(client: Client, wiki: str, listing: QuestionListing) -> None:
         one = {"question": question.id, "choice": choice, "text": text}
         answers = build(Answers, {"answers": [one], "conversation": listing.conversation})
         typer.echo(render.request(client.answer(wiki, answers, math.inf)))
-    left = client.questions(wiki, listing).open
-    typer.echo(f"Open questions: {left}." if left else "No questions are open.")
+    left = client.questions(wiki, listing)
+    typer.echo(f"Open questions: {left.open}." if left.open else render.none_open(left))
     check_wiki(client, wiki)
 
 

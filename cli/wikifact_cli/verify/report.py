@@ -83,9 +83,9 @@ def as_text(report: Report) -> str:
         f" {report.changed} changed, {report.vanished} vanished,"
         f" {report.unanchored} unanchored, {report.skipped} skipped."
     )
-    if report.requests and report.changed + report.vanished:
+    if report.requests and report.changed + report.vanished + report.unanchored:
         lines.append(
-            "Facts that lost their last quote are doubted (`wikifact facts --status doubted`)."
-            " Ingest a changed document again to correct its facts."
+            "Facts that lost the quote which showed them are in question: run `wikifact review`."
+            " For a document that you ingested, ingest it again."
         )
     return "\n".join(lines)

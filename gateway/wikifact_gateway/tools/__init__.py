@@ -119,7 +119,7 @@ async def review(backend: Backend, arguments: ReviewArguments) -> str:
     listing = QuestionListing(limit=end or 1, path=paths, conversation=conversation)
     found = await run_sync(backend.questions, wiki, listing)
     room = paging.ROOM - sum(map(paging.size, parts))
-    return "\n".join([*parts, render.queue(found.questions[skip:end], found.open, room, skip)])
+    return "\n".join([*parts, render.queue(found, room, skip, end)])
 
 
 async def get_request(backend: Backend, arguments: ById) -> str:

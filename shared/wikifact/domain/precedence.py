@@ -55,7 +55,7 @@ def on_conflict(claim: Claim, fact: Fact, basis: Basis, defaults: Collection[str
         return Decision("hold" if is_unmerged(claim, defaults) else meanwhile, bar)
     # An ingest names the fact that a statement was edited from, which is nobody's answer.
     if fact.stands and not (basis == "submitter" and claim.stands and not claim.ingested):
-        return Decision(meanwhile, "the fact's quote still stands")
+        return Decision(meanwhile, "they may conflict, and the fact's quote still stands")
     if basis == "unsure judge":
         return Decision("ask", "the judge could not tell whether both can be true")
     quoted = {reference.quote for reference in fact.references}

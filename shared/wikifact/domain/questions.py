@@ -10,6 +10,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Input, Page
+from wikifact.domain.places import lines_of
 from wikifact.domain.precedence import needs_another_reader
 from wikifact.domain.text import ClaimText, RefText
 
@@ -59,6 +60,8 @@ class QuestionList(BaseModel):
     next: str | None = None
     # How many match, on all pages.
     open: int = 0
+    # How many more would match, but may not be answered by this conversation.
+    for_others: int = 0
 
 
 class QuestionListing(Page):
@@ -121,9 +124,16 @@ def posed(
         question.diff = _source_diff(older) or None
     else:
         question.why = "What the fact rested on has changed. Is it still true?"
+        if "source" in claim.doubts and any(map(_may_have_moved, claim.lost)):
+            question.why += " Little of the quote is left, but code moves: look for it first."
         diffs = [_source_diff(claim), premise_diff(claim, premises), claim.open_change]
         question.diff = "\n".join(filter(None, diffs))
     return question
+
+
+def _may_have_moved(lost: Reference) -> bool:
+    was, now = lines_of(lost.text), lines_of(lost.now_reads or "")
+    return not now or (len(was) > 2 and len(was & now) < len(was) / 4)
 
 
 def for_others(kind: QuestionKind, facts: list[Fact]) -> bool:

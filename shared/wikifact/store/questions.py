@@ -63,11 +63,16 @@ def page(db: Connection, wiki_id: int, listing: QuestionListing) -> QuestionList
         db.execute(_SQL[name].format(matching=_SQL["matching"]), values, prepare=False).fetchall()
         for name in ("page", "count")
     )
+    everyones = total
+    if listing.conversation:
+        counting = _SQL["count"].format(matching=_SQL["matching"])
+        [everyones] = db.execute(counting, values | {"conversation": None}, prepare=False)
     shown = rows[: listing.limit]
     return QuestionList(
         questions=list(map(_answered, shown)) if listing.answered else _posed(db, wiki_id, shown),
         next=str(rows[-2]["seq"]) if len(rows) > listing.limit else None,
         open=total["count"],
+        for_others=everyones["count"] - total["count"],
     )
 
 
