@@ -403,3 +403,14 @@ def test_findings_go_in_batches_that_the_gateway_takes():
     assert sum(map(len, sent)) == limits.FINDINGS + 601
     for batch in sent:
         assert len(Findings(findings=batch).model_dump_json()) < limits.BULK_BODY_BYTES
+
+
+def test_a_lost_quote_says_where_its_names_are_now_and_which_are_nowhere(repo):
+    old = "def bundle():\n    return env.get('CERT_FILE') or env.get('CERT_FOLDER')\n"
+    commit = repo.commit({"utils.py": old, "tls.py": "import ssl\n"})
+    new = "import ssl\n\nif path := environ['CERT_FILE']:\n    ssl.load(path)\n"
+    repo.commit({"utils.py": "", "tls.py": new, "NEWS.md": "CERT_FOLDER is gone."})
+
+    leads = repo.case(old, "utils.py:1", commit=commit).finding().leads
+    assert leads.startswith("No .py file now has: CERT_FOLDER\nCERT_FILE now also at tls.py:1\n")
+    assert "ssl.load(path)" in leads

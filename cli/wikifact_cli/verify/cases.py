@@ -33,6 +33,7 @@ class Case:
     found: Found | None = None
     now_at: str | None = None
     lines: str | None = None
+    leads: str | None = None
     reason: str | None = None
     # Of the place where the quote, or what replaced it, stands now.
     anchor: Anchor = field(default_factory=Anchor)
@@ -78,6 +79,7 @@ class Case:
             found="present" if self.found == "moved" else self.found,
             ref=self.now_at,
             lines=self.lines,
+            leads=self.leads,
             symbol=self.anchor.symbol,
             context=self.anchor.context,
         )

@@ -19,14 +19,15 @@ class Git:
         self._command = ["git", "-C", str(root), "-c", "log.follow=false"]
         self._batch: subprocess.Popen[bytes] | None = None
 
-    def run(self, *arguments: str, lines: Iterable[str] = ()) -> str:
+    def run(self, *arguments: str, lines: Iterable[str] = (), empty: int = 0) -> str:
+        """`empty` is the exit status by which this command says that it found nothing."""
         done = subprocess.run(
             [*self._command, *arguments],
             input="".join(f"{line}\n" for line in lines).encode(),
             capture_output=True,
             env=os.environ | _ENV,
         )
-        if done.returncode:
+        if done.returncode not in (0, empty):
             cause = done.stderr.decode(errors="replace").strip()
             raise WikiFactError(f"git {arguments[0]} failed: {cause}")
         return done.stdout.decode(errors="replace")

@@ -34,9 +34,9 @@ class Change:
 class History:
     def __init__(self, branch: Branch, stamps: Iterable[str]) -> None:
         self._branch, self._git = branch, branch.git
-        self._partial = bool(branch.checkout.ask("config", "--get-regexp", r"\.promisor$"))
+        self.partial = bool(branch.checkout.ask("config", "--get-regexp", r"\.promisor$"))
         self.shallow = self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
-        self.complete = not (self.shallow or self._partial)
+        self.complete = not (self.shallow or self.partial)
         named = filter(_COMMIT.fullmatch, set(stamps))
         self._commits = {stamp: full for stamp in named if (full := self._git.commit(stamp))}
         self._standings = self._outside_the_branch()
@@ -141,7 +141,7 @@ class History:
 
     def _find_renames(self, commits: set[str]) -> None:
         # Without the old files' contents, only an unchanged file can be followed.
-        options = ("-r", "-M100%" if self._partial else "-M", "--diff-filter=AR", "--stdin")
+        options = ("-r", "-M100%" if self.partial else "-M", "--diff-filter=AR", "--stdin")
         for change in _parse(self._git.run("diff-tree", *_RAW, *options, lines=sorted(commits))):
             if change.status == "R":
                 self._new_names[change.source].append(change.path)

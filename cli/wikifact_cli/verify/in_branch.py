@@ -14,6 +14,7 @@ from wikifact_cli.verify.cases import Case
 from wikifact_cli.verify.folder import Folder
 from wikifact_cli.verify.following import Origin, find_origin, follow, guess
 from wikifact_cli.verify.history import History
+from wikifact_cli.verify.leads import add_leads
 from wikifact_cli.verify.matching import Match
 from wikifact_cli.verify.other_files import Departure, follow_departures
 from wikifact_cli.verify.refs import OUTSIDE
@@ -52,6 +53,9 @@ class BranchCheck:
         self._look_elsewhere()
         still_lost = [each for each in self._departures if each.case.found != "moved"]
         follow_departures(self.branch, self.history, still_lost)
+        # A partial clone would have to fetch every file.
+        if not self.history.partial:
+            add_leads(self.branch, self.cases)
 
     def _each(self, check: Callable[[Case, Text | None], None]) -> None:
         for text, group in checks.by_file(self.cases, self._read):

@@ -38,9 +38,8 @@ def batches(findings: Iterable[Finding]) -> Iterator[list[Finding]]:
     batch: list[Finding] = []
     size = 0
     for finding in sorted(findings, key=lambda finding: finding.found != "present"):
-        characters = sum(
-            len(t or "") for t in (finding.ref, finding.lines, finding.symbol, finding.context)
-        )
+        texts = (finding.ref, finding.lines, finding.symbol, finding.context, finding.leads)
+        characters = sum(len(text or "") for text in texts)
         cost = _BYTES_A_FINDING + _BYTES_A_CHARACTER * characters
         if len(batch) == limits.FINDINGS or size + cost > limits.BULK_BODY_BYTES:
             yield batch

@@ -47,6 +47,7 @@ class Reference(Evidence):
     # The lines that stand in a vanished quote's place.
     now_reads: str | None = None
     now_at: str | None = None
+    leads: str | None = None
 
     def as_evidence(self) -> Evidence:
         return Evidence.model_construct(**self.model_dump(include=set(Evidence.model_fields)))

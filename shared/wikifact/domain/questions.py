@@ -125,7 +125,9 @@ def posed(
     else:
         question.why = "What the fact rested on has changed. Is it still true?"
         if "source" in claim.doubts and any(map(_may_have_moved, claim.lost)):
-            question.why += " Little of the quote is left, but code moves: look for it first."
+            question.why += (
+                " Little of the quote is left, but code moves: see where its names are now."
+            )
         diffs = [_source_diff(claim), premise_diff(claim, premises), claim.open_change]
         question.diff = "\n".join(filter(None, diffs))
     return question
@@ -159,7 +161,9 @@ def _source_diff(fact: Fact) -> str:
     if "source" not in fact.doubts:
         return ""
     invented = [ref for ref in fact.references if not ref.anchored]
-    return "\n".join(map(_quote_diff, [*fact.lost, *invented][-_PIECES_SHOWN:]))
+    lost = [*fact.lost, *invented][-_PIECES_SHOWN:]
+    leads = dict.fromkeys(f"=== {ref.leads}" for ref in lost if ref.leads)
+    return "\n".join([*map(_quote_diff, lost), *leads])
 
 
 def _quote_diff(ref: Reference) -> str:

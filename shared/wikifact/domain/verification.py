@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from wikifact.domain import limits
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import Input, Page
-from wikifact.domain.text import ContextText, Label, QueryText, QuoteText, RefText
+from wikifact.domain.text import ContextText, Label, LeadsText, QueryText, QuoteText, RefText
 
 
 class Quote(BaseModel):
@@ -56,6 +56,8 @@ class Finding(Input):
     # Of the place where the quote, or the lines that replaced it, stand now.
     symbol: Label | None = None
     context: ContextText | None = None
+    # For a reader: where the lost quote's names are now.
+    leads: LeadsText | None = None
 
     @model_validator(mode="after")
     def _shows_the_change(self) -> Self:

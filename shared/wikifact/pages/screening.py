@@ -24,8 +24,8 @@ def without_unsafe(database: Database, wiki: str, report: Findings) -> Findings:
     safe = [
         Finding(fact_id=found.fact_id, position=found.position, found="vanished")
         if findings(f"{found.ref}\n{found.lines}", rules)
-        else found.model_copy(update={"symbol": None, "context": None})
-        if findings(f"{found.symbol}\n{found.context}", rules)
+        else found.model_copy(update={"symbol": None, "context": None, "leads": None})
+        if findings(f"{found.symbol}\n{found.context}\n{found.leads}", rules)
         else found
         for found in report.findings
     ]

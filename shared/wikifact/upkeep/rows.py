@@ -89,6 +89,7 @@ class Evidence(Row):
     anchored: bool
     now_reads: str | None
     now_at: str | None = None
+    leads: str | None = None
     checked: bool = False
     symbol: Label | None = None
     context: str | None = Field(None, pattern=r"\S", max_length=limits.CONTEXT_CHARS)

@@ -85,6 +85,7 @@ TABLES = (
             "commit",
             "now_reads",
             "now_at",
+            "leads",
             "symbol",
             "context",
         ),

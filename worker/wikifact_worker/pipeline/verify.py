@@ -81,7 +81,9 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
             fact.doubts.setdefault("source", f"its quote was never in {held.source}")
     else:
         now = {"now_reads": finding.lines, "now_at": finding.ref if finding.lines else None}
-        fact.amend_quote(position, state="vanished", checked=True, **now, **place)
+        fact.amend_quote(
+            position, state="vanished", checked=True, leads=finding.leads, **now, **place
+        )
         fate = "changed in" if finding.lines else "vanished from"
         edits.doubt_source(fact, f"its quote {fate} {held.source}")
 
