@@ -15,7 +15,7 @@ from wikifact_evals.fit.cases import (
 from wikifact_evals.fit.claim_kinds import kind_cases
 from wikifact_evals.fit.config_drills import config_drills
 from wikifact_evals.fit.drills import Case, relation_drills, support_drills
-from wikifact_evals.fit.real import real_relation_cases, real_support_cases
+from wikifact_evals.fit.real import real_neighbour_cases, real_relation_cases, real_support_cases
 from wikifact_evals.fit.training import Example
 from wikifact_evals.real.sources import Sources
 from wikifact_worker.judges.local import dependents, kinds, relation, support
@@ -30,7 +30,13 @@ def all_cases(sources: Sources, updates: Path | None) -> dict[str, list[Case]]:
     public = mquake_cases(updates) if updates else ()
     return {
         "support": [*tuning_cases("support"), *real_support_cases(sources), *drills],
-        "relation": [*pairs, *neighbour_cases(pairs), *relation_drills(), *public],
+        "relation": [
+            *pairs,
+            *neighbour_cases(pairs),
+            *real_neighbour_cases(),
+            *relation_drills(),
+            *public,
+        ],
         "dependents": tuning_cases("cascade"),
         "kinds": list(kind_cases()),
     }

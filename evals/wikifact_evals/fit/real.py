@@ -7,16 +7,47 @@ from functools import lru_cache
 from wikifact_evals.fit.drills import Case
 from wikifact_evals.real.cases import RealCases
 from wikifact_evals.real.sources import Reference, Sources
+from wikifact_worker.judges.local.checks.pairs import overlap
 
 _TUNE = RealCases("tune")
 REAL, IN_CHECKOUT, FROM_PAIRS = "real", "real, in a checkout", "real, from pairs"
-TYPESCRIPT = "real, TypeScript"
+TYPESCRIPT, NEIGHBOURS = "real, TypeScript", "real, loose neighbours"
+# With more words in common than this, two claims may say the same.
+_LOOSE = 0.35
 
 
 def real_relation_cases() -> Iterator[Case]:
     for case in _TUNE.relation():
         texts = {"existing": case.existing, "incoming": case.incoming}
         yield {"set": REAL, "source": case.package, "label": case.label, **texts}
+
+
+def real_neighbour_cases() -> Iterator[Case]:
+    """True claims about other places of one release, as they meet in a full wiki.
+
+    Long claims with no subject in common look like rivals to a head that has met none.
+    """
+    true = [(row.claim, row.quote) for row in _TUNE.support() if row.label == "supported"]
+    true += [(row.incoming, row.incoming_quote) for row in _TUNE.relation()]
+    for place, (claim, quotes) in enumerate(true):
+        nearness = {
+            other: overlap(claim, other)
+            for other, theirs in true
+            if theirs[0].release == quotes[0].release and not _share_a_place(quotes, theirs)
+        }
+        nearest = sorted(nearness, key=lambda other: -nearness[other])
+        loose = [other for other in nearest if nearness[other] <= _LOOSE]
+        for other in loose[place % 6 : place % 6 + 1]:
+            texts = {"existing": other, "incoming": claim, "label": "unrelated"}
+            yield {"set": NEIGHBOURS, "source": quotes[0].release.name, **texts}
+
+
+def _share_a_place(some: list[Reference], others: list[Reference]) -> bool:
+    return any(
+        one.path == other.path and one.start <= other.end and other.start <= one.end
+        for one in some
+        for other in others
+    )
 
 
 def real_support_cases(sources: Sources) -> Iterator[Case]:
