@@ -33,7 +33,7 @@ MOST_WINDOWS = 2
 # A window with less than this part of the best one's words is taken to say nothing of the claim.
 RELEVANT = 0.6
 _LONGEST_CLAIM_TOKENS = 300
-_PLAIN_LINES = 6
+_PLAIN_LINES, _PLAIN_WORDS = 6, 13
 _UNDISPUTED = 0.15
 _SAYS_OTHERWISE = 0.8
 _TOO_LONG = f"{COULD_NOT_TELL}: the claim is too long for it. Shorten it."
@@ -173,15 +173,17 @@ def _decide(claim: str, read: list[tuple[Window, dict[str, float]]]) -> SupportA
     # So is what a setting is for: only a reader knows that `redis.port` is the cache's.
     is_a_setting = not window.prose and "\n" not in window.text
     has_the_value = is_a_setting and not otherwise and holds_the_value(window.text, claim)
-    if unnamed or has_the_value or score > _most_to_reject(window):
+    if unnamed or has_the_value or score > _most_to_reject(claim, window):
         return replace(answer, reason=_UNSURE + absent)
     reason = "The evidence says otherwise." if otherwise else "The evidence does not show this."
     verdict: Literal["refuted", "insufficient"] = "refuted" if otherwise else "insufficient"
     return replace(answer, verdict=verdict, sure=True, reason=reason + absent)
 
 
-def _most_to_reject(window: Window) -> float:
-    plain = window.prose or window.text.count("\n") < _PLAIN_LINES
+def _most_to_reject(claim: str, window: Window) -> float:
+    """A long claim about a few lines of code says what they do, and not what they hold."""
+    is_short = window.text.count("\n") < _PLAIN_LINES and len(claim.split()) <= _PLAIN_WORDS
+    plain = window.prose or is_short
     return SURE_REJECTION if plain else SURE_REJECTION_OF_CODE
 
 
