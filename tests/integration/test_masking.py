@@ -51,6 +51,13 @@ def test_the_name_of_a_secret_is_kept_and_can_be_corrected(rig):
     assert rig.texts() == [claim]
 
 
+def test_the_name_of_a_secret_is_corrected_by_a_users_word_too(rig):
+    fact = rig.add("The TLS secret is my-tls-2024.")
+    claim = "The TLS secret is my-tls-2025."
+    assert rig.submit(claim, said(claim)).fact_ids == [fact]
+    assert rig.texts("all") == [claim]
+
+
 def test_another_value_under_the_same_mask_confirms_nothing(rig):
     fact = rig.add(*key_is(made_up(3)))
     before = rig.fact(fact)

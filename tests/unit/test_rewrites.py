@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikifact.domain import rewrites, wording
+from wikifact.domain import precedence, rewrites, wording
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
@@ -204,3 +204,18 @@ def test_no_edit_replaces_a_standing_quote_or_a_fact_with_its_own_words(old, was
     assert not list(rewrites.overwritten(incoming, fact(old, written)))
     assert wording.is_contained(old, f"{new} {old}")
     assert not wording.says_more(old, old)
+
+
+def test_twin_definitions_whose_values_are_their_names_are_two_settings():
+    held = fact("Integer's `kind` is int.", "class Integer:\n    kind = int", "fields.py:10")
+    twin = claim("Float's `kind` is float.", "class Float:\n    kind = float", "fields.py:40")
+    assert not rewrites.replaces(twin, held)
+
+
+def test_a_judges_repeat_confirms_no_fact_whose_source_changed_or_that_names_other_code():
+    held = changed("Bad JSON gives a 400 error.", "abort(400)", "abort(UNSUPPORTED)")
+    incoming = claim("Bad JSON gives an unsupported media type error.", "abort(UNSUPPORTED)")
+    assert precedence.on_agreement(incoming, held, "repeat") == "ask"
+    held = fact("Bad JSON raises `BadRequest`.", "raise BadRequest")
+    incoming = claim("Bad JSON raises `Unsupported`.", "raise Unsupported")
+    assert precedence.on_agreement(incoming, held, "repeat") == "ask"

@@ -70,6 +70,10 @@ def on_agreement(
     """Rule 6: what is left of a judge's "they agree" once nothing may be swallowed."""
     if same_words(claim.text, fact.text):
         return "repeat"
+    # A fact whose source has changed may be the very thing that the claim corrects.
+    is_open = "source" in fact.doubts or wording.exchanges_names(claim.text, fact.text)
+    if is_open and agreement != "refine" and not wording.is_contained(fact.text, claim.text):
+        return "ask"
     if wording.is_contained(fact.text, claim.text):
         added = wording.absent_words(claim.text, fact.text)
         if len(added) > 1 or wording.says_more(claim.text, fact.text):

@@ -143,6 +143,10 @@ def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
     was_set, now_set = settings(lost.text), settings(now)
     if _is_one_setting(lost.text) and len(changed := was_set.keys() & now_set.keys()) == 1:
         return any(was_set[key] != now_set[key] for key in changed)
+    lines = places.lines_of(lost.text)
+    rewritten = 2 * len(lines - places.lines_of(now)) > len(lines)
+    if rewritten and not within and set(terms(lost.text)) != set(terms(now)):
+        return True
     # What the unchanged lines and the headers name too is the subject, and not the change.
     same = "\n".join([*places.lines_of(lost.text) & places.lines_of(now), lost.context or ""])
     stated = content_words(fact.text) - set(terms(same))
@@ -225,7 +229,11 @@ def _same_key(
     was, now = settings(ref.text)[key], settings(piece.text)[key]
     named = _states(fact.text, key) and _states(claim.text, key)
     figures = bool(wording.numbers(was) and wording.numbers(now))
-    if (named or figures) and not wording.exchanges_words(fact.text, claim.text, f"{was} {now}"):
+    if figures and not wording.exchanges_words(fact.text, claim.text, f"{was} {now}"):
+        return True
+    # A value in words may also be its subject's name, as `log` is in "the log folder is log".
+    both_ways = ((fact.text, f"{claim.text} {was}"), (claim.text, f"{fact.text} {now}"))
+    if named and alone and all(wording.is_contained(*pair) for pair in both_ways):
         return True
     if _is_bound(was) and _is_bound(now):
         return named or alone

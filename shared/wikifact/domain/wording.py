@@ -38,6 +38,14 @@ def says_more(text: str, other: str) -> bool:
     return detailed and not dropped
 
 
+def exchanges_names(one: str, other: str) -> bool:
+    """Does each name some code that the other does not, as two errors or two options do?"""
+    return all(
+        any(_CODE_NAME.search(word) for word in absent_words(text, rest))
+        for text, rest in ((one, other), (other, one))
+    )
+
+
 def exchanges_words(one: str, other: str, values: str) -> bool:
     """Apart from these values, does each have a word that the other lacks, as two subjects do?"""
 

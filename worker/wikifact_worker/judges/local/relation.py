@@ -11,6 +11,7 @@ from wikifact_worker.judges.local.checks.pairs import (
     may_hold_both,
     numbers_conflict,
     only_a_measure_differs,
+    only_a_name_is_renumbered,
     only_a_number_differs,
     pair_checks,
 )
@@ -75,6 +76,8 @@ def _needed_to_replace(question: Relate) -> float:
         return SURE_CONTRADICTION_IF_MANY_VALUED
     if only_a_number_differs(question.existing, question.incoming):
         return SURE_CONTRADICTION_IF_RENUMBERED
+    if only_a_name_is_renumbered(question.existing, question.incoming):
+        return POSSIBLE_CONTRADICTION
     return SURE_CONTRADICTION
 
 

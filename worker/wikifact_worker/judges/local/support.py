@@ -1,5 +1,6 @@
 """Whether evidence and premises show a claim to be true."""
 
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -34,6 +35,7 @@ MOST_WINDOWS = 2
 RELEVANT = 0.6
 _LONGEST_CLAIM_TOKENS = 300
 _PLAIN_LINES, _PLAIN_WORDS = 6, 13
+_SWITCH = re.compile(r"[:=] ?(?:true|false|on|off|yes|no)\W*$", re.IGNORECASE)
 _UNDISPUTED = 0.15
 _SAYS_OTHERWISE = 0.8
 _TOO_LONG = f"{COULD_NOT_TELL}: the claim is too long for it. Shorten it."
@@ -142,7 +144,7 @@ def _enough_for_a_setting(checks: Checks) -> float:
     """All that the model can doubt here is whose setting it is."""
     if is_bare_setting(checks):
         return 0.2
-    return 0.5 if is_lone_setting(checks) else 1
+    return 0.3 if is_lone_setting(checks) else 1
 
 
 def _plainly(claim: str, answer: SupportAnswer) -> bool:
@@ -172,7 +174,8 @@ def _decide(claim: str, read: list[tuple[Window, dict[str, float]]]) -> SupportA
     )
     # So is what a setting is for: only a reader knows that `redis.port` is the cache's.
     is_a_setting = not window.prose and "\n" not in window.text
-    has_the_value = is_a_setting and not otherwise and holds_the_value(window.text, claim)
+    is_a_switch = not otherwise and _SWITCH.search(window.text)
+    has_the_value = is_a_setting and (is_a_switch or holds_the_value(window.text, claim))
     if unnamed or has_the_value or score > _most_to_reject(claim, window):
         return replace(answer, reason=_UNSURE + absent)
     reason = "The evidence says otherwise." if otherwise else "The evidence does not show this."

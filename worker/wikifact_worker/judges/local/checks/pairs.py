@@ -133,6 +133,13 @@ def only_a_number_differs(first: str, second: str) -> bool:
     )
 
 
+def only_a_name_is_renumbered(first: str, second: str) -> bool:
+    """The same words around a name with other digits in it, which is not part of the subject."""
+    found = swaps(first, second)
+    same_letters = regex.sub(r"\d+", "0", first) == regex.sub(r"\d+", "0", second)
+    return same_letters and len(found) == 1 and not found[0].in_subject
+
+
 def only_a_measure_differs(first: str, second: str) -> bool:
     """The same words around another amount, count or limit. A code or a version is no measure."""
     if not only_a_number_differs(first, second):
