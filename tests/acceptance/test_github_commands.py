@@ -29,13 +29,13 @@ def test_an_agents_edit_goes_through_a_pull_request_and_comes_back(tmp_path):
         "WIKIFACT_LOG_LEVEL": "DEBUG",
     }
     with GitHub() as github, scratch_stack({**env, "WIKIFACT_GITHUB_API_URL": github.url}) as stack:
-        url = stack.settings.gateway_url()
+        url, token = stack.settings.gateway_url(), stack.settings.gateway().token
 
         def command(*arguments, status=0):
             line = [WIKIFACT, "pages", *map(str, arguments)]
             given = {"WIKIFACT_URL": url, "WIKIFACT_WIKI": "w", "WIKIFACT_HOME": str(tmp_path)}
             given |= {
-                "WIKIFACT_TOKEN": stack.settings.gateway().token,
+                "WIKIFACT_TOKEN": token,
                 "PYTHONPATH": os.getenv("PYTHONPATH", ""),
             }
             done = subprocess.run(line, env=given, capture_output=True, text=True)

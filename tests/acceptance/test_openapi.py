@@ -27,6 +27,9 @@ def exercise(operation, mode, known, gateway):
     def call(case):
         case.path_parameters = {k: known.get(k, v) for k, v in case.path_parameters.items()}
         case.query.pop("wait", None)
+        # The HTTP server refuses a URL of over 64 KiB itself, before any route sees it.
+        if isinstance(paths := case.query.get("path"), list):
+            case.query["path"] = [str(path)[:20] for path in paths]
         if isinstance(case.body, dict):
             # A wiki that is bound to a repository would call GitHub.
             case.body.pop("repository", None)

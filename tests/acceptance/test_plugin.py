@@ -109,8 +109,8 @@ def test_the_agent_and_its_subagent_are_briefed_and_each_held_once(desk, stack, 
     assert api.seen("MAIN").index("The full report.") < api.seen("MAIN").index(ASKED)
     assert desk.result["result"] == "The answer."
     assert json.dumps(desk.events).count("WikiFact found 1 correction") == 1
-    (log,) = (desk.home / "wikifact" / "hooks").glob("*.log")
-    assert desk.git("rev-parse", "--short", "HEAD") in wait_until(log.read_text, seconds=120)
+    logs, commit = (stack.settings.home / "hooks"), desk.git("rev-parse", "--short", "HEAD")
+    assert wait_until(lambda: any(commit in log.read_text() for log in logs.glob("*.log")), 120)
 
     again = {"MAIN": [desk.work, "Another answer."]}
     api = desk.run(url, again, prompt, "--resume", desk.result["session_id"])

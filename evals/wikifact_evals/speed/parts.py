@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
+from mcp.shared.exceptions import MCPError
 from numpy.typing import NDArray
 from psycopg import sql
 
@@ -66,7 +68,8 @@ async def empty_call(gateway: Gateway, count: int) -> Figure:
     async with connect(gateway) as client:
         for _ in range(WARM_UP + count):
             started = time.perf_counter()
-            await client.call_tool("nothing", {})
+            with suppress(MCPError):
+                await client.call_tool("nothing", {})
             seconds.append(time.perf_counter() - started)
     return percentile("Floor: one empty MCP call", seconds[WARM_UP:], 50)
 
