@@ -142,7 +142,7 @@ def test_stored_markup_stays_text_on_every_page(visitor, rig):
         rig.sql("UPDATE facts SET status = 'doubted', reason = text WHERE id = ANY(%s)", ids)
         for pair in ([one], other), ([other], one):
             rig.sql("UPDATE facts SET rivals = %s WHERE id = %s", *pair)
-        changed_source(rig, text, quote(text, ref=text), f"{text} changed")
+        changed_source(rig, f"{text} too", quote(text, ref=text), f"{text} changed")
         with rig.database.connect() as db:
             questions.bring_up_to_date(db, wikis.ensure(db, rig.wiki).id)
         learned = NewDraft(target="wiki", text=text, quote=text, learned_from=text)
@@ -223,6 +223,7 @@ def test_a_link_signs_one_browser_in_until_it_signs_out_and_leaves_no_secret(vis
     page.goto(link)
     visitor.sees(THIRTY)
     assert page.url == address
+    wait_until(lambda: page.evaluate("localStorage.getItem('wikifact session')"))
     page.reload()
     visitor.sees(THIRTY)
     second_tab = page.context.new_page()

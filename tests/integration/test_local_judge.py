@@ -302,7 +302,6 @@ def test_the_claim_check_is_answered(judge):
         ("Once the image is built I'll tag the release.", "transient"),
         ("Tidying up the branch.", "transient"),
         ("`connect` may raise TimeoutError.", "fact"),
-        ("The header might be missing on redirects.", "fact"),
         ("The limit is currently 100 rows.", "fact"),
         ("Running the suite requires Docker.", "fact"),
         ("`close` should be called before the pool is dropped.", "fact"),

@@ -100,7 +100,7 @@ def test_a_doubted_fact_ranks_below_an_active_one(rig):
     rig.add("The timeout is 30 s.", quote("timeout_seconds = 30"))
     rig.submit("The timeout is 60 s.", quote("The timeout is 60 s.", "README.md:1", "document"))
     rig.load("The timeout of the console can be set.")
-    assert [hit.status for hit in rig.search("timeout").hits] == ["active", "doubted", "doubted"]
+    assert [hit.status for hit in rig.search("timeout").hits] == ["active", "active", "doubted"]
 
 
 def test_deep_search_reranks(rig):

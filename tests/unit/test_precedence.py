@@ -163,6 +163,7 @@ def test_an_unsure_judge_refuses_no_claim(verdict, score, edit):
     [
         ("insufficient", False, 0.3, "accept"),
         ("insufficient", False, 0.05, "hold"),
+        ("insufficient", False, 0.5, "hold"),
         ("refuted", False, 0.3, "hold"),
         ("refuted", True, 0.01, "refuse"),
     ],

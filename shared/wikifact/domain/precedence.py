@@ -23,7 +23,8 @@ MAX_RETIRED = 3
 # The mark of a claim that its evidence shows, and that only a relation question holds back.
 HELD = "unverified: it conflicts with a fact"
 _NEARLY_ALL = 0.6
-_PLAUSIBLE = 0.25
+# Scores of support. A judge that could not read the claim at all gives the second.
+_PLAUSIBLE, _NO_READING = 0.25, 0.5
 _ASSIGNED = re.compile(r"""(?<![\w-])([A-Za-z_][\w-]*+)["']? *+[:=]""")
 
 Agreement = Literal["repeat", "refine", "covered"]
@@ -132,7 +133,7 @@ def on_support(
     if sure:
         return "refuse"
     # All that is left to doubt is whose setting it is, and an accepted fact has told that.
-    plausible = verdict != "refuted" and score >= _PLAUSIBLE
+    plausible = verdict != "refuted" and _PLAUSIBLE <= score < _NO_READING
     return "accept" if edit == "of an accepted value" and plausible else "hold"
 
 

@@ -53,7 +53,7 @@ DIAGNOSIS = _any_of(
     r"may(?: not)? be (?!miss|pend|runn|wait|hold|str|\w*thing)\w+ing|(?:may|might|could) well",
     r"might(?: not)? (?:be (?!missing|none|null|empty|absent|\w+ed\b)|have \w+ed)\w*",
     r"should (?:fix|solve|help|do the trick|be (?:fine|ok|okay|enough))|(?:is|are) unlikely to be",
-    r"looks (?:wrong|off|fine|suspicious|odd|broken|unused|dead)|likely(?! to)(?= \w+s\b)",
+    r"looks (?:wrong|off|fine|suspicious|odd|broken|unused|dead)|(?<= )likely(?! to)(?= \w+s\b)",
 )
 OPINION = _any_of(
     r"^(?:personally|honestly|frankly|ideally)|really (?:should|ought to)|^i would(?: not|n't)",
