@@ -118,6 +118,33 @@ def test_a_claim_on_the_line_beside_an_edited_setting_does_not_replace_it():
     assert not rewrites.replaces(claim("max_retries is 4.", "timeout = 30\nmax_retries = 4"), held)
 
 
+@pytest.mark.parametrize(
+    ("was", "now", "wrong", "true", "new"),
+    [
+        (
+            "limits: [mail: 5, video: 2]",
+            "limits: [mail: 8, video: 2]",
+            "Mail runs 5 jobs.",
+            "Video runs 2 jobs.",
+            "Mail runs 8 jobs.",
+        ),
+        (
+            "host,team\nweb,shop\ndb,data",
+            "host,team\nweb,admin",
+            "The shop team owns web.",
+            "The data team owns db.",
+            "The admin team owns web.",
+        ),
+    ],
+)
+def test_an_edit_spares_the_other_items_of_its_list_and_the_rows_past_its_quote(
+    was, now, wrong, true, new
+):
+    assert rewrites.replaces(claim(new, now), fact(wrong, was))
+    assert not rewrites.replaces(claim(new, now), fact(true, was))
+    assert not list(rewrites.overwritten(claim(new, now), fact(true, was)))
+
+
 def test_a_fact_that_does_not_state_the_value_outlives_its_edit():
     held = fact("The port is set in config.py.", "PORT = 2525")
     assert not rewrites.replaces(claim("The port is 4650.", "PORT = 4650"), held)

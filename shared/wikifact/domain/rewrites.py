@@ -142,7 +142,10 @@ def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
     now = lost.now_reads or ""
     was_set, now_set = settings(lost.text), settings(now)
     if _is_one_setting(lost.text) and len(changed := was_set.keys() & now_set.keys()) == 1:
-        return any(was_set[key] != now_set[key] for key in changed)
+        [key] = changed
+        if within and _has_parts(was_set[key]):
+            return states_what_left(fact, lost, now)
+        return was_set[key] != now_set[key]
     lines = places.lines_of(lost.text)
     rewritten = 2 * len(lines - places.lines_of(now)) > len(lines)
     if rewritten and not within and set(terms(lost.text)) != set(terms(now)):
@@ -195,7 +198,7 @@ def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> boo
     alone = _is_one_setting(ref.text) and _is_one_setting(piece.text)
     for key in (key for key in was.keys() & now.keys() if was[key] != now[key]):
         old, new = was[key], now[key]
-        if not alone:
+        if not alone or _has_parts(old):
             about_it = _states(fact.text, old, new) and _states(claim.text, new, old)
         elif wording.numbers(old) and wording.numbers(new):
             # Either text may respell its value, as 7200 is 2 hours.
@@ -209,6 +212,11 @@ def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> boo
 
 def _states(text: str, value: str, apart_from: str = "") -> bool:
     return bool((content_words(value) - set(terms(apart_from))) & set(terms(text)))
+
+
+def _has_parts(value: str) -> bool:
+    """A list or a map holds several values, and a fact may be about one that did not change."""
+    return bool(re.search(r"[,;{\[]", value))
 
 
 def _is_switch(*values: str) -> bool:
@@ -261,7 +269,8 @@ def _took_its_place(claim: Claim, piece: Evidence, fact: Fact, lost: Reference) 
     # A term that both texts have is their subject, and one that the file still has did not leave.
     old = stated - set(terms(f"{claim.text}\n{lost.now_reads or ''}"))
     new = claimed - set(terms(fact.text))
-    return any(hunk.removed & old and hunk.added & new for hunk in _hunks(lost.text, piece.text))
+    hunks = _hunks(lost.text, piece.text, within=not lost.now_reads)
+    return any(hunk.removed & old and hunk.added & new for hunk in hunks)
 
 
 def _hunks(was: str, now: str, within: bool = False) -> Iterator[Hunk]:
@@ -271,6 +280,11 @@ def _hunks(was: str, now: str, within: bool = False) -> Iterator[Hunk]:
     steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     for step, (tag, start, stop, first, last) in enumerate(steps):
         at_an_end = step in (0, len(steps) - 1)
+        if within and at_an_end and tag == "replace":
+            paired = min(stop - start, last - first)
+            if step == 0 and len(steps) > 1:
+                start, first = stop - paired, last - paired
+            stop, last = start + paired, first + paired
         if tag == "replace" or (tag != "equal" and not (within and at_an_end)):
             gone, come = "\n".join(old[start:stop]), "\n".join(new[first:last])
             yield Hunk(f"{gone}\n{come}", set(terms(gone)) - has, set(terms(come)) - had)
