@@ -129,11 +129,11 @@ def test_a_claim_on_the_line_beside_an_edited_setting_does_not_replace_it():
             "Mail runs 8 jobs.",
         ),
         (
-            "host,team\nweb,shop\ndb,data",
-            "host,team\nweb,admin",
-            "The shop team owns web.",
-            "The data team owns db.",
-            "The admin team owns web.",
+            "host,team\nweb-1,shop\nweb-2,data",
+            "host,team\nweb-1,admin",
+            "The shop team owns web-1.",
+            "The data team owns web-2.",
+            "The admin team owns web-1.",
         ),
     ],
 )
@@ -194,6 +194,12 @@ def test_a_newer_quote_of_the_same_lines_shows_which_unchecked_quotes_have_chang
 def test_a_change_bears_on_a_fact_that_names_its_line(text, now_reads, bears):
     held = changed(text, OLD_SEND, now_reads)
     assert rewrites.bears_on(held, held.evidence[0]) == bears
+
+
+def test_a_change_bears_on_a_fact_whose_word_left_one_line_and_stayed_on_another():
+    was = "if broken:\n    raise Invalid(cause)\nlog()\nraise Invalid(kind)"
+    held = changed("A wrong kind raises Invalid.", was, was.replace("Invalid(kind", "Refused(kind"))
+    assert rewrites.bears_on(held, held.evidence[0])
 
 
 def test_a_claim_on_two_places_loses_its_source_with_the_one_that_showed_its_value():

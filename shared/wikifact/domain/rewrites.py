@@ -39,7 +39,8 @@ _AN_EDIT = 0.4
 class Hunk:
     """Lines that gave way to others, and the terms that left or entered the quote with them."""
 
-    lines: str
+    gone: str
+    come: str
     removed: set[str]
     added: set[str]
 
@@ -92,7 +93,9 @@ def may_replace(claim: Claim, fact: Fact) -> bool:
             here = places.same_file(piece, ref) and _in_its_place(piece, ref)
             if here and states_what_left(fact, ref, f"{ref.now_reads or ''}\n{piece.text}"):
                 return True
-        elif _overwrites(piece, ref) and states_what_left(fact, ref, piece.text):
+        elif _overwrites(piece, ref) and any(
+            hunk.removed & content_words(fact.text) for hunk in _hunks(ref.text, piece.text, True)
+        ):
             return True
         elif piece.kind == ref.kind and piece.kind in ("file", "command"):
             here = piece.ref == ref.ref and not places.other_repo(piece, ref)
@@ -150,12 +153,17 @@ def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
     rewritten = 2 * len(lines - places.lines_of(now)) > len(lines)
     if rewritten and not within and set(terms(lost.text)) != set(terms(now)):
         return True
-    # What the unchanged lines and the headers name too is the subject, and not the change.
-    same = "\n".join([*places.lines_of(lost.text) & places.lines_of(now), lost.context or ""])
-    stated = content_words(fact.text) - set(terms(same))
+    hunks = list(_hunks(lost.text, now, within))
+    stated = content_words(fact.text)
+    # A term may leave one line and stay on another, as one of two like errors is renamed.
+    if not within and any(stated & set(terms(h.gone)) - set(terms(h.come)) for h in hunks):
+        return True
+    # What the other lines and the headers name too is the subject, and not the change.
+    others = lines - places.lines_of("\n".join(hunk.gone for hunk in hunks))
+    stated -= set(terms("\n".join([*others, lost.context or ""])))
     return any(
-        (hunk.removed or hunk.added) and stated & set(terms(hunk.lines))
-        for hunk in _hunks(lost.text, now, within)
+        (hunk.removed or hunk.added) and stated & set(terms(f"{hunk.gone}\n{hunk.come}"))
+        for hunk in hunks
     )
 
 
@@ -287,4 +295,4 @@ def _hunks(was: str, now: str, within: bool = False) -> Iterator[Hunk]:
             stop, last = start + paired, first + paired
         if tag == "replace" or (tag != "equal" and not (within and at_an_end)):
             gone, come = "\n".join(old[start:stop]), "\n".join(new[first:last])
-            yield Hunk(f"{gone}\n{come}", set(terms(gone)) - has, set(terms(come)) - had)
+            yield Hunk(gone, come, set(terms(gone)) - has, set(terms(come)) - had)
