@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wikifact.domain.facts import Reference
+from wikifact.domain.undo import Piece
 from wikifact.errors import InvalidInput
 from wikifact.upkeep.erasing import Eraser
 from wikifact.upkeep.lines import json_lines
@@ -65,3 +67,10 @@ def test_no_batch_ends_between_a_fact_and_its_premise(links):
 def test_a_faulty_line_of_facts_is_named_before_anything_is_sent(row, message):
     with pytest.raises(InvalidInput, match=message):
         survey({"text": "A.", "key": "a"}, row)
+
+
+def test_what_undo_keeps_of_a_quote_can_hold_each_of_its_fields():
+    assert {*Piece.__required_keys__, *Piece.__optional_keys__} == {
+        "position",
+        *Reference.model_fields,
+    }

@@ -25,7 +25,7 @@ _PLAIN = (
     *("conversations", "open_change"),
 )
 # One look sets these together.
-_FINDING = ("state", "now_reads", "now_at")
+_FINDING = ("state", "now_reads", "now_at", "leads")
 _STRICT = ConfigDict(extra="forbid")
 
 
@@ -52,6 +52,7 @@ class Piece(_Positioned, total=False):
     context: str | None
     now_reads: str | None
     now_at: str | None
+    leads: str | None
 
 
 @with_config(_STRICT)
