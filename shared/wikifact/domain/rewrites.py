@@ -61,7 +61,7 @@ def swaps_a_stated_value(claim: Claim, fact: Fact) -> bool:
     for piece, ref in product(claim.evidence, _open_to_edit(fact)):
         if _is_one_setting(piece.text) and _is_one_setting(ref.text):
             [old], [new] = settings(ref.text).values(), settings(piece.text).values()
-            if _states(fact.text, old, new) and _states(claim.text, new, old):
+            if _each_states_its_own(fact, old, claim, new):
                 return True
     return False
 
@@ -77,7 +77,7 @@ def sets_otherwise(claim: Claim, fact: Fact) -> bool:
         was, now = settings(ref.text), settings(piece.text)
         for key in was.keys() & now.keys():
             old, new = was[key], now[key]
-            stated = _states(fact.text, old, new) and _states(claim.text, new, old)
+            stated = _each_states_its_own(fact, old, claim, new)
             if stated and not wording.exchanges_words(fact.text, claim.text, f"{old} {new}"):
                 return True
     return False
@@ -207,7 +207,7 @@ def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> boo
     for key in (key for key in was.keys() & now.keys() if was[key] != now[key]):
         old, new = was[key], now[key]
         if not alone or _has_parts(old):
-            about_it = _states(fact.text, old, new) and _states(claim.text, new, old)
+            about_it = _each_states_its_own(fact, old, claim, new)
         elif wording.numbers(old) and wording.numbers(new):
             # Either text may respell its value, as 7200 is 2 hours.
             about_it = bool(wording.numbers(fact.text)) == bool(wording.numbers(claim.text))
@@ -220,6 +220,11 @@ def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> boo
 
 def _states(text: str, value: str, apart_from: str = "") -> bool:
     return bool((content_words(value) - set(terms(apart_from))) & set(terms(text)))
+
+
+def _each_states_its_own(fact: Fact, old: str, claim: Claim, new: str) -> bool:
+    """Each text spells a part of its value that the other value lacks."""
+    return _states(fact.text, old, new) and _states(claim.text, new, old)
 
 
 def _has_parts(value: str) -> bool:
