@@ -5,7 +5,7 @@ Arguments are taken as an agent sent them. What is malformed passes, for validat
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -152,23 +152,26 @@ class Look:
         """The quote's lines are counted in the commit that the stamp names."""
         if checkout is None:
             return {"repo": self._repo(None)}, quote
-        stamps = self._stamps(checkout)
-        for tip, stamp in ((stamps.default, stamps.merged), (stamps.head, stamps.unmerged)):
-            committed = tip and _committed(checkout, tip.commit, quote.text.path)
-            if tip and committed and (there := quote.within(committed)):
-                return stamp(tip), there
-        return stamps.uncommitted(), quote
+        for committed, stamp, _ in self._versions(checkout, quote.text.path):
+            if there := quote.within(committed):
+                return stamp, there
+        return self._stamps(checkout).uncommitted(), quote
 
     def _stamp_of_whole(self, checkout: Checkout | None, text: Text) -> tuple[Stamp, bool]:
         """And whether the default branch has the file as it is."""
         if checkout is None:
             return {}, True
+        for committed, stamp, is_merged in self._versions(checkout, text.path):
+            if committed.raw == text.raw:
+                return stamp, is_merged
+        return self._stamps(checkout).checked_out(), False
+
+    def _versions(self, checkout: Checkout, path: str) -> Iterator[tuple[Text, Stamp, bool]]:
+        """The file on the default branch and then at HEAD, its stamp, and whether it is merged."""
         stamps = self._stamps(checkout)
         for tip, stamp in ((stamps.default, stamps.merged), (stamps.head, stamps.unmerged)):
-            committed = tip and _committed(checkout, tip.commit, text.path)
-            if tip and committed and committed.raw == text.raw:
-                return stamp(tip), tip is stamps.default
-        return stamps.checked_out(), False
+            if tip and (committed := _committed(checkout, tip.commit, path)):
+                yield committed, stamp(tip), tip is stamps.default
 
     def _may_be_from_elsewhere(self, piece: Fields, file: File) -> bool:
         """Whether it names a commit or branch that holds the quote, or that cannot be read here."""
