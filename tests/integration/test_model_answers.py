@@ -71,10 +71,6 @@ def read(rig):
     return request_id and rig.app.request(rig.wiki, request_id)
 
 
-def open_questions(rig):
-    return questions.list_questions(rig.app, rig.wiki, QuestionListing()).questions
-
-
 def unverified(rig):
     judging(rig, sure=False)
     [fact_id] = rig.submit(OLD, OLD_LINE).fact_ids
@@ -120,7 +116,7 @@ def test_an_undone_answer_is_not_given_again(rig, server, reader):
     old, new = rivals(rig)
     server.default = choosing("replaces")
     rig.finish(requests.undo(rig.app, rig.wiki, read(rig).id))
-    assert ([rig.fact(old).text, rig.fact(new).text], len(open_questions(rig))) == ([OLD, NEW], 1)
+    assert ([rig.fact(old).text, rig.fact(new).text], len(rig.questions())) == ([OLD, NEW], 1)
 
     start_reader(rig, server)
     assert read(rig) is None
@@ -147,7 +143,7 @@ def test_a_support_question_is_settled(rig, server, reader, choice, status):
     fact_id = unverified(rig)
     server.script(choosing(choice))
     read(rig)
-    assert (rig.fact(fact_id).status, open_questions(rig)) == (status, [])
+    assert (rig.fact(fact_id).status, rig.questions()) == (status, [])
 
 
 @pytest.mark.parametrize("reply", [choosing("no", sure=False), choosing("false"), Say("No.")])
@@ -155,7 +151,7 @@ def test_any_other_answer_changes_nothing_and_is_not_asked_for_again(rig, server
     fact_id = unverified(rig)
     server.default = reply
     assert "left for a reader" in read(rig).reason
-    assert (rig.fact(fact_id).status, len(open_questions(rig))) == ("doubted", 1)
+    assert (rig.fact(fact_id).status, len(rig.questions())) == ("doubted", 1)
     start_reader(rig, server)
     assert read(rig) is None
 
@@ -198,13 +194,13 @@ def test_a_changed_premise_is_shown_without_its_id(rig, server, reader):
 
 def test_an_unchecked_claim_against_a_standing_quote_is_left_to_readers(rig, server, reader):
     rivals(rig, NEW_LINE | {"checked": False})
-    assert {question.kind for question in open_questions(rig)} == {"support", "relation"}
+    assert {question.kind for question in rig.questions()} == {"support", "relation"}
     assert (read(rig), server.received) == (None, [])
 
 
 def test_an_invented_quote_is_left_to_readers(rig, server, reader):
     look(rig, rig.add(OLD, OLD_LINE | {"checked": False}), "unanchored")
-    assert open_questions(rig)
+    assert rig.questions()
     assert (read(rig), server.received) == (None, [])
 
 
@@ -281,7 +277,7 @@ def test_requests_are_decided_while_the_model_thinks_and_a_stale_answer_is_skipp
     asking = threading.Thread(target=lambda: filed.append(reader.ask_next(rig.wiki)))
     asking.start()
     wait_until(lambda: server.received)
-    answers = Answers(answers=[{"question": open_questions(rig)[0].id, "choice": "yes"}])
+    answers = Answers(answers=[{"question": rig.questions()[0].id, "choice": "yes"}])
     assert rig.finish(questions.answer(rig.app, rig.wiki, answers)).outcome == "confirmed"
     go_on.set()
     asking.join()

@@ -14,7 +14,7 @@ from psycopg.conninfo import make_conninfo
 from integration.test_invariants import CoinJudge, stored
 from rig import Rig
 from wikifact import service
-from wikifact.domain.questions import Answers, QuestionListing
+from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
 from wikifact.store import schema
 from wikifact.store.database import Database
@@ -64,10 +64,6 @@ def opened(request, backing, monkeypatch):
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def asked(rig):
-    return questions.list_questions(rig.app, rig.wiki, QuestionListing()).questions
-
-
 def test_it_is_whole_and_every_doubt_can_be_answered_away(opened):
     facts, held = archived("facts"), stored(opened)
     assert [(f.id, f.text, f.status, f.doubts, f.rivals) for f in held.values()] == [
@@ -80,7 +76,7 @@ def test_it_is_whole_and_every_doubt_can_be_answered_away(opened):
     for row in archived("requests"):
         assert opened.app.request(opened.wiki, row["id"]).outcome == row["outcome"]
 
-    open_now = {(one.kind, frozenset(one.fact_ids)) for one in asked(opened)}
+    open_now = {(one.kind, frozenset(one.fact_ids)) for one in opened.questions()}
     assert {kind for kind, _ in open_now} == {"relation", "support", "changed"}
     for fact in held.values():
         assert {("relation", frozenset([fact.id, rival])) for rival in fact.rivals} <= open_now
@@ -91,17 +87,19 @@ def test_it_is_whole_and_every_doubt_can_be_answered_away(opened):
 
     choices = {"relation": "both", "support": "yes", "changed": "holds"}
     for _ in range(10):
-        if given := [{"question": q.id, "choice": choices[q.kind]} for q in asked(opened)]:
+        if given := [{"question": q.id, "choice": choices[q.kind]} for q in opened.questions()]:
             opened.finish(questions.answer(opened.app, opened.wiki, Answers(answers=given)))
-    assert (asked(opened), opened.texts("doubted")) == ([], [])
+    assert (opened.questions(), opened.texts("doubted")) == ([], [])
 
 
 def test_an_old_correction_is_left_to_revert_and_a_new_answer_is_undone(opened):
     correction = next(row for row in archived("versions") if row["version"] > 1)
     with pytest.raises(Conflict, match="wikifact revert"):
         requests.undo(opened.app, opened.wiki, correction["request_id"])
-    before = asked(opened)
+    before = opened.questions()
     given = Answers(answers=[{"question": one.id, "choice": one.choices[0]} for one in before])
     answered = opened.finish(questions.answer(opened.app, opened.wiki, given))
     opened.finish(requests.undo(opened.app, opened.wiki, answered.id))
-    assert sorted(one.fact_ids for one in asked(opened)) == sorted(one.fact_ids for one in before)
+    assert sorted(one.fact_ids for one in opened.questions()) == sorted(
+        one.fact_ids for one in before
+    )

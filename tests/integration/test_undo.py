@@ -9,7 +9,7 @@ from token_rig import as_owner
 from wikifact import service
 from wikifact.domain.access import Caller
 from wikifact.domain.inputs import Import, Submission
-from wikifact.domain.questions import Answers, QuestionListing
+from wikifact.domain.questions import Answers
 from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.errors import Conflict, Forbidden, NotFound
 from wikifact.pages.inputs import Batch, Reading
@@ -74,10 +74,6 @@ def slots(rig, number, **more):
     return rig.submit(claim, quote(f"slots = {number}", "pool.py:3"), **more)
 
 
-def asked(rig):
-    return questions.list_questions(rig.app, rig.wiki, QuestionListing()).questions
-
-
 def answer(rig, question, choice):
     given = Answers(answers=[{"question": question.id, "choice": choice}])
     return rig.finish(questions.answer(rig.app, rig.wiki, given))
@@ -136,29 +132,29 @@ def test_a_confirmation_takes_its_evidence_and_its_alias_with_it(wiki):
 def test_an_undone_answer_reopens_its_question_under_the_same_id(wiki, choice):
     wiki.real_judge.doubts.add(q.Support)
     slots(wiki, 9)
-    [question] = asked(wiki)
+    [question] = wiki.questions()
     back = undo(wiki, answer(wiki, question, choice))
-    assert asked(wiki) == [question]
+    assert wiki.questions() == [question]
     undo(wiki, back)
-    assert asked(wiki) == []
+    assert wiki.questions() == []
 
 
 def test_a_relation_question_comes_back_the_same_way_round(wiki):
     wiki.submit(NINE, said(NINE))
     wiki.real_judge.doubts.add(q.Relate)
     wiki.submit(TEN, said(TEN))
-    [question] = asked(wiki)
+    [question] = wiki.questions()
     replaced = answer(wiki, question, "replaces")
     assert wiki.texts() == [TEN]
     undo(wiki, replaced)
-    assert asked(wiki) == [question]
+    assert wiki.questions() == [question]
 
 
 def test_a_question_follows_its_newer_fact_through_a_new_version_and_back(wiki):
     wiki.submit(NINE, said(NINE))
     wiki.real_judge.doubts.add(q.Relate)
     wiki.submit(TEN, said(TEN))
-    [question] = asked(wiki)
+    [question] = wiki.questions()
     request = wiki.submit(SHELF, said(SHELF))
     with wiki.database.connect() as db:
         changes = ChangeSet(db, wikis.find(db, wiki.wiki))
@@ -166,7 +162,7 @@ def test_a_question_follows_its_newer_fact_through_a_new_version_and_back(wiki):
         changes.save(request.id)
         assert violations(db, changes.wiki.id) == []
     undo(wiki, request)
-    assert [(one.fact, one.claim) for one in asked(wiki)] == [(NINE, TEN)]
+    assert [(one.fact, one.claim) for one in wiki.questions()] == [(NINE, TEN)]
 
 
 def test_an_undone_document_is_judged_anew_and_one_statement_can_go_alone(wiki):
@@ -239,7 +235,7 @@ def test_a_later_change_that_rests_on_it_is_named_until_that_is_undone(wiki, dee
 def test_a_later_answer_rests_on_it_even_if_that_changed_no_fact(wiki):
     wiki.real_judge.doubts.add(q.Support)
     request = slots(wiki, 9)
-    [part] = answer(wiki, asked(wiki)[0], "unclear").parts
+    [part] = answer(wiki, wiki.questions()[0], "unclear").parts
     with pytest.raises(Conflict, match=f"{part.id} answered"):
         undo(wiki, request)
 
@@ -272,7 +268,7 @@ def test_a_doubt_goes_with_the_undone_quote_that_it_was_about(wiki):
     correction = slots(wiki, 10)
     look(wiki, fact, 1, "vanished")
     undo(wiki, correction)
-    assert (wiki.texts(), asked(wiki)) == ([NINE], [])
+    assert (wiki.texts(), wiki.questions()) == ([NINE], [])
 
 
 def test_what_cannot_be_undone_is_refused_with_the_cause(wiki):

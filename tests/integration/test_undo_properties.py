@@ -8,7 +8,7 @@ import pytest
 from integration.test_invariants import CoinJudge, some_claim, some_request, stored
 from rig import Rig, quote
 from wikifact import service
-from wikifact.domain.questions import Answers, QuestionListing
+from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
 from wikifact.oversight import decisions
 from wikifact.oversight.models import Retraction, Reversion
@@ -46,12 +46,8 @@ def wiki(backing, database, dice):
         rig.app.delete(rig.wiki)
 
 
-def open_questions(rig):
-    return questions.list_questions(rig.app, rig.wiki, QuestionListing()).questions
-
-
 def any_request(rig, dice):
-    ids, asked = [*stored(rig)], open_questions(rig)
+    ids, asked = [*stored(rig)], rig.questions()
     match dice.randrange(10):
         case 0 | 1 | 2 if asked:
             given = [
