@@ -44,6 +44,21 @@ def some_claim(dice):
     return f"The {dice.choice('abcde')} pool has {dice.randrange(4)} slots."
 
 
+def load_some_facts(rig, dice):
+    keys = [str(n) for n in range(8)]
+    rig.load(
+        *[
+            {
+                "key": key,
+                "text": some_claim(dice),
+                "evidence": [quote(f"line {key}")] * dice.randrange(2),
+                "rests_on": dice.sample([k for k in keys if k != key], dice.randrange(3)),
+            }
+            for key in keys
+        ]
+    )
+
+
 def some_request(rig, dice, ids):
     claim, other = some_claim(dice), dice.choice(ids)
     kind = dice.choice(["file", "file", "document", "user"])
@@ -170,18 +185,7 @@ def test_random_requests_under_a_random_judge_leave_a_sound_wiki(backing, databa
     dice = random.Random(seed)
     rig = Rig(backing, database, service.open_redis(backing), CoinJudge(dice), f"random-{seed}")
     rig = rig.without_embedder()
-    keys = [str(n) for n in range(8)]
-    rig.load(
-        *[
-            {
-                "key": key,
-                "text": some_claim(dice),
-                "evidence": [quote(f"line {key}")] * dice.randrange(2),
-                "rests_on": dice.sample([k for k in keys if k != key], dice.randrange(3)),
-            }
-            for key in keys
-        ]
-    )
+    load_some_facts(rig, dice)
     before = stored(rig)
     for _ in range(40):
         request = rig.finish(some_request(rig, dice, [*before]))

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from integration.test_invariants import CoinJudge, some_claim, some_request, stored
-from rig import Rig, quote
+from integration.test_invariants import CoinJudge, load_some_facts, some_claim, some_request, stored
+from rig import Rig
 from wikifact import service
 from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
@@ -30,18 +30,7 @@ def dice(request, monkeypatch):
 def wiki(backing, database, dice):
     with service.open_redis(backing) as redis:
         rig = Rig(backing, database, redis, CoinJudge(dice), "undone").without_embedder()
-        keys = [str(n) for n in range(8)]
-        rig.load(
-            *[
-                {
-                    "key": key,
-                    "text": some_claim(dice),
-                    "evidence": [quote(f"line {key}")] * dice.randrange(2),
-                    "rests_on": dice.sample([k for k in keys if k != key], dice.randrange(3)),
-                }
-                for key in keys
-            ]
-        )
+        load_some_facts(rig, dice)
         yield rig
         rig.app.delete(rig.wiki)
 
