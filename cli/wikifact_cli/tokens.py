@@ -56,10 +56,12 @@ def revoke(
     name: Annotated[str, typer.Argument(help="The token's name or id.")], as_json: Json = False
 ) -> None:
     """Stop a token from working, at once."""
-    from wikifact.access import tokens
+    from wikifact.access import revocations, tokens
 
     with _database() as db:
-        show(tokens.revoke(db, name), as_json, _line)
+        revoked = tokens.revoke(db, name)
+    revocations.note(Settings().home, revoked.id)
+    show(revoked, as_json, _line)
 
 
 @app.command("show")

@@ -7,6 +7,8 @@ from itertools import count
 
 import pytest
 from psycopg.conninfo import make_conninfo
+from typer import Typer
+from typer.testing import CliRunner
 
 import storage
 from churn import churned, fill_every_table
@@ -14,7 +16,7 @@ from rig import Rig
 from wikifact import service
 from wikifact.access import tokens
 from wikifact.embedding import Embedding
-from wikifact.errors import Conflict, InvalidInput, NotFound
+from wikifact.errors import Conflict, InvalidInput, NotFound, Unauthorized
 from wikifact.store import chores, schema, vector_indexes, wikis
 from wikifact.store.database import Database
 from wikifact.store.writer import Fenced, Writer
@@ -22,6 +24,8 @@ from wikifact.upkeep import checks
 from wikifact.upkeep.backup import back_up, connected, own_tables
 from wikifact.upkeep.invariants import violations
 from wikifact.upkeep.restore import restore
+from wikifact_cli import tokens as token_commands
+from wikifact_cli.upkeep import backups
 
 _names = count()
 FENCE = "SELECT fence AS n FROM wikis"
@@ -98,6 +102,43 @@ def test_data_is_replaced_only_when_asked_and_a_running_worker_is_shut_out(sourc
         assert db.execute("SELECT n FROM not_ours").fetchall() == [{"n": 1}]
         with pytest.raises(Fenced):
             writer.commit(lambda: None)
+
+
+def test_no_order_of_restores_revives_a_revoked_token(backing, new_database):
+    schema.migrate(url := new_database())
+    with connected(url) as db:
+        back_up(db, before := BytesIO())
+        leaked = tokens.create(db, tokens.NewToken(name="ci", role="admin")).token
+        tokens.create(db, tokens.NewToken(name="ops", role="admin"))
+        back_up(db, during := BytesIO())
+        revoked = tokens.revoke(db, "ci")
+        for backup, live in ((during, ["ops"]), (before, []), (during, ["ops"])):
+            restore(db, BytesIO(backup.getvalue()), replace=True)
+            listed = tokens.listing(db).tokens
+            assert revoked in listed
+            assert [token.name for token in listed if not token.revoked_at] == live
+    with Database(url, 1) as database, pytest.raises(Unauthorized):
+        tokens.caller(database, backing.home, tokens.digest_of(leaked))
+
+
+def test_a_revocation_outlives_the_database(new_database, tmp_path, monkeypatch):
+    commands, file = Typer(), str(tmp_path / "backup")
+    commands.add_typer(token_commands.app, name="token")
+    commands.command()(backups.backup)
+    commands.command()(backups.restore)
+
+    def run(*words):
+        return CliRunner().invoke(commands, words, catch_exceptions=False).stdout
+
+    monkeypatch.setenv("WIKIFACT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("WIKIFACT_DATABASE_URL", new_database())
+    for name in ("ci", "ops", "old"):
+        run("token", "create", name)
+    run("backup", file)
+    for name in ("ci", "old"):
+        run("token", "revoke", name)
+    monkeypatch.setenv("WIKIFACT_DATABASE_URL", new_database())
+    assert run("restore", file).endswith("These tokens work: ops.\n")
 
 
 def repacked(old, new):

@@ -40,12 +40,17 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Make this installation what a backup holds, whole or not at all."""
+    from wikifact.access import revocations, tokens
     from wikifact.upkeep.restore import restore as load
     from wikifact_cli.upkeep.direct import database
 
-    with reading(file) as source, database(Settings(), create=True) as db:
-        done = load(db, source, replace=replace)
+    settings = Settings()
+    with reading(file) as source, database(settings, create=True) as db:
+        done = load(db, source, replace=replace, revoked=revocations.noted(settings.home))
+        live = [token.name for token in tokens.listing(db).tokens if not token.revoked_at]
     said = f"Restored {_contents(done.rows)}, as of {done.made_at:%Y-%m-%d %H:%M} UTC."
+    if live:
+        said += f" These tokens work: {', '.join(live)}."
     typer.echo(done.model_dump_json(indent=2) if as_json else said)
 
 

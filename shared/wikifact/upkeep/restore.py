@@ -3,14 +3,17 @@
 import gzip
 import shutil
 import zlib
+from collections.abc import Sequence
 from tempfile import TemporaryFile
 from typing import IO
 
 import psycopg
 from psycopg import sql
+from psycopg.rows import DictRow
 from pydantic import ValidationError
 from pydantic_core import from_json
 
+from wikifact.access import revocations
 from wikifact.embedding import Embedding
 from wikifact.errors import Conflict, InvalidInput, Unavailable
 from wikifact.store import vector_indexes
@@ -28,9 +31,12 @@ _NOT_A_BACKUP = (
 )
 
 
-def restore(db: Connection, file: IO[bytes], *, replace: bool) -> Summary:
+def restore(
+    db: Connection, file: IO[bytes], *, replace: bool, revoked: Sequence[str] = ()
+) -> Summary:
+    """Tokens stay revoked if the database has them so, or if `revoked` has their ids."""
     if file.seekable():
-        return _restore(db, file, replace)
+        return _restore(db, file, replace, revoked)
     # A pipe is read to its end first, so that no table stays locked while it stalls.
     if (start := file.read(len(_GZIP_MAGIC))) != _GZIP_MAGIC:
         raise InvalidInput(_NOT_A_BACKUP)
@@ -44,17 +50,18 @@ def restore(db: Connection, file: IO[bytes], *, replace: bool) -> Summary:
                 " its file instead, or set TMPDIR"
             ) from error
         whole.seek(0)
-        return _restore(db, whole, replace)
+        return _restore(db, whole, replace, revoked)
 
 
-def _restore(db: Connection, file: IO[bytes], replace: bool) -> Summary:
+def _restore(db: Connection, file: IO[bytes], replace: bool, revoked: Sequence[str]) -> Summary:
     try:
         with gzip.GzipFile(mode="rb", fileobj=file) as packed, db.transaction():
             header = _header(packed)
-            counted_to = _make_room(db, replace)
+            counted_to, revoked_rows = _make_room(db, replace)
             _migrate(db, range(1, header.migrated_to + 1))
             rows = _load(db, header, packed)
             _migrate(db, range(header.migrated_to + 1, max(migrations()) + 1))
+            revocations.repeat(db, revoked_rows, revoked)
             if counted_to is not None:
                 # A worker that still runs must find that its fence and revision are out of date.
                 db.execute(SQL["outrun"], {"by": counted_to + 1})
@@ -87,10 +94,10 @@ def _header(packed: gzip.GzipFile) -> Header:
     raise InvalidInput(_NOT_A_BACKUP)
 
 
-def _make_room(db: Connection, replace: bool) -> int | None:
-    """Drop WikiFact's tables, and return how far their fences and revisions had counted."""
+def _make_room(db: Connection, replace: bool) -> tuple[int | None, list[DictRow]]:
+    """Drop the tables; return how far fences and revisions had counted, and the revoked tokens."""
     if not backup.schema_of(db):
-        return None
+        return None, []
     tables = list(backup.own_tables(db))
     _lock(db, tables)
     held = {name: _count(db, name) for name in ("wikis", "tokens") if name in tables}
@@ -101,9 +108,10 @@ def _make_room(db: Connection, replace: bool) -> int | None:
             " then pass --replace; or restore into another WIKIFACT_HOME"
         )
     [highest] = db.execute(SQL["highest_count"])
+    revoked = revocations.stored(db) if "tokens" in tables else []
     for name, kind in backup.own_objects().items():
         db.execute(sql.SQL(f"DROP {kind} IF EXISTS {{}} CASCADE").format(sql.Identifier(name)))
-    return int(highest["number"])
+    return int(highest["number"]), revoked
 
 
 def _lock(db: Connection, tables: list[str]) -> None:
