@@ -1,5 +1,6 @@
 """Wires the gateway together."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -14,6 +15,7 @@ from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
+from wikifact.gaps import backlog
 from wikifact.usecases import UseCases
 from wikifact_gateway import (
     auth,
@@ -34,6 +36,7 @@ from wikifact_gateway.routes import questions, requests
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
 ]
+_LAST_GAPS_SECONDS = 60
 _ROUTES = (
     routes,
     questions,
@@ -61,6 +64,8 @@ def create_app(use_cases: UseCases) -> FastAPI:
             for server in servers.values():
                 await running.enter_async_context(server.session_manager.run())
             yield
+        # Uvicorn next ends the process by the signal that stopped it, so no later code runs.
+        await asyncio.to_thread(backlog.settle, _LAST_GAPS_SECONDS)
 
     # The interactive docs are off because their pages load scripts from another site.
     app = FastAPI(

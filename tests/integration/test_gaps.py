@@ -1,13 +1,19 @@
 """Gaps, from the search that logs one to the command that closes it."""
 
 import json
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 from typer.testing import CliRunner
 
+from rig import wait_until
 from token_rig import as_owner
 from wikifact import client
+from wikifact.access import owner
 from wikifact.domain.text import now
 from wikifact.errors import InvalidInput
 from wikifact.gaps import backlog, usecases
@@ -15,6 +21,8 @@ from wikifact.gaps.models import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.store import gaps as store
 from wikifact.store import wikis
 from wikifact_cli import gaps as commands
+from wikifact_evals.scratch import free_port
+from wikifact_infra.environment import as_variables
 
 FACTS = ["Billing uses Postgres.", "The logo is blue.", "Invoices are kept for ten years."]
 QUESTION = "how are TLS certificates renewed"
@@ -215,6 +223,37 @@ def test_a_full_backlog_loses_no_gap(wiki, monkeypatch):
     with backlog.kept(wiki.database), ThreadPoolExecutor(3) as pool:
         list(pool.map(wiki.search, [QUESTION] * 9))
     assert counts(wiki) == [(QUESTION, 9)]
+
+
+GATEWAY_THAT_WRITES_GAPS_LATE = """
+import sys, time
+from wikifact import service
+from wikifact.gaps import backlog
+from wikifact_gateway.__main__ import main
+
+run = backlog._Backlog.run
+backlog._Backlog.run = lambda *given: (sys.stdin.read(), time.sleep(0.2), run(*given))
+service.run(main)
+"""
+
+
+def test_a_gateway_that_is_told_to_stop_first_writes_its_gaps(wiki, tmp_path):
+    port = free_port()
+    own = {"WIKIFACT_HOME": str(tmp_path), "WIKIFACT_PORT": str(port)}
+    env = {**os.environ, **as_variables(wiki.settings), **own}
+    command = [sys.executable, "-c", GATEWAY_THAT_WRITES_GAPS_LATE]
+    signed = {"Authorization": f"Bearer {owner.ensure(tmp_path)}"}
+    url = f"http://127.0.0.1:{port}/api/v1/wikis/{wiki.wiki}/search"
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE) as gateway:
+        try:
+            wait_until(lambda: any(tmp_path.glob("run/gateway-*.lock")))
+            with httpx2.Client(headers=signed, timeout=60, trust_env=False) as http:
+                for _ in range(8):
+                    http.get(url, params={"q": QUESTION}).raise_for_status()
+            assert counts(wiki) == []
+        finally:
+            gateway.terminate()
+    assert counts(wiki) == [(QUESTION, 8)]
 
 
 def test_a_gap_closed_with_a_page_forgets_it_on_reopening(wiki):

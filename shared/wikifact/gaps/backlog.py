@@ -53,8 +53,8 @@ def write_soon(db: Connection, write: Write) -> None:
         write(db)
 
 
-def settle() -> None:
+def settle(seconds: float = _SETTLE_SECONDS) -> None:
     """Wait for the gaps of this process's earlier searches, so that a caller sees its own."""
     if backlog := _current:
         with suppress(TimeoutError):
-            backlog.writer.submit(lambda: None).result(_SETTLE_SECONDS)
+            backlog.writer.submit(lambda: None).result(seconds)
