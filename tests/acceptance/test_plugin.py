@@ -168,7 +168,7 @@ def test_the_shell_and_the_hook_agree_on_the_conversation_and_the_review_skill_h
     ran = [event for event in desk.events if event.get("subtype") == "hook_response"]
     outputs = [json.loads(e["output"]) for e in ran if e["hook_event"] == "PreToolUse"]
     main, reader = (o["hookSpecificOutput"]["updatedInput"]["conversation"] for o in outputs)
-    assert f"id {main}" in api.seen("MAIN", 1)
+    assert f"id {main.partition('.')[0]}" in api.seen("MAIN", 1)
     assert reader != main
     assert "MAIN" not in api.seen("fresh reader")
 

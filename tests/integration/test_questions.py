@@ -9,6 +9,7 @@ from wikifact.domain.inputs import Keep
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.store import wikis
 from wikifact.upkeep.invariants import violations
+from wikifact_cli import conversation
 
 OLD, NEW = "The timeout is 30 s.", "The timeout is 60 s."
 LINE_30, LINE_60 = "timeout_seconds = 30", "timeout_seconds = 60"
@@ -105,6 +106,37 @@ def test_no_conversation_that_sent_a_claim_approves_it(rig, unproven, sender):
     assert (part.outcome, rig.statuses([unproven])) == ("rejected", ["doubted"])
     assert "another reader" in part.reason
     assert rig.answer("support", "no", sender).outcome == "retired"
+
+
+@pytest.mark.parametrize(
+    ("sender", "reader", "approves"),
+    [
+        ("subagent", "shell", False),
+        ("shell", "subagent", False),
+        ("main", "shell", False),
+        ("subagent", "subagent's thread", False),
+        ("main", "subagent", True),
+        ("subagent", "main", True),
+        ("subagent", "sibling", True),
+        ("shell", "later session", True),
+    ],
+)
+def test_no_agent_approves_itself_by_way_of_its_shell(rig, monkeypatch, sender, reader, approves):
+    ids = {
+        "main": conversation.identify("one"),
+        "subagent": conversation.identify("one", "a1"),
+        "sibling": conversation.identify("one", "a2"),
+        "later session": conversation.identify("two"),
+    }
+    monkeypatch.setenv("CODEX_THREAD_ID", "a1")
+    ids["subagent's thread"] = conversation.current()
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")
+    ids["shell"] = conversation.current()
+    rig.judge_all(support=None)
+    claimed = rig.submit(OLD, standing(LINE_30), conversation=ids[sender]).fact_ids
+    assert bool(rig.questions(conversation=ids[reader])) == approves
+    rig.answer("support", "yes", ids[reader])
+    assert rig.statuses(claimed) == ["active" if approves else "doubted"]
 
 
 def test_a_yes_lets_the_claim_take_the_place_that_its_source_shows(rig, changed):

@@ -9,7 +9,7 @@ from wikifact.domain.views import RequestView
 from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.looking import Fields, Look
 from wikifact_cli.checkout.submitting import Recheck
-from wikifact_cli.conversation import identify
+from wikifact_cli.conversation import current, identify
 from wikifact_cli.hooks import receipts
 
 _AWAITED_VERDICTS = 100
@@ -19,7 +19,7 @@ class CheckoutClient(Client):
     def __init__(self, folder: Path) -> None:
         super().__init__(patience=0)
         self._folder = folder
-        self._conversation = identify(uuid4().hex)
+        self._conversation = current() or identify(uuid4().hex)
         # By the id of each claim whose verdict has not been seen.
         self._rechecks: dict[str, Recheck] = {}
 

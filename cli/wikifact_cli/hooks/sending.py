@@ -24,7 +24,7 @@ def on_call(event: Event) -> Reply:
     if updated == given:
         return {}
     if event.codex:
-        # Codex takes a changed input only with this word, which is not known to waive approval.
+        # Codex takes a changed input only with this word, which there waives no approval.
         return event.reply(updatedInput=updated, permissionDecision="allow")
     # To Claude Code, "allow" would waive the user's permission prompt.
     return event.reply(updatedInput=updated)

@@ -144,6 +144,14 @@ def for_others(kind: QuestionKind, facts: list[Fact]) -> bool:
     return kind == "support" or any(not ref.anchored for ref in facts[0].references)
 
 
+def may_have_claimed(conversation: str | None, fact: Fact) -> bool:
+    """Hooks send SESSION.AGENT. A shell knows only one part, and may be any agent that has it."""
+    return conversation is not None and any(
+        conversation in (claimant, *claimant.split(".")) or claimant in conversation.split(".")
+        for claimant in fact.conversations
+    )
+
+
 def premise_diff(fact: Fact, premises: list[Fact]) -> str:
     return "\n".join(
         f"--- premise {premise.id}\n-{fact.premises[premise.id]}\n"

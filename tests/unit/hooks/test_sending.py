@@ -89,8 +89,14 @@ def test_each_agent_has_a_conversation_that_it_cannot_choose(hook, monkeypatch):
     assert conversation.current() is None
     for variable in ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"):
         monkeypatch.setenv(variable, "one")
-        assert conversation.current() == main
+        assert all(conversation.current() in one.split(".") for one in (main, others[1]))
         monkeypatch.delenv(variable)
+
+
+def test_without_hooks_the_server_and_the_shell_are_one_conversation(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")
+    with CheckoutClient(Path.cwd()) as server:
+        assert server.prepare("review", {"wiki": "w"})["conversation"] == conversation.current()
 
 
 def test_the_server_keeps_what_the_hook_saw_in_another_checkout(hook, tmp_path):

@@ -8,7 +8,7 @@ from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.questions import Answer, Answers, Choice, posed
+from wikifact.domain.questions import Answer, Answers, Choice, may_have_claimed, posed
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.text import one_line
 from wikifact.store import questions, requests
@@ -44,7 +44,7 @@ class Reading:
 
     @property
     def is_the_claimant(self) -> bool:
-        return self.conversation in self.claim.conversations
+        return may_have_claimed(self.conversation, self.claim)
 
 
 def answers(case: Case) -> Verdict:
@@ -99,7 +99,7 @@ def _approves_itself(reading: Reading, for_others: bool) -> bool:
         return for_others and choice not in ("no", "false")
     # The older of two facts may be the one with no quote against a standing one.
     wins = choice == "same" or (choice == "both" and precedence.is_held(older))
-    is_its_own = reading.conversation in older.conversations
+    is_its_own = may_have_claimed(reading.conversation, older)
     return wins and is_its_own and precedence.needs_another_reader(older, reading.claim)
 
 

@@ -39,7 +39,10 @@ WHERE q.wiki_id = %(wiki)s AND q.status = %(status)s
   AND NOT EXISTS (
         SELECT FROM facts claim
         WHERE claim.id = coalesce(q.other_id, q.fact_id)
-          AND %(conversation)s::text = ANY(claim.conversations)
+          -- As domain.questions.may_have_claimed.
+          AND EXISTS (SELECT FROM unnest(claim.conversations) claimant
+                      WHERE %(conversation)s::text = ANY(claimant || string_to_array(claimant, '.'))
+                         OR claimant = ANY(string_to_array(%(conversation)s::text, '.')))
           AND CASE q.kind
               WHEN 'support' THEN true
               WHEN 'changed' THEN EXISTS (SELECT FROM evidence WHERE fact_id = claim.id
