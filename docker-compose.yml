@@ -18,6 +18,7 @@ x-settings: &settings
   WIKIFACT_CLEANUP_FACTS_PER_HOUR:
   WIKIFACT_DEFAULT_BRANCHES:
   WIKIFACT_EMBEDDING_MODEL:
+  WIKIFACT_HANG_SECONDS:
   WIKIFACT_LOCK_SECONDS:
   WIKIFACT_LOG_LEVEL:
   WIKIFACT_QUEUE_LIMIT:
@@ -115,7 +116,7 @@ services:
 
   embedder:
     <<: *wikifact
-    command: [python, -m, wikifact_embedder]
+    command: [python, -m, wikifact_infra.watched, embedder]
     environment:
       <<: [*settings, *downloads]
     volumes:
@@ -131,7 +132,7 @@ services:
 
   worker:
     <<: *wikifact
-    command: [python, -m, wikifact_worker]
+    command: [python, -m, wikifact_infra.watched, worker]
     environment:
       <<: [*settings, *downloads, *github]
       WIKIFACT_DAILY_CAP_USD:
@@ -162,7 +163,7 @@ services:
   # To let other machines in, set WIKIFACT_PUBLISH_ON.
   gateway:
     <<: *wikifact
-    command: [python, -m, wikifact_gateway]
+    command: [python, -m, wikifact_infra.watched, gateway]
     environment:
       <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0
@@ -187,7 +188,7 @@ services:
   # The console stays on loopback. From another machine, reach it through an SSH tunnel.
   console:
     <<: *wikifact
-    command: [python, -m, wikifact_console]
+    command: [python, -m, wikifact_infra.watched, console]
     environment:
       <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0

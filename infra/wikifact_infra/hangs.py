@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
 from wikifact_infra import liveness, pids
-from wikifact_infra.process import Process
 
 _LOOKS_A_LIMIT = 10
 # A silent process that computes gets this many times the limit, in processor time.
@@ -39,8 +39,8 @@ class Silence:
 class Watchdog:
     """Looks in a thread of its own, since each look at a hung process takes seconds."""
 
-    def __init__(self, process: Process, limit: float) -> None:
-        self._home, self._name, self._limit = process.home, process.name, limit
+    def __init__(self, home: Path, name: str, limit: float) -> None:
+        self._home, self._name, self._limit = home, name, limit
         self.hung: psutil.Process | None = None
 
     @contextmanager

@@ -89,7 +89,7 @@ def _run(settings: Settings, stop: StopRequest) -> None:
             service.start()
         keepers = []
         for process in (*addresses.private, *services):
-            watchdog = Watchdog(process, settings.hang_seconds)
+            watchdog = Watchdog(process.home, process.name, settings.hang_seconds)
             stack.enter_context(watchdog.watching())
             keepers.append(Keeper(process, watchdog))
         _watch(settings, keepers, stop)

@@ -62,12 +62,19 @@ def test_the_home_with_the_token_is_a_volume_of_the_gateway_and_the_console_alon
     assert mounts == {"gateway": f"home:{home}", "console": f"home:{home}:ro"}
 
 
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_service_that_hangs_is_ended_and_started_again(name):
+    service = compose_service(name)
+    assert service["command"] == ["python", "-m", "wikifact_infra.watched", name]
+    assert service["restart"] == "unless-stopped"
+
+
 def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
     passed = {name: set(compose_service(name)["environment"]) for name in SERVICES}
     judges = {f"WIKIFACT_{name.upper()}" for name in JudgeSettings.model_fields}
     assert {name for name in SERVICES if passed[name] & judges} == {"worker"}
     assert judges <= passed["worker"]
-    of_clients = {"home", "url", "token", "console", "hang_seconds"}
+    of_clients = {"home", "url", "token", "console"}
     set_by_the_image = {"cache", "database_url", "redis_url", "in_container"}
     shared = Settings.model_fields.keys() - of_clients - set_by_the_image
     assert {f"WIKIFACT_{name.upper()}" for name in shared} <= passed["gateway"] | passed["console"]

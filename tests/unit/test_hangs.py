@@ -1,6 +1,7 @@
 """The supervisor restarts a process that has hung, and no other."""
 
 import os
+import subprocess
 import sys
 import time
 from contextlib import contextmanager
@@ -31,7 +32,7 @@ def folder(tmp_path, monkeypatch):
 @contextmanager
 def kept(folder, name, code):
     process = Process(folder, name, [sys.executable, "-uc", code], os.environ)
-    watchdog = hangs.Watchdog(process, LIMIT)
+    watchdog = hangs.Watchdog(folder, name, LIMIT)
     process.start()
     try:
         process.wait_until(lambda: logs.last_line(process.log) == "up")
@@ -104,3 +105,43 @@ def test_a_silent_process_may_not_compute_for_ever():
     silence = hangs.Silence(limit=20)
     silence.add(121, computed=121, at_work=True)
     assert silence.too_long
+
+
+@contextmanager
+def as_in_a_container(code):
+    service = [sys.executable, "-uc", code]
+    run = f"from wikifact_infra import watched; exit(watched.run('worker', {service!r}, {LIMIT}))"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", run], text=True, **pipes) as container:
+        try:
+            assert container.stdout.readline() == "up\n"
+            yield container
+        finally:
+            container.terminate()
+
+
+@pytest.mark.parametrize(
+    "hang",
+    [
+        "import os, signal; os.kill(os.getpid(), signal.SIGSTOP)",
+        "import time\nwith pulse.job(0.1): time.sleep(600)",
+    ],
+    ids=["stopped", "stuck in a job"],
+)
+def test_a_container_ends_when_its_service_hangs(hang):
+    with as_in_a_container(PULSING + hang) as container:
+        assert container.wait(60) == 137
+        assert "The worker stopped answering" in container.stderr.read()
+
+
+def test_a_container_lets_a_long_job_finish_and_ends_with_its_status():
+    job = "import time\nwith pulse.job(60): time.sleep(4)\nexit(78)"
+    with as_in_a_container(PULSING + job) as container:
+        assert container.wait(60) == 78
+
+
+def test_a_container_passes_a_stop_on_to_its_service():
+    orderly = "import signal; signal.signal(signal.SIGTERM, lambda *_: exit(3)); "
+    with as_in_a_container(orderly + PULSING + ASLEEP) as container:
+        container.terminate()
+        assert container.wait(60) == 3

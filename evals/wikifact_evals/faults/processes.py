@@ -122,7 +122,7 @@ class Processes:
 
         with ExitStack() as watched:
             for process in processes:
-                watchdog = Watchdog(process, hang_seconds)
+                watchdog = Watchdog(process.home, process.name, hang_seconds)
                 watched.enter_context(watchdog.watching())
                 self._keepers[process.name] = Keeper(process, watchdog)
             thread = threading.Thread(target=tend)
