@@ -115,3 +115,11 @@ def test_the_one_liners_end_in_the_server_or_from_a_container_name_the_token():
         command = lines.splitlines()[-1]
         assert "http://[::1]:8/mcp" in shlex.split(command)
         assert "WIKIFACT_TOKEN" in command
+
+
+def test_no_one_liner_puts_the_token_among_a_programs_arguments():
+    programs = 'docker() { echo the-secret; }; claude() { echo "$@"; }; codex() { echo "$@"; }\n'
+    for lines in one_liners(Settings(in_container=True), []).values():
+        arguments = subprocess.check_output(["sh", "-c", programs + lines], text=True)
+        assert "WIKIFACT_TOKEN" in arguments
+        assert "the-secret" not in arguments

@@ -13,7 +13,8 @@ def one_liners(settings: Settings, stdio: list[str]) -> dict[str, str]:
         return {"Claude Code": f"{claude} wikifact -- {server}", "Codex": f"{codex} -- {server}"}
     token = "export WIKIFACT_TOKEN=$(docker compose exec -T gateway wikifact token show)"
     endpoint = shlex.quote(f"{settings.gateway_url()}/mcp")
-    header = '--header "Authorization: Bearer $WIKIFACT_TOKEN"'
+    # Claude Code expands it. If the shell did, other users could read it among the arguments.
+    header = "--header 'Authorization: Bearer ${WIKIFACT_TOKEN}'"
     return {
         "Claude Code": f"{token}\n{claude} --transport http wikifact {endpoint} {header}",
         "Codex": f"{token}\n{codex} --url {endpoint} --bearer-token-env-var WIKIFACT_TOKEN",
