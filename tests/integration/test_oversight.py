@@ -242,6 +242,16 @@ def test_browsing_pages_filters_and_goes_back_in_time(rig):
     assert found(as_of=before - timedelta(days=1)) == []
 
 
+def test_a_filtered_search_says_when_it_saw_only_the_best_hits(rig, monkeypatch):
+    rig.load(TIMEOUT, "Locker 1 is red.", "Locker 2 is blue.")
+    asked = Browsing(q="locker", source="config/")
+    assert "were filtered" not in (reading.browse(rig.app, rig.wiki, asked).notice or "")
+    monkeypatch.setattr(reading.limits, "SEARCH_HITS", 2)
+    found = reading.browse(rig.app, rig.wiki, asked)
+    assert found.facts == []
+    assert "Only the best 2 hits were filtered" in found.notice
+
+
 def test_the_overview_counts_outcomes_cost_and_changes(rig):
     corrected(rig, DERIVED)
     rig.sql(

@@ -118,10 +118,16 @@ def browse(app: UseCases, wiki: str, asked: Browsing) -> Found:
         if asked.status in ("live", "all", hit.status, status_word(hit.status, hit.reason))
         and (asked.source or "").lower() in hit.source.lower()
     ]
+    notices = [result.notice]
+    if len(hits) < len(result.hits) == limits.SEARCH_HITS:
+        notices.append(
+            f"Only the best {limits.SEARCH_HITS} hits were filtered, so other facts may match."
+            " Clear the search to filter them all."
+        )
     return Found(
         facts=[*hits[skip : skip + PAGE]],
         more=len(hits) > skip + PAGE,
-        notice=result.notice,
+        notice=" ".join(filter(None, notices)) or None,
         far={hit.id for hit in hits} - {hit.id for hit in hits if hit.relevant},
     )
 
