@@ -82,6 +82,7 @@ def fill_every_table(rig, word):
         changes[derived].conversations, changes[derived].open_change = [word], f"-{word}"
         now = {"now_reads": f"{word} = 10", "now_at": f"{word}.py:2", "ref": f"{word}.py:3"}
         now["leads"] = f"No .py file now has: {word}"
+        now |= {"verified_commit": word, "verified_commit_at": changes[premise].checked_at}
         changes[premise].amend_quote(0, state="vanished", **now)
         changes[premise].doubts["source"] = f"{word}.py changed"
         changes.mark_distinct(changes[premise], changes[derived])

@@ -414,3 +414,72 @@ def test_a_lost_quote_says_where_its_names_are_now_and_which_are_nowhere(repo):
     leads = repo.case(old, "utils.py:1", commit=commit).finding().leads
     assert leads.startswith("No .py file now has: CERT_FOLDER\nCERT_FILE now also at tls.py:1\n")
     assert "ssl.load(path)" in leads
+
+
+def test_a_quote_whose_commit_was_rebased_away_is_checked_in_every_clone(repo, monkeypatch):
+    def on(day):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2024-01-0{day}T00:00:00Z")
+
+    on(1)
+    repo.git("commit", "--amend", "--no-edit")
+    author = repo.clone()
+    stamp = {"commit": author.commit({"b.ini": "b = 1\n"}), "branch": "main"}
+    stamp["observed_at"] = "2024-01-02T00:00:00Z"
+    repo.commit({"app.ini": CHANGED})
+    assert repo.found("b = 1", "b.ini:1", repo="shop", **stamp) == "skipped"
+    # This clone may be behind a commit that put the old value back.
+    assert repo.found(**stamp) == "skipped"
+    on(3)
+    author.git("pull", "--rebase")
+    author.commit({"b.ini": "b = 2\n"})
+    repo.git("pull", author.root, "main")
+    for clone in (author, repo):
+        assert clone.found("b = 1", "b.ini:1", **stamp) == clone.found(**stamp) == "changed"
+
+
+def test_a_quote_whose_commit_was_reset_away_is_lost_unless_a_branch_keeps_it(repo):
+    stamp = {"commit": repo.commit({"app.ini": CHANGED}), "branch": "main"}
+    repo.git("branch", "feature")
+    repo.git("reset", "--hard", "HEAD~")
+    assert repo.found("timeout = 60", **stamp) == "skipped"
+    repo.git("branch", "-D", "feature")
+    assert repo.found("timeout = 60", **stamp) == "changed"
+
+
+@pytest.mark.parametrize(
+    ("now", "found"),
+    [
+        ("mail:\n  enabled: true\nsearch:\n  enabled: false\n", "changed"),
+        ("mail:\n  enabled: true\nsearch:\n  enabled: true\n", "moved to a.yml:4"),
+        ("find:\n  enabled: true\nmail:\n  enabled: true\n", "present"),
+    ],
+)
+def test_without_a_commit_its_symbol_tells_a_quote_from_a_twin_on_its_line(either, now, found):
+    either.save({"a.yml": TWINS})
+    either.save({"a.yml": now})
+    assert either.found("enabled: true", "a.yml:2", symbol="search.enabled") == found
+
+
+def test_a_twin_that_slid_into_a_deleted_keys_place_is_not_the_quote(repo):
+    repo.commit({"a.yml": TWINS})
+    repo.commit({"a.yml": "mail:\n  enabled: true\n"})
+    assert repo.found("enabled: true", "a.yml:2", symbol="search.enabled") == "vanished"
+
+
+@pytest.mark.parametrize(
+    ("line", "masked"),
+    [
+        ("PASSWORD = {}", "PASSWORD = [secret]"),
+        ('URL = "db://app:{}@host/shop"', 'URL = "db://app:[secret]@host/shop"'),
+    ],
+)
+def test_another_secret_loses_the_quote_and_is_not_sent(repo, line, masked):
+    stamp = repo.commit({"a.py": line.format("first1") + "\n"})
+    repo.commit({"a.py": "\n" + line.format("first1") + "  # rotate it\n"})
+    assert repo.found(masked, "a.py:1", commit=stamp) == "moved to a.py:2"
+    repo.commit({"a.py": line.format("second2") + "\n"})
+    finding = repo.case(masked, "a.py:1", commit=stamp).finding()
+    assert finding.found == "vanished"
+    assert not any(secret in finding.model_dump_json() for secret in ("first1", "second2"))
+    repo.commit({"a.py": line.format("first1") + "\n"})
+    assert repo.found(masked, "a.py:1", commit=stamp) == "present"

@@ -9,7 +9,7 @@ from wikifact.client import Client
 from wikifact.domain import limits
 from wikifact.domain.inputs import Submission
 from wikifact.domain.validation import build
-from wikifact.domain.verification import Findings, QuoteListing
+from wikifact.domain.verification import QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.errors import WikiFactError
 from wikifact_cli.checkout.files import Files
@@ -70,9 +70,8 @@ class Recheck:
             self._checked |= {quote.fact_id for quote in quotes}
             found = survey_nearby(quotes, self._files.root, self._client.settings.default_branches)
             news = (finding for case in found.cases if case.is_news and (finding := case.finding()))
-            place = {"repo": found.repo or None, "commit": found.commit, "urgent": True}
             for batch in batches(news):
-                self._client.verify(self._wiki, build(Findings, {"findings": batch, **place}))
+                self._client.verify(self._wiki, found.report(batch, urgent=True))
         except (WikiFactError, OSError) as error:
             log.info("Nearby facts were not checked: %s", error)
         except Exception:

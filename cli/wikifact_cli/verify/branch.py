@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection
+from datetime import UTC, datetime
 from functools import cached_property
 
 from wikifact.errors import InvalidInput
@@ -13,6 +14,7 @@ from wikifact_cli.verify.text import Skip, Text
 
 _LINK, _SUBMODULE, _TREE = "120000", "160000", "040000"
 _MAX_LINKS = 20
+_DATED_COMMITS = 200
 
 
 class Branch:
@@ -32,6 +34,14 @@ class Branch:
             about, path = entry.split("\t", 1)
             mode, _, blob = about.split()
             self.entries[path] = mode, blob
+
+    @cached_property
+    def committed_at(self) -> datetime:
+        """Clocks differ, so it is the latest time of the last commits that has already come."""
+        listed = self.git.run("rev-list", "--timestamp", f"-{_DATED_COMMITS}", self.commit, "--")
+        now = datetime.now(UTC).timestamp()
+        times = (time for time in map(int, listed.split()[::2]) if time <= now)
+        return datetime.fromtimestamp(max(times, default=now), UTC)
 
     @cached_property
     def paths(self) -> list[str]:

@@ -7,6 +7,7 @@ from wikifact.domain import limits
 from wikifact.domain.verification import Finding, Quote
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS
 from wikifact_cli.checkout.symbols import Anchor, outline
+from wikifact_cli.verify.masked_spans import Spans, masked_spans
 from wikifact_cli.verify.matching import Match, Pattern
 from wikifact_cli.verify.refs import Ref
 from wikifact_cli.verify.replacement import Replacement
@@ -37,6 +38,10 @@ class Case:
     reason: str | None = None
     # Of the place where the quote, or what replaced it, stands now.
     anchor: Anchor = field(default_factory=Anchor)
+    # What its masks stand for where it was found.
+    secrets: Spans = field(default_factory=list, repr=False)
+    # Whether git shows that the commit which is read follows the one that it was last verified in.
+    follows: bool = False
 
     def __post_init__(self) -> None:
         self.ref, self.pattern = Ref.parse(self.quote.ref), Pattern(self.quote.text)
@@ -46,6 +51,7 @@ class Case:
 
     def stands_at(self, path: str, text: Text, match: Match) -> None:
         self.found, self.now_at, self.lines = "present", None, None
+        self.secrets = masked_spans(self.pattern, text, match)
         if path != self.path or self.ref.distance(match):
             self.found, self.now_at = "moved", self.ref.at(self._spelt(path), match)
         # Most quotes are where they were and know their symbol, so most files are never parsed.

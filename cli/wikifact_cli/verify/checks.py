@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from wikifact_cli.checkout.symbols import outline
 from wikifact_cli.verify.cases import Case
-from wikifact_cli.verify.following import Origin
+from wikifact_cli.verify.following import Origin, is_under
 from wikifact_cli.verify.matching import Match
 from wikifact_cli.verify.replacement import replacement
 from wikifact_cli.verify.text import Skip, Text
@@ -49,10 +49,9 @@ def without_twins(case: Case, text: Text) -> list[Match]:
     matches, symbol = case.pattern.find(text), case.quote.symbol
     if not (matches and symbol):
         return matches
-    now = outline(text.path, text.raw)
-    if not now.places(symbol):
+    if not outline(text.path, text.raw).places(symbol):
         return matches
-    return [match for match in matches if now.anchor(match.lines).symbol == symbol]
+    return [match for match in matches if is_under(symbol, text, match)]
 
 
 def look_elsewhere(places: dict[str, list[Case]], read: Read, cases: list[Case]) -> None:

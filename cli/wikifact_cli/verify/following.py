@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from wikifact_cli.checkout.symbols import outline
 from wikifact_cli.verify.alignment import aligned
 from wikifact_cli.verify.matching import Match, Pattern
 from wikifact_cli.verify.refs import Ref
@@ -26,19 +27,27 @@ class Origin:
 
 
 def find_origin(
-    pattern: Pattern, ref: Ref, stamped: Text | None, versions: Iterable[Text]
+    pattern: Pattern,
+    ref: Ref,
+    stamped: Text | None,
+    versions: Iterable[Text],
+    symbol: str | None = None,
 ) -> Origin | None:
-    """The quote's own commit if it fits the ref, or else the newest version that fits best."""
+    """The quote's own commit if it fits the ref, or else the newest version that fits best.
+
+    With a symbol, only a copy under it can be the quote.
+    """
 
     def misfit(origin: Origin) -> tuple[int, int]:
         return _SOUNDEST_FIRST.index(origin.own.flaw), min(ref.distance(origin.own), _NEAR_LINES)
 
-    best = _origin_in(stamped, pattern, ref) if stamped else None
+    best = _origin_in(stamped, pattern, ref, symbol) if stamped else None
     if best and not ref.distance(best.own):
         return best
     tried = 0
     for text in versions:
-        if (found := _origin_in(text, pattern, ref)) and (not best or misfit(found) < misfit(best)):
+        found = _origin_in(text, pattern, ref, symbol)
+        if found and (not best or misfit(found) < misfit(best)):
             best = found
         if best and not best.own.flaw:
             tried += 1
@@ -79,14 +88,21 @@ def guess(pattern: Pattern, text: Text, matches: list[Match], ref: Ref) -> Match
     nearest = min(matches, key=ref.distance, default=None)
     if nearest and ref.lines and ref.distance(nearest) and len(pattern.lines) == 1:
         rows = text.rows[ref.lines.start : ref.lines.start + 1]
-        if rows and _same_key(tokens(pattern.lines[0]), rows[0]):
+        quoted = tokens(pattern.lines[0])
+        if rows and rows[0] != quoted and _same_key(quoted, rows[0]):
             return None
     return nearest
 
 
-def _origin_in(text: Text, pattern: Pattern, ref: Ref) -> Origin | None:
+def is_under(symbol: str | None, text: Text, match: Match) -> bool:
+    """A quote that has no symbol may stand anywhere."""
+    return not symbol or outline(text.path, text.raw).anchor(match.lines).symbol == symbol
+
+
+def _origin_in(text: Text, pattern: Pattern, ref: Ref, symbol: str | None) -> Origin | None:
     matches = pattern.find(text)
-    return Origin(text, min(matches, key=ref.distance), matches) if matches else None
+    own = [match for match in matches if is_under(symbol, text, match)]
+    return Origin(text, min(own, key=ref.distance), matches) if own else None
 
 
 def _borrows(match: Match, own: Match, text: Text, backward: dict[int, int]) -> bool:

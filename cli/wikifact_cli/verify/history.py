@@ -12,7 +12,8 @@ from wikifact_cli.verify.branch import Branch
 from wikifact_cli.verify.text import Skip, Text
 
 # Of a commit, against the one being read. Newer ones descend from it; unmerged ones fork earlier.
-Standing = Literal["merged", "newer", "unmerged", "unknown"]
+# Dropped ones were on the default branch here, until a rebase, a reset or a forced push.
+Standing = Literal["merged", "newer", "unmerged", "dropped", "unknown"]
 
 _CACHED_CHARS = 16 * 1024**2
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
@@ -157,7 +158,18 @@ class History:
         for commit, *parents in map(str.split, listed.splitlines()):
             newer = any(p == tip or standings.get(p) == "newer" for p in parents)
             standings[commit] = "newer" if newer else "unmerged"
+        for commit in self._dropped() if standings else ():
+            standings[commit] = "dropped"
         return standings
+
+    def _dropped(self) -> list[str]:
+        """The commits that the default branch once had here, and that no branch has now."""
+        name, ask = self._branch.name, self._branch.checkout.ask
+        refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
+        logs = (ask("rev-list", "--walk-reflogs", ref, "--") or "" for ref in refs)
+        former = {commit for log in logs for commit in log.split()}
+        others = ("--not", "--branches", "--remotes", self._branch.commit)
+        return self._git.run("rev-list", "--stdin", *others, lines=former).split()
 
 
 def _reach(start: str, steps: dict[str, list[str]]) -> list[str]:

@@ -12,9 +12,10 @@ from wikifact_cli.verify import checks
 from wikifact_cli.verify.branch import Branch
 from wikifact_cli.verify.cases import Case
 from wikifact_cli.verify.folder import Folder
-from wikifact_cli.verify.following import Origin, find_origin, follow, guess
+from wikifact_cli.verify.following import Origin, find_origin, follow, guess, is_under
 from wikifact_cli.verify.history import History
 from wikifact_cli.verify.leads import add_leads
+from wikifact_cli.verify.masked_spans import differ, masked_spans
 from wikifact_cli.verify.matching import Match
 from wikifact_cli.verify.other_files import Departure, follow_departures
 from wikifact_cli.verify.refs import OUTSIDE
@@ -25,12 +26,14 @@ _UNMERGED = "it is from a branch that is not merged"
 _UNSAVED = "it is only in unsaved work"
 UNTRACKED = "git does not track the file"
 _BEHIND = "it is from a commit that the default branch does not have here"
+_VERIFIED_LATER = "it was verified in a later commit than this clone has; fetch, then verify again"
 
 
 class BranchCheck:
     def __init__(self, branch: Branch, roots: list[str], cases: list[Case]) -> None:
         self.branch, self.roots, self.cases = branch, roots, cases
-        self.history = History(branch, (case.quote.commit or "" for case in cases))
+        commits = (c for case in cases for c in (case.quote.commit, case.quote.verified_commit))
+        self.history = History(branch, filter(None, commits))
         folder = Folder(branch.checkout.root / branch.prefix, plain=False)
         self._read = lru_cache(maxsize=8)(branch.read)
         self._read_unsaved = lru_cache(maxsize=8)(
@@ -44,6 +47,7 @@ class BranchCheck:
         for case in self.cases:
             try:
                 self._name_file(case)
+                self._skip_if_behind(case)
             except Skip as skip:
                 case.skip(skip)
         # Most quotes are settled by the first pass, and their files' history is never read.
@@ -56,6 +60,10 @@ class BranchCheck:
         # A partial clone would have to fetch every file.
         if not self.history.partial:
             add_leads(self.branch, self.cases)
+        # Last, so that neither new lines nor leads carry the new secret off.
+        for case in self.cases:
+            if case.found in ("present", "moved") and self._has_another_secret(case):
+                case.found, case.now_at = "vanished", None
 
     def _each(self, check: Callable[[Case, Text | None], None]) -> None:
         for text, group in checks.by_file(self.cases, self._read):
@@ -74,16 +82,38 @@ class BranchCheck:
         if prefix and not absolute and (below in entries or not case.path.startswith(prefix)):
             case.ambiguous = case.path in entries or below not in entries
             case.path, case.implied = below, prefix
-        if self.history.standing(case.quote.commit) == "newer":
+
+    def _skip_if_behind(self, case: Case) -> None:
+        quote, standing = case.quote, self.history.standing(case.quote.verified_commit)
+        if self.history.standing(quote.commit) == "newer":
             raise Skip(_BEHIND)
+        case.follows = standing in ("merged", "dropped")
+        if case.follows or not quote.verified_commit_at:
+            return
+        # A commit that is not here is yet to be fetched, or was rewritten. Only time tells which.
+        if standing == "newer" or self.branch.committed_at <= quote.verified_commit_at:
+            case.at_home = case.path in self.branch.entries
+            raise Skip(_VERIFIED_LATER)
+
+    def _has_another_secret(self, case: Case) -> bool:
+        if not case.secrets or case.quote.branch == UNCOMMITTED:
+            return False
+        then = self.history.at(case.quote.commit, self.branch.resolve(case.path))
+        if not then or not (origin := find_origin(case.pattern, case.ref, then, ())):
+            return False
+        return differ(masked_spans(case.pattern, then, origin.own), case.secrets)
 
     def _if_unmoved(self, case: Case, text: Text | None) -> None:
         if not text or not (match := checks.in_place(case, text)):
             return
-        # A twin may have slid into its place, which only the quote's own commit can show.
+        # A twin may have slid into its place, which only the quote's commit or symbol can show.
         then = self.history.at(case.quote.commit, text.path)
         around = slice(max(match.first - _CONTEXT_LINES, 0), match.last + 1)
-        if not then or then.lines[around] == text.lines[around] or not checks.in_place(case, then):
+        if then and checks.in_place(case, then):
+            is_own = then.lines[around] == text.lines[around]
+        else:
+            is_own = is_under(case.quote.symbol, text, match)
+        if is_own:
             case.stands_at(case.path, text, match)
 
     def _by_history(self, case: Case, text: Text | None) -> None:
@@ -116,8 +146,12 @@ class BranchCheck:
             # The same words may have stood there long ago, or under another key all along.
             later = (text for text in history.versions(path, since=stamp) if _holds_own(case, text))
             return find_origin(case.pattern, case.ref, None, later)
-        merged = history.standing(stamp) == "merged"
+        merged = history.standing(stamp) in ("merged", "dropped")
         stamped = history.at(stamp, path) if merged else None
+        if (symbol := case.quote.symbol) and not _holds(case, stamped):
+            own = find_origin(case.pattern, case.ref, None, history.versions(path), symbol)
+            if own:
+                return own
         return find_origin(case.pattern, case.ref, stamped, history.versions(path))
 
     def _match(self, case: Case, origin: Origin | None, text: Text) -> Match | None:
@@ -135,7 +169,7 @@ class BranchCheck:
             return
         standing = history.standing(quote.commit)
         on_default = quote.branch in self.branch.default_names
-        if standing == "unknown" and not history.shallow and (on_default or not origin):
+        if standing == "unknown" and self._may_be_yet_to_come(case, origin):
             raise Skip(_BEHIND)
         if origin is None:
             if case.ambiguous:
@@ -154,6 +188,16 @@ class BranchCheck:
         if uncommitted and _holds(case, self._unsaved(path)) and not _holds(case, self._read(path)):
             raise Skip(_UNSAVED)
         case.found = "unanchored" if origin is None and history.complete else "vanished"
+
+    def _may_be_yet_to_come(self, case: Case, origin: Origin | None) -> bool:
+        """For a quote whose commit this clone lacks: a rebase or a squash may have replaced it."""
+        quote = case.quote
+        if origin is None and not self.history.shallow:
+            return True
+        if quote.branch and quote.branch not in self.branch.default_names:
+            return False
+        # A commit that was made after the quote was taken is no ancestor of the quote's own.
+        return quote.observed_at is not None and self.branch.committed_at <= quote.observed_at
 
     def _unsaved(self, path: str) -> Text | None:
         """The working tree is read only to leave alone a quote that is from it."""

@@ -10,8 +10,9 @@ from wikifact_cli.verify.checks import (
     without_twins,
 )
 from wikifact_cli.verify.folder import Folder
-from wikifact_cli.verify.following import guess
-from wikifact_cli.verify.text import Skip
+from wikifact_cli.verify.following import guess, is_under
+from wikifact_cli.verify.matching import Match
+from wikifact_cli.verify.text import Skip, Text
 
 
 def check_folder(folder: Folder, roots: list[str], cases: list[Case]) -> None:
@@ -27,9 +28,7 @@ def check_folder(folder: Folder, roots: list[str], cases: list[Case]) -> None:
                 case.skip(NO_SUCH_DOCUMENT)
             elif text is None:
                 homeless.append(case)
-            elif match := in_place(case, text) or guess(
-                case.pattern, text, without_twins(case, text), case.ref
-            ):
+            elif match := _match(case, text):
                 case.stands_at(case.path, text, match)
             else:
                 lose(case, case.path, text, None)
@@ -39,3 +38,10 @@ def check_folder(folder: Folder, roots: list[str], cases: list[Case]) -> None:
         if not case.found and case.quote.kind == "document":
             case.skip(NO_SUCH_DOCUMENT)
         case.found = case.found or "vanished"
+
+
+def _match(case: Case, text: Text) -> Match | None:
+    match = in_place(case, text)
+    if match and is_under(case.quote.symbol, text, match):
+        return match
+    return guess(case.pattern, text, without_twins(case, text), case.ref)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from wikifact.client import Client
 from wikifact.domain import limits
-from wikifact.domain.validation import build
-from wikifact.domain.verification import Finding, Findings
+from wikifact.domain.verification import Finding
 from wikifact.errors import WikiFactError
 from wikifact_cli.verify.report import Report
 from wikifact_cli.verify.survey import survey
@@ -22,8 +21,7 @@ def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool
     findings = (finding for case in found.cases if (finding := case.finding()))
     requests = []
     for batch in batches(findings) if send else ():
-        given = {"findings": batch, "repo": found.repo or None, "commit": found.commit}
-        request = client.verify(wiki, build(Findings, given), math.inf)
+        request = client.verify(wiki, found.report(batch), math.inf)
         if request.status == "failed":
             raise WikiFactError(
                 f"the wiki could not apply the findings ({request.reason});"

@@ -4,11 +4,14 @@ import os
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
+from wikifact.domain import limits
 from wikifact.domain.repos import repo_name, same_repo
-from wikifact.domain.verification import Quote
+from wikifact.domain.validation import build
+from wikifact.domain.verification import Finding, Findings, Quote
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Checkout
 from wikifact_cli.verify.branch import Branch
@@ -24,10 +27,23 @@ from wikifact_cli.verify.readings import is_blank
 class Survey:
     folder: Path
     repo: str
-    # Both are None for a plain folder.
+    # These three are None for a plain folder.
     branch: str | None
     commit: str | None
+    committed_at: datetime | None
     cases: list[Case]
+
+    def report(self, findings: list[Finding], urgent: bool = False) -> Findings:
+        earlier = {case.quote.verified_commit for case in self.cases if case.follows}
+        given = {
+            "findings": findings,
+            "repo": self.repo or None,
+            "commit": self.commit,
+            "committed_at": self.committed_at,
+            "follows": sorted(filter(None, earlier))[: limits.FINDINGS],
+            "urgent": urgent,
+        }
+        return build(Findings, given)
 
 
 def survey(
@@ -63,12 +79,12 @@ def _survey(
     spellings = [folder, Path(os.path.normpath(given.absolute()))]
     if checkout is None:
         check_folder(Folder(folder), [path.as_posix() for path in spellings], ours)
-        return Survey(folder, name, None, None, cases)
+        return Survey(folder, name, None, None, None, cases)
     with closing(Git(checkout.root)) as git:
         prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
         branch = Branch(checkout, git, prefix, defaults)
         BranchCheck(branch, _roots(git, spellings, prefix), ours).run()
-    return Survey(folder, name, branch.name, branch.commit, cases)
+    return Survey(folder, name, branch.name, branch.commit, branch.committed_at, cases)
 
 
 def _skip_untracked(cases: list[Case]) -> None:

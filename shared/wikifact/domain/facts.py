@@ -48,6 +48,9 @@ class Reference(Evidence):
     now_reads: str | None = None
     now_at: str | None = None
     leads: str | None = None
+    # The commit that verify last read it in, and that commit's time.
+    verified_commit: str | None = None
+    verified_commit_at: datetime | None = None
 
     def as_evidence(self) -> Evidence:
         return Evidence.model_construct(**self.model_dump(include=set(Evidence.model_fields)))
@@ -183,7 +186,8 @@ class Fact:
                 kept = {"version": held.version, "state": state, "now_reads": None, "now_at": None}
                 best = {"support": max(held.support, new.support), "checked": checked}
                 found = {"anchored": held.anchored or checked, "symbol": new.symbol or held.symbol}
-                self.evidence[position] = newest.model_copy(update=kept | best | found)
+                look = held.model_dump(include={"verified_commit", "verified_commit_at"})
+                self.evidence[position] = newest.model_copy(update=kept | best | found | look)
                 return
         self.evidence.append(new)
 

@@ -26,6 +26,7 @@ _PLAIN = (
 )
 # One look sets these together.
 _FINDING = ("state", "now_reads", "now_at", "leads")
+_LOOK = ("verified_commit", "verified_commit_at")
 _STRICT = ConfigDict(extra="forbid")
 
 
@@ -53,6 +54,8 @@ class Piece(_Positioned, total=False):
     now_reads: str | None
     now_at: str | None
     leads: str | None
+    verified_commit: str | None
+    verified_commit_at: AwareDatetime | None
 
 
 @with_config(_STRICT)
@@ -206,7 +209,7 @@ def _reverse(fact: Fact, before: Fact, after: Fact) -> None:
 def _reversed_fields(now: Reference, before: Reference, after: Reference) -> dict[str, object]:
     kept = set(_differences(vars(now), vars(after)))
     if kept.intersection(_FINDING):
-        kept.update(_FINDING)
+        kept.update(_FINDING, _LOOK)
     return {name: value for name, value in vars(before).items() if name not in kept}
 
 

@@ -1,13 +1,24 @@
 """What `verify` asks of the wiki, and what it reports back. The files stay with the caller."""
 
-from typing import Literal, Self
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from wikifact.domain import limits
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import Input, Page
-from wikifact.domain.text import ContextText, Label, LeadsText, QueryText, QuoteText, RefText
+from wikifact.domain.text import (
+    ContextText,
+    Label,
+    LeadsText,
+    Moment,
+    QueryText,
+    QuoteText,
+    RefText,
+)
+
+CommitId = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{4,64}$")]
 
 
 class Quote(BaseModel):
@@ -29,6 +40,10 @@ class Quote(BaseModel):
     symbol: str | None = None
     # Not behind a live wording. It tells whether an unchecked quote was right to displace one.
     past: bool = False
+    observed_at: datetime | None = None
+    # The commit that the last check read, and its time.
+    verified_commit: str | None = None
+    verified_commit_at: datetime | None = None
 
 
 class QuoteListing(Page):
@@ -71,3 +86,17 @@ class Findings(Input):
     repo: Label | None = None
     commit: Label | None = None
     urgent: bool = Field(False, description="Apply it before any claim that is sent after it")
+    committed_at: Moment | None = Field(
+        None, description="The time of `commit`. With it, what a later commit showed is kept"
+    )
+    follows: list[CommitId] = Field(
+        [],
+        max_length=limits.FINDINGS,
+        description="Those of the quotes' `verified_commit` that git shows `commit` to follow",
+    )
+
+    def is_behind(self, commit: str | None, committed_at: datetime | None) -> bool:
+        """Whether a look at that commit may have seen a later state of the branch than this."""
+        if not (self.commit and self.committed_at and committed_at):
+            return False
+        return self.committed_at <= committed_at and commit not in (self.commit, *self.follows)

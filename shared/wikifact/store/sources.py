@@ -33,6 +33,15 @@ class Ingested:
     statements: list[Filed]
 
 
+@dataclass(frozen=True)
+class QuoteState:
+    ref: str
+    # Whether finding it at its ref changes no fact.
+    sound: bool
+    verified_commit: str | None
+    verified_commit_at: datetime | None
+
+
 def text_digest(document: Document) -> bytes:
     return hashlib.sha256(document.text.encode()).digest()
 
@@ -98,10 +107,22 @@ def _quotes(db: Connection, wiki_id: int, fact_ids: list[str]) -> list[Quote]:
 
 def quote_states(
     db: Connection, wiki_id: int, fact_ids: Collection[str]
-) -> dict[tuple[str, int], tuple[str, bool]]:
-    """For each quote that may be checked, its ref and whether finding it there changes no fact."""
+) -> dict[tuple[str, int], QuoteState]:
+    """Of each quote that may be checked, by its fact and position."""
     rows = db.execute(_SQL["quote_states"], [wiki_id, list(fact_ids)], prepare=False)
-    return {(row["fact_id"], row["position"]): (row["ref"], row["sound"]) for row in rows}
+    return {(row.pop("fact_id"), row.pop("position")): QuoteState(**row) for row in rows}
+
+
+def mark_verified(
+    db: Connection, findings: Collection[Finding], commit: str, committed_at: datetime
+) -> None:
+    values = {
+        "facts": [finding.fact_id for finding in findings],
+        "positions": [finding.position for finding in findings],
+        "commit": commit,
+        "at": committed_at,
+    }
+    db.execute(_SQL["mark_verified"], values, prepare=False)
 
 
 def mark_found(db: Connection, findings: Collection[Finding], checked_at: datetime) -> None:

@@ -23,7 +23,7 @@ from wikifact.upkeep.tables import TABLES
 # In payloads, traces and what a change overwrote, these hold a fixed word or a time.
 _STRUCTURE = frozenset(
     {"kind", "keep", "found", "observed_at", "step", "question", "verdict", "relation", "action"}
-    | {"choice", "state", "checked_at"}
+    | {"choice", "state", "checked_at", "committed_at", "verified_commit_at"}
 )
 _INDEXED = ("versions", "entries")
 _PAGES = ("pages", "page_versions")

@@ -90,6 +90,8 @@ class Evidence(Row):
     now_reads: str | None
     now_at: str | None = None
     leads: str | None = None
+    verified_commit: Label | None = None
+    verified_commit_at: AwareDatetime | None = None
     checked: bool = False
     symbol: Label | None = None
     context: str | None = Field(None, pattern=r"\S", max_length=limits.CONTEXT_CHARS)

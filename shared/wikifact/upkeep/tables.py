@@ -86,6 +86,7 @@ TABLES = (
             "now_reads",
             "now_at",
             "leads",
+            "verified_commit",
             "symbol",
             "context",
         ),

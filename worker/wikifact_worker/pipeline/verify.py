@@ -20,20 +20,27 @@ _URGENT_PARTS = 4
 def verify(case: Case) -> Verdict:
     report, changes = Findings.model_validate(case.payload), case.changes
     states = sources.quote_states(case.db, changes.wiki.id, {f.fact_id for f in report.findings})
-    findings = [f for f in report.findings if (f.fact_id, f.position) in states]
+    findings = [
+        finding
+        for finding in report.findings
+        if (state := states.get((finding.fact_id, finding.position)))
+        # The caller has left these out, unless the later look came in while it was reading.
+        and not report.is_behind(state.verified_commit, state.verified_commit_at)
+    ]
     present = [finding for finding in findings if finding.found == "present"]
     changes.also(partial(sources.mark_found, case.db, present, case.request.created_at))
 
     # Nearly all quotes are where they were, and their facts need not even be read.
     def is_news(finding: Finding) -> bool:
-        ref, sound = states[finding.fact_id, finding.position]
-        return not (finding.found == "present" and sound and finding.ref in (None, ref))
+        state = states[finding.fact_id, finding.position]
+        return not (finding.found == "present" and state.sound and finding.ref in (None, state.ref))
 
     news = dict.fromkeys(finding.fact_id for finding in filter(is_news, findings))
     looked_at = changes.load(news)
     for finding in findings:
         if finding.fact_id in news:
             _apply(changes[finding.fact_id], finding, report.commit)
+    _record_commit(case, report, findings)
     returned = _undo_inventions(case, looked_at)
     changed = [fact for fact in changes.changed() if fact.status != "retired"]
     doubted = [fact for fact in changed if "source" in fact.doubts]
@@ -53,6 +60,20 @@ def verify(case: Case) -> Verdict:
         summary += f"; facts back after an invented quote: {len(returned)}"
     outcome: Outcome = "corrected" if returned else "doubted" if doubted else "confirmed"
     return Verdict(outcome, summary, [f.id for f in returned + doubted], parts)
+
+
+def _record_commit(case: Case, report: Findings, findings: list[Finding]) -> None:
+    if not (report.commit and report.committed_at):
+        return
+    # A clock that is set ahead must not shut out the commits that follow.
+    changes, at = case.changes, min(report.committed_at, case.request.created_at)
+    changes.also(partial(sources.mark_verified, case.db, findings, report.commit, at))
+    # Where the finding changed the quote, the commit is part of that change, and undone with it.
+    for finding in findings:
+        if before := changes.before.get(finding.fact_id):
+            fact, position = changes[finding.fact_id], finding.position
+            if fact.evidence[position] != before.evidence[position]:
+                fact.amend_quote(position, verified_commit=report.commit, verified_commit_at=at)
 
 
 def _was_past(case: Case, finding: Finding) -> bool:

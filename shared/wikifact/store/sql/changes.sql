@@ -27,11 +27,13 @@ INSERT INTO versions SELECT * FROM jsonb_populate_recordset(NULL::versions, %(ro
 INSERT INTO evidence SELECT * FROM jsonb_populate_recordset(NULL::evidence, %(rows)s)
 ON CONFLICT (fact_id, position) DO UPDATE SET
     (version, state, kind, ref, text, quote_digest, support, observed_at,
-     repo, branch, commit, anchored, now_reads, now_at, leads, checked, symbol, context)
+     repo, branch, commit, anchored, now_reads, now_at, leads, checked, symbol, context,
+     verified_commit, verified_commit_at)
   = (excluded.version, excluded.state, excluded.kind, excluded.ref, excluded.text,
      excluded.quote_digest, excluded.support, excluded.observed_at,
      excluded.repo, excluded.branch, excluded.commit, excluded.anchored, excluded.now_reads,
-     excluded.now_at, excluded.leads, excluded.checked, excluded.symbol, excluded.context);
+     excluded.now_at, excluded.leads, excluded.checked, excluded.symbol, excluded.context,
+     excluded.verified_commit, excluded.verified_commit_at);
 
 -- name: unlink
 DELETE FROM dependencies WHERE fact_id = ANY(%s);

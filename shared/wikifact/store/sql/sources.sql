@@ -38,7 +38,8 @@ UNION SELECT f.id FROM picked JOIN facts f ON f.replaced_by = picked.id;
 -- name: quotes
 -- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
 SELECT e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit, e.anchored,
-       e.checked, e.symbol, e.state = 'vanished' AS vanished,
+       e.checked, e.symbol, e.observed_at, e.verified_commit, e.verified_commit_at,
+       e.state = 'vanished' AS vanished,
        e.state NOT IN ('current', 'vanished') AS past
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
 WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 'document')
@@ -58,12 +59,18 @@ WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 
 ORDER BY f.seq, e.position;
 
 -- name: quote_states
-SELECT e.fact_id, e.position, e.ref,
+SELECT e.fact_id, e.position, e.ref, e.verified_commit, e.verified_commit_at,
        e.state = 'current' AND e.anchored AND (e.checked OR f.doubts = '{}' AND f.rivals = '{}')
            AS sound
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
 WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged
   AND e.kind IN ('file', 'document') AND e.state NOT IN ('withdrawn', 'undone');
+
+-- name: mark_verified
+UPDATE evidence e SET verified_commit = %(commit)s, verified_commit_at = %(at)s
+FROM unnest(%(facts)s::text[], %(positions)s::integer[]) AS seen (fact_id, position)
+WHERE (e.fact_id, e.position) = (seen.fact_id, seen.position)
+  AND e.verified_commit IS DISTINCT FROM %(commit)s;
 
 -- name: mark_found
 WITH found AS (
