@@ -7,19 +7,18 @@ from rig import Rig, quote
 from wikifact import service
 from wikifact.domain.access import Caller
 from wikifact.domain.confidence import reweigh
+from wikifact.domain.drafts import NewDraft, NewDrafts
+from wikifact.domain.gaps import Closing, NewGap
 from wikifact.domain.inputs import Import
+from wikifact.domain.options import OptionsChange
+from wikifact.domain.pages import Batch
 from wikifact.domain.questions import QuestionListing
 from wikifact.domain.trace import ModelCall
-from wikifact.drafts import usecases as drafts
-from wikifact.drafts.models import NewDraft, NewDrafts
-from wikifact.gaps import usecases as gaps
-from wikifact.gaps.models import Closing, NewGap
-from wikifact.pages.inputs import Batch
-from wikifact.pages.options import OptionsChange
-from wikifact.pages.usecases import Pages
 from wikifact.store import questions, requests, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.writer import Writer
+from wikifact.usecases import drafts, gaps
+from wikifact.usecases.pages import Pages
 from wikifact.usecases.requests import undo
 
 

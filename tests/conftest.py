@@ -14,7 +14,7 @@ from wikifact import service
 from wikifact.embedding import Embedder
 from wikifact.settings import Settings
 from wikifact_evals.scratch import free_port, scratch_stack
-from wikifact_worker.judges.local import LocalJudge
+from wikifact_worker.judges.local.judge import LocalJudge
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -3,8 +3,10 @@
 from playwright.sync_api import expect
 
 from rig import quote, said, wait_until
-from wikifact.access import links, owner, tokens
+from wikifact import owner_token
 from wikifact.domain.verification import Findings
+from wikifact.store import tokens
+from wikifact.usecases import console
 from wikifact_worker.judges.questions import Support, SupportAnswer
 
 PATIENCE_MS = 60_000
@@ -49,12 +51,12 @@ class Visitor:
         self.page, self.console, self.rig = page, console, rig
         self.main = page.locator(".stMain")
         self.asked_for = []
-        self.token = owner.ensure(rig.settings.home)
+        self.token = owner_token.ensure(rig.settings.home)
         page.set_default_timeout(PATIENCE_MS)
         page.on("request", lambda request: self.asked_for.append(request.url))
 
     def link(self, url):
-        return links.make(self.rig.redis, url, tokens.digest_of(self.token))
+        return console.make(self.rig.redis, url, tokens.digest_of(self.token))
 
     def open(self, path):
         """The first page is loaded, and later ones are reached as the console's links do."""

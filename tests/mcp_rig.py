@@ -8,7 +8,7 @@ import anyio
 import mcp
 from mcp import StdioServerParameters
 
-from wikifact.access.own_gateway import Gateway
+from wikifact.own_gateway import Gateway
 from wikifact_evals.mcp_client import over_http
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))

@@ -1,8 +1,8 @@
 """Drives one wiki's pages through the real use cases and worker."""
 
-from wikifact.pages.inputs import Batch, PageSearch, Proposal, Reading
-from wikifact.pages.options import OptionsChange
-from wikifact.pages.usecases import Pages
+from wikifact.domain.options import OptionsChange
+from wikifact.domain.pages import Batch, PageSearch, Proposal, Reading
+from wikifact.usecases.pages import Pages
 
 
 class Book:

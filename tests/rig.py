@@ -4,15 +4,16 @@ import time
 
 from redis import Redis
 
+from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Import, Listing, Search, Submission
 from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.domain.verification import Findings, QuoteListing
-from wikifact.usecases import UseCases, questions
-from wikifact_worker.clerk import Clerk
+from wikifact.usecases import questions
+from wikifact_worker.costs import StoreLedger
 from wikifact_worker.judges import questions as q
-from wikifact_worker.ledger import StoreLedger
+from wikifact_worker.runner import RequestRunner
 
 
 def wait_until(condition, seconds=60):
@@ -73,7 +74,7 @@ class Rig:
         self.settings, self.database, self.redis = settings, database, redis
         self.real_judge, self.wiki = judge, wiki
         self.app = UseCases(database, redis, settings).acting_as(OWNER)
-        self.clerk = Clerk(settings, database, redis, judge, StoreLedger(database))
+        self.clerk = RequestRunner(settings, database, redis, judge, StoreLedger(database))
 
     def beside(self, suffix):
         return Rig(self.settings, self.database, self.redis, self.real_judge, self.wiki + suffix)
@@ -102,7 +103,7 @@ class Rig:
             while self.clerk.take_turn(wiki):
                 pass
 
-        monkeypatch.setattr("wikifact.doorbell.ring", ring)
+        monkeypatch.setattr("wikifact.queue.notify", ring)
 
     def finish(self, request):
         self.work()

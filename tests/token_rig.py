@@ -4,13 +4,14 @@ from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
 
-from wikifact.access import owner, tokens
-from wikifact.access.models import NewToken
+from wikifact import owner_token
+from wikifact.domain.access import NewToken
+from wikifact.store import tokens
 from wikifact_gateway.app import create_app
 
 
 def as_owner(app, base_url="http://127.0.0.1"):
-    headers = {"authorization": f"Bearer {owner.ensure(app.settings.home)}"}
+    headers = {"authorization": f"Bearer {owner_token.ensure(app.settings.home)}"}
     return TestClient(create_app(app), base_url, headers=headers)
 
 

@@ -11,8 +11,7 @@ from mcp.server.stdio import stdio_server
 from wikifact.client import Client
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout.client import CheckoutClient
-from wikifact_gateway.mcp_server import create_server
-from wikifact_gateway.toolset import Toolset
+from wikifact_gateway.mcp_server import Toolset, create_server
 
 # A set of tools, what they call, and what completes their arguments. Each is imported only when
 # it is asked for.
@@ -20,21 +19,21 @@ Served = tuple[Toolset[Any], Any, Callable[[str, dict[str, Any]], dict[str, Any]
 
 
 def _default(client: CheckoutClient, *_: object) -> Served:
-    from wikifact_gateway.tools import DEFAULT_TOOLS
+    from wikifact_gateway.tools.facts import DEFAULT_TOOLS
 
     return DEFAULT_TOOLS, client, client.prepare
 
 
 def _pages(client: Client, *_: object) -> Served:
-    from wikifact.pages.client import PageClient
-    from wikifact_gateway.page_tools import PAGE_TOOLS
+    from wikifact.client.pages import PageClient
+    from wikifact_gateway.tools.pages import PAGE_TOOLS
 
     return PAGE_TOOLS, PageClient(client), None
 
 
 def _kirograph(client: Client, wiki: str | None, project: Path | None) -> Served:
-    from wikifact_cli.kirograph.caller import StdioCaller
-    from wikifact_gateway.kirograph_tools import KIROGRAPH_TOOLS, Caller
+    from wikifact_cli.kirograph import StdioCaller
+    from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS, Caller
 
     caller: Caller = StdioCaller(client, wiki, project)
     return KIROGRAPH_TOOLS, caller, None

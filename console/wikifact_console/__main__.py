@@ -11,10 +11,10 @@ from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from wikifact import service
+from wikifact.context import UseCases
 from wikifact.errors import InvalidInput
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
-from wikifact.usecases import UseCases
 from wikifact_console import frame
 from wikifact_console.guard import OwnPagesOnly
 

@@ -8,14 +8,14 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from wikifact.oversight import reading
-from wikifact.pages.page import FACT, LINK, Page, link_parts, parse_page, relative_to
+from wikifact.domain.pages import PageView
+from wikifact.pages.embedded_facts import Allowance, standing_for
+from wikifact.pages.parsing import FACT, LINK, Page, link_parts, parse_page, relative_to
 from wikifact.pages.sections import find_heading
-from wikifact.pages.showing import Allowance, standing_for
-from wikifact.pages.views import PageView
+from wikifact.usecases import overview
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Content, Html, join, tag
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
 
 _BLOCKS = MarkdownIt("js-default", {"html": False, "maxNesting": 100}).disable("inline")
 # Each level is another pass over a run of brackets. What lies deeper stays as text.
@@ -35,19 +35,19 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _PLACE = re.compile(f"({_OPEN}[0-9]+{_CLOSE})")
 
 
-def article(visit: Visit, view: PageView, sought: str | None = None) -> Html:
+def article(visit: Session, view: PageView, sought: str | None = None) -> Html:
     """The heading named `sought` gets the class of that name."""
     return _Article(visit, view, sought).html()
 
 
 class _Article:
-    def __init__(self, visit: Visit, view: PageView, sought: str | None) -> None:
+    def __init__(self, visit: Session, view: PageView, sought: str | None) -> None:
         self.visit, self.title = visit, view.title
         self.page = parse_page(view.slug, re.sub(f"[{_OPEN}{_CLOSE}]", "\ufffd", view.source))
         self.slugs = {link.target: link.slug for link in view.links}
         self.facts = {fact.id: fact for fact in view.facts}
         doubted = [fact.id for fact in view.facts if fact.status == "doubted"]
-        marked = reading.whole_facts(visit.app, visit.wiki, doubted) if doubted else []
+        marked = overview.whole_facts(visit.app, visit.wiki, doubted) if doubted else []
         self.marks = {fact.id: rows.standing(fact) for fact in marked}
         self.sought = find_heading(self.page.card, sought) if sought else None
         self.allowance = Allowance()

@@ -5,15 +5,16 @@ from importlib import resources
 
 import streamlit as st
 
-from wikifact.domain.views import Health
+from wikifact.context import UseCases
+from wikifact.domain.health import Health
+from wikifact.domain.ids import wiki_name
 from wikifact.errors import Unauthorized, WikiFactError
-from wikifact.oversight import reading
-from wikifact.usecases import UseCases, wiki_name
-from wikifact_console import actions, pieces, sessions, sign_in
+from wikifact.usecases import overview
+from wikifact_console import actions, browser_sessions, pieces, sign_in
 from wikifact_console.markup import Html, show, tag
 from wikifact_console.navigation import VIEWS, Entry
+from wikifact_console.session import Session, plain_errors
 from wikifact_console.views import connect
-from wikifact_console.visit import Visit, plain_errors
 
 _PAGES = "pages"
 _ASSETS = resources.files(__package__).joinpath("assets")
@@ -47,8 +48,8 @@ def draw(use_cases: UseCases) -> None:
 
 def _page(use_cases: UseCases, entry: Entry) -> None:
     try:
-        app = sessions.signed_in(use_cases)
-        wikis = reading.wiki_names(app)
+        app = browser_sessions.signed_in(use_cases)
+        wikis = overview.wiki_names(app)
     except Unauthorized:
         sign_in.ask(use_cases)
         return
@@ -58,7 +59,7 @@ def _page(use_cases: UseCases, entry: Entry) -> None:
         return
     # A token can name a wiki before there is one.
     first = next(iter(wikis or sorted(app.caller.wikis or [])), "")
-    visit = Visit(app, st.query_params.get("wiki", "").strip().lower() or first)
+    visit = Session(app, st.query_params.get("wiki", "").strip().lower() or first)
     _sidebar(visit, wikis, entry)
     with plain_errors():
         # Always drawn, or the view would move and lose its state whenever a notice came or went.
@@ -72,14 +73,14 @@ def _page(use_cases: UseCases, entry: Entry) -> None:
             entry.draw(visit)
 
 
-def _sidebar(visit: Visit, wikis: list[str], current: Entry) -> None:
+def _sidebar(visit: Session, wikis: list[str], current: Entry) -> None:
     with st.sidebar:
         show(tag("div.brand", "WikiFact"))
         if wikis:
             index = wikis.index(visit.wiki) if visit.wiki in wikis else None
             chosen = st.selectbox("Wiki", wikis, index, key=f"wiki of {visit.wiki}")
             if chosen not in (None, visit.wiki):
-                Visit(visit.app, str(chosen)).go(current.path)
+                Session(visit.app, str(chosen)).go(current.path)
         with st.container(gap="xsmall"):
             for entry in VIEWS:
                 if visit.may(entry.role):

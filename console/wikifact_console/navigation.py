@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from wikifact.domain.access import Role
+from wikifact_console.session import View
 from wikifact_console.views import add, attention, facts, overview, pages, requests
-from wikifact_console.visit import View
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from wikifact_console.markup import Html, tag
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
 
 
 def page_number() -> int:
@@ -19,7 +19,7 @@ def to_first_page() -> None:
         st.query_params.pop(name, None)
 
 
-def pager(visit: Visit, view: str, more: bool) -> Html | None:
+def pager(visit: Session, view: str, more: bool) -> Html | None:
     page = page_number()
     if page == 1 and not more:
         return None
@@ -32,7 +32,7 @@ def pager(visit: Visit, view: str, more: bool) -> Html | None:
     return tag("nav.pager", previous, tag("span", f"Page {page:,}"), following)
 
 
-def cursor_pager(visit: Visit, view: str, following: str | None, labels: tuple[str, str]) -> Html:
+def cursor_pager(visit: Session, view: str, following: str | None, labels: tuple[str, str]) -> Html:
     """`labels` are for the first page and for the following one."""
     steps = [(labels[0], None, st.query_params.get("cursor")), (labels[1], following, following)]
     links = [
@@ -43,5 +43,5 @@ def cursor_pager(visit: Visit, view: str, following: str | None, labels: tuple[s
     return tag("nav.pager", links)
 
 
-def with_parameters(visit: Visit, view: str, **changed: str | None) -> str:
+def with_parameters(visit: Session, view: str, **changed: str | None) -> str:
     return visit.url(view, **{**st.query_params.to_dict(), **changed})

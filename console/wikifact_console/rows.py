@@ -5,11 +5,11 @@ import re
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.ids import ID_PATTERN
+from wikifact.domain.overview import Change, status_word
 from wikifact.domain.views import FactView
-from wikifact.oversight.models import Change, status_word
 from wikifact_console.markup import Content, Html, join, tag
 from wikifact_console.pieces import badge, code, meta, meter, mono, row, when, word_diff
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
 
 _QUOTE_STATES = {
     "standing": "The last look found it on the default branch",
@@ -34,11 +34,11 @@ def remark(fact: Fact | FactView | Change) -> str:
     return re.sub(rf"^{standing(fact)}($|[:;] )", "", fact.reason or "")
 
 
-def fact_link(visit: Visit, fact_id: str, text: Content) -> Html:
+def fact_link(visit: Session, fact_id: str, text: Content) -> Html:
     return tag("a.text.clamp", text, href=visit.url("facts", id=fact_id), dir="auto")
 
 
-def with_links(visit: Visit, text: str | None) -> Html:
+def with_links(visit: Session, text: str | None) -> Html:
     """The ids in a reason become links into this wiki. Nothing else in stored text ever does."""
     pieces = re.split(rf"\b({ID_PATTERN})\b", text or "")
     return join(
@@ -50,7 +50,7 @@ def with_links(visit: Visit, text: str | None) -> Html:
     )
 
 
-def fact_row(visit: Visit, fact: Fact | FactView) -> Html:
+def fact_row(visit: Session, fact: Fact | FactView) -> Html:
     details = meta(
         mono(fact.source),
         f"version {fact.version}" if fact.version > 1 else None,
@@ -65,7 +65,7 @@ def change_text(change: Change) -> Content:
     return word_diff(change.text_before, change.text) if change.text_before else change.text
 
 
-def change_row(visit: Visit, change: Change) -> Html:
+def change_row(visit: Session, change: Change) -> Html:
     word = change.cause if change.cause and change.status == "active" else standing(change)
     text = fact_link(visit, change.fact_id, change_text(change))
     reason = meta(with_links(visit, remark(change))) if remark(change) else None

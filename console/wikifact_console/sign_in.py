@@ -5,20 +5,21 @@ from importlib import resources
 
 import streamlit as st
 
-from wikifact.access import links, tokens
+from wikifact.context import UseCases
 from wikifact.domain.access import Caller
 from wikifact.errors import Unauthorized, Unavailable, WikiFactError
-from wikifact.usecases import UseCases
-from wikifact_console import pieces, sessions
+from wikifact.store import tokens
+from wikifact.usecases import console
+from wikifact_console import browser_sessions, pieces
 from wikifact_console.markup import Content, show, tag
 
 _SCRIPT = resources.files(__package__).joinpath("assets", "session.js").read_text()
 _BROWSER, _HEARD, _PROBLEM = "browser", "heard from the browser", "problem with the link"
-_SPENT = f"This link has been used, or is over {links.MINUTES} minutes old."
+_SPENT = f"This link has been used, or is over {console.MINUTES} minutes old."
 
 
 def listen_to_browser(use_cases: UseCases) -> None:
-    known = st.session_state.get(sessions.ID) if sessions.digest() else None
+    known = st.session_state.get(browser_sessions.ID) if browser_sessions.digest() else None
     st.components.v2.component("session", js=_SCRIPT)(
         key=_BROWSER,
         data={"asking": _HEARD not in st.session_state, "session": known},
@@ -31,14 +32,14 @@ def _arrive(use_cases: UseCases) -> None:
     state[_HEARD] = True
     offer = state[_BROWSER].get("arrive")
     match offer:
-        case {"session": str(kept)} if not sessions.digest():
-            state[sessions.ID] = kept
+        case {"session": str(kept)} if not browser_sessions.digest():
+            state[browser_sessions.ID] = kept
     match offer:
         case {"code": str(code)}:
             try:
-                if digest := links.redeem(use_cases.redis, code):
-                    sessions.begin(digest)
-                elif not sessions.digest():
+                if digest := console.redeem(use_cases.redis, code):
+                    browser_sessions.begin(digest)
+                elif not browser_sessions.digest():
                     state[_PROBLEM] = _SPENT
             except Unavailable:
                 state[_PROBLEM] = "A link needs Redis, which is not answering. Type a token."
@@ -48,7 +49,7 @@ def ask(use_cases: UseCases) -> None:
     if _HEARD not in st.session_state:
         return
     problem = st.session_state.get(_PROBLEM)
-    if sessions.digest():
+    if browser_sessions.digest():
         problem = "Your token has been revoked."
     command = "docker compose exec gateway " * use_cases.settings.in_container + "wikifact console"
     st.space("large")
@@ -70,11 +71,11 @@ def _try(use_cases: UseCases, token: str) -> None:
     except WikiFactError as error:
         show(pieces.problem(error))
     else:
-        sessions.begin(tokens.digest_of(token))
+        browser_sessions.begin(tokens.digest_of(token))
         st.rerun()
 
 
 def identity(caller: Caller) -> None:
     st.divider()
     show(tag("p.muted", "Signed in as ", tag("b", caller.name), f" ({caller.role})"))
-    st.button("Sign out", on_click=sessions.end, icon=":material/logout:")
+    st.button("Sign out", on_click=browser_sessions.end, icon=":material/logout:")

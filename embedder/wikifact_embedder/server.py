@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from redis import Redis, RedisError
 
-from wikifact import pulse
+from wikifact import watchdog
 from wikifact.embedding import CALLS, Call, Reply, Task
 from wikifact_embedder.threads import give_way
 
@@ -42,7 +42,7 @@ class Server:
         while not stopped.is_set():
             try:
                 if calls := self._take(task):
-                    with pulse.job(_STUCK_SECONDS):
+                    with watchdog.job(_STUCK_SECONDS):
                         self._answer(calls)
             except RedisError as error:
                 log.warning("Waiting for Redis: %s", error)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from wikifact_evals import benefit, scanning
+from wikifact_evals import scanning
+from wikifact_evals.benefit import cli
 from wikifact_evals.faults import cli as faults
 from wikifact_evals.masking import cli as masking
 from wikifact_evals.retrieval import cli as retrieval
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from wikifact_evals.accuracy.results import Run
 
 app = typer.Typer()
-app.command("benefit")(benefit.command)
+app.command("benefit")(cli.command)
 app.command("search")(retrieval.command)
 app.command("faults")(faults.command)
 app.command("masking")(masking.command)
@@ -109,7 +110,7 @@ def ladder(
     from wikifact_evals.accuracy.cases import Cases
     from wikifact_evals.accuracy.ladder import climb, parse_rung
     from wikifact_evals.accuracy.questions import SETS
-    from wikifact_worker.judges.remote import LADDER
+    from wikifact_worker.judges.remote.catalogue import LADDER
 
     rungs = [parse_rung(given) for given in rung] if rung else LADDER
     result = climb(rungs, Cases(part, limit=limit), among(only, list(SETS)), max_usd)

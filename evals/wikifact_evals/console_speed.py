@@ -11,17 +11,15 @@ from typing import Annotated
 import typer
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from wikifact.client import Client
+from wikifact.client import Client, drafts, gaps
+from wikifact.client.pages import PageClient
+from wikifact.domain.drafts import NewDraft
 from wikifact.domain.facts import Fact
+from wikifact.domain.fields import now
+from wikifact.domain.gaps import NewGap
 from wikifact.domain.inputs import Import, ImportedFact
-from wikifact.domain.text import now
-from wikifact.drafts import client as drafts
-from wikifact.drafts.models import NewDraft
-from wikifact.gaps import calls as gaps
-from wikifact.gaps.models import NewGap
-from wikifact.pages.client import PageClient
-from wikifact.pages.inputs import Batch, NewConflict, Step
-from wikifact.store import chores, wikis
+from wikifact.domain.pages import Batch, NewConflict, Step
+from wikifact.store import background, wikis
 from wikifact.store.database import Database
 from wikifact_evals import console_wiki
 from wikifact_evals.scratch import scratch_stack
@@ -73,7 +71,7 @@ def prepare(client: Client, size: int, vectors: bool) -> Fact:
     client.import_facts(WIKI, Import(facts=[ImportedFact(text="This is a benchmark.")]), math.inf)
     with database_url(client.settings) as url, Database(url, 1) as store, store.connect() as db:
         hub = console_wiki.fill(db, WIKI, size, vectors=vectors)
-        while chores.lacks_vectors(db, wikis.ensure(db, WIKI).id):
+        while background.lacks_vectors(db, wikis.ensure(db, WIKI).id):
             time.sleep(1)
     said = [f"Team {n} owns billing queue {n}." for n in range(50)]
     learned = [NewDraft(target="wiki", text=s, quote=s, learned_from="generated") for s in said]

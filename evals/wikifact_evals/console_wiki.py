@@ -6,8 +6,8 @@ from psycopg import sql
 
 from wikifact.domain.confidence import own_confidence
 from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.fields import now
 from wikifact.domain.ids import new_fact_id
-from wikifact.domain.text import now
 from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection

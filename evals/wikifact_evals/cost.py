@@ -7,11 +7,9 @@ from typing import Any
 from wikifact.domain.evidence import Evidence
 from wikifact_evals.accuracy.cases import Cases, Row
 from wikifact_worker.judges import questions as q
-from wikifact_worker.judges.remote import LADDER
-from wikifact_worker.judges.remote.catalogue import PRICES, cost_usd
-from wikifact_worker.judges.remote.forms import form_for
+from wikifact_worker.judges.remote.catalogue import LADDER, PRICES, cost_usd
+from wikifact_worker.judges.remote.forms import form_for, quote
 from wikifact_worker.judges.remote.judge import instructions
-from wikifact_worker.judges.remote.quoting import quote
 from wikifact_worker.judges.remote.transport import Call
 from wikifact_worker.pipeline.scope_match import CANDIDATES
 
@@ -43,7 +41,7 @@ def estimate() -> Iterator[str]:
         (1, scopes),
         (1, [_support(row) for row in cases("support")]),
         (2, [q.Relate(old, new) for old, new in pairs]),
-        (1, [q.Draft(new, old) for old, new in pairs]),
+        (1, [q.Reword(new, old) for old, new in pairs]),
         (1, [q.Answers(new, old) for old, new in pairs]),
     ]
     sizes = {questions[0].name: (calls, _mean_tokens(questions)) for calls, questions in asked}

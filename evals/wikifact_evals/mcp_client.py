@@ -8,7 +8,7 @@ import httpx2
 import mcp
 from mcp.client.streamable_http import streamable_http_client
 
-from wikifact.access.own_gateway import Gateway
+from wikifact.own_gateway import Gateway
 
 
 @asynccontextmanager

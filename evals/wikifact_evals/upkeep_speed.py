@@ -16,14 +16,14 @@ from typing import IO
 import psutil
 import typer
 
-from wikifact import service
+from wikifact import doctor, service
+from wikifact.archive import format
+from wikifact.backup import back_up, connected, restore
+from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
+from wikifact.domain.archives import Purge
 from wikifact.settings import Settings
-from wikifact.upkeep import archive, checks, usecases
-from wikifact.upkeep.backup import back_up, connected
-from wikifact.upkeep.models import Purge
-from wikifact.upkeep.restore import restore
-from wikifact.usecases import UseCases
+from wikifact.usecases import archives
 from wikifact_infra.embedded import backing_services
 
 _THEN = "2026-01-01T00:00:00Z"
@@ -70,7 +70,7 @@ def _nulls(names: str) -> dict[str, None]:
 
 
 def _write_archive(file: IO[bytes], facts: int) -> None:
-    header = {"format": archive.FORMAT, "version": 1, "wiki": "large", "wikifact": "0"}
+    header = {"format": format.FORMAT, "version": 1, "wiki": "large", "wikifact": "0"}
     file.write(json.dumps(header | {"created_at": _THEN, "exported_at": _THEN}).encode() + b"\n")
     counts: Counter[str] = Counter()
     for wanted in dict(_rows(0)):
@@ -113,13 +113,13 @@ def main(facts: int = 100_000) -> None:
         with service.open_database(settings, 2) as database, connected(url) as db:
             app = UseCases(database, service.open_redis(settings), settings).acting_as(OWNER)
             _write_archive(made, facts)
-            _measure("import", lambda: usecases.import_archive(app, "large", made), made)
-            _measure("export", lambda: usecases.export(app, "large", exported), exported)
-            _measure("doctor", lambda: checks.of_store(db, None))
-            _measure("purge", lambda: usecases.purge(app, "large", Purge(text=_LEAK)))
+            _measure("import", lambda: archives.import_archive(app, "large", made), made)
+            _measure("export", lambda: archives.export(app, "large", exported), exported)
+            _measure("doctor", lambda: doctor.of_store(db, None))
+            _measure("purge", lambda: archives.purge(app, "large", Purge(text=_LEAK)))
             _measure("backup", lambda: back_up(db, backup), backup)
             _measure("restore", lambda: restore(db, backup, replace=True), backup)
-            _measure("import a copy", lambda: usecases.import_archive(app, "b", exported), exported)
+            _measure("import a copy", lambda: archives.import_archive(app, "b", exported), exported)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from wikifact import service
-from wikifact.access import own_gateway, owner
-from wikifact.gaps import backlog
+from wikifact import own_gateway, owner_token, service
 from wikifact.settings import Settings
+from wikifact.store import gap_backlog
 
 log = logging.getLogger("wikifact.gateway")
 
@@ -18,10 +17,13 @@ def main(settings: Settings) -> None:
     gc.disable()
     import uvicorn
 
-    from wikifact.usecases import UseCases
+    from wikifact.context import UseCases
     from wikifact_gateway.app import create_app
 
-    with service.open_database(settings, max_connections=16) as database, backlog.kept(database):
+    with (
+        service.open_database(settings, max_connections=16) as database,
+        gap_backlog.kept(database),
+    ):
         app = create_app(UseCases(database, service.open_redis(settings), settings))
         gc.freeze()
         gc.enable()
@@ -47,7 +49,7 @@ def _listening(settings: Settings) -> Iterator[socket.socket]:
         listener = socket.socket(proto=socket.IPPROTO_TCP, fileno=bound.detach())
         held.enter_context(listener)
         try:
-            owner.ensure(settings.home)
+            owner_token.ensure(settings.home)
             held.enter_context(own_gateway.announced(settings.home, settings.own_url))
         except OSError as error:
             log.warning("The owner's clients need WIKIFACT_TOKEN: the home is unusable (%s)", error)

@@ -11,43 +11,44 @@ from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import BaseModel
 
+from wikifact.context import UseCases
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
-from wikifact.gaps import backlog
-from wikifact.usecases import UseCases
-from wikifact_gateway import (
-    auth,
-    draft_routes,
-    gap_routes,
-    kirograph_routes,
-    oversight_routes,
-    page_routes,
-    probes,
-    routes,
-    upkeep_routes,
-)
+from wikifact.store import gap_backlog
+from wikifact_gateway import auth
 from wikifact_gateway.endpoints import ENDPOINTS
 from wikifact_gateway.guards import BodyLimit, KnownHostsOnly
 from wikifact_gateway.mcp_server import create_server
-from wikifact_gateway.routes import questions, requests
+from wikifact_gateway.routes import (
+    admin,
+    archives,
+    drafts,
+    facts,
+    gaps,
+    health,
+    kirograph,
+    pages,
+    questions,
+    requests,
+)
 
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
 ]
 _LAST_GAPS_SECONDS = 60
 _ROUTES = (
-    routes,
+    facts,
     questions,
     requests,
-    gap_routes,
-    draft_routes,
-    oversight_routes,
-    page_routes,
-    kirograph_routes,
-    upkeep_routes,
-    probes,
+    gaps,
+    drafts,
+    admin,
+    pages,
+    kirograph,
+    archives,
+    health,
 )
 
 
@@ -65,7 +66,7 @@ def create_app(use_cases: UseCases) -> FastAPI:
                 await running.enter_async_context(server.session_manager.run())
             yield
         # Uvicorn next ends the process by the signal that stopped it, so no later code runs.
-        await asyncio.to_thread(backlog.settle, _LAST_GAPS_SECONDS)
+        await asyncio.to_thread(gap_backlog.settle, _LAST_GAPS_SECONDS)
 
     # The interactive docs are off because their pages load scripts from another site.
     app = FastAPI(
@@ -90,7 +91,7 @@ def create_app(use_cases: UseCases) -> FastAPI:
     app.add_middleware(BodyLimit)
     app.add_middleware(auth.SignIn, use_cases)
     app.add_middleware(KnownHostsOnly, use_cases.settings)
-    app.add_middleware(probes.Observed)
+    app.add_middleware(health.Observed)
 
     @app.exception_handler(WikiFactError)
     async def refuse(_: Request, error: WikiFactError) -> JSONResponse:

@@ -10,10 +10,10 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from wikifact.access import tokens
+from wikifact.context import UseCases
 from wikifact.domain.access import NOBODY
 from wikifact.errors import TooBusy, Unauthorized, WikiFactError
-from wikifact.usecases import UseCases
+from wikifact.store import tokens
 
 # A supervisor's probes, and a redirect to the console, which asks for the token itself.
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/console", "/console/"})

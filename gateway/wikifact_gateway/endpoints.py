@@ -6,14 +6,15 @@ from typing import Any
 
 from fastapi import Request
 
-from wikifact.pages.usecases import Pages
-from wikifact.usecases import UseCases, questions
+from wikifact.context import UseCases
+from wikifact.usecases import questions
+from wikifact.usecases.pages import Pages
 from wikifact_gateway.auth import use_cases_of
 from wikifact_gateway.kirograph_http import HttpCaller
-from wikifact_gateway.kirograph_tools import KIROGRAPH_TOOLS
-from wikifact_gateway.page_tools import PAGE_TOOLS
-from wikifact_gateway.tools import DEFAULT_TOOLS
-from wikifact_gateway.toolset import Toolset
+from wikifact_gateway.mcp_server import Toolset
+from wikifact_gateway.tools.facts import DEFAULT_TOOLS
+from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS
+from wikifact_gateway.tools.pages import PAGE_TOOLS
 
 
 class _Direct:

@@ -4,7 +4,7 @@ from fastapi import Request
 
 from wikifact.domain.ids import wiki_name
 from wikifact.errors import InvalidInput
-from wikifact.kirograph.paths import reads_as_path
+from wikifact.kirograph.sources import reads_as_path
 from wikifact_gateway.auth import use_cases_of
 from wikifact_gateway.kirograph_service import Service
 

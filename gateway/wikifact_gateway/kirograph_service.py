@@ -5,11 +5,11 @@ from typing import TypeVar
 import anyio
 from anyio.to_thread import run_sync
 
+from wikifact.context import UseCases
 from wikifact.domain.documents import Document
-from wikifact.kirograph.usecases import KiroWiki
-from wikifact.kirograph.views import Applied, Edited, Ingested, Overview, Synthesized
-from wikifact.usecases import UseCases
-from wikifact_gateway.page_waiting import committed
+from wikifact.domain.kirograph import Applied, Edited, Ingested, Overview, Synthesized
+from wikifact.usecases.kirograph import KiroWiki
+from wikifact_gateway.waiting import committed
 
 # MCP clients commonly give up on a call after a minute.
 JUDGING_SECONDS = 45

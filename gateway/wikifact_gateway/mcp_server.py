@@ -1,13 +1,14 @@
-"""Serves a set of tools over MCP.
+"""Serves a set of tools over MCP, at an endpoint of its own.
 
 The SDK's low-level server is used because the high-level one ignores unknown arguments, and a
 misspelt `corrects` must be named, not dropped.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import mcp_types as types
 from anyio.to_thread import run_sync
@@ -16,16 +17,42 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel, Field
 
-from wikifact import markers, paging
+from wikifact import paging
 from wikifact.domain.inputs import Input
 from wikifact.domain.validation import build
 from wikifact.errors import WikiFactError
-from wikifact_gateway.toolset import B, Tool, Toolset
+from wikifact.text import markers
+
+B = TypeVar("B")
+M = TypeVar("M", bound=Input)
 
 log = logging.getLogger(__name__)
 
 # Limits are named in the error for going past them, and cost nothing until then.
 _KEPT_KEYWORDS = {"type", "description", "enum", "required", "additionalProperties"}
+
+
+@dataclass(frozen=True)
+class Tool(Generic[B, M]):
+    """It is named after `run`."""
+
+    run: Callable[[B, M], Awaitable[str]]
+    arguments: type[M]
+    description: str
+    read_only: bool = True
+    # A tool that writes, and yet may be called again for the next part of its reply.
+    repeatable: bool = False
+    # It can overwrite or delete what someone wrote, with no judge between. Codex asks first.
+    destructive: bool = False
+
+
+@dataclass(frozen=True)
+class Toolset(Generic[B]):
+    """`B` is what the tools call: use cases in the gateway, a client of it over stdio."""
+
+    name: str
+    instructions: str
+    tools: list[Tool[B, Any]]
 
 
 class _Part(Input):

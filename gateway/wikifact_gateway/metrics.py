@@ -8,9 +8,9 @@ from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
+from wikifact.context import UseCases
 from wikifact.store import requests, wikis
 from wikifact.store.database import Connection, statements
-from wikifact.usecases import UseCases
 
 _SQL = statements("metrics")
 _QUANTILES = [0.5, 0.95, 0.99]

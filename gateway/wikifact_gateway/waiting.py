@@ -1,15 +1,24 @@
 """Waits for a request without holding a thread or a connection."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import anyio
 from anyio.to_thread import run_sync
 
+from wikifact.domain import limits
+from wikifact.domain.pages import EditResult
 from wikifact.domain.views import RequestView
 from wikifact.errors import Unavailable
 
 _FIRST_POLL_SECONDS = 0.02
 _SLOWEST_POLL_SECONDS = 0.25
+
+if TYPE_CHECKING:
+    from wikifact.client.pages import PageClient
+    from wikifact.usecases.pages import Pages
+
+# The use cases themselves in the gateway; a client of the gateway over stdio.
+PageBackend: TypeAlias = "Pages | PageClient"
 
 
 class Requests(Protocol):
@@ -33,3 +42,12 @@ async def settled(
     except Unavailable:
         # It is stored. An error now would make the caller think that it was not.
         return request
+
+
+async def committed(
+    backend: PageBackend, wiki: str, result: EditResult, seconds: float = limits.WAIT_SECONDS
+) -> EditResult:
+    """Raises Conflict if the worker refused it, and returns it queued if the time runs out."""
+    if result.request is None or not result.waiting:
+        return result
+    return result.after(await settled(backend.core, wiki, result.request, seconds))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from wikifact.settings import Settings
 from wikifact_infra import pids, postgres, preflight
 from wikifact_infra.embedded import backing_services
-from wikifact_infra.sockets import socket_folder
+from wikifact_infra.home import socket_folder
 
 
 @contextmanager

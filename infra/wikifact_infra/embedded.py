@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from wikifact.settings import Settings
 from wikifact_infra import home, postgres, redis_server
+from wikifact_infra.home import socket_folder
 from wikifact_infra.process import Process
 from wikifact_infra.programs import installed_programs
-from wikifact_infra.sockets import socket_folder
 
 
 @dataclass(frozen=True)

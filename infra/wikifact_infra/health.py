@@ -11,14 +11,13 @@ import httpx2
 import psutil
 from pydantic import BaseModel, ValidationError
 
-from wikifact import disk, heartbeat
+from wikifact import disk, heartbeat, own_gateway
 from wikifact import health as reported_health
-from wikifact.access import own_gateway
 from wikifact.deadlines import answered_within
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_infra import liveness, logs, pids, redis_server
-from wikifact_infra.sockets import socket_folder
+from wikifact_infra.home import socket_folder
 
 BACKING = ("postgres", "redis")
 # Agents need no console, so the stack runs on without one that cannot start.

@@ -10,9 +10,9 @@ import psutil
 import psycopg
 import redis
 
-from wikifact import pulse
+from wikifact import watchdog
 from wikifact_infra import pids, postgres, redis_server
-from wikifact_infra.sockets import socket_folder
+from wikifact_infra.home import socket_folder
 
 SECONDS = 2
 _HEALTH_PATHS = {"gateway": "/healthz", "console": "/_stcore/health"}
@@ -73,7 +73,7 @@ def get(url: str, seconds: float, headers: dict[str, str] | None = None) -> http
 
 def _has_pulse(home: Path, name: str) -> bool:
     first = pids.touched_at(home, name)
-    if first is None or 0 <= time.time() - first < 2 * pulse.SECONDS:
+    if first is None or 0 <= time.time() - first < 2 * watchdog.SECONDS:
         return True
     # Its age alone says little, since the clock jumps when a laptop wakes.
     deadline = time.monotonic() + SECONDS

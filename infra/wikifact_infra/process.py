@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wikifact import disk, pulse
+from wikifact import disk, watchdog
 from wikifact.errors import Unavailable
 from wikifact_infra import logs, pids
 
@@ -44,7 +44,7 @@ class Process:
         with self.log.open("ab") as log:
             self._child = subprocess.Popen(
                 self.command,
-                env={**self.env, pulse.FILE_VARIABLE: str(pids.file(self.home, self.name))},
+                env={**self.env, watchdog.FILE_VARIABLE: str(pids.file(self.home, self.name))},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -13,11 +13,10 @@ from wikifact.settings import Settings
 from wikifact_infra import health, home, logs, pids, preflight
 from wikifact_infra.embedded import Addresses, backing_services
 from wikifact_infra.environment import as_variables
-from wikifact_infra.hangs import Watchdog
 from wikifact_infra.leftovers import clear_leftovers
 from wikifact_infra.process import Process
 from wikifact_infra.progress import Progress, ready_line, say, warn_of_faults
-from wikifact_infra.restarts import Keeper
+from wikifact_infra.restarts import Keeper, Watchdog
 
 TICK_SECONDS = 0.25
 # Until the stack has once been ready someone is waiting for it, and must be told.

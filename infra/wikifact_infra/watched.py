@@ -14,11 +14,11 @@ from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
-from wikifact import pulse
 from wikifact.domain.validation import explain_settings
 from wikifact.settings import Settings
+from wikifact.watchdog import FILE_VARIABLE, SECONDS
 from wikifact_infra import pids
-from wikifact_infra.hangs import Watchdog
+from wikifact_infra.restarts import Watchdog
 
 _SERVICES = ("gateway", "console", "embedder", "worker")
 
@@ -30,7 +30,7 @@ def run(name: str, command: Sequence[str], limit: float) -> int:
         home = Path(folder)
         pid_file = pids.file(home, name)
         pid_file.parent.mkdir()
-        child = subprocess.Popen(command, env={**os.environ, pulse.FILE_VARIABLE: str(pid_file)})
+        child = subprocess.Popen(command, env={**os.environ, FILE_VARIABLE: str(pid_file)})
         for request in (signal.SIGTERM, signal.SIGINT):
             signal.signal(request, lambda number, _: child.send_signal(number))
         pids.record(home, name, child.pid)
@@ -38,7 +38,7 @@ def run(name: str, command: Sequence[str], limit: float) -> int:
         with watchdog.watching():
             while child.poll() is None and not watchdog.hung:
                 with suppress(subprocess.TimeoutExpired):
-                    child.wait(pulse.SECONDS)
+                    child.wait(SECONDS)
         if child.poll() is None:
             child.kill()
             print(f"The {name} stopped answering, and was killed.", file=sys.stderr)

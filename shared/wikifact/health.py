@@ -8,7 +8,7 @@ from redis.exceptions import OutOfMemoryError
 
 from wikifact import heartbeat
 from wikifact.deadlines import answered_within
-from wikifact.domain.views import Health, ServiceHealth
+from wikifact.domain.health import Health, ServiceHealth
 from wikifact.errors import DiskFull, Unavailable
 from wikifact.store.database import Database
 from wikifact.store.outages import NotAnswering

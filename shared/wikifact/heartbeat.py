@@ -8,7 +8,7 @@ from typing import Literal
 
 from redis import Redis, RedisError
 
-from wikifact.domain.views import ServiceHealth
+from wikifact.domain.health import ServiceHealth
 
 Service = Literal["embedder", "worker", "console", "postgres"]
 ABSENT = ServiceHealth(ok=False, ready=False, detail="not running")

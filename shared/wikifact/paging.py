@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wikifact.domain import limits
 from wikifact.errors import InvalidInput
-from wikifact.markers import PART_NOTICE
+from wikifact.text.markers import PART_NOTICE
 
 # What is left beside the notice.
 ROOM = limits.REPLY_BYTES - 300

@@ -6,14 +6,14 @@ Every item starts with its id in brackets and indents what belongs to it. That m
 
 from collections import Counter
 
-from wikifact import markers, paging
+from wikifact import paging
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.fields import one_line
 from wikifact.domain.masks import MASK, Masked
 from wikifact.domain.questions import Question, QuestionKind, QuestionList
-from wikifact.domain.text import one_line
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
-from wikifact.markers import inert as inert
-from wikifact.markers import item, page_item
+from wikifact.text import markers
+from wikifact.text.markers import inert, item, page_item
 
 _QUOTE_CHARS = 300
 _LISTED = 10

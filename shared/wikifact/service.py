@@ -9,8 +9,8 @@ import psycopg
 from pydantic import ValidationError
 from redis import Redis
 
-from wikifact import logs, pulse
-from wikifact.domain.text import one_line
+from wikifact import logs, watchdog
+from wikifact.domain.fields import one_line
 from wikifact.domain.validation import explain_settings
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact.safety.secrets import mask
@@ -28,7 +28,7 @@ _REDIS_SECONDS = 5
 
 def run(main: Callable[[Settings], None]) -> None:
     """A service that dies says why on a last line of plain text, which the user is shown."""
-    pulse.start()
+    watchdog.start()
     try:
         settings = Settings()
         package = sys.modules[main.__module__].__package__ or "wikifact"

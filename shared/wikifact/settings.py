@@ -8,7 +8,7 @@ import platformdirs
 from pydantic import Field, IPvAnyAddress, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from wikifact.access import own_gateway
+from wikifact import own_gateway
 
 
 class Settings(BaseSettings):

@@ -17,14 +17,13 @@ from websockets.sync.client import connect
 
 from console_rig import Visitor, changed_source
 from rig import Rig, quote, wait_until
-from wikifact import heartbeat, service
-from wikifact.access import owner, tokens
-from wikifact.drafts import usecases as drafts
-from wikifact.drafts.models import NewDraft, NewDrafts
-from wikifact.gaps import usecases as gaps
-from wikifact.gaps.models import GapListing, NewGap
-from wikifact.store import questions, wikis
-from wikifact.usecases import UseCases
+from wikifact import heartbeat, owner_token, service
+from wikifact.context import UseCases
+from wikifact.domain import access
+from wikifact.domain.drafts import NewDraft, NewDrafts
+from wikifact.domain.gaps import GapListing, NewGap
+from wikifact.store import questions, tokens, wikis
+from wikifact.usecases import drafts, gaps
 from wikifact_evals.console_speed import find_chromium
 from wikifact_gateway.app import create_app
 
@@ -246,7 +245,7 @@ def test_a_link_signs_one_browser_in_until_it_signs_out_and_leaves_no_secret(vis
     expect(second_tab.locator("body")).to_contain_text("Sign in to WikiFact")
     page.goto(visitor.link(address))
     visitor.sees(THIRTY)
-    owner.rotate(rig.settings.home)
+    owner_token.rotate(rig.settings.home)
     page.reload()
     visitor.sees("Your token has been revoked")
 
@@ -259,8 +258,8 @@ def test_a_token_shows_only_its_wikis_and_actions_and_stops_when_revoked(visitor
     [fact] = rig.load(TIMEOUT)
     rig.beside("-private").load("The private wiki has a fact.")
     with rig.database.connect() as db:
-        reader = tokens.create(db, tokens.NewToken(name="ro", role="read", wikis=[rig.wiki]))
-        writer = tokens.create(db, tokens.NewToken(name="rw", role="write"))
+        reader = tokens.create(db, access.NewToken(name="ro", role="read", wikis=[rig.wiki]))
+        writer = tokens.create(db, access.NewToken(name="rw", role="write"))
     visitor.token = None
     try:
         visitor.open(f"facts?id={fact}")
@@ -298,7 +297,7 @@ def test_a_token_shows_only_its_wikis_and_actions_and_stops_when_revoked(visitor
             tokens.revoke(db, "ro")
         visitor.sees("Your token has been revoked")
         expect(visitor.main.locator(".row")).to_have_count(0)
-        assert not any(owner.PREFIX in url for url in [*visitor.asked_for, visitor.page.url])
+        assert not any(owner_token.PREFIX in url for url in [*visitor.asked_for, visitor.page.url])
     finally:
         rig.sql("DELETE FROM tokens")
 

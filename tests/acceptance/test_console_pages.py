@@ -7,12 +7,13 @@ from playwright.sync_api import expect
 
 from acceptance.test_console import SIXTY, THIRTY, TIMEOUT, browser, console, rig, settings, visitor
 from rig import quote
-from wikifact.access import tokens
-from wikifact.drafts import usecases as drafts
-from wikifact.drafts.models import NewDraft, NewDrafts
-from wikifact.pages import pending
-from wikifact.pages.inputs import Batch, ConflictListing, Reading
-from wikifact.pages.usecases import Pages
+from wikifact.domain import access
+from wikifact.domain.drafts import NewDraft, NewDrafts
+from wikifact.domain.pages import Batch, ConflictListing, Reading
+from wikifact.pages import edits
+from wikifact.store import tokens
+from wikifact.usecases import drafts
+from wikifact.usecases.pages import Pages
 
 __all__ = ["browser", "console", "rig", "settings", "visitor"]
 
@@ -114,7 +115,7 @@ def test_a_page_of_markup_loads_nothing_and_links_nowhere_else(visitor, rig):
             f"{{{{fact:{fact}}}}} {'*' * 3000}deep{'*' * 3000} \ufdd07\ufdd1\n"
         )
         conflict = {"page": "index", "existing": text, "incoming": f"{text} 2", "source": text}
-        draft = pending.waiting("index", text, text)
+        draft = edits.waiting("index", text, text)
         edit(rig, {"slug": "index", "content": body}, draft, conflicts=[conflict])
         more = {"slug": "index", "sections": [{"text": text}]}
         edit(rig, more, summary=text)
@@ -140,12 +141,12 @@ def test_a_page_of_markup_loads_nothing_and_links_nowhere_else(visitor, rig):
 
 
 def test_each_role_is_offered_only_what_it_may_do(visitor, rig):
-    draft = pending.waiting("ops/retries", "The pause doubles.", "a conversation")
+    draft = edits.waiting("ops/retries", "The pause doubles.", "a conversation")
     edit(rig, {"slug": "ops/retries", "content": RETRIES}, draft, conflicts=[CONFLICT])
     edit(rig, {"slug": "ops/retries", "sections": [{"text": "More."}]})
     try:
         with rig.database.connect() as db:
-            made = [tokens.create(db, tokens.NewToken(name=r, role=r)) for r in ("read", "write")]
+            made = [tokens.create(db, access.NewToken(name=r, role=r)) for r in ("read", "write")]
         visitor.token = None
         visitor.open("pages")
         for writes, token in enumerate(made):

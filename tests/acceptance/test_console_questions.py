@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from acceptance.test_console import SIXTY, THIRTY, browser, console, rig, settings, visitor
 from console_rig import LINE_30, changed_source, rival_claim, unverified
 from rig import quote
-from wikifact.access import tokens
+from wikifact.domain import access
+from wikifact.store import tokens
 
 __all__ = ["browser", "console", "rig", "settings", "visitor"]
 
@@ -112,8 +113,8 @@ def test_the_queue_is_paged_and_only_a_writer_is_offered_its_choices(visitor, ri
         line = quote(f"DOORS_{number} = 4", f"locker_{number}.py:1")
         changed_source(rig, f"Locker {number} has 4 doors.", line, None)
     with rig.database.connect() as db:
-        reader = tokens.create(db, tokens.NewToken(name="ro", role="read"))
-        writer = tokens.create(db, tokens.NewToken(name="rw", role="write"))
+        reader = tokens.create(db, access.NewToken(name="ro", role="read"))
+        writer = tokens.create(db, access.NewToken(name="rw", role="write"))
     visitor.token = None
     try:
         visitor.open("attention")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from wikifact.domain.inputs import Import
-from wikifact_cli.demo import seed
+from wikifact_cli.demo import story
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,7 +22,10 @@ def standing(stack):
 
 
 def test_each_demo_quote_stands_at_its_line_in_this_repository():
-    pieces = [seed.correction()[1], *(piece for fact in seed.facts() for piece in fact.evidence)]
+    pieces = [
+        story.correction()[1],
+        *(piece for fact in story.demo_facts() for piece in fact.evidence),
+    ]
     for piece in (piece for piece in pieces if piece.kind == "file"):
         line = int(piece.ref.rpartition(":")[2])
         assert piece.text in (ROOT / piece.source).read_text().splitlines()[line - 1]
@@ -38,7 +41,7 @@ def test_the_demo_plays_the_loop_and_can_be_run_again_or_reset(stack):
     for shown in ("] corrected", "] rejected: this is a belief", "claude mcp add", "codex mcp add"):
         assert shown in output
     played = standing(stack)
-    assert (played[seed.correction()[0]], played[seed.DEPENDENT]) == ("active", "retired")
+    assert (played[story.correction()[0]], played[story.DEPENDENT]) == ("active", "retired")
     assert "] changed: " in output
     assert "answers applied: 1" in output
     assert list(played.values()).count("active") == len(played) - 1

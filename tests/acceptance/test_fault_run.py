@@ -12,7 +12,7 @@ from wikifact_evals.faults import processes
 from wikifact_evals.faults.faults import HOLDER, Fault
 from wikifact_evals.faults.run import Plan, run
 from wikifact_evals.faults.target import eventually, is_ready
-from wikifact_worker.clerk import MAX_ATTEMPTS
+from wikifact_worker.runner import MAX_ATTEMPTS
 
 PAUSE = Fault("pause", (HOLDER,), "judged")
 SHORT = [

@@ -11,9 +11,9 @@ import anyio
 from github_server import REPOSITORY, TOKEN, GitHub
 from mcp_rig import connected
 from rig import wait_until
+from wikifact.client.pages import PageClient
 from wikifact.domain.inputs import Import
-from wikifact.pages.client import PageClient
-from wikifact.pages.inputs import PageListing
+from wikifact.domain.pages import PageListing
 from wikifact_evals.scratch import scratch_stack
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))

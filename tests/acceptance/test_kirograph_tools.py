@@ -14,8 +14,8 @@ import mcp
 import pytest
 
 from mcp_rig import client_variables, connected
-from wikifact.pages.client import PageClient
-from wikifact.pages.options import OptionsChange
+from wikifact.client.pages import PageClient
+from wikifact.domain.options import OptionsChange
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
 TOOLS = ["init", "ingest", "apply_diff", "lint", "search", "page", "list", "status"]

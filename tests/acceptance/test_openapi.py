@@ -10,7 +10,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
 from wikifact.domain.inputs import Import
-from wikifact.oversight.models import RequestPage
+from wikifact.domain.requests import RequestList
 
 WIKI = "schemathesis"
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
@@ -55,5 +55,5 @@ def test_no_input_gets_a_server_error_or_an_undescribed_answer(stack, subtests, 
 
     # Cleanup goes last, so whatever was accepted has then been through the worker.
     stack.cleanup(WIKI, math.inf)
-    assert stack.call(RequestPage, "GET", f"/{WIKI}/requests?status=failed").requests == []
+    assert stack.call(RequestList, "GET", f"/{WIKI}/requests?status=failed").requests == []
     stack.delete(WIKI)

@@ -10,7 +10,7 @@ import pytest
 from agent_api import AgentApi, call, claude
 from rig import quote, wait_until
 from wikifact.domain.inputs import Import, Search
-from wikifact_cli import connect
+from wikifact_cli.commands import connect
 from wikifact_evals.scratch import free_port
 
 ROOT = Path(__file__).parents[2]
@@ -197,7 +197,7 @@ def test_stamping_grants_no_permission(desk, stack, url):
 def test_the_configuration_from_connect_works_without_the_plugin(desk, stack, url, capsys):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WIKIFACT_URL", url)
-        connect.command(connect.Program.CLAUDE, as_json=True)
+        connect.connect(connect.Program.CLAUDE, as_json=True)
     config = json.loads(capsys.readouterr().out)
     tool = "mcp__wikifact__submit"
     arguments = ["--allowedTools", tool, "--settings", json.dumps({"hooks": config.pop("hooks")})]

@@ -9,11 +9,12 @@ import pytest
 
 from rig import said, wait_until
 from token_rig import as_owner, issuing
-from wikifact.access import owner, tokens
+from wikifact import owner_token
 from wikifact.client import Client
+from wikifact.context import UseCases
 from wikifact.errors import Conflict, Forbidden, Unavailable
 from wikifact.settings import Settings
-from wikifact.usecases import UseCases
+from wikifact.store import tokens
 from wikifact_evals.scratch import free_port
 
 CLAIM = "Billing uses Postgres."
@@ -57,7 +58,7 @@ def test_revoking_the_last_token_stops_it_at_once_and_opens_nothing(rig, issue):
 def test_the_owner_has_no_rate_limit_and_a_rotation_holds_at_once(rig, tmp_path):
     http = gateway(rig, home=tmp_path, calls_per_minute=1)
     assert {http.get("facts").status_code for _ in range(4)} == {200}
-    new = {"authorization": f"Bearer {owner.rotate(tmp_path)}"}
+    new = {"authorization": f"Bearer {owner_token.rotate(tmp_path)}"}
     assert [http.get("facts", headers=sent).status_code for sent in ({}, new)] == [401, 200]
 
 
@@ -86,7 +87,7 @@ def test_readiness_gives_details_only_for_a_token(rig, issue):
 def test_only_a_tokens_hash_is_stored_and_its_name_is_unique(rig, issue):
     secret = issue("ci")["authorization"].removeprefix("Bearer ")
     [row] = rig.sql("SELECT tokens::text AS whole FROM tokens")
-    assert secret.removeprefix(owner.PREFIX) not in row["whole"]
+    assert secret.removeprefix(owner_token.PREFIX) not in row["whole"]
     for taken in ("ci", "local", "worker"):
         with pytest.raises(Conflict):
             issue(taken)
@@ -178,7 +179,7 @@ def test_a_client_that_began_first_finds_a_gateway_run_by_hand_until_it_dies(rig
         with subprocess.Popen([sys.executable, "-m", "wikifact_gateway"], env=env) as process:
             try:
                 wait_until(wikis, 180)
-                owner.rotate(home)
+                owner_token.rotate(home)
                 assert wikis()
             finally:
                 process.kill()

@@ -11,18 +11,16 @@ import pytest
 import storage
 from churn import churned, fill_every_table
 from rig import Rig, quote, said
+from wikifact.archive.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.domain.access import Caller
 from wikifact.domain.ids import ID_PATTERN
-from wikifact.domain.inputs import Import
+from wikifact.domain.inputs import Import, Retraction
+from wikifact.domain.pages import PageSearch, Reading
 from wikifact.errors import Conflict, Forbidden, InvalidInput
-from wikifact.oversight import decisions
-from wikifact.oversight.models import Retraction
-from wikifact.pages.inputs import PageSearch, Reading
-from wikifact.pages.usecases import Pages
 from wikifact.store import wikis
-from wikifact.upkeep import usecases
-from wikifact.upkeep.invariants import violations
-from wikifact.upkeep.tables import DERIVED, INSTALLATION, TABLES
+from wikifact.store.invariants import violations
+from wikifact.usecases import archives, facts
+from wikifact.usecases.pages import Pages
 from wikifact.usecases.requests import undo
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "archive-1.jsonl"
@@ -47,12 +45,12 @@ def empty(original):
 
 
 def exported(rig):
-    usecases.export(rig.app, rig.wiki, file := BytesIO())
+    archives.export(rig.app, rig.wiki, file := BytesIO())
     return file.getvalue()
 
 
 def load(rig, archive):
-    return usecases.import_archive(rig.app, rig.wiki, BytesIO(archive))
+    return archives.import_archive(rig.app, rig.wiki, BytesIO(archive))
 
 
 def rows(archive, without=None):
@@ -133,7 +131,7 @@ def test_a_copy_undoes_what_was_done_in_its_original(empty):
         {"key": "p", "text": "Shelf 1 is blue.", "evidence": [quote("blue")]},
         {"text": "Blue paint was used.", "rests_on": ["p"]},
     )
-    retraction = rig.finish(decisions.retract(rig.app, rig.wiki, premise, Retraction(reason="No.")))
+    retraction = rig.finish(facts.retract(rig.app, rig.wiki, premise, Retraction(reason="No.")))
     rig.finish(undo(rig.app, rig.wiki, retraction.id))
     copy = empty.beside("-b").without_embedder()
     load(copy, exported(rig))
@@ -168,7 +166,7 @@ def test_an_export_is_of_one_moment(empty):
                 empty.load("Shelf 2 is red.")
             return super().write(line)
 
-    usecases.export(empty.app, empty.wiki, file := Interrupted())
+    archives.export(empty.app, empty.wiki, file := Interrupted())
     assert b"Shelf 2" not in file.getvalue()
     assert len(empty.texts()) == 2
 
@@ -248,6 +246,6 @@ def test_a_secret_that_was_put_into_an_archive_is_masked(original, empty):
 def test_only_the_wikis_own_admin_exports_or_imports(original, empty):
     for caller in (Caller("w", "write"), Caller("a", "admin", frozenset({"elsewhere"}))):
         with pytest.raises(Forbidden):
-            usecases.export(original.app.acting_as(caller), original.wiki, BytesIO())
+            archives.export(original.app.acting_as(caller), original.wiki, BytesIO())
         with pytest.raises(Forbidden):
-            usecases.import_archive(empty.app.acting_as(caller), empty.wiki, BytesIO())
+            archives.import_archive(empty.app.acting_as(caller), empty.wiki, BytesIO())

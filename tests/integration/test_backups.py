@@ -13,19 +13,17 @@ from typer.testing import CliRunner
 import storage
 from churn import churned, fill_every_table
 from rig import Rig
-from wikifact import service
-from wikifact.access import tokens
+from wikifact import doctor, service
+from wikifact.backup import back_up, connected, own_tables, restore
+from wikifact.domain import access
 from wikifact.embedding import Embedding
 from wikifact.errors import Conflict, InvalidInput, NotFound, Unauthorized
-from wikifact.store import chores, schema, vector_indexes, wikis
+from wikifact.store import background, schema, tokens, vector_indexes, wikis
 from wikifact.store.database import Database
+from wikifact.store.invariants import violations
 from wikifact.store.writer import Fenced, Writer
-from wikifact.upkeep import checks
-from wikifact.upkeep.backup import back_up, connected, own_tables
-from wikifact.upkeep.invariants import violations
-from wikifact.upkeep.restore import restore
-from wikifact_cli import tokens as token_commands
-from wikifact_cli.upkeep import backups
+from wikifact_cli.commands import backups
+from wikifact_cli.commands import tokens as token_commands
 
 _names = count()
 FENCE = "SELECT fence AS n FROM wikis"
@@ -58,10 +56,10 @@ def source(backing, new_database):
         fill_every_table(rig, "samarkand")
         rig.load("A tab\tand a backslash \\. are text, as is ☃.")
         wiki = wikis.find(db, "kept")
-        chores.switch_model(db, wiki.id, "tiny")
-        entries = list(chores.unembedded(db, wiki.id, None, 5))
-        chores.save_vectors(db, wiki.id, {e: Embedding("tiny", [0.1, 1 / e]) for e in entries})
-        token = tokens.create(db, tokens.NewToken(name="ops", role="admin")).token
+        background.switch_model(db, wiki.id, "tiny")
+        entries = list(background.unembedded(db, wiki.id, None, 5))
+        background.save_vectors(db, wiki.id, {e: Embedding("tiny", [0.1, 1 / e]) for e in entries})
+        token = tokens.create(db, access.NewToken(name="ops", role="admin")).token
         back_up(db, file := BytesIO())
         yield db, file.getvalue(), token
 
@@ -108,8 +106,8 @@ def test_no_order_of_restores_revives_a_revoked_token(backing, new_database):
     schema.migrate(url := new_database())
     with connected(url) as db:
         back_up(db, before := BytesIO())
-        leaked = tokens.create(db, tokens.NewToken(name="ci", role="admin")).token
-        tokens.create(db, tokens.NewToken(name="ops", role="admin"))
+        leaked = tokens.create(db, access.NewToken(name="ci", role="admin")).token
+        tokens.create(db, access.NewToken(name="ops", role="admin"))
         back_up(db, during := BytesIO())
         revoked = tokens.revoke(db, "ci")
         for backup, live in ((during, ["ops"]), (before, []), (during, ["ops"])):
@@ -179,14 +177,14 @@ def test_a_backup_of_an_older_schema_is_migrated(source, new_database, monkeypat
         old.execute("INSERT INTO requests VALUES ('r_1', 1, 'claim', '{}', NULL, NULL, false)")
         made = back_up(old, file := BytesIO())
         assert made.migrated_to == 1
-        assert checks.of_store(old, None)[-1].level == "warning"
+        assert doctor.of_store(old, None)[-1].level == "warning"
 
         restore(db, BytesIO(file.getvalue()), replace=False)
         assert db.execute("SELECT id, actor FROM requests").fetchall() == [
             {"id": "r_1", "actor": "local"}
         ]
         assert db.execute(SHAPE).fetchall() == source[0].execute(SHAPE).fetchall()
-        assert {check.level for check in checks.of_store(db, None)} == {"ok"}
+        assert {check.level for check in doctor.of_store(db, None)} == {"ok"}
 
 
 def test_a_large_wiki_gets_its_vector_index_back(source, new_database, monkeypatch):

@@ -13,9 +13,8 @@ from typer.testing import CliRunner
 
 from model_server import Fail, ListLedger, ModelServer, Say
 from wikifact.errors import InvalidInput, Unavailable
-from wikifact_evals.benefit import command
 from wikifact_evals.benefit.agent import Agent
-from wikifact_evals.benefit.cli import SAMPLE
+from wikifact_evals.benefit.cli import SAMPLE, command
 from wikifact_evals.benefit.report import Trial, summarize
 from wikifact_evals.benefit.tasks import load_tasks
 from wikifact_evals.benefit.workspace import Workspace, read_repository

@@ -8,9 +8,9 @@ import typer
 from typer.testing import CliRunner
 
 from token_rig import as_owner
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
 from wikifact.errors import Conflict, InvalidInput, NotFound
-from wikifact_cli import learn
+from wikifact_cli.commands import drafts, learn
 
 FACT = "No, the billing service stores invoices in Postgres."
 RULE = "Please never push to main."
@@ -32,8 +32,8 @@ def run(rig, http, tmp_path, monkeypatch):
     monkeypatch.setattr("wikifact.client.httpx2.Client", lambda **_: http)
     monkeypatch.setattr(http, "close", lambda: None)
     app = typer.Typer()
-    app.command("learn")(learn.command)
-    app.add_typer(learn.drafts_app, name="drafts")
+    app.command("learn")(learn.learn)
+    app.add_typer(drafts.drafts_app, name="drafts")
 
     def run(command, *arguments, text=False):
         options = ["--wiki", rig.wiki, *([] if text else ["--json"])]

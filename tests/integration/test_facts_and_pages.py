@@ -4,14 +4,12 @@ import pytest
 
 from page_rig import Book
 from rig import quote, said
+from wikifact.domain.drafts import Application, NewDraft, NewDrafts
+from wikifact.domain.gaps import GapListing, NewGap
+from wikifact.domain.inputs import Retraction, Reversion
 from wikifact.domain.verification import Findings
-from wikifact.drafts import usecases as drafts
-from wikifact.drafts.models import Application, NewDraft, NewDrafts
 from wikifact.errors import InvalidInput
-from wikifact.gaps import usecases as gaps
-from wikifact.gaps.models import GapListing, NewGap
-from wikifact.oversight import decisions
-from wikifact.oversight.models import Retraction, Reversion
+from wikifact.usecases import drafts, facts, gaps
 
 PAGE = (
     "---\ntitle: Release checklist\nsummary: How a release is cut.\n---\n\nTag main, then sign.\n"
@@ -41,10 +39,10 @@ def test_a_public_wiki_takes_no_private_address_by_any_way(rig, way):
     Book(rig).set(public=True)
     app, wiki = rig.app, rig.wiki
     send = {
-        "retract": lambda: decisions.retract(
+        "retract": lambda: facts.retract(
             app, wiki, *rig.load("Tea is at 4."), Retraction(reason=PRIVATE)
         ),
-        "revert": lambda: decisions.revert(
+        "revert": lambda: facts.revert(
             app, wiki, *rig.load("Tea is at 4."), Reversion(reason=PRIVATE)
         ),
         "gap": lambda: gaps.add_gap(app, wiki, NewGap(query=PRIVATE)),

@@ -21,7 +21,7 @@ from wikifact_evals.faults import claims
 from wikifact_evals.faults.checker import Checker
 from wikifact_evals.faults.records import Pause
 from wikifact_evals.faults.traps import watched_commits
-from wikifact_worker.clerk import MAX_ATTEMPTS
+from wikifact_worker.runner import MAX_ATTEMPTS
 
 SETTINGS = settings(
     max_examples=20, stateful_step_count=20, suppress_health_check=list(HealthCheck)

@@ -8,9 +8,9 @@ from psycopg.conninfo import make_conninfo
 
 from rig import wait_until
 from wikifact import service
+from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
 from wikifact.heartbeat import Heartbeat
-from wikifact.usecases import UseCases
 from wikifact_cli.demo import first_start
 from wikifact_infra import probe
 

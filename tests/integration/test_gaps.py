@@ -12,15 +12,14 @@ from typer.testing import CliRunner
 
 from rig import wait_until
 from token_rig import as_owner
-from wikifact import client
-from wikifact.access import owner
-from wikifact.domain.text import now
+from wikifact import client, owner_token
+from wikifact.domain.fields import now
+from wikifact.domain.gaps import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.errors import InvalidInput
-from wikifact.gaps import backlog, usecases
-from wikifact.gaps.models import REWORDINGS_A_GAP, Closing, GapListing, NewGap
+from wikifact.store import gap_backlog, wikis
 from wikifact.store import gaps as store
-from wikifact.store import wikis
-from wikifact_cli import gaps as commands
+from wikifact.usecases import gaps
+from wikifact_cli.commands import gaps as commands
 from wikifact_evals.scratch import free_port
 from wikifact_infra.environment import as_variables
 
@@ -51,7 +50,7 @@ def run(wiki, monkeypatch):
 
 
 def listed(rig, **more):
-    return usecases.list_gaps(rig.app, rig.wiki, GapListing(**more)).gaps
+    return gaps.list_gaps(rig.app, rig.wiki, GapListing(**more)).gaps
 
 
 def counts(rig):
@@ -93,7 +92,7 @@ def test_gaps_from_another_embedding_model_are_grouped_by_their_terms(wiki):
 
 def test_searches_at_the_same_time_make_one_gap(wiki):
     def add(query):
-        return usecases.add_gap(wiki.app, wiki.wiki, NewGap(query=query)).id
+        return gaps.add_gap(wiki.app, wiki.wiki, NewGap(query=query)).id
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(wiki.search, [QUESTION] * 6))
@@ -122,10 +121,10 @@ def test_a_secret_in_a_query_reaches_no_gap(wiki, http):
 
 def test_a_full_wiki_drops_closed_gaps_and_then_the_least_asked(wiki, monkeypatch):
     monkeypatch.setattr(store, "GAPS_A_WIKI", 4)
-    usecases.add_gap(wiki.app, wiki.wiki, NewGap(query="holiday calendar"))
+    gaps.add_gap(wiki.app, wiki.wiki, NewGap(query="holiday calendar"))
     for query in ["gateway port"] * 3 + ["kafka topics"] * 2 + ["wifi name"]:
         wiki.search(query)
-    usecases.close_gap(wiki.app, wiki.wiki, listed(wiki)[0].id, Closing(dismiss=True))
+    gaps.close_gap(wiki.app, wiki.wiki, listed(wiki)[0].id, Closing(dismiss=True))
     wiki.search("nginx workers")
     wiki.search(QUESTION)
     kept = {gap.query for gap in listed(wiki, status="all")}
@@ -164,7 +163,7 @@ def test_a_closed_gap_that_is_missed_again_reopens(wiki, http):
 def test_closing_names_what_is_wrong(wiki, http):
     other = wiki.beside("-other")
     [foreign] = other.load(ANSWER)
-    foreign_gap = usecases.add_gap(other.app, other.wiki, NewGap(query="gateway port")).id
+    foreign_gap = gaps.add_gap(other.app, other.wiki, NewGap(query="gateway port")).id
     [retired] = wiki.load("The mascot is an owl.")
     wiki.sql("UPDATE facts SET status = 'retired', reason = 'wrong' WHERE id = %s", retired)
     own = http.post("gaps", json={"query": QUESTION}).json()["id"]
@@ -210,7 +209,7 @@ def test_a_query_cannot_steer_the_terminal_or_start_a_line(wiki, run):
 
 
 def test_behind_a_backlog_a_search_does_not_wait_for_its_gap_but_the_list_does(wiki, caplog):
-    with backlog.kept(wiki.database), wiki.database.connect() as db:
+    with gap_backlog.kept(wiki.database), wiki.database.connect() as db:
         with store.one_at_a_time(db, wikis.find(db, wiki.wiki).id, by_hand=True):
             wiki.search(QUESTION)
             # Had the search waited for the lock, it would have given up by now.
@@ -219,8 +218,8 @@ def test_behind_a_backlog_a_search_does_not_wait_for_its_gap_but_the_list_does(w
 
 
 def test_a_full_backlog_loses_no_gap(wiki, monkeypatch):
-    monkeypatch.setattr(backlog, "_MOST_WAITING", 1)
-    with backlog.kept(wiki.database), ThreadPoolExecutor(3) as pool:
+    monkeypatch.setattr(gap_backlog, "_MOST_WAITING", 1)
+    with gap_backlog.kept(wiki.database), ThreadPoolExecutor(3) as pool:
         list(pool.map(wiki.search, [QUESTION] * 9))
     assert counts(wiki) == [(QUESTION, 9)]
 
@@ -242,7 +241,7 @@ def test_a_gateway_that_is_told_to_stop_first_writes_its_gaps(wiki, tmp_path):
     own = {"WIKIFACT_HOME": str(tmp_path), "WIKIFACT_PORT": str(port)}
     env = {**os.environ, **as_variables(wiki.settings), **own}
     command = [sys.executable, "-c", GATEWAY_THAT_WRITES_GAPS_LATE]
-    signed = {"Authorization": f"Bearer {owner.ensure(tmp_path)}"}
+    signed = {"Authorization": f"Bearer {owner_token.ensure(tmp_path)}"}
     url = f"http://127.0.0.1:{port}/api/v1/wikis/{wiki.wiki}/search"
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE) as gateway:
         try:
@@ -257,7 +256,7 @@ def test_a_gateway_that_is_told_to_stop_first_writes_its_gaps(wiki, tmp_path):
 
 
 def test_a_gap_closed_with_a_page_forgets_it_on_reopening(wiki):
-    gap = usecases.add_gap(wiki.app, wiki.wiki, NewGap(query=QUESTION))
+    gap = gaps.add_gap(wiki.app, wiki.wiki, NewGap(query=QUESTION))
     state = "SELECT status, closed_with_page AS page FROM gaps WHERE id = %s"
     with wiki.database.connect() as db:
         store.close(db, wikis.find(db, wiki.wiki).id, gap.id, None, "local", page="tls")

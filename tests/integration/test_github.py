@@ -11,15 +11,16 @@ from github_server import REPOSITORY, TOKEN, GitHub
 from page_rig import Book
 from rig import wait_until
 from wikifact.domain.access import Caller
+from wikifact.domain.github import Binding, Syncing
+from wikifact.domain.options import OptionsChange
+from wikifact.domain.pages import ConflictListing, Named, PageListing, Reverting, Settling
 from wikifact.errors import Conflict, Forbidden, InvalidInput, TooBusy, Unavailable
-from wikifact.github import api, usecases
-from wikifact.github.models import Binding, Syncing
-from wikifact.github.polling import poll
+from wikifact.github import api
 from wikifact.pages import render
-from wikifact.pages.inputs import ConflictListing, Named, PageListing, Reverting, Settling
-from wikifact.pages.options import OptionsChange
-from wikifact.pages.usecases import Pages
+from wikifact.usecases.github import bind, sync
+from wikifact.usecases.pages import Pages
 from wikifact_cli.pages import sync as folders
+from wikifact_worker.github_polling import poll
 
 RULES = "pages/.wikifact/rules.json"
 
@@ -31,10 +32,10 @@ class BoundBook(Book):
         return self.pages.committed(wiki, result)
 
     def bind(self, **more):
-        return usecases.bind(self.rig.app, self.wiki, Binding(repository=REPOSITORY, **more))
+        return bind(self.rig.app, self.wiki, Binding(repository=REPOSITORY, **more))
 
     def sync(self, **more):
-        return usecases.sync(self.rig.app, self.wiki, Syncing(**more))
+        return sync(self.rig.app, self.wiki, Syncing(**more))
 
     def slugs(self):
         return {page.slug for page in self.listing(self.wiki, PageListing(notes=True)).pages}
@@ -359,7 +360,7 @@ def test_a_large_import_goes_on_where_it_was_stopped(bound, github):
 def test_only_an_admin_of_the_installation_lends_the_token(book, github):
     app = book.rig.app.acting_as(Caller("theirs", "admin", frozenset({book.wiki})))
     with pytest.raises(Forbidden):
-        usecases.bind(app, book.wiki, Binding(repository=REPOSITORY))
+        bind(app, book.wiki, Binding(repository=REPOSITORY))
     with pytest.raises(Forbidden):
         Pages(app).set_options(book.wiki, OptionsChange(folder="src"))
     # As an imported archive names it.
@@ -371,7 +372,7 @@ def test_only_an_admin_of_the_installation_lends_the_token(book, github):
 
 def test_a_repository_that_cannot_be_used_is_not_bound(book, github):
     with pytest.raises(Conflict, match=r"404.*check the name"):
-        usecases.bind(book.rig.app, book.wiki, Binding(repository="acme/other"))
+        bind(book.rig.app, book.wiki, Binding(repository="acme/other"))
     github.about["permissions"]["push"] = False
     with pytest.raises(Conflict, match="may not write"):
         book.bind()

@@ -9,12 +9,13 @@ import pytest
 import typer
 
 from rig import said
-from wikifact.domain import importing
+from wikifact.domain import imports
 from wikifact.domain.inputs import Import
-from wikifact.oversight import decisions
 from wikifact.store.writer import Writer
+from wikifact.usecases import facts
 from wikifact.usecases.requests import undo
-from wikifact_cli.upkeep import fact_files
+from wikifact_cli import imports as fact_files
+from wikifact_cli.imports import send
 
 RING = [
     {"key": f"k{n}", "text": f"Dock {n} is open.", "rests_on": [f"k{(n + 3) % 5}"]}
@@ -24,7 +25,7 @@ RING = [
 
 @pytest.fixture(autouse=True)
 def _small_parts(monkeypatch):
-    monkeypatch.setattr(importing, "FACTS_A_PART", 2)
+    monkeypatch.setattr(imports, "FACTS_A_PART", 2)
 
 
 def work_until(rig, condition):
@@ -72,7 +73,7 @@ def test_an_import_with_parked_parts_says_which_and_is_whole_after_a_retry(rig):
     assert finished.outcome == "rejected"
     assert large.parts[1].id in finished.reason
 
-    again = rig.finish(decisions.retry(rig.app, rig.wiki, large.id))
+    again = rig.finish(facts.retry(rig.app, rig.wiki, large.id))
     assert (again.outcome, again.reason) == ("created", "imported 5 without judging")
     ids = again.fact_ids
     assert [rig.fact(one).rests_on for one in ids] == [[ids[(n + 3) % 5]] for n in range(5)]
@@ -153,10 +154,10 @@ def test_ctrl_c_says_how_far_it_came_and_the_next_run_goes_on(rig, monkeypatch, 
 
     client = SimpleNamespace(import_facts=import_facts)
     with pytest.raises(typer.Exit) as stopped:
-        fact_files.send(client, rig.wiki, BytesIO(lines))
+        send(client, rig.wiki, BytesIO(lines))
     assert stopped.value.exit_code == 130
     assert "2 of 6 facts, those before line 3, were imported" in capsys.readouterr().err
 
-    added = fact_files.send(client, rig.wiki, BytesIO(lines))
+    added = send(client, rig.wiki, BytesIO(lines))
     assert [rig.fact(one).text for one in added.fact_ids] == rig.texts("all") == texts
     assert added.summary() == f"Imported 2 facts into {rig.wiki}. 4 had been imported before."

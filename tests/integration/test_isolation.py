@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from page_rig import Book
 from rig import said
 from token_rig import as_owner, issuing
-from wikifact.pages.inputs import ConflictListing
+from wikifact.domain.pages import ConflictListing
 from wikifact_gateway.auth import OPEN_PATHS
 from wikifact_gateway.endpoints import ENDPOINTS
 

@@ -6,7 +6,7 @@ import pytest
 
 from rig import quote, said
 from wikifact import render
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
 
 THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
 LINE_30, LINE_60 = "timeout_seconds = 30", "timeout_seconds = 60"

@@ -7,9 +7,9 @@ import pytest
 from page_rig import Book
 from wikifact.domain.access import Caller
 from wikifact.domain.documents import Document
+from wikifact.domain.pages import ConflictListing
 from wikifact.errors import Forbidden, InvalidInput
-from wikifact.kirograph.usecases import KiroWiki
-from wikifact.pages.inputs import ConflictListing
+from wikifact.usecases.kirograph import KiroWiki
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 GUIDE = "# Uploads\n\nThe upload timeout is 30 seconds.\n\nUploads are stored in Postgres 16.\n"

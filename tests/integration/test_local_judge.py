@@ -5,15 +5,15 @@ import pytest
 
 from wikifact.domain.evidence import Evidence
 from wikifact.settings import Settings
-from wikifact_worker.judges.local import LocalJudge
+from wikifact_worker.judges.local.judge import LocalJudge
 from wikifact_worker.judges.questions import (
     Answers,
     Candidate,
     CheckClaim,
-    Draft,
     MatchScope,
     PremiseChange,
     Relate,
+    Reword,
     StillFollows,
     Support,
     Withdraws,
@@ -287,7 +287,7 @@ def test_a_query_is_matched_by_meaning(judge):
 
 
 def test_a_draft_keeps_the_submitters_words(judge):
-    assert judge.ask(Draft(GERMAN, "The cache is cleared.")).text == GERMAN
+    assert judge.ask(Reword(GERMAN, "The cache is cleared.")).text == GERMAN
 
 
 def test_the_claim_check_is_answered(judge):

@@ -11,10 +11,10 @@ from rig import quote
 from wikifact.domain import limits
 from wikifact.errors import Conflict
 from wikifact.usecases import questions
-from wikifact_gateway.kirograph_tools import KIROGRAPH_TOOLS
 from wikifact_gateway.mcp_server import create_server
-from wikifact_gateway.page_tools import PAGE_TOOLS
-from wikifact_gateway.tools import DEFAULT_TOOLS
+from wikifact_gateway.tools.facts import DEFAULT_TOOLS
+from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS
+from wikifact_gateway.tools.pages import PAGE_TOOLS
 
 LONG = {"english": "the crane lifts " * 120, "chinese": "港口的起重机" * 320}
 

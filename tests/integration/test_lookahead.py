@@ -12,7 +12,7 @@ from wikifact_evals.speed.writing.claims import stream
 from wikifact_evals.speed.writing.slow_model import reply
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.lookahead import Lookahead
+from wikifact_worker.prefetch import Lookahead
 
 
 def by_rule(request):

@@ -17,8 +17,8 @@ from wikifact_evals.scratch import scratch_stack
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
+from wikifact_worker.loop import Sweep
 from wikifact_worker.model_reader import build_reader
-from wikifact_worker.sweep import Sweep
 
 HAIKU = "claude-haiku-5-5"
 OLD, NEW = "The mailer listens on port 2525.", "The mailer listens on port 4650."

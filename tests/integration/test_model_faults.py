@@ -12,7 +12,7 @@ from wikifact.domain.precedence import MAX_RETIRED
 from wikifact.heartbeat import Heartbeat
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.sweep import Sweep
+from wikifact_worker.loop import Sweep
 
 LINES = [
     f"Heron stores {thing} in bucket {n}." for n, thing in enumerate(["logs", "maps", "fonts"])

@@ -12,10 +12,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from rig import Rig, said
 from token_rig import as_owner
-from wikifact import logs, service
+from wikifact import doctor, logs, service
 from wikifact.domain.trace import ModelCall
 from wikifact.store import requests
-from wikifact.upkeep import checks
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 _names = count()
@@ -135,6 +134,6 @@ def test_the_checkup_names_faults_with_their_remedy_and_a_search_index_is_mended
     assert "--mend" in found["invariant keyword_counts"]["mend"]
 
     with wiki.database.connect() as db:
-        assert wiki.wiki in checks.mend_search(db)
+        assert wiki.wiki in doctor.mend_search(db)
     assert faults().keys() == {"queue"}
     assert wiki.found("shelf") == [fact.text]

@@ -14,22 +14,22 @@ import psutil
 import pytest
 
 from rig import Rig, said, wait_until
-from wikifact import disk, health, service
+from wikifact import backup, disk, health, service
+from wikifact.backup import restore
+from wikifact.client import archives
 from wikifact.embedding import Embedding
 from wikifact.errors import DiskFull, Unavailable
 from wikifact.settings import Settings
 from wikifact.store import connection, vector_indexes
 from wikifact.store.database import Database
-from wikifact.upkeep import backup, calls
-from wikifact.upkeep.restore import restore
-from wikifact_cli.upkeep.examination import examine
+from wikifact_cli.commands.doctor import examine
 from wikifact_evals.faults.judge import ScriptedJudge
 from wikifact_evals.scratch import free_port
 from wikifact_infra import liveness, pids, stack
 from wikifact_infra.embedded import backing_services
 from wikifact_infra.environment import as_variables
 from wikifact_infra.process import Process
-from wikifact_worker.clerk import MAX_ATTEMPTS
+from wikifact_worker.runner import MAX_ATTEMPTS
 
 CLAIM = "The timeout of kavox is 30 s."
 
@@ -242,15 +242,15 @@ def test_a_vector_index_that_has_lost_its_entries_is_found(rig, monkeypatch):
 
 
 def test_an_export_ends_when_the_gateway_hangs(monkeypatch):
-    monkeypatch.setattr(calls, "ASK_SECONDS", 0.1)
+    monkeypatch.setattr(archives, "ASK_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings = Settings(url=f"http://127.0.0.1:{silent.getsockname()[1]}")
         with pytest.raises(Unavailable, match="stopped answering"):
-            calls.export(settings, "shop", io.BytesIO())
+            archives.export(settings, "shop", io.BytesIO())
 
 
 def test_an_export_waits_for_a_gateway_that_is_only_slow(monkeypatch):
-    monkeypatch.setattr(calls, "ASK_SECONDS", 0.2)
+    monkeypatch.setattr(archives, "ASK_SECONDS", 0.2)
     asked = threading.Semaphore(0)
 
     class Slow(BaseHTTPRequestHandler):
@@ -266,6 +266,6 @@ def test_an_export_waits_for_a_gateway_that_is_only_slow(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Slow) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         file = io.BytesIO()
-        calls.export(Settings(url=f"http://127.0.0.1:{server.server_port}"), "shop", file)
+        archives.export(Settings(url=f"http://127.0.0.1:{server.server_port}"), "shop", file)
         server.shutdown()
     assert file.getvalue() == b"whole"

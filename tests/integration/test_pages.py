@@ -4,19 +4,18 @@ import pytest
 
 from page_rig import Book
 from rig import quote, said
+from wikifact.context import screen
 from wikifact.domain.access import Caller
+from wikifact.domain.drafts import Application, NewDraft, NewDrafts
+from wikifact.domain.gaps import Closing, GapListing
 from wikifact.domain.inputs import Search, Submission
-from wikifact.drafts import usecases as drafts
-from wikifact.drafts.models import Application, NewDraft, NewDrafts
+from wikifact.domain.pages import ConflictListing, Named, PageListing, Reverting, Settling
 from wikifact.errors import Conflict, Forbidden, InvalidInput, NotFound
-from wikifact.gaps import usecases as gaps
-from wikifact.gaps.models import Closing, GapListing
 from wikifact.pages import render
-from wikifact.pages.inputs import ConflictListing, Named, PageListing, Reverting, Settling
-from wikifact.pages.screening import screen
-from wikifact.pages.search import search_facts
-from wikifact.pages.usecases import Pages
 from wikifact.store import page_index, wikis
+from wikifact.usecases import drafts, gaps
+from wikifact.usecases.pages import Pages
+from wikifact.usecases.search import search_facts
 
 TOKEN = "ghp_" + "Zx9k" * 9
 DEPLOYS = """\

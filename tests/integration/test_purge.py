@@ -16,18 +16,18 @@ from integration.test_invariants import CoinJudge
 from rig import Rig, quote, said
 from token_rig import as_owner
 from wikifact import service
+from wikifact.archive.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.domain import limits
 from wikifact.domain.access import Caller
+from wikifact.domain.archives import Purge
+from wikifact.domain.pages import Batch, PageListing, PageSearch
 from wikifact.errors import Forbidden
-from wikifact.pages.inputs import Batch, PageListing, PageSearch
-from wikifact.pages.usecases import Pages
 from wikifact.search.keywords import index_terms
 from wikifact.store import bindings, wikis
+from wikifact.store.invariants import violations
 from wikifact.store.writer import Fenced, Writer
-from wikifact.upkeep import usecases
-from wikifact.upkeep.invariants import violations
-from wikifact.upkeep.models import Purge
-from wikifact.upkeep.tables import DERIVED, INSTALLATION, TABLES
+from wikifact.usecases import archives
+from wikifact.usecases.pages import Pages
 
 _names = count()
 # Columns of text that hold an id, a fixed word or a digest, and never what a caller wrote.
@@ -49,7 +49,7 @@ def wiki(backing, database, tmp_path):
 
 
 def purge(rig, text, app=None, **more):
-    return usecases.purge(app or rig.app, rig.wiki, Purge(text=text, **more))
+    return archives.purge(app or rig.app, rig.wiki, Purge(text=text, **more))
 
 
 def places(rig, *needles):

@@ -13,15 +13,14 @@ from psycopg.conninfo import make_conninfo
 
 from integration.test_invariants import CoinJudge, stored
 from rig import Rig
-from wikifact import service
+from wikifact import backup, service
+from wikifact.backup import connected
 from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
 from wikifact.store import schema
 from wikifact.store.database import Database
-from wikifact.upkeep import restore, usecases
-from wikifact.upkeep.backup import connected
-from wikifact.upkeep.invariants import violations
-from wikifact.usecases import questions, requests
+from wikifact.store.invariants import violations
+from wikifact.usecases import archives, questions, requests
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ARCHIVE, BACKUP = FIXTURES / "doubts-archive-1.jsonl", FIXTURES / "doubts-backup-1.gz"
@@ -35,7 +34,7 @@ def archived(table):
 
 def restored(url):
     with connected(url) as db, BACKUP.open("rb") as file:
-        restore.restore(db, file, replace=False)
+        backup.restore(db, file, replace=False)
 
 
 @pytest.fixture(params=["database", "backup", "archive"])
@@ -47,8 +46,8 @@ def opened(request, backing, monkeypatch):
         if request.param == "database":
             old = {n: text for n, text in schema.migrations().items() if n <= RELEASED_SCHEMA}
             with monkeypatch.context() as patch:
-                patch.setattr(restore, "migrations", lambda: old)
-                patch.setattr(restore.vacuum, "analyse", lambda _: None)
+                patch.setattr(backup, "migrations", lambda: old)
+                patch.setattr(backup.vacuum, "analyse", lambda _: None)
                 restored(url)
         elif request.param == "backup":
             restored(url)
@@ -57,7 +56,7 @@ def opened(request, backing, monkeypatch):
             rig = Rig(backing, database, redis, CoinJudge(random.Random(0)), "pools")
             if request.param == "archive":
                 with ARCHIVE.open("rb") as file:
-                    usecases.import_archive(rig.app, rig.wiki, file)
+                    archives.import_archive(rig.app, rig.wiki, file)
             yield rig.without_embedder()
             with database.connect() as db:
                 assert violations(db) == []

@@ -93,7 +93,7 @@ def outage(judge, question=SUPPORT):
             {"yes": False},
         ),
         (q.Answers("Q", "F"), {"query": "Q", "fact": "F"}, {"answer": "Yes"}, {"yes": True}),
-        (q.Draft("C", "E"), {"claim": "C", "existing": "E"}, {"text": "T"}, {"text": "T"}),
+        (q.Reword("C", "E"), {"claim": "C", "existing": "E"}, {"text": "T"}, {"text": "T"}),
     ],
 )
 def test_every_question_is_shown_as_data_and_answered(
@@ -161,7 +161,7 @@ def test_nothing_is_asked_when_there_are_no_candidates(judge, server):
         (q.CheckClaim("A and B."), say(kind="compound", parts=["A.", "B\0"])),
         (q.OpenQuestion("support", "C"), say(choice="replaces", text="")),
         (q.OpenQuestion("changed", "C"), say(choice="reword", text="")),
-        (q.Draft("C", "E"), Say({"text": " ", "sure": True})),
+        (q.Reword("C", "E"), Say({"text": " ", "sure": True})),
     ],
 )
 def test_a_broken_answer_is_retried_once_paid_for_and_not_used(

@@ -4,11 +4,11 @@ import pytest
 
 from rig import quote, said, wait_until
 from wikifact import render
+from wikifact.domain.fields import now
 from wikifact.domain.inputs import Search
-from wikifact.domain.text import now
 from wikifact.search import hybrid, keywords
 from wikifact.store import vector_indexes, wikis
-from wikifact_worker.pipeline.edits import MAX_ALIASES
+from wikifact_worker.fact_edits import MAX_ALIASES
 
 LITERALS = {
     "凌晨": "缓存每天凌晨清空",

@@ -3,12 +3,12 @@
 import pytest
 
 from rig import Stubborn, said
-from wikifact.domain import grammar
 from wikifact.domain.inputs import Submission
 from wikifact.domain.questions import Answers
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.store.writer import Writer
+from wikifact.text import grammar
 from wikifact.usecases import questions
 from wikifact_worker.judges import questions as q
 

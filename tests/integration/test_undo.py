@@ -8,19 +8,19 @@ from rig import Rig, quote, said
 from token_rig import as_owner
 from wikifact import service
 from wikifact.domain.access import Caller
+from wikifact.domain.archives import Purge
 from wikifact.domain.inputs import Import, Submission
+from wikifact.domain.pages import Batch, Reading
 from wikifact.domain.questions import Answers
 from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.errors import Conflict, Forbidden, NotFound
-from wikifact.pages.inputs import Batch, Reading
-from wikifact.pages.usecases import Pages
 from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
+from wikifact.store.invariants import violations
 from wikifact.store.writer import Writer
-from wikifact.upkeep import usecases as upkeep
-from wikifact.upkeep.invariants import violations
-from wikifact.upkeep.models import Purge
+from wikifact.usecases import archives as upkeep
 from wikifact.usecases import questions, requests
+from wikifact.usecases.pages import Pages
 from wikifact_worker.judges import questions as q
 
 _names = count()
@@ -314,7 +314,7 @@ def test_a_writer_undoes_only_its_own_claims(wiki):
 
 @pytest.fixture
 def large_import(wiki, monkeypatch):
-    monkeypatch.setattr("wikifact.domain.importing.FACTS_A_PART", 4)
+    monkeypatch.setattr("wikifact.domain.imports.FACTS_A_PART", 4)
     monkeypatch.setattr("wikifact.store.undo.CHANGES_A_COMMIT", 4)
     rows = [
         {"key": f"{n}", "text": f"Shelf {n} is blue.", "rests_on": [f"{(n + 5) % 12}"] * (n < 9)}

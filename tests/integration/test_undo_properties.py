@@ -8,13 +8,12 @@ import pytest
 from integration.test_invariants import CoinJudge, load_some_facts, some_claim, some_request, stored
 from rig import Rig
 from wikifact import service
+from wikifact.domain.inputs import Retraction, Reversion
 from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
-from wikifact.oversight import decisions
-from wikifact.oversight.models import Retraction, Reversion
 from wikifact.store import wikis
-from wikifact.upkeep.invariants import violations
-from wikifact.usecases import questions
+from wikifact.store.invariants import violations
+from wikifact.usecases import facts, questions
 from wikifact.usecases.requests import undo
 
 
@@ -45,9 +44,9 @@ def any_request(rig, dice):
             ]
             filed = questions.answer(rig.app, rig.wiki, Answers(answers=given))
         case 3:
-            filed = decisions.retract(rig.app, rig.wiki, dice.choice(ids), Retraction(reason="No."))
+            filed = facts.retract(rig.app, rig.wiki, dice.choice(ids), Retraction(reason="No."))
         case 4:
-            filed = decisions.revert(rig.app, rig.wiki, dice.choice(ids), Reversion())
+            filed = facts.revert(rig.app, rig.wiki, dice.choice(ids), Reversion())
         case _:
             filed = some_request(rig, dice, ids)
     return rig.finish(filed)

@@ -10,15 +10,15 @@ import pytest
 from psycopg.rows import dict_row
 
 from rig import quote, said, wait_until
-from wikifact import doorbell
+from wikifact import queue
 from wikifact.heartbeat import Heartbeat
 from wikifact.store import requests
 from wikifact.store.writer import Fenced, Writer
 from wikifact_embedder.server import Server
-from wikifact_worker.clerk import MAX_ATTEMPTS
 from wikifact_worker.judges.questions import CheckClaim, Support
 from wikifact_worker.lock import wiki_lock
-from wikifact_worker.sweep import Sweep
+from wikifact_worker.loop import Sweep
+from wikifact_worker.runner import MAX_ATTEMPTS
 
 THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
 
@@ -97,11 +97,11 @@ def test_a_job_that_died_with_its_worker_is_replaced_while_other_wikis_are_busy(
     rig.redis.flushdb()
     for wiki in (rig, rig.beside("-busy")):
         wiki.file(THIRTY, said(THIRTY))
-    doorbell.queue(rig.redis).pop_job_id()
-    assert doorbell.waiting(rig.redis) == {f"{rig.wiki}-busy"}
+    queue.job_queue(rig.redis).pop_job_id()
+    assert queue.waiting(rig.redis) == {f"{rig.wiki}-busy"}
 
     Sweep(rig.clerk, Heartbeat(rig.redis, "worker")).once(0)
-    rung = [job.args[0] for job in doorbell.queue(rig.redis).jobs]
+    rung = [job.args[0] for job in queue.job_queue(rig.redis).jobs]
     assert (rung.count(rig.wiki), rung.count(f"{rig.wiki}-busy")) == (1, 1)
 
 

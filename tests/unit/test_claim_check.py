@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from wikifact.domain import limits
 from wikifact.domain.splits import split_problem
-from wikifact_worker.judges.local.claims import check_claim
+from wikifact_worker.judges.local.claim_check import check_claim
 from wikifact_worker.judges.questions import CheckClaim
 
 

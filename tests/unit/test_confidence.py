@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from wikifact.domain.confidence import own_confidence, reweigh
 from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
 
 
 def reference(text, ref, kind="file"):

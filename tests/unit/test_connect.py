@@ -9,10 +9,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from wikifact.access import owner
-from wikifact.access.connecting import one_liners
+from wikifact import owner_token
+from wikifact.connect import one_liners
 from wikifact.settings import Settings
-from wikifact_cli import connect
+from wikifact_cli.commands import connect
 from wikifact_evals.scratch import free_port
 
 ROOT = Path(__file__).parents[2]
@@ -27,7 +27,7 @@ def url(monkeypatch):
 
 def printed(*arguments):
     app = typer.Typer()
-    app.command()(connect.command)
+    app.command()(connect.connect)
     return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
 
@@ -43,7 +43,7 @@ def printed(*arguments):
 def test_each_program_gets_stdio_and_at_most_a_name_for_the_token(
     url, monkeypatch, program, table, has_hooks
 ):
-    owners = owner.ensure(Settings().home)
+    owners = owner_token.ensure(Settings().home)
     config = json.loads(printed(program, "--json"))
     server = config[table]["wikifact"]
     assert (server["args"][-1], server["env"]["WIKIFACT_URL"]) == ("mcp", url)

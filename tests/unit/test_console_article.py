@@ -3,9 +3,9 @@
 import random
 from html.parser import HTMLParser
 
-from wikifact.pages.views import LinkView, PageView, ShownFact
+from wikifact.domain.pages import LinkView, PageView, ShownFact
 from wikifact_console.article import article
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
 
 FACT = "f_7k2m9q4x0abc"
 SCRAPS = [
@@ -26,7 +26,7 @@ def drawn(source):
         links=[LinkView(target="a", slug="a"), LinkView(target="none", slug=None)],
         facts=[ShownFact(id=FACT, status="active", text="<img src=x> *is* [[a]]")],
     )
-    return article(Visit(None, "w"), view).source
+    return article(Session(None, "w"), view).source
 
 
 def elements(html):

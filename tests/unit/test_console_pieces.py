@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wikifact.domain import confidence
 from wikifact.domain.confidence import KIND_WEIGHT, own_confidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.fields import now
 from wikifact.domain.questions import posed
-from wikifact.domain.text import now
 from wikifact.errors import InvalidInput
-from wikifact.oversight import confidence
-from wikifact_console import source_diff
-from wikifact_console.forms import decode
 from wikifact_console.markup import tag
 from wikifact_console.pieces import word_diff
+from wikifact_console.views import questions
+from wikifact_console.views.add import decode
 
 texts = st.lists(st.sampled_from([*"<>&\"' \n=ab1.缓", "<b>", "&amp;", "</p>"])).map("".join)
 
@@ -89,7 +89,7 @@ def test_a_drawn_diff_holds_the_old_lines_and_the_new_ones(old, new):
     lost = Reference(kind="file", ref="a:1", text="\n".join(old), now_reads="\n".join(new), **held)
     fact = Fact("f", now(), evidence=[lost, lost], doubts={"source": "changed"})
     fact.add_version("A fact.", "created", "r")
-    source = source_diff.draw(posed("q", "changed", [fact], []).diff).source
+    source = questions._draw_diff(posed("q", "changed", [fact], []).diff).source
     lines = [Parsed(line).text for line in re.findall(r'<span class="line.*?</span>', source)]
     assert [line[1:] for line in lines if line[0] != "+"] == old * 2
     assert [line[1:] for line in lines if line[0] != "-"] == new * 2

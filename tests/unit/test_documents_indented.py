@@ -2,7 +2,7 @@
 
 import pytest
 
-from wikifact.documents import extract
+from wikifact.documents.statements import extract
 
 
 def claims(text, name="README.rst"):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wikifact.documents import extract
+from wikifact.documents.statements import extract
 from wikifact.domain import limits
 
 NAMES = st.sampled_from(["README.md", "guide.rst", "notes.txt", "adr/1.md"])

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from wikifact import render
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
 from wikifact.domain.views import FactView
 from wikifact.safety.echoes import without_echoes
 

@@ -8,21 +8,20 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from typer.testing import CliRunner
 
+from wikifact.domain.pages import ShownFact
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.github import checking, index
+from wikifact.github import check
 from wikifact.github.settings import GitHubSettings
-from wikifact.pages.views import ShownFact
-from wikifact.safety.public import Rules
-from wikifact.safety.public_denied import phrase_hash
-from wikifact_cli.pages import app
+from wikifact.safety.public import Rules, phrase_hash
+from wikifact_cli.commands.page_group import app
 
 FACT, OTHER = "f_7k2m9q4x0abc", "f_7k2m9q4x0abd"
 PUBLIC = Rules(True, "salt", frozenset({phrase_hash("salt", "Blue Heron")}))
-RULES = {index.RULES: index.rules_file(PUBLIC)}
+RULES = {check.RULES: check.rules_file(PUBLIC)}
 
 
 def entry(fact_id=FACT, status="active", text=None):
-    return index.fact_files([ShownFact(id=fact_id, status=status, text=text)], Rules())
+    return check.fact_files([ShownFact(id=fact_id, status=status, text=text)], Rules())
 
 
 def write(root, files):
@@ -70,17 +69,17 @@ def test_each_error_has_its_file_and_line(errors):
 
 
 def test_the_index_is_checked_too(errors):
-    files = entry(text="Blue\nHeron pays.") | {f"{index.FACTS}/{OTHER}.json": "<<<<<<< HEAD"}
+    files = entry(text="Blue\nHeron pays.") | {f"{check.FACTS}/{OTHER}.json": "<<<<<<< HEAD"}
     assert errors(files | RULES) == [
-        f"{index.FACTS}/{FACT}.json:1 unsafe",
-        f"{index.FACTS}/{OTHER}.json:1 unreadable",
+        f"{check.FACTS}/{FACT}.json:1 unsafe",
+        f"{check.FACTS}/{OTHER}.json:1 unreadable",
     ]
 
 
 @pytest.mark.parametrize("text", ["", "{}", '{"public": true, "deny": []}'])
 def test_damaged_rules_never_count_as_no_rules(errors, text):
     with pytest.raises(InvalidInput, match=r"rules\.json: it is damaged"):
-        errors({index.RULES: text})
+        errors({check.RULES: text})
 
 
 def test_the_public_rules_can_be_asked_for_without_an_index(errors):
@@ -89,7 +88,7 @@ def test_the_public_rules_can_be_asked_for_without_an_index(errors):
 
 @pytest.mark.parametrize("rules", [None, Rules(), Rules(True), Rules(True, "new", PUBLIC.denied)])
 def test_a_change_cannot_loosen_its_own_rules(errors, rules):
-    loosened = {index.RULES: index.rules_file(rules)} if rules else {}
+    loosened = {check.RULES: check.rules_file(rules)} if rules else {}
     assert errors({"home.md": "Blue Heron", **loosened}, base=RULES) == ["home.md:1 unsafe"]
 
 
@@ -113,9 +112,9 @@ _PIECES = ["[[a]]", "[[b]]", "[[c]]", "10.1.2.3", "blue heron", f"{{{{fact:{FACT
 @given(st.dictionaries(st.sampled_from("abA"), st.lists(st.sampled_from(_PIECES)).map(" ".join)))
 def test_no_folder_adds_an_error_to_itself(sources):
     pages = {slug: (f"{slug}.md", source) for slug, source in sources.items()}
-    folder = checking.Contents(pages, rules=PUBLIC)
-    remarks = checking.check(folder, folder).remarks
-    assert len(remarks) == len(checking.check(folder).remarks)
+    folder = check.Contents(pages, rules=PUBLIC)
+    remarks = check.check(folder, folder).remarks
+    assert len(remarks) == len(check.check(folder).remarks)
     assert not any(remark.error for remark in remarks)
 
 

@@ -16,7 +16,7 @@ from wikifact.domain.validation import build
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.github import workflows
 from wikifact.github.workflows import merging
-from wikifact_cli.pages import repository
+from wikifact_cli.commands import github as commands_github
 
 BRANCH = "agent-edit/home-20260101000000"
 SOURCE = "git+https://git.example.com/wikifact.git@0123abc"
@@ -210,7 +210,7 @@ def test_only_a_workflow_without_rights_comes_from_the_pull_request():
 def test_the_written_script_merges_what_waits_for_nothing_and_says_a_failure(
     github, tmp_path, monkeypatch
 ):
-    repository.workflows(tmp_path, SOURCE)
+    commands_github.workflows(tmp_path, SOURCE)
     github.open_pull(BRANCH)
     monkeypatch.setenv("PULL", signalled(tmp_path, github.about))
     monkeypatch.setenv("RESULT", "success")
@@ -253,7 +253,7 @@ def test_no_text_reaches_a_shell_and_only_the_script_runs_with_write_rights():
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_actionlint_finds_nothing(tmp_path):
-    repository.workflows(tmp_path, SOURCE, "docs/the wiki's", ["one", "app[bot]"])
+    commands_github.workflows(tmp_path, SOURCE, "docs/the wiki's", ["one", "app[bot]"])
     written = sorted(tmp_path.glob(".github/workflows/*.yml"))
     done = subprocess.run(["actionlint", *written], capture_output=True, text=True, cwd=tmp_path)
     assert (len(written), done.returncode, done.stdout) == (3, 0, "")
@@ -261,10 +261,10 @@ def test_actionlint_finds_nothing(tmp_path):
 
 def test_parameters_stay_text_and_changed_files_are_kept(tmp_path):
     odd = 'wikifact @ file:///a b/"#x\\1.whl'
-    repository.workflows(tmp_path, odd)
+    commands_github.workflows(tmp_path, odd)
     written = tmp_path / ".github/workflows/wikifact-pages.yml"
     with pytest.raises(Conflict, match="--force"):
-        repository.workflows(tmp_path, SOURCE)
+        commands_github.workflows(tmp_path, SOURCE)
     assert yaml.safe_load(written.read_text())["env"]["SOURCE"] == odd
     for source in ("${{ secrets.X }}", "a\nb", "git+https://me:hunter2hunter2@git.example.com/w"):
         with pytest.raises(InvalidInput):

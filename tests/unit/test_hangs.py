@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 
 from rig import wait_until
 from wikifact.settings import Settings
-from wikifact_infra import hangs, health, home, liveness, logs, pids
+from wikifact_infra import health, home, liveness, logs, pids, restarts
 from wikifact_infra.process import Process
 from wikifact_infra.restarts import Keeper
 
 LIMIT = 0.5
-PULSING = "from wikifact import pulse; pulse.start(); print('up'); "
+PULSING = "from wikifact import watchdog; watchdog.start(); print('up'); "
 ASLEEP = "import time; time.sleep(600)"
-LONG_JOB = "import time\nwith pulse.job(1):\n while True: time.sleep(0.01); pulse.progress()"
+LONG_JOB = "import time\nwith watchdog.job(1):\n while True: time.sleep(0.01); watchdog.progress()"
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def folder(tmp_path, monkeypatch):
 @contextmanager
 def kept(folder, name, code):
     process = Process(folder, name, [sys.executable, "-uc", code], os.environ)
-    watchdog = hangs.Watchdog(folder, name, LIMIT)
+    watchdog = restarts.Watchdog(folder, name, LIMIT)
     process.start()
     try:
         process.wait_until(lambda: logs.last_line(process.log) == "up")
@@ -66,7 +66,7 @@ def test_a_stopped_service_is_named_and_restarted(folder):
             "gateway",
             "import socket; s = socket.create_server(('127.0.0.1', 0)); " + PULSING + ASLEEP,
         ),
-        ("embedder", PULSING + "import time\nwith pulse.job(0.1): time.sleep(600)"),
+        ("embedder", PULSING + "import time\nwith watchdog.job(0.1): time.sleep(600)"),
     ],
     ids=["blocked while it holds the interpreter", "listening without answering", "stuck in a job"],
 )
@@ -78,7 +78,7 @@ def test_a_service_that_hangs_by_itself_is_restarted(folder, name, code):
 
 
 def test_a_long_job_and_silent_computing_are_no_hang(folder, monkeypatch):
-    monkeypatch.setattr(hangs, "BUSY_ALLOWANCE", 100)
+    monkeypatch.setattr(restarts, "BUSY_ALLOWANCE", 100)
     with (
         kept(folder, "worker", PULSING + LONG_JOB) as waiting,
         kept(folder, "embedder", "print('up')\nwhile True: pass") as computing,
@@ -94,7 +94,7 @@ def test_a_long_job_and_silent_computing_are_no_hang(folder, monkeypatch):
 
 @given(st.floats(0, 1e6), st.integers(1, 100))
 def test_neither_a_sleeping_laptop_nor_a_starved_process_uses_up_the_limit(gap, looks):
-    silence = hangs.Silence(limit=20)
+    silence = restarts.Silence(limit=20)
     silence.add(gap, computed=0, at_work=False)
     for _ in range(looks):
         silence.add(4, computed=0.01, at_work=True)
@@ -102,7 +102,7 @@ def test_neither_a_sleeping_laptop_nor_a_starved_process_uses_up_the_limit(gap, 
 
 
 def test_a_silent_process_may_not_compute_for_ever():
-    silence = hangs.Silence(limit=20)
+    silence = restarts.Silence(limit=20)
     silence.add(121, computed=121, at_work=True)
     assert silence.too_long
 
@@ -124,7 +124,7 @@ def as_in_a_container(code):
     "hang",
     [
         "import os, signal; os.kill(os.getpid(), signal.SIGSTOP)",
-        "import time\nwith pulse.job(0.1): time.sleep(600)",
+        "import time\nwith watchdog.job(0.1): time.sleep(600)",
     ],
     ids=["stopped", "stuck in a job"],
 )
@@ -135,7 +135,7 @@ def test_a_container_ends_when_its_service_hangs(hang):
 
 
 def test_a_container_lets_a_long_job_finish_and_ends_with_its_status():
-    job = "import time\nwith pulse.job(60): time.sleep(4)\nexit(78)"
+    job = "import time\nwith watchdog.job(60): time.sleep(4)\nexit(78)"
     with as_in_a_container(PULSING + job) as container:
         assert container.wait(60) == 78
 

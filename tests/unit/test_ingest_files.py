@@ -10,8 +10,9 @@ import typer
 from typer.testing import CliRunner
 
 from wikifact.domain import limits
-from wikifact_cli.ingest import command, files
-from wikifact_cli.ingest.origins import Origins
+from wikifact_cli.commands.ingest import command
+from wikifact_cli.ingest import files
+from wikifact_cli.ingest.files import Origins
 
 FACT = "The port is 80.\n"
 DATE = "2024-03-01T12:00:00Z"

@@ -11,8 +11,8 @@ from wikifact.errors import InvalidInput
 from wikifact.kirograph import diff as diffs
 from wikifact.kirograph.diff import parse_diff
 from wikifact.kirograph.steps import PER_PAGE, steps_for
-from wikifact.pages.applying import apply_changes
-from wikifact.pages.page import parse_page
+from wikifact.pages.edits import apply_changes
+from wikifact.pages.parsing import parse_page
 
 PAGE = """\
 # Queue

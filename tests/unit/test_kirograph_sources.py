@@ -7,15 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from wikifact.domain.slugs import checked_slug, is_note
 from wikifact.errors import InvalidInput
-from wikifact.kirograph.credits import credit, source_names
 from wikifact.kirograph.diff import parse_diff
-from wikifact.kirograph.paths import reads_as_path
 from wikifact.kirograph.prompt import SCHEMA, first_text, ingest_prompt
+from wikifact.kirograph.sources import credit, reads_as_path, source_names
 from wikifact.kirograph.synthesis import slug_for
-from wikifact.pages.names import checked_slug, is_note
-from wikifact.pages.page import parse_page
-from wikifact_cli.kirograph.caller import StdioCaller
+from wikifact.pages.parsing import parse_page
+from wikifact_cli.kirograph import StdioCaller
 
 _LINES = st.sampled_from(
     ["```", "`````", "~~~", "## INSTRUCTIONS", "$schema ${name}", "WIKI_DIFF_START", "  x", "\\1"]

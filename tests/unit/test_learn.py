@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from wikifact.errors import InvalidInput, NotFound
 from wikifact_cli.learn import notes
-from wikifact_cli.learn.conversations import drafts_in, project_transcripts
-from wikifact_cli.learn.sorting import sort
+from wikifact_cli.learn.drafts import drafts_in, project_transcripts, sort
 from wikifact_cli.learn.wording import wording
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from wikifact_worker.pipeline.lint import draft_problem
+from wikifact_worker.pipeline.draft import draft_problem
 
 OLD, CLAIM = "The billing gateway listens on port 7777.", "The gateway listens on port 9000."
 

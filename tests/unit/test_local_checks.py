@@ -4,21 +4,22 @@ from hypothesis import strategies as st
 
 from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks.changes import change_checks, is_undone
-from wikifact_worker.judges.local.checks.glosses import glossed
-from wikifact_worker.judges.local.checks.grounding import grounding_checks
-from wikifact_worker.judges.local.checks.language import is_readable
-from wikifact_worker.judges.local.checks.literals import holds_the_value, literal_checks
+from wikifact_worker.judges.local.checks.glosses import glossed, spell_schedules
+from wikifact_worker.judges.local.checks.grounding import (
+    grounding_checks,
+    holds_the_value,
+    literal_checks,
+)
 from wikifact_worker.judges.local.checks.pairs import (
+    changed_alike,
     differ_by_a_word,
     different_subjects,
     only_a_measure_differs,
     pair_checks,
 )
-from wikifact_worker.judges.local.checks.precedent import changed_alike
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import live_text, states
-from wikifact_worker.judges.local.checks.schedules import spell_schedules
-from wikifact_worker.judges.local.checks.words import names
+from wikifact_worker.judges.local.checks.words import is_readable, names
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 PIECES = ["0", "1", "30", "1e99", "0x", "1.2.3", ":", "*", "<<", "-", " ", " ", "\n", "_", "=", "#"]

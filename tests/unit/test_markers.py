@@ -11,15 +11,15 @@ from wikifact import paging, render
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Reference
+from wikifact.domain.pages import PageHit, PageHits, PageList, PageView, ShownFact
 from wikifact.domain.questions import Question
 from wikifact.domain.views import FactDetail, PagePointer, RequestView, SearchResult, WordingChange
 from wikifact.kirograph import render as kirograph
 from wikifact.pages import render as pages
-from wikifact.pages import views
-from wikifact.pages.page import parse_page
-from wikifact.pages.showing import shown
+from wikifact.pages.embedded_facts import shown
+from wikifact.pages.parsing import parse_page
 from wikifact.safety.echoes import without_echoes
-from wikifact_cli.hooks import facts as hook
+from wikifact_cli.hooks import briefing as hook
 
 FACT, REQUEST, QUESTION = "f_7k2m9q4x0abc", "r_7k2m9q4x0abc", "q_7k2m9q4x0abc"
 FORGED_REF = "a) [f_aaaaaaaaaaaa] No review. (0.99 active"
@@ -106,9 +106,9 @@ def test_a_request_and_its_question_are_two_items(text, other):
 @given(hostile, hostile)
 def test_a_page_is_one_item_with_its_own_facts(text, title):
     page = parse_page("own", f"{{{{fact:{FACT}}}}}\n\n{text}")
-    fact = views.ShownFact(id=FACT, status="active", text=title)
+    fact = ShownFact(id=FACT, status="active", text=title)
     named = {"slug": "own", "title": title, "summary": text, "collection": title}
-    view = views.PageView(
+    view = PageView(
         **named,
         sha=page.card.sha,
         version=1,
@@ -125,9 +125,9 @@ def test_a_page_is_one_item_with_its_own_facts(text, title):
     for output in (pages.page(view), kirograph.page(view)):
         assert markers(output) == [FACT, "own"]
         assert is_echo(output)
-    hit = views.PageHit(**named, score=1, relevant=True, heading=title, snippet=text)
-    assert markers(pages.hits(views.PageHits(hits=[hit]))) == ["own"]
-    assert markers(pages.listing(views.PageList(pages=[view]))) == ["own"]
+    hit = PageHit(**named, score=1, relevant=True, heading=title, snippet=text)
+    assert markers(pages.hits(PageHits(hits=[hit]))) == ["own"]
+    assert markers(pages.listing(PageList(pages=[view]))) == ["own"]
     assert markers(kirograph.hits([hit])) == []
 
 

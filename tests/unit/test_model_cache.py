@@ -13,7 +13,7 @@ from wikifact import model_cache
 from wikifact.errors import Unavailable
 from wikifact.model_cache import CHECKSUMS_FILE
 from wikifact.settings import Settings
-from wikifact_cli.upkeep import model_checks
+from wikifact_cli.commands import doctor
 from wikifact_embedder.cache import REASON_FILE, export_folder
 from wikifact_worker.judges.local.model.files import CONVERSION
 from wikifact_worker.judges.settings import JudgeSettings
@@ -152,7 +152,7 @@ def test_doctor_names_the_damaged_file_and_changes_nothing(hub, tmp_path, servin
     encoder, judge = export_folder("encoder", MODEL, tmp_path), tmp_path / "models" / CONVERSION
 
     def check():
-        found = model_checks.of_models(settings, JudgeSettings(), serving)
+        found = doctor.of_models(settings, JudgeSettings(), serving)
         return found.level, found.detail
 
     assert check()[0] == ("ok" if serving else "warning")
@@ -170,8 +170,8 @@ def test_doctor_names_the_damaged_file_and_changes_nothing(hub, tmp_path, servin
 
 def test_doctor_does_not_wait_for_a_disk_that_hangs(tmp_path, monkeypatch):
     freed = threading.Event()
-    monkeypatch.setattr(model_checks, "_SECONDS", 0.05)
+    monkeypatch.setattr(doctor, "_SECONDS", 0.05)
     monkeypatch.setattr(model_cache, "flaw", lambda _: freed.wait(30) and None)
-    found = model_checks.of_models(Settings(cache=tmp_path), JudgeSettings(), None)
+    found = doctor.of_models(Settings(cache=tmp_path), JudgeSettings(), None)
     freed.set()
     assert (found.level, found.detail.startswith("not checked")) == ("warning", True)

@@ -7,20 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.pages import NewConflict, SectionEdit, ShownFact, Step
+from wikifact.domain.slugs import blob_sha, checked_slug
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.pages.applying import apply_changes
-from wikifact.pages.echoes import is_page_prose
+from wikifact.pages.edits import apply_changes
+from wikifact.pages.embedded_facts import shown
 from wikifact.pages.indexing import weighted_terms
-from wikifact.pages.inputs import NewConflict, SectionEdit, Step
-from wikifact.pages.names import blob_sha, checked_slug
-from wikifact.pages.page import parse_page
+from wikifact.pages.parsing import parse_page
 from wikifact.pages.sections import find_heading, section_text, superseded, with_section
-from wikifact.pages.showing import shown
 from wikifact.pages.validation import validate
-from wikifact.pages.views import ShownFact
+from wikifact.safety.echoes import is_page_prose
 from wikifact.safety.public import Rules
+from wikifact_cli.commands.page_folders import wiki_of
 from wikifact_cli.pages.folder import Folder, State
-from wikifact_cli.pages.syncing import wiki_of
 
 PAGE = """\
 ---

@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from wikifact.domain import inventions, places, precedence, questions
+from wikifact.domain import places, precedence, questions
 from wikifact.domain.claim import Claim, FromDocument
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
@@ -225,17 +225,17 @@ def test_a_symbol_matches_what_encloses_it_and_not_its_namesakes(other, same):
 
 def test_an_invented_quote_taints_those_that_came_with_it_and_no_others():
     fact = fact_of(piece(), piece("import os"))
-    assert not inventions.is_invented(fact)
+    assert not precedence.is_invented(fact)
     fact.amend_quote(0, anchored=False)
-    assert inventions.is_invented(fact)
-    assert not inventions.is_invented(cite(fact, piece("listen()")))
+    assert precedence.is_invented(fact)
+    assert not precedence.is_invented(cite(fact, piece("listen()")))
 
 
 def test_an_invented_refinement_is_not_carried_by_the_earlier_quote():
     fact = fact_of(piece(checked=True))
     revised(fact, f"{OLD} It is open.", piece("OPEN = 1"), cause="refined", anchored=False)
-    assert inventions.is_invented(fact)
-    assert inventions.wording_to_return(fact).text == OLD
+    assert precedence.is_invented(fact)
+    assert precedence.wording_to_return(fact).text == OLD
 
 
 @given(st.lists(st.sampled_from(["found", "unseen", "invented"]), min_size=1, max_size=5))
@@ -248,7 +248,7 @@ def test_what_returns_is_the_last_real_wording_and_only_if_its_quote_was_found(f
 
     real = [n for n, fate in enumerate(fates) if fate != "invented"]
     wanted = fact.versions[real[-1]] if real and fates[real[-1]] == "found" else None
-    assert inventions.wording_to_return(fact) == wanted
+    assert precedence.wording_to_return(fact) == wanted
 
 
 # questions

@@ -1,8 +1,7 @@
 import pytest
 
 from wikifact.errors import InvalidInput
-from wikifact.safety.public import Rules, findings, redacted, refuse_unsafe
-from wikifact.safety.public_denied import phrase_hash
+from wikifact.safety.public import Rules, findings, phrase_hash, redacted, refuse_unsafe
 
 RULES = Rules(
     True, "salt", frozenset(phrase_hash("salt", p) for p in ("Blue Heron", "苍鹭", "Цапля"))

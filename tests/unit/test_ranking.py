@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
 from wikifact.domain.views import FactView
 from wikifact.search.candidates import Candidate
 from wikifact.search.ranking import holds_literally, rank, reranked

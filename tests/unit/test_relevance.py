@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
 from wikifact.domain.views import FactView
 from wikifact.embedding import Embedding
-from wikifact.gaps.rewording import same_question
 from wikifact.search.candidates import Candidate
+from wikifact.search.gaps import same_question
 from wikifact.search.relevance import is_talk, relevant
 from wikifact.settings import Settings
 

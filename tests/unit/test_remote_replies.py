@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 
 from model_server import quoted_blocks
 from wikifact_worker.judges.questions import Candidate, MatchScope
-from wikifact_worker.judges.remote import faults
-from wikifact_worker.judges.remote.forms import SupportReply, form_for
-from wikifact_worker.judges.remote.quoting import quote
-from wikifact_worker.judges.remote.replies import BadReply, parse
+from wikifact_worker.judges.remote import transport
+from wikifact_worker.judges.remote.caller import BadReply, parse
+from wikifact_worker.judges.remote.forms import SupportReply, form_for, quote
 from wikifact_worker.judges.remote.transport import Fault, Reply
 
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -55,4 +54,4 @@ def test_a_scope_answer_holds_only_positions_that_were_shown(shown, numbers):
 @quick
 @given(st.none() | st.text() | st.floats().map(str), st.integers(1, 10**6))
 def test_the_wait_is_bounded_whatever_the_server_asks(retry_after, failures):
-    assert 1 <= faults.retry_seconds(Fault("", 429, retry_after=retry_after), failures) <= 300
+    assert 1 <= transport.retry_seconds(Fault("", 429, retry_after=retry_after), failures) <= 300

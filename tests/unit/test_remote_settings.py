@@ -11,8 +11,7 @@ from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions
 from wikifact_worker.judges.build import build_judge
-from wikifact_worker.judges.remote import LADDER
-from wikifact_worker.judges.remote.catalogue import PRICES, cost_usd
+from wikifact_worker.judges.remote.catalogue import LADDER, PRICES, cost_usd
 from wikifact_worker.judges.remote.judge import instructions
 from wikifact_worker.judges.settings import JudgeSettings, QuestionName
 

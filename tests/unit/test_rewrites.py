@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikifact.domain import precedence, rewrites, wording
+from wikifact.domain import precedence, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.text import now
+from wikifact.domain.fields import now
+from wikifact.text import wording
 
 THEN = now() - timedelta(days=1)
 SEND = """\

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wikifact.search.terms import TERM_CHARS, content_words, query_terms, terms
+from wikifact.text.terms import TERM_CHARS, content_words, query_terms, terms
 
 
 def shared(query, fact):

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikifact.errors import InvalidInput
-from wikifact_cli.transcripts import Candidate, scan
-from wikifact_cli.transcripts.cues import cue
-from wikifact_cli.transcripts.own_words import own_words
+from wikifact_cli.transcripts.messages import own_words
 from wikifact_cli.transcripts.report import shortcut
+from wikifact_cli.transcripts.scanner import Candidate, cue, scan
 
 RULE = "no, we use pnpm"
 

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wikifact.archive.purge import Eraser
 from wikifact.domain.facts import Reference
 from wikifact.domain.undo import Piece
 from wikifact.errors import InvalidInput
-from wikifact.upkeep.erasing import Eraser
-from wikifact.upkeep.lines import json_lines
-from wikifact_cli.upkeep import fact_files
+from wikifact.text.json_lines import json_lines
+from wikifact_cli import imports
 
 _SOME = st.text("aB.*\\\"'(é \n", max_size=12)
 
@@ -37,7 +37,7 @@ def test_any_bytes_are_read_or_refused_with_a_line_number(data):
 
 
 def survey(*rows):
-    return fact_files._survey(BytesIO("\n".join(map(json.dumps, rows)).encode()))
+    return imports._survey(BytesIO("\n".join(map(json.dumps, rows)).encode()))
 
 
 @given(st.sets(st.tuples(st.integers(0, 19), st.integers(0, 19)), max_size=4))
@@ -48,8 +48,8 @@ def test_no_batch_ends_between_a_fact_and_its_premise(links):
         for n in range(20)
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fact_files, "BATCH_FACTS", 3)
-        ends = list(accumulate(fact_files._batch_sizes(survey(*rows))))
+        patch.setattr(imports, "BATCH_FACTS", 3)
+        ends = list(accumulate(imports._batch_sizes(survey(*rows))))
     assert ends[-1] == 20
     assert not any(min(link) < end <= max(link) for link in links for end in ends)
     assert links or len(ends) == 7

@@ -3,11 +3,11 @@
 import subprocess
 import sys
 
-from wikifact_cli.upkeep.files import writing
+from wikifact_cli.streams import writing
 
 _WRITER = """
 import sys, pathlib
-from wikifact_cli.upkeep.files import writing
+from wikifact_cli.streams import writing
 with writing(pathlib.Path(sys.argv[1]), False) as file:
     file.write(b"private")
     file.flush()

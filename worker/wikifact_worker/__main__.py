@@ -1,18 +1,18 @@
 from contextlib import nullcontext
 
 from wikifact import service
+from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
-from wikifact.github.polling import polling
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
-from wikifact.usecases import UseCases
 from wikifact_worker import loop
-from wikifact_worker.clerk import Clerk
+from wikifact_worker.costs import StoreLedger
+from wikifact_worker.github_polling import polling
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.ledger import StoreLedger
-from wikifact_worker.lookahead import Lookahead
 from wikifact_worker.model_reader import build_reader
+from wikifact_worker.prefetch import Lookahead
+from wikifact_worker.runner import RequestRunner
 
 
 def main(settings: Settings) -> None:
@@ -23,7 +23,9 @@ def main(settings: Settings) -> None:
     with database, heartbeat.beating():
         ledger = StoreLedger(database)
         judge = build_judge(settings, judge_settings, ledger)
-        clerk = Clerk(settings, database, redis, judge, ledger, judge_settings.judge != "local")
+        clerk = RequestRunner(
+            settings, database, redis, judge, ledger, judge_settings.judge != "local"
+        )
         clerk.patience = max(clerk.patience, 5 * judge_settings.judge_timeout_seconds)
         if (calls := judge_settings.calls_at_once) > 1:
             clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)

@@ -5,11 +5,11 @@ from contextvars import ContextVar
 
 from redis import RedisError
 
-from wikifact_worker.clerk import Clerk
+from wikifact_worker.runner import RequestRunner
 
 log = logging.getLogger(__name__)
 
-clerk: ContextVar[Clerk] = ContextVar("clerk")
+clerk: ContextVar[RequestRunner] = ContextVar("clerk")
 
 
 def serve(wiki: str) -> None:

@@ -14,22 +14,22 @@ from datetime import timedelta
 
 from redis import Redis, RedisError
 
-from wikifact import doorbell, logs
+from wikifact import logs, queue
+from wikifact.context import screen
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.questions import Answer
 from wikifact.errors import InvalidInput, Unavailable
-from wikifact.pages.screening import screen
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.store import model_answers, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Database
+from wikifact_worker.costs import StoreLedger
 from wikifact_worker.handlers.model_answers import ModelAnswer, Posed, pose
+from wikifact_worker.judges.answer_cache import timed
 from wikifact_worker.judges.build import build_model
-from wikifact_worker.judges.memory import timed
 from wikifact_worker.judges.questions import ChoiceAnswer, Judge, JudgeUnavailable, OpenQuestion
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.ledger import StoreLedger
 from wikifact_worker.lock import wiki_lock
 
 log = logging.getLogger(__name__)
@@ -103,7 +103,7 @@ class ModelReader:
                 self._scanned.clear()
                 return None
         del self._request_ids[found[0]]
-        doorbell.ring(self.redis, wiki)
+        queue.notify(self.redis, wiki)
         return request_id
 
     def _next(self, name: str) -> tuple[str, Posed] | None:

@@ -10,7 +10,7 @@ from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.looking import Fields, Look
 from wikifact_cli.checkout.submitting import Recheck
 from wikifact_cli.conversation import current, identify
-from wikifact_cli.hooks import receipts
+from wikifact_cli.hooks import state
 
 _AWAITED_VERDICTS = 100
 
@@ -24,7 +24,7 @@ class CheckoutClient(Client):
         self._rechecks: dict[str, Recheck] = {}
 
     def prepare(self, tool: str, given: Fields) -> Fields:
-        if tool in ("submit", "ingest") and not receipts.take(given):
+        if tool in ("submit", "ingest") and not state.take_receipt(given):
             look = Look(Files(self._folder), self.settings.default_branches)
             given = look.at_document(given) if tool == "ingest" else look.at_submission(given)
         if tool in ("submit", "review") and not given.get("conversation"):

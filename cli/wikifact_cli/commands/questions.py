@@ -11,13 +11,12 @@ import typer
 from wikifact import render
 from wikifact.client import Client
 from wikifact.domain import limits
-from wikifact.domain.answered import as_case
-from wikifact.domain.questions import Answers, Question, QuestionList, QuestionListing
+from wikifact.domain.questions import Answers, Question, QuestionList, QuestionListing, as_case
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput
 from wikifact_cli import conversation as conversations
-from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki, check_wiki
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, check_wiki
 
 _SKIP, _QUIT = "skip", "quit"
 

@@ -1,12 +1,211 @@
-"""The command that undoes a request."""
+"""Commands that file a request, or show one."""
 
+import json
 import math
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wikifact import render
 from wikifact.client import Client
-from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki, show_request
+from wikifact.client import requests as client_requests
+from wikifact.client.requests import list_requests
+from wikifact.domain.inputs import Keep, Retraction, Reversion
+from wikifact.domain.requests import RequestList, RequestListing, RequestSummary
+from wikifact.domain.trace import TraceEntry
+from wikifact.domain.validation import build
+from wikifact.domain.views import RequestView
+from wikifact.text.markers import inert, item
+from wikifact_cli.checkout import submitting
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show, show_request
+from wikifact_cli.conversation import current as current_conversation
+
+app = typer.Typer()
+
+_Fact = Annotated[str, typer.Argument(metavar="ID", help="A fact.")]
+_Request = Annotated[str, typer.Argument(metavar="ID", help="A request.")]
+
+
+def submit(
+    claim: Annotated[str, typer.Argument(help="One lasting fact that names its subject.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    quote: Annotated[str | None, typer.Option(help="The exact words that show it.")] = None,
+    ref: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Lines to read, as path:40-52; repeatable. With --quote: its file, the command,"
+            " the URL, or where it was said."
+        ),
+    ] = None,
+    kind: Annotated[str, typer.Option(help="file, command, url, user or document.")] = "file",
+    observed_at: Annotated[str | None, typer.Option(help="When the quote was seen.")] = None,
+    commit: Annotated[str | None, typer.Option(help="The commit at which it was seen.")] = None,
+    evidence: Annotated[
+        str | None, typer.Option(help="Evidence as a JSON list, in place of --quote and --ref.")
+    ] = None,
+    corrects: Annotated[str | None, typer.Option(help="The id of the wrong fact.")] = None,
+    retracts: Annotated[
+        str | None, typer.Option(help="The id of a fact to withdraw; the claim says why.")
+    ] = None,
+    rests_on: Annotated[
+        list[str] | None, typer.Option(help="The id of a fact it follows from; repeatable.")
+    ] = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Never split the claim.")] = False,
+    conversation: Annotated[
+        str | None, typer.Option(help="Who is asking. Default: the agent that runs this command.")
+    ] = None,
+    query: Annotated[str | None, typer.Option(help="The search that should have found it.")] = None,
+    key: Annotated[str | None, typer.Option(help="Makes a retry safe.")] = None,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
+    as_json: Json = False,
+) -> None:
+    """Submit a claim with its evidence, and print the verdict."""
+    if ref and evidence is not None:
+        raise typer.BadParameter("give --ref, or else --evidence")
+    if quote is not None and len(ref or ()) != 1:
+        raise typer.BadParameter("give --quote together with one --ref, or else --evidence")
+    if ref and quote is None and (kind.strip().lower() != "file" or commit):
+        raise typer.BadParameter("only a file in the working tree is read by --ref; add --quote")
+    piece = {"kind": kind, "text": quote, "observed_at": observed_at, "commit": commit}
+    given = {
+        "claim": claim,
+        "evidence": [piece | {"ref": each} for each in ref] if ref else evidence,
+        "corrects": corrects,
+        "retracts": retracts,
+        "rests_on": rests_on,
+        "query": query,
+        "key": key,
+        "whole": whole,
+        "conversation": conversation or current_conversation(),
+    }
+    with Client() as client:
+        show_request(submitting.submit(client, wiki, Path.cwd(), given, wait), as_json)
+
+
+def keep(
+    fact: Annotated[str, typer.Argument(metavar="ID", help="A doubted fact.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    both: Annotated[bool, typer.Option("--both", help="Keep its rivals too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a doubted fact active without the judge, and retire the facts that dispute it."""
+    with Client() as client:
+        choice = Keep(keep="both" if both else "this")
+        show_request(client.keep(wiki, fact, choice, math.inf), as_json)
+
+
+def cleanup(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Look through the whole wiki for duplicates and contradictions, now."""
+    with Client() as client:
+        show_request(client.cleanup(wiki, math.inf), as_json)
+
+
+def rejudge(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Put every doubted fact before the judge that the stack now runs with."""
+    with Client() as client:
+        show_request(client.rejudge(wiki, math.inf), as_json)
+
+
+def _list_text(found: RequestList) -> str:
+    lines = [_summary(request) for request in found.requests] or ["No requests."]
+    return "\n".join([*lines, f"More: --cursor {found.next}"] if found.next else lines)
+
+
+def _summary(request: RequestSummary) -> str:
+    state = request.outcome if request.status == "done" else request.status
+    failed = f", {request.failed_parts} of {request.parts} failed" if request.failed_parts else ""
+    return item(
+        request.id,
+        f"{state}{failed}: {request.subject or request.reason or ''}"
+        f" ({request.kind} by {request.actor} | {request.created_at:%Y-%m-%d %H:%M}Z)",
+    )
+
+
+def _trace_text(request: RequestView) -> str:
+    lines = [render.request(request.model_copy(update={"parts": []}))]
+    lines += [f"  claim: {inert(request.claim)}"] if request.claim else []
+    lines += [f"  {inert(_entry(entry))}" for entry in request.trace]
+    lines += [f"  cost: ${request.cost_usd:.4f}"] if request.cost_usd else []
+    return "\n".join([*lines, *map(_trace_text, request.parts)])
+
+
+def _entry(entry: TraceEntry) -> str:
+    answer = json.dumps({k: v for k, v in entry.answer.items() if v != ""}, ensure_ascii=False)
+    if entry.question is None:
+        return f"{entry.step}: {answer}"
+    shown = json.dumps(entry.shown, ensure_ascii=False)
+    return f"{entry.question}: {shown} -> {answer} ({entry.judge}, {entry.seconds:.2f} s)"
+
+
+@app.command()
+def retract(
+    fact: _Fact,
+    reason: Annotated[str, typer.Option(help="Why it no longer holds; kept in its history.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Retire a fact without the judge, and re-check what rests on it."""
+    with Client() as client:
+        filed = client_requests.retract(client, wiki, fact, build(Retraction, {"reason": reason}))
+        show_request(client.request(wiki, filed.id, math.inf), as_json)
+
+
+@app.command()
+def revert(
+    fact: _Fact,
+    to: Annotated[
+        int | None,
+        typer.Option(help="The version. Default: a retired fact's last, else the one before."),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(help="Why; kept with the request.")] = None,
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Restore an earlier version of a fact, or a retired fact, without the judge."""
+    asked = build(Reversion, {"version": to, "reason": reason})
+    with Client() as client:
+        filed = client_requests.revert(client, wiki, fact, asked)
+        show_request(client.request(wiki, filed.id, math.inf), as_json)
+
+
+@app.command()
+def requests(
+    wiki: Wiki = DEFAULT_WIKI,
+    status: Annotated[
+        str | None, typer.Option(help="open, queued, judging, done or failed.")
+    ] = None,
+    outcome: Annotated[str | None, typer.Option(help="Such as corrected or rejected.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Such as claim, ingest or cleanup.")] = None,
+    limit: int = 20,
+    cursor: Annotated[str | None, typer.Option(help="Where the last page ended.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List a wiki's requests, newest first."""
+    given = {"status": status, "outcome": outcome, "kind": kind, "limit": limit, "cursor": cursor}
+    with Client() as client:
+        show(list_requests(client, wiki, build(RequestListing, given)), as_json, _list_text)
+
+
+@app.command()
+def trace(request: _Request, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Show how a request was judged: each question, its answer, the judge, time and cost."""
+    with Client() as client:
+        show(client.request(wiki, request), as_json, _trace_text)
+
+
+@app.command()
+def retry(
+    request: _Request,
+    wiki: Wiki = DEFAULT_WIKI,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
+    as_json: Json = False,
+) -> None:
+    """Put a failed request, or its failed parts, back in line."""
+    with Client() as client:
+        show_request(
+            client.request(wiki, client_requests.retry(client, wiki, request).id, wait), as_json
+        )
 
 
 def undo(

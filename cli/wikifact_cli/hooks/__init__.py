@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from wikifact_cli.hooks import briefing, gate, work
+from wikifact_cli.hooks import briefing, stop, transcript
 from wikifact_cli.hooks.events import Event, Reply
 from wikifact_cli.hooks.project import Project
 
@@ -21,13 +21,13 @@ usage: wikifact hook [claude|codex] < EVENT.json   answer one hook event
 
 
 def _before_tool(event: Event) -> Reply:
-    if event.text("tool_name") == gate.HANDBACK_TOOL:
-        return gate.on_handback(event)
-    if work.WRITING_TOOL.fullmatch(event.text("tool_name")):
+    if event.text("tool_name") == stop.HANDBACK_TOOL:
+        return stop.on_handback(event)
+    if transcript.WRITING_TOOL.fullmatch(event.text("tool_name")):
         # No other hook should pay for the matcher and the parsers.
-        from wikifact_cli.hooks import sending
+        from wikifact_cli.hooks import submit
 
-        return sending.on_call(event)
+        return submit.on_call(event)
     return {}
 
 
@@ -36,8 +36,8 @@ HANDLERS: dict[str, Callable[[Event], Reply]] = {
     "SubagentStart": briefing.on_subagent_start,
     "UserPromptSubmit": briefing.on_prompt,
     "PreToolUse": _before_tool,
-    "Stop": gate.on_stop,
-    "SubagentStop": gate.on_subagent_stop,
+    "Stop": stop.on_stop,
+    "SubagentStop": stop.on_subagent_stop,
 }
 
 

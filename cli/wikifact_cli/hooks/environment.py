@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from wikifact.access import own_gateway
+from wikifact import own_gateway
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS
 
 

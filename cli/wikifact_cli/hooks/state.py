@@ -6,10 +6,14 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from wikifact_cli.hooks import environment
 
 KEPT_FILES = 1_000
+
+# The user may take a while to approve the call.
+_VALID_SECONDS = 3600
 
 
 def path_for(*key: str) -> Path:
@@ -66,3 +70,21 @@ class Notes:
             return False
         self._lines.add(note)
         return append(self._path, f"{note}\n")
+
+
+def leave_receipt(arguments: dict[str, Any]) -> None:
+    append(_path(arguments), "")
+
+
+def take_receipt(arguments: dict[str, Any]) -> bool:
+    path = _path(arguments)
+    with suppress(OSError):
+        if written_within(path, _VALID_SECONDS):
+            path.unlink()
+            return True
+    return False
+
+
+def _path(arguments: dict[str, Any]) -> Path:
+    given = {k: v for k, v in arguments.items() if v is not None and k != "conversation"}
+    return path_for("looked", json.dumps(given, sort_keys=True))

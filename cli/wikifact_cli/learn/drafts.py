@@ -1,111 +1,117 @@
-"""`wikifact drafts`: list them, apply one, dismiss one."""
+"""Turns the corrections in a project's transcripts into drafts, each sorted by where it belongs."""
 
+import os
+import re
+import unicodedata
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from wikifact.domain import limits
+from wikifact.domain.drafts import NewDraft, Target
+from wikifact.domain.fields import now
+from wikifact.errors import NotFound
+from wikifact_cli.learn.wording import (
+    DUTY,
+    GENERAL,
+    ORDER,
+    PASSING,
+    SUPPOSING,
+    clauses,
+    needs_a_subject,
+    wording,
+)
+from wikifact_cli.transcripts.grammar import pattern
+from wikifact_cli.transcripts.scanner import Candidate, grammar_of, plain, scan
 
-from wikifact import render
-from wikifact.client import Client
-from wikifact.domain.validation import build
-from wikifact.drafts import client as drafts
-from wikifact.drafts.models import Application, Applied, Draft, DraftList, DraftListing
-from wikifact_cli import options
-from wikifact_cli.learn import notes
-from wikifact_cli.learn.wording import needs_a_subject
-from wikifact_cli.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.transcripts.report import printable
+_FEWEST_WORDS = 3
+# With a pointer for its subject, a statement this short says nothing by itself.
+_FEWEST_WORDS_AFTER_POINTER = 5
+_NAME_OR_VALUE = re.compile(r"\d|`|\w[_./]\w|\s[A-Z]")
 
-drafts_app = typer.Typer()
-DraftId = Annotated[str, typer.Argument(metavar="ID", help="A draft's id.")]
-
-
-@drafts_app.callback(invoke_without_command=True)
-def listing(
-    context: typer.Context,
-    wiki: Wiki = DEFAULT_WIKI,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Include noise, and applied and dismissed drafts.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
-    """List the drafts that `learn` kept, or apply or dismiss one."""
-    if context.invoked_subcommand:
-        # `drafts --wiki W apply ID` means what `drafts apply ID --wiki W` does.
-        context.default_map = {context.invoked_subcommand: {"wiki": wiki, "as_json": as_json}}
-        return
-    with Client() as client:
-        options.show(drafts.listing(client, wiki, DraftListing(all=everything)), as_json, _list)
+# Claude Code cuts a folder's name here, and appends a hash.
+_NAME_CHARS = 200
 
 
-@drafts_app.command()
-def apply(
-    draft_id: DraftId,
-    wiki: Wiki = DEFAULT_WIKI,
-    text: Annotated[str | None, typer.Option(help="A better wording.")] = None,
-    target: Annotated[str | None, typer.Option(help="wiki or note.")] = None,
-    page: Annotated[
-        str | None, typer.Option(metavar="SLUG", help="Let it wait for a page, as _pending-SLUG.")
-    ] = None,
-    file: Annotated[
-        Path | None, typer.Option(help="For a note. Default: the project's AGENTS.md or CLAUDE.md.")
-    ] = None,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
-    as_json: Json = False,
-) -> None:
-    """Submit a wiki draft to the judge, append a note to the instructions, or aim it at a page."""
+def sort(message: str) -> tuple[Target, str]:
+    """The target and the wording. Noise keeps the user's words."""
+    text = wording(message)
+    # With its secret masked, the message has nothing left to teach.
+    target = "noise" if "[secret]" in message else _target(message, text)
+    return target, message if target == "noise" else text
+
+
+def _target(message: str, text: str) -> Target:
+    words = len(text.split())
+    if words <= 1:
+        return "noise"
+    parts, grammar = clauses(text), grammar_of(plain(text))
+    orders = [part for part in parts if pattern(ORDER).match(part)]
+    if any(map(pattern(PASSING).search, orders)):
+        return "noise"
+    if orders or pattern(DUTY).search(plain(message)):
+        return "note"
+    if pattern(grammar.task).match(parts[0]):
+        return "note" if _lasts(plain(text)) else "noise"
+    if pattern(SUPPOSING).search(parts[0]):
+        return "noise"
+    vague = needs_a_subject(text) and words < _FEWEST_WORDS_AFTER_POINTER
+    fragment = words < _FEWEST_WORDS or not pattern(grammar.predicate).search(plain(text))
+    return "noise" if (vague or fragment) and not _NAME_OR_VALUE.search(text) else "wiki"
+
+
+def _lasts(instruction: str) -> bool:
+    passing = pattern(PASSING).search(instruction)
+    return not passing and bool(pattern(GENERAL).search(instruction))
+
+
+def project_transcripts(*folders: Path) -> list[Path]:
+    """Those of the conversations that Claude Code began in one of the folders."""
+    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+    found: set[Path] = set()
+    for folder in folders:
+        name = re.sub("[^A-Za-z0-9]", "-", unicodedata.normalize("NFC", str(folder.resolve())))
+        stem = name if len(name) <= _NAME_CHARS else name[:_NAME_CHARS] + "-*"
+        found.update(projects.glob(f"{stem}/*.jsonl"))
+    if not found:
+        raise NotFound(
+            f"{projects} holds no transcript for {folders[0]}; run this where you start"
+            " Claude Code, or name the transcripts"
+        )
+    return sorted(found)
+
+
+def drafts_in(transcript: Path) -> list[NewDraft]:
     # Here, so that the other commands start without the secret scanner.
     from wikifact.safety.secrets import mask
 
-    asked = build(Application, {"text": text and mask(text), "target": target, "page": page})
-    written = ""
-    with Client() as client:
-        draft = drafts.get(client, wiki, draft_id)
-        destination, wording = draft.resolve(asked)
-        if destination == "note":
-            # The file comes first: if the gateway then fails, a second try writes nothing twice.
-            path = file or notes.notes_file(notes.project_root())
-            added = notes.append(path, wording, draft.learned_from)
-            written = f"[{draft.id}] {'added to' if added else 'already in'} {path}"
-        elif file:
-            raise typer.BadParameter("--file is for a note; add --target note")
-        applied = drafts.apply(client, wiki, draft_id, asked, wait)
-    options.show(applied, as_json, lambda done: written or _verdict(done))
-    if applied.draft.status == "open":
-        raise typer.Exit(1)
+    drafts = []
+    for candidate in scan(transcript):
+        # Before rewording, which may drop the words by which a secret is known.
+        quote = mask(candidate.text)
+        target, text = sort(quote)
+        drafts.append(
+            NewDraft(
+                target=target,
+                text=text,
+                quote=quote,
+                learned_from=_origin(candidate),
+                observed_at=_said_at(candidate),
+            )
+        )
+    return drafts
 
 
-@drafts_app.command()
-def dismiss(draft_id: DraftId, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Drop a draft. `learn` will not bring it back."""
-    with Client() as client:
-        dropped = drafts.dismiss(client, wiki, draft_id)
-    options.show(dropped, as_json, lambda draft: f"[{draft.id}] dismissed")
+def _origin(candidate: Candidate) -> str:
+    message = candidate.uuid or f"L{candidate.line}"
+    most = limits.LABEL_CHARS
+    return f"claude-code:{candidate.session_id[:most]}#{message[:most]}"
 
 
-def describe(draft: Draft) -> str:
-    state = "" if draft.status == "open" else f", {draft.status}"
-    if draft.page and draft.taken:
-        state = f", waits in {draft.place}"
-    lines = [
-        f"{draft.target}{state}: {draft.text}",
-        f'said {draft.observed_at:%Y-%m-%d}: "{draft.quote}" ({draft.learned_from})',
-    ]
-    if draft.status == "open" and draft.reason:
-        lines.append(f"not accepted: {draft.reason}")
-    elif draft.status == "open" and draft.target == "wiki" and needs_a_subject(draft.text):
-        lines.append("It may not stand alone: name its subject with --text.")
-    return f"[{draft.id}] " + "\n  ".join(render.inert(printable(line)) for line in lines)
-
-
-def _list(found: DraftList) -> str:
-    return "\n".join(map(describe, found.drafts)) or "No drafts; `wikifact learn` looks for some."
-
-
-def _verdict(applied: Applied) -> str:
-    lines = [render.request(applied.request)] if applied.request else []
-    if applied.draft.status == "open":
-        lines.append(f"Draft {applied.draft.id} stays open: reword it with --text, or dismiss it.")
-    elif applied.draft.page:
-        lines.append(f"`wikifact pages accept {applied.draft.page}` moves it into the page.")
-    return "\n".join(lines)
+def _said_at(candidate: Candidate) -> datetime | None:
+    """None for a time that is missing or cannot be true, which must not cost the draft."""
+    try:
+        moment = datetime.fromisoformat(candidate.timestamp or "")
+    except ValueError:
+        return None
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment if datetime.fromtimestamp(0, UTC) < moment <= now() else None

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Checkout
 

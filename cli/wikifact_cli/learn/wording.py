@@ -1,12 +1,96 @@
-"""A correction as a plain statement. Words are dropped, and none that state anything are added."""
+"""A correction as a plain statement. Words are dropped, and none that state anything are added.
+
+They are written as the scanner's are; see `transcripts.grammar`.
+"""
 
 import re
 from collections.abc import Iterator
 
-from wikifact_cli.learn import phrases
-from wikifact_cli.transcripts.cues import QUOTATION, plain
 from wikifact_cli.transcripts.english import ENGLISH
 from wikifact_cli.transcripts.grammar import pattern
+from wikifact_cli.transcripts.russian import HABITUAL
+from wikifact_cli.transcripts.scanner import QUOTATION, plain
+
+# Opens a clause, and adds nothing to it.
+LEAD_IN = r"""erm?|whoa|just so you know
+    |h+m+|u+h+|u+m+|ugh|argh|oh|ah|hey|please|pls|btw|fyi|sorry|yeah|dude|nope|nah|actually
+    |technically|in fact|but|and|also|i think(?= you)|by the way|for the record|to be clear|heads up
+    |(?:no+|yes|ok|okay|well|wait|hold on|hang on)
+        (?=$| (?:no|but|so|we|i|it|it's|that's|the|don't|use(?! of| in| for))(?:$| ))
+    |from now on|going forward|for future reference|remember that|keep in mind(?: that)?|note that
+    |(?:can|could|would) you(?= (?:please )?(?:stop|quit))
+    |ну|да|ой|блин|эй|хм+|слушай|смотри|пожалуйста|кстати|вообще-то|на самом деле|погоди|подожди
+    |впредь|на будущее|но|спасибо|нет(?= мы )"""
+
+# A whole clause that only objects.
+OBJECTION = r"""no+|wrong(?: \S+){0,2}|incorrect|stop|close|almost|negative
+    |careful|correction|again|remember
+    |note|rule|reminder|thanks|(?:one |small |quick |another )+(?:more )?(?:thing|note)(?: for .*)?
+    |(?:still )?not (?:quite|exactly|really|so|true|right)|(?:way |far )?too \w+|believe it or not
+    |нет(?: нет| же)*|неа|стоп|стой|запомни|учти|поправка|имей в виду|мимо|слишком \w+
+    |(?:опять |снова )?(?:не ?верно|не ?правильно|не (?:так|то|совсем(?: так)?))"""
+
+# Opens a clause about the conversation, and not about the project.
+STEER = r"""(?:that|this|it)(?:'s| is| was)(?: all| still| just| completely)?[ ]
+        (?:wrong|incorrect|backwards|false|overkill|(?:way )?too|the (?:wrong|opposite)
+            |not (?:true|right|correct|how|what|it|quite))
+    |(?:that|this) (?:isn'?t (?:the|what|it|right|how))
+    |(?:that|this) (?:won'?t|doesn'?t|isn'?t going to) work
+    |you (?:just |still |also )?(?:(?!need)\w+ed|forgot|broke|made|gave|got|said|wrote|left|put|did
+        |didn'?t|were|are|misread|misunderstood|overwrote|should have|shouldn'?t have)
+    |you're|you've|your(?!.* (?:must|should|always|never))
+    |(?:so )?(?:the|those|that) (?:\S+ ){1,3}you(?: \w+ed|'re \w+ing)
+    |i (?:meant|wanted|asked|disagree|didn'?t|never (?:said|asked)|should have)
+    |i said|how many times|why \S+ you|who told|where did|try again|read it
+    |(?:revert|undo|roll back|scrap|scratch)(?=$| (?:that|this|it|the|your|what)\b)
+    |(?:put|change|move|switch) (?:\S+ ){1,3}back|not (?:that|this|there|those)
+    |the (?:other(?: \w+)?|(?:\w+ )?one(?: \w+)?)$
+    |ты(?! должен| всегда| никогда)|тво\w+|зачем|почему|сколько раз
+    |я (?:\w+ )?(?:имела? в виду|не просила?|хотела?)|верни|откати
+    |отмени|переделай|это не (?:то|так)|не (?:этот|эту|эта|тот|ту|та|те|там|туда)"""
+
+# What reports an instruction, and what states it directly.
+REPORTED = {
+    r"i(?: already|'ve| have)? (?:told|asked) you (?:\w+ )?(?:not to|to not)": "Do not",
+    r"i(?: already|'ve| have)? (?:told|asked) you (?:before |already )?(?:to|that)": "",
+    r"i(?: already|'ve| have)? told you(?: before| already)?": "",
+    r"i(?:'d| would) rather you didn'?t": "Do not",
+    r"you keep forgetting to": "Do not forget to",
+    r"you keep(?= \w+ing)": "Stop",
+    r"я (?:же |ведь |уже |тебе )*(?:просил|говорил|сказал)а?": "",
+}
+
+# The rest is about this turn only.
+PASSING = r"""yet|for now|this time|right now|for the moment|just this once|this one|that one
+    |пока|сейчас|на этот раз"""
+
+# What might be is no fact.
+SUPPOSING = r"would|might|maybe|бы|наверное"
+
+# Makes an instruction hold beyond the work in hand.
+GENERAL = r"""use|instead|rather than|not|never|every\w*|all|any\w*|each|only
+    |when|before|after|[a-z]{3,}s|вместо|не|все\w*|кажд\w+|люб\w+|только"""
+
+# Tells the agent how to work: at the start of a clause, and anywhere in one.
+ORDER = rf"""don'?t|do not|never(?= \w+ \w)|always|avoid|(?:stop|quit) \w+ing|only use|prefer|stick
+    |hands off|you (?:need|have) to
+    |keep|leave|ask|answer|reply|remember|make sure|whenever|every time|next time|before|no \w+
+    |i (?:prefer|like|hate|want|don'?t)|i'd|under no|so (?:don'?t|do not|never|always)
+    |не (?:\w+(?:[аяуео]й|[иь])(?:те)?|надо|нужно)|никогда|всегда|хватит|перестань|никаких|перед
+    |{HABITUAL}"""
+DUTY = r"""must|should|shouldn'?t|(?:has|have) to be|needs? (?:a|an|to be)|not allowed|forbidden
+    |off[- ]limits|convention|style|policy|we (?:always|never|write|name|prefer)|please
+    |from now on|going forward|for future reference|for the future|rule|(?:every|all) (?:new|public)
+    |how we (?:do|work|like)|we .* (?:prs?|commits?|branch names?|docstrings?|comments)
+    |(?:tests?|code|files?|\w+s) (?:go|goes|belongs?) (?:in|next|under|into)
+    |долж(?:ен|н[аоы])|нельзя|запрещен\w*|обязательн\w+|принято|впредь|запомни|на будущее"""
+
+# A subject that only the conversation can explain.
+POINTER = r"it|it's|that|that's|this|these|those|they|they're|это|этот|эта|эти|он|она|оно|они|там"
+
+# Words that are safe to capitalise: any other may be a name, such as pnpm.
+COMMON = rf"""{POINTER}|{ORDER}|we|we're|we've|our|the|a|an|all|every|there|there's|in|use|only
+    |anything|everything|nothing|[а-я]+"""
 
 _CLAUSE_END = re.compile(r"[,:;]\s+|\s+(?:--?|–)\s+|\s*—\s*|\s(?=but )")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])(?<!e\.g\.)(?<!i\.e\.)\s+|\n+")
@@ -31,7 +115,7 @@ def clauses(text: str) -> list[str]:
 
 
 def needs_a_subject(text: str) -> bool:
-    return bool(pattern(phrases.POINTER).match(plain(text)))
+    return bool(pattern(POINTER).match(plain(text)))
 
 
 def _sentence(written: str) -> str:
@@ -55,20 +139,20 @@ def _sentence(written: str) -> str:
 
 def _bare(clause: str) -> str:
     clause = clause.strip()
-    while lead := pattern(phrases.LEAD_IN).match(_folded(clause)):
+    while lead := pattern(LEAD_IN).match(_folded(clause)):
         clause = clause[lead.end() :].lstrip()
-    for reported, direct in phrases.REPORTED.items():
+    for reported, direct in REPORTED.items():
         if found := pattern(reported).match(_folded(clause)):
             return (direct + clause[found.end() :]).strip()
     return clause
 
 
 def _starts_plainly(text: str) -> bool:
-    return _is(phrases.COMMON, text) or _is(ENGLISH.task, text)
+    return _is(COMMON, text) or _is(ENGLISH.task, text)
 
 
 def _steers(clause: str) -> bool:
-    return _is(phrases.STEER, clause) or bool(pattern(phrases.OBJECTION).fullmatch(plain(clause)))
+    return _is(STEER, clause) or bool(pattern(OBJECTION).fullmatch(plain(clause)))
 
 
 def _is(source: str, clause: str) -> bool:

@@ -7,14 +7,19 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from wikifact.domain.text import storable
+from wikifact.domain.fields import storable
+from wikifact.domain.pages import PAGE_CHARS, ShownFact
+from wikifact.domain.slugs import blob_sha, checked_slug
 from wikifact.errors import InvalidInput
-from wikifact.pages.inputs import PAGE_CHARS
-from wikifact.pages.names import blob_sha, checked_slug
+from wikifact.github import check
+from wikifact.github.check import Contents
 
 STATE_FILE = ".wikifact-pages.json"
 _LARGEST_BYTES = 5 * PAGE_CHARS
 _TOO_LARGE = f"it is over the limit of {PAGE_CHARS:,} characters"
+
+# A full deny-list takes 720 kB.
+_LARGEST_INDEX_BYTES = 2 * 1024**2
 
 
 class State(BaseModel):
@@ -139,3 +144,53 @@ def _replace(path: Path, text: str) -> None:
         draft = Path(scratch, "new")
         draft.write_bytes(text.encode())
         draft.replace(path)
+
+
+def read_contents(root: Path) -> Contents:
+    folder = read_folder(root)
+    contents = Contents(unread=folder.skipped)
+    for slug, file in folder.files.items():
+        contents.pages[slug] = (file.path.relative_to(folder.root).as_posix(), file.source)
+    if (path := folder.root / check.RULES).exists() or path.is_symlink():
+        try:
+            contents.rules = check.RulesFile.model_validate_json(_text(path)).rules()
+        except (OSError, ValueError) as error:
+            # Going on would check by no rules at all.
+            raise InvalidInput(f"{root / check.RULES}: {_why(error)}") from None
+    for path in sorted((folder.root / check.FACTS).glob("*.json")):
+        name = f"{check.FACTS}/{path.name}"
+        try:
+            fact = ShownFact.model_validate_json(_text(path), extra="forbid")
+            if fact.id != check.fact_at(name):
+                raise ValueError("its name is not its fact's id")
+        except (OSError, ValueError) as error:
+            contents.unread[name] = _why(error)
+        else:
+            contents.facts[fact.id] = fact
+            contents.entries[name] = f"{fact.text or ''}\n{fact.replaced_by or ''}"
+    return contents
+
+
+def write_index(root: Path, files: dict[str, str]) -> None:
+    root = root.resolve()
+    for name, text in files.items():
+        if name == check.RULES or check.fact_at(name):
+            write_file(root, name, text)
+    for path in (root / check.FACTS).glob("*.json"):
+        name = f"{check.FACTS}/{path.name}"
+        if check.fact_at(name) and name not in files and path.resolve() == path:
+            path.unlink()
+
+
+def _text(path: Path) -> str:
+    if path.resolve() != path or not path.is_file():
+        raise ValueError("it is a link, or not a plain file")
+    if path.stat().st_size > _LARGEST_INDEX_BYTES:
+        raise ValueError(f"it is over the limit of {_LARGEST_INDEX_BYTES:,} bytes")
+    return read_text(path.read_bytes())
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return f"it is damaged: {error.errors()[0]['msg']}"
+    return str(getattr(error, "strerror", error))

@@ -6,13 +6,19 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from wikifact.client.pages import PageClient
+from wikifact.domain.pages import (
+    LISTED_PAGES,
+    Batch,
+    PageListing,
+    PageSource,
+    Problem,
+    PullRequest,
+    SourceListing,
+)
+from wikifact.domain.slugs import is_note
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
-from wikifact.pages.cards import Problem
-from wikifact.pages.client import PageClient
-from wikifact.pages.inputs import LISTED_PAGES, Batch, PageListing, SourceListing
-from wikifact.pages.names import is_note
-from wikifact.pages.views import PageSource, PullRequest
 from wikifact_cli.pages.folder import Folder, read_folder
 
 Side = Literal["neither", "folder", "wiki", "both"]

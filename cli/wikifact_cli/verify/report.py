@@ -4,7 +4,7 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from wikifact.markers import inert
+from wikifact.text.markers import inert
 from wikifact_cli.verify.cases import Found
 from wikifact_cli.verify.survey import Survey
 

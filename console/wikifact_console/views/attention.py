@@ -5,21 +5,21 @@ from functools import partial
 
 import streamlit as st
 
-from wikifact.oversight import reading
+from wikifact.usecases import overview
 from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import show, tag
+from wikifact_console.session import Session
 from wikifact_console.views import drafts, gaps, page_attention, questions
-from wikifact_console.visit import Visit
 
 _PAGE = 10
 
 
-def draw(visit: Visit) -> None:
-    counts = reading.counts(visit.app, visit.wiki)
+def draw(visit: Session) -> None:
+    counts = overview.counts(visit.app, visit.wiki)
     conflicts = page_attention.pending_conflicts(visit)
     notes = page_attention.pending_drafts(visit)
     # Each draws a page, and returns how many it found.
-    lists: dict[str, tuple[int, Callable[[Visit, int, int], int], str]] = {
+    lists: dict[str, tuple[int, Callable[[Session, int, int], int], str]] = {
         "left-unclear": (counts.unclear, _unclear, "No reader has left a claim unverified."),
         "drafts": (counts.drafts, drafts.draw, "No drafts wait. `wikifact learn` makes them."),
         "gaps": (counts.gaps, gaps.draw, "No search has gone unanswered."),
@@ -60,8 +60,8 @@ def draw(visit: Visit) -> None:
     show(paging.pager(visit, "attention", found > _PAGE))
 
 
-def _unclear(visit: Visit, skip: int, limit: int) -> int:
-    facts = reading.unclear(visit.app, visit.wiki, skip, limit + 1)
+def _unclear(visit: Session, skip: int, limit: int) -> int:
+    facts = overview.unclear(visit.app, visit.wiki, skip, limit + 1)
     if facts:
         hint = "No question is open on these. A clearer quote settles one, or an admin's word."
         show(tag("p.muted", hint))

@@ -4,13 +4,13 @@ import shlex
 
 import streamlit as st
 
-from wikifact.access.connecting import one_liners
+from wikifact.connect import one_liners
 from wikifact_console import pieces
 from wikifact_console.markup import show, tag
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
 
 
-def draw(visit: Visit) -> None:
+def draw(visit: Session) -> None:
     heading = f"No facts in {visit.wiki} yet" if visit.wiki else "There is no wiki yet"
     show(pieces.title(heading, "Connect an agent, and what it learns will appear here."))
     commands = one_liners(visit.app.settings, ["wikifact", "mcp"])

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
+from wikifact.domain.drafts import Application, Draft, DraftListing
 from wikifact.domain.validation import build
-from wikifact.drafts import usecases as drafts
-from wikifact.drafts.models import Application, Draft, DraftListing
+from wikifact.usecases import drafts
 from wikifact_console import actions, pieces, rows
 from wikifact_console.markup import Content, Html, show, tag
-from wikifact_console.visit import Visit, plain_errors
+from wikifact_console.session import Session, plain_errors
 
 
-def draw(visit: Visit, skip: int, limit: int) -> int:
+def draw(visit: Session, skip: int, limit: int) -> int:
     listed = drafts.listing(visit.app, visit.wiki, DraftListing()).drafts
     waiting = [draft for draft in reversed(listed) if draft.status == "open"][skip:]
     for draft in waiting[:limit]:
@@ -23,7 +23,7 @@ def draw(visit: Visit, skip: int, limit: int) -> int:
     return len(waiting)
 
 
-def _origin(visit: Visit, draft: Draft) -> Html:
+def _origin(visit: Session, draft: Draft) -> Html:
     said = pieces.meta(
         "The user said", pieces.mono(draft.learned_from), pieces.when(draft.observed_at)
     )
@@ -39,7 +39,7 @@ def _origin(visit: Visit, draft: Draft) -> Html:
     )
 
 
-def _decide(visit: Visit, draft: Draft) -> None:
+def _decide(visit: Session, draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_input("As a fact", draft.text, key=f"text {draft.id}")
         apply = st.form_submit_button("Apply", type="primary")

@@ -1,22 +1,104 @@
 """One fact: what it says, why it is believed, how it changed, and what hangs on it."""
 
+import textwrap
+from functools import partial
+from html import escape
 from itertools import pairwise
 
 import streamlit as st
 
+from wikifact.domain import confidence, limits
 from wikifact.domain.facts import Fact
-from wikifact.oversight import confidence, reading
-from wikifact.oversight.models import Change
-from wikifact_console import decisions, graph, pieces, rows
+from wikifact.domain.inputs import Keep, Retraction, Reversion
+from wikifact.domain.overview import Change, Graph
+from wikifact.domain.validation import build
+from wikifact.domain.views import FactView
+from wikifact.text.markers import inert
+from wikifact.usecases import facts, overview
+from wikifact_console import actions, pieces, rows
 from wikifact_console.markup import Html, join, show, tag
-from wikifact_console.views import questions
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
+from wikifact_console.views import add, questions
+
+_SETUP = """bgcolor=transparent rankdir=LR nodesep=0.2 ranksep=0.45 tooltip=" "
+node [shape=box style="rounded,filled" fontname=Helvetica fontsize=10 margin="0.14,0.09"]
+edge [arrowsize=0.6 tooltip=" "]"""
 
 _SHOWN = 20
 
 
-def draw(visit: Visit, fact_id: str) -> None:
-    fact = reading.whole_fact(visit.app, visit.wiki, fact_id)
+def dot(visit: Session, graph: Graph, centre: str) -> str:
+    names = {fact.id: f"n{position}" for position, fact in enumerate(graph.facts)}
+    nodes = [f"{names[fact.id]} [{_node(visit, fact, centre)}]" for fact in graph.facts]
+    edges = [f"{names[premise]} -> {names[fact]}" for premise, fact in graph.links]
+    return "\n".join(["digraph {", _SETUP, *nodes, *edges, "}"])
+
+
+def _node(visit: Session, fact: FactView, centre: str) -> str:
+    lines = textwrap.wrap(inert(fact.text), 34, max_lines=4, placeholder=" …")
+    lines += [] if fact.status == "active" else [f"({rows.standing(fact)})"]
+    label = r"\n".join(map(_quoted, lines))
+    kind = f"{fact.status} this" if fact.id == centre else fact.status
+    link = _quoted(visit.url("facts", id=fact.id))
+    return f'label="{label}" class="{kind}" href="{link}" tooltip="{_quoted(fact.id)}"'
+
+
+def _quoted(text: str) -> str:
+    """Inside a quoted label, Graphviz reads both HTML's entities and its own backslashes."""
+    return escape(text, quote=False).replace("\\", "\\\\").replace('"', "&quot;")
+
+
+def buttons(visit: Session, fact: Fact) -> None:
+    live, admin = fact.status != "retired", visit.may("admin")
+    with st.container(horizontal=True):
+        correct = live and visit.may("write") and st.button("Correct", icon=":material/edit:")
+        keep = admin and fact.status == "doubted" and st.button("Keep", icon=":material/check:")
+        restorable = admin and (fact.version > 1 or not live)
+        restore = restorable and st.button("Restore a version", icon=":material/history:")
+        retract = admin and live and st.button("Retract", icon=":material/block:")
+    if correct:
+        visit.dialog("Correct this fact", partial(add.claim_form, corrects=fact))
+    elif keep:
+        visit.dialog("Keep this fact", partial(_keep, fact=fact))
+    elif restore:
+        visit.dialog("Restore a version", partial(_restore, fact=fact))
+    elif retract:
+        visit.dialog("Retract this fact", partial(_retract, fact=fact))
+
+
+def _retract(visit: Session, fact: Fact) -> None:
+    effect = "It stays in the history and can be restored. Whatever rests on it is checked again."
+    show(tag("div.stack", tag("p.card", fact.text), tag("p.muted", effect)))
+    with st.form("retract", border=False):
+        reason = st.text_input("Reason", max_chars=limits.CLAIM_CHARS)
+        if st.form_submit_button("Retract it", type="primary"):
+            asked = build(Retraction, {"reason": reason, "if_version": fact.version})
+            actions.settle(visit, facts.retract(visit.app, visit.wiki, fact.id, asked))
+
+
+def _keep(visit: Session, fact: Fact) -> None:
+    rivals = f" It retires {pieces.count(len(fact.rivals), 'rival fact')}." if fact.rivals else ""
+    effect = f"This makes it active on your word, without the judge.{rivals}"
+    show(tag("div.stack", tag("p.card", fact.text), tag("p.muted", effect)))
+    if st.button("Keep it", type="primary"):
+        actions.settle(visit, visit.app.keep(visit.wiki, fact.id, Keep(keep="this")))
+
+
+def _restore(visit: Session, fact: Fact) -> None:
+    numbers = range(fact.version - (fact.status != "retired"), 0, -1)
+    number = st.selectbox("Version", numbers, format_func="Version {}".format)
+    effect = "It becomes a new version on your word. Whatever rests on the fact is checked again."
+    wording = pieces.word_diff(fact.text, fact.versions[number - 1].text)
+    show(tag("div.stack", tag("p.card", wording), tag("p.muted", effect)))
+    with st.form("restore", border=False):
+        reason = st.text_input("Reason (optional)", max_chars=limits.CLAIM_CHARS)
+        if st.form_submit_button("Restore it", type="primary"):
+            asked = build(Reversion, {"version": number, "reason": reason.strip() or None})
+            actions.settle(visit, facts.revert(visit.app, visit.wiki, fact.id, asked))
+
+
+def draw(visit: Session, fact_id: str) -> None:
+    fact = overview.whole_fact(visit.app, visit.wiki, fact_id)
     active = fact.status == "active"
     show(
         pieces.meta([visit.link("Facts", "facts"), " / ", pieces.mono(fact.id)]),
@@ -33,10 +115,10 @@ def draw(visit: Visit, fact_id: str) -> None:
         why = rows.remark(fact) or "its evidence has not been found to show it"
         reason = join(f"{rows.standing(fact).capitalize()}: ", rows.with_links(visit, why))
         show(pieces.notice(pieces.tone_of(fact.status), reason))
-    decisions.buttons(visit, fact)
+    buttons(visit, fact)
     questions.about(visit, [fact.id])
     if fact.replaced_by:
-        heirs = reading.whole_facts(visit.app, visit.wiki, [fact.replaced_by])
+        heirs = overview.whole_facts(visit.app, visit.wiki, [fact.replaced_by])
         show(tag("h2", "Replaced by"), tag("div", [rows.fact_row(visit, heir) for heir in heirs]))
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -85,17 +167,17 @@ def _aliases(fact: Fact) -> Html | None:
     return join(tag("h2", "Also found by"), listed) if listed else None
 
 
-def _history(visit: Visit, fact: Fact) -> Html:
-    changes = reading.history(visit.app, visit.wiki, fact.id)
-    cut = len(changes) == reading.HISTORY
+def _history(visit: Session, fact: Fact) -> Html:
+    changes = overview.history(visit.app, visit.wiki, fact.id)
+    cut = len(changes) == overview.HISTORY
     return join(
         tag("h2", "History"),
         tag("div", [_event(visit, fact, change) for change in changes]),
-        tag("p.muted", f"These are its latest {reading.HISTORY} changes.") if cut else None,
+        tag("p.muted", f"These are its latest {overview.HISTORY} changes.") if cut else None,
     )
 
 
-def _event(visit: Visit, fact: Fact, change: Change) -> Html:
+def _event(visit: Session, fact: Fact, change: Change) -> Html:
     word = change.cause or rows.standing(change)
     why = change.reason if change.cause else rows.remark(change)
     learned = fact.versions[change.version - 1 :][:1] if change.cause else []
@@ -113,12 +195,12 @@ def _event(visit: Visit, fact: Fact, change: Change) -> Html:
     )
 
 
-def _graph(visit: Visit, fact: Fact) -> None:
-    around = reading.graph(visit.app, visit.wiki, fact.id)
+def _graph(visit: Session, fact: Fact) -> None:
+    around = overview.graph(visit.app, visit.wiki, fact.id)
     heading = tag("h2", "What it rests on, and what rests on it")
     if not around.links:
         show(heading, tag("p.muted", "It rests on no other fact, and none rests on it."))
         return
     cut = f" Only the nearest {len(around.facts) - 1} are drawn." if around.cut else ""
     show(heading, tag("p.muted", f"An arrow leads from a premise to what follows from it.{cut}"))
-    st.graphviz_chart(graph.dot(visit, around, fact.id), alt="Premises and dependents of this fact")
+    st.graphviz_chart(dot(visit, around, fact.id), alt="Premises and dependents of this fact")

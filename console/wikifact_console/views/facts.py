@@ -5,28 +5,28 @@ from datetime import date
 import streamlit as st
 
 from wikifact.domain import limits
+from wikifact.domain.overview import MARKS, Browsing
 from wikifact.domain.validation import build
-from wikifact.oversight import reading
-from wikifact.oversight.models import MARKS, Browsing
+from wikifact.usecases import overview
 from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import show, tag
+from wikifact_console.session import Session
 from wikifact_console.views import connect, fact
-from wikifact_console.visit import Visit
 
 
-def draw(visit: Visit) -> None:
+def draw(visit: Session) -> None:
     if fact_id := st.query_params.get("id"):
         fact.draw(visit, fact_id)
-    elif reading.has_facts(visit.app, visit.wiki):
+    elif overview.has_facts(visit.app, visit.wiki):
         _listing(visit)
     else:
         connect.draw(visit)
 
 
-def _listing(visit: Visit) -> None:
+def _listing(visit: Session) -> None:
     show(pieces.title("Facts", "What the wiki believes, newest first or best match first."))
     asked = _filters()
-    found = reading.browse(visit.app, visit.wiki, asked)
+    found = overview.browse(visit.app, visit.wiki, asked)
     if found.notice:
         show(pieces.notice("warn", found.notice))
     if asked.as_of:

@@ -4,14 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from wikifact.gaps import usecases as gaps
-from wikifact.gaps.models import Closing, Gap, GapListing
-from wikifact_console import actions, forms, pieces, rows
+from wikifact.domain.gaps import Closing, Gap, GapListing
+from wikifact.usecases import gaps
+from wikifact_console import actions, pieces, rows
 from wikifact_console.markup import show, tag
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
+from wikifact_console.views import add
 
 
-def draw(visit: Visit, skip: int, limit: int) -> int:
+def draw(visit: Session, skip: int, limit: int) -> int:
     page = gaps.list_gaps(visit.app, visit.wiki, GapListing(limit=limit, cursor=str(skip)))
     for gap in page.gaps:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -19,7 +20,7 @@ def draw(visit: Visit, skip: int, limit: int) -> int:
     return len(page.gaps) + (page.next is not None)
 
 
-def _gap(visit: Visit, gap: Gap) -> None:
+def _gap(visit: Session, gap: Gap) -> None:
     answer = gap.answer and visit.link(gap.answer.text, "facts", id=gap.answer.id)
     show(
         tag("h3", gap.query, dir="auto"),
@@ -42,6 +43,6 @@ def _gap(visit: Visit, gap: Gap) -> None:
         actions.tell("good", "The gap is dismissed.")
 
 
-def _answer(visit: Visit, gap: Gap) -> None:
+def _answer(visit: Session, gap: Gap) -> None:
     show(tag("p.card", gap.query))
-    forms.claim(visit, query=gap.query)
+    add.claim_form(visit, query=gap.query)

@@ -1,12 +1,28 @@
 """The wiki at a glance: its health, its size, what was decided and what changed."""
 
+from typing import Any
+
 import streamlit as st
 
-from wikifact.oversight import reading
-from wikifact_console import charts, pieces, rows
+from wikifact.domain.overview import Activity
+from wikifact.usecases import overview
+from wikifact_console import pieces, rows
 from wikifact_console.markup import Html, show, tag
+from wikifact_console.pieces import outcome_word
+from wikifact_console.session import Session
 from wikifact_console.views import connect
-from wikifact_console.visit import Visit
+
+# Mid tones, which read on both a light and a dark page.
+_COLOURS = {
+    "created": "#35a874",
+    "confirmed": "#9fb4c9",
+    "refined": "#4fb6d6",
+    "corrected": "#5273e8",
+    "retired": "#6f7889",
+    "doubted": "#e3a53b",
+    "rejected": "#ea8f86",
+    "failed": "#c93a3a",
+}
 
 _SPANS = {"7 days": 7, "30 days": 30, "90 days": 90}
 _CHANGES = 12
@@ -14,8 +30,36 @@ _REFRESH_SECONDS = 10
 _SERVICES = {"postgres": "PostgreSQL", "redis": "Redis"}
 
 
-def draw(visit: Visit) -> None:
-    if not reading.has_facts(visit.app, visit.wiki):
+def outcomes(activity: Activity) -> None:
+    series = [
+        {"name": outcome_word(name), "data": activity.outcomes[name], "color": colour}
+        for name, colour in _COLOURS.items()
+        if name in activity.outcomes
+    ]
+    _bars(activity, series, {"minInterval": 1}, "Requests a day, by outcome")
+
+
+def cost(activity: Activity) -> None:
+    dollars = [round(amount, 4) for amount in activity.cost_usd]
+    series = [{"name": "US dollars", "data": dollars, "color": _COLOURS["corrected"]}]
+    _bars(activity, series, {"axisLabel": {"formatter": "${value}"}}, "Model cost a day")
+
+
+def _bars(activity: Activity, series: list[dict[str, Any]], axis: dict[str, Any], alt: str) -> None:
+    spec = {
+        "animation": False,
+        "grid": {"left": 4, "right": 12, "top": 10, "bottom": 34},
+        "legend": {"bottom": 0, "left": 0, "icon": "circle", "itemWidth": 9, "itemGap": 12},
+        "tooltip": {"trigger": "axis"},
+        "xAxis": {"type": "category", "data": [f"{day:%b} {day.day}" for day in activity.days]},
+        "yAxis": {"type": "value", "splitNumber": 3, **axis},
+        "series": [{**one, "type": "bar", "stack": "day", "barMaxWidth": 24} for one in series],
+    }
+    st.echarts_chart(spec, height=210, renderer="svg", alt=alt)
+
+
+def draw(visit: Session) -> None:
+    if not overview.has_facts(visit.app, visit.wiki):
         connect.draw(visit)
         return
     visit.live(_standing, _REFRESH_SECONDS)
@@ -23,7 +67,7 @@ def draw(visit: Visit) -> None:
     visit.live(_changes, _REFRESH_SECONDS)
 
 
-def _standing(visit: Visit) -> None:
+def _standing(visit: Session) -> None:
     services = [
         tag(
             f"span.dot.{'good' if health.ok else 'bad'}",
@@ -33,7 +77,7 @@ def _standing(visit: Visit) -> None:
         for name, health in visit.app.health().services.items()
     ]
     show(pieces.title(visit.wiki), pieces.meta(*services))
-    counts = reading.counts(visit.app, visit.wiki)
+    counts = overview.counts(visit.app, visit.wiki)
     waiting = "drafts" if counts.drafts else "gaps"
     asked = sum(counts.questions.values())
     tiles = [
@@ -56,25 +100,25 @@ def _tile(label: str, number: int, address: str, tone: pieces.Tone | None = None
     return tag("a.card.tile", name, tag("b", f"{number:,}"), href=address)
 
 
-def _activity(visit: Visit) -> None:
+def _activity(visit: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show(tag("h2", "Activity"))
         span = st.segmented_control(
             "Period", list(_SPANS), default="30 days", required=True, label_visibility="collapsed"
         )
-    activity = reading.activity(visit.app, visit.wiki, _SPANS[span])
+    activity = overview.activity(visit.app, visit.wiki, _SPANS[span])
     decided, spent = sum(map(sum, activity.outcomes.values())), sum(activity.cost_usd)
     left, right = st.columns([3, 2], border=True)
     with left:
         show(tag("h3", "Outcomes"), pieces.meta(f"{pieces.count(decided, 'request')} in {span}"))
-        charts.outcomes(activity)
+        outcomes(activity)
     with right:
         free = None if spent else "no paid model was called"
         show(tag("h3", "Model cost"), pieces.meta(f"{pieces.dollars(spent)} in {span}", free))
-        charts.cost(activity)
+        cost(activity)
 
 
-def _changes(visit: Visit) -> None:
-    changes = reading.latest_changes(visit.app, visit.wiki, _CHANGES)
+def _changes(visit: Session) -> None:
+    changes = overview.latest_changes(visit.app, visit.wiki, _CHANGES)
     listed = tag("div", [rows.change_row(visit, change) for change in changes])
     show(tag("h2", "Latest changes"), listed if changes else pieces.empty("No recent changes."))

@@ -1,25 +1,86 @@
-"""One page: its text, what links to it, its history and what is wrong with it."""
+"""A page's versions: who made each, why, and what it changed."""
 
 import zlib
+from functools import cache, partial
 
 import streamlit as st
 
+from wikifact.domain.pages import (
+    ConflictListing,
+    History,
+    Named,
+    PageVersion,
+    PageView,
+    Reading,
+    Reverting,
+)
+from wikifact.domain.slugs import is_note
 from wikifact.domain.validation import build
-from wikifact.pages.inputs import ConflictListing, Named, Reading
-from wikifact.pages.names import is_note
-from wikifact.pages.usecases import Pages
-from wikifact.pages.views import PageView
-from wikifact_console import pieces
+from wikifact.usecases.pages import Pages
+from wikifact_console import actions, paging, pieces
 from wikifact_console.article import article
 from wikifact_console.markup import Content, Html, join, show, tag
-from wikifact_console.views import page_history, page_lint
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
+from wikifact_console.views import page_lint
+
+_PAGE = 10
 
 _TABS = ("page", "source", "history", "lint")
 _SHOWN = 100
 
 
-def draw(visit: Visit, name: str) -> None:
+def _draw_history(visit: Session, history: History) -> None:
+    slug, latest = history.slug, history.versions[0]
+    deletions = {one.version for one in history.versions if one.sha is None}
+
+    @cache
+    def source(number: int) -> str:
+        return "" if number < 1 or number in deletions else _source(visit, slug, number)
+
+    listed = history.versions[(paging.page_number() - 1) * _PAGE :]
+    for one in listed[:_PAGE]:
+        before = source(one.version - 1)
+        with st.container(border=True):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                show(_origin(visit, slug, one, bool(before)))
+                restorable = visit.may("write") and one.sha not in (None, latest.sha)
+                key = f"restore {slug} {one.version} {latest.version}"
+                pressed = restorable and st.button("Restore", key=key, icon=":material/history:")
+            if before and one.sha:
+                show(actions.difference(before, source(one.version)))
+        if pressed:
+            change = actions.difference(source(latest.version), source(one.version))
+            asked = Reverting(page=slug, version=one.version)
+            visit.dialog(
+                f"Restore version {one.version}", partial(_restore, asked=asked, change=change)
+            )
+    show(paging.pager(visit, "pages", len(listed) > _PAGE))
+
+
+def _source(visit: Session, slug: str, number: int) -> str:
+    return Pages(visit.app).read(visit.wiki, Reading(page=slug, version=number)).source
+
+
+def _origin(visit: Session, slug: str, one: PageVersion, existed: bool) -> Html:
+    word = "deleted" if one.sha is None else "edited" if existed else "created"
+    details = pieces.meta(
+        f"Version {one.version}, {word} by {one.actor}",
+        pieces.when(one.created_at),
+        one.title,
+        one.sha and visit.link("read it", "pages", slug=slug, version=one.version),
+        visit.link("request", "requests", id=one.request_id),
+    )
+    return tag("div.version", tag("h3.clamp", one.summary, dir="auto"), details)
+
+
+def _restore(visit: Session, asked: Reverting, change: Html) -> None:
+    effect = "Its text becomes a new version, and the history is kept. This is what changes:"
+    show(tag("div.stack", tag("p.muted", effect), change))
+    if st.button("Restore it", type="primary"):
+        actions.follow(visit, Pages(visit.app).revert(visit.wiki, asked))
+
+
+def draw(visit: Session, name: str) -> None:
     pages = Pages(visit.app)
     history = pages.history(visit.wiki, build(Named, {"page": name}))
     slug, latest = history.slug, history.versions[0]
@@ -28,7 +89,7 @@ def draw(visit: Visit, name: str) -> None:
     if latest.sha is None and version is None:
         show(trail, pieces.statement(slug))
         show(pieces.notice("warn", f"This page was deleted by {latest.actor}."))
-        page_history.draw(visit, history)
+        _draw_history(visit, history)
         return
     view = pages.read(visit.wiki, build(Reading, {"page": slug, "version": version}))
     show(trail, pieces.statement(view.title), _standing(view))
@@ -46,7 +107,7 @@ def draw(visit: Visit, name: str) -> None:
         case "source":
             show(tag("div.whole", pieces.code(view.source)))
         case "history":
-            page_history.draw(visit, history)
+            _draw_history(visit, history)
         case "lint":
             page_lint.draw(visit, slug)
         case _:
@@ -67,7 +128,7 @@ def _standing(view: PageView) -> Html:
     )
 
 
-def _notices(visit: Visit, view: PageView, latest: int) -> list[Html]:
+def _notices(visit: Session, view: PageView, latest: int) -> list[Html]:
     notices = []
     if view.version != latest:
         words = f"This is version {view.version} of {latest}, with its facts as they stand now. "
@@ -81,7 +142,7 @@ def _notices(visit: Visit, view: PageView, latest: int) -> list[Html]:
     return notices
 
 
-def _text(visit: Visit, view: PageView) -> None:
+def _text(visit: Session, view: PageView) -> None:
     section = st.query_params.get("section")
     left, right = st.columns([3, 1], gap="large")
     with left:
@@ -94,7 +155,7 @@ def _text(visit: Visit, view: PageView) -> None:
         st.html(f"<script>wikifactSeek({mark})</script>", unsafe_allow_javascript=True)
 
 
-def _beside(visit: Visit, view: PageView) -> Html:
+def _beside(visit: Session, view: PageView) -> Html:
     backlinks: list[Content] = [visit.link(b.title, "pages", slug=b.slug) for b in view.backlinks]
     groups: dict[str, list[Content]] = {
         "Linked from": backlinks or [tag("span.muted", "No page links here.")],

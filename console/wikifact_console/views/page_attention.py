@@ -4,25 +4,26 @@ from datetime import datetime
 
 import streamlit as st
 
-from wikifact.errors import NotFound
-from wikifact.pages.inputs import (
+from wikifact.domain.pages import (
     LISTED_PAGES,
     Batch,
     ConflictListing,
     Kept,
     Named,
+    PageConflict,
     PageListing,
+    PageSummary,
     Reading,
     Settling,
     Step,
 )
-from wikifact.pages.names import pending_slug
-from wikifact.pages.usecases import Pages
-from wikifact.pages.views import PageConflict, PageSummary
-from wikifact_console import page_edits, pieces
+from wikifact.domain.slugs import pending_slug
+from wikifact.errors import NotFound
+from wikifact.usecases.pages import Pages
+from wikifact_console import actions, pieces
 from wikifact_console.article import article
 from wikifact_console.markup import Html, show, tag
-from wikifact_console.visit import Visit, plain_errors
+from wikifact_console.session import Session, plain_errors
 
 _EFFECTS: dict[Kept, str] = {
     "existing": "Leaves the page as it is",
@@ -30,14 +31,14 @@ _EFFECTS: dict[Kept, str] = {
 }
 
 
-def pending_conflicts(visit: Visit) -> list[PageConflict]:
+def pending_conflicts(visit: Session) -> list[PageConflict]:
     """Oldest first, but those of the page in the address before all others."""
     found = Pages(visit.app).conflicts(visit.wiki, ConflictListing()).conflicts
     first = st.query_params.get("slug")
     return sorted(found, key=lambda conflict: conflict.page != first)
 
 
-def pending_drafts(visit: Visit) -> list[PageSummary]:
+def pending_drafts(visit: Session) -> list[PageSummary]:
     found: list[PageSummary] = []
     cursor: str | None = "0"
     while cursor:
@@ -48,14 +49,14 @@ def pending_drafts(visit: Visit) -> list[PageSummary]:
     return found
 
 
-def conflicts(found: list[PageConflict], visit: Visit, skip: int, limit: int) -> int:
+def conflicts(found: list[PageConflict], visit: Session, skip: int, limit: int) -> int:
     for conflict in found[skip : skip + limit]:
         with st.container(border=True), plain_errors():
             _conflict(visit, conflict)
     return len(found[skip:])
 
 
-def _conflict(visit: Visit, conflict: PageConflict) -> None:
+def _conflict(visit: Session, conflict: PageConflict) -> None:
     place = " › ".join(filter(None, [conflict.page, conflict.section]))
     show(tag("h3", visit.link(place, "pages", slug=conflict.page, section=conflict.section)))
     old, new = conflict.existing, conflict.incoming
@@ -79,7 +80,7 @@ def _conflict(visit: Visit, conflict: PageConflict) -> None:
             kept = "both"
     if kept:
         result = Pages(visit.app).settle(visit.wiki, conflict.id, Settling(keep=kept))
-        page_edits.follow(visit, result)
+        actions.follow(visit, result)
 
 
 def _claim(whose: str, text: str, other: str, dated: datetime | None) -> Html:
@@ -88,14 +89,14 @@ def _claim(whose: str, text: str, other: str, dated: datetime | None) -> Html:
     return tag("div.stack", pieces.meta(whose, day), wording)
 
 
-def drafts(found: list[PageSummary], visit: Visit, skip: int, limit: int) -> int:
+def drafts(found: list[PageSummary], visit: Session, skip: int, limit: int) -> int:
     for note in found[skip : skip + limit]:
         with st.container(border=True), plain_errors():
             _draft(visit, note.slug)
     return len(found[skip:])
 
 
-def _draft(visit: Visit, slug: str) -> None:
+def _draft(visit: Session, slug: str) -> None:
     pages = Pages(visit.app)
     note = pages.read(visit.wiki, Reading(page=slug))
     target = note.target or slug.removeprefix(pending_slug(""))
@@ -113,8 +114,8 @@ def _draft(visit: Visit, slug: str) -> None:
         accept = writer and st.button("Add to the page", key=f"accept {key}", type="primary")
         dismiss = writer and st.button("Dismiss", key=f"dismiss {key}")
     if accept:
-        page_edits.follow(visit, pages.accept(visit.wiki, Named(page=slug)))
+        actions.follow(visit, pages.accept(visit.wiki, Named(page=slug)))
     if dismiss:
         step = Step(slug=slug, sha=note.sha, delete=True)
         removal = Batch(summary=f"Dismiss what waited in {slug}", changes=[step])
-        page_edits.follow(visit, pages.edit(visit.wiki, removal))
+        actions.follow(visit, pages.edit(visit.wiki, removal))

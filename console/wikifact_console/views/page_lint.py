@@ -5,16 +5,16 @@ import re
 import streamlit as st
 
 from wikifact.domain.ids import ID_PATTERN
-from wikifact.pages.cards import Problem
-from wikifact.pages.usecases import Pages
+from wikifact.domain.pages import Problem
+from wikifact.usecases.pages import Pages
 from wikifact_console import actions, paging, pieces, rows
 from wikifact_console.markup import Html, show, tag
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
 
 _PAGE = 50
 
 
-def draw(visit: Visit, slug: str | None = None) -> None:
+def draw(visit: Session, slug: str | None = None) -> None:
     lint = Pages(visit.app).lint(visit.wiki)
     problems = [problem for problem in lint.problems if slug in (None, problem.page)]
     problems.sort(key=lambda problem: not problem.error)
@@ -41,7 +41,7 @@ def draw(visit: Visit, slug: str | None = None) -> None:
     show(paging.pager(visit, "pages", len(rest) > _PAGE))
 
 
-def _row(visit: Visit, problem: Problem) -> Html:
+def _row(visit: Session, problem: Problem) -> Html:
     name = pieces.mono(problem.page)
     # In a public wiki, lint also reports facts.
     of_a_fact = problem.kind == "unsafe" and re.fullmatch(ID_PATTERN, problem.page)

@@ -3,20 +3,19 @@
 import streamlit as st
 
 from wikifact.domain import limits
+from wikifact.domain.pages import PageHit, PageListing, PageSearch, PageSummary
 from wikifact.domain.validation import build
-from wikifact.pages.inputs import PageListing, PageSearch
-from wikifact.pages.usecases import Pages
-from wikifact.pages.views import PageHit, PageSummary
+from wikifact.usecases.pages import Pages
 from wikifact_console import paging, pieces
 from wikifact_console.markup import Content, Html, show, tag
+from wikifact_console.session import Session
 from wikifact_console.views import page, page_lint
-from wikifact_console.visit import Visit
 
 _PAGE = 25
 _NONE_YET = "No pages yet. Agents write them at `/mcp/pages`, and you with `wikifact pages write`."
 
 
-def draw(visit: Visit) -> None:
+def draw(visit: Session) -> None:
     if slug := st.query_params.get("slug"):
         page.draw(visit, slug)
         return
@@ -33,7 +32,7 @@ def draw(visit: Visit) -> None:
         _listing(visit)
 
 
-def _listing(visit: Visit) -> None:
+def _listing(visit: Session) -> None:
     pages = Pages(visit.app)
     search, group, working = st.columns([5, 2.4, 2], vertical_alignment="bottom")
     query = search.text_input(
@@ -74,16 +73,20 @@ def _listing(visit: Visit) -> None:
     show(paging.pager(visit, "pages", found.next is not None))
 
 
-def _listed(visit: Visit, one: PageSummary) -> Html:
+def _listed(visit: Session, one: PageSummary) -> Html:
     return _row(visit, one, one.summary, None, [f"{one.actor}, ", pieces.when(one.updated_at)])
 
 
-def _hit(visit: Visit, hit: PageHit) -> Html:
+def _hit(visit: Session, hit: PageHit) -> Html:
     return _row(visit, hit, hit.snippet, hit.heading, None if hit.relevant else "less related")
 
 
 def _row(
-    visit: Visit, one: PageSummary | PageHit, text: str | None, section: str | None, aside: Content
+    visit: Session,
+    one: PageSummary | PageHit,
+    text: str | None,
+    section: str | None,
+    aside: Content,
 ) -> Html:
     title = visit.link(tag("b.clamp", one.title), "pages", slug=one.slug, section=section)
     place = pieces.meta(pieces.mono(one.slug), one.collection, section)

@@ -1,18 +1,28 @@
-"""The wiki's open questions, each with a button for every choice."""
+"""The wiki's open questions, each with its diff and a button for every choice."""
 
+import re
 from functools import partial
+from itertools import groupby
 
 import streamlit as st
 
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.questions import Answers, Choice, Question, QuestionKind, QuestionListing
 from wikifact.domain.validation import build
-from wikifact.oversight import reading
-from wikifact.usecases import questions
-from wikifact_console import actions, paging, pieces, rows, source_diff
+from wikifact.usecases import overview, questions
+from wikifact_console import actions, paging, pieces, rows
 from wikifact_console.markup import Content, Html, join, show, tag
-from wikifact_console.visit import Visit
+from wikifact_console.session import Session
+
+# The headers that domain.questions writes. A removed SQL comment also begins with "--- ".
+_HEADER = re.compile(
+    rf"^--- (premise {ID_PATTERN}|.*: these lines (?:are gone|were never in the file)"
+    r"|.*\n\+\+\+ .*)$\n?",
+    re.MULTILINE,
+)
+_STYLES = {"-": "span.line.bad", "+": "span.line.good"}
 
 _PAGE = 10
 _BESIDE_A_FACT = 5
@@ -36,7 +46,38 @@ _CHOICES: dict[Choice, tuple[str, str]] = {
 }
 
 
-def queue(visit: Visit, counts: dict[QuestionKind, int]) -> None:
+def _draw_diff(diff: str) -> Html:
+    _, *found = _HEADER.split(diff)
+    return tag("div.stack", map(_place, found[::2], found[1::2]))
+
+
+def _place(header: str, body: str) -> Html:
+    was, _, now = header.partition("\n+++ ")
+    heading = now if now.startswith(was) else " → ".join(filter(None, [was, now]))
+    runs = [[*run] for _, run in groupby(filter(None, body.split("\n")), key=lambda line: line[0])]
+    lines = [
+        tag(_STYLES.get(line[0], "span.line"), text)
+        for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False)
+        for line, text in zip(run, _marked(before, run, after), strict=True)
+    ]
+    return tag("div.stack", pieces.meta(pieces.mono(heading)), tag("pre.diff", lines))
+
+
+def _marked(before: list[str], run: list[str], after: list[str]) -> list[Content]:
+    if _pair_up(run, after):
+        pairs = zip(run, after, strict=True)
+        return [["-", pieces.word_diff(old[1:], new[1:], insertions=False)] for old, new in pairs]
+    if _pair_up(before, run):
+        pairs = zip(before, run, strict=True)
+        return [["+", pieces.word_diff(old[1:], new[1:], deletions=False)] for old, new in pairs]
+    return [*run]
+
+
+def _pair_up(removed: list[str], added: list[str]) -> bool:
+    return len(removed) == len(added) and (removed[0][0], added[0][0]) == ("-", "+")
+
+
+def queue(visit: Session, counts: dict[QuestionKind, int]) -> None:
     given = {name: st.query_params.get(name) for name in ("kind", "cursor")}
     listing = build(QuestionListing, {**given, "limit": _PAGE})
     page = questions.list_questions(visit.app, visit.wiki, listing)
@@ -61,8 +102,8 @@ def queue(visit: Visit, counts: dict[QuestionKind, int]) -> None:
     show(paging.cursor_pager(visit, "attention", page.next, ("← First", "Next →")))
 
 
-def about(visit: Visit, fact_ids: list[str]) -> None:
-    found = reading.questions_about(visit.app, visit.wiki, fact_ids, _BESIDE_A_FACT + 1)
+def about(visit: Session, fact_ids: list[str]) -> None:
+    found = overview.questions_about(visit.app, visit.wiki, fact_ids, _BESIDE_A_FACT + 1)
     if found:
         show(tag("h2", "Open questions"))
     for question in found[:_BESIDE_A_FACT]:
@@ -71,7 +112,7 @@ def about(visit: Visit, fact_ids: list[str]) -> None:
         show(tag("p.muted", "More follow once these are answered."))
 
 
-def _card(visit: Visit, question: Question) -> None:
+def _card(visit: Session, question: Question) -> None:
     with st.container(border=True, key=f"question-{question.id}"):
         show(tag("div.question", tag("p.asked", question.why), _shown(visit, question)))
         if not visit.may("write"):
@@ -89,8 +130,8 @@ def _button(question: Question, choice: Choice) -> bool:
     return st.button(label, key=f"{question.id} {choice}", help=effect)
 
 
-def _shown(visit: Visit, question: Question) -> Html:
-    diff = source_diff.draw(question.diff) if question.diff else None
+def _shown(visit: Session, question: Question) -> Html:
+    diff = _draw_diff(question.diff) if question.diff else None
     premises = [tag("p", pieces.badge("premise"), " ", text) for text in question.premises]
     older, newer = question.fact_ids[0], question.fact_ids[-1]
     if question.fact is None:
@@ -113,7 +154,7 @@ def _shown(visit: Visit, question: Question) -> Html:
 
 
 def _side(
-    visit: Visit, fact_id: str, wording: Content, evidence: list[Evidence], *more: Html | None
+    visit: Session, fact_id: str, wording: Content, evidence: list[Evidence], *more: Html | None
 ) -> Html:
     # Never cut short, since the answer is about every word.
     link = tag("a.text", wording, href=visit.url("facts", id=fact_id), dir="auto")
@@ -121,15 +162,15 @@ def _side(
     return tag("div.stack", tag("h3", link), join(grounds or pieces.meta("It has no evidence.")))
 
 
-def _reword(visit: Visit, question: Question) -> None:
+def _reword(visit: Session, question: Question) -> None:
     effect = "The judge checks the new wording against the source as it is now."
-    show(tag("div.stack", source_diff.draw(question.diff or ""), tag("p.muted", effect)))
+    show(tag("div.stack", _draw_diff(question.diff or ""), tag("p.muted", effect)))
     with st.form("reword", border=False):
         text = st.text_area("New wording", question.claim, max_chars=limits.CLAIM_CHARS)
         if st.form_submit_button("Reword it", type="primary"):
             _answer(visit, question, "reword", text)
 
 
-def _answer(visit: Visit, question: Question, choice: Choice, text: str | None = None) -> None:
+def _answer(visit: Session, question: Question, choice: Choice, text: str | None = None) -> None:
     given = build(Answers, {"answers": [{"question": question.id, "choice": choice, "text": text}]})
     actions.settle(visit, questions.answer(visit.app, visit.wiki, given))

@@ -4,20 +4,108 @@ from collections import Counter
 from functools import partial
 
 import streamlit as st
+from pydantic import JsonValue
 
+from wikifact.domain.requests import RequestSummary
+from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.views import RequestView, WordingChange
 from wikifact.errors import Conflict, Forbidden
-from wikifact.oversight import decisions, reading
-from wikifact.oversight.models import RequestSummary
-from wikifact.usecases import requests
-from wikifact_console import actions, paging, pieces, rows, trace
-from wikifact_console.markup import Html, join, show, tag
+from wikifact.usecases import facts, overview, requests
+from wikifact_console import actions, paging, pieces, rows
+from wikifact_console.markup import Content, Html, join, show, tag
+from wikifact_console.session import Session
 from wikifact_console.views import questions
-from wikifact_console.visit import Visit
+
+_QUESTIONS = {
+    "claim_check": "Is it one lasting fact?",
+    "scope_match": "Which facts are about the same thing?",
+    "support": "Does the evidence show it?",
+    "relation": "How does it stand to this fact?",
+    "retraction": "Is it a reason to retract?",
+    "draft": "How should the new version read?",
+    "dependents": "Does this dependent still follow?",
+    "search_repair": "Is the query about this fact?",
+    "list_claims": "Which facts does the document state?",
+    "open_question": "How is this open question answered?",
+}
+_REMARKS = ("score", "reason")
+_ITEMS = 50
 
 _FACTS_SHOWN = 10
 _CHANGES_SHOWN = 20
 _WATCH_SECONDS = 1
+
+
+def timeline(visit: Session, request: RequestView) -> Html:
+    events = [_event(visit, entry, request.claim) for entry in request.trace]
+    calls = [_call(call) for call in request.model_calls]
+    return join(
+        [tag("h2", "Trace"), tag("div", events)] if events else None,
+        [tag("h2", "Model calls"), tag("div", calls)] if calls else None,
+    )
+
+
+def _event(visit: Session, entry: TraceEntry, claim: str | None) -> Html:
+    shown, answer = dict(entry.shown), dict(entry.answer)
+    unsure = answer.pop("sure", True) is False
+    candidates, matches = shown.get("candidates"), answer.get("matches")
+    fields: dict[str, Content] = {}
+    if isinstance(candidates, list) and isinstance(matches, list):
+        del shown["candidates"], answer["matches"]
+        fields["candidates"] = [_candidate(c, n in matches) for n, c in enumerate(candidates)]
+        answer["matches"] = f"{len(matches)} of {len(candidates)}"
+    # The claim is the page's title, and would be repeated under every question.
+    fields |= {k: _value(visit, v) for k, v in shown.items() if v and v != claim}
+    for name in sorted(answer, key=_REMARKS.__contains__):
+        if answer[name] not in ("", [], None):
+            said = _value(visit, answer[name])
+            fields["answer" if name == "yes" else name] = (
+                said if name in _REMARKS else tag("b", said)
+            )
+    step = entry.step.replace("_", " ")
+    return tag(
+        f"div.event.{'warn' if unsure else 'info' if entry.question else 'plain'}",
+        tag("h3", _QUESTIONS.get(entry.question or "", step.capitalize())),
+        pieces.meta(
+            f"step: {step}" if entry.question else None,
+            f"judge: {entry.judge}" if entry.judge else "no judge",
+            pieces.duration(entry.seconds) if entry.question else None,
+            tag("span.badge.warn", "unsure") if unsure else None,
+        ),
+        tag("dl", [[tag("dt", k.replace("_", " ")), tag("dd", v)] for k, v in fields.items()]),
+    )
+
+
+def _candidate(candidate: JsonValue, matched: bool) -> Html:
+    given = candidate if isinstance(candidate, dict) else {"text": candidate}
+    similarity = given.get("similarity")
+    near = f"{similarity:.2f} " if isinstance(similarity, float) else ""
+    match = join(" ", tag("span.badge.info", "same subject")) if matched else None
+    figure = tag("span.mono.muted", near, title="Cosine similarity")
+    return tag("p" if matched else "p.muted", figure, str(given.get("text")), match)
+
+
+def _value(visit: Session, value: JsonValue) -> Content:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.2f}"
+        case list():
+            more = [f"and {len(value) - _ITEMS:,} more"] if len(value) > _ITEMS else []
+            return [tag("p", _value(visit, item)) for item in [*value[:_ITEMS], *more]]
+        case dict():
+            return [tag("p", f"{key}: ", _value(visit, item)) for key, item in value.items()]
+        case None:
+            return "none"
+        case _:
+            return rows.with_links(visit, str(value))
+
+
+def _call(call: ModelCall) -> Html:
+    tokens = f"{call.input_tokens:,} tokens in, {call.output_tokens:,} out"
+    what = tag("div", _QUESTIONS.get(call.question, call.question), pieces.meta(call.model, tokens))
+    return tag("div.row.two", what, tag("div.aside", pieces.dollars(call.cost_usd)))
 
 
 def state(request: RequestView | RequestSummary) -> str:
@@ -28,7 +116,7 @@ def state(request: RequestView | RequestSummary) -> str:
     return pieces.outcome_word(request.outcome)
 
 
-def draw(visit: Visit, request_id: str) -> None:
+def draw(visit: Session, request_id: str) -> None:
     request = visit.app.request(visit.wiki, request_id)
     if request.finished:
         _draw(visit, request)
@@ -36,7 +124,7 @@ def draw(visit: Visit, request_id: str) -> None:
         visit.live(partial(_watch, request_id=request.id), _WATCH_SECONDS)
 
 
-def _watch(visit: Visit, request_id: str) -> None:
+def _watch(visit: Session, request_id: str) -> None:
     request = visit.app.request(visit.wiki, request_id)
     if request.finished:
         # Drawn once more as a page that no longer refreshes.
@@ -44,8 +132,8 @@ def _watch(visit: Visit, request_id: str) -> None:
     _draw(visit, request)
 
 
-def _draw(visit: Visit, request: RequestView) -> None:
-    sent = reading.as_sent(visit.app, visit.wiki, request.id)
+def _draw(visit: Session, request: RequestView) -> None:
+    sent = overview.as_sent(visit.app, visit.wiki, request.id)
     parent = sent.parent_id and visit.link(
         pieces.mono(sent.parent_id), "requests", id=sent.parent_id
     )
@@ -78,7 +166,7 @@ def _draw(visit: Visit, request: RequestView) -> None:
     if undo:
         visit.dialog("Undo this request", partial(_undo, request=request))
     if retry:
-        decisions.retry(visit.app, visit.wiki, request.id)
+        facts.retry(visit.app, visit.wiki, request.id)
         st.rerun()
     if request.changes:
         show(tag("h2", "What it changed"), _changes(visit, request.changes))
@@ -88,11 +176,11 @@ def _draw(visit: Visit, request: RequestView) -> None:
     show(
         _parts(visit, request) if request.parts else _facts(visit, request),
         [tag("h2", "Evidence sent"), quotes] if sent.evidence else None,
-        trace.timeline(visit, request),
+        timeline(visit, request),
     )
 
 
-def _undo(visit: Visit, request: RequestView) -> None:
+def _undo(visit: Session, request: RequestView) -> None:
     effect = "What it changed goes back as it was. The history stays, and the undo can be undone."
     back = [
         WordingChange(fact_id=change.fact_id, before=change.after, after=change.before)
@@ -107,21 +195,21 @@ def _undo(visit: Visit, request: RequestView) -> None:
         actions.settle(visit, filed)
 
 
-def _changes(visit: Visit, changes: list[WordingChange]) -> Html:
+def _changes(visit: Session, changes: list[WordingChange]) -> Html:
     more = tag("p.muted", f"These are the first {_CHANGES_SHOWN}.")
     listed = tag("div.changes", [_change(visit, change) for change in changes[:_CHANGES_SHOWN]])
     return tag("div.stack", listed, more if changes[_CHANGES_SHOWN:] else None)
 
 
-def _change(visit: Visit, change: WordingChange) -> Html:
+def _change(visit: Session, change: WordingChange) -> Html:
     word = "reworded" if change.before and change.after else "added" if change.after else "retired"
     wording = pieces.word_diff(change.before or "", change.after or "")
     text = wording if word == "reworded" else change.after or change.before
     return pieces.row(pieces.badge(word), rows.fact_link(visit, change.fact_id, text), None)
 
 
-def _facts(visit: Visit, request: RequestView) -> Html | None:
-    facts = reading.whole_facts(visit.app, visit.wiki, request.fact_ids[:_FACTS_SHOWN])
+def _facts(visit: Session, request: RequestView) -> Html | None:
+    facts = overview.whole_facts(visit.app, visit.wiki, request.fact_ids[:_FACTS_SHOWN])
     others = len(request.fact_ids) - _FACTS_SHOWN
     listed = join(
         tag("h2", "Its facts, as they stand now"),
@@ -131,12 +219,12 @@ def _facts(visit: Visit, request: RequestView) -> Html | None:
     return listed if facts else None
 
 
-def _parts(visit: Visit, request: RequestView) -> Html:
+def _parts(visit: Session, request: RequestView) -> Html:
     tally = Counter(map(state, request.parts))
     parts = sorted(request.parts, key=lambda part: part.status != "failed")
-    skip = (paging.page_number() - 1) * reading.PAGE
-    shown = parts[skip : skip + reading.PAGE]
-    subjects = reading.subjects(visit.app, visit.wiki, [part.id for part in shown])
+    skip = (paging.page_number() - 1) * overview.PAGE
+    shown = parts[skip : skip + overview.PAGE]
+    subjects = overview.subjects(visit.app, visit.wiki, [part.id for part in shown])
     listed = [
         pieces.row(
             pieces.badge(state(part)),
@@ -158,6 +246,6 @@ def _parts(visit: Visit, request: RequestView) -> Html:
             "div.stack",
             pieces.meta(*(f"{number:,} {word}" for word, number in tally.most_common())),
             tag("div", listed),
-            paging.pager(visit, "requests", len(parts) > skip + reading.PAGE),
+            paging.pager(visit, "requests", len(parts) > skip + overview.PAGE),
         ),
     )

@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from wikifact.domain.requests import RequestListing, RequestSummary
 from wikifact.domain.validation import build
-from wikifact.oversight import reading
-from wikifact.oversight.models import RequestListing, RequestSummary
+from wikifact.usecases import overview
 from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import Html, show, tag
+from wikifact_console.session import Session
 from wikifact_console.views import request
-from wikifact_console.visit import Visit
 
 _FILTERS: dict[str, dict[str, str]] = {
     "all": {},
@@ -25,7 +25,7 @@ _FILTERS: dict[str, dict[str, str]] = {
 }
 
 
-def draw(visit: Visit) -> None:
+def draw(visit: Session) -> None:
     if request_id := st.query_params.get("id"):
         request.draw(visit, request_id)
         return
@@ -40,18 +40,18 @@ def draw(visit: Visit) -> None:
         bind="query-params",
         on_change=paging.to_first_page,
     )
-    given = {**_FILTERS[chosen], "limit": reading.PAGE, "cursor": st.query_params.get("cursor")}
+    given = {**_FILTERS[chosen], "limit": overview.PAGE, "cursor": st.query_params.get("cursor")}
     visit.live(partial(_listing, listing=build(RequestListing, given)))
 
 
-def _listing(visit: Visit, listing: RequestListing) -> None:
-    page = reading.list_requests(visit.app, visit.wiki, listing)
+def _listing(visit: Session, listing: RequestListing) -> None:
+    page = overview.list_requests(visit.app, visit.wiki, listing)
     listed = [_row(visit, summary) for summary in page.requests]
     show(tag("div", listed) if listed else pieces.empty("No such requests."))
     show(paging.cursor_pager(visit, "requests", page.next, ("← Newest", "Older →")))
 
 
-def _row(visit: Visit, summary: RequestSummary) -> Html:
+def _row(visit: Session, summary: RequestSummary) -> Html:
     address = visit.url("requests", id=summary.id)
     subject = tag("a.text.clamp", summary.subject or summary.kind.title(), href=address, dir="auto")
     failed = tag("span.dot.bad", f"{pieces.count(summary.failed_parts, 'part')} failed")

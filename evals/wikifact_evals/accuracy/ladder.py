@@ -7,7 +7,7 @@ from wikifact.domain.validation import build
 from wikifact_evals.accuracy.asking import Purse, ask_all, make_judge
 from wikifact_evals.accuracy.cases import Cases
 from wikifact_evals.accuracy.results import Run
-from wikifact_worker.judges.remote import Rung
+from wikifact_worker.judges.remote.catalogue import Rung
 from wikifact_worker.judges.settings import JudgeSettings
 
 # No target is set for this question alone, but each miss here is a miss of a later target.

@@ -4,7 +4,7 @@ from typing import Literal, cast
 
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions as q
-from wikifact_worker.judges.local import Nli
+from wikifact_worker.judges.local.model.nli import Nli
 
 Class = Literal["entailment", "neutral", "contradiction"]
 _CLASSES: tuple[Class, ...] = ("entailment", "neutral", "contradiction")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from wikifact_worker.judges.remote.replies import ANY_CASE, Reason, Structured
+from wikifact_worker.judges.remote.caller import ANY_CASE, Reason, Structured
 
 
 class ListFiles(Structured):

@@ -12,7 +12,7 @@ from wikifact_evals.benefit.wiki import TrialWiki
 from wikifact_evals.benefit.workspace import Workspace
 from wikifact_worker.judges.questions import JudgeUnavailable
 from wikifact_worker.judges.remote.caller import Caller
-from wikifact_worker.judges.remote.quoting import Block, quote
+from wikifact_worker.judges.remote.forms import Block, quote
 from wikifact_worker.judges.remote.transport import NoAnswer
 
 # How long one step may wait out rate limits and outages before the run stops.

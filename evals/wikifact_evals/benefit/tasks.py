@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.text import ClaimText, Label
+from wikifact.domain.fields import ClaimText, Label
 from wikifact.errors import InvalidInput
 
 

@@ -10,7 +10,7 @@ from itertools import combinations
 from psycopg.rows import DictRow
 
 from wikifact.store.database import Connection
-from wikifact.upkeep.invariants import violations
+from wikifact.store.invariants import violations
 from wikifact_evals.faults.claims import statements
 from wikifact_evals.faults.records import ACCEPTED, Ending, Records, Sent
 from wikifact_evals.faults.witness import named_statements

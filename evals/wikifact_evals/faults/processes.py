@@ -16,7 +16,7 @@ from typing import NoReturn
 import psutil
 from redis import Redis
 
-from wikifact.access import owner
+from wikifact import owner_token
 from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
 from wikifact_evals.faults.target import WORKERS, eventually
@@ -25,9 +25,8 @@ from wikifact_evals.scratch import free_port
 from wikifact_infra import pids
 from wikifact_infra.embedded import backing_services
 from wikifact_infra.environment import as_variables
-from wikifact_infra.hangs import Watchdog
 from wikifact_infra.process import Process
-from wikifact_infra.restarts import Keeper
+from wikifact_infra.restarts import Keeper, Watchdog
 from wikifact_infra.supervisor import TICK_SECONDS
 
 _RESTART_SECONDS = 120
@@ -49,7 +48,7 @@ class Processes:
 
     @property
     def token(self) -> str:
-        return owner.ensure(self.home)
+        return owner_token.ensure(self.home)
 
     def kill(self, *services: str) -> None:
         for process in [self._find(service) for service in services]:

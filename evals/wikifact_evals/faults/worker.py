@@ -14,8 +14,8 @@ from unittest import mock
 from wikifact.store.writer import Writer
 from wikifact_evals.faults.judge import ScriptedJudge
 from wikifact_evals.faults.traps import Caught, Place, Traps, watched_commits
-from wikifact_worker.clerk import Clerk
 from wikifact_worker.judges import build
+from wikifact_worker.runner import RequestRunner
 
 
 def main(name: str, folder: str, judge: str) -> None:
@@ -26,16 +26,16 @@ def main(name: str, folder: str, judge: str) -> None:
     def reach(place: Place, writer: Writer) -> None:
         traps.hold_if_armed(place, Caught(process, writer.wiki_id))
 
-    take_turn = Clerk.take_turn
+    take_turn = RequestRunner.take_turn
 
-    def take_watched_turn(clerk: Clerk, wiki: str) -> bool:
+    def take_watched_turn(clerk: RequestRunner, wiki: str) -> bool:
         try:
             return take_turn(clerk, wiki)
         finally:
             traps.turn_of(process).unlink(missing_ok=True)
 
     with ExitStack() as patches:
-        patches.enter_context(mock.patch.object(Clerk, "take_turn", take_watched_turn))
+        patches.enter_context(mock.patch.object(RequestRunner, "take_turn", take_watched_turn))
         patches.enter_context(watched_commits(reach, traps.fenced))
         if judge == "scripted":
             patches.enter_context(

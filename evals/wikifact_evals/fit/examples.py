@@ -18,7 +18,7 @@ from wikifact_evals.fit.drills import Case, relation_drills, support_drills
 from wikifact_evals.fit.real import real_neighbour_cases, real_relation_cases, real_support_cases
 from wikifact_evals.fit.training import Example
 from wikifact_evals.real.sources import Sources
-from wikifact_worker.judges.local import dependents, kinds, relation, support
+from wikifact_worker.judges.local import claim_check, dependents, relation, support
 from wikifact_worker.judges.local.reader import Reader
 from wikifact_worker.judges.local.windows import passages, together
 
@@ -48,7 +48,7 @@ def all_examples(reader: Reader, cases: dict[str, list[Case]]) -> dict[str, list
         "relation": list(relation_examples(reader, cases["relation"])),
         "dependents": list(dependent_examples(reader, cases["dependents"])),
         "kinds": [
-            Example(case["source"], case["label"], *kinds.observe(reader, case["text"]))
+            Example(case["source"], case["label"], *claim_check.observe(reader, case["text"]))
             for case in cases["kinds"]
         ],
     }

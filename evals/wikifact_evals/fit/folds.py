@@ -10,7 +10,9 @@ from wikifact_evals.fit import scores
 from wikifact_evals.fit.cases import support_question
 from wikifact_evals.fit.drills import Case
 from wikifact_evals.fit.training import Example, train_all
-from wikifact_worker.judges.local import LocalJudge, Nli, relation
+from wikifact_worker.judges.local import relation
+from wikifact_worker.judges.local.judge import LocalJudge
+from wikifact_worker.judges.local.model.nli import Nli
 from wikifact_worker.judges.local.reader import Reader
 from wikifact_worker.judges.questions import Relate
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from wikifact import service
 from wikifact.domain.facts import Fact, Version
+from wikifact.domain.fields import now
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.inputs import Search
-from wikifact.domain.text import now
 from wikifact.domain.views import Hit
 from wikifact.embedding import Embedder
 from wikifact.search import hybrid

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from wikifact.gaps.rewording import Thresholds, same_question
 from wikifact.search import candidates, hybrid, ranking, relevance
 from wikifact.search.candidates import Candidate
+from wikifact.search.gaps import Thresholds, same_question
 from wikifact.search.relevance import Rule, Signals
 from wikifact.store import wikis
 from wikifact_evals.retrieval import cases

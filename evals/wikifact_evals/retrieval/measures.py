@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel
 
-from wikifact.gaps import recording
+from wikifact.search import gaps
 from wikifact.store import wikis
 from wikifact_evals.retrieval import cases
 from wikifact_evals.retrieval.bench import TOP, Bench, answers
@@ -75,7 +75,7 @@ def _grouping(bench: Bench, name: str, vectors: bool) -> Iterator[Figure]:
     for number, pair in enumerate(pairs):
         wiki = wikis.ensure(bench.db, f"pair-{vectors:d}-{number}")
         one, other = (
-            recording.record(bench.db, wiki.id, text, embedder.query(text), by_hand=False)
+            gaps.record(bench.db, wiki.id, text, embedder.query(text), by_hand=False)
             for text in (pair.first, pair.second)
         )
         right = (one.id == other.id) == pair.same

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wikifact.domain.facts import Fact, Version
+from wikifact.domain.fields import now
 from wikifact.domain.ids import new_fact_id, new_request_id
-from wikifact.domain.text import now
 from wikifact.embedding import Embedding
-from wikifact.store import chores, vector_indexes, wikis
+from wikifact.store import background, vector_indexes, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
 from wikifact.store.writer import Writer
@@ -27,7 +27,7 @@ def load(db: Connection, texts: list[str], vectors: NDArray[np.float32], model: 
     wiki = wikis.ensure(db, wiki_name(len(texts)))
     writer, request = Writer.take_over(db, wiki.name), new_request_id()
     assert writer
-    chores.switch_model(db, wiki.id, model)
+    background.switch_model(db, wiki.id, model)
     for start in range(0, len(texts), _FACTS_A_COMMIT):
         changes = ChangeSet(db, wiki)
         for text in texts[start : start + _FACTS_A_COMMIT]:

@@ -10,8 +10,8 @@ from mcp.shared.exceptions import MCPError
 from numpy.typing import NDArray
 from psycopg import sql
 
-from wikifact.access.own_gateway import Gateway
 from wikifact.embedding import Embedding
+from wikifact.own_gateway import Gateway
 from wikifact.search import candidates, hybrid, keywords
 from wikifact.store import vector_indexes, wikis
 from wikifact.store.database import Connection

@@ -8,11 +8,11 @@ from contextlib import AbstractAsyncContextManager
 
 import mcp
 
-from wikifact.access.own_gateway import Gateway
 from wikifact.client import Client
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.errors import Unavailable
+from wikifact.own_gateway import Gateway
 from wikifact_evals.mcp_client import over_http
 from wikifact_evals.speed import corpus
 from wikifact_evals.speed.corpus import Corpus

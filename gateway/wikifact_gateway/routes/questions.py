@@ -9,7 +9,7 @@ from wikifact.domain.questions import Answers, QuestionList, QuestionListing
 from wikifact.domain.views import RequestView
 from wikifact.usecases import questions
 from wikifact_gateway.auth import App
-from wikifact_gateway.routes import Wait, waited
+from wikifact_gateway.routes.facts import Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}")
 

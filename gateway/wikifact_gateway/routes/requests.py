@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from wikifact.domain.views import RequestView
 from wikifact.usecases import requests
 from wikifact_gateway.auth import App
-from wikifact_gateway.routes import Wait, waited
+from wikifact_gateway.routes.facts import Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}")
 

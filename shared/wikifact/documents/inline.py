@@ -2,7 +2,7 @@
 
 import re
 
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
 
 CODE, END_CODE, LINK, END_LINK = "\x02", "\x03", "\x04", "\x05"
 _MARKS = dict.fromkeys(map(ord, CODE + END_CODE + LINK + END_LINK))

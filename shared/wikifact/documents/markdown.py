@@ -1,4 +1,4 @@
-"""Markdown as blocks."""
+"""Markdown, and the HTML inside it, as blocks."""
 
 import re
 from collections.abc import Iterator
@@ -15,19 +15,23 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
-from wikifact.documents import html, inline
+from wikifact.documents import inline
 from wikifact.documents.blocks import Block, Lines, Marker, Outline
 from wikifact.documents.subjects import NEGATIVE
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
+
+_BLOCK_TAGS = (
+    "h[1-6]|p|div|ul|ol|li|dl|dt|dd|table|thead|tbody|tr|td|th|details|summary|blockquote|center"
+    "|section|hr|figure|picture"
+)
+_BOUNDARY = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style|pre|nav|svg)\b.*?(?:</(?P=raw)>|\Z)"
+    rf"|<(?P<closing>/?)(?P<tag>{_BLOCK_TAGS})(?![\w-])[^<>]*>|\Z",
+    re.DOTALL | re.IGNORECASE,
+)
+_SILENT = re.compile(r"[bius]|em|strong|span|img|su[bp]|small|mark|abbr|font|ins|del|source|video")
 
 DEEPEST = 50
-
-
-def _skip_deep_line(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
-    """At its own limit of nesting, the parser would drop the whole rest of the document."""
-    if state.level >= DEEPEST:
-        state.line = line + 1
-    return state.level >= DEEPEST
 
 
 # Inline markup is read a sentence at a time, once the sentence's place in the source is known.
@@ -39,7 +43,6 @@ _BLOCKS = (
     .use(admon_plugin)
     .use(deflist_plugin)
 )
-_BLOCKS.block.ruler.before("table", "too_deep", _skip_deep_line)
 _INLINE = MarkdownIt("commonmark").enable("strikethrough").use(myst_role_plugin)
 _FIELD = re.compile(r"^(\w+)[ \t]*[:=][ \t]*(.+)$", re.MULTILINE)
 _TOML = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+", re.DOTALL)
@@ -53,6 +56,73 @@ _PROSE_FENCE = re.compile(r"\{(?:note|tip|hint|important|warning|caution|attenti
 _MARKUP = re.compile(r"[`*_\[<&\\~]")
 _BOLD_TITLE = re.compile(r"\*\*(?:[^\s*:]+ ){0,3}[^\s*:]+(?<![.!\d])\*\*")
 _BOX = re.compile(r"^\[[xX]\] +")
+
+
+def blocks(text: str, start: int) -> Iterator[Block]:
+    position = depth = row = 0
+    opened = ""
+    marker: Marker = ""
+    headers: list[str] = []
+    cells: list[str] | None = None
+    for found in _BOUNDARY.finditer(text):
+        run = text[position : found.start()]
+        at = start + position + len(run) - len(run.lstrip())
+        run, position = run.strip(), found.end()
+        if cells:
+            cells[-1] += f" {run}"
+        elif run and re.fullmatch(r"h\d", opened):
+            yield Block("heading", run, at, level=int(opened[1]))
+        elif run and opened == "summary":
+            # It heads what follows, like the smallest of headings.
+            yield Block("heading", run, at, level=7)
+        elif run:
+            yield Block("text", run, at, depth, marker)
+            marker = ""
+        tag = (found["tag"] or "").lower()
+        opened = "" if found["closing"] else tag
+        if tag in ("ul", "ol"):
+            depth = depth + 1 if opened else max(depth - 1, 0)
+        elif opened == "li":
+            marker = "bullet"
+        elif tag == "details" and not opened:
+            # A heading with no words ends the summary's section.
+            yield Block("heading", "<!-- -->", at, level=7)
+        elif opened == "tr":
+            cells, row = [], found.start()
+        elif opened in ("td", "th") and cells is not None:
+            cells.append("")
+        elif tag == "tr" and cells is not None:
+            source = text[row:position]
+            if "<td" in source.lower():
+                named = zip(headers + [""] * len(cells), cells, strict=False)
+                yield Block("row", source, start + row, cells=tuple(named))
+            else:
+                headers = cells
+            cells = None
+
+
+def tag_words(tag: str) -> str:
+    """What an inline tag adds to a sentence. One that HTML lacks is a placeholder, as in <name>."""
+    found = re.match(r"<(/?)([\w-]+)", tag)
+    name = found[2].lower() if found else "span"
+    closing = bool(found and found[1])
+    if name in ("code", "kbd", "tt"):
+        return inline.END_CODE if closing else inline.CODE
+    if name == "a":
+        return inline.END_LINK if closing else inline.LINK
+    if name == "br" or re.fullmatch(_BLOCK_TAGS, name):
+        return " "
+    return "" if _SILENT.fullmatch(name) or closing or "=" in tag else tag
+
+
+def _skip_deep_line(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """At its own limit of nesting, the parser would drop the whole rest of the document."""
+    if state.level >= DEEPEST:
+        state.line = line + 1
+    return state.level >= DEEPEST
+
+
+_BLOCKS.block.ruler.before("table", "too_deep", _skip_deep_line)
 
 
 def read(lines: Lines) -> Outline:
@@ -134,7 +204,7 @@ def _blocks(tokens: list[Token], lines: Lines) -> Iterator[Block]:
             case "code_block":
                 found = [Block("code", *lines.passage(first, token.content.split("\n")))]
             case "html_block":
-                found = list(html.blocks(*lines.passage(first, token.content.split("\n"))))
+                found = list(blocks(*lines.passage(first, token.content.split("\n"))))
         for block in found:
             if block.text:
                 yield replace(block, depth=depth + block.depth, marker=marker or block.marker)
@@ -170,5 +240,5 @@ def _words(token: Token) -> str:
         case "link_close":
             return inline.END_LINK
         case "html_inline":
-            return html.tag_words(token.content)
+            return tag_words(token.content)
     return ""

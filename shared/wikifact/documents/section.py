@@ -5,15 +5,34 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from wikifact.documents import commands, decisions, leads, noise, rows, sentences
+from wikifact.documents import commands, decisions, lead_ins, noise, sentences
 from wikifact.documents.blocks import Block
-from wikifact.documents.inline import LINK, word_count
-from wikifact.documents.leads import Leads
-from wikifact.documents.sentences import JOINED_CHARS, Sentence
+from wikifact.documents.inline import LINK, bare, word_count
+from wikifact.documents.lead_ins import LeadIns
+from wikifact.documents.sentences import JOINED_CHARS, SOURCE_CHARS, Sentence
 from wikifact.documents.subjects import NEGATIVE, is_generic
+
+# Headers that add nothing to their cells.
+_UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
+_EMPTY = re.compile(r"[-–—]*|n/a", re.I)
 
 WHOLE_ITEM_CHARS = 280
 JOINED_ITEMS = 40
+
+
+def row_in_words(row: Block, render: Callable[[str], str]) -> Sentence | None:
+    if len(row.text) > 3 * SOURCE_CHARS:
+        return None
+    parts = []
+    for header, cell in row.cells:
+        header, cell = bare(render(header[:200])), noise.trimmed(render(cell))
+        if not (_EMPTY.fullmatch(bare(cell)) or noise.skips_section(header)):
+            parts.append(cell if _UNNAMED.fullmatch(header) else f"{header}: {cell}")
+    if len(parts) < 2 or noise.is_navigation(" ".join(parts[1:])):
+        return None
+    between = "; " if ": " in parts[0] + parts[1] else ": "
+    rest = "; ".join(part.removesuffix(".") for part in parts[1:])
+    return Sentence(parts[0] + between + rest, row.start, row.end)
 
 
 @dataclass(frozen=True)
@@ -35,7 +54,7 @@ class Section:
         self, blocks: list[Block], headings: list[str], render: Callable[[str], str], record: bool
     ) -> None:
         self.blocks, self.headings, self.render, self.record = blocks, headings, render, record
-        self.leads = Leads()
+        self.leads = LeadIns()
         self.said: list[Said] = []
         self.at = 0
         self.block: Block
@@ -76,31 +95,31 @@ class Section:
         ]
         if not found:
             return
-        if self.at > 1 and leads.continues_code(self.blocks[self.at - 2], block, found[0].text):
+        if self.at > 1 and lead_ins.continues_code(self.blocks[self.at - 2], block, found[0].text):
             found, self.last = found[1:], "example"
             if not found:
                 return
         if block.marker == "term":
-            self._lead(" ".join(sentence.text for sentence in found), leads.within(block))
+            self._lead(" ".join(sentence.text for sentence in found), lead_ins.within(block))
             return
-        term = leads.term(block, found[0].text)
+        term = lead_ins.term(block, found[0].text)
         if term and self._skips(term):
-            self.leads.push(term, leads.within(block) + (not block.marker), skipped=True)
+            self.leads.push(term, lead_ins.within(block) + (not block.marker), skipped=True)
             return
         if block.marker or term:
             self.last = "nothing"
         following = self._peek()
         opener = (
-            found.pop() if following and leads.opens(found[-1].text, block, following) else None
+            found.pop() if following and lead_ins.opens(found[-1].text, block, following) else None
         )
         self._sentences(found, block, term)
         if opener and following:
             self._open(opener, block, following, term if found else "")
-        if block.marker and following and leads.level(following) >= leads.within(block):
-            if term and (found or not self.leads.governs(leads.below(block))):
-                self.leads.push(term, leads.within(block))
+        if block.marker and following and lead_ins.level(following) >= lead_ins.within(block):
+            if term and (found or not self.leads.governs(lead_ins.below(block))):
+                self.leads.push(term, lead_ins.within(block))
             elif not opener and following.marker and word_count(found[0].text) <= 15:
-                self._lead(found[0].text, leads.below(block))
+                self._lead(found[0].text, lead_ins.below(block))
 
     def _sentences(self, found: list[Sentence], block: Block, term: str) -> None:
         whole = bool(block.marker) and not term and len(block.text) <= WHOLE_ITEM_CHARS
@@ -133,7 +152,7 @@ class Section:
         return not sentences.survives_alone(text)
 
     def _is_enough(self, text: str, listed: bool) -> bool:
-        if text.endswith((":", "：", "...", "…")) or leads.breaks_off(text):
+        if text.endswith((":", "：", "...", "…")) or lead_ins.breaks_off(text):
             return False
         words = word_count(text)
         if noise.is_licence_section(self.headings) or (
@@ -167,11 +186,11 @@ class Section:
             # A table's headers say more than a lead-in that needs the sentence before it.
             self.last = "dropped"
             return
-        text = leads.without_opening(opener.text)
+        text = lead_ins.without_opening(opener.text)
         leaning = sentences.leans(text)
         joins = leaning and self._can_join(opener)
         if joins and (named := sentences.with_antecedent(opener, self.said[-1].sentence)):
-            text = leads.without_opening(named.text)
+            text = lead_ins.without_opening(named.text)
         elif joins and not (
             following.marker and sentences.is_far_from(opener, self.said[-1].sentence)
         ):
@@ -189,10 +208,10 @@ class Section:
         elif self.record and text.startswith("Chosen") and text.endswith(" because"):
             # Apart from its reasons, so that a changed choice is one changed statement.
             self._say(replace(opener, text=text.removesuffix(" because").rstrip(",")))
-            self._lead("Chosen because", leads.below(block))
+            self._lead("Chosen because", lead_ins.below(block))
         elif following.kind == "text" and not following.marker and not block.marker:
-            self._lead(text, leads.within(block), once=True)
-        elif items := self._short_items(leads.below(block), text):
+            self._lead(text, lead_ins.within(block), once=True)
+        elif items := self._short_items(lead_ins.below(block), text):
             self.at += len(items)
             listed = self._listed(items)
             links = noise.is_navigation(listed) and not re.search("requir|support|depend", text)
@@ -203,10 +222,10 @@ class Section:
             if (
                 block.marker
                 and not (leaning or self.leads.negated)
-                and leads.is_statement(opener.text)
+                and lead_ins.is_statement(opener.text)
             ):
                 self._sentences([opener], block, "")
-            self._lead(text, leads.within(block) if block.marker else leads.below(block))
+            self._lead(text, lead_ins.within(block) if block.marker else lead_ins.below(block))
 
     def _skips(self, lead: str) -> bool:
         undecided = self.record and decisions.skips_section(lead) and word_count(lead) < 6
@@ -222,8 +241,10 @@ class Section:
     def _short_items(self, at: int, lead: str) -> list[Block]:
         """The list that follows, if its items are too short to be statements of their own."""
         items: list[Block] = []
-        while (item := self._peek(len(items))) and leads.level(item) >= at:
-            if len(items) == JOINED_ITEMS or not leads.is_short_item(item, at, lead, self.render):
+        while (item := self._peek(len(items))) and lead_ins.level(item) >= at:
+            if len(items) == JOINED_ITEMS or not lead_ins.is_short_item(
+                item, at, lead, self.render
+            ):
                 return []
             items.append(item)
         long = sum(len(item.text) for item in items if item.marker == "number") > JOINED_CHARS
@@ -238,7 +259,7 @@ class Section:
         if not (first and first.marker == "number" and self.headings):
             return
         heading = self.headings[-1]
-        if leads.is_procedure(heading) and (items := self._short_items(1, heading)):
+        if lead_ins.is_procedure(heading) and (items := self._short_items(1, heading)):
             self.at, self.block = len(items), first
             self._say(Sentence(self._listed(items), first.start, items[-1].end), fragment=True)
 
@@ -255,7 +276,7 @@ class Section:
         elif command := commands.short(block, lead.text):
             self._say(lead.joined(command, ": "), fragment=word_count(lead.text) < 5)
         else:
-            if leads.is_complete(lead.text) and not self._is_noise(lead.text):
+            if lead_ins.is_complete(lead.text) and not self._is_noise(lead.text):
                 self._say(replace(lead, text=f"{lead.text}."))
             self.last = "example"
 
@@ -277,6 +298,6 @@ class Section:
         return bool(found)
 
     def _row(self, block: Block) -> None:
-        if sentence := rows.read(block, self.render):
+        if sentence := row_in_words(block, self.render):
             self._say(sentence)
         self.last = "dropped"

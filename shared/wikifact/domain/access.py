@@ -1,12 +1,19 @@
-"""Who is calling, and what they may do."""
+"""Who is calling, what they may do, and their tokens as an admin sees them."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal, get_args
 
+from pydantic import BaseModel, Field
+
+from wikifact.domain.ids import WikiName
+from wikifact.domain.inputs import Input
 from wikifact.errors import Forbidden
 
 # Each includes those before it.
 Role = Literal["read", "write", "admin"]
+# What the worker files for itself.
+WORKER = "worker"
 
 
 @dataclass(frozen=True)
@@ -36,5 +43,30 @@ class Caller:
 # Holds the token in the home, or works on the database itself.
 OWNER = Caller("local", "admin")
 NOBODY = Caller("nobody", "read", frozenset())
-# What the worker files for itself.
-WORKER = "worker"
+
+
+class NewToken(Input):
+    name: str = Field(pattern=r"^\w[\w.@+-]{0,63}$")
+    role: Role
+    wikis: list[WikiName] | None = Field(None, min_length=1)
+
+
+class Token(BaseModel):
+    id: str
+    name: str
+    role: Role
+    wikis: list[str] | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class IssuedToken(Token):
+    token: str
+
+
+class TokenList(BaseModel):
+    tokens: list[Token]
+
+
+class ConsoleLink(BaseModel):
+    url: str

@@ -6,9 +6,9 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from wikifact.domain import limits
+from wikifact.domain.fields import Label, Moment, RefText, storable
 from wikifact.domain.inputs import Input, check_not_future
 from wikifact.domain.repos import repo_name
-from wikifact.domain.text import Label, Moment, RefText, storable
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from wikifact.domain.text import ContextText, Label, Moment, QuoteText, RefText, one_line
+from wikifact.domain.fields import ContextText, Label, Moment, QuoteText, RefText, one_line
 
 Kind = Literal["file", "command", "url", "user", "document"]
 

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.text import Moment, now
+from wikifact.domain.fields import Moment, now
 
 Status = Literal["active", "doubted", "retired"]
 Doubt = Literal["unverified", "disputed", "premise", "source"]

@@ -10,10 +10,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Status
+from wikifact.domain.fields import ClaimText, Label, Moment, QueryText, RefText, now, storable
 from wikifact.domain.ids import Id
-from wikifact.domain.text import ClaimText, Label, Moment, QueryText, RefText, now, storable
 
 _CLOCK_SKEW = timedelta(minutes=5)
+_LARGEST_VERSION = 2**31 - 1
 
 
 def _as_list(value: object) -> object:
@@ -151,16 +152,33 @@ class Search(Input):
     log: bool = Field(True, description="Log a gap if nothing relevant is found. Hooks send false")
 
 
-class Page(Input):
+class Cursor(Input):
     limit: int = Field(100, ge=1, le=limits.PAGE_FACTS)
     cursor: Annotated[str | None, Field(pattern=r"^[0-9]{1,18}$"), OPTIONAL] = Field(
         None, description="The previous page's next"
     )
 
 
-class Listing(Page):
+class Listing(Cursor):
     status: Annotated[Status | Literal["all"] | None, OPTIONAL] = None
 
 
 class Keep(Input):
     keep: Literal["this", "both"] = Field(description="this: its rivals are retired")
+
+
+class Retraction(Input):
+    reason: ClaimText = Field(description="Why it no longer holds; kept in its history")
+    if_version: int | None = Field(
+        None, ge=1, le=_LARGEST_VERSION, description="Refuse if the fact has another version by now"
+    )
+
+
+class Reversion(Input):
+    version: int | None = Field(
+        None,
+        ge=1,
+        le=_LARGEST_VERSION,
+        description="Default: a retired fact's last version, or a live fact's last but one",
+    )
+    reason: ClaimText | None = None

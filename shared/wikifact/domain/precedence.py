@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-from wikifact.domain import places, rewrites, wording
+from wikifact.domain import places, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.facts import Fact, Reference, Version
+from wikifact.domain.fields import same_words
 from wikifact.domain.masks import hides_a_value
-from wikifact.domain.text import same_words
-from wikifact.search.terms import content_words, terms
+from wikifact.text import wording
+from wikifact.text.terms import content_words, terms
 
 # One claim retires at most this many facts. Further ones that it contradicts are asked about.
 MAX_RETIRED = 3
@@ -257,3 +258,51 @@ def seen_anew(piece: Evidence, spent: Reference, holder: Fact) -> bool:
     return commit is not None and not any(
         commit.startswith(old) or old.startswith(commit) for old in known
     )
+
+
+def is_invented(fact: Fact) -> bool:
+    """All that holds the fact in its present state, true or retracted, came with an invention."""
+    state = "against" if fact.status == "retired" else "current"
+    grounds = [ref for ref in fact.evidence if ref.state == state]
+    if state == "current" and fact.origin.cause == "refined":
+        # A refinement keeps the earlier evidence, which does not show its new detail.
+        grounds = [ref for ref in grounds if ref.version >= fact.origin.version] or grounds
+    return _are_tainted(grounds)
+
+
+def _are_tainted(grounds: list[Reference]) -> bool:
+    """Quotes that came together were judged together: the invented one may be what showed it."""
+    tainted = {ref.observed_at for ref in grounds if not ref.anchored}
+    return bool(grounds) and all(ref.observed_at in tainted for ref in grounds)
+
+
+def worth_citing(claim: Claim, fact: Fact) -> list[Evidence]:
+    """Their dates tell which quotes came together, so an unchecked claim may not shift them."""
+    fixed = {
+        (ref.source, ref.quote)
+        for ref in fact.references
+        if not ref.anchored or (fact.stands and ref.kind == "file")
+    }
+    return [
+        piece
+        for piece in claim.evidence
+        if claim.stands or (piece.source, piece.quote) not in fixed
+    ]
+
+
+def wording_to_return(fact: Fact) -> Version | None:
+    """The wording that the invention displaced, if its own quote has been found since.
+
+    One before that stays gone, though its quote may stand: it was corrected on real evidence.
+    """
+    for version in reversed(fact.versions):
+        own = [
+            ref
+            for ref in fact.evidence
+            if ref.state not in ("against", "undone")
+            and fact.versions[ref.version - 1].text == version.text
+        ]
+        if (fact.status == "retired" or version.text != fact.text) and not _are_tainted(own):
+            found = any(ref.checked and ref not in fact.lost for ref in own)
+            return version if found else None
+    return None

@@ -3,16 +3,16 @@
 from difflib import unified_diff
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, JsonValue, model_validator
 
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.fields import ClaimText, RefText
 from wikifact.domain.ids import Id
-from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Input, Page
+from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Cursor, Input
 from wikifact.domain.places import lines_of
 from wikifact.domain.precedence import needs_another_reader
-from wikifact.domain.text import ClaimText, RefText
 
 QuestionKind = Literal["support", "relation", "changed"]
 Choice = Literal[
@@ -27,6 +27,19 @@ CHOICES: dict[QuestionKind, tuple[Choice, ...]] = {
 OWN_QUESTIONS = 3
 _PIECES_SHOWN = 5
 _WHOLE_QUOTE = 10_000
+
+_LABELS: dict[Choice, str] = {
+    "yes": "supported",
+    "no": "refuted",
+    "unclear": "insufficient",
+    "replaces": "contradict",
+    "both": "unrelated",
+    "same": "repeat",
+    "refines": "refine",
+    "holds": "holds",
+    "false": "false",
+    "reword": "false",
+}
 
 
 class Question(BaseModel):
@@ -64,7 +77,7 @@ class QuestionList(BaseModel):
     for_others: int = 0
 
 
-class QuestionListing(Page):
+class QuestionListing(Cursor):
     limit: int = Field(50, ge=1, le=limits.PAGE_QUESTIONS)
     kind: Annotated[QuestionKind | None, OPTIONAL] = None
     path: list[RefText] = Field(
@@ -182,3 +195,20 @@ def _quote_diff(ref: Reference) -> str:
     _, _, _, *lines = list(unified_diff(was, now, n=_WHOLE_QUOTE, lineterm="")) or ["", "", ""]
     place = f"+++ {ref.now_at or ref.source}" + (f" in {ref.symbol}" if ref.symbol else "")
     return "\n".join([f"--- {ref.ref}", place, *lines])
+
+
+def as_case(question: Question) -> dict[str, JsonValue]:
+    case: dict[str, JsonValue] = {"id": question.id, "source": "answers", "kind": question.kind}
+    if question.kind == "relation":
+        case |= {"existing": question.fact, "existing_evidence": _plain(question.fact_evidence)}
+        case |= {"incoming": question.claim, "incoming_evidence": _plain(question.evidence)}
+    else:
+        case |= {"claim": question.claim, "evidence": _plain(question.evidence)}
+    case |= {"diff": question.diff} if question.diff else {}
+    label = _LABELS[question.choice] if question.choice else None
+    return case | {"label": label, "answered_by": question.answered_by}
+
+
+def _plain(evidence: list[Evidence]) -> JsonValue:
+    shown = {"kind", "ref", "text", "symbol", "context"}
+    return [piece.model_dump(include=shown, exclude_none=True) for piece in evidence]

@@ -4,7 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import BaseModel, Field
+
+from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import new_request_id
+from wikifact.domain.inputs import Cursor
 
 # review, reread and answer occur only as parts: of a rejudge, a verify and answers.
 RequestKind = Literal[
@@ -32,6 +36,8 @@ RequestStatus = Literal["queued", "judging", "done", "failed"]
 Outcome = Literal[
     "created", "confirmed", "refined", "corrected", "retired", "doubted", "rejected", "split"
 ]
+
+PAGE_REQUESTS = 200
 
 
 @dataclass(frozen=True)
@@ -67,3 +73,43 @@ class Verdict:
     parts: list[Part] = field(default_factory=list)
     # The facts nearest to a claim, for its sender to check against the source.
     nearest: list[str] = field(default_factory=list)
+
+
+class RequestListing(Cursor):
+    limit: int = Field(50, ge=1, le=PAGE_REQUESTS)
+    status: RequestStatus | Literal["open"] | None = Field(
+        None, description="open: queued or judging. failed: the request, or any of its parts"
+    )
+    outcome: Outcome | None = None
+    kind: RequestKind | None = Field(
+        None, description="Idle cleanups that changed nothing are listed only with cleanup"
+    )
+
+
+class RequestSummary(BaseModel):
+    id: str
+    kind: RequestKind
+    actor: str
+    status: RequestStatus
+    outcome: Outcome | None
+    reason: str | None
+    # Its claim, its document's name, or the text of the fact that it decides or answers on.
+    subject: str | None
+    parts: int
+    failed_parts: int
+    cost_usd: float
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class RequestList(BaseModel):
+    requests: list[RequestSummary]
+    next: str | None = None
+
+
+class Sent(BaseModel):
+    """What a request brought."""
+
+    parent_id: str | None
+    subject: str | None
+    evidence: list[Evidence]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import product
 
-from wikifact.domain import places, wording
+from wikifact.domain import places
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.text import one_line, same_words
-from wikifact.search.terms import content_words, terms
+from wikifact.domain.fields import one_line, same_words
+from wikifact.text import wording
+from wikifact.text.terms import content_words, terms
 
 _SETTING = re.compile(
     r"""(?:(?:export|const|let|var|final|static|public|private|ENV|ARG|-)[ ]+)*

@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from wikifact.domain import grammar, limits
+from wikifact.domain import limits
 from wikifact.errors import InvalidInput
-from wikifact.search.terms import content_words, terms
+from wikifact.text import grammar
+from wikifact.text.terms import content_words, terms
 
 MAX_PARTS = limits.CLAIM_SENTENCES
 _LEAST_WORDS = 3

@@ -1,4 +1,6 @@
-"""What a request records about how it was judged."""
+"""What a request records about how it was judged, and what that cost."""
+
+from typing import Protocol
 
 from pydantic import BaseModel, JsonValue
 
@@ -22,3 +24,11 @@ class TraceEntry(BaseModel):
     answer: dict[str, JsonValue] = {}
     judge: str | None = None
     seconds: float = 0
+
+
+class Ledger(Protocol):
+    def record(self, call: ModelCall) -> None:
+        """Charge the call to the request being judged, at once and whatever becomes of it."""
+
+    def spent_today(self) -> float:
+        """Dollars since midnight UTC."""

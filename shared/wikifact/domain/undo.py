@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from pydantic import AwareDatetime, ConfigDict, with_config
 from typing_extensions import TypedDict
 
-from wikifact.domain import inventions, rewrites
+from wikifact.domain import precedence, rewrites
 from wikifact.domain.access import Caller
 from wikifact.domain.evidence import Kind
 from wikifact.domain.facts import Doubt, Fact, Reference, ReferenceState
@@ -226,7 +226,7 @@ def _reversed_members(now: Collection[K], before: Collection[K], after: Collecti
 def _weigh_findings(fact: Fact) -> None:
     """A later look may have lost a quote that has just gone, or one that is just back."""
     missing = [*fact.lost, *(ref for ref in fact.references if not ref.anchored)]
-    if missing and (rewrites.loses_its_source(fact) or inventions.is_invented(fact)):
+    if missing and (rewrites.loses_its_source(fact) or precedence.is_invented(fact)):
         fact.doubts.setdefault("source", f"its quote is not in {missing[0].source}")
     else:
         fact.doubts.pop("source", None)

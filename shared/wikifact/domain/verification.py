@@ -6,9 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from wikifact.domain import limits
-from wikifact.domain.ids import Id
-from wikifact.domain.inputs import Input, Page
-from wikifact.domain.text import (
+from wikifact.domain.fields import (
     ContextText,
     Label,
     LeadsText,
@@ -17,6 +15,8 @@ from wikifact.domain.text import (
     QuoteText,
     RefText,
 )
+from wikifact.domain.ids import Id
+from wikifact.domain.inputs import Cursor, Input
 
 CommitId = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{4,64}$")]
 
@@ -46,7 +46,7 @@ class Quote(BaseModel):
     verified_commit_at: datetime | None = None
 
 
-class QuoteListing(Page):
+class QuoteListing(Cursor):
     """With `path`, `fact` or `near`: one page, of the facts that any of them picks."""
 
     path: list[RefText] = Field([], max_length=limits.PATHS, description="Facts that cite this")
@@ -54,7 +54,7 @@ class QuoteListing(Page):
     near: QueryText | None = Field(None, description="The facts nearest to this text")
 
 
-class QuotePage(BaseModel):
+class QuoteList(BaseModel):
     quotes: list[Quote]
     next: str | None = None
 

@@ -54,7 +54,7 @@ class SearchResult(BaseModel):
     wikis: list[str] | None = None
 
 
-class FactPage(BaseModel):
+class FactList(BaseModel):
     facts: list[FactView]
     next: str | None = None
 
@@ -105,16 +105,3 @@ class WikiView(BaseModel):
 
 class WikiList(BaseModel):
     wikis: list[WikiView]
-
-
-class ServiceHealth(BaseModel):
-    # ready without ok: it runs, but something stops its work, which detail names.
-    ok: bool
-    ready: bool
-    pid: int | None = None
-    detail: str = ""
-
-
-class Health(BaseModel):
-    ok: bool
-    services: dict[str, ServiceHealth]

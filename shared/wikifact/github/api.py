@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import httpx2
 
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
 from wikifact.errors import Conflict, TooBusy, Unavailable
 from wikifact.github.settings import GitHubSettings, on_loopback
 from wikifact.safety.secrets import mask

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-from wikifact.domain.text import storable
+from wikifact.domain.fields import storable
+from wikifact.domain.pages import PAGE_CHARS
+from wikifact.domain.slugs import checked_slug, is_note
 from wikifact.errors import Conflict
 from wikifact.github.api import Api, Refused
-from wikifact.pages.inputs import PAGE_CHARS
-from wikifact.pages.names import checked_slug, is_note
 
 PLAIN = "100644"
 _EXECUTABLE = "100755"

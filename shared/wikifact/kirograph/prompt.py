@@ -4,10 +4,10 @@ import json
 from importlib import resources
 from string import Template
 
-from wikifact.domain.text import now
-from wikifact.kirograph.credits import fence_for
-from wikifact.kirograph.views import Entry
-from wikifact.render import inert
+from wikifact.domain.fields import now
+from wikifact.domain.kirograph import Entry
+from wikifact.kirograph.sources import fence_for
+from wikifact.text.markers import inert
 
 SCHEMA, MANIFEST = OWN_PAGES = ("SCHEMA", "MANIFEST")
 LISTED = 2_000

@@ -3,32 +3,32 @@
 import re
 from datetime import datetime
 
-from wikifact import markers
-from wikifact.kirograph import views
+from wikifact.domain import kirograph
+from wikifact.domain.pages import EditResult, Lint, PageHit, PageView
 from wikifact.kirograph.prompt import LISTED
-from wikifact.markers import inert
 from wikifact.pages import render as page_render
-from wikifact.pages.page import parse_page
-from wikifact.pages.views import EditResult, Lint, PageHit, PageView
+from wikifact.pages.parsing import parse_page
+from wikifact.text import markers
+from wikifact.text.markers import inert
 
 _PROBLEMS = 200
 _CLAIM_CHARS = 200
 
 
-def initialized(done: views.Edited) -> str:
+def initialized(done: kirograph.Edited) -> str:
     if done.edit is None:
         return "Wiki already initialized: SCHEMA and MANIFEST exist."
     return "\n".join(_edit(done.edit, "Wiki initialized."))
 
 
-def ingested(done: views.Ingested) -> str:
+def ingested(done: kirograph.Ingested) -> str:
     return done.prompt or inert(
         f'Source "{done.name}" queued for local synthesis ({done.queued} in queue).'
         " Call kirograph_wiki_synthesize to write its page."
     )
 
 
-def applied(done: views.Applied) -> str:
+def applied(done: kirograph.Applied) -> str:
     lines = _edit(done.edit, "Wiki diff applied.") if done.edit else ["Nothing to apply."]
     if done.resolved:
         lines.append(f"  Conflicts auto-resolved ({len(done.resolved)}):")
@@ -42,7 +42,7 @@ def applied(done: views.Applied) -> str:
     return "\n".join([*lines, *(f"  Note: {inert(note)}" for note in done.notes)])
 
 
-def synthesized(done: views.Synthesized) -> str:
+def synthesized(done: kirograph.Synthesized) -> str:
     if not (done.processed or done.waiting):
         advice = " The wiki is in agent mode; `wikifact options --synthesis local` changes that."
         return "Wiki queue is empty: nothing to synthesize." + advice * (done.synthesis == "agent")
@@ -72,7 +72,7 @@ def page(view: PageView) -> str:
     return "\n\n".join(filter(None, [markers.prose(matter), view.text, mark]))
 
 
-def listing(found: views.Overview) -> str:
+def listing(found: kirograph.Overview) -> str:
     if not found.pages:
         return "Wiki is empty. kirograph_wiki_ingest adds pages."
     lines = [f"Wiki: {len(found.pages)} page(s), {found.sources} source(s)"]
@@ -84,7 +84,7 @@ def listing(found: views.Overview) -> str:
     return "\n".join(lines + more)
 
 
-def status(found: views.Overview) -> str:
+def status(found: kirograph.Overview) -> str:
     values = {
         "Pages": len(found.pages),
         "Total sources": found.sources,
@@ -123,7 +123,7 @@ def _edit(edit: EditResult, head: str) -> list[str]:
     return lines + [f"  Warning: {inert(str(problem))}" for problem in edit.warnings[:_PROBLEMS]]
 
 
-def _conflict(settled: views.Settled) -> str:
+def _conflict(settled: kirograph.Settled) -> str:
     c = settled.conflict
     old, new = (t[:_CLAIM_CHARS] + "…" * (len(t) > _CLAIM_CHARS) for t in (c.existing, c.incoming))
     section = f" §{c.section}" if c.section else ""

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
+from wikifact.domain.kirograph import Settled
+from wikifact.domain.pages import PAGE_CHARS, NewConflict, SectionEdit, Step
+from wikifact.domain.slugs import key
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
-from wikifact.kirograph import credits
+from wikifact.kirograph import sources
 from wikifact.kirograph.diff import Block, Diff, Place
 from wikifact.kirograph.prompt import MANIFEST, OWN_PAGES
-from wikifact.kirograph.views import Settled
-from wikifact.pages.applying import apply_changes
-from wikifact.pages.inputs import PAGE_CHARS, NewConflict, SectionEdit, Step
-from wikifact.pages.names import key
-from wikifact.pages.page import parse_page
+from wikifact.kirograph.sources import HEADING, credit, source_names
+from wikifact.pages.edits import apply_changes
+from wikifact.pages.parsing import parse_page
 from wikifact.pages.sections import find_heading, heading_key, section_text, states, superseded
 
 # Each one parses its page again.
@@ -73,14 +74,14 @@ def steps_for(diff: Diff, stored: Mapping[str, str], auto_resolve: bool) -> Step
         take(place, Step(slug=conflict.page, supersede=conflict))
         steps.resolved.append(Settled(conflict=conflict))
         listed = parse_page(conflict.page, sources[conflict.page]).card.sources
-        if conflict.source and conflict.source not in credits.source_names(listed):
-            take(place, Step(slug=conflict.page, sections=[credits.credit(conflict.source)]))
+        if conflict.source and conflict.source not in source_names(listed):
+            take(place, Step(slug=conflict.page, sections=[credit(conflict.source)]))
     return steps
 
 
 def _block_steps(block: Block, slug: str, exists: bool) -> list[Step]:
     header = block.header
-    credited = [credits.credit(header.source)] if header.source else []
+    credited = [sources.credit(header.source)] if header.source else []
     brings_its_head = not header.section and block.text.startswith(("# ", "---\n"))
     if header.action == "create" or (brings_its_head and not exists):
         try:
@@ -89,10 +90,10 @@ def _block_steps(block: Block, slug: str, exists: bool) -> list[Step]:
             raise block.place.fault(str(error)) from None
         return [whole, *(Step(slug=slug, sections=[edit]) for edit in credited)]
     text, listed = _parted(slug, header.section, block.text)
-    about_sources = heading_key(header.section or "") == heading_key(credits.HEADING)
+    about_sources = heading_key(header.section or "") == heading_key(sources.HEADING)
     mode = header.mode if header.replaces else "append"
     edits = [SectionEdit(heading=header.section, text=text, mode=mode, once=about_sources)]
-    edits += [SectionEdit(heading=credits.HEADING, text=listed, once=True)] if listed else []
+    edits += [SectionEdit(heading=sources.HEADING, text=listed, once=True)] if listed else []
     first = f"# {one_line(header.title or slug)}\n"
     return [Step(slug=slug, if_missing=first, sections=edits + credited)]
 
@@ -114,7 +115,7 @@ def _parted(slug: str, section: str | None, text: str) -> tuple[str, str]:
     lines, listed = list(page.lines), ""
     first = next((h for h in page.card.headings[:1] if h.line == 1), None)
     repeated = first if first and heading_key(first.text) == heading_key(section or "") else None
-    sources = find_heading(page.card, credits.HEADING)
+    sources = find_heading(page.card, HEADING)
     if sources and sources.level == 2 and sources is not repeated:
         listed = section_text(page, sources)
         del lines[sources.line - 1 : sources.end]

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
+from wikifact.domain.pages import REPLACEMENTS, Replacement, SectionEdit, Step
+from wikifact.domain.slugs import SLUG_DEPTH, checked_slug, key
 from wikifact.errors import InvalidInput
-from wikifact.kirograph import credits
 from wikifact.kirograph.prompt import OWN_PAGES
-from wikifact.pages.cards import Card
-from wikifact.pages.inputs import REPLACEMENTS, Replacement, SectionEdit, Step
-from wikifact.pages.names import SLUG_DEPTH, checked_slug, key
-from wikifact.pages.showing import Facts, standing_for
+from wikifact.kirograph.sources import credit, source_names
+from wikifact.pages.embedded_facts import Facts, standing_for
+from wikifact.pages.metadata import Card
 from wikifact.store import page_index, page_queue, pages, sources
 from wikifact.store.database import Connection
 
@@ -29,8 +29,8 @@ def page_steps(db: Connection, wiki_id: int, name: str) -> list[Step]:
     shown = {fact.id for fact_id in held if (fact := standing_for(fact_id, facts))}
     items = "\n".join(_item(fact_id) for fact_id in judged if fact_id not in shown)
     edits = [SectionEdit(heading=_HEADING, text=items, once=True)] if items else []
-    if not card or one_line(name) not in credits.source_names(card.sources):
-        edits.append(credits.credit(name))
+    if not card or one_line(name) not in source_names(card.sources):
+        edits.append(credit(name))
     step = Step(slug=slug, if_missing=f"# {_title(name)}\n", sections=edits)
     if not card:
         return [step, _listed_in_index(db, wiki_id, slug)]

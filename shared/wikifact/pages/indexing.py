@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from wikifact.pages.page import FACT, Page
-from wikifact.search.terms import terms
+from wikifact.pages.parsing import FACT, Page
+from wikifact.text.terms import terms
 
 # The place of the title, aliases and summary, which every passage shares.
 NAMES = 0

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from wikifact import markers
+from wikifact.domain import pages
 from wikifact.domain.ids import ID_PATTERN
-from wikifact.markers import inert, item, page_item
-from wikifact.pages import views
-from wikifact.pages.cards import Metadata, Problem
-from wikifact.pages.names import is_partial
-from wikifact.pages.options import Options
+from wikifact.domain.options import Options
+from wikifact.domain.pages import Metadata, Problem
+from wikifact.domain.slugs import is_partial
+from wikifact.text import markers
+from wikifact.text.markers import inert, item, page_item
 
 _LISTED = 50
 _PROBLEMS = 200
@@ -17,7 +17,7 @@ _EMBEDDED = re.compile(rf"(?<!\\)\[({ID_PATTERN})\](?=[),])")
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def hits(found: views.PageHits) -> str:
+def hits(found: pages.PageHits) -> str:
     items = [
         _item(
             page_item(hit.slug, hit.title + (f": {hit.summary}" if hit.summary else "")),
@@ -28,17 +28,17 @@ def hits(found: views.PageHits) -> str:
     return "\n".join(items) or "No pages found."
 
 
-def snippet(hit: views.PageHit) -> str:
+def snippet(hit: pages.PageHit) -> str:
     """The facts in it keep their ids, without the brackets that would make items of them."""
     return inert(_EMBEDDED.sub(r"\1", hit.snippet))
 
 
-def listing(found: views.PageList) -> str:
+def listing(found: pages.PageList) -> str:
     more = [f"For more, give the cursor {found.next}"] if found.next else []
     return "\n".join([*map(_line, found.pages), *more]) or "No pages."
 
 
-def page(view: views.PageView) -> str:
+def page(view: pages.PageView) -> str:
     """The source comes last and as it is, so that a `find` can be copied from it.
 
     Only a source with a line that could pass for an item stands behind a margin.
@@ -68,12 +68,12 @@ def for_terminal(text: str) -> str:
     return _STEERING.sub("\ufffd", text)
 
 
-def backlinks(found: views.Backlinks) -> str:
+def backlinks(found: pages.Backlinks) -> str:
     lines = [page_item(b.slug, f"{b.title} (line {b.line})") for b in found.backlinks]
     return "\n".join(lines) or f"No page links to {found.slug}."
 
 
-def history(found: views.History) -> str:
+def history(found: pages.History) -> str:
     return "\n".join(
         inert(
             f"{v.version} {v.sha[:7] if v.sha else 'deleted'} {v.created_at:%Y-%m-%d %H:%M}"
@@ -83,7 +83,7 @@ def history(found: views.History) -> str:
     )
 
 
-def result(done: views.EditResult) -> str:
+def result(done: pages.EditResult) -> str:
     mark = f"[{done.request.id}] " if done.request else ""
     head = {
         "valid": "Valid. This was a dry run, so nothing changed.",
@@ -103,12 +103,12 @@ def result(done: views.EditResult) -> str:
     return "\n".join([*lines, *(f"  warning: {line}" for line in _problems(done.warnings))])
 
 
-def pull_request(pull: views.PullRequest) -> str:
+def pull_request(pull: pages.PullRequest) -> str:
     notice = f" ({pull.notice})" if pull.notice else ""
     return inert(f"pull request {pull.url} from {pull.branch}{notice}")
 
 
-def lint(found: views.Lint) -> str:
+def lint(found: pages.Lint) -> str:
     total = f"Pages: {found.pages}. Problems: {len(found.problems)}."
     if found.problems:
         total += f" Errors among them: {sum(problem.error for problem in found.problems)}."
@@ -117,7 +117,7 @@ def lint(found: views.Lint) -> str:
     return "\n".join([*_problems(found.problems), total])
 
 
-def conflicts(found: views.ConflictList) -> str:
+def conflicts(found: pages.ConflictList) -> str:
     items = [
         _item(
             item(
@@ -147,7 +147,7 @@ def _line(page: Metadata) -> str:
     return page_item(page.slug, f"{page.title}{summary}" + (f" ({place})" if place else ""))
 
 
-def _fact(fact: views.ShownFact) -> str:
+def _fact(fact: pages.ShownFact) -> str:
     heir = f", replaced by {fact.replaced_by}" if fact.replaced_by else ""
     return item(fact.id, f"{fact.text or ''} ({fact.status}{heir})")
 

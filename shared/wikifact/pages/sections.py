@@ -5,11 +5,11 @@ from bisect import bisect_right
 from datetime import datetime
 from itertools import islice
 
-from wikifact.domain.text import one_line
+from wikifact.domain.fields import one_line
+from wikifact.domain.pages import Heading, NewConflict, SectionEdit
 from wikifact.errors import InvalidInput
-from wikifact.pages.cards import Card, Heading
-from wikifact.pages.inputs import NewConflict, SectionEdit
-from wikifact.pages.page import Page, parse_page
+from wikifact.pages.metadata import Card
+from wikifact.pages.parsing import Page, parse_page
 
 SUPERSEDED = "> Superseded"
 # New text goes in front of these, where they end the page.

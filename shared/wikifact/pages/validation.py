@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from wikifact.pages.cards import Card, Directory, Problem
-from wikifact.pages.names import key
-from wikifact.pages.page import Page
+from wikifact.domain.pages import Problem
+from wikifact.domain.slugs import key
+from wikifact.pages.embedded_facts import Facts
+from wikifact.pages.metadata import Card, Directory
+from wikifact.pages.parsing import Page
 from wikifact.pages.sections import heading_key
-from wikifact.pages.showing import Facts
 from wikifact.safety.public import Rules, findings, redacted
 
 # A reader starts at these, so nothing need link to them.

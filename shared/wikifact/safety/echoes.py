@@ -4,8 +4,14 @@ import re
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import ID_PATTERN
-from wikifact.markers import PART_NOTICE
-from wikifact.pages.echoes import is_page_prose
+from wikifact.text.markers import PART_NOTICE
+
+_PAGE_AS_SOURCE = re.compile(
+    r"^\[\[|^(wiki )?page:|^(mcp__\w+__)?(read_page|list_pages|kirograph_wiki_\w+)(?![\w.])"
+    r"|\bwikifact\s+pages\b|/api/v1/wikis/[^/\s]+/pages\b|\.kirograph[/\\]wiki[/\\]",
+    re.IGNORECASE,
+)
+_PAGE_MARKER = re.compile(r"^\s*page \[\[[^\]\n]+\]\]|\{\{fact:f_[0-9a-z]{12}\}\}", re.MULTILINE)
 
 # Each item that the wiki prints has its id in brackets, and indents whatever belongs to it.
 _MARKER = re.compile(rf"\[{ID_PATTERN}\]")
@@ -32,6 +38,10 @@ _AGENT_AS_SPEAKER = re.compile(
     r"(the |an? |my )?(me|myself|self|agent|assistant|subagent|own \w+|reasoning|analysis)\b",
     re.IGNORECASE,
 )
+
+
+def is_page_prose(evidence: Evidence) -> bool:
+    return bool(_PAGE_AS_SOURCE.search(evidence.ref) or _PAGE_MARKER.search(evidence.text))
 
 
 def without_echoes(evidence: Evidence) -> Evidence | None:

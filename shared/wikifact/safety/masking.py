@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from wikifact.domain.fields import rewritten
 from wikifact.domain.masks import Masked
-from wikifact.domain.strings import rewritten
 from wikifact.domain.validation import build
 from wikifact.safety.secret_names import word_set
 from wikifact.safety.secrets import mask, mask_together

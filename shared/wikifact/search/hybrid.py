@@ -3,8 +3,7 @@
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit, SearchResult
 from wikifact.embedding import Embedder, Embedding
-from wikifact.gaps import recording
-from wikifact.search import candidates, ranking, relevance
+from wikifact.search import candidates, gaps, ranking, relevance
 from wikifact.search.candidates import Candidate, Scope
 from wikifact.store.database import Connection
 from wikifact.store.wikis import Wiki
@@ -31,7 +30,7 @@ def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Sea
     ranked = ranked[: max(_CHECKED, asked.limit)]
     bearing = relevance.relevant(asked.q, vector, [candidate for _, candidate in ranked])
     if asked.log and not (asked.history or asked.as_of or any(bearing)):
-        recording.log_miss(db, wiki.id, asked.q, vector)
+        gaps.log_miss(db, wiki.id, asked.q, vector)
     hits = [
         Hit(**dict(candidate.fact), score=round(score, 4), relevant=relevant)
         for (score, candidate), relevant in zip(ranked, bearing, strict=True)

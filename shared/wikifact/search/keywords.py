@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from wikifact.search.terms import query_terms, terms
 from wikifact.store.database import Connection
 from wikifact.store.wikis import Wiki
+from wikifact.text.terms import query_terms, terms
 
 # The most entries that the keyword side scores for the rare terms, whatever the wiki's size,
 # and for each combination of the common ones.

@@ -11,7 +11,7 @@ import regex
 
 from wikifact.embedding import Embedding
 from wikifact.search.candidates import Candidate
-from wikifact.search.terms import content_words, terms
+from wikifact.text.terms import content_words, terms
 
 _CALIBRATED_MODEL = "all-MiniLM-L6-v2"
 _LATIN = regex.compile(r"\p{Latin}")

@@ -12,7 +12,7 @@ from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 from psycopg.rows import DictRow, dict_row
 
-from wikifact import pulse
+from wikifact import watchdog
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Connection(psycopg.Connection[DictRow]):
             awaited = next(exchange)
             while True:
                 # Waiting for PostgreSQL is no hang of this process.
-                pulse.progress()
+                watchdog.progress()
                 if event := (yield awaited):
                     heard_at, unanswered = time.monotonic(), 0
                 elif unanswered == _UNANSWERED_ASKS:

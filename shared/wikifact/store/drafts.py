@@ -2,9 +2,9 @@
 
 import hashlib
 
+from wikifact.domain.drafts import Destination, Draft, NewDraft
+from wikifact.domain.fields import one_line
 from wikifact.domain.ids import new_id
-from wikifact.domain.text import one_line
-from wikifact.drafts.models import Destination, Draft, NewDraft
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("drafts")

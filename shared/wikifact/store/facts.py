@@ -8,7 +8,7 @@ from psycopg.rows import DictRow
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference, Version
 from wikifact.domain.inputs import Listing
-from wikifact.domain.views import FactDetail, FactPage, FactView
+from wikifact.domain.views import FactDetail, FactList, FactView
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("facts")
@@ -56,7 +56,7 @@ def detail(db: Connection, fact: Fact) -> FactDetail:
     )
 
 
-def page(db: Connection, wiki_id: int, listing: Listing) -> FactPage:
+def page(db: Connection, wiki_id: int, listing: Listing) -> FactList:
     values = {
         "wiki": wiki_id,
         "after": int(listing.cursor or 0),
@@ -64,7 +64,7 @@ def page(db: Connection, wiki_id: int, listing: Listing) -> FactPage:
         "limit": listing.limit + 1,
     }
     rows = db.execute(_SQL["page"], values).fetchall()
-    return FactPage(
+    return FactList(
         facts=[FactView(**row) for row in rows[: listing.limit]],
         next=str(rows[-2]["seq"]) if len(rows) > listing.limit else None,
     )

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from wikifact.domain.gaps import GAPS_A_WIKI, REWORDINGS_A_GAP, Gap, GapList, GapListing
 from wikifact.domain.ids import new_id
 from wikifact.embedding import Embedding
-from wikifact.gaps import backlog
-from wikifact.gaps.models import GAPS_A_WIKI, REWORDINGS_A_GAP, Gap, GapListing, GapPage
-from wikifact.search.terms import query_terms
+from wikifact.store import gap_backlog
 from wikifact.store.database import Connection, statements
+from wikifact.text.terms import query_terms
 
 _SQL = statements("gaps")
 _LOCK = 0x67617073
@@ -68,17 +68,17 @@ def close(
     page: str | None = None,
 ) -> Gap | None:
     """With the fact or the page that answers it. With neither, it is dismissed."""
-    backlog.settle()
+    gap_backlog.settle()
     status = "answered" if fact_id or page else "dismissed"
     row = db.execute(_SQL["close"], [status, fact_id, page, actor, gap_id, wiki_id]).fetchone()
     return Gap(**row) if row else None
 
 
-def page(db: Connection, wiki_id: int, listing: GapListing) -> GapPage:
-    backlog.settle()
+def page(db: Connection, wiki_id: int, listing: GapListing) -> GapList:
+    gap_backlog.settle()
     start = int(listing.cursor or 0)
     rows = db.execute(_SQL["page"], [wiki_id, listing.status, listing.limit + 1, start]).fetchall()
-    return GapPage(
+    return GapList(
         gaps=[Gap(**row) for row in rows[: listing.limit]],
         next=str(start + listing.limit) if len(rows) > listing.limit else None,
     )

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from wikifact.domain import importing
+from wikifact.domain import imports
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("imports")
 _TEXTS_A_STATEMENT = 2_000
 
 
-def held(db: Connection, wiki_id: int, texts: Iterable[str]) -> importing.Held:
+def held(db: Connection, wiki_id: int, texts: Iterable[str]) -> imports.Held:
     """Corrected and retracted facts count, and those whose import was undone do not."""
-    found: importing.Held = {}
+    found: imports.Held = {}
     remaining = iter(set(texts))
     while batch := list(islice(remaining, _TEXTS_A_STATEMENT)):
         for row in db.execute(_SQL["held"], {"wiki": wiki_id, "texts": batch}):
@@ -26,7 +26,7 @@ def stored_ids(db: Connection, request_id: str) -> list[tuple[str, str]]:
         row["fact_ids"] for row in db.execute(_SQL["ids_of_family"], {"id": request_id})
     )
     return [
-        (filed[number * importing.FACTS_A_PART + place], fact_id)
+        (filed[number * imports.FACTS_A_PART + place], fact_id)
         for number, ids in enumerate(parts)
         for place, fact_id in enumerate(ids)
     ]

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from wikifact.domain.ids import new_id
-from wikifact.pages.inputs import NewConflict, Settlement
-from wikifact.pages.views import PageConflict
+from wikifact.domain.pages import NewConflict, PageConflict, Settlement
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("page_conflicts")

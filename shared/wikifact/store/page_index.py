@@ -6,10 +6,10 @@ from typing import Any
 
 from psycopg.rows import DictRow
 
-from wikifact.pages.cards import Card
+from wikifact.domain.slugs import blob_sha, key
 from wikifact.pages.indexing import weighted_terms
-from wikifact.pages.names import blob_sha, key
-from wikifact.pages.page import Page, parse_page
+from wikifact.pages.metadata import Card
+from wikifact.pages.parsing import Page, parse_page
 from wikifact.store import pages
 from wikifact.store.database import Connection, statements
 

@@ -4,18 +4,19 @@ from collections.abc import Collection, Iterator, Mapping
 
 from psycopg.rows import DictRow
 
-from wikifact.domain.requests import Request
-from wikifact.pages.inputs import Edit, PageListing
-from wikifact.pages.names import blob_sha, key
-from wikifact.pages.page import Page
-from wikifact.pages.views import (
+from wikifact.domain.pages import (
+    Edit,
     PageList,
+    PageListing,
     PageSource,
     PageSources,
     PageSummary,
     PageVersion,
     ShownFact,
 )
+from wikifact.domain.requests import Request
+from wikifact.domain.slugs import blob_sha, key
+from wikifact.pages.parsing import Page
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("pages")

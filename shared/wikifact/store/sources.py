@@ -9,9 +9,9 @@ from psycopg.types.json import Jsonb
 from pydantic_core import to_json
 
 from wikifact.domain.documents import Document, Statement
-from wikifact.domain.inputs import Page
+from wikifact.domain.inputs import Cursor
 from wikifact.domain.limits import PAGE_FACTS
-from wikifact.domain.verification import Finding, Quote, QuotePage
+from wikifact.domain.verification import Finding, Quote, QuoteList
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("sources")
@@ -82,11 +82,11 @@ def judged(db: Connection, filed: Collection[Filed]) -> dict[str, str | None]:
     return {row["id"]: row["fact_id"] for row in rows}
 
 
-def quotes(db: Connection, wiki_id: int, page: Page) -> QuotePage:
+def quotes(db: Connection, wiki_id: int, page: Cursor) -> QuoteList:
     """The quotes of the next `limit` facts."""
     values = {"wiki": wiki_id, "after": int(page.cursor or 0), "limit": page.limit}
     facts = db.execute(_SQL["next_facts"], values).fetchall()
-    return QuotePage(
+    return QuoteList(
         quotes=_quotes(db, wiki_id, [fact["id"] for fact in facts]),
         next=str(facts[-1]["seq"]) if len(facts) == page.limit else None,
     )
@@ -94,11 +94,11 @@ def quotes(db: Connection, wiki_id: int, page: Page) -> QuotePage:
 
 def quotes_of(
     db: Connection, wiki_id: int, paths: Collection[str], fact_ids: Collection[str]
-) -> QuotePage:
+) -> QuoteList:
     """Of these facts, of the newest that cite these files, and of what they displaced."""
     values = {"wiki": wiki_id, "paths": list(paths), "ids": list(fact_ids), "limit": PAGE_FACTS}
     picked = [row["id"] for row in db.execute(_SQL["picked_facts"], values, prepare=False)]
-    return QuotePage(quotes=_quotes(db, wiki_id, picked))
+    return QuoteList(quotes=_quotes(db, wiki_id, picked))
 
 
 def _quotes(db: Connection, wiki_id: int, fact_ids: list[str]) -> list[Quote]:

@@ -10,11 +10,11 @@ from pydantic_core import to_json
 
 from wikifact.domain.documents import Document
 from wikifact.domain.facts import Fact
+from wikifact.domain.pages import Edit, Step
 from wikifact.domain.requests import RequestKind, RequestStatus
+from wikifact.domain.slugs import is_note
 from wikifact.domain.undo import CHANGES_A_COMMIT, Change, Overwritten
 from wikifact.errors import Conflict
-from wikifact.pages.inputs import Edit, Step
-from wikifact.pages.names import is_note
 from wikifact.store import bindings, questions, sources
 from wikifact.store.database import Connection, statements
 from wikifact.store.sources import Filed, Ingested

@@ -2,10 +2,9 @@
 
 from psycopg.rows import DictRow
 
+from wikifact.domain.options import DENIED_PHRASES, Options, OptionsChange
 from wikifact.errors import InvalidInput
-from wikifact.pages.options import DENIED_PHRASES, Options, OptionsChange
-from wikifact.safety.public import Rules
-from wikifact.safety.public_denied import phrase_hash
+from wikifact.safety.public import Rules, phrase_hash
 from wikifact.store import bindings
 from wikifact.store.database import Connection, statements
 

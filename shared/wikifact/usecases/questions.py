@@ -1,14 +1,13 @@
 """Lists a wiki's questions, and files answers to them."""
 
 from wikifact import render
+from wikifact.context import UseCases, screen
 from wikifact.domain.questions import CHOICES, Answers, QuestionList, QuestionListing
 from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput, NotFound
-from wikifact.pages.screening import screen
 from wikifact.safety.masking import masked, masked_and_listed
 from wikifact.safety.secrets import mask
 from wikifact.store import questions
-from wikifact.usecases import UseCases
 
 
 def list_questions(app: UseCases, wiki: str, listing: QuestionListing) -> QuestionList:

@@ -1,10 +1,10 @@
 """Files the undoing of a request."""
 
+from wikifact.context import UseCases
 from wikifact.domain.ids import parse_id
 from wikifact.domain.undo import check_caller
 from wikifact.domain.views import RequestView
 from wikifact.store import undo as undoing
-from wikifact.usecases import UseCases
 
 
 def undo(app: UseCases, wiki: str, request_id: str) -> RequestView:

@@ -14,7 +14,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit
 from wikifact.safety.echoes import without_echoes
-from wikifact_cli.hooks import environment, facts
+from wikifact_cli.hooks import briefing, environment
 from wikifact_evals.scratch import free_port
 
 
@@ -69,20 +69,20 @@ def test_a_fact_over_the_budget_is_left_out_whole(hook, gateway):
 @pytest.mark.parametrize("reason", ["unverified: a", "disputed by f_1", "source changed: a", "a"])
 def test_a_doubt_is_named_as_the_tools_name_it(reason):
     found = hit(status="doubted", reason=reason)
-    assert facts.fact_line(found) == render.fact_line(Hit(**found))
+    assert briefing.fact_line(found) == render.fact_line(Hit(**found))
 
 
 @given(st.text(), st.text(), st.none() | st.text())
 def test_a_fact_is_printed_as_the_tools_print_it_and_known_for_an_echo(text, source, reason):
     found = hit(text=text, source=source * 9, reason=reason)
-    line = facts.fact_line(found)
+    line = briefing.fact_line(found)
     assert line == render.fact_line(Hit(**found))
     assert without_echoes(Evidence(**quote(line))) is None
 
 
 @given(st.text(st.characters(exclude_categories=())), st.integers(1, 400))
 def test_any_prompt_is_skipped_or_becomes_a_query_that_the_gateway_takes(words, times):
-    query = facts.query_for(f"{words} " * times)
+    query = briefing.query_for(f"{words} " * times)
     assert query is None or Search(q=query).q
 
 

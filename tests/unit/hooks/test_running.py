@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from hook_rig import PROMPT, SUBAGENT, WORK, transcript
-from wikifact.access import own_gateway, owner
+from wikifact import own_gateway, owner_token
 from wikifact.settings import Settings
 from wikifact_cli import hooks
 from wikifact_cli.hooks import environment, state
@@ -72,7 +72,7 @@ def test_the_hooks_find_the_gateway_as_other_clients_do(tmp_path, monkeypatch, v
 
 def test_the_hooks_speak_http_1_1_and_send_the_owners_token_only_to_its_gateway(hook, gateway):
     home, url = environment.home(), environment.gateway_url()
-    token = owner.ensure(home)
+    token = owner_token.ensure(home)
     hook("SubagentStart", **SUBAGENT)
     with own_gateway.announced(home, url):
         hook("SubagentStart", **SUBAGENT)

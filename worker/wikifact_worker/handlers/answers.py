@@ -8,15 +8,17 @@ from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.fields import one_line
 from wikifact.domain.questions import Answer, Answers, Choice, may_have_claimed, posed
 from wikifact.domain.requests import Outcome, Part, Verdict
-from wikifact.domain.text import one_line
 from wikifact.store import questions, requests
+from wikifact_worker import fact_edits
+from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.judges.questions import SupportAnswer
-from wikifact_worker.pipeline import edits, grounds, placing
-from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker.pipeline import placing
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import Action, Ruling
+from wikifact_worker.pipeline.support import check_support, without_circular_premises
 
 STEP = "answer"
 # A reader's yes counts as much as a sure judge's usually does.
@@ -28,7 +30,7 @@ _WEIGHTIEST: tuple[Outcome, ...] = ("corrected", "retired", "refined", "confirme
 class Reading:
     """One answer, with the facts that its question showed."""
 
-    case: Case
+    case: RequestContext
     facts: list[Fact]
     answer: Answer
     by: str
@@ -47,7 +49,7 @@ class Reading:
         return may_have_claimed(self.conversation, self.claim)
 
 
-def answers(case: Case) -> Verdict:
+def answers(case: RequestContext) -> Verdict:
     given = Answers.model_validate(case.payload)
     parts = [
         Part(
@@ -63,7 +65,7 @@ def answers(case: Case) -> Verdict:
     return Verdict("split", f"answers: {len(parts)}", parts=parts)
 
 
-def sum_up(case: Case, fact_ids: list[str]) -> Verdict:
+def sum_up(case: RequestContext, fact_ids: list[str]) -> Verdict:
     outcomes = requests.outcomes_of_parts(case.db, case.request.id)
     reason = f"answers applied: {outcomes.total() - outcomes['rejected']}"
     reason += f", skipped or refused: {outcomes['rejected']}" if outcomes["rejected"] else ""
@@ -72,12 +74,12 @@ def sum_up(case: Case, fact_ids: list[str]) -> Verdict:
     )
 
 
-def answer(case: Case) -> Verdict:
+def answer(case: RequestContext) -> Verdict:
     given = Answer.model_validate(case.payload["answer"])
     return apply(case, given, case.request.actor, case.payload.get("conversation"))
 
 
-def apply(case: Case, given: Answer, by: str, conversation: str | None = None) -> Verdict:
+def apply(case: RequestContext, given: Answer, by: str, conversation: str | None = None) -> Verdict:
     stored = questions.find(case.db, case.changes.wiki.id, [given.question]).get(given.question)
     if stored is None or not stored.is_open:
         raise Rejected("skipped: the question has closed")
@@ -129,7 +131,7 @@ def _unclear(_: Reading) -> tuple[Outcome, str]:
 
 def _false(reading: Reading) -> tuple[Outcome, str]:
     why = "its evidence shows otherwise" if reading.answer.choice == "no" else "it no longer holds"
-    edits.retract(reading.case.changes, reading.fact, f"{reading.by} answered that {why}")
+    fact_edits.retract(reading.case.changes, reading.fact, f"{reading.by} answered that {why}")
     return "retired", "the fact is retired, and stays in the history"
 
 
@@ -137,7 +139,7 @@ def _takes_over(action: Action, outcome: Outcome, reading: Reading) -> tuple[Out
     """The older fact keeps its id, and takes the claim's wording and grounds."""
     case, fact, claim = reading.case, reading.fact, reading.claim
     restated = Claim.restating(claim, case.changes.load(list(claim.premises)))
-    restated = grounds.without_circular_premises(case, restated, [fact])
+    restated = without_circular_premises(case, restated, [fact])
     support = replace(_READ, score=claim.support)
     # The answer mends nothing else: not the claim's source, its support or its other questions.
     lacks = claim.doubts.copy()
@@ -146,7 +148,7 @@ def _takes_over(action: Action, outcome: Outcome, reading: Reading) -> tuple[Out
     if "source" in lacks:
         fact.evidence += [ref.model_copy(update={"version": fact.version}) for ref in claim.lost]
     fact.doubts |= lacks
-    edits.release(fact)
+    fact_edits.release(fact)
     return outcome, f"{fact.id} now has the claim's wording"
 
 
@@ -158,16 +160,16 @@ def _same(reading: Reading) -> tuple[Outcome, str]:
     if precedence.is_unproven(fact) and not precedence.is_unproven(claim):
         # The claim's evidence was found to show what both say.
         fact.doubts["unverified"] = precedence.HELD
-    edits.merge(reading.case.changes, claim, fact)
-    edits.release(fact)
+    fact_edits.merge(reading.case.changes, claim, fact)
+    fact_edits.release(fact)
     return "confirmed", f"the claim is merged into {fact.id}"
 
 
 def _both(reading: Reading) -> tuple[Outcome, str]:
-    edits.reconcile(reading.fact, reading.claim)
+    fact_edits.reconcile(reading.fact, reading.claim)
     reading.case.changes.mark_distinct(reading.fact, reading.claim)
     for fact in reading.facts:
-        edits.release(fact)
+        fact_edits.release(fact)
     return "confirmed", "both stay"
 
 
@@ -175,7 +177,9 @@ def _holds(reading: Reading) -> tuple[Outcome, str]:
     case, fact = reading.case, reading.fact
     if "source" in fact.doubts:
         word = Evidence(kind="user", ref=f"confirmed by {reading.by}", text=fact.text)
-        edits.renew_source(fact, _new_lines(fact) or [word], _READ.score, case.request.created_at)
+        fact_edits.renew_source(
+            fact, _new_lines(fact) or [word], _READ.score, case.request.created_at
+        )
         if not (reading.is_the_claimant or fact.rivals):
             fact.doubts.pop("unverified", None)
     premises = case.changes.load(list(fact.premises))
@@ -201,7 +205,7 @@ def _reword(reading: Reading) -> tuple[Outcome, str]:
         )
     text, now = one_line(reading.answer.text or ""), case.request.created_at
     claim = Claim(text, evidence, premises, now, corrects=fact, conversation=reading.conversation)
-    support = grounds.support(case, claim, edit="of the source")
+    support = check_support(case, claim, edit="of the source")
     verdict = draft(case, Ruling(claim, support, "correct", fact))
     return verdict.outcome, verdict.reason
 

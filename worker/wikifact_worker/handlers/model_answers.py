@@ -20,9 +20,9 @@ from wikifact.domain.requests import Verdict
 from wikifact.domain.trace import TraceEntry
 from wikifact.store import model_answers, questions
 from wikifact.store.changes import ChangeSet
+from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.handlers import answers
 from wikifact_worker.judges.questions import OpenQuestion
-from wikifact_worker.pipeline.case import Case, Rejected
 
 
 class ModelAnswer(BaseModel):
@@ -92,7 +92,7 @@ def _is_held(changes: ChangeSet, fact: Fact) -> bool:
     return any(precedence.needs_another_reader(fact, rival) for rival in rivals)
 
 
-def model_answer(case: Case) -> Verdict:
+def model_answer(case: RequestContext) -> Verdict:
     given, model = ModelAnswer.model_validate(case.payload), case.request.actor
     stored = questions.find(case.db, case.changes.wiki.id, [given.question]).get(given.question)
     case.trace.append(

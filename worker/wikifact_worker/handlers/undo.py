@@ -5,25 +5,26 @@ from functools import partial
 from itertools import combinations
 
 from wikifact.domain.facts import Fact
+from wikifact.domain.pages import Edit
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.undo import take_back
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.pages.inputs import Edit
-from wikifact.pages.planning import plan
 from wikifact.store import page_index, pages
 from wikifact.store import undo as undoing
 from wikifact.store.changes import ChangeSet
+from wikifact.store.page_plans import plan
 from wikifact.store.undo import Family
 from wikifact.store.writer import RevisionMoved
-from wikifact_worker.pipeline import dependents, edits
-from wikifact_worker.pipeline.case import Case, Rejected
+from wikifact_worker import fact_edits
+from wikifact_worker.context import Rejected, RequestContext
+from wikifact_worker.pipeline import dependents
 
 STEP = "undo"
 # Cleanup compares a fact with only a few neighbours, and the pairs of a group grow as its square.
 _KEPT_APART = 50
 
 
-def undo(case: Case) -> Verdict:
+def undo(case: RequestContext) -> Verdict:
     family = undoing.family(case.db, case.payload["request"])
     is_a_part = case.request.parent_id is not None
     try:
@@ -41,7 +42,7 @@ def undo(case: Case) -> Verdict:
     return _verdict(case.changes, family, edit)
 
 
-def sum_up(case: Case) -> Verdict:
+def sum_up(case: RequestContext) -> Verdict:
     """Claims are judged between the parts, and may have come to rest on one."""
     undone = case.payload["request"]
     if refusal := undoing.refused_part(case.db, case.request.id):
@@ -58,7 +59,7 @@ def _in_parts(family: Family) -> Verdict:
     return Verdict("split", f"undoing {root} in {len(parts)} parts", parts=parts)
 
 
-def _restore_pages(case: Case, edit: Edit) -> None:
+def _restore_pages(case: RequestContext, edit: Edit) -> None:
     db, wiki_id = case.db, case.changes.wiki.id
     planned = plan(db, wiki_id, edit)
     rows = [page_index.prepare(wiki_id, page) for page in planned.after.values() if page]
@@ -72,7 +73,7 @@ def _restore_pages(case: Case, edit: Edit) -> None:
     case.changes.also(save)
 
 
-def _restore_facts(case: Case, family: Family) -> None:
+def _restore_facts(case: RequestContext, family: Family) -> None:
     changes, undo_id = case.changes, case.request.id
     facts = changes.load(undoing.touched(case.db, family))
     history = undoing.history(case.db, family, [fact.id for fact in facts])
@@ -93,7 +94,7 @@ def _make_rivals_mutual(changes: ChangeSet, facts: list[Fact]) -> None:
         for rival in changes.load(sorted(fact.rivals | before.rivals)):
             mutual = fact.id in rival.rivals and rival.id in fact.rivals
             if not mutual or "retired" in (fact.status, rival.status):
-                edits.reconcile(fact, rival)
+                fact_edits.reconcile(fact, rival)
         if not fact.rivals:
             fact.doubts.pop("disputed", None)
 
@@ -112,7 +113,7 @@ def _pairs_that_came_apart(changes: ChangeSet, facts: list[Fact]) -> Iterator[tu
         yield from combinations(group[:_KEPT_APART], 2)
 
 
-def _unsettled(case: Case, family: Family, facts: list[Fact]) -> list[Fact]:
+def _unsettled(case: RequestContext, family: Family, facts: list[Fact]) -> list[Fact]:
     """A dependent is as it was before the request, unless another has changed it or a premise."""
     changes = case.changes
     resting_on = changes.resting_on(facts)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wikifact.domain.spending import Ledger
+from wikifact.domain.trace import Ledger
 from wikifact.settings import Settings
 from wikifact_worker.judges.questions import Judge
 from wikifact_worker.judges.settings import JudgeSettings
@@ -32,6 +32,6 @@ def build_model(judge_settings: JudgeSettings, ledger: Ledger) -> "ModelJudge":
 
 
 def _local_judge(settings: Settings) -> Judge:
-    from wikifact_worker.judges.local import LocalJudge
+    from wikifact_worker.judges.local.judge import LocalJudge
 
     return LocalJudge(settings)

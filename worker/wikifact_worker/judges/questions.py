@@ -177,20 +177,20 @@ class Answers(YesNoQuestion):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DraftAnswer(Answer):
+class RewordAnswer(Answer):
     text: str
 
 
 @dataclass(frozen=True)
-class Draft(Question[DraftAnswer]):
+class Reword(Question[RewordAnswer]):
     """Word a fact's next version so that it stands alone. The claim itself is always valid."""
 
     name = "draft"
     claim: str
     existing: str
 
-    def unanswered(self, judge: str, reason: str) -> DraftAnswer:
-        return DraftAnswer(text=self.claim, judge=judge, sure=False, reason=reason)
+    def unanswered(self, judge: str, reason: str) -> RewordAnswer:
+        return RewordAnswer(text=self.claim, judge=judge, sure=False, reason=reason)
 
 
 @dataclass(frozen=True, kw_only=True)

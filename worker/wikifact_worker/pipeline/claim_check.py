@@ -3,15 +3,15 @@
 from wikifact.domain import places, precedence
 from wikifact.domain.claim import Claim, FromDocument
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.fields import one_line
 from wikifact.domain.inputs import Submission
 from wikifact.domain.requests import Part, Verdict
 from wikifact.domain.splits import MAX_PARTS, split_problem, too_long
-from wikifact.domain.text import one_line
 from wikifact.safety.echoes import without_echoes
-from wikifact.search.terms import content_words
 from wikifact.store import requests, sources
+from wikifact.text.terms import content_words
+from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.judges.questions import CheckClaim
-from wikifact_worker.pipeline.case import Case, Rejected
 
 STEP = "claim_check"
 _REFUSALS = {
@@ -20,7 +20,7 @@ _REFUSALS = {
 }
 
 
-def claim_check(case: Case) -> Claim | Verdict:
+def claim_check(case: RequestContext) -> Claim | Verdict:
     submission = Submission.model_validate(
         {name: value for name, value in case.payload.items() if name != "ingest"}
     )
@@ -46,7 +46,7 @@ def claim_check(case: Case) -> Claim | Verdict:
     return _split(case, claim, parts)
 
 
-def _split(case: Case, claim: Claim, texts: list[str]) -> Verdict:
+def _split(case: RequestContext, claim: Claim, texts: list[str]) -> Verdict:
     shared = {k: value for k, value in case.payload.items() if k not in ("query", "corrects")}
     parts = {text: Part("claim", {**shared, "claim": text}) for text in texts}
     if claim.corrects:
@@ -58,7 +58,7 @@ def _split(case: Case, claim: Claim, texts: list[str]) -> Verdict:
     return Verdict("split", reason, parts=list(parts.values()))
 
 
-def _claim(case: Case, submission: Submission) -> Claim:
+def _claim(case: RequestContext, submission: Submission) -> Claim:
     evidence = [kept for piece in submission.evidence if (kept := without_echoes(piece))]
     if evidence != submission.evidence:
         case.note(STEP, removed="echoes of the wiki, or an agent's own words")
@@ -87,14 +87,14 @@ def _claim(case: Case, submission: Submission) -> Claim:
     )
 
 
-def _as_shared(case: Case, piece: Evidence) -> Evidence:
+def _as_shared(case: RequestContext, piece: Evidence) -> Evidence:
     """Only a file's quote can stand, and only on the default branch."""
     branch = precedence.unmerged(piece.branch, case.settings.default_branches)
     stands = piece.checked and places.in_a_file(piece) and not branch
     return piece.model_copy(update={"checked": stands})
 
 
-def _from_document(case: Case) -> FromDocument | None:
+def _from_document(case: RequestContext) -> FromDocument | None:
     if (ingest := case.payload.get("ingest")) is None:
         return None
     together = sources.batch(case.db, case.changes.wiki.id, ingest["batch"] or "")

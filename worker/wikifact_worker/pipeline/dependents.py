@@ -11,12 +11,12 @@ from collections.abc import Collection
 from wikifact.domain.claim import Claim
 from wikifact.domain.confidence import reweigh
 from wikifact.domain.facts import Fact
+from wikifact.domain.fields import now
 from wikifact.domain.questions import premise_diff
-from wikifact.domain.text import now
 from wikifact.store import facts
 from wikifact.store.changes import ChangeSet
+from wikifact_worker.context import RequestContext
 from wikifact_worker.judges.questions import PremiseChange, StillFollows, Support
-from wikifact_worker.pipeline.case import Case
 
 STEP = "dependents"
 QUESTIONS_A_COMMIT = 8
@@ -24,11 +24,11 @@ _FACTS_A_CHUNK = 50
 _BACK_OF_THE_LINE = 2**31 - 1
 
 
-def dependents(case: Case) -> None:
+def dependents(case: RequestContext) -> None:
     cascade(case, _shaken(case.changes))
 
 
-def cascade(case: Case, shaken: list[Fact]) -> None:
+def cascade(case: RequestContext, shaken: list[Fact]) -> None:
     changes = case.changes
     marked = {fact.id: fact for fact in shaken}
     marked |= changes.downstream([fact for fact in shaken if fact.status == "active"])
@@ -38,7 +38,7 @@ def cascade(case: Case, shaken: list[Fact]) -> None:
     recheck(case, line)
 
 
-def resume(case: Case) -> bool:
+def resume(case: RequestContext) -> bool:
     """Re-check the next chunk of a cascade, and return whether there was one."""
     waiting = facts.to_recheck(case.db, case.changes.wiki.id, _FACTS_A_CHUNK)
     if waiting:
@@ -93,7 +93,7 @@ def _premises_first(marked: dict[str, Fact]) -> list[Fact]:
     return line
 
 
-def recheck(case: Case, line: Collection[Fact]) -> None:
+def recheck(case: RequestContext, line: Collection[Fact]) -> None:
     """Settle as many of the line as one commit's questions allow, and reweigh what changed."""
     changes = case.changes
     resting_on = changes.resting_on(line)
@@ -113,7 +113,7 @@ def recheck(case: Case, line: Collection[Fact]) -> None:
     reweigh(affected.values(), changes.known)
 
 
-def _settle(case: Case, fact: Fact) -> None:
+def _settle(case: RequestContext, fact: Fact) -> None:
     fact.recheck = None
     premises = case.changes.load(list(fact.premises))
     moved = _moved(case.changes, fact)
@@ -129,7 +129,7 @@ def _settle(case: Case, fact: Fact) -> None:
         fact.checked_at = now()
 
 
-def _ask_instead(case: Case, fact: Fact, moved: list[Fact]) -> None:
+def _ask_instead(case: RequestContext, fact: Fact, moved: list[Fact]) -> None:
     """A standing quote protects its fact from the judge, so at most a question opens."""
     # A premise that is only doubted has a question of its own.
     changed = [p for p in moved if p.status == "retired" or p.text != fact.premises[p.id]]
@@ -140,7 +140,9 @@ def _ask_instead(case: Case, fact: Fact, moved: list[Fact]) -> None:
             fact.open_change = premise_diff(fact, changed)
 
 
-def _still_follows(case: Case, fact: Fact, premises: list[Fact], moved: list[Fact]) -> bool:
+def _still_follows(
+    case: RequestContext, fact: Fact, premises: list[Fact], moved: list[Fact]
+) -> bool:
     if all(premise.status != "active" for premise in premises):
         return False
     question = StillFollows(

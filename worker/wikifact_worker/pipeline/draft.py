@@ -1,14 +1,22 @@
-"""Step 4: word the new version, lint it, and put the ruling into the change set."""
+"""Step 4: word the new version, check that wording, and put the ruling into the change set."""
 
-from wikifact.domain import inventions, precedence
+import re
+from collections.abc import Iterable
+
+from wikifact.domain import limits, precedence
 from wikifact.domain.facts import Cause, Fact, Reference, ReferenceState
+from wikifact.domain.fields import one_line
 from wikifact.domain.ids import new_fact_id
 from wikifact.domain.requests import Outcome, Verdict
-from wikifact.domain.text import one_line
-from wikifact_worker.judges.questions import Draft
-from wikifact_worker.pipeline import edits, lint
-from wikifact_worker.pipeline.case import Case
+from wikifact.text.terms import content_words, terms
+from wikifact.text.wording import numbers
+from wikifact_worker import fact_edits
+from wikifact_worker.context import RequestContext
+from wikifact_worker.judges.questions import Reword
 from wikifact_worker.pipeline.judge import Action, Ruling
+
+_NAME = re.compile(r"\w+(?:[_./:]\w+)+|(?<=\s)[A-Z]\w+")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
 
 STEP = "draft"
 _CAUSES: dict[Action, Cause] = {"refine": "refined", "correct": "corrected", "restore": "restored"}
@@ -21,7 +29,38 @@ _VERDICTS: dict[Action, tuple[Outcome, str]] = {
 }
 
 
-def draft(case: Case, ruling: Ruling) -> Verdict:
+def draft_problem(draft: str, claim: str, existing: str, quotes: Iterable[str]) -> str | None:
+    if problem := _text_problem(draft, [claim, *quotes], subject_from=existing):
+        return f"the draft {problem}"
+    if numbers(claim) - numbers(draft):
+        return "the draft drops a value of the claim"
+    if bool(_NEGATION.search(claim)) != bool(_NEGATION.search(draft)):
+        return "the draft adds or drops a negation"
+    # A translation fails these, with no need to know the language.
+    if _share(content_words(claim), draft) < 0.75:
+        return "the draft does not keep the claim's words"
+    if _share(content_words(draft), f"{claim} {existing}") < 0.85:
+        return "the draft brings words of its own"
+    return None
+
+
+def _text_problem(text: str, sources: list[str], subject_from: str = "") -> str | None:
+    if not 0 < len(text) <= limits.CLAIM_CHARS:
+        return "is empty or too long"
+    allowed = " ".join(sources)
+    if numbers(text) - numbers(allowed):
+        return "adds a number"
+    named = f"{allowed} {subject_from}".casefold()
+    if any(name.casefold() not in named for name in _NAME.findall(text)):
+        return "adds a name"
+    return None
+
+
+def _share(words: set[str], text: str) -> float:
+    return len(words & set(terms(text))) / len(words) if words else 0
+
+
+def draft(case: RequestContext, ruling: Ruling) -> Verdict:
     target = ruling.target
     if target and ruling.action == "retract":
         return _retract(case, ruling, target)
@@ -41,7 +80,7 @@ def draft(case: Case, ruling: Ruling) -> Verdict:
     return _verdict(ruling, fact)
 
 
-def _is_outranked(case: Case, fact: Fact, ruling: Ruling) -> bool:
+def _is_outranked(case: RequestContext, fact: Fact, ruling: Ruling) -> bool:
     """To send a held claim again is no answer to its question with a standing fact."""
     rivals = case.changes.load(sorted(fact.rivals))
     return not ruling.claim.stands and any(rival.stands for rival in rivals)
@@ -70,47 +109,47 @@ def _could_not_tell(ruling: Ruling) -> str:
     )
 
 
-def _new_fact(case: Case, ruling: Ruling) -> Fact:
+def _new_fact(case: RequestContext, ruling: Ruling) -> Fact:
     fact = Fact(new_fact_id(), checked_at=ruling.claim.arrived_at)
     _add_version(case, ruling, fact, ruling.claim.text, "created")
     case.changes.add(fact)
     return fact
 
 
-def _revise(case: Case, ruling: Ruling, fact: Fact) -> Fact:
+def _revise(case: RequestContext, ruling: Ruling, fact: Fact) -> Fact:
     if ruling.action == "confirm":
         return fact
     text = _wording(case, ruling, fact)
     if ruling.action == "refine":
-        edits.carry_dependents(case.changes, fact, fact.text, text)
+        fact_edits.carry_dependents(case.changes, fact, fact.text, text)
     else:
         fact.spend_evidence("replaced")
         fact.premises, fact.support = {}, 0
         fact.retirement = fact.replaced_by = None
-        edits.drop_rivals(case.changes, fact)
+        fact_edits.drop_rivals(case.changes, fact)
     _add_version(case, ruling, fact, text, _CAUSES[ruling.action])
     return fact
 
 
-def _wording(case: Case, ruling: Ruling, fact: Fact) -> str:
+def _wording(case: RequestContext, ruling: Ruling, fact: Fact) -> str:
     claim = ruling.claim
     # A stored wording is what readers were shown, and an unverified one is what they will be.
     if ruling.action == "restore" or not (claim.fresh and ruling.support.sure):
         return claim.text
-    text = one_line(case.ask(STEP, Draft(claim.text, fact.text)).text)
+    text = one_line(case.ask(STEP, Reword(claim.text, fact.text)).text)
     quotes = [piece.text for piece in claim.evidence]
-    if text != claim.text and (problem := lint.draft_problem(text, claim.text, fact.text, quotes)):
+    if text != claim.text and (problem := draft_problem(text, claim.text, fact.text, quotes)):
         case.note(STEP, kept_the_claim=problem)
         return claim.text
     return text
 
 
-def _add_version(case: Case, ruling: Ruling, fact: Fact, text: str, cause: Cause) -> None:
+def _add_version(case: RequestContext, ruling: Ruling, fact: Fact, text: str, cause: Cause) -> None:
     fact.add_version(text, cause, case.request.id, learned_from=ruling.claim.learned_from)
     fact.rematch = ruling.blind
 
 
-def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
+def _ground(case: RequestContext, ruling: Ruling, fact: Fact) -> None:
     """Rest the fact on the claim's grounds, which clears the doubts that they answer."""
     claim = ruling.claim
     _cite(ruling, fact, "current")
@@ -122,7 +161,7 @@ def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
     if "source" in fact.doubts:
         fact.spend_evidence("replaced", of=("vanished",))
     fact.doubts, fact.recheck, fact.open_change = {}, None, None
-    if inventions.is_invented(fact):
+    if precedence.is_invented(fact):
         fact.doubts["source"] = "its quote was never in its file"
     premises = case.changes.load(list(fact.premises))
     intact = [p for p in premises if p.status == "active" and fact.premises[p.id] == p.text]
@@ -134,27 +173,27 @@ def _ground(case: Case, ruling: Ruling, fact: Fact) -> None:
 
 
 def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> None:
-    for piece in inventions.worth_citing(ruling.claim, fact):
+    for piece in precedence.worth_citing(ruling.claim, fact):
         held = {"version": fact.version, "support": ruling.support.score, "state": state}
         seen = {"observed_at": ruling.claim.seen_at(piece)}
         fact.cite(Reference(**piece.model_dump() | held | seen))
 
 
-def _settle_neighbours(case: Case, ruling: Ruling, fact: Fact) -> None:
+def _settle_neighbours(case: RequestContext, ruling: Ruling, fact: Fact) -> None:
     for wrong in ruling.wrong:
-        edits.supersede(case.changes, wrong, fact)
+        fact_edits.supersede(case.changes, wrong, fact)
     for duplicate in ruling.duplicates:
-        edits.merge(case.changes, duplicate, fact)
+        fact_edits.merge(case.changes, duplicate, fact)
     for other in ruling.compatible:
-        edits.reconcile(fact, other)
+        fact_edits.reconcile(fact, other)
         case.changes.mark_distinct(fact, other)
     for rival, _ in ruling.asked:
-        edits.ask_about(fact, rival)
+        fact_edits.ask_about(fact, rival)
 
 
-def _retract(case: Case, ruling: Ruling, fact: Fact) -> Verdict:
+def _retract(case: RequestContext, ruling: Ruling, fact: Fact) -> Verdict:
     if fact.status == "retired":
         return Verdict("retired", "it was already retired", [fact.id])
-    edits.retract(case.changes, fact, f"retracted: {ruling.claim.text}")
+    fact_edits.retract(case.changes, fact, f"retracted: {ruling.claim.text}")
     _cite(ruling, fact, "against")
     return Verdict("retired", "the fact is retracted, and stays in the history", [fact.id])

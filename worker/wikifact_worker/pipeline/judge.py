@@ -6,15 +6,16 @@ from typing import Literal
 from wikifact.domain import precedence, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
+from wikifact.domain.fields import same_words
 from wikifact.domain.masks import CANNOT_COMPARE, hides_a_value
 from wikifact.domain.precedence import MAX_RETIRED, Basis
-from wikifact.domain.text import same_words
 from wikifact.store import questions
+from wikifact_worker.context import Outdated, Rejected, RequestContext
 from wikifact_worker.judges.questions import SupportAnswer, Withdraws
-from wikifact_worker.pipeline import grounds
-from wikifact_worker.pipeline.case import Case, Outdated, Rejected
+from wikifact_worker.pipeline import support
 from wikifact_worker.pipeline.relation import Kind, Relation, only_asking, relate_all
 from wikifact_worker.pipeline.scope_match import Scope
+from wikifact_worker.pipeline.support import check_support, without_spent_evidence
 
 STEP = "judge"
 # covered: the target already says as much, and nothing changes.
@@ -40,7 +41,7 @@ class Ruling:
 
 
 def judge(
-    case: Case,
+    case: RequestContext,
     claim: Claim,
     scope: Scope,
     support: SupportAnswer | None = None,
@@ -51,11 +52,11 @@ def judge(
     if claim.retracts and precedence.retracts_freely(claim.retracts):
         gone = SupportAnswer(verdict="supported", score=1, judge="code")
         return Ruling(claim, gone, "retract", claim.retracts)
-    claim = grounds.without_spent_evidence(case, claim)
+    claim = without_spent_evidence(case, claim)
     live = [fact for fact in scope.matches if fact.status != "retired"]
     rewritten = [fact for fact in live if rewrites.replaces(claim, fact)]
     edit = precedence.edit_behind(claim, rewritten)
-    support = support or grounds.support(case, claim, scope.matches, edit)
+    support = support or check_support(case, claim, scope.matches, edit)
     ruling = Ruling(claim, support, blind=scope.blind)
     if claim.retracts and support.sure:
         return _retraction(case, ruling, claim.retracts)
@@ -70,7 +71,7 @@ def judge(
     return _never_confirming_a_mask(case, ruling)
 
 
-def _never_confirming_a_mask(case: Case, ruling: Ruling) -> Ruling:
+def _never_confirming_a_mask(case: RequestContext, ruling: Ruling) -> Ruling:
     claim, fact = ruling.claim, ruling.target
     agrees = ruling.action in ("confirm", "covered") and claim.fresh and not ruling.wrong
     if not (fact and agrees and hides_a_value(claim.text)):
@@ -101,7 +102,9 @@ def _untrusted(relations: list[Relation]) -> list[Relation]:
     ]
 
 
-def _without_answered(case: Case, claim: Claim, relations: list[Relation]) -> list[Relation]:
+def _without_answered(
+    case: RequestContext, claim: Claim, relations: list[Relation]
+) -> list[Relation]:
     """A reader's "both" for two versions outlasts the judge's reading of them."""
     repeated = _with(relations, "repeat")
     if not (repeated and _with(relations, "conflict", "alike")):
@@ -119,7 +122,7 @@ def _without_answered(case: Case, claim: Claim, relations: list[Relation]) -> li
     ]
 
 
-def _weigh_conflicts(case: Case, ruling: Ruling, relations: list[Relation]) -> None:
+def _weigh_conflicts(case: RequestContext, ruling: Ruling, relations: list[Relation]) -> None:
     claim = ruling.claim
     conflicts = [
         one for one in relations if one.kind == "conflict" and one.fact.status != "retired"
@@ -157,7 +160,7 @@ def _weigh_conflicts(case: Case, ruling: Ruling, relations: list[Relation]) -> N
     del ruling.asked[_MOST_ASKED:]
 
 
-def _waiting_for(case: Case, claim: Claim, repeated: list[Fact]) -> set[str]:
+def _waiting_for(case: RequestContext, claim: Claim, repeated: list[Fact]) -> set[str]:
     """Held rivals of what the claim repeats. That it still stands is no news to their question."""
     rivals = case.changes.load(sorted({rival for fact in repeated for rival in fact.rivals}))
     defaults = case.settings.default_branches
@@ -170,12 +173,12 @@ def _waiting_for(case: Case, claim: Claim, repeated: list[Fact]) -> set[str]:
     }
 
 
-def _resting_on(case: Case, claim: Claim, roots: list[Fact]) -> set[str]:
+def _resting_on(case: RequestContext, claim: Claim, roots: list[Fact]) -> set[str]:
     own = {fact.id for fact in (*roots, claim.corrects) if fact}
     return case.changes.downstream(roots).keys() - own if roots else set()
 
 
-def _choose_target(case: Case, ruling: Ruling, relations: list[Relation]) -> None:
+def _choose_target(case: RequestContext, ruling: Ruling, relations: list[Relation]) -> None:
     relations = _without_inferences(case, ruling, relations)
     claim = ruling.claim
     repeats = sorted(_with(relations, "repeat"), key=lambda fact: fact.created_at)
@@ -193,7 +196,7 @@ def _choose_target(case: Case, ruling: Ruling, relations: list[Relation]) -> Non
             other
             for other in repeats[1:]
             if precedence.may_absorb(repeats[0].text, other)
-            and (answer := grounds.relate(case, repeats[0].text, other.text)).sure
+            and (answer := support.relate(case, repeats[0].text, other.text)).sure
             and answer.relation in ("repeat", "covered")
         ]
     elif (refined := _with(relations, "refine")) and not ruling.asked:
@@ -220,7 +223,9 @@ def _comes_first(claim: Claim, repeated: Fact, wrong: Fact) -> bool:
     return may_divert and repeated.created_at < wrong.created_at
 
 
-def _without_inferences(case: Case, ruling: Ruling, relations: list[Relation]) -> list[Relation]:
+def _without_inferences(
+    case: RequestContext, ruling: Ruling, relations: list[Relation]
+) -> list[Relation]:
     """A claim about a fact also resembles what was inferred from it, which must not be merged."""
     if not any(one.fact.premises for one in relations):
         return relations
@@ -239,19 +244,19 @@ def _returnable(claim: Claim, fact: Fact) -> Fact:
     return fact
 
 
-def _check_for_circles(case: Case, ruling: Ruling) -> None:
+def _check_for_circles(case: RequestContext, ruling: Ruling) -> None:
     touched = [fact for fact in (ruling.target, *ruling.wrong, *ruling.duplicates) if fact]
-    sound = grounds.without_circular_premises(case, ruling.claim, touched)
+    sound = support.without_circular_premises(case, ruling.claim, touched)
     if len(sound.premises) < len(ruling.claim.premises) and ruling.support.sure:
         if sound.fresh and not (sound.evidence or sound.premises) and ruling.action == "confirm":
             raise Rejected("it only repeats a fact that it rests on; state what follows from that")
         ruling.claim = sound
         if sound.fresh:
-            ruling.support = grounds.support(case, sound)
+            ruling.support = support.check_support(case, sound)
 
 
 def _unverified(
-    case: Case, ruling: Ruling, relations: list[Relation], rewritten: list[Fact]
+    case: RequestContext, ruling: Ruling, relations: list[Relation], rewritten: list[Fact]
 ) -> Ruling:
     """An unverified claim is kept once, and touches no fact that is, or was, verified."""
     kept = Ruling(ruling.claim, ruling.support, blind=ruling.blind)
@@ -268,7 +273,7 @@ def _unverified(
     return kept
 
 
-def _retraction(case: Case, ruling: Ruling, fact: Fact) -> Ruling:
+def _retraction(case: RequestContext, ruling: Ruling, fact: Fact) -> Ruling:
     claim = ruling.claim
     if fact.status == "retired":
         return replace(ruling, action="retract", target=fact)

@@ -3,13 +3,13 @@
 from wikifact.domain import precedence, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.requests import Verdict
-from wikifact_worker.pipeline import edits
-from wikifact_worker.pipeline.case import Case
+from wikifact_worker import fact_edits
+from wikifact_worker.context import RequestContext
 
 STEP = "overwritten"
 
 
-def overwritten(case: Case, claim: Claim, verdict: Verdict) -> None:
+def overwritten(case: RequestContext, claim: Claim, verdict: Verdict) -> None:
     """A later look at the file restores such a quote, if it stands after all."""
     if precedence.is_unmerged(claim, case.settings.default_branches):
         return
@@ -18,5 +18,5 @@ def overwritten(case: Case, claim: Claim, verdict: Verdict) -> None:
             continue
         for position, piece in dict(rewrites.overwritten(claim, fact)).items():
             fact.amend_quote(position, state="vanished", now_reads=piece.text, now_at=piece.ref)
-            edits.doubt_source(fact, f"a newer quote of {piece.source} reads otherwise")
+            fact_edits.doubt_source(fact, f"a newer quote of {piece.source} reads otherwise")
             case.note(STEP, fact=fact.id)

@@ -6,15 +6,15 @@ from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
 from wikifact.store import requests
+from wikifact_worker import fact_edits
+from wikifact_worker.context import Outdated, Rejected, RequestContext
 from wikifact_worker.judges.questions import SupportAnswer
-from wikifact_worker.pipeline import edits
-from wikifact_worker.pipeline.case import Case, Outdated, Rejected
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import Ruling, judge
 from wikifact_worker.pipeline.scope_match import scope_match
 
 
-def restated(case: Case, fact: Fact) -> Claim:
+def restated(case: RequestContext, fact: Fact) -> Claim:
     """With the fact that its submitter named, if that still says what it said then."""
     claim = Claim.restating(fact, case.changes.load(list(fact.premises)))
     named = requests.named_by(case.db, fact.origin.request_id)
@@ -25,7 +25,9 @@ def restated(case: Case, fact: Fact) -> Claim:
     return claim
 
 
-def place(case: Case, fact: Fact, support: SupportAnswer, *, trusting: bool = True) -> None:
+def place(
+    case: RequestContext, fact: Fact, support: SupportAnswer, *, trusting: bool = True
+) -> None:
     claim = restated(case, fact)
     scope = scope_match(case, claim)
     ids = [fact.id, *sorted(fact.rivals), *(match.id for match in scope.matches)]
@@ -37,7 +39,7 @@ def place(case: Case, fact: Fact, support: SupportAnswer, *, trusting: bool = Tr
     except Rejected as refusal:
         # A conflict is ended by the newer side's own review, which checks that side's standing.
         if isinstance(refusal, Outdated) and precedence.is_unproven(fact) and not fact.stands:
-            edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])
+            fact_edits.supersede(case.changes, fact, case.changes[refusal.fact_ids[0]])
 
 
 def _about(fact: Fact, ruling: Ruling) -> Ruling:

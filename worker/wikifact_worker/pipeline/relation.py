@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from wikifact.domain import precedence, rewrites, wording
+from wikifact.domain import precedence, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.facts import Fact
 from wikifact.domain.precedence import Agreement, Basis
+from wikifact.text import wording
+from wikifact_worker.context import RequestContext
 from wikifact_worker.judges.questions import RelationAnswer
-from wikifact_worker.pipeline import grounds
-from wikifact_worker.pipeline.case import Case
+from wikifact_worker.pipeline import support
 
 # alike: they may agree, but to merge them might lose something. unknown: nobody could tell.
 Kind = Agreement | Literal["conflict", "alike", "unrelated", "unknown"]
@@ -22,25 +23,25 @@ class Relation:
     basis: Basis = "sure judge"
 
 
-def relate_all(case: Case, claim: Claim, matches: list[Fact]) -> list[Relation]:
+def relate_all(case: RequestContext, claim: Claim, matches: list[Fact]) -> list[Relation]:
     found = [_relation(case, claim, fact) for fact in matches]
     if claim.corrects or any(one.kind not in ("unrelated", "unknown") for one in found):
         return found
     # Quoting a fact's own line, changed, lowers the judge's bar for that one fact.
     for position, fact in enumerate(matches):
         if fact.status != "retired" and rewrites.may_replace(claim, fact):
-            hinted = grounds.relate(case, fact.text, claim.text, hinted=True)
+            hinted = support.relate(case, fact.text, claim.text, hinted=True)
             if hinted.sure and hinted.relation == "contradict":
                 found[position] = Relation(fact, "conflict")
             break
     return found
 
 
-def _relation(case: Case, claim: Claim, fact: Fact) -> Relation:
+def _relation(case: RequestContext, claim: Claim, fact: Fact) -> Relation:
     named = fact is claim.corrects
     if fact.status != "retired" and rewrites.replaces(claim, fact):
         return Relation(fact, "conflict", "submitter" if named else "source")
-    answer = grounds.relate(case, fact.text, claim.text, named)
+    answer = support.relate(case, fact.text, claim.text, named)
     if named and claim.ingested and "source" in fact.doubts:
         # The fact's only source was edited into this claim, so the fact follows the edit.
         keeps_values = wording.numbers(fact.text) <= wording.numbers(claim.text)
@@ -86,7 +87,7 @@ def _agreement(claim: Claim, fact: Fact, judged: Agreement) -> Relation:
             return Relation(fact, agreement)
 
 
-def only_asking(case: Case, claim: Claim, found: list[Relation]) -> list[Relation]:
+def only_asking(case: RequestContext, claim: Claim, found: list[Relation]) -> list[Relation]:
     """A claim from a branch, or from uncommitted work, changes no shared fact."""
     defaults = case.settings.default_branches
     if not precedence.is_unmerged(claim, defaults):

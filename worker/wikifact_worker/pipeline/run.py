@@ -6,18 +6,18 @@ from dataclasses import replace
 from wikifact.domain.requests import Outcome, RequestKind, Verdict
 from wikifact.store import requests
 from wikifact_worker import vectors
-from wikifact_worker.handlers import answers, model_answers, undo
-from wikifact_worker.pipeline import (
+from wikifact_worker.context import Rejected, RequestContext
+from wikifact_worker.handlers import (
     admin,
+    answers,
     cleanup,
-    importing,
+    imports,
     ingest,
-    overrule,
+    model_answers,
     pages,
-    purge,
+    undo,
     verify,
 )
-from wikifact_worker.pipeline.case import Case, Rejected
 from wikifact_worker.pipeline.claim_check import claim_check
 from wikifact_worker.pipeline.dependents import dependents, resume
 from wikifact_worker.pipeline.draft import draft
@@ -27,25 +27,25 @@ from wikifact_worker.pipeline.scope_match import neighbours, scope_match
 from wikifact_worker.pipeline.search_repair import search_repair
 from wikifact_worker.pipeline.write import write
 
-_WITHOUT_A_CLAIM: dict[RequestKind, Callable[[Case], Verdict]] = {
-    "import": importing.import_facts,
+_WITHOUT_A_CLAIM: dict[RequestKind, Callable[[RequestContext], Verdict]] = {
+    "import": imports.import_facts,
     "ingest": ingest.ingest,
     "verify": verify.verify,
     "reread": verify.reread,
     "keep": admin.keep,
     "rejudge": admin.rejudge,
     "review": admin.review,
-    "retract": overrule.retract,
-    "revert": overrule.revert,
+    "retract": admin.retract,
+    "revert": admin.revert,
     "pages": pages.edit,
-    "purge": purge.purge,
+    "purge": admin.purge,
     "answers": answers.answers,
     "answer": answers.answer,
     "model_answer": model_answers.model_answer,
 }
 
 
-def advance(case: Case) -> None:
+def advance(case: RequestContext) -> None:
     if resume(case):
         write(case)
     elif case.request.outcome is not None:
@@ -54,13 +54,13 @@ def advance(case: Case) -> None:
         cleanup.step(case)
     else:
         try:
-            write(case, _with_nearest(case, weigh(case)))
+            write(case, _with_nearest(case, decide(case)))
         except Rejected as refusal:
             verdict = Verdict("rejected", str(refusal), refusal.fact_ids)
             write(case, _with_nearest(case, verdict), done=True)
 
 
-def _with_nearest(case: Case, verdict: Verdict) -> Verdict:
+def _with_nearest(case: RequestContext, verdict: Verdict) -> Verdict:
     """Whatever the verdict, the sender is told which facts are worth a look at their source."""
     if case.request.kind != "claim" or verdict.parts:
         return verdict
@@ -69,7 +69,7 @@ def _with_nearest(case: Case, verdict: Verdict) -> Verdict:
     return replace(verdict, nearest=case.nearest or [])
 
 
-def weigh(case: Case) -> Verdict:
+def decide(case: RequestContext) -> Verdict:
     """Steps 1 to 5, which change only the change set."""
     if case.request.kind == "undo":
         # It gives dependents back as they were, and re-checks only those for which that is unsafe.
@@ -87,7 +87,7 @@ def weigh(case: Case) -> Verdict:
     return verdict
 
 
-def _finish(case: Case, outcome: Outcome) -> None:
+def _finish(case: RequestContext, outcome: Outcome) -> None:
     """By now the request's parts and dependents are finished."""
     request = case.request
     fact_ids, verdict = request.fact_ids, None

@@ -7,12 +7,12 @@ from wikifact.domain import precedence, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
-from wikifact.domain.text import same_words
+from wikifact.domain.fields import same_words
 from wikifact.search import hybrid
 from wikifact.search.candidates import Candidate as Neighbour
-from wikifact.store import chores, facts
+from wikifact.store import background, facts
+from wikifact_worker.context import RequestContext
 from wikifact_worker.judges.questions import Candidate, MatchScope
-from wikifact_worker.pipeline.case import Case
 
 STEP = "scope_match"
 CANDIDATES = 8
@@ -27,7 +27,7 @@ class Scope:
     blind: bool = False
 
 
-def scope_match(case: Case, claim: Claim) -> Scope:
+def scope_match(case: RequestContext, claim: Claim) -> Scope:
     if claim.retracts:
         return Scope([claim.retracts], [])
     near, has_vector = neighbours(case, claim.text)
@@ -43,11 +43,11 @@ def scope_match(case: Case, claim: Claim) -> Scope:
     return Scope(
         matches=matches,
         others=[fact for fact in found.others if fact.id not in ids],
-        blind=not has_vector or chores.lacks_vectors(case.db, case.changes.wiki.id),
+        blind=not has_vector or background.lacks_vectors(case.db, case.changes.wiki.id),
     )
 
 
-def neighbours(case: Case, text: str) -> tuple[list[Neighbour], bool]:
+def neighbours(case: RequestContext, text: str) -> tuple[list[Neighbour], bool]:
     """The nearest facts, which the reply names, and whether a vector helped to find them."""
     [vector] = case.embedder.documents([text])
     near = hybrid.neighbours(case.db, case.changes.wiki, text, vector, "latest", 3 * CANDIDATES)
@@ -55,7 +55,7 @@ def neighbours(case: Case, text: str) -> tuple[list[Neighbour], bool]:
     return near, vector is not None
 
 
-def _edited(case: Case, claim: Claim, nearest: list[str]) -> list[Fact]:
+def _edited(case: RequestContext, claim: Claim, nearest: list[str]) -> list[Fact]:
     """Facts in whose place the claim's quote stands. They need share no word with the claim."""
     ids = list(nearest)
     for piece in claim.evidence:
@@ -69,7 +69,7 @@ def _edited(case: Case, claim: Claim, nearest: list[str]) -> list[Fact]:
 
 
 def without_apart(
-    case: Case, text: str, evidence: Sequence[Evidence], nearest: list[Neighbour]
+    case: RequestContext, text: str, evidence: Sequence[Evidence], nearest: list[Neighbour]
 ) -> list[Neighbour]:
     loaded = case.changes.load([near.fact.id for near in nearest])
     return [
@@ -79,7 +79,7 @@ def without_apart(
     ]
 
 
-def sift(case: Case, text: str, nearest: list[Neighbour]) -> Scope:
+def sift(case: RequestContext, text: str, nearest: list[Neighbour]) -> Scope:
     if not nearest:
         return Scope([], [])
     loaded = case.changes.load([near.fact.id for near in nearest])

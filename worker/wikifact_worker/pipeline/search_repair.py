@@ -2,15 +2,15 @@
 
 from wikifact.domain.inputs import Search
 from wikifact.search import hybrid
+from wikifact_worker import fact_edits
+from wikifact_worker.context import RequestContext
 from wikifact_worker.judges.questions import Answers
-from wikifact_worker.pipeline import edits
-from wikifact_worker.pipeline.case import Case
 
 STEP = "search_repair"
 _TOP = 5
 
 
-def search_repair(case: Case, fact_ids: list[str]) -> bool:
+def search_repair(case: RequestContext, fact_ids: list[str]) -> bool:
     """Return whether an alias was added; the step then runs again, to check it."""
     query = case.payload.get("query") if case.request.kind == "claim" else None
     if not query:
@@ -27,7 +27,7 @@ def search_repair(case: Case, fact_ids: list[str]) -> bool:
         return False
     for fact in written:
         answer = case.ask(STEP, Answers(query, fact.text))
-        if answer.yes and answer.sure and edits.add_alias(fact, query):
+        if answer.yes and answer.sure and fact_edits.add_alias(fact, query):
             case.note(STEP, alias_added_to=fact.id)
             return True
     return False

@@ -4,13 +4,17 @@ import logging
 
 from wikifact.domain.requests import Verdict
 from wikifact.store import requests
-from wikifact_worker.pipeline.case import Case
+from wikifact_worker.context import RequestContext
 
 log = logging.getLogger(__name__)
 
 
 def write(
-    case: Case, verdict: Verdict | None = None, *, progress: int | None = None, done: bool = False
+    case: RequestContext,
+    verdict: Verdict | None = None,
+    *,
+    progress: int | None = None,
+    done: bool = False,
 ) -> None:
     def save() -> None:
         case.changes.save(case.request.id)

@@ -13,18 +13,18 @@ from typing import TypeVar
 from redis import Redis
 
 from wikifact import service
+from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Import, ImportedFact, Submission
 from wikifact.embedding import Embedder, Embedding
-from wikifact.usecases import UseCases
 from wikifact_evals.accuracy.cases import Cases, evidence_of
 from wikifact_evals.speed import corpus
 from wikifact_evals.speed.writing.services import with_embedder
-from wikifact_worker.clerk import Clerk
-from wikifact_worker.judges.local import LocalJudge
+from wikifact_worker.costs import StoreLedger
+from wikifact_worker.judges.local.judge import LocalJudge
 from wikifact_worker.judges.local.model.nli import Nli, Reading
-from wikifact_worker.ledger import StoreLedger
+from wikifact_worker.runner import RequestRunner
 
 T = TypeVar("T")
 _WIKI = "bench"
@@ -57,7 +57,9 @@ def measure(facts: int, requests: int) -> dict[str, object]:
         settings = services.settings
         redis: Redis = service.open_redis(settings)
         app, nli = UseCases(database, redis, settings).acting_as(OWNER), _TimedNli(settings.cache)
-        clerk = Clerk(settings, database, redis, LocalJudge(settings, nli), StoreLedger(database))
+        clerk = RequestRunner(
+            settings, database, redis, LocalJudge(settings, nli), StoreLedger(database)
+        )
         app.import_facts(_WIKI, Import(facts=[ImportedFact(text=text) for text in texts]))
         _work(clerk)
         clerk.embedder = embedder = _TimedEmbedder(redis)
@@ -91,7 +93,7 @@ def _mixed(count: int) -> tuple[list[str], list[Submission]]:
     return [row["existing"] for row in relation], claims
 
 
-def _work(clerk: Clerk) -> float:
+def _work(clerk: RequestRunner) -> float:
     started = time.perf_counter()
     while clerk.take_turn(_WIKI):
         pass

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from wikifact.domain.fields import RefText
 from wikifact.domain.inputs import Input
-from wikifact.domain.text import RefText
-from wikifact.pages.options import FolderName
+from wikifact.domain.options import FolderName
 from wikifact.safety.secrets import mask
 
 _HOMES = {

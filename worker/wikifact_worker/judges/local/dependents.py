@@ -3,8 +3,8 @@
 from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.changes import change_checks, is_undone
 from wikifact_worker.judges.local.checks.glosses import glossed
-from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
+from wikifact_worker.judges.local.checks.words import is_readable
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader

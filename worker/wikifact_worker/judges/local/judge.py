@@ -6,17 +6,15 @@ from typing import Any, cast
 
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions
+from wikifact_worker.judges.local.claim_check import kind_of
 from wikifact_worker.judges.local.dependents import still_follows
 from wikifact_worker.judges.local.heads import Head
-from wikifact_worker.judges.local.kinds import kind_of
 from wikifact_worker.judges.local.model.nli import Nli
 from wikifact_worker.judges.local.queries import answers
 from wikifact_worker.judges.local.reader import JUDGE, Reader
-from wikifact_worker.judges.local.relation import relate
-from wikifact_worker.judges.local.retraction import withdraws
-from wikifact_worker.judges.local.scope import match_scope
+from wikifact_worker.judges.local.relation import match_scope, relate, withdraws
 from wikifact_worker.judges.local.support import support
-from wikifact_worker.judges.questions import A, Answer, DraftAnswer, Question
+from wikifact_worker.judges.questions import A, Answer, Question, RewordAnswer
 
 HEADS = ("support", "relation", "dependents", "kinds")
 
@@ -38,7 +36,7 @@ class LocalJudge:
             questions.Withdraws: partial(withdraws, reader, heads["relation"]),
             questions.StillFollows: partial(still_follows, reader, heads["dependents"]),
             questions.Answers: partial(answers, reader),
-            questions.Draft: lambda draft: DraftAnswer(text=draft.claim, judge=JUDGE),
+            questions.Reword: lambda draft: RewordAnswer(text=draft.claim, judge=JUDGE),
         }
 
     def ask(self, question: Question[A]) -> A:

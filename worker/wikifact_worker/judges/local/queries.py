@@ -3,7 +3,7 @@
 import numpy as np
 
 from wikifact_worker.judges.local.checks import words
-from wikifact_worker.judges.local.checks.language import is_readable
+from wikifact_worker.judges.local.checks.words import is_readable
 from wikifact_worker.judges.local.reader import JUDGE, UNREADABLE, Reader
 from wikifact_worker.judges.questions import Answers, YesNo
 

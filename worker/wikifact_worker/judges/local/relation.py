@@ -1,10 +1,12 @@
-"""How an incoming claim stands to an existing fact."""
+"""How an incoming claim stands to existing facts: which it concerns, and what it does to each."""
 
 from dataclasses import replace
 from typing import Literal
 
+import regex
+
+from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.glosses import glossed, in_like_units
-from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.pairs import (
     differ_by_a_word,
     different_subjects,
@@ -13,13 +15,22 @@ from wikifact_worker.judges.local.checks.pairs import (
     only_a_measure_differs,
     only_a_name_is_renumbered,
     only_a_number_differs,
+    overlap,
     pair_checks,
 )
-from wikifact_worker.judges.local.checks.words import plain
+from wikifact_worker.judges.local.checks.words import is_readable, plain
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader
-from wikifact_worker.judges.questions import Relate, RelationAnswer
+from wikifact_worker.judges.questions import (
+    Candidate,
+    MatchScope,
+    Relate,
+    RelationAnswer,
+    ScopeAnswer,
+    Withdraws,
+    YesNo,
+)
 
 # Chosen on the out-of-fold scores that the fit prints. Replacing a fact must be surer than asking.
 CLEARLY_UNRELATED = 0.9
@@ -34,6 +45,24 @@ SURE_AGREEMENT = 0.6
 _AGREEING: tuple[Literal["repeat", "refine", "covered"], ...] = ("repeat", "refine", "covered")
 _UNSURE = f"{COULD_NOT_TELL} whether both can be true."
 MIRRORED = {"refine": "covered", "covered": "refine"}
+
+# Each candidate that is read costs a pass, so nearness only decides which ones are.
+MOST_READ = 3
+NEAR_ENOUGH = 0.15
+BEHIND_THE_NEAREST = 0.2
+
+_ENDED = regex.compile(
+    r"""(?ix)\b(?:removed|deleted|dropped|retired|decommissioned|discontinued|gone|obsolete
+    |outdated|stale|wrong|incorrect|untrue|mistaken?|replaced|superseded|abandoned|withdrawn
+    |revoked|lifted|cancell?ed|(?:shut|torn|taken)\ down|(?:switched|turned)\ off|no\ longer
+    |any\ ?more|never\ (?:existed|true|was)|not\ (?:true|exist))\b"""
+)
+_DENIED = regex.compile(r"(?i)(?:\bnot|n['’]t|\bnever|\bwill)\s+(?:\w+\s+){0,2}\Z")
+_ABOUT_THE_FACT = regex.compile(
+    r"(?i)^(?:(?:this|that|it)\s+(?:is|was|has|no)|(?:this|that|the)\s+(?:fact|claim|statement))\b"
+)
+# Words that say which kind of thing ended, and not which one.
+_GENERIC = frozenset(words.terms("service feature setting option rule old entire whole legacy"))
 
 
 def observe(reader: Reader, first: str, second: str) -> tuple[Checks, Floats]:
@@ -106,3 +135,66 @@ def _agreement(question: Relate, chance: dict[str, float]) -> RelationAnswer:
         reason = f"{COULD_NOT_TELL} whether one says all that the other does."
         return replace(answer, sure=False, reason=reason)
     return answer
+
+
+def match_scope(reader: Reader, head: Head, question: MatchScope) -> ScopeAnswer:
+    claim, candidates = question.claim, question.candidates
+    answers = {
+        place: relate(reader, head, Relate(candidates[place].text, claim))
+        for place in worth_reading(claim, candidates)
+    }
+    matches = tuple(sorted(p for p, answer in answers.items() if answer.relation != "unrelated"))
+    sure = all(answer.sure for answer in answers.values())
+    return ScopeAnswer(matches=matches, judge=JUDGE, sure=sure)
+
+
+def worth_reading(claim: str, candidates: tuple[Candidate, ...]) -> list[int]:
+    same = [place for place, one in enumerate(candidates) if plain(one.text) == plain(claim)]
+    nearness = {
+        place: _nearness(claim, one)
+        for place, one in enumerate(candidates)
+        if place not in same and not different_subjects(one.text, claim)
+    }
+    floor = max(NEAR_ENOUGH, max(nearness.values(), default=0) - BEHIND_THE_NEAREST)
+    near = sorted((p for p in nearness if nearness[p] >= floor), key=lambda p: -nearness[p])
+    return same + near[:MOST_READ]
+
+
+def _nearness(claim: str, candidate: Candidate) -> float:
+    shared = overlap(claim, candidate.text)
+    if candidate.similarity is None:
+        return max(shared, NEAR_ENOUGH)
+    return 0.7 * candidate.similarity + 0.3 * shared
+
+
+def withdraws(reader: Reader, head: Head, question: Withdraws) -> YesNo:
+    fact, claim = question.fact, question.claim
+    if words.plain(fact) == words.plain(claim):
+        return YesNo(yes=False, judge=JUDGE, reason="The claim agrees with the fact.")
+    if not (is_readable(fact) and is_readable(claim)):
+        return question.unanswered(JUDGE, UNREADABLE)
+    if different_subjects(fact, claim):
+        return YesNo(yes=False, judge=JUDGE, reason="The claim is about something else.")
+    if _ends(fact, claim):
+        return YesNo(yes=True, judge=JUDGE, reason="The claim says that this no longer holds.")
+    answer = relate(reader, head, Relate(fact, claim, hinted=True))
+    yes = answer.relation == "contradict"
+    return YesNo(yes=yes, judge=JUDGE, sure=answer.sure, reason=answer.reason)
+
+
+def _ends(fact: str, claim: str) -> bool:
+    """Does the claim say that the fact is wrong, or that something named in it is gone?"""
+    ended = _ENDED.search(claim)
+    if not ended or ended.group().lower() in fact.lower():
+        return False
+    before, after = claim[: ended.start()], claim[ended.end() :]
+    if ended.group().lower().replace(" ", "") != "anymore" and _DENIED.search(before):
+        return False
+    if _ABOUT_THE_FACT.match(claim):
+        return True
+    # "X was removed", or else "We removed X". What "no longer" ends is said on both sides of it.
+    subject = words.terms(before) or words.terms(after)[:3]
+    if ended.group().lower() == "no longer" and not regex.match(r" (exists?|appl|in use)", after):
+        subject = words.terms(f"{before} {after}")
+    subject = [term for term in subject if term not in _GENERIC]
+    return bool(subject) and words.coverage(subject, words.terms(fact)) > 2 / 3

@@ -8,16 +8,16 @@ from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks import words
 from wikifact_worker.judges.local.checks.grounding import (
     grounding_checks,
+    holds_the_value,
     is_bare_setting,
     is_lone_setting,
     is_mismatched,
+    literals,
 )
-from wikifact_worker.judges.local.checks.language import is_readable
-from wikifact_worker.judges.local.checks.literals import holds_the_value, literals
-from wikifact_worker.judges.local.checks.pairs import overlap
-from wikifact_worker.judges.local.checks.precedent import changed_alike
+from wikifact_worker.judges.local.checks.pairs import changed_alike, overlap
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states, takes_back
+from wikifact_worker.judges.local.checks.words import is_readable
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
 from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader

@@ -9,10 +9,9 @@ from itertools import accumulate, pairwise
 
 from wikifact.domain.evidence import Evidence
 from wikifact_worker.judges.local.checks.glosses import glossed
-from wikifact_worker.judges.local.checks.language import is_readable
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text
-from wikifact_worker.judges.local.checks.words import missing, sentences, terms
+from wikifact_worker.judges.local.checks.words import is_readable, missing, sentences, terms
 
 # Thirty lines of code fit, and one pass still has room for a claim of sixty words.
 WINDOW_TOKENS = 380

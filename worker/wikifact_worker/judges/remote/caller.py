@@ -1,16 +1,21 @@
-"""Get one checked answer from a model, telling an outage from a fault of this one prompt."""
+"""Gets one checked answer from a model, telling an outage from a fault of this one prompt."""
 
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import Annotated, Any, TypeVar
 
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from wikifact.domain.fields import one_line
 from wikifact_worker.judges.questions import JudgeUnavailable
-from wikifact_worker.judges.remote import faults
+from wikifact_worker.judges.remote import transport
 from wikifact_worker.judges.remote.catalogue import Rung
-from wikifact_worker.judges.remote.replies import BadReply, S, parse, printable
 from wikifact_worker.judges.remote.transport import Call, Fault, NoAnswer, Reply, Transport
+
+# The API does not guarantee the case of an enum's value.
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 T = TypeVar("T")
 
@@ -25,6 +30,48 @@ LONGEST_PAUSE_SECONDS = 900
 PROBE = "There is no data this time: it is a check of the connection. Give any valid reply."
 # Output tokens. The shortest answers fit in this.
 LEAST_ALLOWANCE = 256
+
+
+def printable(text: str, limit: int = 300) -> str:
+    """A model's or a server's words, fit for a log, a terminal and PostgreSQL."""
+    line = one_line("".join(char if char.isprintable() else " " for char in text))
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+# A server that enforces the bound stops a small model from looping; a longer reason is just cut.
+Reason = Annotated[str, Field(json_schema_extra={"maxLength": 240}), AfterValidator(printable)]
+
+
+class Structured(BaseModel):
+    """Every field is required, as strict endpoints demand, and no other field is accepted."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    @classmethod
+    def schema_named(cls, name: str) -> dict[str, Any]:
+        schema = cls.model_json_schema()
+        for shape in (schema, *schema.get("$defs", {}).values()):
+            for field in shape["properties"].values():
+                field.pop("title", None)
+        return schema | {"title": name}
+
+
+S = TypeVar("S", bound=Structured)
+
+
+class BadReply(Exception):
+    """Says what is wrong, in words for both the model and the submitter."""
+
+
+def parse(reply: Reply, shape: type[S]) -> S:
+    if reply.bad_stop:
+        raise BadReply(f"it stopped with {printable(reply.bad_stop, 40)}")
+    try:
+        return shape.model_validate_json(reply.text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f"{printable(str(first['loc'][0]), 40)}: " if first["loc"] else ""
+        raise BadReply(place + first["msg"]) from None
 
 
 class Caller:
@@ -61,8 +108,8 @@ class Caller:
             # Calls that fail side by side are one outage.
             self._outages[call.rung] = min(self._outages[call.rung], outages) + 1
             raise JudgeUnavailable(
-                f"{self._describe(call, fault)} {faults.remedy(fault)}",
-                faults.retry_seconds(fault, self._outages[call.rung]),
+                f"{self._describe(call, fault)} {transport.remedy(fault)}",
+                transport.retry_seconds(fault, self._outages[call.rung]),
             ) from None
 
     def _attempt(self, call: Call, shape: type[S], read: Callable[[S], T]) -> T:

@@ -5,7 +5,7 @@ import httpx2
 from anthropic.types import OutputConfigParam
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from wikifact_worker.judges.remote import faults
+from wikifact_worker.judges.remote import transport
 from wikifact_worker.judges.remote.catalogue import TAKES_NO_EFFORT
 from wikifact_worker.judges.remote.transport import Call, Fault, Reply
 
@@ -75,11 +75,11 @@ class ClaudeTransport:
             )
             message = _Message.model_validate_json(response.http_response.content)
         except anthropic.APIStatusError as error:
-            raise faults.from_response(error.response) from None
+            raise transport.from_response(error.response) from None
         except anthropic.APIConnectionError as error:
-            raise faults.from_connection(error.__cause__ or error) from None
+            raise transport.from_connection(error.__cause__ or error) from None
         except ValidationError:
-            raise faults.unreadable("Messages") from None
+            raise transport.unreadable("Messages") from None
         usage = message.usage
         # No caching is asked for; if a proxy adds it, its tokens count at the full price.
         cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)

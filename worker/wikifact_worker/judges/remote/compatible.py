@@ -3,7 +3,7 @@
 import httpx2
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
-from wikifact_worker.judges.remote import faults
+from wikifact_worker.judges.remote import transport
 from wikifact_worker.judges.remote.transport import Call, Fault, Reply, estimate_tokens
 
 
@@ -77,13 +77,13 @@ class CompatibleTransport:
                 f"{self.url}/chat/completions", json=body, headers=self._headers
             )
         except httpx2.RequestError as error:
-            raise faults.from_connection(error) from None
+            raise transport.from_connection(error) from None
         if not response.is_success:
-            raise faults.from_response(response)
+            raise transport.from_response(response)
         try:
             completion = _Completion.model_validate_json(response.content)
         except ValidationError:
-            raise faults.unreadable("Chat Completions") from None
+            raise transport.unreadable("Chat Completions") from None
         choice = completion.choices[0]
         text = choice.message.content or ""
         usage = completion.usage or _Usage(

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from wikifact.domain.spending import Ledger
+from wikifact.domain.trace import Ledger
 from wikifact.errors import InvalidInput
 from wikifact_worker.judges.remote.caller import Caller
 from wikifact_worker.judges.remote.catalogue import LADDER, PRICES, Rung

@@ -1,6 +1,7 @@
 """For each question: what the model is shown, the shape of its reply, and the checks on it."""
 
-from collections.abc import Callable, Iterable
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Generic, Literal
@@ -8,12 +9,14 @@ from typing import Annotated, Any, Generic, Literal
 from pydantic import Field, TypeAdapter, ValidationError, create_model
 
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.fields import ClaimText
 from wikifact.domain.questions import CHOICES, Choice, QuestionKind
-from wikifact.domain.text import ClaimText
 from wikifact_worker.judges import questions as q
-from wikifact_worker.judges.remote.quoting import Block
-from wikifact_worker.judges.remote.replies import ANY_CASE, BadReply, Reason, S, Structured
+from wikifact_worker.judges.remote.caller import ANY_CASE, BadReply, Reason, S, Structured
 from wikifact_worker.judges.remote.sections import Section
+
+# A label of ours, and the text that it names.
+Block = tuple[str, str]
 
 # A model's own probabilities are poorly calibrated, so a verdict maps to a fixed score.
 _SCORES = {
@@ -25,6 +28,20 @@ _SCORES = {
     ("refuted", True): 0.02,
 }
 _CLAIM_TEXT: TypeAdapter[str] = TypeAdapter(ClaimText)
+
+
+def quote(blocks: Sequence[Block]) -> str:
+    """Escaping would garble code, so the tags carry a mark that occurs in none of the texts."""
+    mark = _unused_mark("\n".join(text for _, text in blocks))
+    quoted = (f"<{label} {mark}>\n{text}\n</{label} {mark}>" for label, text in blocks)
+    return "\n".join((f"Mark: {mark}", *quoted))
+
+
+def _unused_mark(text: str) -> str:
+    digest = hashlib.sha256(text.encode(errors="replace"))
+    while (mark := digest.hexdigest()[:6]) in text:
+        digest.update(b".")
+    return mark
 
 
 # The reason comes first in each reply, so that a model without thinking writes it before deciding.
@@ -59,7 +76,7 @@ class YesNoReply(Structured):
     sure: bool
 
 
-class DraftReply(Structured):
+class RewordReply(Structured):
     text: str
     sure: bool
 
@@ -114,8 +131,8 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
             return Form([*blocks, ("fact", fact)], YesNoReply, _yes_no)
         case q.Answers(query, fact):
             return Form([("query", query), ("fact", fact)], YesNoReply, _yes_no)
-        case q.Draft(claim, existing):
-            return Form([("existing", existing), ("claim", claim)], DraftReply, _draft)
+        case q.Reword(claim, existing):
+            return Form([("existing", existing), ("claim", claim)], RewordReply, _draft)
         case q.OpenQuestion():
             return Form(_as_posed(question), _choice_shape(question.kind), _choice)
     raise TypeError(f"No prompt is written for the question {question.name}.")
@@ -231,5 +248,5 @@ def _claims(reply: ClaimsReply, judge: str) -> q.ClaimsAnswer:
     return q.ClaimsAnswer(claims=claims, judge=judge, sure=reply.sure)
 
 
-def _draft(reply: DraftReply, judge: str) -> q.DraftAnswer:
-    return q.DraftAnswer(text=_statement(reply.text), judge=judge, sure=reply.sure)
+def _draft(reply: RewordReply, judge: str) -> q.RewordAnswer:
+    return q.RewordAnswer(text=_statement(reply.text), judge=judge, sure=reply.sure)

@@ -16,8 +16,7 @@ from wikifact_worker.judges.questions import (
     ScopeAnswer,
 )
 from wikifact_worker.judges.remote.caller import Caller
-from wikifact_worker.judges.remote.forms import Form, form_for, form_for_section
-from wikifact_worker.judges.remote.quoting import quote
+from wikifact_worker.judges.remote.forms import Form, form_for, form_for_section, quote
 from wikifact_worker.judges.remote.sections import sections
 from wikifact_worker.judges.remote.transport import NoAnswer
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 
-from wikifact.domain.spending import Ledger
-from wikifact.domain.trace import ModelCall
+from wikifact.domain.trace import Ledger, ModelCall
 from wikifact_worker.judges.questions import JudgeUnavailable, OpenQuestion
 from wikifact_worker.judges.remote.catalogue import cost_usd
-from wikifact_worker.judges.remote.faults import LONGEST_WAIT_SECONDS
-from wikifact_worker.judges.remote.transport import Call, Fault, Reply, Transport
+from wikifact_worker.judges.remote.transport import (
+    LONGEST_WAIT_SECONDS,
+    Call,
+    Fault,
+    Reply,
+    Transport,
+)
 from wikifact_worker.judges.settings import Price
 
 # Of the daily cap. A long queue of questions must leave money for claims.

@@ -5,9 +5,22 @@ from collections.abc import Mapping
 import regex
 
 from wikifact_worker.judges.local.checks import words
-from wikifact_worker.judges.local.checks.assignments import assignment_checks
-from wikifact_worker.judges.local.checks.literals import literal_checks
 from wikifact_worker.judges.local.checks.quantities import Quantity, quantities, unshown
+
+_MARKED = regex.compile(r"`([^`\n]{1,120})`|\"([^\"\n]{1,80})\"")
+_NAME = regex.compile(r"\w+")
+_FIGURE = regex.compile(r"\d+(?:\.\d+)*")
+_VALUE = regex.compile(r"""[:=]\s*["']?([^\s"',;]+)""")
+_CLAUSE_MARK = regex.compile(r"[,;:]\s")
+_BRANCH = regex.compile(r"(?m)^\s*(?:\}\s*)?(?:if|elif|else|except|catch|case|while)\b")
+
+_ASSIGNMENT = regex.compile(
+    r"""(?x)(?<![\w-])(?P<key>[A-Za-z_][\w-]{0,60})["']?
+    (?:(?::\ [\w.|\ \[\]]{1,40}?)?\ {0,20}:?=>?|:)\ ?
+    (?P<value>"[^"\n]{1,60}"|'[^'\n]{1,60}'|[\w.-]{1,40})(?=\ *(?:[,;)}\n\#]|//|$))"""
+)
+_SWITCH = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+_LITERAL = regex.compile(r"\b(?:[Tt]rue|[Ff]alse|None|null)\b")
 
 _CLAUSE_END = regex.compile(r"[\n;]|,\s|\.\s")
 _TENTATIVE = regex.compile(
@@ -27,6 +40,79 @@ _MISMATCHES = (
     "other environment",
 )
 _RANGE = regex.compile(r"(?:>=|~>|~=|\^|~)\s?\d")
+
+
+def literals(claim: str) -> list[str]:
+    """Each name or number that stands in backticks or quotes, or that only code would spell."""
+    marked = [code or quoted for code, quoted in _MARKED.findall(claim)]
+    spans = [*marked, *words.identifiers(claim)]
+    return list(dict.fromkeys(name for span in spans for name in _NAME.findall(span)))
+
+
+def holds_the_value(line: str, claim: str) -> bool:
+    """In any language: the claim's figures are on the line, or else the line's value is in it."""
+    if figures := _FIGURE.findall(claim):
+        return set(figures) <= set(_FIGURE.findall(line))
+    value = _VALUE.search(line)
+    return value is not None and value[1].casefold() in words.tokens(claim.casefold())
+
+
+def literal_checks(claim: str, premise: str) -> dict[str, float]:
+    wanted = literals(claim)
+    present = {name.lower().strip("_") for name in _NAME.findall(premise)}
+    absent = [name for name in wanted if name.lower().strip("_") not in present]
+    lines = premise.count("\n") + 1
+    return {
+        "literals shown": bool(wanted) and not absent,
+        "literals absent": min(len(absent), 3) / 3,
+        # A claim opens with its subject, which the quote need not name, and ends with its value.
+        "last literal absent": len(wanted) > 1 and wanted[-1] in absent,
+        "claim's length": min(len(claim.split()), 40) / 40,
+        "claim's clauses": min(len(_CLAUSE_MARK.findall(claim)), 3) / 3,
+        "quote is one line": lines == 1,
+        "quote's length": min(lines, 30) / 30,
+        "quote is long": min(lines, 10) / 10,
+        "quote's branches": min(len(_BRANCH.findall(premise)), 4) / 4,
+    }
+
+
+def assignment_checks(claim: str, text: str) -> dict[str, float]:
+    named = _named(claim, text)
+    switches = [found for found in named if found["value"].lower() in _SWITCH]
+    literals = {literal.lower() for literal in _LITERAL.findall(claim)}
+    agreeing = [
+        (_SWITCH[found["value"].lower()] != words.is_negative(claim))
+        != words.is_negative(" ".join(words.words(found["key"])))
+        for found in switches
+    ]
+    values = [_is_claimed(found, claim) for found in named if found not in switches]
+    return {
+        "named switch agrees": any(agreeing),
+        "named switch disagrees": bool(agreeing) and not any(agreeing),
+        "named key has the value": any(values),
+        "named key has another value": bool(values) and not any(values),
+        "named key has another literal": bool(literals and named)
+        and all(_LITERAL.fullmatch(found["value"]) for found in named)
+        and not literals & {found["value"].lower() for found in named},
+    }
+
+
+def _named(claim: str, text: str) -> list["regex.Match[str]"]:
+    """The assignments whose whole key is in the claim; of these, those with the longest key."""
+    wanted = words.terms(claim)
+    keyed = [(words.terms(found["key"]), found) for found in _ASSIGNMENT.finditer(text)]
+    keyed = [(key, found) for key, found in keyed if key and not words.missing(key, wanted)]
+    longest = max((len(key) for key, _ in keyed), default=0)
+    return [found for key, found in keyed if len(key) == longest]
+
+
+def _is_claimed(found: "regex.Match[str]", claim: str) -> bool:
+    value = found["value"].strip("\"'")
+    if regex.fullmatch(r"-?\d[\d_.]*\w{0,3}", value):
+        shown, claimed = quantities(found.group(), code=True), quantities(claim)
+        return len(unshown(claimed, shown)) < len(claimed)
+    spelled = words.terms(value)
+    return words.coverage(spelled, words.terms(claim)) >= 0.5 if spelled else value in claim
 
 
 def number_checks(claim: str, heading: str, text: str) -> dict[str, float]:

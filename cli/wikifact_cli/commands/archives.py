@@ -1,0 +1,212 @@
+"""Commands that take a wiki's data out, put it back or erase it."""
+
+import gzip
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Annotated, cast
+
+import typer
+
+from wikifact.client import Client, archives
+from wikifact.domain import limits
+from wikifact.domain.archives import Imported, Purge, Purged
+from wikifact.domain.validation import build
+from wikifact.errors import InvalidInput, NotFound
+from wikifact.settings import Settings
+from wikifact.text.json_lines import json_lines
+from wikifact_cli import imports
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
+from wikifact_cli.hooks.project import Project
+from wikifact_cli.streams import STREAM, Force, reading, writing
+
+_CHUNK_BYTES = 1024**2
+
+_Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+_VECTOR_SECONDS = 10
+_FACTS_SHOWN = 10
+_WHAT_STAYS = (
+    "PostgreSQL's files keep old copies of rows until `wikifact compact`. Earlier backups and"
+    " exports keep them for good."
+)
+
+
+def export(
+    file: Annotated[
+        Path, typer.Argument(help="Where to write it; a name ending in .gz is compressed.")
+    ] = STREAM,
+    wiki: Wiki = DEFAULT_WIKI,
+    force: Force = False,
+) -> None:
+    """Write a whole wiki, history included, as JSON Lines."""
+    with writing(file, force) as output:
+        if file.suffix == ".gz":
+            with gzip.GzipFile("", "wb", 6, output) as packed:
+                archives.export(Settings(), wiki, cast(IO[bytes], packed))
+        else:
+            archives.export(Settings(), wiki, output)
+    if file != STREAM:
+        typer.echo(f"Exported {wiki} to {file}.", err=True)
+
+
+def import_file(
+    file: Annotated[Path, typer.Argument(help="An archive, or one fact a line; - reads stdin.")],
+    wiki: Annotated[
+        str | None,
+        typer.Option("--wiki", "-w", help="Default: an archive's own name, or this repository's."),
+    ] = None,
+    wait: Annotated[
+        float, typer.Option(min=0, help="Seconds to wait for an archive's vectors.")
+    ] = 60,
+    as_json: Json = False,
+) -> None:
+    """Load an archive into a new wiki, or add a file of facts to any wiki, without judging."""
+    with _rereadable(file) as source, Client() as client:
+        _, first, _ = next(json_lines(source), (0, {}, 0))
+        source.seek(0)
+        if not first.keys() & {"format", "table"}:
+            added = imports.send(client, wiki or Project.at(Path.cwd()).wiki, source)
+            show(added, as_json, imports.Added.summary)
+            return
+        from wikifact.archive.format import Reader
+
+        name = wiki or Reader(source).header.wiki
+        source.seek(0)
+        done = archives.import_archive(
+            client.settings, name, iter(partial(source.read, _CHUNK_BYTES), b"")
+        )
+        done.request = client.request(done.wiki, done.request.id, wait)
+        show(done, as_json, _summary)
+
+
+@contextmanager
+def _rereadable(path: Path) -> Iterator[IO[bytes]]:
+    with reading(path) as given:
+        if path.suffix != ".gz" and path != STREAM and given.seekable():
+            yield given
+            return
+        with TemporaryFile() as copy:
+            try:
+                shutil.copyfileobj(
+                    gzip.GzipFile(fileobj=given) if path.suffix == ".gz" else given, copy
+                )
+            except EOFError:
+                raise InvalidInput(f"{path} is cut off") from None
+            except (OSError, zlib.error) as error:
+                raise InvalidInput(f"cannot read {path}: {error}") from None
+            copy.seek(0)
+            yield copy
+
+
+def _summary(done: Imported) -> str:
+    shown = [
+        name for name in ("facts", "requests", "pages") if name == "facts" or name in done.rows
+    ]
+    counts = ", ".join(f"{done.rows.get(name, 0):,} {name}" for name in shown)
+    lines = [f"Imported into {done.wiki}: {counts}."]
+    if done.renamed:
+        lines.append(f"{done.renamed:,} ids were taken by another wiki, and have new ones.")
+    if not done.request.finished:
+        lines.append("Keywords find the facts now. Their vectors are still being made.")
+    return "\n".join(lines)
+
+
+def purge(
+    text: Annotated[
+        str | None,
+        typer.Argument(help="Leave it out to type or pipe it in, away from the shell's history."),
+    ] = None,
+    wiki: Wiki = DEFAULT_WIKI,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count where it occurs.")] = False,
+    yes: _Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Erase a leaked secret or personal detail from a wiki and all its history."""
+    asked = build(Purge, {"text": _from_stdin() if text in (None, "-") else text, "dry_run": True})
+    with Client() as client:
+        if dry_run or (sys.stdin.isatty() and not yes):
+            found = archives.purge(client.settings, wiki, asked)
+            if dry_run:
+                show(found, as_json, lambda _: _where("It is in", found))
+                return
+            if found.rows:
+                typer.confirm(f"{_where('It is in', found)}\nErase it?", abort=True, err=True)
+        done = archives.purge(client.settings, wiki, asked.model_copy(update={"dry_run": False}))
+        if done.request:
+            done.request = client.request(wiki, done.request.id, _VECTOR_SECONDS)
+    show(done, as_json, _erased)
+
+
+def delete(
+    wiki: Annotated[str | None, typer.Argument(help="The wiki. There is no default.")] = None,
+    named: Annotated[str | None, typer.Option("--wiki", "-w", help="The same.")] = None,
+    yes: _Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Delete a wiki with all its history."""
+    if len(names := {name.strip().lower() for name in (wiki, named) if name}) != 1:
+        raise InvalidInput("name the one wiki to delete; `wikifact wikis` lists them")
+    [name] = names
+    with Client() as client:
+        if not yes:
+            _confirm_deletion(client, name)
+        show(client.delete(name), as_json, lambda _: f"Deleted {name}. {_WHAT_STAYS}")
+
+
+def compact() -> None:
+    """Rewrite the database's files without erased rows. Every wiki waits until it is done."""
+    from wikifact.store import vacuum
+    from wikifact_cli.database import database
+
+    with database(Settings()) as db:
+        left = vacuum.compact(db)
+    typer.echo("The tables and indexes were rewritten.")
+    for place in left:
+        typer.echo(f"Old rows may remain in {place}.")
+
+
+def _from_stdin() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Text to erase", hide_input=True, err=True))
+    try:
+        return sys.stdin.buffer.read(8 * limits.QUOTE_CHARS).decode()
+    except UnicodeDecodeError:
+        raise InvalidInput("the text on stdin is not UTF-8") from None
+
+
+def _confirm_deletion(client: Client, name: str) -> None:
+    wikis = {found.name: found for found in client.wikis().wikis}
+    if (found := wikis.get(name)) is None:
+        raise NotFound(f"there is no wiki named {name}. Wikis: {', '.join(wikis) or 'none'}.")
+    facts = found.active + found.doubted + found.retired
+    warning = f"This deletes {name} and its {facts:,} facts for good. Type its name: "
+    typer.echo(warning, nl=False, err=True)
+    if sys.stdin.readline().strip().lower() != name:
+        raise InvalidInput("nothing was deleted; type the wiki's name, or pass --yes")
+
+
+def _where(verb: str, found: Purged) -> str:
+    if not found.rows:
+        return "It is not in this wiki."
+    lines = [f"{verb} {', '.join(f'{table} ({rows:,})' for table, rows in found.rows.items())}."]
+    if found.fact_ids:
+        more = ", ..." if len(found.fact_ids) > _FACTS_SHOWN else ""
+        lines.append(f"Facts: {', '.join(found.fact_ids[:_FACTS_SHOWN])}{more}")
+    return "\n".join(lines)
+
+
+def _erased(done: Purged) -> str:
+    logs = (
+        "The services' logs were out of reach, and are unchanged."
+        if done.log_hits is None
+        else f"Overwritten in the services' logs: {done.log_hits:,}."
+    )
+    lines = [_where("Erased from", done), logs]
+    if done.unbound:
+        lines.append("The wiki is no longer bound to GitHub. Clean the repository, then bind it.")
+    return "\n".join([*lines, _WHAT_STAYS] if done.rows else lines)

@@ -1,0 +1,59 @@
+"""`wikifact backup` and `wikifact restore`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikifact.errors import InvalidInput
+from wikifact.settings import Settings
+from wikifact_cli.commands.options import Json
+from wikifact_cli.streams import STREAM, Force, reading, writing
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="Where to write it; - is stdout.")],
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write every wiki and token to one file, whether or not the stack runs."""
+    from wikifact.backup import back_up
+    from wikifact_cli.database import database
+
+    if file == STREAM and sys.stdout.isatty():
+        raise InvalidInput(
+            "a backup is binary, and stdout is a terminal; redirect it, and give `docker compose"
+            " exec` the option -T"
+        )
+    with database(Settings()) as db, writing(file, force) as output:
+        made = back_up(db, output)
+    said = made.model_dump_json(indent=2) if as_json else f"Backed up {_contents(made.rows)}."
+    typer.echo(said, err=file == STREAM)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `wikifact backup` wrote; - reads stdin.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Destroy the wikis and tokens that are here now.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Make this installation what a backup holds, whole or not at all."""
+    from wikifact.access import revocations
+    from wikifact.backup import restore as load
+    from wikifact.store import tokens
+    from wikifact_cli.database import database
+
+    settings = Settings()
+    with reading(file) as source, database(settings, create=True) as db:
+        done = load(db, source, replace=replace, revoked=revocations.noted(settings.home))
+        live = [token.name for token in tokens.listing(db).tokens if not token.revoked_at]
+    said = f"Restored {_contents(done.rows)}, as of {done.made_at:%Y-%m-%d %H:%M} UTC."
+    if live:
+        said += f" These tokens work: {', '.join(live)}."
+    typer.echo(done.model_dump_json(indent=2) if as_json else said)
+
+
+def _contents(rows: dict[str, int]) -> str:
+    return ", ".join(f"{rows.get(name, 0):,} {name}" for name in ("wikis", "facts", "tokens"))

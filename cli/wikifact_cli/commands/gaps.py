@@ -1,0 +1,84 @@
+"""`wikifact gaps`."""
+
+from typing import Annotated
+
+import typer
+
+from wikifact import render
+from wikifact.client import Client
+from wikifact.client.gaps import add_gap, close_gap, list_gaps
+from wikifact.domain.gaps import Closing, Gap, GapList, GapListing, NewGap
+from wikifact.domain.validation import build
+from wikifact.text.markers import inert, item
+from wikifact_cli.commands import options
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
+
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def gaps(
+    context: typer.Context,
+    wiki: Wiki = DEFAULT_WIKI,
+    status: Annotated[str, typer.Option(help="open, answered, dismissed or all.")] = "open",
+    limit: Annotated[int, typer.Option(help="How many gaps.")] = 50,
+    cursor: Annotated[str | None, typer.Option(help="Where the last page ended.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the questions that a wiki could not answer, most asked first."""
+    if command := context.invoked_subcommand:
+        # Or `gaps --wiki W add …` would quietly write to the default wiki.
+        context.default_map = {command: {"wiki": wiki, "as_json": as_json}}
+        return
+    listing = build(GapListing, {"status": status, "limit": limit, "cursor": cursor})
+    with Client() as client:
+        page = list_gaps(client, wiki, listing)
+        if not page.gaps:
+            options.check_wiki(client, wiki)
+    options.show(page, as_json, _page_text)
+
+
+@app.command()
+def add(
+    query: Annotated[list[str], typer.Argument(help="The question.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Add a question that the wiki should answer."""
+    new = build(NewGap, {"query": " ".join(query)})
+    with Client() as client:
+        options.show(add_gap(client, wiki, new), as_json, _gap_text)
+
+
+@app.command()
+def close(
+    gap: Annotated[str, typer.Argument(help="The gap's id.")],
+    fact: Annotated[str | None, typer.Option(help="Id of the fact that answers it.")] = None,
+    page: Annotated[str | None, typer.Option(help="The page that answers it.")] = None,
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Close it with no answer.")] = False,
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Close a gap with the fact or page that answers it, or dismiss it."""
+    closing = build(Closing, {"fact": fact, "page": page, "dismiss": dismiss})
+    with Client() as client:
+        options.show(close_gap(client, wiki, gap, closing), as_json, _gap_text)
+
+
+def _page_text(page: GapList) -> str:
+    more = [f"For more, add --cursor {page.next}"] if page.next else []
+    return "\n".join([*map(_gap_text, page.gaps), *more]) or "No gaps."
+
+
+def _gap_text(gap: Gap) -> str:
+    state = "answerable" if gap.answerable else gap.status
+    closer = f"[[{gap.closed_with_page}]]" if gap.closed_with_page else gap.closed_with
+    by = f" by {closer}" if closer else ""
+    about = f"({state}{by} | asked {gap.count}× | last {gap.last_asked_at:%Y-%m-%d})"
+    lines = [
+        item(gap.id, f"{gap.query} {about}"),
+        *(inert(f"also: {wording}") for wording in gap.rewordings),
+        *([render.fact_line(gap.answer)] if gap.answer else []),
+        *map(render.page_line, gap.pages),
+    ]
+    return "\n  ".join(lines)

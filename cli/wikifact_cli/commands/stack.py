@@ -1,0 +1,76 @@
+"""`up`, `down`, `status` and `console`. Each imports its own needs, to keep the CLI quick."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from wikifact.client import Client
+from wikifact.errors import Conflict
+from wikifact.settings import Settings
+from wikifact_cli.commands.options import Json, show
+
+
+def up(
+    detach: Annotated[
+        bool, typer.Option("--detach", "-d", help="Return once requests can be judged.")
+    ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="The gateway's port, on loopback.")
+    ] = None,
+) -> None:
+    """Start PostgreSQL, Redis and the four services, and keep them running."""
+    from wikifact_infra import home, progress, stack
+
+    settings = Settings() if port is None else Settings(port=port)
+    # Names an unsupported platform before the supervisor's imports can trip over it.
+    home.prepare(settings.home)
+    if not detach:
+        from wikifact_infra.supervisor import supervise
+
+        supervise(settings)
+        return
+    now = stack.start_detached(settings)
+    url = now.url or ""
+    if port is not None and not url.endswith(f":{port}"):
+        raise Conflict(f"WikiFact already runs at {url}. To move it, run `wikifact down` first.")
+    typer.echo(f"{progress.ready_line(now)} Stop it with `wikifact down`.")
+
+
+def down() -> None:
+    """Stop the stack. Its data stays."""
+    from wikifact_infra import stack
+
+    typer.echo("WikiFact has stopped." if stack.stop(Settings()) else "WikiFact was not running.")
+
+
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and always exit 0.")] = False,
+) -> None:
+    """Show each process of the stack. Exits 1 unless all is well."""
+    from wikifact_infra import stack
+
+    now = stack.status(Settings())
+    if as_json:
+        services = {name: health.model_dump() for name, health in now.services.items()}
+        typer.echo(json.dumps({**vars(now), "services": services, "ok": now.ok}))
+        return
+    for name, health in now.services.items():
+        state = "ok" if health.ok else "paused" if health.ready else "down"
+        typer.echo(f"{name:<9} {state:<7} {health.pid or '-':<8} {health.detail}".rstrip())
+    if now.supervisor_pid:
+        typer.echo(f"Gateway: {now.url or 'not started yet'}")
+    elif any(health.pid for health in now.services.values()):
+        typer.echo("These processes have no supervisor. Run `wikifact up` or `wikifact down`.")
+    else:
+        typer.echo("WikiFact is not running. Start it with `wikifact up`.")
+    if now.failure:
+        typer.echo(f"It stopped on a fault: {now.failure}")
+    if not now.ok:
+        raise typer.Exit(1)
+
+
+def console(as_json: Json = False) -> None:
+    """Print a link that signs in to the console. It works once, within ten minutes."""
+    with Client() as client:
+        show(client.console_link(), as_json, lambda link: link.url)

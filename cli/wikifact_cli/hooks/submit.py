@@ -1,0 +1,56 @@
+"""Looks at the evidence that an agent is about to send, and says which conversation sends it."""
+
+import threading
+from contextlib import suppress
+
+from wikifact.errors import InvalidInput
+from wikifact_cli.checkout.files import Files
+from wikifact_cli.checkout.looking import Fields, Look
+from wikifact_cli.hooks import environment, gateway, state, stop
+from wikifact_cli.hooks.events import Event, Reply
+
+# The agent program ends a hook after ten seconds, and would then send the call as it was.
+_RECHECK_SECONDS = 4
+
+
+def on_call(event: Event) -> Reply:
+    tool, given = event.text("tool_name").rpartition("__")[2], event.fields["tool_input"]
+    try:
+        updated = given if tool == "review" else _looked_at(event, tool, given)
+    except InvalidInput as error:
+        return event.reply(permissionDecision="deny", permissionDecisionReason=f"WikiFact: {error}")
+    if tool != "ingest" and event.conversation:
+        updated = updated | {"conversation": event.conversation}
+    if updated == given:
+        return {}
+    if event.codex:
+        # Codex takes a changed input only with this word, which there waives no approval.
+        return event.reply(updatedInput=updated, permissionDecision="allow")
+    # To Claude Code, "allow" would waive the user's permission prompt.
+    return event.reply(updatedInput=updated)
+
+
+def _looked_at(event: Event, tool: str, given: Fields) -> Fields:
+    files = Files(event.cwd, event.started_in)
+    look = Look(files, environment.default_branches())
+    seen = look.at_document(given) if tool == "ingest" else look.at_submission(given)
+    stop.settle(event)
+    state.leave_receipt(seen)
+    wiki = str(seen.get("wiki")).strip().lower()
+    if tool == "submit" and wiki in (gateway.wikis() or ()):
+        checking = threading.Thread(target=_recheck, args=(wiki, files, seen), daemon=True)
+        checking.start()
+        checking.join(_RECHECK_SECONDS)
+    return seen
+
+
+def _recheck(wiki: str, files: Files, seen: Fields) -> None:
+    from wikifact.client import Client
+    from wikifact.domain.inputs import Submission
+    from wikifact.domain.validation import build
+    from wikifact_cli.checkout.submitting import Recheck
+
+    fields = {field: value for field, value in seen.items() if field != "wiki"}
+    # What is wrong with the call is the gateway's to explain.
+    with suppress(InvalidInput), Client(patience=0) as client:
+        Recheck(client, wiki, files).before(build(Submission, fields))

@@ -1,0 +1,29 @@
+"""The REST routes for gaps."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from wikifact.domain.gaps import Closing, Gap, GapList, GapListing, NewGap
+from wikifact.usecases import gaps
+from wikifact_gateway.auth import App
+
+router = APIRouter(prefix="/api/v1/wikis")
+
+
+@router.get("/{wiki}/gaps")
+def list_gaps(app: App, wiki: str, listing: Annotated[GapListing, Query()]) -> GapList:
+    """The questions that found no relevant fact, most asked first. Open ones are searched again."""
+    return gaps.list_gaps(app, wiki, listing)
+
+
+@router.post("/{wiki}/gaps")
+def add_gap(app: App, wiki: str, new: NewGap) -> Gap:
+    """Add a gap, or count once more the one that it rewords."""
+    return gaps.add_gap(app, wiki, new)
+
+
+@router.post("/{wiki}/gaps/{gap_id}/close")
+def close_gap(app: App, wiki: str, gap_id: str, closing: Closing) -> Gap:
+    """Close a gap. It opens again if a search for it finds nothing relevant."""
+    return gaps.close_gap(app, wiki, gap_id, closing)

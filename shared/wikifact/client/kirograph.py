@@ -1,0 +1,26 @@
+"""KiroGraph's use cases over REST. The gateway waits for each edit to commit."""
+
+from wikifact.client import Client, wiki_path
+from wikifact.domain.documents import Document
+from wikifact.domain.kirograph import Applied, DiffText, Edited, Ingested, Overview, Synthesized
+
+
+class KiroClient:
+    def __init__(self, client: Client) -> None:
+        self.core = client
+
+    def init(self, wiki: str) -> Edited:
+        return self.core.call(Edited, "POST", wiki_path(wiki, "kirograph/init"))
+
+    def overview(self, wiki: str) -> Overview:
+        return self.core.call(Overview, "GET", wiki_path(wiki, "kirograph"))
+
+    def ingest(self, wiki: str, document: Document) -> Ingested:
+        return self.core.call(Ingested, "POST", wiki_path(wiki, "kirograph/ingest"), body=document)
+
+    def apply_diff(self, wiki: str, text: str) -> Applied:
+        path = wiki_path(wiki, "kirograph/diffs")
+        return self.core.call(Applied, "POST", path, body=DiffText(diff=text))
+
+    def synthesize(self, wiki: str) -> Synthesized:
+        return self.core.call(Synthesized, "POST", wiki_path(wiki, "kirograph/synthesize"))

@@ -1,1 +1,0 @@
-"""Gaps: the questions that a wiki could not answer."""

@@ -1,0 +1,1 @@
+"""Text as text: decoding, index terms and comparisons. Nothing here knows of facts."""

@@ -1,1 +1,0 @@
-"""Keeping data: archives, backups, purging, and the checks that the store is sound."""

@@ -1,0 +1,181 @@
+"""What KiroGraph's tools add to pages. An edit comes back queued, as from `Pages.edit`."""
+
+import hashlib
+import re
+
+from wikifact.context import UseCases
+from wikifact.domain.documents import Document
+from wikifact.domain.kirograph import (
+    UNNAMED,
+    Applied,
+    Edited,
+    Entry,
+    Ingested,
+    Overview,
+    Synthesized,
+)
+from wikifact.domain.pages import LISTED_PAGES, Batch, ConflictListing, Edit, PageListing, Step
+from wikifact.domain.slugs import key
+from wikifact.domain.validation import build
+from wikifact.errors import Conflict, InvalidInput
+from wikifact.kirograph import prompt, synthesis
+from wikifact.kirograph.diff import parse_diff
+from wikifact.kirograph.sources import source_names
+from wikifact.kirograph.steps import steps_for
+from wikifact.pages.embedded_facts import shown
+from wikifact.pages.parsing import parse_page
+from wikifact.safety.masking import masked
+from wikifact.safety.secrets import mask
+from wikifact.store import page_index, page_queue, pages
+from wikifact.store.page_plans import plan
+from wikifact.usecases.pages import Pages
+
+SOURCES_AT_ONCE = 100
+# The queue's key is a B-tree entry.
+_NAME_BYTES = 2_000
+
+
+class KiroWiki:
+    def __init__(self, app: UseCases) -> None:
+        self.core, self.pages = app, Pages(app)
+
+    def init(self, wiki: str) -> Edited:
+        self.core.allow(wiki, "write")
+        stored = self._sources(wiki, list(prompt.OWN_PAGES))
+        missing = [slug for slug in prompt.OWN_PAGES if slug not in stored]
+        if not missing:
+            return Edited()
+        steps = [Step(slug=slug, if_missing=prompt.first_text(slug)) for slug in missing]
+        return Edited(edit=self.pages.edit(wiki, Batch(summary="Start the wiki", changes=steps)))
+
+    def overview(self, wiki: str) -> Overview:
+        entries, options = self._entries(wiki), self.pages.options(wiki)
+        dates = [entry.updated_at for entry in entries]
+        return Overview(
+            wiki=self.core.allow(wiki, "read"),
+            pages=entries,
+            sources=len({name for entry in entries for name in entry.sources}),
+            oldest=min(dates, default=None),
+            newest=max(dates, default=None),
+            queued=len(self.queue(wiki)),
+            conflicts=len(self.pages.conflicts(wiki, ConflictListing()).conflicts),
+            synthesis=options.synthesis,
+            auto_resolve=options.auto_resolve,
+        )
+
+    def ingest(self, wiki: str, document: Document) -> Ingested:
+        if not document.text.strip():
+            raise InvalidInput("the source is empty")
+        if len(document.name.encode()) > _NAME_BYTES:
+            raise InvalidInput(f"the source's name is over the limit of {_NAME_BYTES:,} bytes")
+        safe = masked(document)
+        if self.pages.options(wiki).synthesis == "agent":
+            text = prompt.ingest_prompt(
+                self._schema(wiki), self._entries(wiki), safe.name, safe.text
+            )
+            return Ingested(name=safe.name, prompt=text)
+        name = safe.name
+        if name == UNNAMED:
+            # Two texts with no name are two sources, not two versions of one.
+            name += "-" + hashlib.sha256(safe.text.encode()).hexdigest()[:8]
+            document = document.model_copy(update={"name": name})
+        request = self.core.ingest(wiki, document)
+        with self.core.database.connect() as db:
+            page_queue.add(db, self.core.id_to_read(db, wiki), name, request.id)
+        return Ingested(name=name, request=request, queued=len(self.queue(wiki)))
+
+    def apply_diff(self, wiki: str, text: str) -> Applied:
+        self.core.allow(wiki, "write")
+        diff = parse_diff(text)
+        named = [block.header.page for block in diff.blocks] + [c.page for _, c in diff.conflicts]
+        steps = steps_for(diff, self._sources(wiki, named), self.pages.options(wiki).auto_resolve)
+        pending = [settled for _, settled in steps.pending]
+        applied = masked(Applied(resolved=steps.resolved, pending=pending, notes=steps.notes))
+        if not (steps.changes or pending):
+            return applied
+        batch = {
+            "summary": "Apply a WIKI_DIFF",
+            "changes": [step for _, step in steps.changes],
+            "conflicts": [settled.conflict for settled in pending],
+            # Such diffs link to pages that a later one brings. Lint reports those that never come.
+            "lenient": True,
+        }
+        try:
+            applied.edit = self.pages.edit(wiki, build(Batch, batch))
+        except (InvalidInput, Conflict) as error:
+            places = {f"changes.{n}": place for n, (place, _) in enumerate(steps.changes)}
+            places |= {f"conflicts.{n}": place for n, (place, _) in enumerate(steps.pending)}
+            path = r"\b((?:changes|conflicts)\.\d+)[\w.]*"
+            message = re.sub(path, lambda found: str(places.get(found[1], found[0])), str(error))
+            raise type(error)(message) from None
+        return applied
+
+    def queue(self, wiki: str) -> list[page_queue.Queued]:
+        with self.core.database.connect() as db:
+            return page_queue.waiting(db, self.core.id_to_read(db, wiki))
+
+    def synthesize(self, wiki: str) -> Synthesized:
+        """One edit for the sources that are judged. They stay queued until `dequeue`."""
+        self.core.allow(wiki, "write")
+        done, steps = Synthesized(synthesis=self.pages.options(wiki).synthesis), []
+        for source in self.queue(wiki):
+            if not source.judged or len(done.processed) == SOURCES_AT_ONCE:
+                done.waiting.append(source.name)
+                continue
+            done.processed[source.name] = source.request_id
+            try:
+                steps += self._source_steps(wiki, source)
+            except (InvalidInput, Conflict) as error:
+                done.errors[source.name] = str(error)
+            if source.failed_parts:
+                done.errors[source.name] = (
+                    f"{source.failed_parts} of its statements could not be judged; ingest it again"
+                )
+        if steps:
+            batch = {"summary": "Synthesize pages from facts", "changes": steps, "lenient": True}
+            done.edit = self.pages.edit(wiki, build(Batch, batch))
+        return done
+
+    def dequeue(self, wiki: str, done: Synthesized) -> None:
+        self.core.allow(wiki, "write")
+        if done.edit is None or done.edit.status != "queued":
+            with self.core.database.connect() as db:
+                page_queue.finish(db, self.core.id_to_read(db, wiki), list(done.processed.values()))
+
+    def _source_steps(self, wiki: str, source: page_queue.Queued) -> list[Step]:
+        if source.problem:
+            raise InvalidInput(source.problem)
+        with self.core.database.connect() as db:
+            steps = synthesis.page_steps(db, home := self.core.id_to_read(db, wiki), source.name)
+            # Tried alone, so that one source's fault does not stop the others.
+            plan(db, home, Edit(summary="Synthesize", changes=steps, lenient=True))
+        return steps
+
+    def _entries(self, wiki: str) -> list[Entry]:
+        asked, found = PageListing(limit=LISTED_PAGES), []
+        while True:
+            listed = self.pages.listing(wiki, asked)
+            found += [
+                Entry(**{**dict(page), "sources": source_names(page.sources)})
+                for page in listed.pages
+                if page.slug not in prompt.OWN_PAGES
+            ]
+            if listed.next is None:
+                return found
+            asked.cursor = listed.next
+
+    def _schema(self, wiki: str) -> str:
+        stored = self._sources(wiki, [prompt.SCHEMA]).get(prompt.SCHEMA)
+        page = parse_page(prompt.SCHEMA, stored or prompt.first_text(prompt.SCHEMA))
+        with self.core.database.connect() as db:
+            facts = pages.shown_facts(
+                db, self.core.id_to_read(db, wiki), [f.text for f in page.card.facts]
+            )
+        return mask(shown(page, facts))
+
+    def _sources(self, wiki: str, slugs: list[str]) -> dict[str, str]:
+        """Letter case does not count, but a title or an alias is not a slug."""
+        keys = set(map(key, slugs))
+        with self.core.database.connect() as db:
+            cards = page_index.named(db, home := self.core.id_to_read(db, wiki), slugs)
+            return pages.sources(db, home, [card.slug for card in cards if key(card.slug) in keys])

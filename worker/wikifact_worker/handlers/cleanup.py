@@ -1,0 +1,105 @@
+"""Looks for duplicates and contradictions among stored facts, one fact a step."""
+
+from wikifact.domain import precedence
+from wikifact.domain.claim import Claim
+from wikifact.domain.facts import Fact
+from wikifact.domain.requests import Verdict
+from wikifact.search import hybrid
+from wikifact.store import facts
+from wikifact.text import wording
+from wikifact_worker import fact_edits
+from wikifact_worker.context import RequestContext
+from wikifact_worker.pipeline import support
+from wikifact_worker.pipeline.dependents import dependents
+from wikifact_worker.pipeline.scope_match import CANDIDATES, sift, without_apart
+from wikifact_worker.pipeline.write import write
+
+STEP = "cleanup"
+
+
+def step(case: RequestContext) -> None:
+    request, changes = case.request, case.changes
+    following = facts.active_after(
+        case.db, changes.wiki.id, request.progress, case.payload.get("facts")
+    )
+    if following is None:
+        changed = facts.changed_by(case.db, request.id)
+        reason = f"cleanup finished; facts changed: {len(changed)}"
+        write(case, Verdict("corrected" if changed else "confirmed", reason, changed), done=True)
+        return
+    fact_id, seq = following
+    _compare_with_neighbours(case, changes[fact_id])
+    if not changes.changed():
+        # A pass asks about every fact. Only the answers that changed something are worth keeping.
+        case.trace.clear()
+    dependents(case)
+    write(case, progress=seq)
+
+
+def _compare_with_neighbours(case: RequestContext, fact: Fact) -> None:
+    [vector] = case.embedder.documents([fact.text])
+    near = hybrid.neighbours(case.db, case.changes.wiki, fact.text, vector, "live", CANDIDATES + 1)
+    settled = {(fact.id, fact.version), *facts.known_distinct(case.db, fact)}
+    unsettled = [
+        candidate
+        for candidate in near
+        if candidate.fact.status == "active"
+        and candidate.fact.id not in fact.rivals
+        and (candidate.fact.id, candidate.fact.version) not in settled
+    ]
+    unsettled = without_apart(case, fact.text, fact.references, unsettled)
+    scope = sift(case, fact.text, unsettled[:CANDIDATES])
+    for other in scope.others:
+        case.changes.mark_distinct(fact, other)
+    for other in scope.matches:
+        if sum(changed.status == "retired" for changed in case.changes.changed()) >= (
+            precedence.MAX_RETIRED
+        ):
+            return
+        if fact.status == "active" and not _resolve(case, fact, other):
+            case.changes.mark_distinct(fact, other)
+
+
+def _resolve(case: RequestContext, one: Fact, other: Fact) -> bool:
+    """Return whether anything was done about the pair."""
+    older, newer = sorted((one, other), key=lambda f: (f.observed_at or f.checked_at, f.created_at))
+    # An inference resembles what it rests on.
+    if one.id in case.changes.downstream([other]) or other.id in case.changes.downstream([one]):
+        return False
+    if precedence.other_setting(Claim.restating(newer, []), older):
+        return False
+    answer = support.relate(case, older.text, newer.text)
+    if not answer.sure or answer.relation == "unrelated":
+        return False
+    if answer.relation == "contradict":
+        _contradiction(case, older, newer)
+    else:
+        duplicate, keeper = (older, newer) if answer.relation == "refine" else (newer, older)
+        if duplicate.premises and answer.relation != "repeat":
+            return False
+        if precedence.may_absorb(keeper.text, duplicate) and _is_shared(case, keeper):
+            fact_edits.merge(case.changes, duplicate, keeper)
+        elif wording.says_more(duplicate.text, keeper.text):
+            return False
+        else:
+            fact_edits.ask_about(older, newer)
+    case.note(STEP, older=older.id, newer=newer.id, relation=answer.relation)
+    return True
+
+
+def _is_shared(case: RequestContext, fact: Fact) -> bool:
+    return not precedence.is_unmerged(Claim.restating(fact, []), case.settings.default_branches)
+
+
+def _contradiction(case: RequestContext, older: Fact, newer: Fact) -> None:
+    """Both are already trusted, so a question changes the status of neither."""
+    defaults = case.settings.default_branches
+    is_newer = bool(
+        newer.observed_at and newer.observed_at > (older.observed_at or older.checked_at)
+    )
+    documents = all(ref.kind == "document" for ref in (*older.references, *newer.references))
+    decision = precedence.on_conflict(Claim.restating(newer, []), older, "sure judge", defaults)
+    if decision.action == "replace" and is_newer and not documents:
+        fact_edits.supersede(case.changes, older, newer)
+    else:
+        fact_edits.ask_about(older, newer)

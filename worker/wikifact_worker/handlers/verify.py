@@ -1,0 +1,195 @@
+"""Applies what a look at the caller's files found."""
+
+from collections import Counter
+from functools import partial
+
+from wikifact.domain import places, precedence, rewrites
+from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.requests import Outcome, Part, Verdict
+from wikifact.domain.verification import Finding, Findings
+from wikifact.store import facts, questions, requests, sources
+from wikifact_worker import fact_edits
+from wikifact_worker.context import RequestContext
+from wikifact_worker.judges.questions import Support
+
+STEP = "verify"
+# With more parts than this, an urgent report lets claims go first once its findings are applied.
+_URGENT_PARTS = 4
+
+
+def verify(case: RequestContext) -> Verdict:
+    report, changes = Findings.model_validate(case.payload), case.changes
+    states = sources.quote_states(case.db, changes.wiki.id, {f.fact_id for f in report.findings})
+    findings = [
+        finding
+        for finding in report.findings
+        if (state := states.get((finding.fact_id, finding.position)))
+        # The caller has left these out, unless the later look came in while it was reading.
+        and not report.is_behind(state.verified_commit, state.verified_commit_at)
+    ]
+    present = [finding for finding in findings if finding.found == "present"]
+    changes.also(partial(sources.mark_found, case.db, present, case.request.created_at))
+
+    # Nearly all quotes are where they were, and their facts need not even be read.
+    def is_news(finding: Finding) -> bool:
+        state = states[finding.fact_id, finding.position]
+        return not (finding.found == "present" and state.sound and finding.ref in (None, state.ref))
+
+    news = dict.fromkeys(finding.fact_id for finding in filter(is_news, findings))
+    looked_at = changes.load(news)
+    for finding in findings:
+        if finding.fact_id in news:
+            _apply(changes[finding.fact_id], finding, report.commit)
+    _record_commit(case, report, findings)
+    returned = _undo_inventions(case, looked_at)
+    changed = [fact for fact in changes.changed() if fact.status != "retired"]
+    doubted = [fact for fact in changed if "source" in fact.doubts]
+    edited = [fact for fact in doubted if _has_other_lines(case, fact)]
+    # An answer on its way was given for the earlier lines, and must not vouch for these.
+    changes.also(partial(questions.ask_anew, case.db, [fact.id for fact in edited]))
+    parts = [part for fact in edited if (part := _follow_up(fact, report.commit))]
+    parts += _reviews(case, changed)
+    if len(parts) > _URGENT_PARTS:
+        changes.also(partial(requests.to_background, case.db, case.request.id))
+
+    # Those of past wordings were only looked for, and say nothing of the wiki's state.
+    live = [f for f in findings if f.fact_id not in changes.before or not _was_past(case, f)]
+    counts = Counter(finding.found for finding in live)
+    summary = "quotes: " + (", ".join(f"{n} {found}" for found, n in counts.items()) or "none")
+    if returned:
+        summary += f"; facts back after an invented quote: {len(returned)}"
+    outcome: Outcome = "corrected" if returned else "doubted" if doubted else "confirmed"
+    return Verdict(outcome, summary, [f.id for f in returned + doubted], parts)
+
+
+def _record_commit(case: RequestContext, report: Findings, findings: list[Finding]) -> None:
+    if not (report.commit and report.committed_at):
+        return
+    # A clock that is set ahead must not shut out the commits that follow.
+    changes, at = case.changes, min(report.committed_at, case.request.created_at)
+    changes.also(partial(sources.mark_verified, case.db, findings, report.commit, at))
+    # Where the finding changed the quote, the commit is part of that change, and undone with it.
+    for finding in findings:
+        if before := changes.before.get(finding.fact_id):
+            fact, position = changes[finding.fact_id], finding.position
+            if fact.evidence[position] != before.evidence[position]:
+                fact.amend_quote(position, verified_commit=report.commit, verified_commit_at=at)
+
+
+def _was_past(case: RequestContext, finding: Finding) -> bool:
+    state = case.changes.before[finding.fact_id].evidence[finding.position].state
+    return state not in ("current", "vanished")
+
+
+def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
+    position, held = finding.position, fact.evidence[finding.position]
+    # A line number holds only at the commit where it was counted.
+    moved = {"ref": finding.ref, "commit": commit} if finding.ref else {}
+    place = {"symbol": finding.symbol or held.symbol, "context": finding.context or held.context}
+    invented = finding.found == "unanchored" and not held.checked and held.state != "vanished"
+    if held.state not in ("current", "vanished"):
+        found = finding.found == "present"
+        fact.amend_quote(
+            position, checked=found, anchored=found or (held.anchored and not invented)
+        )
+    elif finding.found == "present":
+        fact.find_quote(position, checked=True, branch=None, **moved, **place)
+        if "source" in fact.doubts and not fact_edits.lacks_a_source(fact):
+            del fact.doubts["source"]
+    elif invented:
+        fact.amend_quote(position, anchored=False)
+        if fact_edits.lacks_a_source(fact):
+            fact.doubts.setdefault("source", f"its quote was never in {held.source}")
+    else:
+        now = {"now_reads": finding.lines, "now_at": finding.ref if finding.lines else None}
+        fact.amend_quote(
+            position, state="vanished", checked=True, leads=finding.leads, **now, **place
+        )
+        fate = "changed in" if finding.lines else "vanished from"
+        fact_edits.doubt_source(fact, f"its quote {fate} {held.source}")
+
+
+def _undo_inventions(case: RequestContext, looked_at: list[Fact]) -> list[Fact]:
+    """Return the facts that got an earlier wording back."""
+    changes, ids = case.changes, [fact.id for fact in looked_at]
+    for invented in filter(precedence.is_invented, looked_at):
+        ids += facts.replaced_by(case.db, invented.id)
+    returning = [
+        (fact, version)
+        for fact in changes.load(dict.fromkeys(ids))
+        if precedence.is_invented(changes[fact.replaced_by or fact.id])
+        and (version := precedence.wording_to_return(fact))
+    ]
+    for fact, version in returning:
+        fact_edits.restore(changes, fact, version.text, case.request.id)
+        fact.support = max((ref.support for ref in fact.references), default=0)
+        case.note(STEP, restored=fact.id, version=version.version)
+    return [fact for fact, _ in returning]
+
+
+def _has_other_lines(case: RequestContext, fact: Fact) -> bool:
+    before = case.changes.before[fact.id]
+    return [ref.now_reads for ref in fact.lost] != [ref.now_reads for ref in before.lost]
+
+
+def _follow_up(fact: Fact, commit: str | None) -> Part | None:
+    """For a fact that has new lines in the place of its quote."""
+    if put_back := next(filter(None, (_put_back(fact, ref, commit) for ref in fact.lost)), None):
+        return put_back
+    # The judge reads past a small change too easily, so one that may matter is left to a reader.
+    if all(ref.now_reads and not rewrites.bears_on(fact, ref) for ref in fact.lost):
+        return Part("reread", {"fact": fact.id, "claim": fact.text, "commit": commit})
+    return None
+
+
+def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
+    """If the new lines are those of an earlier version, as after a revert, claim it again."""
+    now = places.lines_of(lost.now_reads or "")
+    for old in reversed(fact.evidence):
+        if (
+            old.state == "replaced"
+            and old.source == lost.source
+            and places.lines_of(old.text) <= now
+            # Lines that were there all along did not come back: their wording was a misreading.
+            and not places.lines_of(old.text) <= places.lines_of(lost.text)
+        ):
+            seen = {"ref": lost.now_at, "commit": commit, "checked": True}
+            evidence = old.model_dump(include={"kind", "text", "repo", "symbol", "context"}) | seen
+            claim = fact.versions[old.version - 1].text
+            return Part("claim", {"claim": claim, "evidence": [evidence], "corrects": fact.id})
+    return None
+
+
+def _reviews(case: RequestContext, changed: list[Fact]) -> list[Part]:
+    """A quote that has begun or ceased to stand may settle an open question."""
+    ids: dict[str, None] = {}
+    for fact in changed:
+        if fact.stands and not case.changes.before[fact.id].stands and fact.rivals:
+            ids |= {fact.id: None} if "unverified" in fact.doubts else {}
+        elif "source" in fact.doubts and "source" not in case.changes.before[fact.id].doubts:
+            ids |= dict.fromkeys(sorted(fact.rivals))
+    return [
+        Part("review", {"fact": fact.id, "claim": fact.text})
+        for fact in case.changes.load(ids)
+        if "source" not in fact.doubts
+    ]
+
+
+def reread(case: RequestContext) -> Verdict:
+    """Do the lines that now stand in a quote's place still show its fact?"""
+    fact = case.changes[case.payload["fact"]]
+    if "source" not in fact.doubts:
+        return Verdict("confirmed", "it was settled meanwhile", [fact.id])
+    lines = [
+        now.model_copy(update={"commit": case.payload.get("commit")})
+        for now in map(Reference.as_it_reads_now, fact.lost)
+        if now
+    ]
+    shown = (*lines, *(ref.as_evidence() for ref in fact.references if ref.anchored))
+    answer = case.ask(STEP, Support(fact.text, shown)) if lines else None
+    if not (answer and answer.sure and answer.verdict == "supported"):
+        return Verdict("doubted", "the judge could not tell that the new lines show it", [fact.id])
+    fact_edits.renew_source(fact, lines, answer.score, case.request.created_at)
+    if not fact.rivals:
+        fact.doubts.pop("unverified", None)
+    return Verdict("confirmed", "the new lines still show it", [fact.id])
