@@ -21,8 +21,8 @@ from wikifact.errors import InvalidInput, NotFound
 from wikifact.settings import Settings
 from wikifact.text.json_lines import json_lines
 from wikifact_cli import imports
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
-from wikifact_cli.hooks.project import Project
 from wikifact_cli.streams import STREAM, Force, reading, writing
 
 _CHUNK_BYTES = 1024**2

@@ -12,9 +12,9 @@ import typer
 
 from wikifact.settings import Settings
 from wikifact_cli import hooks
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import Json
 from wikifact_cli.hooks import briefing, stop, transcript
-from wikifact_cli.hooks.project import Project
 
 _HOOK_TIMEOUT_SECONDS = 10
 _TOKEN = "WIKIFACT_TOKEN"

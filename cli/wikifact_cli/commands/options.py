@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from wikifact import render
 from wikifact.client import Client
 from wikifact.domain.views import RequestView
-from wikifact_cli.hooks.project import Project
+from wikifact_cli.checkout.identity import Project
 
 
 def _this_projects(given: str) -> str:

@@ -11,10 +11,10 @@ from wikifact.client.pages import PageClient
 from wikifact.errors import InvalidInput
 from wikifact.pages import render
 from wikifact.text.markers import inert
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands import options
 from wikifact_cli.commands.options import Json
 from wikifact_cli.commands.pages import DryRun, text_of
-from wikifact_cli.hooks.project import Project
 from wikifact_cli.pages import sync
 from wikifact_cli.pages.folder import Folder
 

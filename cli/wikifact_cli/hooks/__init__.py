@@ -11,9 +11,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.hooks import briefing, stop, transcript
 from wikifact_cli.hooks.events import Event, Reply
-from wikifact_cli.hooks.project import Project
 
 _USAGE = """\
 usage: wikifact hook [claude|codex] < EVENT.json   answer one hook event

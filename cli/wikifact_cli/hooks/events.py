@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wikifact_cli.hooks.project import Project
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.hooks.state import Notes
 
 # Empty when the hook has nothing to say.

@@ -5,8 +5,8 @@ import sys
 
 from wikifact_cli.checkout import Checkout
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS, branch_names
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.hooks import environment, state
-from wikifact_cli.hooks.project import Project
 
 
 def start(project: Project) -> None:

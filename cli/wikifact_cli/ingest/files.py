@@ -1,6 +1,5 @@
 """Which files a path stands for, their text, and what each is known by."""
 
-import codecs
 import re
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from wikifact.documents.statements import MARKDOWN, PLAIN, RST
 from wikifact.domain import limits
 from wikifact.domain.fields import now
 from wikifact.errors import InvalidInput
+from wikifact.text.decoding import decode
 from wikifact_cli.checkout import Checkout
 from wikifact_cli.checkout.branches import Stamps
 from wikifact_cli.checkout.ignoring import IgnoreFiles
@@ -66,15 +66,7 @@ def read(path: Path) -> str:
     )
     if path.stat().st_size > 4 * limits.DOCUMENT_CHARS:
         raise too_large
-    data = path.read_bytes()
-    # No encoding is guessed: on short files a guess garbles even valid UTF-8.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(
-            f"is binary or not UTF-8 (at byte {error.start + 1:,}); save it as UTF-8 text"
-        ) from None
+    text = decode(path.read_bytes())
     if "\x00" in text:
         raise InvalidInput("is binary: it holds a NUL byte; if it is text, remove that byte")
     if len(text) > limits.DOCUMENT_CHARS:

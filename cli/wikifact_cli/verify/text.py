@@ -1,12 +1,12 @@
 """A file's text as a row of tokens, in which white space and line breaks no longer count."""
 
-import codecs
 import re
 import unicodedata
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
+from wikifact.text.decoding import decode
 from wikifact_cli.verify.comments import comment_spans
 
 MAX_BYTES = 16 * 1024**2
@@ -47,8 +47,7 @@ class Text:
 
     @classmethod
     def decode(cls, data: bytes, path: str) -> "Text":
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        raw = data.decode("utf-16" if wide else "utf-8", errors="replace")
+        raw = decode(data, errors="replace")
         if "\x00" in raw[:8000]:
             raise Skip("the file is binary")
         if raw.startswith("version https://git-lfs."):

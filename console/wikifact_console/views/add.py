@@ -1,6 +1,5 @@
 """Submit a claim, or upload a document. A refusal leaves what was typed in place."""
 
-import codecs
 from dataclasses import replace
 from typing import get_args
 
@@ -15,6 +14,7 @@ from wikifact.domain.ids import wiki_name
 from wikifact.domain.inputs import Submission
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
+from wikifact.text import decoding
 from wikifact_console import pieces
 from wikifact_console.markup import show
 from wikifact_console.session import Session, plain_errors
@@ -83,13 +83,10 @@ def _wiki(visit: Session, key: str | None = None) -> str:
 
 
 def decode(data: bytes) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(
-            f"the file is binary or not UTF-8 (at byte {error.start + 1:,}); save it as UTF-8 text"
-        ) from None
+        return decoding.decode(data)
+    except InvalidInput as error:
+        raise InvalidInput(f"the file {error}") from None
 
 
 def draw(visit: Session) -> None:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from hook_rig import SUBAGENT, git, told
 from wikifact.domain.ids import WikiName
 from wikifact_cli import hooks
-from wikifact_cli.hooks.project import wiki_name
+from wikifact_cli.checkout.identity import wiki_name
 
 
 def test_the_wiki_is_named_by_the_variable_then_by_setup_then_by_the_repository(hook, monkeypatch):

@@ -1,12 +1,12 @@
 """The project that an agent works in, and the name of its wiki."""
 
+import os
 import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from wikifact_cli.checkout import Checkout
-from wikifact_cli.hooks import environment
 
 _NAME_CHARS = 64
 
@@ -19,7 +19,7 @@ class Project:
     @classmethod
     def at(cls, folder: Path) -> "Project":
         checkout = Checkout.around(folder)
-        name = environment.setting("WIKI")
+        name = os.environ.get("WIKIFACT_WIKI")
         if not name and checkout:
             name = checkout.ask("config", "--get", "wikifact.wiki") or checkout.repo()
         return cls(wiki_name(name or folder.name), checkout)
