@@ -11,11 +11,9 @@ from wikifact.domain.inputs import Submission
 from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.store.database import Database
 from wikifact.usecases import questions
-from wikifact_evals.faults.checker import Checker
-from wikifact_evals.faults.claims import Order, Statement, choice
-from wikifact_evals.faults.judge import ScriptedJudge
-from wikifact_evals.faults.records import Records, Sent
-from wikifact_evals.faults.witness import Witness
+from wikifact_evals.faults.checker import AuditLog, Checker
+from wikifact_evals.faults.claims import Order, ScriptedJudge, Statement, choice
+from wikifact_evals.faults.clients import Records, Sent
 
 _wikis = count(1)
 
@@ -23,7 +21,7 @@ _wikis = count(1)
 @contextmanager
 def witnessed_workers(backing):
     """Two workers, each with connections in its own name, and with no embedder."""
-    witness = Witness(backing.database_url)
+    witness = AuditLog(backing.database_url)
     witness.ask("install")
     with ExitStack() as stack:
         stack.callback(witness.ask, "remove")

@@ -11,33 +11,23 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
 
-import typer
-
+from wikifact_evals.case_files import Part, Row, find_files, has_tuning_cases, read_rows
 from wikifact_evals.stats import wilson
 
-Row = dict[str, Any]
-
 PROGRAM = [sys.executable, "-m", "wikifact_cli"]
-_CASES = Path(__file__).parent / "cases"
 _BYTES = 20 * 1024**2
 _RUNS = 5
 _SOURCE = 'def total(lines):\n    """No, never round here."""\n    return sum(lines)\n' * 60
 
 
-def main(
-    files: Annotated[
-        list[Path] | None, typer.Argument(help="Rows of text and label. Default: those shipped.")
-    ] = None,
-    speed: Annotated[bool, typer.Option(help="Also time the scan of 20 MB.")] = True,
-) -> None:
-    """Measure how well `scan` finds corrections in chat, and how `learn` sorts them."""
+def report(files: list[Path] | None, speed: bool) -> None:
     texts: list[str] = []
+    parts: list[Part] = ["heldout", "tune"] if has_tuning_cases() else ["heldout"]
     with TemporaryDirectory() as folder:
         transcript = Path(folder) / "conversation.jsonl"
-        for file in files or sorted(_CASES.glob("*/chat-*.jsonl")):
-            rows = [json.loads(line) for line in file.read_bytes().splitlines()]
+        for file in files or [file for part in parts for file in find_files("chat", part)]:
+            rows = read_rows(file)
             texts += [row["text"] for row in rows]
             transcript.write_bytes(b"".join(_said(n, row["text"]) for n, row in enumerate(rows)))
             print(f"{file.parent.name}/{file.name}: {len(rows)} messages")
@@ -113,7 +103,3 @@ def _run(command: str, transcript: Path, *options: str) -> Row:
 def _share(hits: int, total: int) -> str:
     low, high = wilson(hits, total)
     return f"{hits}/{total} = {hits / max(total, 1):.1%} (95% interval {low:.0%} to {high:.0%})"
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -5,9 +5,9 @@ import json
 import typer
 from typer.testing import CliRunner
 
-from wikifact_evals.speed import cli
-from wikifact_evals.speed.corpus import Corpus
-from wikifact_evals.speed.figures import Figure
+from wikifact_evals.bench import cli
+from wikifact_evals.bench.corpus import Corpus
+from wikifact_evals.bench.searching import Figure
 
 
 def bench(*words):

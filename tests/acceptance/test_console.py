@@ -16,6 +16,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from console_rig import Visitor, changed_source
+from evals.speed.console import find_chromium
 from rig import Rig, quote, wait_until
 from wikifact import heartbeat, owner_token, service
 from wikifact.context import UseCases
@@ -24,7 +25,6 @@ from wikifact.domain.drafts import NewDraft, NewDrafts
 from wikifact.domain.gaps import GapListing, NewGap
 from wikifact.store import questions, tokens, wikis
 from wikifact.usecases import drafts, gaps
-from wikifact_evals.console_speed import find_chromium
 from wikifact_gateway.app import create_app
 
 THIRTY = "The payment gateway timeout is 30 seconds."

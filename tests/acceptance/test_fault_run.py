@@ -8,10 +8,11 @@ from rig import said, wait_until
 from wikifact.client import Client
 from wikifact.domain.inputs import Submission
 from wikifact.settings import Settings
-from wikifact_evals.faults import processes
-from wikifact_evals.faults.faults import HOLDER, Fault
+from wikifact_evals.faults import stacks
+from wikifact_evals.faults.injection import HOLDER, Fault
 from wikifact_evals.faults.run import Plan, run
-from wikifact_evals.faults.target import eventually, is_ready
+from wikifact_evals.faults.stacks import is_ready
+from wikifact_evals.scratch import eventually
 from wikifact_worker.runner import MAX_ATTEMPTS
 
 PAUSE = Fault("pause", (HOLDER,), "judged")
@@ -30,7 +31,7 @@ SHORT = [
 
 @pytest.fixture(scope="module")
 def target():
-    with processes.running(
+    with stacks.as_processes(
         "scripted", lease=2, console=False, logs=None, hang_seconds=4
     ) as running:
         yield running

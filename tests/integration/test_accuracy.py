@@ -6,9 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from model_server import ModelServer, Say, cautious
-from wikifact_evals.accuracy.cases import Cases
 from wikifact_evals.accuracy.results import TARGETS, Result
 from wikifact_evals.accuracy.scenarios import SCENARIOS, Scenarios
+from wikifact_evals.case_files import Cases
 from wikifact_evals.cli import app
 from wikifact_evals.stats import wilson
 

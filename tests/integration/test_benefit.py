@@ -13,11 +13,11 @@ from typer.testing import CliRunner
 
 from model_server import Fail, ListLedger, ModelServer, Say
 from wikifact.errors import InvalidInput, Unavailable
-from wikifact_evals.benefit.agent import Agent
-from wikifact_evals.benefit.cli import SAMPLE, command
-from wikifact_evals.benefit.report import Trial, summarize
+from wikifact_evals import cli
+from wikifact_evals.benefit.agent import Agent, Workspace, read_repository
+from wikifact_evals.benefit.run import Trial, summarize
 from wikifact_evals.benefit.tasks import load_tasks
-from wikifact_evals.benefit.workspace import Workspace, read_repository
+from wikifact_evals.cli import SAMPLE
 from wikifact_evals.scratch import scratch_stack
 from wikifact_worker.judges.remote.connect import connect
 from wikifact_worker.judges.settings import JudgeSettings
@@ -50,7 +50,7 @@ def benefit(client, server, monkeypatch):
     for name, value in server.env().items():
         monkeypatch.setenv(name, value)
     app = typer.Typer()
-    app.command()(command)
+    app.command()(cli.benefit)
     return lambda *args: CliRunner().invoke(app, args)
 
 

@@ -7,14 +7,10 @@ import zipfile
 import pytest
 
 from wikifact.errors import InvalidInput
-from wikifact_cli.checkout.submitting import submit
 from wikifact_evals.real import report
-from wikifact_evals.real.cases import RealCases
-from wikifact_evals.real.edits import plain_edits
-from wikifact_evals.real.repository import commit_release
-from wikifact_evals.real.run import Runner, make_plan
-from wikifact_evals.real.sources import Reference, Release, Sources
-from wikifact_evals.real.trials import Result, Trial
+from wikifact_evals.real.cases import RealCases, plain_edits
+from wikifact_evals.real.run import Result, Runner, Trial, make_plan
+from wikifact_evals.real.sources import Reference, Release, Sources, commit_release
 
 RELEASES = {
     "1.0": "MAILER_PORT = 2525\nTHEME = 'dark'\n",
@@ -77,9 +73,7 @@ def test_a_run_follows_each_claim_across_two_releases(stack, sources, tmp_path, 
     )
     plan = make_plan(cases, TESTS, sources)
 
-    results = list(
-        Runner(stack, sources, submit, one_wiki).run(plan, ["checkout", "reader", "http"])
-    )
+    results = list(Runner(stack, sources, one_wiki).run(plan, ["checkout", "reader", "http"]))
 
     printed = json.loads(report.as_json(results, plan.notes))
     cases = {(case["id"], case["mode"]): case for case in printed["cases"]}

@@ -6,8 +6,8 @@ import pytest
 
 from fault_rig import WitnessedWiki, witnessed_workers
 from wikifact_evals.faults import claims
-from wikifact_evals.faults.faults import catalogue, deal
-from wikifact_evals.faults.records import Pause
+from wikifact_evals.faults.clients import Pause
+from wikifact_evals.faults.injection import catalogue, deal
 
 ONCE = "every acknowledged request ended exactly once"
 TOLD = "what clients were told still stands"

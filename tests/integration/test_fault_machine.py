@@ -19,8 +19,8 @@ from wikifact.errors import Unavailable
 from wikifact.store.writer import Fenced
 from wikifact_evals.faults import claims
 from wikifact_evals.faults.checker import Checker
-from wikifact_evals.faults.records import Pause
-from wikifact_evals.faults.traps import watched_commits
+from wikifact_evals.faults.clients import Pause
+from wikifact_evals.faults.worker import watched_commits
 from wikifact_worker.runner import MAX_ATTEMPTS
 
 SETTINGS = settings(

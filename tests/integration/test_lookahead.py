@@ -8,8 +8,7 @@ from model_server import Fail, ModelServer, Say, cautious
 from rig import quote, said
 from wikifact.domain.questions import QuestionListing
 from wikifact.usecases import questions
-from wikifact_evals.speed.writing.claims import stream
-from wikifact_evals.speed.writing.slow_model import reply
+from wikifact_evals.bench.slow_model import reply, stream
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
 from wikifact_worker.prefetch import Lookahead

@@ -23,7 +23,7 @@ from wikifact.settings import Settings
 from wikifact.store import connection, vector_indexes
 from wikifact.store.database import Database
 from wikifact_cli.commands.doctor import examine
-from wikifact_evals.faults.judge import ScriptedJudge
+from wikifact_evals.faults.claims import ScriptedJudge
 from wikifact_evals.scratch import free_port
 from wikifact_infra import liveness, pids, stack
 from wikifact_infra.embedded import backing_services

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wikifact_evals.fit.scores import settled
-from wikifact_evals.fit.training import Example, Freedom, train
+from evals.fit.scores import settled
+from evals.fit.training import Example, Freedom, train
 
 chances = st.lists(st.floats(0, 1), min_size=1, max_size=60)
 

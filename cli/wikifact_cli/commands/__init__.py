@@ -34,8 +34,8 @@ _NAMED = {
     "pages": "wikifact_cli.commands.page_group:app",
     "kirograph": "wikifact_cli.commands.kirograph:app",
     "token": "wikifact_cli.commands.tokens:app",
-    "eval": "wikifact_cli.commands.evals:app",
-    "bench": "wikifact_evals.speed.cli:app",
+    "eval": "wikifact_evals.cli:app",
+    "bench": "wikifact_evals.bench.cli:app",
 }
 # Groups whose commands stand at the top level.
 _UNNAMED = ("wikifact_cli.commands.requests:app", "wikifact_cli.upkeep:app")

@@ -1,18 +1,79 @@
 """Puts each question to a judge alone. An answer is named for what the pipeline does with it."""
 
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, Literal, cast
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 
+from wikifact.domain.trace import ModelCall
+from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_evals.accuracy import results
-from wikifact_evals.accuracy.cases import Cases, Row, evidence_of
+from wikifact_evals.accuracy.results import Result, Run
+from wikifact_evals.case_files import Cases, Row, support_question
 from wikifact_worker.judges import questions as q
+from wikifact_worker.judges.build import build_judge
+from wikifact_worker.judges.local.model.nli import Nli
+from wikifact_worker.judges.questions import Answer, Judge, JudgeUnavailable
+from wikifact_worker.judges.settings import JudgeSettings
 from wikifact_worker.pipeline.scope_match import CANDIDATES
+
+Class = Literal["entailment", "neutral", "contradiction"]
+_CLASSES: tuple[Class, ...] = ("entailment", "neutral", "contradiction")
+_NAME = "nli"
+
+_PATIENCE = 5
+_LONGEST_WAIT_SECONDS = 120
+
+
+class PlainNli:
+    def __init__(self, settings: Settings) -> None:
+        self._nli = Nli(settings.cache)
+
+    def ask(self, question: q.Question[q.A]) -> q.A:
+        answer: q.Answer
+        match question:
+            case q.Support():
+                answer = self._support(question)
+            case q.Relate():
+                answer = self._relate(question)
+            case q.StillFollows():
+                premises = [*question.unchanged, *(c.now for c in question.changes if c.now)]
+                follows = self._read(" ".join(premises), question.fact) == "entailment"
+                answer = q.YesNo(yes=follows, judge=_NAME)
+            case _:
+                answer = question.unanswered(_NAME, "plain NLI has no answer to this question")
+        return cast(q.A, answer)
+
+    def _support(self, question: q.Support) -> q.SupportAnswer:
+        quotes = "\n".join(piece.text for piece in question.evidence)
+        match self._read(quotes, question.claim):
+            case "entailment":
+                return q.SupportAnswer(verdict="supported", score=1, judge=_NAME)
+            case "contradiction":
+                return q.SupportAnswer(verdict="refuted", score=0, judge=_NAME)
+            case "neutral":
+                return q.SupportAnswer(verdict="insufficient", score=0, judge=_NAME)
+
+    def _relate(self, question: q.Relate) -> q.RelationAnswer:
+        forward = self._read(question.existing, question.incoming)
+        backward = self._read(question.incoming, question.existing)
+        if "contradiction" in (forward, backward):
+            return q.RelationAnswer(relation="contradict", judge=_NAME)
+        if forward == "entailment":
+            return q.RelationAnswer(relation="repeat", judge=_NAME)
+        refines = backward == "entailment"
+        return q.RelationAnswer(relation="refine" if refines else "unrelated", judge=_NAME)
+
+    def _read(self, premise: str, hypothesis: str) -> Class:
+        [shares] = self._nli.probabilities([(premise, hypothesis)])
+        return _CLASSES[shares.index(max(shares))]
 
 
 @dataclass(frozen=True)
@@ -67,7 +128,7 @@ def support(cases: Cases) -> Iterator[Probe]:
         return got, results.is_right_support(row["label"], got)
 
     for row in cases.rows("support"):
-        question = q.Support(row["claim"], tuple(evidence_of(row)))
+        question = support_question(row)
         yield Probe(row, question, row["label"], row["claim"], partial(score, row))
 
 
@@ -120,3 +181,51 @@ def _encoder() -> Any:
     from sentence_transformers import SentenceTransformer
 
     return SentenceTransformer(Settings().embedding_model)
+
+
+@dataclass
+class RunCosts:
+    """A ledger for one run, so that the daily cap bounds what the run spends."""
+
+    dollars: float = 0
+
+    def record(self, call: ModelCall) -> None:
+        self.dollars += call.cost_usd
+
+    def spent_today(self) -> float:
+        return self.dollars
+
+
+def make_judge(name: str, purse: RunCosts, **overrides: object) -> Judge:
+    if name == "nli":
+        return PlainNli(Settings())
+    chosen = JudgeSettings().model_copy(update={"judge": name, **overrides})
+    return build_judge(Settings(), chosen, purse)
+
+
+def ask_all(name: str, judge: Judge, purse: RunCosts, cases: Cases, tests: Iterable[str]) -> Run:
+    run = Run(name)
+    console = Console(stderr=True)
+    for test in tests:
+        probes = list(SETS[test](cases))
+        for probe in track(probes, f"{name}: {test}", console=console, transient=True):
+            started, spent = time.perf_counter(), purse.dollars
+            got, right = probe.score(_ask(judge, probe))
+            seconds, cost = time.perf_counter() - started, purse.dollars - spent
+            source, case = probe.row["source"], probe.row["id"]
+            run.results.append(
+                Result(test, source, case, probe.expected, got, right, probe.text, seconds, cost)
+            )
+    return run
+
+
+def _ask(judge: Judge, probe: Probe, patience: int = _PATIENCE) -> Answer:
+    try:
+        answer: Answer = judge.ask(probe.question)
+    except JudgeUnavailable as outage:
+        if not patience or outage.retry_seconds > _LONGEST_WAIT_SECONDS:
+            raise Unavailable(f"the judge stopped answering: {outage}") from outage
+        Console(stderr=True).print(f"Waiting for the judge: {outage}", markup=False)
+        time.sleep(outage.retry_seconds)
+        return _ask(judge, probe, patience - 1)
+    return answer

@@ -11,8 +11,8 @@ from wikifact.domain.inputs import Import, Search, Submission
 from wikifact.domain.views import RequestView
 from wikifact.errors import Unavailable
 from wikifact_evals.accuracy import results
-from wikifact_evals.accuracy.cases import Cases, Row, evidence_of
 from wikifact_evals.accuracy.results import Result
+from wikifact_evals.case_files import Cases, Row, evidence_of
 
 
 @dataclass

@@ -1,26 +1,61 @@
 """Holds the database against the clients' records, in SQL of its own and not through the store."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
+from importlib import resources
 from itertools import combinations
+from typing import Any
 
+import psycopg
 from psycopg.rows import DictRow
 
-from wikifact.store.database import Connection
+from wikifact.store import database
+from wikifact.store.connection import OPTIONS, Connection
 from wikifact.store.invariants import violations
 from wikifact_evals.faults.claims import statements
-from wikifact_evals.faults.records import ACCEPTED, Ending, Records, Sent
-from wikifact_evals.faults.witness import named_statements
+from wikifact_evals.faults.clients import ACCEPTED, Ending, Records, Sent
 
-_SQL = named_statements("checks.sql")
 Findings = dict[str, list[str]]
 
 
+def named_statements(file: str) -> dict[str, str]:
+    text = resources.files(__package__).joinpath(file).read_text()
+    _, *pieces = re.split(r"^-- name: (\w+)\n", text, flags=re.MULTILINE)
+    return dict(zip(pieces[::2], pieces[1::2], strict=True))
+
+
+_AUDIT_SQL = named_statements("audit.sql")
+
+
+class AuditLog:
+    """Connects for each question, since the run keeps killing the server."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        with Connection.connect(self._url, **OPTIONS) as db:
+            db.autocommit = False
+            db.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            yield db
+
+    def ask(self, statement: str, *values: object) -> Any:
+        with Connection.connect(self._url, **OPTIONS) as db:
+            cursor = db.execute(_AUDIT_SQL[statement], values or None)
+            return next(iter(next(cursor).values())) if cursor.description else None
+
+
+_CHECKS_SQL = named_statements("checks.sql")
+
+
 class Checker:
-    def __init__(self, db: Connection, records: Records) -> None:
+    def __init__(self, db: database.Connection, records: Records) -> None:
         self._db, self._records = db, records
         found = db.execute("SELECT id FROM wikis WHERE name = ANY(%s)", [records.wikis])
         self._wikis = [row["id"] for row in found]
@@ -50,7 +85,7 @@ class Checker:
                 yield f"{found.wiki} has {found.count} {found.problem}: {', '.join(found.items)}"
 
     def _rows(self, statement: str) -> list[DictRow]:
-        return self._db.execute(_SQL[statement], {"wikis": self._wikis}).fetchall()
+        return self._db.execute(_CHECKS_SQL[statement], {"wikis": self._wikis}).fetchall()
 
     def _problems(self, statement: str) -> list[str]:
         return [row["problem"] for row in self._rows(statement)]
@@ -112,7 +147,7 @@ class Checker:
     def _paused_workers(self) -> Iterator[str]:
         """Once awake, it may do nothing in that wiki before it has taken the wiki anew."""
         for pause in self._records.pauses:
-            first = self._db.execute(_SQL["first_after_pause"], asdict(pause)).fetchone()
+            first = self._db.execute(_CHECKS_SQL["first_after_pause"], asdict(pause)).fetchone()
             if first and first["event"] != "took over":
                 yield f"{pause.process} woke and {first['event']} {first['request_id'] or ''}"
 

@@ -1,10 +1,16 @@
-"""What the clients claim: few values for few settings, so that they repeat and contradict."""
+"""What the clients claim, and a scripted judge that is never wrong about those sentences.
+
+It is unsure of some, so that questions open. Whatever the checker then finds is a fault of the
+system and not of a model.
+"""
 
 import hashlib
 import random
 import re
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
+
+from wikifact_worker.judges import questions as q
 
 WORDINGS = {
     "timeout": (
@@ -57,6 +63,12 @@ _PATTERNS = [
 ]
 
 
+# The fact that the clients last saw for a wiki, service and setting: its id and its value.
+Known = dict[tuple[str, str, str], tuple[str, int]]
+
+_NAME = "scripted"
+
+
 class Statement(NamedTuple):
     service: str
     setting: str
@@ -81,10 +93,6 @@ def statements(text: str) -> list[Statement]:
         for setting, pattern in _PATTERNS
         for found in pattern.finditer(text)
     ]
-
-
-# The fact that the clients last saw for a wiki, service and setting: its id and its value.
-Known = dict[tuple[str, str, str], tuple[str, int]]
 
 
 @dataclass(frozen=True)
@@ -179,3 +187,61 @@ def service_name(number: int) -> str:
         number, syllable = divmod(number, 48)
         name += "bdfgklmnprtv"[syllable // 4] + "aiou"[syllable % 4]
     return name + "x"
+
+
+class ScriptedJudge:
+    def ask(self, question: q.Question[q.A]) -> q.A:
+        return cast(q.A, _answer(question) or question.unanswered(_NAME, ""))
+
+
+def _answer(question: q.Question[Any]) -> q.Answer | None:
+    match question:
+        case q.CheckClaim(claim) if len(statements(claim)) > 1:
+            parts = tuple(f"{sentence.strip()}." for sentence in claim.split(".") if sentence)
+            return q.ClaimAnswer(kind="compound", parts=parts, judge=_NAME)
+        case q.CheckClaim():
+            return q.ClaimAnswer(kind="fact", judge=_NAME)
+        case q.MatchScope(claim, candidates):
+            same = [
+                n for n, near in enumerate(candidates) if _subjects(near.text) == _subjects(claim)
+            ]
+            return q.ScopeAnswer(matches=tuple(same), judge=_NAME)
+        case q.Support() if _supported(question):
+            return q.SupportAnswer(verdict="supported", score=0.9, judge=_NAME)
+        case q.Support() if any(piece.text.endswith(UNCLEAR) for piece in question.evidence):
+            return question.unanswered(_NAME, "")
+        case q.Support():
+            return q.SupportAnswer(verdict="insufficient", score=0.1, judge=_NAME)
+        case q.Relate(existing, incoming):
+            if _subjects(existing) != _subjects(incoming):
+                return q.RelationAnswer(relation="unrelated", judge=_NAME)
+            if statements(existing) == statements(incoming):
+                return q.RelationAnswer(relation="repeat", judge=_NAME)
+            return q.RelationAnswer(relation="contradict", sure=not _is_hard(incoming), judge=_NAME)
+        case q.Withdraws():
+            return q.YesNo(yes=True, judge=_NAME)
+        case q.StillFollows(fact, unchanged, changes):
+            premises = [*unchanged, *(change.now for change in changes if change.now)]
+            return q.YesNo(yes=_follows(statements(fact)[0], premises), judge=_NAME)
+    return None
+
+
+def _subjects(text: str) -> list[tuple[str, str]]:
+    return [stated.subject for stated in statements(text)]
+
+
+def _is_hard(text: str) -> bool:
+    return any(s.setting == "timeout" and s.worded(HARD_WORDING) == text for s in statements(text))
+
+
+def _supported(question: q.Support) -> bool:
+    quotes = {piece.text for piece in question.evidence}
+    return question.claim in quotes or any(
+        stated.line in quotes or _follows(stated, list(question.premises))
+        for stated in statements(question.claim)
+    )
+
+
+def _follows(stated: Statement, premises: list[str]) -> bool:
+    needed = stated._replace(setting=PREMISE_OF.get(stated.setting, ""))
+    return needed in statements(" ".join(premises))

@@ -1,23 +1,93 @@
-"""One run: a round of requests for each fault, then rest, then the checker."""
+"""One run: a round of requests for each fault, then rest, then the checker's report."""
 
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
+
+from pydantic import BaseModel, computed_field
 
 from wikifact_evals.faults import claims
-from wikifact_evals.faults.checker import Checker, Findings
-from wikifact_evals.faults.clients import Clients
-from wikifact_evals.faults.faults import Fault
-from wikifact_evals.faults.records import Records
-from wikifact_evals.faults.report import Report, Strike
-from wikifact_evals.faults.striker import Striker
-from wikifact_evals.faults.target import Stalled, Target, eventually, is_ready
-from wikifact_evals.faults.witness import Witness
+from wikifact_evals.faults.checker import AuditLog, Checker, Findings
+from wikifact_evals.faults.clients import Clients, Records
+from wikifact_evals.faults.injection import Fault, Injection, Injector
+from wikifact_evals.faults.stacks import Stack, is_ready
+from wikifact_evals.scratch import Stalled, eventually
+
+RESUME_SECONDS = 30
+_PROBLEMS_SHOWN = 5
 
 # A first start downloads the models.
 _START_SECONDS = 900
 _RECOVERS = "the stack recovers from every fault"
+
+
+class Report(BaseModel):
+    seed: int
+    seconds: float
+    requests: int
+    acknowledged: int
+    outcomes: dict[str, int]
+    facts: dict[str, int]
+    questions: dict[str, int]
+    retried_calls: dict[str, int]
+    strikes: list[Injection]
+    # Each check, with what breaks it.
+    checks: dict[str, list[str]]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def sound(self) -> bool:
+        return not any(self.checks.values())
+
+    def text(self) -> str:
+        landed = sum(strike.open_requests > 0 for strike in self.strikes)
+        lines = [
+            f"Seed {self.seed}: {self.acknowledged:,} of {self.requests:,} requests acknowledged"
+            f" under {len(self.strikes)} faults, {landed} of them with work in flight,"
+            f" in {self.seconds:.0f} s.",
+            f"Outcomes: {_counted(self.outcomes)}.",
+            f"Facts: {_counted(self.facts)}.",
+            f"Questions: {_counted(self.questions)}.",
+            f"Calls that failed: {_counted(self.retried_calls)}.",
+            "",
+            *self._table(),
+            "",
+        ]
+        for check, problems in self.checks.items():
+            lines.append(f"FAIL  {check} ({len(problems)})" if problems else f"ok    {check}")
+            lines += [f"        {problem}" for problem in problems[:_PROBLEMS_SHOWN]]
+        kills = [strike for strike in self.strikes if strike.fault.startswith("kill")]
+        if waits := _resumed(kills):
+            lines.append(
+                f"{'ok' if max(waits) <= RESUME_SECONDS else 'SLOW':6}judging resumes within"
+                f" {RESUME_SECONDS} s of a worker's death: median {median(waits):.1f} s,"
+                f" slowest {max(waits):.1f} s, of {len(waits)}"
+            )
+        return "\n".join(lines)
+
+    def _table(self) -> list[str]:
+        kinds = defaultdict(list)
+        for strike in self.strikes:
+            kinds[strike.fault].append(strike)
+        lines = [f"{'Fault':52}Times  In flight  Slowest takeover  Slowest round"]
+        for fault, strikes in sorted(kinds.items()):
+            landed = sum(strike.open_requests > 0 for strike in strikes)
+            takeover = f"{max(waits):.1f} s" if (waits := _resumed(strikes)) else ""
+            slowest = max(strike.round_seconds or 0 for strike in strikes)
+            lines.append(f"{fault:52}{len(strikes):5}{landed:11}{takeover:>18}{slowest:13.1f} s")
+        return lines
+
+
+def _resumed(strikes: list[Injection]) -> list[float]:
+    return [strike.resumed_seconds for strike in strikes if strike.resumed_seconds is not None]
+
+
+def _counted(counts: dict[str, int]) -> str:
+    ranked = sorted(counts.items(), key=lambda pair: -pair[1])
+    return ", ".join(f"{count:,} {name}" for name, count in ranked) or "none"
 
 
 @dataclass(frozen=True)
@@ -32,14 +102,14 @@ class Plan:
     patience: float = 180
 
 
-def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: None) -> Report:
+def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: None) -> Report:
     records = Records([f"faults-{plan.seed}-{number}" for number in range(plan.wikis)])
     witness, clients = (
-        Witness(target.database_url),
+        AuditLog(target.database_url),
         Clients(target.gateway_url, target.token, records),
     )
     dice = random.Random(f"moments {plan.seed}")
-    striker = Striker(target, clients, witness, records, dice, plan.patience)
+    striker = Injector(target, clients, witness, records, dice, plan.patience)
     orders = claims.orders(plan.seed, plan.requests, records.wikis)
     eventually("the stack to start", lambda: is_ready(target), _START_SECONDS, 1)
     witness.ask("install")
@@ -54,7 +124,7 @@ def run(target: Target, plan: Plan, tell: Callable[[str], object] = lambda _: No
             found[name] = list(dict.fromkeys([*found.get(name, []), *problems]))
 
     found: Findings = {_RECOVERS: []}
-    strikes: list[Strike] = []
+    strikes: list[Injection] = []
     started, rounds = time.monotonic(), len(plan.faults)
     with clients.running(plan.clients):
         try:

@@ -1,19 +1,27 @@
-"""Reads the model-labelled claims about real code. They hold references, and no quotes."""
+"""The claims about real code, which hold references and no quotes, and the generated edits."""
 
+import json
 import random
-from collections import defaultdict
-from collections.abc import Iterable
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import cycle
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
+import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from wikifact.errors import InvalidInput
-from wikifact_evals.accuracy.cases import Part
-from wikifact_evals.real.sources import Reference
+from wikifact_evals.case_files import Part, find_files, read_lines, sample
+from wikifact_evals.real.sources import Reference, Release
 
-_OWN = Path(__file__).parents[1] / "cases" / "real"
+PACKAGE = "plain-edits"
+_OLD, _NEW = Release(PACKAGE, "1"), Release(PACKAGE, "2")
+
+Value = bool | int | str
+Values = dict[str, Value]
 
 
 def _of_one_release(references: list[Reference]) -> list[Reference]:
@@ -77,33 +85,115 @@ class RealCases:
         return self._cases("relation", RelationCase)
 
     def _cases(self, kind: str, model: type[Case]) -> list[Case]:
-        if self.data and not self.data.is_dir():
-            raise InvalidInput(f"--data must be a folder of .jsonl files, and {self.data} is none")
-        files = sorted((_OWN / self.part).glob(f"{kind}-*.jsonl"))
-        files += sorted(self.data.glob(f"{kind}*.jsonl")) if self.data else []
+        files = find_files(kind, self.part, self.data, f"{kind}*.jsonl", folder="real")
         return self.choose(case for file in files for case in _read(file, model))
 
     def choose(self, given: Iterable[Case]) -> list[Case]:
-        by_package = defaultdict(list)
-        for case in given:
-            if not self.packages or case.package in self.packages:
-                by_package[case.package].append(case)
-        return [case for cases in by_package.values() for case in self._sample(cases)]
-
-    def _sample(self, cases: list[Case]) -> list[Case]:
-        if self.limit is None or len(cases) <= self.limit:
-            return cases
-        return random.Random(0).sample(cases, self.limit)
+        return sample(given, attrgetter("package"), self.packages, self.limit)
 
 
-def _read(file: Path, model: type[Case]) -> list[Case]:
-    cases = []
-    for number, line in enumerate(file.read_text(encoding="utf-8-sig").split("\n"), 1):
-        if line.strip():
-            try:
-                cases.append(model.model_validate_json(line))
-            except ValidationError as error:
-                first = error.errors()[0]
-                where = ".".join(map(str, first["loc"])) or "the row"
-                raise InvalidInput(f"{file}:{number}: {where}: {first['msg']}") from None
-    return cases
+def _read(file: Path, model: type[Case]) -> Iterator[Case]:
+    for number, row in read_lines(file):
+        try:
+            yield model.model_validate(row)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "the row"
+            raise InvalidInput(f"{file}:{number}: {where}: {first['msg']}") from None
+
+
+class Setting(BaseModel):
+    section: str
+    key: str
+    category: str
+    # Two wordings of the claim, with {} for the value.
+    claims: tuple[str, str]
+    # Each value as a claim says it, and as the file holds it.
+    values: Values
+
+
+@dataclass(frozen=True)
+class Edits:
+    cases: list[RelationCase]
+    files: dict[Release, dict[str, str]]
+
+
+def plain_edits(seed: int = 0) -> Edits:
+    """Edits each setting twice: once the claim keeps its wording, and once it is reworded."""
+    listed = tomllib.loads(Path(__file__).with_name("edits.toml").read_text(encoding="utf-8"))
+    settings = [Setting(**entry) for entry in listed["setting"]]
+    chance = random.Random(seed)
+    chance.shuffle(settings)
+    names = cycle(_FORMATS)
+    edits = Edits([], {_OLD: {}, _NEW: {}})
+    for setting in settings:
+        for wordings in ((setting.claims[0],) * 2, setting.claims):
+            _add(edits, setting, wordings, next(names), chance)
+    return edits
+
+
+def _add(
+    edits: Edits, setting: Setting, wordings: tuple[str, str], name: str, chance: random.Random
+) -> None:
+    case_id = f"edit-{len(edits.cases) + 1:03}"
+    path = f"{case_id}/{name}"
+    said = chance.sample(list(setting.values), 2)
+    for release, words in zip((_OLD, _NEW), said, strict=True):
+        values: Values = {"owner": "platform", setting.key: setting.values[words], "revision": 1}
+        edits.files[release][path] = _FORMATS[name](setting.section, values)
+    before, after = (edits.files[release][path].split("\n") for release in (_OLD, _NEW))
+    [line] = [n for n, (old, new) in enumerate(zip(before, after, strict=True), 1) if old != new]
+    old, new = (
+        Reference(package=PACKAGE, version=release.version, path=path, start=line, end=line)
+        for release in (_OLD, _NEW)
+    )
+    case = RelationCase(
+        id=case_id,
+        existing=wordings[0].format(said[0]),
+        existing_quote=[old],
+        incoming=wordings[1].format(said[1]),
+        incoming_quote=[new],
+        label="contradict",
+        category=setting.category,
+    )
+    edits.cases.append(case)
+
+
+def _python(section: str, values: Values) -> str:
+    return "".join(f"{section.upper()}_{key.upper()} = {v!r}\n" for key, v in values.items())
+
+
+def _yaml(section: str, values: Values) -> str:
+    return yaml.safe_dump({section: values}, sort_keys=False)
+
+
+def _toml(section: str, values: Values) -> str:
+    return f"[{section}]\n" + "".join(f"{key} = {json.dumps(v)}\n" for key, v in values.items())
+
+
+def _json(section: str, values: Values) -> str:
+    return json.dumps({section: values}, indent=2) + "\n"
+
+
+def _ini(section: str, values: Values) -> str:
+    return f"[{section}]\n" + "".join(f"{key} = {_bare(v)}\n" for key, v in values.items())
+
+
+def _env(section: str, values: Values) -> str:
+    return "".join(f"{section.upper()}_{key.upper()}={_bare(v)}\n" for key, v in values.items())
+
+
+def _bare(value: Value) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+# Seven, an odd number, so that each format meets both kept and changed wordings.
+_FORMATS: dict[str, Callable[[str, Values], str]] = {
+    "config.py": _python,
+    "values.yaml": _yaml,
+    "settings.toml": _toml,
+    "config.json": _json,
+    "app.ini": _ini,
+    ".env.example": _env,
+    "settings.py": _python,
+}

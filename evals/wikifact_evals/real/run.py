@@ -5,31 +5,40 @@ import secrets
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from wikifact.client import Client
 from wikifact.domain import limits
 from wikifact.domain.inputs import Listing, Submission
-from wikifact.domain.questions import Answer, Answers, Question, QuestionListing
+from wikifact.domain.questions import Answer, Answers, Choice, Question, QuestionListing
 from wikifact.domain.validation import build
-from wikifact.domain.views import RequestView
+from wikifact.domain.views import FactView, RequestView
 from wikifact.errors import InvalidInput, Unavailable
-from wikifact_evals.real import reader
-from wikifact_evals.real.cases import RealCases, RelationCase, SupportCase
-from wikifact_evals.real.edits import plain_edits
-from wikifact_evals.real.repository import commit_release
-from wikifact_evals.real.sources import Release, Sources
-from wikifact_evals.real.trials import Asked, Claim, Mode, Result, Test, Trial
+from wikifact_cli.checkout.submitting import submit
+from wikifact_evals.real.cases import RealCases, RelationCase, SupportCase, plain_edits
+from wikifact_evals.real.sources import Reference, Release, Sources, commit_release
 
-# The CLI's own submit, which a lower layer cannot import: client, wiki, folder, fields, wait.
-Submit = Callable[[Client, str, Path, dict[str, Any], float], RequestView]
-Send = Callable[[str, Claim], RequestView]
+Test = Literal["support", "relation", "edits", "typescript"]
+# checkout and reader are the same wikis, before and after the scripted reader has answered.
+Mode = Literal["checkout", "reader", "http"]
+# Best first. gone: it was stored, and no live fact has its wording now. swallowed: it was taken
+# for a repeat of another wording. refused: it was rejected, or its request failed.
+State = Literal["active", "doubted", "gone", "swallowed", "refused"]
+_STATES: tuple[State, ...] = ("active", "doubted", "gone", "swallowed", "refused")
+LIVE = ("active", "doubted")
+
+_SUPPORT_CHOICES: dict[str, Choice] = {"refuted": "no", "insufficient": "unclear"}
+_RELATION_CHOICES: dict[str, Choice] = {
+    "contradict": "replaces",
+    "repeat": "same",
+    "refine": "refines",
+}
 
 _SUBMITTER, _READER = "eval-submitter", "eval-reader"
 _PATIENCE_SECONDS = 900
@@ -37,6 +46,103 @@ _PATIENCE_SECONDS = 900
 _CALLERS = 3
 # An answer can open further questions.
 _READER_ROUNDS = 5
+
+
+@dataclass
+class Claim:
+    text: str
+    references: list[Reference]
+    request: RequestView | None = None
+    # Why the caller's side or the gateway filed no request.
+    refusal: str | None = None
+    # As its own request left it.
+    at_first: State = "refused"
+    # For the request, or each of its parts: the texts under which it may be stored.
+    wordings: dict[str, set[str]] = field(default_factory=dict)
+
+    @property
+    def release(self) -> Release:
+        return self.references[0].release
+
+    @property
+    def parts(self) -> list[RequestView]:
+        if self.request is None:
+            return []
+        return [part for part in self.request.parts if part.kind == "claim"] or [self.request]
+
+    def is_worded(self, text: str) -> bool:
+        return text == self.text or any(text in texts for texts in self.wordings.values())
+
+    def state(self, facts: list[FactView]) -> State:
+        """That of its worst part, so that a split claim is active only if all of it is."""
+        states = [self._state_of(part, facts) for part in self.parts]
+        return max(states, key=_STATES.index, default="refused")
+
+    def _state_of(self, part: RequestView, facts: list[FactView]) -> State:
+        statuses = {fact.status for fact in facts if fact.text in self.wordings[part.id]}
+        if "active" in statuses:
+            return "active"
+        if "doubted" in statuses:
+            return "doubted"
+        if part.outcome in (None, "rejected"):
+            return "refused"
+        return "swallowed" if part.outcome == "confirmed" else "gone"
+
+
+@dataclass
+class Asked:
+    question: Question
+    # The scripted reader's, if the question was still open when it came.
+    choice: Choice | None = None
+
+
+@dataclass
+class Trial:
+    test: Test
+    case: SupportCase | RelationCase
+    wiki: str
+    # The claim of a support case, or the existing and then the incoming claim of a pair.
+    claims: list[Claim]
+    # By id: every question seen about its claims, though it may have closed since.
+    questions: dict[str, Asked] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, test: Test, case: SupportCase | RelationCase, wiki: str) -> "Trial":
+        if isinstance(case, SupportCase):
+            return cls(test, case, wiki, [Claim(case.claim, case.quote)])
+        existing = Claim(case.existing, case.existing_quote)
+        return cls(test, case, wiki, [existing, Claim(case.incoming, case.incoming_quote)])
+
+
+@dataclass(frozen=True)
+class Result:
+    """A trial as its wiki stood at one moment."""
+
+    mode: Mode
+    trial: Trial
+    # One for each claim.
+    states: list[State]
+    facts: list[FactView]
+    questions: Mapping[str, Asked]
+
+    @property
+    def at_first(self) -> State:
+        return self.trial.claims[0].at_first
+
+
+def choose(question: Question, trial: Trial) -> Choice:
+    """The scripted reader answers by the labels. It measures the mechanism, not an agent."""
+    label, first, last = trial.case.label, trial.claims[0], trial.claims[-1]
+    if question.kind == "support":
+        # Each claim of a pair is shown by its own evidence, even one that has become false.
+        return _SUPPORT_CHOICES.get(label, "yes")
+    if question.kind == "changed":
+        return "false" if label == "contradict" and first.is_worded(question.claim) else "holds"
+    is_the_pair = first.is_worded(question.fact or "") and last.is_worded(question.claim)
+    return _RELATION_CHOICES.get(label, "both") if is_the_pair else "both"
+
+
+Send = Callable[[str, Claim], RequestView]
 
 
 @dataclass
@@ -79,7 +185,6 @@ def make_plan(cases: RealCases, tests: Collection[str], sources: Sources) -> Pla
 class Runner:
     client: Client
     sources: Sources
-    submit: Submit
     # Puts all of a package's pairs in one wiki, and ends with a cleanup.
     one_wiki: bool = False
     say: Callable[[str], None] = lambda _: None
@@ -129,7 +234,7 @@ class Runner:
     def _send_references(self, folder: Path, wiki: str, claim: Claim) -> RequestView:
         evidence = [{"kind": "file", "ref": reference.ref} for reference in claim.references]
         given = {"claim": claim.text, "evidence": evidence, "conversation": _SUBMITTER}
-        return self.submit(self.client, wiki, folder, given, _PATIENCE_SECONDS)
+        return submit(self.client, wiki, folder, given, _PATIENCE_SECONDS)
 
     def _send_quotes(self, wiki: str, claim: Claim) -> RequestView:
         evidence = [self.sources.evidence(reference) for reference in claim.references]
@@ -175,7 +280,7 @@ class Runner:
             answers = []
             for trial, asked in self._open_questions(wiki, trials):
                 if asked.choice is None:
-                    asked.choice = reader.choose(asked.question, trial)
+                    asked.choice = choose(asked.question, trial)
                     answers.append(Answer(question=asked.question.id, choice=asked.choice))
             if not answers:
                 return

@@ -11,15 +11,14 @@ from wikifact.search.candidates import Candidate
 from wikifact.search.gaps import Thresholds, same_question
 from wikifact.search.relevance import Rule, Signals
 from wikifact.store import wikis
-from wikifact_evals.retrieval import cases
-from wikifact_evals.retrieval.bench import TOP, Bench, answers
-from wikifact_evals.retrieval.cases import Cases, Query
+from wikifact_evals.retrieval import searcher
+from wikifact_evals.retrieval.searcher import TOP, Cases, Query, Searcher, answers
 
 # A question merged into another is lost, while one listed twice is only counted low.
 _WRONG_MERGE_COST = 3
 
 
-def constants(bench: Bench, own: dict[str, Cases], public: Cases | None) -> Iterator[str]:
+def constants(bench: Searcher, own: dict[str, Cases], public: Cases | None) -> Iterator[str]:
     if public:
         bench.load(public)
         yield from _ranking(bench, public.part("tune"))
@@ -31,7 +30,7 @@ def constants(bench: Bench, own: dict[str, Cases], public: Cases | None) -> Iter
     yield f"THRESHOLDS = {_rewording(bench)}"
 
 
-def _ranking(bench: Bench, queries: list[Query]) -> Iterator[str]:
+def _ranking(bench: Searcher, queries: list[Query]) -> Iterator[str]:
     fetched = [(query, _candidates(bench, query, vectors=True)) for query in queries]
 
     def outcome(**constant: float) -> str:
@@ -44,7 +43,7 @@ def _ranking(bench: Bench, queries: list[Query]) -> Iterator[str]:
     yield from (f"TYPICALITY_COST = {step}: {outcome(typicality_cost=step)}" for step in steps)
 
 
-def _rule(bench: Bench, queries: list[Query], vectors: bool) -> Rule:
+def _rule(bench: Searcher, queries: list[Query], vectors: bool) -> Rule:
     """Logistic regression over the top hits, cut where its F1 is best."""
     rows = [
         (relevance.signals(words, hit), answers(hit.fact.id, query))
@@ -65,8 +64,8 @@ def _rule(bench: Bench, queries: list[Query], vectors: bool) -> Rule:
     return Rule(Signals(*weights.tolist()), max((n / 100 for n in range(100)), key=f1))
 
 
-def _rewording(bench: Bench) -> Thresholds:
-    pairs = cases.pairs("tune")
+def _rewording(bench: Searcher) -> Thresholds:
+    pairs = searcher.pairs("tune")
     bench.prepare_pairs(pairs)
     compared = [(pair, _similarity(bench, pair.first, pair.second)) for pair in pairs]
 
@@ -82,13 +81,13 @@ def _rewording(bench: Bench) -> Thresholds:
     return max((Thresholds(*both) for both in product(steps, steps)), key=gain)
 
 
-def _similarity(bench: Bench, first: str, second: str) -> float | None:
+def _similarity(bench: Searcher, first: str, second: str) -> float | None:
     one, other = bench.embedder.query(first), bench.embedder.query(second)
     if one and other and relevance.is_calibrated(second, other):
         return float(np.dot(one.values, other.values))
     return None
 
 
-def _candidates(bench: Bench, query: Query, vectors: bool) -> list[Candidate]:
+def _candidates(bench: Searcher, query: Query, vectors: bool) -> list[Candidate]:
     wiki, vector = wikis.ensure(bench.db, query.group), bench.embedding(vectors).query(query.query)
     return candidates.fetch(bench.db, wiki, query.query, vector, "live", None, hybrid.POOL + TOP)

@@ -6,9 +6,8 @@ from pydantic import BaseModel
 
 from wikifact.search import gaps
 from wikifact.store import wikis
-from wikifact_evals.retrieval import cases
-from wikifact_evals.retrieval.bench import TOP, Bench, answers
-from wikifact_evals.retrieval.cases import Cases, Query
+from wikifact_evals.retrieval import searcher
+from wikifact_evals.retrieval.searcher import TOP, Cases, Query, Searcher, answers
 from wikifact_evals.stats import wilson
 
 _MODES = {"hybrid": True, "keywords": False}
@@ -34,7 +33,7 @@ class Report(BaseModel):
         return "\n".join(figure.text() for figure in self.figures)
 
 
-def report(bench: Bench, own: dict[str, Cases], public: dict[str, Cases], deep: bool) -> Report:
+def report(bench: Searcher, own: dict[str, Cases], public: dict[str, Cases], deep: bool) -> Report:
     figures: list[Figure] = []
     for size, sized in own.items():
         bench.load(sized)
@@ -52,7 +51,7 @@ def report(bench: Bench, own: dict[str, Cases], public: dict[str, Cases], deep: 
     return Report(figures=figures)
 
 
-def _relevance(bench: Bench, name: str, queries: list[Query], vectors: bool) -> Iterator[Figure]:
+def _relevance(bench: Searcher, name: str, queries: list[Query], vectors: bool) -> Iterator[Figure]:
     marked = [(q, [hit for hit in bench.search(q, vectors) if hit.relevant]) for q in queries]
     found = [(q, any(answers(hit.id, q) for hit in hits)) for q, hits in marked if q.relevant]
     for kind in ("answerable", "task"):
@@ -68,8 +67,8 @@ def _relevance(bench: Bench, name: str, queries: list[Query], vectors: bool) -> 
     )
 
 
-def _grouping(bench: Bench, name: str, vectors: bool) -> Iterator[Figure]:
-    pairs, embedder = cases.pairs("test"), bench.embedding(vectors)
+def _grouping(bench: Searcher, name: str, vectors: bool) -> Iterator[Figure]:
+    pairs, embedder = searcher.pairs("test"), bench.embedding(vectors)
     bench.prepare_pairs(pairs)
     outcomes: dict[bool, list[tuple[str, bool]]] = {True: [], False: []}
     for number, pair in enumerate(pairs):
@@ -85,7 +84,7 @@ def _grouping(bench: Bench, name: str, vectors: bool) -> Iterator[Figure]:
 
 
 def _ranking(
-    bench: Bench, name: str, public: Cases, vectors: bool, deep: bool = False
+    bench: Searcher, name: str, public: Cases, vectors: bool, deep: bool = False
 ) -> Iterator[Figure]:
     found = [
         (query, any(answers(hit.id, query) for hit in bench.search(query, vectors, deep=deep)))
@@ -98,7 +97,7 @@ def _ranking(
 
 
 def _answer_removed(
-    bench: Bench, name: str, queries: list[Query], vectors: bool
+    bench: Searcher, name: str, queries: list[Query], vectors: bool
 ) -> Iterator[Figure]:
     """The answers are dropped from the hits, and so still count in the keyword weights."""
     present, removed = [], []

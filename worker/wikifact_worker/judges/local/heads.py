@@ -46,9 +46,7 @@ class Head:
 
     def probabilities(self, checks: Checks, summarised: Floats) -> dict[str, float]:
         if tuple(checks) != self.checks:
-            raise ValueError(
-                "The checks changed since the fit. Run `python -m wikifact_evals.fit`."
-            )
+            raise ValueError("The checks changed since the fit. Run `python -m evals.fit`.")
         logits = self.weights @ inputs(checks, summarised) + self.bias
         if self.blend:
             base, slope = np.split(logits, 2)

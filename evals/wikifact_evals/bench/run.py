@@ -1,0 +1,224 @@
+"""One run of `wikifact bench`: load, measure the parts, then measure the running stack."""
+
+import asyncio
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+
+from wikifact import service
+from wikifact.client import Client
+from wikifact.domain.inputs import Search
+from wikifact.errors import Unavailable
+from wikifact.settings import Settings
+from wikifact.store.database import Connection
+from wikifact_embedder import models
+from wikifact_embedder.threads import CORES
+from wikifact_evals.bench import corpus, mem0_baseline, searching
+from wikifact_evals.bench.cli import Row
+from wikifact_evals.bench.corpus import Corpus
+from wikifact_evals.bench.searching import Figure, Report
+from wikifact_evals.scratch import free_port
+from wikifact_infra import stack
+from wikifact_infra.embedded import backing_services
+from wikifact_infra.progress import say
+
+_POLL_SECONDS = 0.05
+
+_BASE = 10_000
+_RERANKER_SECONDS = 300
+
+
+class Home:
+    def __init__(self, folder: Path) -> None:
+        self.settings = Settings(
+            home=folder, port=free_port(), url=None, token=None, database_url=None, redis_url=None
+        )
+
+    def client(self) -> Client:
+        return Client(self.settings)
+
+    @contextmanager
+    def database(self) -> Iterator[Connection]:
+        """PostgreSQL alone, while the stack is down."""
+        with backing_services(self.settings) as addresses:
+            settings = self.settings.model_copy(update={"database_url": addresses.database_url})
+            with service.open_database(settings, 1) as database, database.connect() as db:
+                yield db
+
+    @contextmanager
+    def running(self, wiki: str, word: str) -> Iterator[tuple[float, float]]:
+        """Yields the seconds from `wikifact up` to the first hit for `word`, and to being ready."""
+        # None of the user's settings but these, so the judge is the local one and costs nothing.
+        kept = ("home", "port", "cache", "embedding_model", "rerank_model")
+        env = {
+            name: value for name, value in os.environ.items() if not name.startswith("WIKIFACT_")
+        }
+        env |= {f"WIKIFACT_{name.upper()}": str(getattr(self.settings, name)) for name in kept}
+        env["WIKIFACT_CLEANUP"] = "false"
+        command = [sys.executable, "-P", "-m", "wikifact_cli", "up", "--detach"]
+        with self.client() as client:
+            started = time.perf_counter()
+            up = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
+            try:
+                while not _finds(client, wiki, word) and up.poll() is None:
+                    time.sleep(_POLL_SECONDS)
+                first_hit = time.perf_counter() - started
+                if up.wait() != 0 or not _finds(client, wiki, word):
+                    raise Unavailable("the benchmark's stack did not start; see the messages above")
+                yield first_hit, time.perf_counter() - started
+            finally:
+                up.terminate()
+                up.wait()
+                stack.stop(self.settings)
+
+    def memory(self) -> dict[str, int]:
+        """Each service's bytes. On Linux a page that processes share counts once (PSS)."""
+        status = stack.status(self.settings)
+        used = {"supervisor": _bytes(psutil.Process(status.supervisor_pid))}
+        for name, health in status.services.items():
+            if health.pid:
+                process = psutil.Process(health.pid)
+                used[name] = sum(map(_bytes, [process, *process.children(recursive=True)]))
+        return used
+
+
+def _finds(client: Client, wiki: str, word: str) -> bool:
+    with suppress(Unavailable):
+        return bool(client.search(wiki, Search(q=word, log=False)).hits)
+    return False
+
+
+def _bytes(process: psutil.Process) -> int:
+    with suppress(psutil.NoSuchProcess):
+        return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+    return 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    sizes: list[int]
+    rows: frozenset[Row]
+    queries: int
+    clients: int
+    seconds: int
+    mem0: bool
+    mem0_path: Path | None
+
+    @property
+    def size(self) -> int:
+        """The wiki for the rows that need only one."""
+        return min(self.sizes, key=lambda size: abs(size - _BASE))
+
+
+def measure(plan: Plan) -> Report:
+    report, facts = Report(machine=_machine()), Corpus(max(plan.sizes))
+    with tempfile.TemporaryDirectory(prefix="wikifact-") as folder:
+        home = Home(Path(folder) / "home")
+        stored = _load(plan, home, facts, report)
+        if plan.rows == {Row.RECALL}:
+            return report
+        probe = (corpus.wiki_name(plan.size), "service")
+        if Row.START in plan.rows:
+            # A first start may download and convert models.
+            with home.running(*probe):
+                pass
+        with home.running(*probe) as (first_hit, ready):
+            if Row.LATENCY in plan.rows:
+                _latency(plan, home, facts, stored, report)
+            report.figures += _under_way(plan, home, facts)
+        if Row.START in plan.rows:
+            report.figures += [
+                Figure(name="Warm up: first keyword search", value=first_hit, unit="s", at_most=5),
+                Figure(name="Warm up: ready to judge", value=ready, unit="s"),
+            ]
+    return report
+
+
+def _load(plan: Plan, home: Home, facts: Corpus, report: Report) -> NDArray[np.float32]:
+    settings = home.settings
+    encoder = models.load("encoder", settings.embedding_model, settings)
+    model = models.full_name(settings.embedding_model, encoder)
+    say(f"Embedding {len(facts.texts):,} facts, unless their vectors are in the cache.")
+    stored = corpus.embedded(facts.texts, encoder, settings)
+    with home.database() as db:
+        for size in plan.sizes:
+            say(f"Loading {size:,} facts.")
+            corpus.load(db, facts.texts[:size], stored[:size], model)
+        # Or PostgreSQL would do this in the middle of a measurement.
+        db.execute("VACUUM ANALYZE")
+        for size in plan.sizes if Row.RECALL in plan.rows else ():
+            asked = encoder.run("query", facts.queries(size, plan.queries), None)
+            report.figures.append(searching.recall(db, model, stored[:size], asked))
+        if Row.FLOOR in plan.rows:
+            queries = facts.queries(plan.size, plan.queries)
+            report.figures += searching.floor(db, encoder, model, plan.size, queries)
+    return stored
+
+
+def _latency(
+    plan: Plan, home: Home, facts: Corpus, stored: NDArray[np.float32], report: Report
+) -> None:
+    with ExitStack() as open_until_measured:
+        mem0 = None
+        if plan.mem0 and mem0_baseline.installed(plan.mem0_path):
+            say("Loading mem0.")
+            running = mem0_baseline.running(
+                home.settings, home.settings.home.parent / "peer", plan.mem0_path
+            )
+            mem0 = open_until_measured.enter_context(running)
+            [version] = {mem0.load(facts.texts[:size], stored[:size]) for size in plan.sizes}
+            report.notes.append(f"mem0 is version {version}.")
+        elif plan.mem0:
+            report.notes.append("mem0 was left out: install wikifact[bench], or pass --mem0-path.")
+        say("Searching.")
+        measured = searching.latency(home.settings.gateway(), facts, plan.sizes, plan.queries, mem0)
+        report.figures += asyncio.run(measured)
+
+
+def _under_way(plan: Plan, home: Home, facts: Corpus) -> Iterator[Figure]:
+    size, gateway = plan.size, home.settings.gateway()
+    if Row.FLOOR in plan.rows:
+        yield asyncio.run(searching.empty_call(gateway, plan.queries))
+    if Row.CLIENTS in plan.rows:
+        say(f"Searching with {plan.clients} clients.")
+        yield from asyncio.run(searching.crowd(gateway, facts, size, plan.clients, plan.seconds))
+    if Row.MEMORY in plan.rows:
+        yield from _memory(home, facts, size)
+    # Last, since it leaves the worker with a queue.
+    if Row.BUSY in plan.rows:
+        say("Searching while the worker judges.")
+        with home.client() as rest:
+            yield from asyncio.run(searching.busy(gateway, rest, facts, size, plan.queries))
+
+
+def _memory(home: Home, facts: Corpus, size: int) -> Iterator[Figure]:
+    """Once each model has been used, since weights that were never read take no memory."""
+    wiki, deadline = corpus.wiki_name(size), time.monotonic() + _RERANKER_SECONDS
+    with home.client() as rest:
+        rest.submit(wiki, next(searching.claims("memory")), wait=600)
+        deep = Search(q=facts.texts[0], deep=True)
+        while rest.search(wiki, deep).notice and time.monotonic() < deadline:
+            time.sleep(1)
+    used = home.memory()
+    yield Figure(
+        name="Idle memory: the stack", value=sum(used.values()) / 1e9, unit="GB", at_most=3.5
+    )
+    for name, taken in used.items():
+        yield Figure(name=f"Idle memory: {name}", value=round(taken / 1e6), unit="MB")
+
+
+def _machine() -> str:
+    memory, load = psutil.virtual_memory().total / 2**30, os.getloadavg()[0]
+    system = f"{platform.system()} {platform.machine()}"
+    return f"{system}, {CORES} cores, {memory:.0f} GiB; load average {load:.1f} at the start"

@@ -1,1 +1,0 @@
-"""Rebuilds the fitted weights of the local judge."""

@@ -1,1 +1,0 @@
-"""Benchmarks of the worker: judging, cascades, imports, and several workers."""
