@@ -13,8 +13,7 @@ import typer
 from playwright.sync_api import Browser, Page, sync_playwright
 from psycopg import sql
 
-from wikifact.client import Client, drafts, gaps
-from wikifact.client.pages import PageClient
+from wikifact.client import Client
 from wikifact.domain.confidence import own_confidence
 from wikifact.domain.drafts import NewDraft
 from wikifact.domain.facts import Fact, Reference, Version
@@ -144,9 +143,9 @@ def prepare(client: Client, size: int, vectors: bool) -> Fact:
             time.sleep(1)
     said = [f"Team {n} owns billing queue {n}." for n in range(50)]
     learned = [NewDraft(target="wiki", text=s, quote=s, learned_from="generated") for s in said]
-    drafts.keep(client, WIKI, learned)
+    client.drafts.keep(WIKI, learned)
     for n in range(50):
-        gaps.add_gap(client, WIKI, NewGap(query=f"Who is on call for billing queue {n}?"))
+        client.gaps.add(WIKI, NewGap(query=f"Who is on call for billing queue {n}?"))
     _write_pages(client, hub, max(size // _FACTS_A_PAGE, 2))
     return hub
 
@@ -161,7 +160,7 @@ def _write_pages(client: Client, hub: Fact, number: int) -> None:
     conflicts = [
         NewConflict(page=s, existing="It is on.", incoming="It is off.") for s in slugs[:50]
     ]
-    writer, batch = PageClient(client), Batch(summary="Fill", changes=changes, conflicts=conflicts)
+    writer, batch = client.pages, Batch(summary="Fill", changes=changes, conflicts=conflicts)
     writer.committed(WIKI, writer.edit(WIKI, batch))
 
 

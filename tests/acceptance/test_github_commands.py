@@ -11,7 +11,6 @@ import anyio
 from github_server import REPOSITORY, TOKEN, GitHub
 from mcp_rig import connected
 from rig import wait_until
-from wikifact.client.pages import PageClient
 from wikifact.domain.inputs import Import
 from wikifact.domain.pages import PageListing
 from wikifact_evals.scratch import scratch_stack
@@ -60,7 +59,7 @@ def test_an_agents_edit_goes_through_a_pull_request_and_comes_back(tmp_path):
         assert said.startswith("proposed")
         number = int(re.search(r"/pull/(\d+) from agent-edit/pool-", said)[1])
         github.merge(number)
-        wait_until(lambda: len(PageClient(stack).listing("w", PageListing()).pages) == 2)
+        wait_until(lambda: len(stack.pages.listing("w", PageListing()).pages) == 2)
 
         command("export", tmp_path / "vault", "--index")
         for path, data in github.files().items():

@@ -14,7 +14,6 @@ import mcp
 import pytest
 
 from mcp_rig import client_variables, connected
-from wikifact.client.pages import PageClient
 from wikifact.domain.options import OptionsChange
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
@@ -102,7 +101,7 @@ def test_an_agent_takes_a_wiki_from_empty_to_linted(stack, transport, tmp_path):
         assert "Created: arch/uploads" in await call("apply_diff", diff=DIFF.replace("\n", "\r\n"))
         assert "[broken_link] arch/uploads" in await call("lint")
         assert "block 1, line 4: the page exists" in await call("apply_diff", True, diff=DIFF)
-        PageClient(stack).set_options(wiki, OptionsChange(auto_resolve=True))
+        stack.pages.set_options(wiki, OptionsChange(auto_resolve=True))
         reply = await call("apply_diff", diff=SECOND)
         assert "Created: Storage\n  Updated: arch/uploads\n  Conflicts auto-resolved (1)" in reply
         assert "The timeout is 60 seconds\n\n> Superseded" in await call(
@@ -128,7 +127,7 @@ def test_an_agent_takes_a_wiki_from_empty_to_linted(stack, transport, tmp_path):
 @pytest.mark.parametrize("transport", ["http", "stdio"])
 def test_local_synthesis_takes_a_wiki_from_empty_to_linted(stack, transport, tmp_path):
     wiki = f"kiro-local-{transport}"
-    PageClient(stack).set_options(wiki, OptionsChange(synthesis="local"))
+    stack.pages.set_options(wiki, OptionsChange(synthesis="local"))
     write(tmp_path, {"docs/uploads.md": SOURCE})
     by_path = {"source": "docs/uploads.md", "projectPath": str(tmp_path)}
     by_text = {"source": SOURCE, "sourceName": "docs/uploads.md"}

@@ -29,7 +29,7 @@ def run(rig, http, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("WIKIFACT_URL", "http://127.0.0.1")
-    monkeypatch.setattr("wikifact.client.httpx2.Client", lambda **_: http)
+    monkeypatch.setattr("httpx2.Client", lambda **_: http)
     monkeypatch.setattr(http, "close", lambda: None)
     app = typer.Typer()
     app.command("learn")(learn.learn)

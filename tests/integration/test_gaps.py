@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from rig import wait_until
 from token_rig import as_owner
-from wikifact import client, owner_token
+from wikifact import owner_token
 from wikifact.domain.fields import now
 from wikifact.domain.gaps import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.errors import InvalidInput
@@ -45,7 +45,7 @@ def http(wiki):
 def run(wiki, monkeypatch):
     """The commands and the real client, against the gateway in this process."""
     monkeypatch.setenv("WIKIFACT_URL", "http://127.0.0.1")
-    monkeypatch.setattr(client.httpx2, "Client", lambda **_: as_owner(wiki.app))
+    monkeypatch.setattr("httpx2.Client", lambda **_: as_owner(wiki.app))
     return lambda *words: CliRunner().invoke(commands.app, words, catch_exceptions=False).stdout
 
 

@@ -16,7 +16,7 @@ import pytest
 from rig import Rig, said, wait_until
 from wikifact import backup, disk, health, service
 from wikifact.backup import restore
-from wikifact.client import archives
+from wikifact.client import Client, transport
 from wikifact.embedding import Embedding
 from wikifact.errors import DiskFull, Unavailable
 from wikifact.settings import Settings
@@ -242,15 +242,15 @@ def test_a_vector_index_that_has_lost_its_entries_is_found(rig, monkeypatch):
 
 
 def test_an_export_ends_when_the_gateway_hangs(monkeypatch):
-    monkeypatch.setattr(archives, "ASK_SECONDS", 0.1)
+    monkeypatch.setattr(transport, "ASK_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings = Settings(url=f"http://127.0.0.1:{silent.getsockname()[1]}")
         with pytest.raises(Unavailable, match="stopped answering"):
-            archives.export(settings, "shop", io.BytesIO())
+            Client(settings).export("shop", io.BytesIO())
 
 
 def test_an_export_waits_for_a_gateway_that_is_only_slow(monkeypatch):
-    monkeypatch.setattr(archives, "ASK_SECONDS", 0.2)
+    monkeypatch.setattr(transport, "ASK_SECONDS", 0.2)
     asked = threading.Semaphore(0)
 
     class Slow(BaseHTTPRequestHandler):
@@ -266,6 +266,6 @@ def test_an_export_waits_for_a_gateway_that_is_only_slow(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Slow) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         file = io.BytesIO()
-        archives.export(Settings(url=f"http://127.0.0.1:{server.server_port}"), "shop", file)
+        Client(Settings(url=f"http://127.0.0.1:{server.server_port}")).export("shop", file)
         server.shutdown()
     assert file.getvalue() == b"whole"

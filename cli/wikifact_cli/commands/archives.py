@@ -13,7 +13,7 @@ from typing import IO, Annotated, cast
 
 import typer
 
-from wikifact.client import Client, archives
+from wikifact.client import Client
 from wikifact.domain import limits
 from wikifact.domain.archives import Imported, Purge, Purged
 from wikifact.domain.validation import build
@@ -44,12 +44,12 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a whole wiki, history included, as JSON Lines."""
-    with writing(file, force) as output:
+    with writing(file, force) as output, Client() as client:
         if file.suffix == ".gz":
             with gzip.GzipFile("", "wb", 6, output) as packed:
-                archives.export(Settings(), wiki, cast(IO[bytes], packed))
+                client.export(wiki, cast(IO[bytes], packed))
         else:
-            archives.export(Settings(), wiki, output)
+            client.export(wiki, output)
     if file != STREAM:
         typer.echo(f"Exported {wiki} to {file}.", err=True)
 
@@ -77,10 +77,7 @@ def import_file(
 
         name = wiki or Reader(source).header.wiki
         source.seek(0)
-        done = archives.import_archive(
-            client.settings, name, iter(partial(source.read, _CHUNK_BYTES), b"")
-        )
-        done.request = client.request(done.wiki, done.request.id, wait)
+        done = client.import_archive(name, iter(partial(source.read, _CHUNK_BYTES), b""), wait)
         show(done, as_json, _summary)
 
 
@@ -130,15 +127,13 @@ def purge(
     asked = build(Purge, {"text": _from_stdin() if text in (None, "-") else text, "dry_run": True})
     with Client() as client:
         if dry_run or (sys.stdin.isatty() and not yes):
-            found = archives.purge(client.settings, wiki, asked)
+            found = client.purge(wiki, asked)
             if dry_run:
                 show(found, as_json, lambda _: _where("It is in", found))
                 return
             if found.rows:
                 typer.confirm(f"{_where('It is in', found)}\nErase it?", abort=True, err=True)
-        done = archives.purge(client.settings, wiki, asked.model_copy(update={"dry_run": False}))
-        if done.request:
-            done.request = client.request(wiki, done.request.id, _VECTOR_SECONDS)
+        done = client.purge(wiki, asked.model_copy(update={"dry_run": False}), _VECTOR_SECONDS)
     show(done, as_json, _erased)
 
 

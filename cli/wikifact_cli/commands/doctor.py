@@ -15,7 +15,7 @@ import typer
 from pydantic import ValidationError
 
 from wikifact import disk, doctor, model_cache
-from wikifact.client import archives
+from wikifact.client import Client
 from wikifact.deadlines import answered_within
 from wikifact.doctor import failed, ok, warning
 from wikifact.domain.health import Check, Health
@@ -219,7 +219,8 @@ def _store(settings: Settings, model: str | None, answered: bool, mend: bool) ->
                 mended = doctor.mend_search(db) if mend else []
                 rebuilt = [ok("mended", f"rebuilt the search index of {name}") for name in mended]
                 return rebuilt + doctor.of_store(db, model)
-        return archives.checkup(settings).checks if answered else []
+        with Client(settings) as client:
+            return client.checkup().checks if answered else []
     except (Unauthorized, Forbidden) as error:
         advice = "set WIKIFACT_TOKEN to an admin's token for all wikis"
         return [warning("database", f"not checked: {error}", advice)]

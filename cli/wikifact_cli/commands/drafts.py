@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wikifact import render
-from wikifact.client import Client, drafts
+from wikifact.client import Client
 from wikifact.domain.drafts import Application, Applied, Draft, DraftList, DraftListing
 from wikifact.domain.validation import build
 from wikifact.text.markers import inert
@@ -35,7 +35,7 @@ def listing(
         context.default_map = {context.invoked_subcommand: {"wiki": wiki, "as_json": as_json}}
         return
     with Client() as client:
-        options.show(drafts.listing(client, wiki, DraftListing(all=everything)), as_json, _list)
+        options.show(client.drafts.listing(wiki, DraftListing(all=everything)), as_json, _list)
 
 
 @drafts_app.command()
@@ -60,7 +60,7 @@ def apply(
     asked = build(Application, {"text": text and mask(text), "target": target, "page": page})
     written = ""
     with Client() as client:
-        draft = drafts.get(client, wiki, draft_id)
+        draft = client.drafts.get(wiki, draft_id)
         destination, wording = draft.resolve(asked)
         if destination == "note":
             # The file comes first: if the gateway then fails, a second try writes nothing twice.
@@ -69,7 +69,7 @@ def apply(
             written = f"[{draft.id}] {'added to' if added else 'already in'} {path}"
         elif file:
             raise typer.BadParameter("--file is for a note; add --target note")
-        applied = drafts.apply(client, wiki, draft_id, asked, wait)
+        applied = client.drafts.apply(wiki, draft_id, asked, wait)
     options.show(applied, as_json, lambda done: written or _verdict(done))
     if applied.draft.status == "open":
         raise typer.Exit(1)
@@ -79,7 +79,7 @@ def apply(
 def dismiss(draft_id: DraftId, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Drop a draft. `learn` will not bring it back."""
     with Client() as client:
-        dropped = drafts.dismiss(client, wiki, draft_id)
+        dropped = client.drafts.dismiss(wiki, draft_id)
     options.show(dropped, as_json, lambda draft: f"[{draft.id}] dismissed")
 
 

@@ -6,7 +6,6 @@ import typer
 
 from wikifact import render
 from wikifact.client import Client
-from wikifact.client.gaps import add_gap, close_gap, list_gaps
 from wikifact.domain.gaps import Closing, Gap, GapList, GapListing, NewGap
 from wikifact.domain.validation import build
 from wikifact.text.markers import inert, item
@@ -32,7 +31,7 @@ def gaps(
         return
     listing = build(GapListing, {"status": status, "limit": limit, "cursor": cursor})
     with Client() as client:
-        page = list_gaps(client, wiki, listing)
+        page = client.gaps.listing(wiki, listing)
         if not page.gaps:
             options.check_wiki(client, wiki)
     options.show(page, as_json, _page_text)
@@ -47,7 +46,7 @@ def add(
     """Add a question that the wiki should answer."""
     new = build(NewGap, {"query": " ".join(query)})
     with Client() as client:
-        options.show(add_gap(client, wiki, new), as_json, _gap_text)
+        options.show(client.gaps.add(wiki, new), as_json, _gap_text)
 
 
 @app.command()
@@ -62,7 +61,7 @@ def close(
     """Close a gap with the fact or page that answers it, or dismiss it."""
     closing = build(Closing, {"fact": fact, "page": page, "dismiss": dismiss})
     with Client() as client:
-        options.show(close_gap(client, wiki, gap, closing), as_json, _gap_text)
+        options.show(client.gaps.close(wiki, gap, closing), as_json, _gap_text)
 
 
 def _page_text(page: GapList) -> str:

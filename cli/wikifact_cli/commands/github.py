@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from wikifact.client import Client
-from wikifact.client.pages import PageClient
 from wikifact.domain.github import Binding, Synced, Syncing
 from wikifact.domain.options import OptionsChange
 from wikifact.domain.validation import build
@@ -29,13 +28,13 @@ def bind(
     """Make a repository's default branch the truth for pages. Edits become pull requests."""
     asked = build(Binding, {"repository": repository, "folder": folder})
     with Client() as client:
-        _report(PageClient(client).bind(wiki, asked), as_json)
+        _report(client.pages.bind(wiki, asked), as_json)
 
 
 def unbind(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Let edits commit directly again. The pages and the repository stay as they are."""
     with Client() as client:
-        book = PageClient(client)
+        book = client.pages
         if book.options(wiki).repository is None:
             raise Conflict(f"{wiki} is bound to no repository")
         options.show(book.set_options(wiki, OptionsChange(repository="")), as_json, render.options)
@@ -56,7 +55,7 @@ def sync(
     asked = build(Syncing, {"again": again, "facts": fact or []})
     # A rate limit can last an hour, and the worker goes on by itself.
     with Client(patience=30) as client:
-        _report(PageClient(client).sync(wiki, asked), as_json)
+        _report(client.pages.sync(wiki, asked), as_json)
 
 
 def workflows(

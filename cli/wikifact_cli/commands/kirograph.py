@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from wikifact.client import Client
-from wikifact.client.kirograph import KiroClient
 from wikifact.domain.documents import Document
 from wikifact.domain.kirograph import UNNAMED
 from wikifact.domain.validation import build
@@ -26,7 +25,7 @@ File = Annotated[Path, typer.Argument(help="A file, or - for standard input.")]
 def init(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Create the SCHEMA and MANIFEST pages."""
     with Client() as client:
-        options.show(KiroClient(client).init(wiki), as_json, render.initialized)
+        options.show(client.kirograph.init(wiki), as_json, render.initialized)
 
 
 @app.command()
@@ -42,7 +41,7 @@ def ingest(
     else:
         document = read_source(file.resolve(), file.resolve().parent, name)
     with Client() as client:
-        done = KiroClient(client).ingest(wiki, document)
+        done = client.kirograph.ingest(wiki, document)
     options.show(done, as_json, lambda _: for_terminal(render.ingested(done)))
 
 
@@ -50,14 +49,14 @@ def ingest(
 def apply_diff(file: File, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Apply a WIKI_DIFF, whole or not at all."""
     with Client() as client:
-        options.show(KiroClient(client).apply_diff(wiki, text_of(file)), as_json, render.applied)
+        options.show(client.kirograph.apply_diff(wiki, text_of(file)), as_json, render.applied)
 
 
 @app.command()
 def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Write pages from the queued sources' facts. Exits with 1 if one failed or still waits."""
     with Client() as client:
-        done = KiroClient(client).synthesize(wiki)
+        done = client.kirograph.synthesize(wiki)
     options.show(done, as_json, render.synthesized)
     if done.errors or done.waiting:
         raise typer.Exit(1)
@@ -67,14 +66,14 @@ def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
 def listing(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """List each page's slug, title, source count and last update."""
     with Client() as client:
-        options.show(KiroClient(client).overview(wiki), as_json, render.listing)
+        options.show(client.kirograph.overview(wiki), as_json, render.listing)
 
 
 @app.command()
 def status(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Count the pages and sources, and show the wiki's settings."""
     with Client() as client:
-        options.show(KiroClient(client).overview(wiki), as_json, render.status)
+        options.show(client.kirograph.overview(wiki), as_json, render.status)
 
 
 @app.command()

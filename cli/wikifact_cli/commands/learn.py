@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel
 
-from wikifact.client import Client, drafts
+from wikifact.client import Client
 from wikifact.domain.drafts import DraftList, NewDraft
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
@@ -47,7 +47,7 @@ def learn(
         options.show(Preview(drafts=found), as_json, _preview)
         return
     with Client() as client:
-        added = drafts.keep(client, wiki, found)
+        added = client.drafts.keep(wiki, found)
         for draft in added.drafts:
             if draft.request_id:
                 client.request(wiki, draft.request_id, math.inf)

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from wikifact.client import Client
-from wikifact.client.pages import PageClient
 from wikifact.errors import InvalidInput
 from wikifact.pages import render
 from wikifact.text.markers import inert
@@ -85,7 +84,7 @@ def export(
     """Write the pages to a folder. A file that was changed there is left alone."""
     wiki = wiki or wiki_of(folder)
     with Client() as client:
-        book = PageClient(client)
+        book = client.pages
         done = sync.export(book, wiki, folder, notes, overwrite or ())
         if index:
             # It brings the Markdown parser, which would slow the start of every command.
@@ -108,7 +107,7 @@ def reindex(
     """Take in a folder's new and changed files. A page that was changed too is left alone."""
     wiki = wiki or wiki_of(folder)
     with Client() as client:
-        done = sync.reindex(PageClient(client), wiki, folder, delete, overwrite or (), dry_run)
+        done = sync.reindex(client.pages, wiki, folder, delete, overwrite or (), dry_run)
     _report(done, as_json, "changed in the wiki; export brings it here")
 
 

@@ -48,7 +48,7 @@ def listing(
     """List the pages, in the order of their numbers."""
     given = {"collection": collection, "notes": notes, "limit": limit, "cursor": cursor}
     with Client() as client:
-        found = PageClient(client).listing(wiki, build(PageListing, given))
+        found = client.pages.listing(wiki, build(PageListing, given))
         if not found.pages:
             options.check_wiki(client, wiki)
     options.show(found, as_json, render.listing)
@@ -64,7 +64,7 @@ def search(
     """Search the pages."""
     asked = build(PageSearch, {"q": " ".join(query), "collection": collection, "limit": limit})
     with Client() as client:
-        found = PageClient(client).search(wiki, asked)
+        found = client.pages.search(wiki, asked)
         if not found.hits:
             options.check_wiki(client, wiki)
     options.show(found, as_json, render.hits)
@@ -83,28 +83,28 @@ def read(
     """Print a page with its sha, links, backlinks and facts."""
     asked = build(Reading, {"page": page, "section": section, "version": version})
     with Client() as client:
-        found = PageClient(client).read(wiki, asked)
+        found = client.pages.read(wiki, asked)
     options.show(found, as_json, lambda v: render.for_terminal(v.text if text else render.page(v)))
 
 
 def backlinks(page: PageName, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """List the pages that link to a page."""
     with Client() as client:
-        found = PageClient(client).backlinks(wiki, build(Named, {"page": page}))
+        found = client.pages.backlinks(wiki, build(Named, {"page": page}))
     options.show(found, as_json, render.backlinks)
 
 
 def history(page: PageName, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """List a page's versions, newest first."""
     with Client() as client:
-        found = PageClient(client).history(wiki, build(Named, {"page": page}))
+        found = client.pages.history(wiki, build(Named, {"page": page}))
     options.show(found, as_json, render.history)
 
 
 def guide(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Print the page template, the rules, and the next free number."""
     with Client() as client:
-        found = PageClient(client).guide(wiki)
+        found = client.pages.guide(wiki)
     options.show(found, as_json, lambda given: render.for_terminal(given.text))
 
 
@@ -117,7 +117,7 @@ def lint(
 ) -> None:
     """List what is wrong with the pages. Exits with 1 if any of it is an error."""
     with Client() as client:
-        book = PageClient(client)
+        book = client.pages
         found = book.lint(wiki)
         if judge and found.unchecked:
             # A reader may not set the judge to work, and the report counts what is unchecked.
@@ -136,7 +136,7 @@ def conflicts(
 ) -> None:
     """List the conflicts that wait for a person."""
     with Client() as client:
-        found = PageClient(client).conflicts(wiki, ConflictListing(all=everything))
+        found = client.pages.conflicts(wiki, ConflictListing(all=everything))
         if not found.conflicts:
             options.check_wiki(client, wiki)
     options.show(found, as_json, render.conflicts)
@@ -248,9 +248,9 @@ def wiki_options(
     with Client() as client:
         if not change.model_dump(exclude_defaults=True):
             options.check_wiki(client, wiki)
-            found = PageClient(client).options(wiki)
+            found = client.pages.options(wiki)
         else:
-            found = PageClient(client).set_options(wiki, change)
+            found = client.pages.set_options(wiki, change)
     options.show(found, as_json, render.options)
     if found.denied and not found.public:
         typer.echo("The deny-list applies only once the wiki is --public.", err=True)
@@ -258,7 +258,7 @@ def wiki_options(
 
 def _edit(wiki: str, as_json: bool, make: Callable[[PageClient], EditResult]) -> None:
     with Client() as client:
-        book = PageClient(client)
+        book = client.pages
         options.show(book.committed(wiki, make(book)), as_json, render.result)
 
 

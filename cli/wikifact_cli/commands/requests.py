@@ -9,8 +9,6 @@ import typer
 
 from wikifact import render
 from wikifact.client import Client
-from wikifact.client import requests as client_requests
-from wikifact.client.requests import list_requests
 from wikifact.domain.inputs import Keep, Retraction, Reversion
 from wikifact.domain.requests import RequestList, RequestListing, RequestSummary
 from wikifact.domain.trace import TraceEntry
@@ -147,8 +145,8 @@ def retract(
 ) -> None:
     """Retire a fact without the judge, and re-check what rests on it."""
     with Client() as client:
-        filed = client_requests.retract(client, wiki, fact, build(Retraction, {"reason": reason}))
-        show_request(client.request(wiki, filed.id, math.inf), as_json)
+        asked = build(Retraction, {"reason": reason})
+        show_request(client.retract(wiki, fact, asked, math.inf), as_json)
 
 
 @app.command()
@@ -165,8 +163,7 @@ def revert(
     """Restore an earlier version of a fact, or a retired fact, without the judge."""
     asked = build(Reversion, {"version": to, "reason": reason})
     with Client() as client:
-        filed = client_requests.revert(client, wiki, fact, asked)
-        show_request(client.request(wiki, filed.id, math.inf), as_json)
+        show_request(client.revert(wiki, fact, asked, math.inf), as_json)
 
 
 @app.command()
@@ -184,7 +181,7 @@ def requests(
     """List a wiki's requests, newest first."""
     given = {"status": status, "outcome": outcome, "kind": kind, "limit": limit, "cursor": cursor}
     with Client() as client:
-        show(list_requests(client, wiki, build(RequestListing, given)), as_json, _list_text)
+        show(client.requests(wiki, build(RequestListing, given)), as_json, _list_text)
 
 
 @app.command()
@@ -203,9 +200,7 @@ def retry(
 ) -> None:
     """Put a failed request, or its failed parts, back in line."""
     with Client() as client:
-        show_request(
-            client.request(wiki, client_requests.retry(client, wiki, request).id, wait), as_json
-        )
+        show_request(client.retry(wiki, request, wait), as_json)
 
 
 def undo(

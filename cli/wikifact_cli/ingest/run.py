@@ -10,11 +10,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from wikifact import render
-from wikifact.client import Client, wiki_path
+from wikifact.client import Client
 from wikifact.documents.statements import extract
 from wikifact.documents.subjects import PLAIN_FOLDER
 from wikifact.domain import limits
 from wikifact.domain.documents import Document, Statement
+from wikifact.domain.ids import wiki_name
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput
@@ -92,7 +93,7 @@ def ingest(
     client: Client, wiki: str, paths: list[Path], repo: str | None, name: str | None
 ) -> Report:
     # A bad name is no fault of any one file.
-    wiki_path(wiki, "ingest")
+    wiki_name(wiki)
     report = Report()
     given: Fields = {"repo": repo, "name": name, "batch": uuid4().hex}
     for document in _documents(paths, given, report.problems):

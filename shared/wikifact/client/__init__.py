@@ -1,20 +1,21 @@
 """A Python client of the gateway's REST routes."""
 
-import time
-from collections.abc import Iterator
-from typing import Self, TypeVar
-from urllib.parse import quote
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import IO, TYPE_CHECKING
 
-import httpx2
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
-from wikifact import errors
+from wikifact.client.transport import READ_SECONDS, WIKIS, WRITE_SECONDS, Transport, wiki_path
 from wikifact.domain import limits
 from wikifact.domain.access import ConsoleLink
+from wikifact.domain.archives import Imported, Purge, Purged
 from wikifact.domain.documents import Document
-from wikifact.domain.ids import parse_id, wiki_name
-from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.health import Checkup, Health
+from wikifact.domain.inputs import Import, Keep, Listing, Retraction, Reversion, Search, Submission
 from wikifact.domain.questions import Answers, QuestionList, QuestionListing
+from wikifact.domain.requests import RequestList, RequestListing
 from wikifact.domain.verification import Findings, Quote, QuoteList, QuoteListing
 from wikifact.domain.views import (
     FactDetail,
@@ -24,31 +25,53 @@ from wikifact.domain.views import (
     SearchResult,
     WikiList,
 )
-from wikifact.settings import Settings
 
-M = TypeVar("M", bound=BaseModel)
-_ERRORS = {error.status: error for error in errors.WikiFactError.__subclasses__()}
-_READ_SECONDS = 30
-_WRITE_SECONDS = limits.WAIT_SECONDS + 60
+if TYPE_CHECKING:
+    from wikifact.client.drafts import DraftClient
+    from wikifact.client.gaps import GapClient
+    from wikifact.client.kirograph import KiroClient
+    from wikifact.client.pages import PageClient
 
 
-class Client:
+class _Alive(BaseModel):
+    ok: bool
+
+
+class _OpenApi(BaseModel):
+    version: str = Field(validation_alias=AliasPath("info", "version"))
+
+
+class Client(Transport):
     """`wait` is how many seconds to wait for a request to finish, and may be `math.inf`.
 
     A call that a limit refuses is sent again when the gateway says, for up to `patience` seconds.
     """
 
-    def __init__(self, settings: Settings | None = None, patience: float = 600) -> None:
-        self.patience = patience
-        self.settings = settings or Settings()
-        # A proxy from the environment cannot reach a gateway on loopback.
-        self._http = httpx2.Client(trust_env=False)
+    # A namespace is imported at its first use, since its models would slow every command's start.
 
-    def __enter__(self) -> Self:
-        return self
+    @cached_property
+    def pages(self) -> "PageClient":
+        from wikifact.client.pages import PageClient
 
-    def __exit__(self, *_: object) -> None:
-        self._http.close()
+        return PageClient(self)
+
+    @cached_property
+    def kirograph(self) -> "KiroClient":
+        from wikifact.client.kirograph import KiroClient
+
+        return KiroClient(self)
+
+    @cached_property
+    def gaps(self) -> "GapClient":
+        from wikifact.client.gaps import GapClient
+
+        return GapClient(self)
+
+    @cached_property
+    def drafts(self) -> "DraftClient":
+        from wikifact.client.drafts import DraftClient
+
+        return DraftClient(self)
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
         return self.call(SearchResult, "GET", wiki_path(wiki, "search"), query=asked)
@@ -68,50 +91,40 @@ class Client:
                 return
             asked.cursor = page.next
 
-    def wikis(self) -> WikiList:
-        return self.call(WikiList, "GET", "")
-
-    def delete(self, wiki: str) -> WikiList:
-        return self.call(WikiList, "DELETE", wiki_path(wiki, "").rstrip("/"))
-
-    def request(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
-        deadline = time.monotonic() + wait
-        path = wiki_path(wiki, "requests", request_id)
-        while True:
-            left = min(max(deadline - time.monotonic(), 0), limits.WAIT_SECONDS)
-            request = self.call(RequestView, "GET", f"{path}?wait={left:.3f}")
-            if request.finished or time.monotonic() >= deadline:
-                return request
-
-    def finished(self, wiki: str, request_id: str) -> bool:
-        return self.request(wiki, request_id).finished
-
-    def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
-        return self._file(wiki, wiki_path(wiki, "requests"), submission, wait)
-
     def import_facts(self, wiki: str, batch: Import, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "import"), batch, wait)
 
     def keep(self, wiki: str, fact_id: str, choice: Keep, wait: float = 0) -> RequestView:
-        return self._file(wiki, wiki_path(wiki, "facts", fact_id) + "/keep", choice, wait)
+        return self._file(wiki, wiki_path(wiki, "facts", fact_id, "keep"), choice, wait)
 
-    def cleanup(self, wiki: str, wait: float = 0) -> RequestView:
-        return self._file(wiki, wiki_path(wiki, "cleanup"), None, wait)
+    def retract(self, wiki: str, fact_id: str, asked: Retraction, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "facts", fact_id, "retract"), asked, wait)
 
-    def rejudge(self, wiki: str, wait: float = 0) -> RequestView:
-        return self._file(wiki, wiki_path(wiki, "rejudge"), None, wait)
+    def revert(
+        self, wiki: str, fact_id: str, asked: Reversion | None = None, wait: float = 0
+    ) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "facts", fact_id, "revert"), asked, wait)
+
+    def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "requests"), submission, wait)
+
+    def requests(self, wiki: str, listing: RequestListing | None = None) -> RequestList:
+        return self.call(RequestList, "GET", wiki_path(wiki, "requests"), query=listing)
+
+    def retry(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "requests", request_id, "retry"), None, wait)
 
     def undo(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
-        return self._file(wiki, wiki_path(wiki, "requests", request_id) + "/undo", None, wait)
-
-    def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
-        return self._file(wiki, wiki_path(wiki, "ingest"), document, wait)
+        return self._file(wiki, wiki_path(wiki, "requests", request_id, "undo"), None, wait)
 
     def questions(self, wiki: str, listing: QuestionListing | None = None) -> QuestionList:
         return self.call(QuestionList, "GET", wiki_path(wiki, "questions"), query=listing)
 
     def answer(self, wiki: str, answers: Answers, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "answers"), answers, wait)
+
+    def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "ingest"), document, wait)
 
     def quotes(self, wiki: str, listing: QuoteListing | None = None) -> Iterator[Quote]:
         asked = (listing or QuoteListing()).model_copy(update={"limit": limits.PAGE_FACTS})
@@ -125,75 +138,57 @@ class Client:
     def verify(self, wiki: str, findings: Findings, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "verify"), findings, wait)
 
+    def wikis(self) -> WikiList:
+        return self.call(WikiList, "GET", "")
+
+    def delete(self, wiki: str) -> WikiList:
+        return self.call(WikiList, "DELETE", wiki_path(wiki))
+
+    def cleanup(self, wiki: str, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "cleanup"), None, wait)
+
+    def rejudge(self, wiki: str, wait: float = 0) -> RequestView:
+        return self._file(wiki, wiki_path(wiki, "rejudge"), None, wait)
+
+    # The next four go through a whole wiki, so they have no time limit.
+
+    def export(self, wiki: str, file: IO[bytes]) -> None:
+        for chunk in self._chunks(WIKIS + wiki_path(wiki, "archive"), None):
+            file.write(chunk)
+
+    def import_archive(self, wiki: str, chunks: Iterable[bytes], wait: float = 0) -> Imported:
+        done = self._read(Imported, "POST", WIKIS + wiki_path(wiki, "archive"), None, body=chunks)
+        done.request = self.request(done.wiki, done.request.id, wait)
+        return done
+
+    def purge(self, wiki: str, asked: Purge, wait: float = 0) -> Purged:
+        done = self._read(Purged, "POST", WIKIS + wiki_path(wiki, "purge"), None, body=asked)
+        if done.request and wait:
+            done.request = self.request(wiki, done.request.id, wait)
+        return done
+
+    def checkup(self) -> Checkup:
+        return self._read(Checkup, "GET", "/api/v1/checkup", None)
+
+    def alive(self, seconds: float = READ_SECONDS) -> bool:
+        return self._read(_Alive, "GET", "/healthz", seconds).ok
+
+    def health(self, seconds: float = READ_SECONDS) -> Health:
+        with self._send("GET", "/readyz", seconds) as response:
+            # A stack that is not ready answers 503 with the same report.
+            with suppress(ValueError):
+                return Health.model_validate_json(response.read())
+            raise self._refusal(response)
+
+    def version(self, seconds: float = READ_SECONDS) -> str:
+        return self._read(_OpenApi, "GET", "/openapi.json", seconds).version
+
+    def metrics(self) -> str:
+        return b"".join(self._chunks("/metrics", READ_SECONDS)).decode()
+
     def console_link(self) -> ConsoleLink:
-        return self._call(ConsoleLink, "POST", "/console/links", None, None)
+        return self._read(ConsoleLink, "POST", "/console/links", WRITE_SECONDS)
 
     def _file(self, wiki: str, path: str, body: BaseModel | None, wait: float) -> RequestView:
         filed = self.call(RequestView, "POST", path, body=body)
         return self.request(wiki, filed.id, wait) if wait else filed
-
-    def call(
-        self,
-        answer: type[M],
-        method: str,
-        path: str,
-        query: BaseModel | None = None,
-        body: BaseModel | None = None,
-    ) -> M:
-        deadline = time.monotonic() + self.patience
-        while True:
-            try:
-                return self._call(answer, method, f"/api/v1/wikis{path}", query, body)
-            except errors.TooBusy as refusal:
-                if time.monotonic() + refusal.retry_seconds > deadline:
-                    raise
-                time.sleep(refusal.retry_seconds)
-
-    def _call(
-        self,
-        answer: type[M],
-        method: str,
-        path: str,
-        query: BaseModel | None,
-        body: BaseModel | None,
-    ) -> M:
-        # Looked up on each call: a long-lived client may start before the stack does.
-        gateway = self.settings.gateway()
-        url = gateway.url
-        # A read takes no longer than it asks to wait. Other calls may go through a whole wiki.
-        wait = float(httpx2.QueryParams(path.partition("?")[2]).get("wait", 0))
-        seconds = wait + (_READ_SECONDS if method == "GET" else _WRITE_SECONDS)
-        try:
-            response = self._http.request(
-                method,
-                url + path,
-                headers=gateway.headers,
-                params=query.model_dump(mode="json", exclude_defaults=True) if query else None,
-                json=body.model_dump(mode="json", exclude_defaults=True) if body else None,
-                timeout=httpx2.Timeout(seconds, connect=3),
-            )
-        except (httpx2.ReadTimeout, httpx2.WriteTimeout) as error:
-            raise errors.Unavailable(
-                f"the gateway at {url} took the call and gave no answer in {seconds:.0f} s;"
-                " see `wikifact status`"
-            ) from error
-        except (httpx2.TransportError, httpx2.InvalidURL) as error:
-            raise errors.Unavailable(
-                f"no WikiFact answers at {url} ({error}); start it with `wikifact up --detach`,"
-                " or set WIKIFACT_URL"
-            ) from error
-        try:
-            if response.is_success:
-                return answer.model_validate_json(response.content)
-            detail = response.json()["detail"]
-        except (ValueError, KeyError):
-            detail = f"{url} answered {response.status_code}, but not as WikiFact does"
-        retry = response.headers.get("retry-after", "")
-        if response.status_code == errors.TooBusy.status and retry.isdecimal():
-            raise errors.TooBusy(detail, int(retry))
-        raise _ERRORS.get(response.status_code, errors.WikiFactError)(detail)
-
-
-def wiki_path(wiki: str, collection: str, item: str | None = None) -> str:
-    ids = [] if item is None else [parse_id(item)]
-    return "/" + "/".join(map(quote, [wiki_name(wiki), collection, *ids]))

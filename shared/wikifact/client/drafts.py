@@ -1,8 +1,9 @@
-"""The client's calls on drafts."""
+"""`Client.drafts`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from wikifact.client import Client, wiki_path
+from wikifact.client.transport import Transport, wiki_path
 from wikifact.domain.drafts import (
     BATCH,
     Application,
@@ -15,30 +16,30 @@ from wikifact.domain.drafts import (
 )
 
 
-def keep(client: Client, wiki: str, drafts: Sequence[NewDraft]) -> DraftList:
-    added: list[Draft] = []
-    for start in range(0, len(drafts), BATCH):
-        batch = NewDrafts(drafts=list(drafts[start : start + BATCH]))
-        added += client.call(DraftList, "POST", wiki_path(wiki, "drafts"), body=batch).drafts
-    return DraftList(drafts=added)
+@dataclass
+class DraftClient:
+    core: Transport
 
+    def keep(self, wiki: str, drafts: Sequence[NewDraft]) -> DraftList:
+        added: list[Draft] = []
+        for start in range(0, len(drafts), BATCH):
+            batch = NewDrafts(drafts=list(drafts[start : start + BATCH]))
+            added += self.core.call(DraftList, "POST", wiki_path(wiki, "drafts"), body=batch).drafts
+        return DraftList(drafts=added)
 
-def listing(client: Client, wiki: str, asked: DraftListing) -> DraftList:
-    return client.call(DraftList, "GET", wiki_path(wiki, "drafts"), query=asked)
+    def listing(self, wiki: str, asked: DraftListing | None = None) -> DraftList:
+        return self.core.call(DraftList, "GET", wiki_path(wiki, "drafts"), query=asked)
 
+    def get(self, wiki: str, draft_id: str) -> Draft:
+        return self.core.call(Draft, "GET", wiki_path(wiki, "drafts", draft_id))
 
-def get(client: Client, wiki: str, draft_id: str) -> Draft:
-    return client.call(Draft, "GET", wiki_path(wiki, "drafts", draft_id))
+    def apply(self, wiki: str, draft_id: str, asked: Application, wait: float = 0) -> Applied:
+        path = wiki_path(wiki, "drafts", draft_id, "apply")
+        applied = self.core.call(Applied, "POST", path, body=asked)
+        if applied.request is None or not wait:
+            return applied
+        request = self.core.request(wiki, applied.request.id, wait)
+        return Applied(draft=self.get(wiki, draft_id), request=request)
 
-
-def apply(client: Client, wiki: str, draft_id: str, asked: Application, wait: float = 0) -> Applied:
-    path = wiki_path(wiki, "drafts", draft_id) + "/apply"
-    applied = client.call(Applied, "POST", path, body=asked)
-    if applied.request is None or not wait:
-        return applied
-    request = client.request(wiki, applied.request.id, wait)
-    return Applied(draft=get(client, wiki, draft_id), request=request)
-
-
-def dismiss(client: Client, wiki: str, draft_id: str) -> Draft:
-    return client.call(Draft, "POST", wiki_path(wiki, "drafts", draft_id) + "/dismiss")
+    def dismiss(self, wiki: str, draft_id: str) -> Draft:
+        return self.core.call(Draft, "POST", wiki_path(wiki, "drafts", draft_id, "dismiss"))

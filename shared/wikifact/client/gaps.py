@@ -1,16 +1,20 @@
-"""A client's calls to the gap routes."""
+"""`Client.gaps`."""
 
-from wikifact.client import Client, wiki_path
+from dataclasses import dataclass
+
+from wikifact.client.transport import Transport, wiki_path
 from wikifact.domain.gaps import Closing, Gap, GapList, GapListing, NewGap
 
 
-def list_gaps(client: Client, wiki: str, listing: GapListing) -> GapList:
-    return client.call(GapList, "GET", wiki_path(wiki, "gaps"), query=listing)
+@dataclass
+class GapClient:
+    core: Transport
 
+    def listing(self, wiki: str, asked: GapListing | None = None) -> GapList:
+        return self.core.call(GapList, "GET", wiki_path(wiki, "gaps"), query=asked)
 
-def add_gap(client: Client, wiki: str, new: NewGap) -> Gap:
-    return client.call(Gap, "POST", wiki_path(wiki, "gaps"), body=new)
+    def add(self, wiki: str, new: NewGap) -> Gap:
+        return self.core.call(Gap, "POST", wiki_path(wiki, "gaps"), body=new)
 
-
-def close_gap(client: Client, wiki: str, gap_id: str, closing: Closing) -> Gap:
-    return client.call(Gap, "POST", wiki_path(wiki, "gaps", gap_id) + "/close", body=closing)
+    def close(self, wiki: str, gap_id: str, closing: Closing) -> Gap:
+        return self.core.call(Gap, "POST", wiki_path(wiki, "gaps", gap_id, "close"), body=closing)

@@ -1,13 +1,15 @@
-"""KiroGraph's use cases over REST. The gateway waits for each edit to commit."""
+"""`Client.kirograph`. The gateway waits for each edit to commit."""
 
-from wikifact.client import Client, wiki_path
+from dataclasses import dataclass
+
+from wikifact.client.transport import Transport, wiki_path
 from wikifact.domain.documents import Document
 from wikifact.domain.kirograph import Applied, DiffText, Edited, Ingested, Overview, Synthesized
 
 
+@dataclass
 class KiroClient:
-    def __init__(self, client: Client) -> None:
-        self.core = client
+    core: Transport
 
     def init(self, wiki: str) -> Edited:
         return self.core.call(Edited, "POST", wiki_path(wiki, "kirograph/init"))
