@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from wikifact_infra.embedded import Addresses, backing_services
+from wikifact_infra.backing import Addresses, backing_services
 
 COMPOSE_FILE = Path(__file__).parents[1] / "docker-compose.yml"
 # Read on import, because the tests run with the WIKIFACT_* variables removed.

@@ -10,7 +10,7 @@ from wikifact.errors import InvalidInput, NotFound, Unavailable
 from wikifact.settings import Settings
 from wikifact.store import outages
 from wikifact.store.database import Connection
-from wikifact_infra.addresses import database_url, has_database, runs_elsewhere
+from wikifact_infra.backing import database_url, has_database, runs_elsewhere
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from wikifact.domain.pages import PageView
-from wikifact.pages.embedded_facts import Allowance, standing_for
 from wikifact.pages.parsing import FACT, LINK, Page, link_parts, parse_page, relative_to
+from wikifact.pages.render import Allowance, standing_for
 from wikifact.pages.sections import find_heading
 from wikifact.usecases import overview
 from wikifact_console import pieces, rows

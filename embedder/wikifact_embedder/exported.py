@@ -1,5 +1,7 @@
 """Runs a model's ONNX export, which needs no torch."""
 
+import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,7 +15,6 @@ from pydantic import BaseModel
 from tokenizers import Encoding, Tokenizer
 
 from wikifact.embedding import Task
-from wikifact_embedder.threads import CORES
 
 Kind = Literal["encoder", "reranker"]
 Floats = NDArray[np.float32]
@@ -23,6 +24,8 @@ QUERY_GRAPH_FILE = "queries.onnx"
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 # Past this a batch is no quicker for each token, and its memory would stay with the process.
 _TOKENS_A_BATCH = 256
+
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Manifest(BaseModel):

@@ -1,6 +1,8 @@
 """Takes calls from Redis, batches them, and answers each on its reply key."""
 
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +12,6 @@ from redis import Redis, RedisError
 
 from wikifact import watchdog
 from wikifact.embedding import CALLS, Call, Reply, Task
-from wikifact_embedder.threads import give_way
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,7 @@ _QUERIES_A_BATCH = 32
 _REPLY_SECONDS = 60
 # Twice as long as any caller waits.
 _STUCK_SECONDS = 60
+_NICENESS = 5
 
 
 class Server:
@@ -70,3 +72,10 @@ class Server:
                 pipeline.rpush(call.reply_to, reply.model_dump_json())
                 pipeline.expire(call.reply_to, _REPLY_SECONDS)
             pipeline.execute()
+
+
+def give_way() -> None:
+    """Lower this thread's priority, and that of the threads that it starts."""
+    # Elsewhere the whole process has one priority.
+    if sys.platform == "linux":
+        os.nice(_NICENESS)

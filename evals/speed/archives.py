@@ -24,7 +24,7 @@ from wikifact.domain.access import OWNER
 from wikifact.domain.archives import Purge
 from wikifact.settings import Settings
 from wikifact.usecases import archives
-from wikifact_infra.embedded import backing_services
+from wikifact_infra.backing import backing_services
 
 _THEN = "2026-01-01T00:00:00Z"
 _LEAK = "Ottoline Vandersloot"

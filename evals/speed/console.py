@@ -26,7 +26,7 @@ from wikifact.store import background, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection, Database
 from wikifact_evals.scratch import scratch_stack
-from wikifact_infra.addresses import database_url
+from wikifact_infra.backing import database_url
 
 _BATCH = 5_000
 _SERVICES = ("billing", "orders", "search", "mail", "lockers", "tracking", "reports")

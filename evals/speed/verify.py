@@ -17,8 +17,8 @@ import typer
 from wikifact.client import Client
 from wikifact.domain.inputs import Import
 from wikifact.domain.validation import build
+from wikifact.settings import as_variables
 from wikifact_evals.scratch import scratch_stack
-from wikifact_infra.environment import as_variables
 
 WIKI = "verify-speed"
 QUOTES_A_FILE = 20

@@ -22,10 +22,9 @@ from wikifact.client import Client
 from wikifact.embedding import Embedder
 from wikifact.errors import Unavailable, WikiFactError
 from wikifact.own_gateway import Gateway
-from wikifact.settings import Settings
+from wikifact.settings import Settings, as_variables
 from wikifact_infra import stack
-from wikifact_infra.embedded import backing_services
-from wikifact_infra.environment import as_variables
+from wikifact_infra.backing import backing_services
 
 _START_SECONDS = 600
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 from pydantic import BaseModel, Field
 
-from wikifact import paging
+from wikifact import render
 from wikifact.domain.inputs import Input
 from wikifact.domain.validation import build
 from wikifact.errors import WikiFactError
@@ -91,10 +91,10 @@ def create_server(
                 given = await run_sync(prepare, params.name, given)
             arguments = build(tool.arguments, given)
             text = await tool.run(backend_of(context.request), arguments)
-            return _result(await run_sync(paging.part, text, asked.part, None if paged else done))
+            return _result(await run_sync(render.part, text, asked.part, None if paged else done))
         except WikiFactError as error:
             return _result(
-                paging.part(markers.prose(str(error)), 1, "Mend these first."), failed=True
+                render.part(markers.prose(str(error)), 1, "Mend these first."), failed=True
             )
         except Exception:
             log.exception("The %s tool failed", params.name)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,14 +10,16 @@ from typing import Any
 
 import httpx2
 import psutil
+import psycopg
+import redis
 from pydantic import BaseModel, ValidationError
 
-from wikifact import disk, heartbeat, own_gateway
+from wikifact import disk, heartbeat, own_gateway, watchdog
 from wikifact import health as reported_health
 from wikifact.deadlines import answered_within
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
-from wikifact_infra import liveness, logs, pids, redis_server
+from wikifact_infra import logs, pids, postgres, redis_server
 from wikifact_infra.home import socket_folder
 
 BACKING = ("postgres", "redis")
@@ -27,6 +30,9 @@ SERVICES = ("embedder", "worker", "gateway", CONSOLE)
 RUNNING = "running"
 _HEARTBEATS_RETURN_SECONDS = 10
 _SECONDS = reported_health.SECONDS + 1
+
+SECONDS = 2
+_HEALTH_PATHS = {"gateway": "/healthz", "console": "/_stcore/health"}
 
 
 class Health(BaseModel):
@@ -114,10 +120,10 @@ def _questions(
     home: Path, running: dict[str, psutil.Process], url: str | None
 ) -> dict[str, Callable[[], Any]]:
     questions: dict[str, Callable[[], Any]] = {
-        name: partial(liveness.answers, home, name, process) for name, process in running.items()
+        name: partial(answers, home, name, process) for name, process in running.items()
     }
     # What is frozen is not asked again, even through the gateway, which would use up the time.
-    live = {name for name, process in running.items() if not liveness.is_frozen(name, process)}
+    live = {name for name, process in running.items() if not is_frozen(name, process)}
     both_private = running.keys() >= set(BACKING)
     if url and "gateway" in live and (live >= set(BACKING) or not both_private):
         questions["report"] = partial(_ask_gateway, home, url)
@@ -129,7 +135,7 @@ def _questions(
 
 
 def _of_silent(name: str, process: psutil.Process, *, supervised: bool) -> Health:
-    if liveness.is_frozen(name, process):
+    if is_frozen(name, process):
         detail = "not answering: stopped by a signal"
         return Health(pid=process.pid, detail=detail + "; it will be restarted" * supervised)
     return Health(pid=process.pid, detail="not answering: it is hung, or very busy")
@@ -145,7 +151,7 @@ def _starting(pid: int) -> Health:
 
 def _of_running(name: str, process: psutil.Process, reported: Health | None) -> Health:
     pid = process.pid
-    if reported is None and name == "gateway" and not liveness.listens_at(process):
+    if reported is None and name == "gateway" and not listens_at(process):
         return _starting(pid)
     if reported is None or reported.detail == reported_health.UNKNOWN.detail:
         # It has answered for itself. Whatever keeps more from being known is named on its own line.
@@ -168,7 +174,7 @@ def _runs(pid: int | None) -> bool:
 def _ask_gateway(home: Path, url: str) -> dict[str, Health]:
     try:
         headers = own_gateway.choose(home, url, None, named=False).headers
-        answer = liveness.get(f"{url}/readyz", _SECONDS, headers)
+        answer = get(f"{url}/readyz", _SECONDS, headers)
         report = _Report.model_validate_json(answer.content)
     except (Unavailable, httpx2.HTTPError, ValidationError):
         return {}
@@ -178,7 +184,7 @@ def _ask_gateway(home: Path, url: str) -> dict[str, Health]:
 def _ask_redis(home: Path) -> dict[str, Health]:
     with (
         socket_folder(home) as sockets,
-        redis_server.client(redis_server.url(sockets), liveness.SECONDS) as redis,
+        redis_server.client(redis_server.url(sockets), SECONDS) as redis,
     ):
         found = reported_health.through_redis(redis)
     return {name: Health(**health.model_dump()) for name, health in found.items()}
@@ -186,8 +192,8 @@ def _ask_redis(home: Path) -> dict[str, Health]:
 
 def _ask_console(process: psutil.Process) -> Health | None:
     try:
-        url = liveness.listens_at(process)
-        serves = url and liveness.get(f"{url}/_stcore/health", liveness.SECONDS).is_success
+        url = listens_at(process)
+        serves = url and get(f"{url}/_stcore/health", SECONDS).is_success
     except httpx2.HTTPError:
         return None
     return Health(pid=process.pid, ok=True, ready=True, detail=f"{url}/") if serves else None
@@ -198,3 +204,89 @@ def _read(path: Path) -> str | None:
         return path.read_text().strip() or None
     except OSError:
         return None
+
+
+def answers(home: Path, name: str, process: psutil.Process) -> bool:
+    """A refusal is an answer: a process that is starting or failing is not hung."""
+    if is_frozen(name, process):
+        return False
+    if name == "postgres":
+        return _server_answers(home, _ask_postgres)
+    if name == "redis":
+        return _server_answers(home, _ping_redis)
+    if not _has_pulse(home, name):
+        return False
+    if name in _HEALTH_PATHS and (url := listens_at(process)):
+        try:
+            get(url + _HEALTH_PATHS[name], SECONDS)
+        except httpx2.HTTPError as error:
+            return not isinstance(error, httpx2.TimeoutException)
+    return True
+
+
+def is_frozen(name: str, process: psutil.Process) -> bool:
+    """Stopped by a signal. One stopped backend may hold a lock that all of PostgreSQL needs."""
+    members = family(process) if name == "postgres" else [process]
+    return psutil.STATUS_STOPPED in map(state, members)
+
+
+def family(process: psutil.Process) -> list[psutil.Process]:
+    try:
+        return [process, *process.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def state(process: psutil.Process) -> str:
+    try:
+        return str(process.status())
+    except psutil.Error:
+        return str(psutil.STATUS_DEAD)
+
+
+def listens_at(process: psutil.Process) -> str | None:
+    """The console's port moves if it is taken, so the process is asked which one it has."""
+    with suppress(psutil.Error):
+        for socket in process.net_connections("tcp"):
+            if socket.status == psutil.CONN_LISTEN:
+                host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(socket.laddr.ip, socket.laddr.ip)
+                return f"http://{f'[{host}]' if ':' in host else host}:{socket.laddr.port}"
+    return None
+
+
+def get(url: str, seconds: float, headers: dict[str, str] | None = None) -> httpx2.Response:
+    # No proxy applies to this machine, and plain HTTP needs no certificates loaded.
+    return httpx2.get(url, headers=headers, timeout=seconds, trust_env=False, verify=False)
+
+
+def _has_pulse(home: Path, name: str) -> bool:
+    first = pids.touched_at(home, name)
+    if first is None or 0 <= time.time() - first < 2 * watchdog.SECONDS:
+        return True
+    # Its age alone says little, since the clock jumps when a laptop wakes.
+    deadline = time.monotonic() + SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(0.05)
+        if pids.touched_at(home, name) != first:
+            return True
+    return False
+
+
+def _server_answers(home: Path, ask: Callable[[Path], None]) -> bool:
+    try:
+        with socket_folder(home) as sockets:
+            ask(sockets)
+    except (psycopg.errors.ConnectionTimeout, redis.TimeoutError):
+        return False
+    except (psycopg.Error, redis.RedisError, OSError):
+        return True
+    return True
+
+
+def _ask_postgres(sockets: Path) -> None:
+    psycopg.connect(postgres.url(sockets), connect_timeout=SECONDS).close()
+
+
+def _ping_redis(sockets: Path) -> None:
+    with redis_server.client(redis_server.url(sockets), SECONDS) as client:
+        client.ping()

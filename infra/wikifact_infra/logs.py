@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,3 +47,9 @@ def last_line(log: Path) -> str:
     except FileNotFoundError:
         return ""
     return message_of(lines[-1].strip()) if lines else ""
+
+
+def say(message: str) -> None:
+    # The terminal may be gone, and the stack must still be stopped in order.
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)

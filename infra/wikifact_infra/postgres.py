@@ -14,7 +14,7 @@ import psutil
 import psycopg
 
 from wikifact.errors import Unavailable
-from wikifact.store.connection import OPTIONS, Connection
+from wikifact.store.database import OPTIONS, Connection
 from wikifact_infra import non_root, pids
 from wikifact_infra.process import Process
 from wikifact_infra.programs import USE_YOUR_OWN

@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 
 from wikifact.errors import Unavailable
-from wikifact_infra import liveness, logs, pids
+from wikifact_infra import health, logs, pids
+from wikifact_infra.logs import say
 from wikifact_infra.process import Process
-from wikifact_infra.progress import say
 
 _LOOKS_A_LIMIT = 10
 # A silent process that computes gets this many times the limit, in processor time.
@@ -39,7 +39,7 @@ class Silence:
             self.seconds += computed / BUSY_ALLOWANCE
         else:
             # A longer gap means that the watcher itself was asleep or starved.
-            self.seconds += min(elapsed, self.limit / _LOOKS_A_LIMIT + liveness.SECONDS)
+            self.seconds += min(elapsed, self.limit / _LOOKS_A_LIMIT + health.SECONDS)
 
     @property
     def too_long(self) -> bool:
@@ -67,7 +67,7 @@ class Watchdog:
         while not stopped.wait(self._limit / _LOOKS_A_LIMIT):
             with suppress(psutil.Error):
                 process = pids.find(self._home, self._name)
-                if process is None or liveness.answers(self._home, self._name, process):
+                if process is None or health.answers(self._home, self._name, process):
                     suspect = self.hung = None
                     continue
                 now, used_now = time.monotonic(), sum(process.cpu_times()[:2])
@@ -80,14 +80,14 @@ class Watchdog:
 
     def _at_work(self, process: psutil.Process) -> bool:
         """Whether any part of it computes, or waits for a processor or a disk."""
-        if liveness.is_frozen(self._name, process):
+        if health.is_frozen(self._name, process):
             return False
-        parts = liveness.family(process)
+        parts = health.family(process)
         # Only Linux gives a thread's state. There a process's is that of its first thread.
         for thread in process.threads() if psutil.LINUX else ():
             with suppress(psutil.Error):
                 parts.append(psutil.Process(thread.id))
-        return any(liveness.state(part) in _AT_WORK for part in parts)
+        return any(health.state(part) in _AT_WORK for part in parts)
 
 
 def next_delay(last_delay: float, lifetime: float) -> float:
@@ -97,7 +97,7 @@ def next_delay(last_delay: float, lifetime: float) -> float:
 
 
 @dataclass
-class Keeper:
+class Restarter:
     process: Process
     watchdog: Watchdog | None = None
     deaths: int = 0

@@ -7,21 +7,23 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from filelock import FileLock
 
 from wikifact import disk
-from wikifact.errors import Unavailable
-from wikifact.settings import Settings
+from wikifact.errors import Conflict, Unavailable
+from wikifact.settings import Settings, as_variables
 from wikifact_infra import health, home, logs, pids
-from wikifact_infra.environment import as_variables
-from wikifact_infra.health import Status, status
-from wikifact_infra.leftovers import clear_leftovers
-from wikifact_infra.process import GRACE_SECONDS
+from wikifact_infra.health import CONSOLE, Status, status
+from wikifact_infra.logs import say
+from wikifact_infra.process import GRACE_SECONDS, end_recorded
 from wikifact_infra.programs import installed_programs
-from wikifact_infra.progress import Progress, say, warn_of_faults
 
 __all__ = ["Status", "start_detached", "status", "stop"]
+
+REMINDER_SECONDS = 15
 
 
 def start_detached(settings: Settings, env: Mapping[str, str] = {}) -> Status:
@@ -108,3 +110,52 @@ def _wait_until_ready(settings: Settings) -> Status:
             return now
         progress.show(now)
         time.sleep(0.25)
+
+
+def clear_leftovers(settings: Settings) -> None:
+    """Stop the orphans in order. The caller holds the supervisor's lock."""
+    health.failure_file(settings.home).unlink(missing_ok=True)
+    for name in reversed(health.SERVICES):
+        end_recorded(settings.home, name)
+    # While their lock is held they are no orphans: someone runs them without a supervisor.
+    with suppress(Conflict), home.exclusive(settings.home, "backing", busy=""):
+        for name in reversed(health.BACKING):
+            end_recorded(settings.home, name)
+    health.no_console_file(settings.home).unlink(missing_ok=True)
+    settings.gateway_url_file.unlink(missing_ok=True)
+
+
+class Progress:
+    """Says what is awaited when that changes, and now and then what the slow ones are doing."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._began = self._said_at = time.monotonic()
+        self._awaited: list[str] = []
+
+    def show(self, status: Status) -> None:
+        now = time.monotonic()
+        overdue = now - self._said_at > REMINDER_SECONDS
+        if status.awaited == self._awaited and not overdue:
+            return
+        self._awaited, self._said_at = status.awaited, now
+        say(f"[{now - self._began:3.0f} s] Waiting for {', '.join(status.awaited)}.")
+        for name in status.awaited if overdue else ():
+            health = status.services[name]
+            latest = logs.last_line(logs.log_file(self._home, name)) if health.pid else ""
+            say(f"        {name}: {health.detail}" + (f" | {latest[:160]}" if latest else ""))
+
+
+def warn_of_faults(status: Status) -> None:
+    for name, service in status.services.items():
+        if name == "postgres" and service.ok and service.detail:
+            say(f"Warning: {service.detail}")
+        elif not service.ok:
+            state = "running but not working" if service.ready else "down"
+            say(f"Warning: the {name} is {state}: {service.detail}")
+
+
+def ready_line(status: Status) -> str:
+    url, console = status.url, status.services.get(CONSOLE)
+    also = "; `wikifact console` signs in to the console" if console and console.ok else ""
+    return f"WikiFact is ready at {url} (MCP: {url}/mcp{also})."

@@ -9,14 +9,13 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from wikifact import disk
 from wikifact.errors import Unavailable, WikiFactError
-from wikifact.settings import Settings
-from wikifact_infra import health, home, logs, pids, preflight
-from wikifact_infra.embedded import Addresses, backing_services
-from wikifact_infra.environment import as_variables
-from wikifact_infra.leftovers import clear_leftovers
+from wikifact.settings import Settings, as_variables
+from wikifact_infra import backing, health, home, logs, pids
+from wikifact_infra.backing import Addresses, backing_services
+from wikifact_infra.logs import say
 from wikifact_infra.process import Process
-from wikifact_infra.progress import Progress, ready_line, say, warn_of_faults
-from wikifact_infra.restarts import Keeper, Watchdog
+from wikifact_infra.restarts import Restarter, Watchdog
+from wikifact_infra.stack import Progress, clear_leftovers, ready_line, warn_of_faults
 
 TICK_SECONDS = 0.25
 # Until the stack has once been ready someone is waiting for it, and must be told.
@@ -73,7 +72,7 @@ def supervise(settings: Settings) -> None:
 def _run(settings: Settings, stop: StopRequest) -> None:
     with ExitStack() as stack:
         with stop.interrupting():
-            preflight.check(settings)
+            backing.preflight(settings)
             addresses = stack.enter_context(backing_services(settings))
         # The console starts beside the models, so that nothing is still loading once all is ready.
         names = [name for name in health.SERVICES if settings.console or name != health.CONSOLE]
@@ -90,7 +89,7 @@ def _run(settings: Settings, stop: StopRequest) -> None:
         for process in (*addresses.private, *services):
             watchdog = Watchdog(process.home, process.name, settings.hang_seconds)
             stack.enter_context(watchdog.watching())
-            keepers.append(Keeper(process, watchdog))
+            keepers.append(Restarter(process, watchdog))
         _watch(settings, keepers, stop)
         say("Stopping.")
 
@@ -105,7 +104,7 @@ def _service(name: str, settings: Settings, addresses: Addresses) -> Process:
     return Process(settings.home, name, [sys.executable, "-P", "-m", f"wikifact_{name}"], env)
 
 
-def _watch(settings: Settings, keepers: list[Keeper], stop: StopRequest) -> None:
+def _watch(settings: Settings, keepers: list[Restarter], stop: StopRequest) -> None:
     progress = Progress(settings.home)
     was_ready = False
     while not stop.made:
@@ -117,7 +116,7 @@ def _watch(settings: Settings, keepers: list[Keeper], stop: StopRequest) -> None
         time.sleep(TICK_SECONDS)
 
 
-def _tend(keeper: Keeper) -> bool:
+def _tend(keeper: Restarter) -> bool:
     """Return whether it is worth tending again."""
     try:
         keeper.tend()
@@ -138,7 +137,7 @@ def _announce_if_ready(status: health.Status, progress: Progress) -> bool:
     return True
 
 
-def _give_up_on_crash_loop(keepers: list[Keeper]) -> None:
+def _give_up_on_crash_loop(keepers: list[Restarter]) -> None:
     for keeper in keepers:
         if keeper.deaths >= DEATHS_BEFORE_GIVING_UP and keeper.process.name != health.CONSOLE:
             process = keeper.process

@@ -20,13 +20,11 @@ from psycopg.rows import DictRow
 from pydantic import AwareDatetime, BaseModel, ValidationError
 from pydantic_core import from_json
 
-from wikifact.access import revocations
 from wikifact.domain.fields import now
 from wikifact.embedding import Embedding
 from wikifact.errors import Conflict, InvalidInput, NotFound, Unavailable
-from wikifact.store import tables, vacuum, vector_indexes
-from wikifact.store.connection import OPTIONS
-from wikifact.store.database import Connection, statements
+from wikifact.store import maintenance, tables, tokens, vector_indexes
+from wikifact.store.database import OPTIONS, Connection, statements
 from wikifact.store.schema import UnusableSchema, migrations
 
 SQL = statements("backup")
@@ -164,7 +162,7 @@ def _restore(db: Connection, file: IO[bytes], replace: bool, revoked: Sequence[s
             _migrate(db, range(1, header.migrated_to + 1))
             rows = _load(db, header, packed)
             _migrate(db, range(header.migrated_to + 1, max(migrations()) + 1))
-            revocations.repeat(db, revoked_rows, revoked)
+            tokens.revoke_again(db, revoked_rows, revoked)
             if counted_to is not None:
                 # A worker that still runs must find that its fence and revision are out of date.
                 db.execute(SQL["outrun"], {"by": counted_to + 1})
@@ -175,7 +173,7 @@ def _restore(db: Connection, file: IO[bytes], replace: bool, revoked: Sequence[s
         raise InvalidInput(f"the backup is damaged ({cause}); nothing was restored") from None
     except (psycopg.ProgrammingError, psycopg.InternalError, psycopg.NotSupportedError) as error:
         raise UnusableSchema(f"nothing was restored: {error.diag.message_primary}") from None
-    vacuum.analyse(db)
+    maintenance.analyse(db)
     for row in db.execute(SQL["vector_samples"]).fetchall():
         vector_indexes.ensure(db, row["id"], Embedding(row["model"], row["embedding"]))
     return Summary(made_at=header.made_at, migrated_to=header.migrated_to, rows=rows)
@@ -211,7 +209,7 @@ def _make_room(db: Connection, replace: bool) -> tuple[int | None, list[DictRow]
             " then pass --replace; or restore into another WIKIFACT_HOME"
         )
     [highest] = db.execute(SQL["highest_count"])
-    revoked = revocations.stored(db) if "tokens" in tables else []
+    revoked = tokens.revoked_rows(db) if "tokens" in tables else []
     for name, kind in own_objects().items():
         db.execute(sql.SQL(f"DROP {kind} IF EXISTS {{}} CASCADE").format(sql.Identifier(name)))
     return int(highest["number"]), revoked

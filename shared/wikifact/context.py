@@ -23,12 +23,11 @@ from wikifact.domain.verification import Finding, Findings, QuoteList, QuoteList
 from wikifact.domain.views import FactDetail, FactList, RequestView, SearchResult, WikiList
 from wikifact.embedding import Embedder
 from wikifact.errors import NotFound, TooBusy
-from wikifact.safety.masking import masked, masked_and_listed
 from wikifact.safety.public import findings, refuse_unsafe
-from wikifact.safety.secrets import mask
+from wikifact.safety.secrets import mask, masked, masked_and_listed
 from wikifact.search import hybrid
 from wikifact.settings import Settings
-from wikifact.store import facts, imports, sources, tokens, vector_indexes, wiki_options, wikis
+from wikifact.store import facts, imports, sources, tokens, vector_indexes, wikis
 from wikifact.store import requests as stored_requests
 from wikifact.store.database import Connection, Database
 from wikifact.usecases.search import search_facts
@@ -270,7 +269,7 @@ def count_call(redis: Redis, caller: Caller, limit: int) -> None:
 def screen(database: Database, wiki: str, given: BaseModel) -> None:
     """Raises InvalidInput. Give it the caller's own words, before any secret is masked."""
     with database.connect() as db:
-        rules = wiki_options.rules_by_name(db, wiki)
+        rules = wikis.rules_by_name(db, wiki)
     if rules.public:
         # A key is stored only as a hash.
         refuse_unsafe(given.model_dump(exclude={"key"}), rules)
@@ -279,7 +278,7 @@ def screen(database: Database, wiki: str, given: BaseModel) -> None:
 def without_unsafe(database: Database, wiki: str, report: Findings) -> Findings:
     """A quote that became something unfit to publish has vanished. To refuse would keep it."""
     with database.connect() as db:
-        rules = wiki_options.rules_by_name(db, wiki)
+        rules = wikis.rules_by_name(db, wiki)
     safe = [
         Finding(fact_id=found.fact_id, position=found.position, found="vanished")
         if findings(f"{found.ref}\n{found.lines}", rules)

@@ -5,9 +5,9 @@ from importlib.metadata import version
 
 from wikifact.domain.health import Check
 from wikifact.store import tables, vector_indexes, wikis
+from wikifact.store.checks import REINDEXING_MENDS, RULES, violations
 from wikifact.store.database import Connection, statements
-from wikifact.store.invariants import REINDEXING_MENDS, RULES, violations
-from wikifact.store.reindex import reindex
+from wikifact.store.maintenance import reindex
 from wikifact.store.schema import migrations
 
 _SQL = statements("checks")

@@ -4,21 +4,23 @@ Every item starts with its id in brackets and indents what belongs to it. That m
 `safety.echoes` knows the wiki's own output when it comes back as evidence.
 """
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 
-from wikifact import paging
+from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.fields import one_line
 from wikifact.domain.masks import MASK, Masked
 from wikifact.domain.questions import Question, QuestionKind, QuestionList
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
+from wikifact.errors import InvalidInput
 from wikifact.text import markers
-from wikifact.text.markers import inert, item, page_item
+from wikifact.text.markers import PART_NOTICE, inert, item, page_item
 
 _QUOTE_CHARS = 300
 _LISTED = 10
 _BLOCK_LINES, _BLOCK_CHARS, _QUESTION_CHARS = 120, 6_000, 12_000
-_QUESTION_BYTES = paging.ROOM - 2_000
 _LEAST_SHARE = 1 / 64
 # A doubt that starts with one of these needs no "doubted" before it.
 _SELF_NAMED = ("unverified", "disputed", "source changed")
@@ -28,6 +30,12 @@ _MEANINGS: dict[QuestionKind, str] = {
     " | same (they say one thing) | refines (the claim says all that the fact does, and more)",
     "changed": "holds | false | reword (give the true wording as text)",
 }
+
+# What is left beside the notice.
+ROOM = limits.REPLY_BYTES - 300
+_ITEM_START = re.compile(r"(?<=\n)(?!  )")
+_LINE_START = re.compile(r"(?<=\n)")
+_QUESTION_BYTES = ROOM - 2_000
 
 
 def search_result(result: SearchResult) -> str:
@@ -113,9 +121,7 @@ def masked(secrets: list[Masked]) -> str:
     return f"masked as {MASK}, and not stored: {_some(places)}"
 
 
-def queue(
-    found: QuestionList, room: int = paging.ROOM, skip: int = 0, end: int | None = None
-) -> str:
+def queue(found: QuestionList, room: int = ROOM, skip: int = 0, end: int | None = None) -> str:
     """As many whole questions as an agent program passes on uncut."""
     if not found.open:
         return none_open(found)
@@ -123,8 +129,8 @@ def queue(
     shown: list[str] = []
     left = room - 200
     for text in map(question, questions):
-        left -= paging.size(text) + 1
-        if left < 0 and (shown or room < paging.ROOM):
+        left -= size(text) + 1
+        if left < 0 and (shown or room < ROOM):
             break
         shown.append(text)
     total = f"Open questions: {waiting}, of which {len(shown)} shown."
@@ -142,7 +148,7 @@ def none_open(found: QuestionList) -> str:
 def question(asked: Question) -> str:
     """Its quotes and diff are shortened until it fits into one reply."""
     share = 1.0
-    while paging.size(text := _question(asked, share)) > _QUESTION_BYTES and share > _LEAST_SHARE:
+    while size(text := _question(asked, share)) > _QUESTION_BYTES and share > _LEAST_SHARE:
         share /= 2
     return text
 
@@ -201,3 +207,49 @@ def _some(ids: list[str]) -> str:
 def _cut(text: str) -> str:
     line = one_line(text)
     return line if len(line) <= _QUOTE_CHARS else line[:_QUOTE_CHARS] + "…"
+
+
+def size(text: str) -> int:
+    return len(text.encode())
+
+
+def fits(text: str) -> bool:
+    return size(text) <= ROOM
+
+
+def parts(text: str) -> list[str]:
+    """They add up to the text. A cut falls between items if it can, or else between lines."""
+    found: list[list[str]] = [[]]
+    used = 0
+    for piece in _pieces(text):
+        if used + size(piece) > ROOM:
+            found.append([])
+            used = 0
+        found[-1].append(piece)
+        used += size(piece)
+    return ["".join(pieces) for pieces in found]
+
+
+def part(text: str, number: int, way_on: str | None = None) -> str:
+    """`way_on` says how to get the rest, if asking for the next part is not the way."""
+    every = parts(text)
+    if number > len(every):
+        raise InvalidInput(f"part {number} is past the end: the reply has {len(every)}")
+    if len(every) == 1:
+        return text
+    shown = every[number - 1]
+    opening = "…" if number > 1 and not every[number - 2].endswith("\n") else ""
+    if number == len(every):
+        way_on = "This is the end."
+    way_on = way_on or f"For more, repeat the call with part={number + 1}."
+    ending = "" if shown.endswith("\n") else "\n" if number == len(every) else "…\n"
+    return f"{opening}{shown}{ending}{PART_NOTICE} {number} of {len(every)}. {way_on})"
+
+
+def _pieces(text: str) -> Iterator[str]:
+    for entry in _ITEM_START.split(text):
+        for line in [entry] if fits(entry) else _LINE_START.split(entry):
+            while line:
+                head = line[:ROOM].encode()[:ROOM].decode(errors="ignore")
+                yield head
+                line = line[len(head) :]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, IPvAnyAddress, field_validator
+from pydantic import Field, IPvAnyAddress, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from wikifact import own_gateway
@@ -118,3 +118,21 @@ class Settings(BaseSettings):
             return self.gateway_url_file.read_text().strip()
         except FileNotFoundError:
             return self.own_url
+
+
+def as_variables(settings: Settings) -> dict[str, str]:
+    # The default folders depend on other variables, so they are always spelt out.
+    names = settings.model_fields_set | {"home", "cache", "port"}
+    return {f"WIKIFACT_{name.upper()}": _as_text(getattr(settings, name)) for name in names}
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case SecretStr():
+            return value.get_secret_value()
+        case set() | frozenset():
+            return ",".join(sorted(value))
+        case _:
+            return str(value)

@@ -11,7 +11,7 @@ from wikifact.backup import connected
 from wikifact.domain.inputs import Search
 from wikifact.settings import Settings
 from wikifact_evals.scratch import free_port
-from wikifact_infra.addresses import database_url
+from wikifact_infra.backing import database_url
 
 LEAK = "Ottoline Vandersloot"
 FACTS = [

@@ -11,14 +11,14 @@ import pytest
 import storage
 from churn import churned, fill_every_table
 from rig import Rig, quote, said
-from wikifact.archive.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.domain.access import Caller
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.inputs import Import, Retraction
 from wikifact.domain.pages import PageSearch, Reading
 from wikifact.errors import Conflict, Forbidden, InvalidInput
 from wikifact.store import wikis
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
+from wikifact.store.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.usecases import archives, facts
 from wikifact.usecases.pages import Pages
 from wikifact.usecases.requests import undo

@@ -19,8 +19,8 @@ from wikifact.domain import access
 from wikifact.embedding import Embedding
 from wikifact.errors import Conflict, InvalidInput, NotFound, Unauthorized
 from wikifact.store import background, schema, tokens, vector_indexes, wikis
+from wikifact.store.checks import violations
 from wikifact.store.database import Database
-from wikifact.store.invariants import violations
 from wikifact.store.writer import Fenced, Writer
 from wikifact_cli.commands import backups
 from wikifact_cli.commands import tokens as token_commands

@@ -12,8 +12,8 @@ import redis
 
 from wikifact.errors import Conflict, InvalidInput, Unavailable
 from wikifact.settings import Settings
-from wikifact_infra import home, non_root, pids, preflight, programs
-from wikifact_infra.embedded import backing_services
+from wikifact_infra import backing, home, non_root, pids, programs
+from wikifact_infra.backing import backing_services
 
 only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -147,19 +147,19 @@ def test_a_failed_install_says_what_to_do(tmp_path):
 
 def test_reachable_servers_pass_the_checks(awkward):
     with backing_services(awkward) as addresses:
-        preflight.check_database(addresses.database_url)
-        preflight.check_redis(addresses.redis_url)
+        backing.check_database(addresses.database_url)
+        backing.check_redis(addresses.redis_url)
         with pytest.raises(Unavailable, match='"absent" does not exist'):
-            preflight.check_database(addresses.database_url.replace("/wikifact?", "/absent?"))
+            backing.check_database(addresses.database_url.replace("/wikifact?", "/absent?"))
 
 
 @pytest.mark.parametrize(
     ("check", "url", "variable"),
     [
-        (preflight.check_database, "postgresql://me:hunter2@/db?host={}", "DATABASE_URL"),
-        (preflight.check_database, "postgres+x://me:hunter2@/db?{}", "DATABASE_URL"),
-        (preflight.check_redis, "unix://:hunter2@{}/absent.sock", "REDIS_URL"),
-        (preflight.check_redis, "reddis://:hunter2@{}", "REDIS_URL"),
+        (backing.check_database, "postgresql://me:hunter2@/db?host={}", "DATABASE_URL"),
+        (backing.check_database, "postgres+x://me:hunter2@/db?{}", "DATABASE_URL"),
+        (backing.check_redis, "unix://:hunter2@{}/absent.sock", "REDIS_URL"),
+        (backing.check_redis, "reddis://:hunter2@{}", "REDIS_URL"),
     ],
 )
 def test_a_bad_url_is_named_without_its_password(check, url, variable, tmp_path):

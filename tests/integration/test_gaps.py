@@ -16,12 +16,12 @@ from wikifact import owner_token
 from wikifact.domain.fields import now
 from wikifact.domain.gaps import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.errors import InvalidInput
+from wikifact.settings import as_variables
 from wikifact.store import gap_backlog, wikis
 from wikifact.store import gaps as store
 from wikifact.usecases import gaps
 from wikifact_cli.commands import gaps as commands
 from wikifact_evals.scratch import free_port
-from wikifact_infra.environment import as_variables
 
 FACTS = ["Billing uses Postgres.", "The logo is blue.", "Invoices are kept for ten years."]
 QUESTION = "how are TLS certificates renewed"

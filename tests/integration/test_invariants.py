@@ -11,7 +11,7 @@ from wikifact.domain.inputs import Keep
 from wikifact.domain.questions import Answers
 from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.store import facts, wikis
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
 from wikifact.usecases import questions
 from wikifact_worker.judges import questions as q
 

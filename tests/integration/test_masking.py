@@ -7,9 +7,9 @@ import pytest
 
 from rig import quote, said
 from wikifact import render
-from wikifact.archive.tables import TABLES
 from wikifact.domain.masks import Masked
 from wikifact.errors import Conflict
+from wikifact.store.tables import TABLES
 
 
 def made_up(seed):

@@ -14,20 +14,20 @@ import psutil
 import pytest
 
 from rig import Rig, said, wait_until
-from wikifact import backup, disk, health, service
+from wikifact import backup, disk, health, service, store
 from wikifact.backup import restore
 from wikifact.client import Client, transport
 from wikifact.embedding import Embedding
 from wikifact.errors import DiskFull, Unavailable
-from wikifact.settings import Settings
-from wikifact.store import connection, vector_indexes
+from wikifact.settings import Settings, as_variables
+from wikifact.store import vector_indexes
 from wikifact.store.database import Database
 from wikifact_cli.commands.doctor import examine
 from wikifact_evals.faults.claims import ScriptedJudge
 from wikifact_evals.scratch import free_port
-from wikifact_infra import liveness, pids, stack
-from wikifact_infra.embedded import backing_services
-from wikifact_infra.environment import as_variables
+from wikifact_infra import pids, stack
+from wikifact_infra.backing import backing_services
+from wikifact_infra.health import listens_at
 from wikifact_infra.process import Process
 from wikifact_worker.runner import MAX_ATTEMPTS
 
@@ -46,7 +46,7 @@ def servers(tmp_path_factory):
 
 @pytest.fixture
 def rig(servers, monkeypatch):
-    monkeypatch.setattr(connection, "ASK_AFTER_SECONDS", 0.1)
+    monkeypatch.setattr(store.database, "ASK_AFTER_SECONDS", 0.1)
     with service.open_database(servers, 4) as database, service.open_redis(servers) as redis:
         redis.flushall()
         yield Rig(servers, database, redis, ScriptedJudge(), f"outage-{time.monotonic_ns()}")
@@ -96,7 +96,7 @@ def test_status_spares_a_gateway_that_serves_while_redis_is_frozen(servers):
     gateway = Process(servers.home, "gateway", [sys.executable, "-m", "wikifact_gateway"], env)
     gateway.start()
     try:
-        gateway.wait_until(lambda: liveness.listens_at(pids.find(servers.home, "gateway")))
+        gateway.wait_until(lambda: listens_at(pids.find(servers.home, "gateway")))
         with frozen(pids.find(servers.home, "redis")):
             wait_until(lambda: stack.status(servers).services["gateway"].ok)
     finally:

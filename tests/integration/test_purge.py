@@ -16,16 +16,16 @@ from integration.test_invariants import CoinJudge
 from rig import Rig, quote, said
 from token_rig import as_owner
 from wikifact import service
-from wikifact.archive.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.domain import limits
 from wikifact.domain.access import Caller
 from wikifact.domain.archives import Purge
 from wikifact.domain.pages import Batch, PageListing, PageSearch
 from wikifact.errors import Forbidden
-from wikifact.search.keywords import index_terms
 from wikifact.store import bindings, wikis
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
+from wikifact.store.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.store.writer import Fenced, Writer
+from wikifact.text.terms import index_terms
 from wikifact.usecases import archives
 from wikifact.usecases.pages import Pages
 

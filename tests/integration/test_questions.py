@@ -8,7 +8,7 @@ from wikifact.domain.access import Caller
 from wikifact.domain.inputs import Keep
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.store import wikis
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
 from wikifact_cli import conversation
 
 OLD, NEW = "The timeout is 30 s.", "The timeout is 60 s."

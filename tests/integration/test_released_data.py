@@ -18,8 +18,8 @@ from wikifact.backup import connected
 from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
 from wikifact.store import schema
+from wikifact.store.checks import violations
 from wikifact.store.database import Database
-from wikifact.store.invariants import violations
 from wikifact.usecases import archives, questions, requests
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

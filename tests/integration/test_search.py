@@ -6,8 +6,8 @@ from rig import quote, said, wait_until
 from wikifact import render
 from wikifact.domain.fields import now
 from wikifact.domain.inputs import Search
-from wikifact.search import hybrid, keywords
-from wikifact.store import vector_indexes, wikis
+from wikifact.search import hybrid
+from wikifact.store import candidates, vector_indexes, wikis
 from wikifact_worker.fact_edits import MAX_ALIASES
 
 LITERALS = {
@@ -179,8 +179,8 @@ def test_the_settings_of_a_search_end_with_it(rig):
 
 
 def test_two_common_terms_find_the_fact_that_holds_both(rig, monkeypatch):
-    monkeypatch.setattr(keywords, "SCAN_BUDGET", 3)
-    monkeypatch.setattr(keywords, "SAMPLE", 3)
+    monkeypatch.setattr(candidates, "SCAN_BUDGET", 3)
+    monkeypatch.setattr(candidates, "SAMPLE", 3)
     both = "Billing retries."
     blind = rig.without_embedder()
     blind.load(*[f"{word} {n}." for word in ("Billing", "Retries") for n in range(9)], both)

@@ -7,7 +7,7 @@ from churn import churned
 from rig import Rig, quote
 from wikifact import service
 from wikifact.store import wikis
-from wikifact.store.invariants import RULES, violations
+from wikifact.store.checks import RULES, violations
 
 
 def test_the_invariants_hold_after_every_commit(backing, database):

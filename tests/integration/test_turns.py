@@ -8,7 +8,7 @@ from wikifact.domain.questions import Answers
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.store.writer import Writer
-from wikifact.text import grammar
+from wikifact.text import wording
 from wikifact.usecases import questions
 from wikifact_worker.judges import questions as q
 
@@ -16,7 +16,7 @@ from wikifact_worker.judges import questions as q
 class Splitting(Stubborn):
     def ask(self, question):
         if isinstance(question, q.CheckClaim):
-            parts = tuple(grammar.sentences(question.claim))
+            parts = tuple(wording.sentences(question.claim))
             if len(parts) > 1:
                 return q.ClaimAnswer(kind="compound", parts=parts, judge="splitting")
         if isinstance(question, q.MatchScope):

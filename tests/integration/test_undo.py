@@ -16,7 +16,7 @@ from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.errors import Conflict, Forbidden, NotFound
 from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
 from wikifact.store.writer import Writer
 from wikifact.usecases import archives as upkeep
 from wikifact.usecases import questions, requests

@@ -12,7 +12,7 @@ from wikifact.domain.inputs import Retraction, Reversion
 from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
 from wikifact.store import wikis
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
 from wikifact.usecases import facts, questions
 from wikifact.usecases.requests import undo
 

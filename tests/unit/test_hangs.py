@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from rig import wait_until
 from wikifact.settings import Settings
-from wikifact_infra import health, home, liveness, logs, pids, restarts
+from wikifact_infra import health, home, logs, pids, restarts
 from wikifact_infra.process import Process
-from wikifact_infra.restarts import Keeper
+from wikifact_infra.restarts import Restarter
 
 LIMIT = 0.5
 PULSING = "from wikifact import watchdog; watchdog.start(); print('up'); "
@@ -24,7 +24,7 @@ LONG_JOB = "import time\nwith watchdog.job(1):\n while True: time.sleep(0.01); w
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(liveness, "SECONDS", 0.2)
+    monkeypatch.setattr(health, "SECONDS", 0.2)
     home.prepare(tmp_path / "home")
     return tmp_path / "home"
 
@@ -37,7 +37,7 @@ def kept(folder, name, code):
     try:
         process.wait_until(lambda: logs.last_line(process.log) == "up")
         with watchdog.watching():
-            yield Keeper(process, watchdog)
+            yield Restarter(process, watchdog)
     finally:
         process.stop()
 
@@ -51,7 +51,7 @@ def test_a_stopped_service_is_named_and_restarted(folder):
     with kept(folder, "worker", PULSING + ASLEEP) as keeper:
         old = pids.find(folder, "worker")
         old.suspend()
-        wait_until(lambda: liveness.is_frozen("worker", old))
+        wait_until(lambda: health.is_frozen("worker", old))
         assert "not answering" in health.status(Settings(home=folder)).services["worker"].detail
         wait_until(lambda: is_replaced(keeper, old))
         assert not pids.is_alive(old)
@@ -88,7 +88,7 @@ def test_a_long_job_and_silent_computing_are_no_hang(folder, monkeypatch):
             waiting.tend()
             computing.tend()
             time.sleep(0.05)
-        assert not liveness.answers(folder, "embedder", pids.find(folder, "embedder"))
+        assert not health.answers(folder, "embedder", pids.find(folder, "embedder"))
         assert (waiting.deaths, computing.deaths) == (0, 0)
 
 

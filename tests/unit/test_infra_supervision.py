@@ -9,9 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from wikifact.errors import Unavailable
-from wikifact.settings import Settings
+from wikifact.settings import Settings, as_variables
 from wikifact_infra import home, logs, pids, process, restarts, stack
-from wikifact_infra.environment import as_variables
 from wikifact_infra.process import Process, end_recorded
 
 quick = settings(
@@ -63,7 +62,7 @@ def test_exit_code_78_is_final_and_shows_the_last_line(folder):
     while doomed.exit_code() is None:
         time.sleep(0.01)
     with pytest.raises(Unavailable, match=r"The worker cannot run: Set X to Y\.$"):
-        restarts.Keeper(doomed).tend()
+        restarts.Restarter(doomed).tend()
 
 
 @quick

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from wikifact import paging, render
+from wikifact import render
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Reference
@@ -16,8 +16,8 @@ from wikifact.domain.questions import Question
 from wikifact.domain.views import FactDetail, PagePointer, RequestView, SearchResult, WordingChange
 from wikifact.kirograph import render as kirograph
 from wikifact.pages import render as pages
-from wikifact.pages.embedded_facts import shown
 from wikifact.pages.parsing import parse_page
+from wikifact.pages.render import shown
 from wikifact.safety.echoes import without_echoes
 from wikifact_cli.hooks import briefing as hook
 
@@ -138,9 +138,9 @@ _RUN = st.tuples(st.sampled_from(["a", "港", "😀", "a\n", "\n  b"]), st.integ
 @given(st.lists(_RUN, min_size=1, max_size=4))
 def test_the_parts_of_a_reply_fit_lose_nothing_and_are_known_as_echoes(runs):
     text = "".join(piece * count for piece, count in runs)
-    parts = paging.parts(text)
+    parts = render.parts(text)
     assert "".join(parts) == text
     for number in range(1, len(parts) + 1):
-        reply = paging.part(text, number)
+        reply = render.part(text, number)
         assert len(reply.encode()) <= limits.REPLY_BYTES
         assert reply == text if len(parts) == 1 else is_echo(reply[-500:])

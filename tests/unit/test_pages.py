@@ -11,9 +11,9 @@ from wikifact.domain.pages import NewConflict, SectionEdit, ShownFact, Step
 from wikifact.domain.slugs import blob_sha, checked_slug
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.pages.edits import apply_changes
-from wikifact.pages.embedded_facts import shown
 from wikifact.pages.indexing import weighted_terms
 from wikifact.pages.parsing import parse_page
+from wikifact.pages.render import shown
 from wikifact.pages.sections import find_heading, section_text, superseded, with_section
 from wikifact.pages.validation import validate
 from wikifact.safety.echoes import is_page_prose

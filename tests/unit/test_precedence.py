@@ -8,7 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from wikifact.domain import places, precedence, questions
+from wikifact.domain import evidence, precedence, questions
 from wikifact.domain.claim import Claim, FromDocument
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
@@ -199,25 +199,25 @@ def test_a_fact_is_retracted_freely_only_once_all_its_quotes_are_gone():
     ],
 )
 def test_two_refs_are_one_file_or_two_packages(one, other, same, package):
-    assert places.same_file(piece(ref=one), piece(ref=other)) == same
-    assert places.other_package(piece(ref=one), piece(ref=other)) == package
+    assert evidence.same_file(piece(ref=one), piece(ref=other)) == same
+    assert evidence.other_package(piece(ref=one), piece(ref=other)) == package
 
 
 @given(any_piece(), any_piece())
 def test_places_compare_alike_either_way_round(one, other):
-    for compare in (places.same_file, places.other_package, places.shares_a_line):
+    for compare in (evidence.same_file, evidence.other_package, evidence.shares_a_line):
         assert compare(one, other) == compare(other, one)
-    assert not (places.same_file(one, other) and places.other_package(one, other))
+    assert not (evidence.same_file(one, other) and evidence.other_package(one, other))
 
 
 def test_evidence_with_no_repository_matches_any():
-    assert places.same_file(piece(), piece(repo="acme/shop"))
-    assert not places.same_file(piece(repo="acme/admin"), piece(repo="acme/shop"))
+    assert evidence.same_file(piece(), piece(repo="acme/shop"))
+    assert not evidence.same_file(piece(repo="acme/admin"), piece(repo="acme/shop"))
 
 
 @pytest.mark.parametrize(("other", "same"), [("App", True), ("App.run_all", False), (None, False)])
 def test_a_symbol_matches_what_encloses_it_and_not_its_namesakes(other, same):
-    assert places.same_symbol(piece(symbol="App.run"), piece(symbol=other)) == same
+    assert evidence.same_symbol(piece(symbol="App.run"), piece(symbol=other)) == same
 
 
 # inventions

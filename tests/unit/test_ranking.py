@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from wikifact.domain.fields import now
 from wikifact.domain.views import FactView
-from wikifact.search.candidates import Candidate
 from wikifact.search.ranking import holds_literally, rank, reranked
+from wikifact.store.candidates import Candidate
 
 
 def near(text, similarity=0.5, typicality=None, status="active"):

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from wikifact.domain.fields import now
 from wikifact.domain.views import FactView
 from wikifact.embedding import Embedding
-from wikifact.search.candidates import Candidate
 from wikifact.search.gaps import same_question
 from wikifact.search.relevance import is_talk, relevant
 from wikifact.settings import Settings
+from wikifact.store.candidates import Candidate
 
 DEFAULT = Embedding(f"{Settings.model_fields['embedding_model'].default} (384 dimensions)", [1])
 SHARES = st.floats(0, 1)

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from wikifact.domain.inputs import Submission
 from wikifact.domain.masks import Masked
-from wikifact.safety.masking import masked_and_listed
-from wikifact.safety.secrets import mask
+from wikifact.safety.secrets import mask, masked_and_listed
 from wikifact_cli.verify.matching import Pattern
 from wikifact_cli.verify.text import Text
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wikifact.domain.splits import MAX_PARTS, split_problem
-from wikifact.text.grammar import sentences
+from wikifact.text.wording import sentences
 
 DEBUG = (
     "Any non-empty APP_DEBUG value other than 0, false or no enables debug mode,"

@@ -16,8 +16,7 @@ from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.store import background, outages, requests, wikis
 from wikifact.store.changes import ChangeSet
-from wikifact.store.connection import Hung
-from wikifact.store.database import Database
+from wikifact.store.database import Database, Hung
 from wikifact.store.writer import Fenced, RevisionMoved, Writer
 from wikifact_worker import vectors
 from wikifact_worker.context import RequestContext

@@ -155,11 +155,11 @@ def delete(
 
 def compact() -> None:
     """Rewrite the database's files without erased rows. Every wiki waits until it is done."""
-    from wikifact.store import vacuum
+    from wikifact.store import maintenance
     from wikifact_cli.database import database
 
     with database(Settings()) as db:
-        left = vacuum.compact(db)
+        left = maintenance.compact(db)
     typer.echo("The tables and indexes were rewritten.")
     for place in left:
         typer.echo(f"Old rows may remain in {place}.")

@@ -40,14 +40,13 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Make this installation what a backup holds, whole or not at all."""
-    from wikifact.access import revocations
     from wikifact.backup import restore as load
     from wikifact.store import tokens
     from wikifact_cli.database import database
 
     settings = Settings()
     with reading(file) as source, database(settings, create=True) as db:
-        done = load(db, source, replace=replace, revoked=revocations.noted(settings.home))
+        done = load(db, source, replace=replace, revoked=tokens.noted_revoked(settings.home))
         live = [token.name for token in tokens.listing(db).tokens if not token.revoked_at]
     said = f"Restored {_contents(done.rows)}, as of {done.made_at:%Y-%m-%d %H:%M} UTC."
     if live:

@@ -26,8 +26,8 @@ from wikifact.model_cache import MISSING, UNRECORDED
 from wikifact.settings import Settings
 from wikifact_cli.commands.options import Json
 from wikifact_cli.database import database
-from wikifact_infra import health, logs, preflight
-from wikifact_infra.addresses import has_database, runs_elsewhere
+from wikifact_infra import backing, health, logs
+from wikifact_infra.backing import has_database, runs_elsewhere
 from wikifact_worker.judges.settings import JudgeSettings
 
 if TYPE_CHECKING:
@@ -183,9 +183,9 @@ def _service(name: str, one: health.Health, mend: str) -> Check:
 def _obstacles(settings: Settings) -> Iterator[Check]:
     """What would stop `wikifact up`. The database is tried along with the store."""
     try:
-        preflight.check_port(settings.port, str(settings.host))
+        backing.check_port(settings.port, str(settings.host))
         if settings.redis_url:
-            preflight.check_redis(settings.redis_url)
+            backing.check_redis(settings.redis_url)
     except WikiFactError as error:
         yield _from_error("start", error)
 

@@ -20,7 +20,7 @@ def up(
     ] = None,
 ) -> None:
     """Start PostgreSQL, Redis and the four services, and keep them running."""
-    from wikifact_infra import home, progress, stack
+    from wikifact_infra import home, stack
 
     settings = Settings() if port is None else Settings(port=port)
     # Names an unsupported platform before the supervisor's imports can trip over it.
@@ -34,7 +34,7 @@ def up(
     url = now.url or ""
     if port is not None and not url.endswith(f":{port}"):
         raise Conflict(f"WikiFact already runs at {url}. To move it, run `wikifact down` first.")
-    typer.echo(f"{progress.ready_line(now)} Stop it with `wikifact down`.")
+    typer.echo(f"{stack.ready_line(now)} Stop it with `wikifact down`.")
 
 
 def down() -> None:

@@ -55,12 +55,11 @@ def revoke(
     name: Annotated[str, typer.Argument(help="The token's name or id.")], as_json: Json = False
 ) -> None:
     """Stop a token from working, at once."""
-    from wikifact.access import revocations
     from wikifact.store import tokens
 
     with _database() as db:
         revoked = tokens.revoke(db, name)
-    revocations.note(Settings().home, revoked.id)
+    tokens.note_revoked(Settings().home, revoked.id)
     show(revoked, as_json, _line)
 
 
@@ -90,7 +89,7 @@ def _home() -> Path:
 
 
 def _settings_here() -> Settings:
-    from wikifact_infra.addresses import runs_elsewhere
+    from wikifact_infra.backing import runs_elsewhere
 
     settings = Settings()
     if runs_elsewhere(settings):
@@ -106,7 +105,7 @@ def _settings_here() -> Settings:
 def _database() -> Iterator["Connection"]:
     from wikifact.store.database import Database
     from wikifact.store.schema import migrate
-    from wikifact_infra.addresses import database_url
+    from wikifact_infra.backing import database_url
 
     with database_url(_settings_here()) as url:
         migrate(url)

@@ -11,8 +11,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from wikifact import render
 from wikifact.client import Client
+from wikifact.documents.sentences import PLAIN_FOLDER
 from wikifact.documents.statements import extract
-from wikifact.documents.subjects import PLAIN_FOLDER
 from wikifact.domain import limits
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.ids import wiki_name

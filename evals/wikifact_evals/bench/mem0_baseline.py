@@ -25,7 +25,7 @@ from psycopg.types.json import Jsonb
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_evals.bench.corpus import BUILD_MEMORY, binary
-from wikifact_infra.embedded import backing_services
+from wikifact_infra.backing import backing_services
 
 # No key, proxy or address of the user's reaches it.
 _INHERITED = ("PATH", "HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")

@@ -23,15 +23,15 @@ from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact.store.database import Connection
 from wikifact_embedder import models
-from wikifact_embedder.threads import CORES
+from wikifact_embedder.exported import CORES
 from wikifact_evals.bench import corpus, mem0_baseline, searching
 from wikifact_evals.bench.cli import Row
 from wikifact_evals.bench.corpus import Corpus
 from wikifact_evals.bench.searching import Figure, Report
 from wikifact_evals.scratch import free_port
 from wikifact_infra import stack
-from wikifact_infra.embedded import backing_services
-from wikifact_infra.progress import say
+from wikifact_infra.backing import backing_services
+from wikifact_infra.logs import say
 
 _POLL_SECONDS = 0.05
 

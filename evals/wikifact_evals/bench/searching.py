@@ -20,8 +20,8 @@ from wikifact.domain.inputs import Submission
 from wikifact.embedding import Embedding
 from wikifact.errors import Unavailable
 from wikifact.own_gateway import Gateway
-from wikifact.search import candidates, hybrid, keywords
-from wikifact.store import vector_indexes, wikis
+from wikifact.search import hybrid
+from wikifact.store import candidates, vector_indexes, wikis
 from wikifact.store.database import Connection
 from wikifact_embedder.models import Model
 from wikifact_evals.bench import corpus
@@ -221,7 +221,7 @@ def floor(
     nearest = sql.SQL(_VECTOR_QUERY).format(
         wiki.id, model.replace("%", "%%"), vectors[0].dimensions
     )
-    terms = [keywords.weigh(db, wiki, query).terms or None for query in queries]
+    terms = [candidates.weigh(db, wiki, query).terms or None for query in queries]
     yield _median("one query embedding", queries, lambda text: encoder.run("query", [text], None))
     with db.transaction():
         width = str(vector_indexes.search_width(size))

@@ -15,8 +15,8 @@ import psycopg
 from psycopg.rows import DictRow
 
 from wikifact.store import database
-from wikifact.store.connection import OPTIONS, Connection
-from wikifact.store.invariants import violations
+from wikifact.store.checks import violations
+from wikifact.store.database import OPTIONS, Connection
 from wikifact_evals.faults.claims import statements
 from wikifact_evals.faults.clients import ACCEPTED, Ending, Records, Sent
 

@@ -24,14 +24,13 @@ from redis import Redis
 
 from wikifact import owner_token
 from wikifact.errors import InvalidInput, Unavailable
-from wikifact.settings import Settings
+from wikifact.settings import Settings, as_variables
 from wikifact_evals.faults.worker import Traps
 from wikifact_evals.scratch import eventually, free_port
 from wikifact_infra import pids
-from wikifact_infra.embedded import backing_services
-from wikifact_infra.environment import as_variables
+from wikifact_infra.backing import backing_services
 from wikifact_infra.process import Process
-from wikifact_infra.restarts import Keeper, Watchdog
+from wikifact_infra.restarts import Restarter, Watchdog
 from wikifact_infra.supervisor import TICK_SECONDS
 
 WORKERS = ("worker", "worker2")
@@ -84,7 +83,7 @@ class Processes:
     redis_url: str
     small_disk: bool
     taken_for_hung: list[str] = field(default_factory=list)
-    _keepers: dict[str, Keeper] = field(default_factory=dict)
+    _keepers: dict[str, Restarter] = field(default_factory=dict)
     _stopped: set[psutil.Process] = field(default_factory=set)
 
     @property
@@ -164,7 +163,7 @@ class Processes:
             for process in processes:
                 watchdog = Watchdog(process.home, process.name, hang_seconds)
                 watched.enter_context(watchdog.watching())
-                self._keepers[process.name] = Keeper(process, watchdog)
+                self._keepers[process.name] = Restarter(process, watchdog)
             thread = threading.Thread(target=tend)
             thread.start()
             try:

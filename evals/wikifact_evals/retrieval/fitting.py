@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from wikifact.search import candidates, hybrid, ranking, relevance
-from wikifact.search.candidates import Candidate
+from wikifact.search import hybrid, ranking, relevance
 from wikifact.search.gaps import Thresholds, same_question
 from wikifact.search.relevance import Rule, Signals
-from wikifact.store import wikis
+from wikifact.store import candidates, wikis
+from wikifact.store.candidates import Candidate
 from wikifact_evals.retrieval import searcher
 from wikifact_evals.retrieval.searcher import TOP, Cases, Query, Searcher, answers
 

@@ -30,7 +30,7 @@ from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
 from wikifact.store.writer import Writer
 from wikifact_evals.case_files import read_rows
-from wikifact_infra.embedded import backing_services
+from wikifact_infra.backing import backing_services
 from wikifact_worker.vectors import embed_batch
 
 _OWN = Path(__file__).parent / "cases"

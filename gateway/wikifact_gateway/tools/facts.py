@@ -6,7 +6,7 @@ from anyio.to_thread import run_sync
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from wikifact import paging, render
+from wikifact import render
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.evidence import Evidence
@@ -118,7 +118,7 @@ async def review(backend: Backend, arguments: ReviewArguments) -> str:
     skip, end = arguments.skip, min(arguments.skip + arguments.limit, limits.PAGE_QUESTIONS)
     listing = QuestionListing(limit=end or 1, path=paths, conversation=conversation)
     found = await run_sync(backend.questions, wiki, listing)
-    room = paging.ROOM - sum(map(paging.size, parts))
+    room = render.ROOM - sum(map(render.size, parts))
     return "\n".join([*parts, render.queue(found, room, skip, end)])
 
 

@@ -5,12 +5,12 @@ from typing import Any
 from anyio.to_thread import run_sync
 from pydantic import Field
 
-from wikifact import paging
 from wikifact.domain import limits
 from wikifact.domain.fields import QueryText
 from wikifact.domain.pages import Name, Named, PageListing, PageSearch, Proposal, Reading
 from wikifact.domain.slugs import is_partial, partial_sha
 from wikifact.pages import render
+from wikifact.render import fits
 from wikifact_gateway.mcp_server import Tool, Toolset
 from wikifact_gateway.tools.facts import InWiki
 from wikifact_gateway.waiting import PageBackend, committed
@@ -56,7 +56,7 @@ async def list_pages(backend: PageBackend, arguments: ListArguments) -> str:
 async def read_page(backend: PageBackend, arguments: ReadArguments) -> str:
     asked = Reading(**arguments.model_dump(exclude={"wiki"}))
     view = await run_sync(backend.read, arguments.wiki, asked)
-    if paging.fits(text := await run_sync(render.page, view)):
+    if fits(text := await run_sync(render.page, view)):
         return text
     return await run_sync(render.page, view.model_copy(update={"sha": partial_sha(view.sha)}))
 

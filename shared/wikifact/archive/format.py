@@ -9,14 +9,13 @@ from typing import IO, Any
 from pydantic import AwareDatetime, BaseModel
 from pydantic_core import to_json
 
-from wikifact.archive.tables import TABLES
 from wikifact.domain.fields import now
 from wikifact.domain.ids import WikiName
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.store import tables
 from wikifact.store.database import Connection
-from wikifact.store.tables import Table, Values
+from wikifact.store.tables import TABLES, Table, Values
 from wikifact.store.wikis import Wiki
 from wikifact.text.json_lines import json_lines
 

@@ -12,17 +12,16 @@ import psycopg
 from pydantic_core import to_json
 
 from wikifact.archive.format import Batch, Reader
-from wikifact.archive.tables import TABLES
 from wikifact.domain.fields import rewritten
 from wikifact.domain.ids import id_from, new_request_id
 from wikifact.domain.requests import Verdict
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.safety.secrets import mask
-from wikifact.store import page_index, questions, tables, vacuum, wikis
+from wikifact.store import maintenance, page_index, questions, tables, wikis
+from wikifact.store.checks import violations
 from wikifact.store.database import Connection
-from wikifact.store.invariants import violations
-from wikifact.store.reindex import reindex
-from wikifact.store.tables import Table, Values
+from wikifact.store.maintenance import reindex
+from wikifact.store.tables import TABLES, Table, Values
 
 _ID = re.compile(r"[a-z]_[0-9a-z]{12}(?![0-9a-z])", re.IGNORECASE | re.ASCII)
 _WITH_IDS = [table for table in TABLES if table.id_prefix]
@@ -82,7 +81,9 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
             db.execute(tables.SQL["check_references"])
             if large := archive.counts.total() > _FEW_ROWS:
                 # Until then the planner takes the wiki for empty, and compares every pair of rows.
-                vacuum.analyse(db, [table.name for table in TABLES if archive.counts[table.label]])
+                maintenance.analyse(
+                    db, [table.name for table in TABLES if archive.counts[table.label]]
+                )
             db.execute(tables.SQL["share_turns"], [wiki_id])
             db.execute(tables.SQL["drop_repeated_calls"], [wiki_id])
             for broken in violations(db, wiki_id, _ESSENTIAL):
@@ -100,7 +101,7 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
     except psycopg.IntegrityError as error:
         raise InvalidInput(f"the archive is damaged: {_cause(error)}") from None
     if large:
-        vacuum.analyse(db)
+        maintenance.analyse(db)
     return request_id, renaming.renamed
 
 

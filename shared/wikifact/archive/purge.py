@@ -15,14 +15,13 @@ from pathlib import Path
 
 from pydantic_core import from_json, to_json
 
-from wikifact.archive.tables import TABLES
 from wikifact.domain.fields import rewritten
 from wikifact.domain.masks import MASK
 from wikifact.domain.slugs import blob_sha
 from wikifact.store import page_index, tables
 from wikifact.store.database import Connection
-from wikifact.store.reindex import reindex
-from wikifact.store.tables import Table, Values
+from wikifact.store.maintenance import reindex
+from wikifact.store.tables import TABLES, Table, Values
 
 # A short text may happen to lie inside one of these, and is no leak there.
 _OURS = rf"{re.escape(MASK)}|\b[frq]_[0-9a-hjkmnp-tv-z]{{12}}\b"

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from wikifact.documents.blocks import Block, Outline
-from wikifact.documents.inline import bare, prose
+from wikifact.documents.markup import Block, Outline, bare, prose
 from wikifact.documents.sentences import SOURCE_CHARS
 
 _NAMED = re.compile(r"(?<![a-z])(?:adrs?|decisions|decision[ _-]records?)(?![a-z])", re.I)

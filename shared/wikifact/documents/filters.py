@@ -4,11 +4,10 @@ import re
 from functools import lru_cache
 
 from wikifact.documents import lead_ins
-from wikifact.documents.inline import CODE, END_CODE, LINK, bare, prose, word_count
+from wikifact.documents.markup import CODE, END_CODE, LINK, bare, prose, word_count
 from wikifact.documents.noise import any_of, is_licence_section
 from wikifact.documents.section import Said
-from wikifact.documents.sentences import is_closed
-from wikifact.documents.subjects import NEGATIVE
+from wikifact.documents.sentences import NEGATIVE, is_closed
 
 _HEDGED = any_of(
     r"\b(?:might|could|would|may (?:or may not|be|also|want|wish|need|find|seem|have)|perhaps"

@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from wikifact.documents.blocks import Block
-from wikifact.documents.inline import CODE, bare, prose, word_count
-from wikifact.documents.sentences import is_closed
-from wikifact.documents.subjects import NEGATIVE
+from wikifact.documents.markup import CODE, Block, bare, prose, word_count
+from wikifact.documents.sentences import NEGATIVE, is_closed
 
 NEAREST = 4
 _TERM = re.compile(r"((?:\x02[^\x03]{0,150}\x03|[^\x02]){1,120}?)(?::| [-–—]{1,2}) +(?=\S)")

@@ -15,9 +15,9 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
-from wikifact.documents import inline
-from wikifact.documents.blocks import Block, Lines, Marker, Outline
-from wikifact.documents.subjects import NEGATIVE
+from wikifact.documents import markup
+from wikifact.documents.markup import Block, Lines, Marker, Outline
+from wikifact.documents.sentences import NEGATIVE
 from wikifact.domain.fields import one_line
 
 _BLOCK_TAGS = (
@@ -107,9 +107,9 @@ def tag_words(tag: str) -> str:
     name = found[2].lower() if found else "span"
     closing = bool(found and found[1])
     if name in ("code", "kbd", "tt"):
-        return inline.END_CODE if closing else inline.CODE
+        return markup.END_CODE if closing else markup.CODE
     if name == "a":
-        return inline.END_LINK if closing else inline.LINK
+        return markup.END_LINK if closing else markup.LINK
     if name == "br" or re.fullmatch(_BLOCK_TAGS, name):
         return " "
     return "" if _SILENT.fullmatch(name) or closing or "=" in tag else tag
@@ -222,7 +222,7 @@ def _render(source: str, env: dict[str, Any]) -> str:
             struck = token.type == "s_open"
         elif not struck:
             words.append(_words(token))
-    text = "".join(words).replace(inline.link(""), "")
+    text = "".join(words).replace(markup.link(""), "")
     # Emphasis that runs over several sentences leaves half of its marks on each.
     return one_line(re.sub(r"^[*_]{1,3}(?=[^\W_a-z])|(?<=[.!?:])[*_]{1,3}$|\[\^\w+\]:?", "", text))
 
@@ -232,13 +232,13 @@ def _words(token: Token) -> str:
         case "text":
             return token.content
         case "code_inline":
-            return inline.code(token.content)
+            return markup.code(token.content)
         case "myst_role":
-            return inline.from_role(token.meta["name"], token.content)
+            return markup.from_role(token.meta["name"], token.content)
         case "link_open":
-            return inline.LINK
+            return markup.LINK
         case "link_close":
-            return inline.END_LINK
+            return markup.END_LINK
         case "html_inline":
             return tag_words(token.content)
     return ""

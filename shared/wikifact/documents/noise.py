@@ -2,7 +2,7 @@
 
 import re
 
-from wikifact.documents.inline import CODE, END_LINK, LINK, bare, prose, word_count
+from wikifact.documents.markup import CODE, END_LINK, LINK, bare, prose, word_count
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from wikifact.documents import inline
-from wikifact.documents.blocks import Block, Lines, Marker, Outline
+from wikifact.documents import markup
+from wikifact.documents.markup import Block, Lines, Marker, Outline
 
 _BORDER = re.compile(r"[+|][-=+|: ]{3,}")
 _SPANNED = re.compile(r"\+ [^+|]*\+[-=]{2}|[-=]{2}\+ [^+|]*[+|]")
@@ -138,7 +138,7 @@ def _blocks(lines: Lines, rows: list[Row]) -> list[Block]:
 
 def read(lines: Lines, rst: bool) -> Outline:
     return Outline(
-        list(_Reader(lines, rst).blocks()), inline.from_rst if rst else inline.from_plain
+        list(_Reader(lines, rst).blocks()), markup.from_rst if rst else markup.from_plain
     )
 
 
@@ -211,7 +211,7 @@ class _Reader:
             title, style, length = text, "first" if self._opens() else "capitals", 1
         elif below or text.islower() or not set(self.styles) <= {"first", "capitals", "alone"}:
             return None
-        elif inline.word_count(text) <= 5 and not re.search(r"[:=/@<]| \d", text):
+        elif markup.word_count(text) <= 5 and not re.search(r"[:=/@<]| \d", text):
             title, style, length = text, "first" if self._opens() else "alone", 1
         else:
             return None
@@ -275,7 +275,7 @@ class _Reader:
     def _is_term(self, text: str) -> bool:
         below = self.at + 1
         deeper = bool(self.texts[below]) and self.indents[below] > self.indents[self.at]
-        return deeper and inline.word_count(text) <= 6 and not text.endswith((":", ".", ","))
+        return deeper and markup.word_count(text) <= 6 and not text.endswith((":", ".", ","))
 
     def _continues(self, in_item: bool, indent: int) -> bool:
         text, before = self.texts[self.at], self.texts[self.at - 1]

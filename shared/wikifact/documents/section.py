@@ -1,16 +1,15 @@
 """What the blocks under one heading say, each statement with the lead-ins that govern it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from wikifact.documents import commands, decisions, lead_ins, noise, sentences
-from wikifact.documents.blocks import Block
-from wikifact.documents.inline import LINK, bare, word_count
+from wikifact.documents import decisions, lead_ins, noise, sentences
 from wikifact.documents.lead_ins import LeadIns
-from wikifact.documents.sentences import JOINED_CHARS, SOURCE_CHARS, Sentence
-from wikifact.documents.subjects import NEGATIVE, is_generic
+from wikifact.documents.markup import LINK, Block, bare, code, prose, word_count
+from wikifact.documents.noise import is_example
+from wikifact.documents.sentences import JOINED_CHARS, NEGATIVE, SOURCE_CHARS, Sentence, is_generic
 
 # Headers that add nothing to their cells.
 _UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
@@ -18,6 +17,26 @@ _EMPTY = re.compile(r"[-–—]*|n/a", re.I)
 
 WHOLE_ITEM_CHARS = 280
 JOINED_ITEMS = 40
+
+_COMMAND_LINES = 3
+_COMMAND_CHARS = 200
+_SHELL = re.compile(r"|(?:ba|z|fi|pw)?sh|(?:power)?shell\S*|console|terminal|cmd|bat|te?xt|none")
+_PROMPT = re.compile(r"(?:\(\w+\) )?[$%>] +")
+_PLACEHOLDER = re.compile(
+    r"example\.(?:com|org|net)|path/to|\b(?:your|my)[_ -]?\w|\b(?:foo|bar|baz|xxx+)\b|\.\.\.|>>>"
+    r"|\bsome[_-]?(?:package|project|name|file|thing)|\b(?:sample|example)\.(?!env)\w",
+    re.IGNORECASE,
+)
+_PROGRAM = re.compile(
+    r"^(?:import|from|def|class|with|for|const|let|var|function) |\w\(|[{;]$|[│├└]"
+)
+_OFFERED = re.compile(
+    r"\b(?:can|could|might|may|if you|want|like (?:this|so)|such as|sample|example|e\.g|override"
+    r"|customi[sz]e|change)\b",
+    re.IGNORECASE,
+)
+_SETS_VALUE = re.compile(r"=|: |[\"']|\s\d+\b")
+_OUTPUT = re.compile(r"\b(?:outputs?|prints?|you(?: will| should|['’]ll) (?:see|get)|prompted)\b")
 
 
 def row_in_words(row: Block, render: Callable[[str], str]) -> Sentence | None:
@@ -269,11 +288,11 @@ class Section:
             self.last = "example"
         elif noise.is_filler(lead.text) or lead.text.startswith("See ") or of_example:
             self.last = "dropped"
-        elif commands.is_annotated(block) and self._commented(block, lead.text):
+        elif _is_annotated(block) and self._commented(block, lead.text):
             pass
         elif not lead.text:
             self._code(block)
-        elif command := commands.short(block, lead.text):
+        elif command := _short_command(block, lead.text):
             self._say(lead.joined(command, ": "), fragment=word_count(lead.text) < 5)
         else:
             if lead_ins.is_complete(lead.text) and not self._is_noise(lead.text):
@@ -282,15 +301,15 @@ class Section:
 
     def _code(self, block: Block) -> None:
         """Code that only a heading introduces."""
-        if commands.is_annotated(block) and self._commented(block):
+        if _is_annotated(block) and self._commented(block):
             return
-        if (self.headings or self.leads.texts()) and (command := commands.short(block, "")):
+        if (self.headings or self.leads.texts()) and (command := _short_command(block, "")):
             self._say(command, fragment=True)
         else:
             self.last = "example"
 
     def _commented(self, block: Block, lead: str = "") -> bool:
-        found = list(commands.commented(block, lead))
+        found = list(_commented_commands(block, lead))
         for sentence in found:
             kept = f"{lead}: " if NEGATIVE.search(lead) or 0 < word_count(lead) <= 6 else ""
             self._say(replace(sentence, text=kept + sentence.text), fragment=True)
@@ -301,3 +320,77 @@ class Section:
         if sentence := row_in_words(block, self.render):
             self._say(sentence)
         self.last = "dropped"
+
+
+def _is_shell(block: Block) -> bool:
+    return bool(_SHELL.fullmatch(block.language))
+
+
+def _short_command(block: Block, lead: str) -> Sentence | None:
+    """The block on one line, unless it is long, a program, or shows example values."""
+    if len(block.text) > 2 * _COMMAND_CHARS or is_example(lead) or _OUTPUT.search(lead):
+        return None
+    if lead.endswith(" like"):
+        return None
+    lines = [line.strip() for line in re.sub(r"\\ *\n", "", block.text).split("\n")]
+    if any(map(_PROMPT.match, lines)):
+        lines = [line[prompt.end() :] for line in lines if (prompt := _PROMPT.match(line))]
+    lines = [line.partition(" # ")[0].strip() for line in lines if line and line[0] != "#"]
+    text = "; ".join(lines)
+    if not lead and not re.match(r"[a-z./$A-Z_]+[ =]|[a-z./]", text):
+        return None
+    if (
+        not 0 < len(lines) <= _COMMAND_LINES
+        or len(text) > _COMMAND_CHARS
+        or _PLACEHOLDER.search(text)
+    ):
+        return None
+    if any(map(_PROGRAM.search, lines)) and (len(lines) > 1 or not lead or not _is_shell(block)):
+        return None
+    if (_OFFERED.search(prose(lead)) or not (lead or _is_shell(block))) and (
+        _SETS_VALUE.search(text) or not _is_shell(block)
+    ):
+        return None
+    return Sentence(code(text), block.start, block.end)
+
+
+def _is_annotated(block: Block) -> bool:
+    return "\n" in block.text and "# " in block.text
+
+
+def _commented_commands(block: Block, lead: str) -> Iterator[Sentence]:
+    """Each command that a comment beside it or just above it explains."""
+    if not _is_shell(block) or any(
+        _PROGRAM.search(line.strip()) for line in block.text.split("\n")
+    ):
+        return
+    for found in re.finditer(
+        r"^ *+(?:(?P<above># +\S.*)\n *+(?P<command>[^\s#].*(?:\n *+[^\s#].*){0,2})"
+        r"|(?P<line>[^\s#].*))",
+        block.text,
+        re.MULTILINE,
+    ):
+        source = found.group().strip()
+        lines = [line.strip() for line in (found["command"] or found["line"]).split("\n")]
+        start = block.start + found.start("above" if found["above"] else "line")
+        if found["above"] and not any(" # " in line for line in lines):
+            pairs = [(found["above"][1:], "; ".join(lines), start, start + len(source))]
+        else:
+            pairs = []
+            for line in lines:
+                command, _, comment = line.partition(" # ")
+                at = start + source.index(line)
+                pairs.append((comment, command, at, at + len(line)))
+        for comment, command, at, end in pairs:
+            comment, command = (
+                comment.strip(" .:").removeprefix("or "),
+                _PROMPT.sub("", command.strip(), count=1),
+            )
+            plain = len(command) <= _COMMAND_CHARS and not command.endswith("\\")
+            offered = _OFFERED.search(f"{lead} {comment}") and _SETS_VALUE.search(command)
+            if (
+                comment not in ("", "or")
+                and plain
+                and not (offered or _PLACEHOLDER.search(command))
+            ):
+                yield Sentence(f"{comment}: {code(command)}", at, end)

@@ -7,12 +7,10 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from wikifact.documents import decisions, filters, markdown, noise, rst, subjects
-from wikifact.documents.blocks import Block, Lines, Outline
-from wikifact.documents.inline import END_CODE, word_count
+from wikifact.documents import decisions, filters, markdown, noise, rst, sentences
+from wikifact.documents.markup import END_CODE, Block, Lines, Outline, word_count
 from wikifact.documents.section import Section
-from wikifact.documents.sentences import SOURCE_CHARS
-from wikifact.documents.subjects import LABEL_CHARS, NEGATIVE, Subject
+from wikifact.documents.sentences import LABEL_CHARS, NEGATIVE, SOURCE_CHARS, Subject
 from wikifact.domain import limits
 from wikifact.domain.documents import Statement
 
@@ -42,7 +40,7 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
     record = decisions.is_record(name, outline)
     if record:
         outline = replace(outline, blocks=decisions.in_force(outline))
-    title, blocks = _titled(outline, subjects.project_of(repo) if _FRONT_PAGE.match(name) else "")
+    title, blocks = _titled(outline, sentences.project_of(repo) if _FRONT_PAGE.match(name) else "")
     subject = Subject.of(name, title, repo)
     found: dict[str, Statement] = {}
     for headings, body in _sections(blocks, outline):
@@ -87,7 +85,7 @@ def _titled(outline: Outline, project: str) -> tuple[str, list[Block]]:
         # After an introduction, a heading only opens a section.
         words = sum(word_count(outline.render(block.text[:SOURCE_CHARS])) for block in above)
         introduced = any(block.text.endswith(".") for block in above)
-        section = (len(tops) > 1 or introduced) and subjects.is_section_name(title, project)
+        section = (len(tops) > 1 or introduced) and sentences.is_section_name(title, project)
         section = section or (len(tops) > 1 and (words > 10 or bool(NEGATIVE.search(title))))
         if words < 30 and not section:
             return title, [block for block in blocks if block is not tops[0]]
@@ -95,7 +93,7 @@ def _titled(outline: Outline, project: str) -> tuple[str, list[Block]]:
 
 
 def _words(heading: Block, outline: Outline) -> str:
-    return subjects.label(outline.render(heading.text[:SOURCE_CHARS])[:LABEL_CHARS])
+    return sentences.label(outline.render(heading.text[:SOURCE_CHARS])[:LABEL_CHARS])
 
 
 def _sections(blocks: list[Block], outline: Outline) -> Iterator[tuple[list[str], list[Block]]]:

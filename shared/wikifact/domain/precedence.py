@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-from wikifact.domain import places, rewrites
+from wikifact.domain import evidence, rewrites
 from wikifact.domain.claim import Claim
-from wikifact.domain.evidence import Evidence
+from wikifact.domain.evidence import Evidence, other_package, other_repo, same_document, same_file
 from wikifact.domain.facts import Fact, Reference, Version
 from wikifact.domain.fields import same_words
 from wikifact.domain.masks import hides_a_value
@@ -89,7 +89,7 @@ def on_agreement(
         return "refine" if safe or (fact is claim.corrects and claim.stands) else "ask"
     # Twin functions and sibling settings read alike. Their quotes show that they are two.
     pairs = list(product(claim.evidence, fact.references))
-    elsewhere = fact.stands and claim.stands and not any(places.shares_a_line(*p) for p in pairs)
+    elsewhere = fact.stands and claim.stands and not any(evidence.shares_a_line(*p) for p in pairs)
     return "ask" if elsewhere and not wording.is_contained(claim.text, fact.text) else agreement
 
 
@@ -217,20 +217,20 @@ def on_its_branch(claim: Claim, fact: Fact, defaults: Collection[str]) -> bool:
 
 def is_from_another_package(evidence: Sequence[Evidence], fact: Fact) -> bool:
     pairs = list(product(evidence, fact.references))
-    if "source" in fact.doubts or any(places.same_file(*pair) for pair in pairs):
+    if "source" in fact.doubts or any(same_file(*pair) for pair in pairs):
         return False
-    return any(places.other_package(*pair) for pair in pairs)
+    return any(other_package(*pair) for pair in pairs)
 
 
 def in_other_repo(evidence: Sequence[Evidence], fact: Fact) -> bool:
     """A document speaks of its own repository, whatever words it shares with another's."""
     pairs = list(product(evidence, fact.references))
-    return bool(pairs) and all(a.kind == "document" and places.other_repo(a, b) for a, b in pairs)
+    return bool(pairs) and all(a.kind == "document" and other_repo(a, b) for a, b in pairs)
 
 
 def apart(evidence: Sequence[Evidence], fact: Fact) -> bool:
     """Nor are two statements of one document weighed against each other: its author meant both."""
-    together = any(places.same_document(*pair) for pair in product(evidence, fact.references))
+    together = any(same_document(*pair) for pair in product(evidence, fact.references))
     return together or in_other_repo(evidence, fact)
 
 

@@ -6,12 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, JsonValue, model_validator
 
 from wikifact.domain import limits
-from wikifact.domain.evidence import Evidence
+from wikifact.domain.evidence import Evidence, lines_of
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.fields import ClaimText, RefText
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Cursor, Input
-from wikifact.domain.places import lines_of
 from wikifact.domain.precedence import needs_another_reader
 
 QuestionKind = Literal["support", "relation", "changed"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import product
 
-from wikifact.domain import places
+from wikifact.domain import evidence
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
@@ -53,7 +53,7 @@ def replaces(claim: Claim, fact: Fact) -> bool:
     return any(
         _sets_anew(claim, piece, fact, ref) or _took_its_place(claim, piece, fact, ref)
         for piece, ref in product(claim.evidence, _open_to_edit(fact))
-        if places.same_file(piece, ref)
+        if evidence.same_file(piece, ref)
     )
 
 
@@ -73,7 +73,7 @@ def sets_otherwise(claim: Claim, fact: Fact) -> bool:
     The fact's quote stands, or is in another file. Whatever a judge says, that is worth a question.
     """
     for piece, ref in product(claim.evidence, fact.references):
-        if places.same_file(piece, ref) and _sets_anew(claim, piece, fact, ref):
+        if evidence.same_file(piece, ref) and _sets_anew(claim, piece, fact, ref):
             return not same_words(fact.text, claim.text)
         was, now = settings(ref.text), settings(piece.text)
         for key in was.keys() & now.keys():
@@ -91,7 +91,7 @@ def may_replace(claim: Claim, fact: Fact) -> bool:
     """
     for piece, ref in product(claim.evidence, _open_to_edit(fact)):
         if ref.state == "vanished":
-            here = places.same_file(piece, ref) and _in_its_place(piece, ref)
+            here = evidence.same_file(piece, ref) and _in_its_place(piece, ref)
             if here and states_what_left(fact, ref, f"{ref.now_reads or ''}\n{piece.text}"):
                 return True
         elif _overwrites(piece, ref) and any(
@@ -99,7 +99,7 @@ def may_replace(claim: Claim, fact: Fact) -> bool:
         ):
             return True
         elif piece.kind == ref.kind and piece.kind in ("file", "command"):
-            here = piece.ref == ref.ref and not places.other_repo(piece, ref)
+            here = piece.ref == ref.ref and not evidence.other_repo(piece, ref)
             now, was = set(terms(piece.text)), set(terms(ref.text))
             if here and now - was and was - now and wording.overlap(now, was) >= _AN_EDIT:
                 return True
@@ -121,15 +121,15 @@ def overwritten(claim: Claim, fact: Fact) -> Iterator[tuple[int, Evidence]]:
 
 def _overwrites(piece: Evidence, ref: Evidence) -> bool:
     """Do two like quotes claim the same lines of one file, and differ on what they hold?"""
-    first, earlier = places.first_line(piece), places.first_line(ref)
-    if piece.kind != "file" or not places.same_file(piece, ref) or not (first and earlier):
+    first, earlier = evidence.first_line(piece), evidence.first_line(ref)
+    if piece.kind != "file" or not evidence.same_file(piece, ref) or not (first and earlier):
         return False
     if first > earlier + ref.text.count("\n") or earlier > first + piece.text.count("\n"):
         return False
-    if piece.symbol and ref.symbol and not places.same_symbol(piece, ref):
+    if piece.symbol and ref.symbol and not evidence.same_symbol(piece, ref):
         return False
     # With no line or key in common, an inserted line may only have pushed the older quote down.
-    if not (places.shares_a_line(piece, ref) or settings(piece.text).keys() & settings(ref.text)):
+    if not (evidence.shares_a_line(piece, ref) or settings(piece.text).keys() & settings(ref.text)):
         return False
     alike = wording.overlap(set(terms(piece.text)), set(terms(ref.text))) >= _AN_EDIT
     # An agent that retypes a quote may shorten it, so something new must have come.
@@ -150,8 +150,8 @@ def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
         if within and _has_parts(was_set[key]):
             return states_what_left(fact, lost, now)
         return was_set[key] != now_set[key]
-    lines = places.lines_of(lost.text)
-    rewritten = 2 * len(lines - places.lines_of(now)) > len(lines)
+    lines = evidence.lines_of(lost.text)
+    rewritten = 2 * len(lines - evidence.lines_of(now)) > len(lines)
     if rewritten and not within and set(terms(lost.text)) != set(terms(now)):
         return True
     hunks = list(_hunks(lost.text, now, within))
@@ -160,7 +160,7 @@ def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
     if not within and any(stated & set(terms(h.gone)) - set(terms(h.come)) for h in hunks):
         return True
     # What the other lines and the headers name too is the subject, and not the change.
-    others = lines - places.lines_of("\n".join(hunk.gone for hunk in hunks))
+    others = lines - evidence.lines_of("\n".join(hunk.gone for hunk in hunks))
     stated -= set(terms("\n".join([*others, lost.context or ""])))
     return any(
         (hunk.removed or hunk.added) and stated & set(terms(f"{hunk.gone}\n{hunk.come}"))
@@ -197,7 +197,7 @@ def _open_to_edit(fact: Fact) -> list[Reference]:
 
 
 def _is_one_setting(quote: str) -> bool:
-    code = [line for line in places.lines_of(quote) if not _COMMENT.match(line)]
+    code = [line for line in evidence.lines_of(quote) if not _COMMENT.match(line)]
     return len(code) == len(settings(quote)) == 1
 
 
@@ -242,9 +242,9 @@ def _same_key(
 ) -> bool:
     """Many files set one name twice, in two sections or classes."""
     if piece.symbol and ref.symbol:
-        return places.same_symbol(piece, ref)
-    line = places.first_line(piece)
-    if line is not None and line == places.first_line(ref):
+        return evidence.same_symbol(piece, ref)
+    line = evidence.first_line(piece)
+    if line is not None and line == evidence.first_line(ref):
         return True
     if ref.state == "vanished" and _in_its_place(piece, ref):
         return True
@@ -261,7 +261,7 @@ def _same_key(
         return named or alone
     at_the_top = not (piece.text[0].isspace() or ref.text[0].isspace())
     qualified = "_" in key or "." in key or key.upper() in piece.text
-    return alone and at_the_top and qualified and not places.path_of(ref).endswith(_SECTIONED)
+    return alone and at_the_top and qualified and not evidence.path_of(ref).endswith(_SECTIONED)
 
 
 def _is_bound(value: str) -> bool:
@@ -269,8 +269,10 @@ def _is_bound(value: str) -> bool:
 
 
 def _in_its_place(piece: Evidence, lost: Reference) -> bool:
-    written = places.lines_of(lost.now_reads or "") - places.lines_of(lost.text)
-    return places.same_symbol(piece, lost) or not written.isdisjoint(places.lines_of(piece.text))
+    written = evidence.lines_of(lost.now_reads or "") - evidence.lines_of(lost.text)
+    return evidence.same_symbol(piece, lost) or not written.isdisjoint(
+        evidence.lines_of(piece.text)
+    )
 
 
 def _took_its_place(claim: Claim, piece: Evidence, fact: Fact, lost: Reference) -> bool:

@@ -9,8 +9,8 @@ from wikifact.github import pull_requests, sync
 from wikifact.github.session import RepoSession, check_audience, open_session
 from wikifact.github.sync import pull
 from wikifact.pages import validation
-from wikifact.safety.masking import masked
 from wikifact.safety.public import redacted
+from wikifact.safety.secrets import masked
 from wikifact.store.page_plans import Plan, file_edit, plan
 
 _NAMED = 20

@@ -11,7 +11,7 @@ from wikifact.errors import Conflict, TooBusy, Unavailable
 from wikifact.github.api import Api
 from wikifact.github.branch import Branch, read_branch
 from wikifact.safety.public import Rules
-from wikifact.store import bindings, wiki_options
+from wikifact.store import bindings, wikis
 from wikifact.store.bindings import Bound
 
 # Renewed before each call. It outlasts the slowest call, and a wait for the worker.
@@ -50,7 +50,7 @@ def open_session(app: UseCases, wiki_id: int) -> Iterator[RepoSession]:
         raise Unavailable("Redis is not answering; see `wikifact status`") from error
     try:
         with app.database.connect() as db:
-            bound, rules = bindings.find(db, wiki_id), wiki_options.rules(db, wiki_id)
+            bound, rules = bindings.find(db, wiki_id), wikis.rules(db, wiki_id)
         if bound is None:
             raise Conflict("the wiki is bound to no repository; see `wikifact pages bind`")
         with Api(bound.repository, renew) as api:

@@ -9,9 +9,9 @@ from wikifact.domain.slugs import SLUG_DEPTH, checked_slug, key
 from wikifact.errors import InvalidInput
 from wikifact.kirograph.prompt import OWN_PAGES
 from wikifact.kirograph.sources import credit, source_names
-from wikifact.pages.embedded_facts import Facts, standing_for
 from wikifact.pages.metadata import Card
-from wikifact.store import page_index, page_queue, pages, sources
+from wikifact.pages.render import Facts, standing_for
+from wikifact.store import page_index, pages, sources
 from wikifact.store.database import Connection
 
 INDEX = "index"
@@ -59,7 +59,7 @@ def _title(name: str) -> str:
 
 def _judged_facts(db: Connection, wiki_id: int, name: str) -> list[str]:
     """Those that still stand, in the source's order."""
-    filed = sorted(page_queue.statements_of(db, wiki_id, name), key=lambda one: one.line)
+    filed = sorted(sources.statements_of(db, wiki_id, name), key=lambda one: one.line)
     judged = sources.judged(db, filed)
     facts = pages.shown_facts(db, wiki_id, [fact_id for fact_id in judged.values() if fact_id])
     found = (standing_for(judged.get(statement.request_id) or "", facts) for statement in filed)

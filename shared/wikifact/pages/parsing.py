@@ -15,8 +15,7 @@ from markdown_it.token import Token
 from wikifact.domain.fields import one_line, storable
 from wikifact.domain.pages import Heading
 from wikifact.domain.slugs import blob_sha
-from wikifact.pages.front_matter import read_front_matter
-from wikifact.pages.metadata import Card, Link, Mark
+from wikifact.pages.metadata import Card, Link, Mark, read_front_matter
 
 FACT = re.compile(r"\{\{ {0,3}fact {0,3}: {0,3}\[?([\w-]{1,64})\]? {0,3}\}\}", re.IGNORECASE)
 LINK = re.compile(r"(?<!\\)\[\[([^\[\]\n]{1,600})\]\]")

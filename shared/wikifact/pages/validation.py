@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 
 from wikifact.domain.pages import Problem
 from wikifact.domain.slugs import key
-from wikifact.pages.embedded_facts import Facts
 from wikifact.pages.metadata import Card, Directory
 from wikifact.pages.parsing import Page
+from wikifact.pages.render import Facts
 from wikifact.pages.sections import heading_key
 from wikifact.safety.public import Rules, findings, redacted
 

@@ -16,7 +16,7 @@ from wikifact.domain.gaps import Gap
 from wikifact.embedding import Embedding
 from wikifact.safety.public import findings
 from wikifact.search.relevance import is_calibrated, is_talk, subject_words
-from wikifact.store import gap_backlog, gaps, wiki_options
+from wikifact.store import gap_backlog, gaps, wikis
 from wikifact.store.database import Connection
 
 # With no similarity to go by, the share of the longer query that the shorter must make up.
@@ -92,7 +92,7 @@ def log_miss(db: Connection, wiki_id: int, query: str, vector: Embedding | None)
 
     def write(db: Connection) -> None:
         try:
-            if not findings(query, wiki_options.rules(db, wiki_id)):
+            if not findings(query, wikis.rules(db, wiki_id)):
                 record(db, wiki_id, query, vector, by_hand=False)
         except psycopg.Error as error:
             log.warning("A gap was not logged: %s", error)

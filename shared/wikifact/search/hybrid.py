@@ -3,8 +3,9 @@
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit, SearchResult
 from wikifact.embedding import Embedder, Embedding
-from wikifact.search import candidates, gaps, ranking, relevance
-from wikifact.search.candidates import Candidate, Scope
+from wikifact.search import gaps, ranking, relevance
+from wikifact.store import candidates
+from wikifact.store.candidates import Candidate, Scope
 from wikifact.store.database import Connection
 from wikifact.store.wikis import Wiki
 

@@ -9,9 +9,9 @@ from wikifact.domain.pages import PageHit, PageHits, PageSearch
 from wikifact.domain.slugs import key
 from wikifact.domain.views import PagePointer
 from wikifact.embedding import Embedder
-from wikifact.pages.embedded_facts import shown
 from wikifact.pages.indexing import NAMES, passages
 from wikifact.pages.parsing import Page, parse_page
+from wikifact.pages.render import shown
 from wikifact.search import hybrid
 from wikifact.search.relevance import subject_words
 from wikifact.store import page_index, pages

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import regex
 
-from wikifact.search.candidates import Candidate
+from wikifact.store.candidates import Candidate
 
 # Chosen on questions, by `wikifact eval search --fit`. A claim shares more words with its match.
 KEYWORD_SHARE = 0.3

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from wikifact.embedding import Embedding
-from wikifact.search.candidates import Candidate
+from wikifact.store.candidates import Candidate
 from wikifact.text.terms import content_words, terms
 
 _CALIBRATED_MODEL = "all-MiniLM-L6-v2"

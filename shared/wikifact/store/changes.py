@@ -9,10 +9,10 @@ from pydantic_core import to_json
 
 from wikifact.domain import undo
 from wikifact.domain.facts import Fact
-from wikifact.search.keywords import index_terms
 from wikifact.store import facts, questions
 from wikifact.store.database import Connection, statements
 from wikifact.store.wikis import Wiki
+from wikifact.text.terms import index_terms
 
 _SQL = statements("changes")
 _ROWS_A_STATEMENT = 1_000

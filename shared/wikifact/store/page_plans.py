@@ -18,7 +18,7 @@ from wikifact.pages.edits import apply_changes
 from wikifact.pages.parsing import Page, parse_page
 from wikifact.safety.public import Rules, findings, redacted, refuse_unsafe
 from wikifact.safety.secrets import mask
-from wikifact.store import page_conflicts, page_index, pages, wiki_options
+from wikifact.store import page_conflicts, page_index, pages, wikis
 from wikifact.store.database import Connection
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def file_edit(app: "UseCases", wiki: str, edit: Edit, result: EditResult) -> Edi
 
 
 def plan(db: Connection, wiki_id: int, edit: Edit) -> Plan:
-    rules = wiki_options.rules(db, wiki_id)
+    rules = wikis.rules(db, wiki_id)
     before = pages.sources(db, wiki_id, {change.slug for change in edit.changes})
     _check_wording(edit, before, rules)
     if edit.settles and not page_conflicts.is_pending(db, wiki_id, edit.settles.id):

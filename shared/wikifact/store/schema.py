@@ -5,7 +5,7 @@ from importlib import resources
 import psycopg
 
 from wikifact.errors import WikiFactError
-from wikifact.store.connection import OPTIONS, Connection
+from wikifact.store.database import OPTIONS, Connection
 
 _LOCK = 0x77696B69
 

@@ -128,3 +128,32 @@ def mark_verified(
 def mark_found(db: Connection, findings: Collection[Finding], checked_at: datetime) -> None:
     rows = Jsonb(list(findings), to_json)
     db.execute(_SQL["mark_found"], {"rows": rows, "at": checked_at}, prepare=False)
+
+
+@dataclass(frozen=True)
+class Queued:
+    name: str
+    request_id: str
+    judged: bool
+    # Why its request was refused or failed.
+    problem: str | None
+    failed_parts: int
+
+
+def queue_for_pages(db: Connection, wiki_id: int, name: str, request_id: str) -> None:
+    db.execute(_SQL["queue_for_pages"], [wiki_id, name, request_id])
+
+
+def queued_for_pages(db: Connection, wiki_id: int) -> list[Queued]:
+    """Oldest first."""
+    return [Queued(**row) for row in db.execute(_SQL["queued_for_pages"], [wiki_id])]
+
+
+def unqueue(db: Connection, wiki_id: int, request_ids: list[str]) -> None:
+    """By request, so that a source which was ingested again meanwhile stays."""
+    db.execute(_SQL["unqueue"], [wiki_id, request_ids])
+
+
+def statements_of(db: Connection, wiki_id: int, name: str) -> list[Filed]:
+    """From the documents of this name, in whichever repository."""
+    return [Filed(**row["statement"]) for row in db.execute(_SQL["statements"], [wiki_id, name])]

@@ -1,13 +1,17 @@
 """Bearer tokens. Whoever can reach the database manages them, so no admin is ever locked out."""
 
 import hashlib
+import os
 import secrets
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from psycopg.rows import DictRow
+
 from wikifact import owner_token
 from wikifact.domain.access import OWNER, WORKER, Caller, IssuedToken, NewToken, Token, TokenList
-from wikifact.errors import Conflict, NotFound, Unauthorized
+from wikifact.errors import Conflict, NotFound, Unauthorized, Unavailable
 from wikifact.safety.secrets import mask
 from wikifact.store.database import Connection, Database, statements
 
@@ -18,6 +22,8 @@ _HOW = (
     " makes another (in Compose, after `docker compose exec gateway`). To upgrade an agent that"
     " called without one, run `wikifact connect PROGRAM` again; see CHANGELOG.md"
 )
+
+_REVOKED_FILE = "revoked-tokens"
 
 
 def create(db: Connection, new: NewToken) -> IssuedToken:
@@ -64,3 +70,39 @@ def as_owner(home: Path, digest: bytes) -> Caller | None:
 
 def digest_of(token: str) -> bytes:
     return hashlib.sha256(token.strip().encode(errors="replace")).digest()
+
+
+def note_revoked(home: Path, token_id: str) -> None:
+    """The home lists the ids too, since a restore often follows the loss of the database."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (home / _REVOKED_FILE).open("a") as file:
+            # The line break leads, so that a write which was cut off spoils no later one.
+            file.write(f"\n{token_id}")
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise Unavailable(
+            f"the token is revoked, but {home / _REVOKED_FILE} cannot be written"
+            f" ({error.strerror}); add the line {token_id} to it, so that no restore revives"
+            " the token"
+        ) from error
+
+
+def noted_revoked(home: Path) -> list[str]:
+    try:
+        return (home / _REVOKED_FILE).read_text(errors="replace").split()
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise Unavailable(f"cannot read {home / _REVOKED_FILE} ({error.strerror})") from error
+
+
+def revoked_rows(db: Connection) -> list[DictRow]:
+    return db.execute(_SQL["revoked"]).fetchall()
+
+
+def revoke_again(db: Connection, rows: list[DictRow], ids: Iterable[str]) -> None:
+    """A row that the backup lacks is added, since a newer backup may be restored next."""
+    db.cursor().executemany(_SQL["keep_revoked"], rows)
+    db.execute(_SQL["revoke_ids"], [list(ids)])

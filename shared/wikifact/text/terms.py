@@ -4,8 +4,9 @@ A word becomes its stem. A name such as `src/wiki/search_index.py` is indexed wh
 trailing segments and by its words, so the more of it a query spells out, the more terms match.
 """
 
+import hashlib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
@@ -187,3 +188,12 @@ def _stem(word: str) -> str:
         return word
     # A stemmer keeps the word in its own state, so threads cannot share one.
     return str(snowballstemmer.stemmer(language).stemWord(word))
+
+
+def index_terms(wiki_id: int, text: str) -> list[int]:
+    return hashed(wiki_id, terms(text))
+
+
+def hashed(wiki_id: int, words: Iterable[str]) -> list[int]:
+    digests = (hashlib.blake2b(f"{wiki_id} {w}".encode(), digest_size=8).digest() for w in words)
+    return [int.from_bytes(digest, signed=True) for digest in digests]

@@ -11,7 +11,7 @@ from wikifact.context import UseCases
 from wikifact.domain.archives import FACTS_NAMED, Imported, Purge, Purged
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.requests import Verdict
-from wikifact.store import requests, tables, vacuum
+from wikifact.store import maintenance, requests, tables
 
 
 def export(app: UseCases, wiki: str, file: IO[bytes]) -> None:
@@ -46,7 +46,7 @@ def purge(app: UseCases, wiki: str, asked: Purge) -> Purged:
                 verdict = Verdict("corrected", what, report.fact_ids)
                 tables.record(db, home.id, request_id, "purge", app.caller.name, verdict)
         if found.rows:
-            vacuum.sweep_up(db)
+            maintenance.vacuum(db)
             report.request = requests.view(db, request_id)
     queue.notify(app.redis, home.name)
     # The logs belong to the whole installation.

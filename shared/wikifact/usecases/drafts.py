@@ -19,10 +19,9 @@ from wikifact.domain.pages import Edit
 from wikifact.domain.validation import build
 from wikifact.errors import Conflict, InvalidInput, NotFound
 from wikifact.pages import edits
-from wikifact.safety.masking import masked
 from wikifact.safety.public import Rules, redacted, refuse_unsafe
-from wikifact.safety.secrets import mask
-from wikifact.store import drafts, wiki_options, wikis
+from wikifact.safety.secrets import mask, masked
+from wikifact.store import drafts, wikis
 from wikifact.usecases.pages import Pages
 
 
@@ -33,7 +32,7 @@ def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
         return DraftList(drafts=[])
     with app.database.connect() as db:
         home = wikis.ensure(db, name).id
-        rules = wiki_options.rules(db, home)
+        rules = wikis.rules(db, home)
         refuse_unsafe({"drafts": [{"page": new.page} for new in safe.drafts]}, rules)
         added, to_reword = [], set()
         for new in safe.drafts:

@@ -7,7 +7,7 @@ from wikifact.domain.inputs import Retraction, Reversion
 from wikifact.domain.requests import RequestKind
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
-from wikifact.safety.masking import masked
+from wikifact.safety.secrets import masked
 from wikifact.store import overview
 
 

@@ -6,8 +6,7 @@ from wikifact.domain.ids import parse_id
 from wikifact.domain.inputs import Search
 from wikifact.embedding import Embedder
 from wikifact.errors import Conflict, NotFound
-from wikifact.safety.masking import masked
-from wikifact.safety.secrets import mask
+from wikifact.safety.secrets import mask, masked
 from wikifact.search import hybrid
 from wikifact.search.gaps import record
 from wikifact.search.pages import ENOUGH_PAGES, relevant_pages

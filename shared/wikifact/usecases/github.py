@@ -9,7 +9,7 @@ from wikifact.github.api import Api
 from wikifact.github.branch import read_branch
 from wikifact.github.session import check_audience, open_session
 from wikifact.github.sync import offer, pull
-from wikifact.store import bindings, pages, wiki_options, wikis
+from wikifact.store import bindings, pages, wikis
 
 
 def bind(app: UseCases, wiki: str, asked: Binding) -> Synced:
@@ -19,7 +19,7 @@ def bind(app: UseCases, wiki: str, asked: Binding) -> Synced:
     if not asked.repository:
         raise InvalidInput("repository must be a GitHub repository as owner/name")
     with app.database.connect() as db:
-        rules = wiki_options.rules_by_name(db, name)
+        rules = wikis.rules_by_name(db, name)
         for other in bindings.every(db):
             if other.wiki != name and other.overlaps(asked.repository, asked.folder):
                 raise Conflict(f"the wiki {other.wiki} is bound to {other.folder} there already")
@@ -30,7 +30,7 @@ def bind(app: UseCases, wiki: str, asked: Binding) -> Synced:
         raise Conflict(f"{asked.repository} is archived, or the token may not write to it")
     with app.database.connect() as db, db.transaction():
         wiki_id = wikis.ensure(db, name).id
-        wiki_options.change(db, wiki_id, OptionsChange(**asked.model_dump()))
+        wikis.change_options(db, wiki_id, OptionsChange(**asked.model_dump()))
         bindings.bind(db, wiki_id)
     try:
         return sync(app, name, Syncing(again=True))
@@ -52,7 +52,7 @@ def index_files(app: UseCases, wiki: str) -> IndexFiles:
     """For an admin, since whoever has the deny-list's hashes can test a guess."""
     with app.database.connect() as db:
         wiki_id = app.existing(db, wiki, "admin").id
-        rules = wiki_options.rules(db, wiki_id)
+        rules = wikis.rules(db, wiki_id)
         shown = {fact for page in bindings.pages(db, wiki_id) for fact in page.facts}
         facts = pages.shown_facts(db, wiki_id, shown)
     files = check.fact_files(facts.values(), rules)

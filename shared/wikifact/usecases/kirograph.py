@@ -22,11 +22,10 @@ from wikifact.kirograph import prompt, synthesis
 from wikifact.kirograph.diff import parse_diff
 from wikifact.kirograph.sources import source_names
 from wikifact.kirograph.steps import steps_for
-from wikifact.pages.embedded_facts import shown
 from wikifact.pages.parsing import parse_page
-from wikifact.safety.masking import masked
-from wikifact.safety.secrets import mask
-from wikifact.store import page_index, page_queue, pages
+from wikifact.pages.render import shown
+from wikifact.safety.secrets import mask, masked
+from wikifact.store import page_index, pages, sources
 from wikifact.store.page_plans import plan
 from wikifact.usecases.pages import Pages
 
@@ -81,7 +80,7 @@ class KiroWiki:
             document = document.model_copy(update={"name": name})
         request = self.core.ingest(wiki, document)
         with self.core.database.connect() as db:
-            page_queue.add(db, self.core.id_to_read(db, wiki), name, request.id)
+            sources.queue_for_pages(db, self.core.id_to_read(db, wiki), name, request.id)
         return Ingested(name=name, request=request, queued=len(self.queue(wiki)))
 
     def apply_diff(self, wiki: str, text: str) -> Applied:
@@ -110,9 +109,9 @@ class KiroWiki:
             raise type(error)(message) from None
         return applied
 
-    def queue(self, wiki: str) -> list[page_queue.Queued]:
+    def queue(self, wiki: str) -> list[sources.Queued]:
         with self.core.database.connect() as db:
-            return page_queue.waiting(db, self.core.id_to_read(db, wiki))
+            return sources.queued_for_pages(db, self.core.id_to_read(db, wiki))
 
     def synthesize(self, wiki: str) -> Synthesized:
         """One edit for the sources that are judged. They stay queued until `dequeue`."""
@@ -140,9 +139,9 @@ class KiroWiki:
         self.core.allow(wiki, "write")
         if done.edit is None or done.edit.status != "queued":
             with self.core.database.connect() as db:
-                page_queue.finish(db, self.core.id_to_read(db, wiki), list(done.processed.values()))
+                sources.unqueue(db, self.core.id_to_read(db, wiki), list(done.processed.values()))
 
-    def _source_steps(self, wiki: str, source: page_queue.Queued) -> list[Step]:
+    def _source_steps(self, wiki: str, source: sources.Queued) -> list[Step]:
         if source.problem:
             raise InvalidInput(source.problem)
         with self.core.database.connect() as db:

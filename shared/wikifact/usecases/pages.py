@@ -47,23 +47,14 @@ from wikifact.errors import Conflict, InvalidInput, NotFound
 from wikifact.github import edits
 from wikifact.pages import validation
 from wikifact.pages.edits import accepting
-from wikifact.pages.embedded_facts import listed, shown
 from wikifact.pages.metadata import Card, Directory
 from wikifact.pages.parsing import parse_page
+from wikifact.pages.render import listed, shown
 from wikifact.pages.sections import find_heading, section_text
-from wikifact.safety.masking import masked
 from wikifact.safety.public import Rules, findings
-from wikifact.safety.secrets import mask
+from wikifact.safety.secrets import mask, masked
 from wikifact.search.pages import search_pages
-from wikifact.store import (
-    bindings,
-    page_checks,
-    page_conflicts,
-    page_index,
-    pages,
-    wiki_options,
-    wikis,
-)
+from wikifact.store import bindings, page_checks, page_conflicts, page_index, pages, wikis
 from wikifact.store.database import Connection
 from wikifact.store.page_plans import file_edit, plan
 from wikifact.store.wikis import Wiki
@@ -151,7 +142,7 @@ def backlinks(db: Connection, wiki_id: int, card: Card) -> list[Backlink]:
 
 
 def lint(db: Connection, wiki_id: int) -> Lint:
-    cards, rules = page_index.cards(db, wiki_id), wiki_options.rules(db, wiki_id)
+    cards, rules = page_index.cards(db, wiki_id), wikis.rules(db, wiki_id)
     facts = pages.shown_facts(db, wiki_id, {fact.text for card in cards for fact in card.facts})
     found = [*validation.structure(cards, facts), *validation.orphans(cards)]
     for conflict in page_conflicts.listing(db, wiki_id, settled_too=False):
@@ -229,7 +220,7 @@ class Pages:
     def guide(self, wiki: str) -> Guide:
         with self.core.database.connect() as db:
             number, collections = page_index.in_use(db, home := self.core.id_to_read(db, wiki))
-            options = wiki_options.get(db, home)
+            options = wikis.options(db, home)
         template = resources.files("wikifact.pages").joinpath("guide.txt").read_text("utf-8")
         public, rules = options.public, [_PUBLIC] * options.public + [_BOUND] * options.bound
         text = Template(template).substitute(
@@ -326,7 +317,7 @@ class Pages:
 
     def options(self, wiki: str) -> Options:
         with self.core.database.connect() as db:
-            return wiki_options.get(db, self.core.id_to_read(db, wiki))
+            return wikis.options(db, self.core.id_to_read(db, wiki))
 
     def set_options(self, wiki: str, change: OptionsChange) -> Options:
         name = self.core.allow(wiki, "admin")
@@ -335,4 +326,4 @@ class Pages:
         if set(change.deny) & set(change.allow):
             raise InvalidInput("a phrase cannot be both denied and allowed")
         with self.core.database.connect() as db:
-            return wiki_options.change(db, wikis.ensure(db, name).id, change)
+            return wikis.change_options(db, wikis.ensure(db, name).id, change)

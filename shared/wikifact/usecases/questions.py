@@ -5,8 +5,7 @@ from wikifact.context import UseCases, screen
 from wikifact.domain.questions import CHOICES, Answers, QuestionList, QuestionListing
 from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput, NotFound
-from wikifact.safety.masking import masked, masked_and_listed
-from wikifact.safety.secrets import mask
+from wikifact.safety.secrets import mask, masked, masked_and_listed
 from wikifact.store import questions
 
 

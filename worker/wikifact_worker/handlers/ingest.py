@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from wikifact.documents.statements import extract
-from wikifact.domain import limits, places, precedence
+from wikifact.domain import evidence, limits, precedence
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import LOST, Fact
@@ -178,7 +178,7 @@ def _quoting(
     fact, piece = facts.get(statement.claim), _evidence(document, statement)
     if fact and fact.status != "retired":
         for position, ref in enumerate(fact.evidence):
-            same = places.same_document(ref, piece) and ref.quote == piece.quote
+            same = evidence.same_document(ref, piece) and ref.quote == piece.quote
             if same and ref.state in ("current", *LOST):
                 yield fact, position
 

@@ -13,8 +13,8 @@ from wikifact.domain.pages import Edit, Settlement
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.validation import build
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.pages.embedded_facts import shown
 from wikifact.pages.parsing import FACT, Page, parse_page
+from wikifact.pages.render import shown
 from wikifact.pages.sections import SUPERSEDED, shows_superseded
 from wikifact.search import hybrid
 from wikifact.store import page_checks, page_conflicts, page_index, pages

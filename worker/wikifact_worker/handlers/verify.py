@@ -3,7 +3,8 @@
 from collections import Counter
 from functools import partial
 
-from wikifact.domain import places, precedence, rewrites
+from wikifact.domain import precedence, rewrites
+from wikifact.domain.evidence import lines_of
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.verification import Finding, Findings
@@ -144,14 +145,14 @@ def _follow_up(fact: Fact, commit: str | None) -> Part | None:
 
 def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
     """If the new lines are those of an earlier version, as after a revert, claim it again."""
-    now = places.lines_of(lost.now_reads or "")
+    now = lines_of(lost.now_reads or "")
     for old in reversed(fact.evidence):
         if (
             old.state == "replaced"
             and old.source == lost.source
-            and places.lines_of(old.text) <= now
+            and lines_of(old.text) <= now
             # Lines that were there all along did not come back: their wording was a misreading.
-            and not places.lines_of(old.text) <= places.lines_of(lost.text)
+            and not lines_of(old.text) <= lines_of(lost.text)
         ):
             seen = {"ref": lost.now_at, "commit": commit, "checked": True}
             evidence = old.model_dump(include={"kind", "text", "repo", "symbol", "context"}) | seen

@@ -1,6 +1,6 @@
 """Step 1: refuse what is not a fact, and split what is several."""
 
-from wikifact.domain import places, precedence
+from wikifact.domain import evidence, precedence
 from wikifact.domain.claim import Claim, FromDocument
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.fields import one_line
@@ -90,7 +90,7 @@ def _claim(case: RequestContext, submission: Submission) -> Claim:
 def _as_shared(case: RequestContext, piece: Evidence) -> Evidence:
     """Only a file's quote can stand, and only on the default branch."""
     branch = precedence.unmerged(piece.branch, case.settings.default_branches)
-    stands = piece.checked and places.in_a_file(piece) and not branch
+    stands = piece.checked and evidence.in_a_file(piece) and not branch
     return piece.model_copy(update={"checked": stands})
 
 

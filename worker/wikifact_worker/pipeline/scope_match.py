@@ -9,8 +9,8 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
 from wikifact.domain.fields import same_words
 from wikifact.search import hybrid
-from wikifact.search.candidates import Candidate as Neighbour
 from wikifact.store import background, facts
+from wikifact.store.candidates import Candidate as Neighbour
 from wikifact_worker.context import RequestContext
 from wikifact_worker.judges.questions import Candidate, MatchScope
 

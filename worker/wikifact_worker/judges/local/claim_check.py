@@ -2,7 +2,7 @@
 
 import re
 
-from wikifact.text import grammar
+from wikifact.text import wording
 from wikifact_worker.judges.local.checks.words import is_readable
 from wikifact_worker.judges.local.heads import Checks, Head
 from wikifact_worker.judges.local.model.graph import Floats
@@ -17,7 +17,7 @@ _JUDGE = "local"
 SURE_REFUSAL = 0.8
 _HYPOTHESIS = "This is a known, lasting fact."
 # A claim with no speaker, modal, hedge or relative time in it is not worth a pass.
-_MARKERS = grammar.word_set(
+_MARKERS = wording.word_set(
     """i i'm i'll i've i'd me my we we'll let's might may could would should must ought seem seems
     seemed appear appears look looks feel feels likely unlikely probably possibly perhaps maybe
     now next yet still just currently today soon far too"""
@@ -32,10 +32,10 @@ _REASONS = {
 def check_claim(question: CheckClaim) -> ClaimAnswer:
     """An unsure answer keeps the claim whole, and lets a configured model look at it."""
     claim = question.claim
-    refusals = [refusal(sentence) for sentence in grammar.sentences(claim)]
+    refusals = [refusal(sentence) for sentence in wording.sentences(claim)]
     first = next(filter(None, refusals), None)
     # One lasting sentence is enough to keep a claim, and any line of a list may be one.
-    if first and all(one and one.sure for one in refusals) and not grammar.BULLET.search(claim):
+    if first and all(one and one.sure for one in refusals) and not wording.BULLET.search(claim):
         return ClaimAnswer(kind=first.kind, judge=_JUDGE, reason=first.reason)
     if parts := safe_parts(claim):
         reason = f"It makes {len(parts)} statements, which are judged one by one."
@@ -48,7 +48,7 @@ def check_claim(question: CheckClaim) -> ClaimAnswer:
 
 
 def observe(reader: Reader, claim: str) -> tuple[Checks, Floats]:
-    return {"names code": grammar.names_code(claim)}, reader.read(claim, _HYPOTHESIS)
+    return {"names code": wording.names_code(claim)}, reader.read(claim, _HYPOTHESIS)
 
 
 def kind_of(reader: Reader, head: Head, question: CheckClaim) -> ClaimAnswer:
@@ -65,7 +65,7 @@ def kind_of(reader: Reader, head: Head, question: CheckClaim) -> ClaimAnswer:
 
 def _is_worth_reading(claim: str) -> bool:
     """One lasting sentence is enough to keep a claim, so only a single sentence is refused."""
-    if len(grammar.sentences(claim)) > 1 or not is_readable(claim):
+    if len(wording.sentences(claim)) > 1 or not is_readable(claim):
         return False
-    words = re.findall(r"[a-z']+", grammar.masked(claim).lower().replace("’", "'"))
+    words = re.findall(r"[a-z']+", wording.masked(claim).lower().replace("’", "'"))
     return not _MARKERS.isdisjoint(words) or bool(_OPENS_WITH_A_PARTICIPLE.match(claim))

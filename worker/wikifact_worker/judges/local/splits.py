@@ -6,24 +6,24 @@ from itertools import dropwhile, pairwise
 from wikifact.documents.sentences import leans
 from wikifact.domain.fields import one_line
 from wikifact.domain.splits import split_problem
-from wikifact.text import grammar
+from wikifact.text import wording
 from wikifact.text.terms import content_words
 from wikifact_worker.judges.local.refusals import refusal
 
 _POINTERS = (
-    grammar.PRONOUNS
-    | (grammar.CONNECTIVES - {"and", "or"})
-    | grammar.word_set(
+    wording.PRONOUNS
+    | (wording.CONNECTIVES - {"and", "or"})
+    | wording.word_set(
         """both either neither such same other others another former latter rest one ones default
         also too again still here there above below following next first second later finally"""
     )
 )
-_UNIVERSALS = grammar.word_set("all every any always never no nothing everything")
-_ENGLISH = grammar.AUXILIARIES - {"was", "will", "do"} | grammar.word_set(
+_UNIVERSALS = wording.word_set("all every any always never no nothing everything")
+_ENGLISH = wording.AUXILIARIES - {"was", "will", "do"} | wording.word_set(
     "the of with from for and by at on to"
 )
-_GRAMMAR = _POINTERS | _UNIVERSALS | grammar.AUXILIARIES | grammar.PREPOSITIONS | grammar.CONDITIONS
-_AFTER_VERBS = grammar.DETERMINERS | (grammar.PREPOSITIONS - {"of"})
+_GRAMMAR = _POINTERS | _UNIVERSALS | wording.AUXILIARIES | wording.PREPOSITIONS | wording.CONDITIONS
+_AFTER_VERBS = wording.DETERMINERS | (wording.PREPOSITIONS - {"of"})
 _HEADING = re.compile(r"(?:\S+ ){0,3}\S+:")
 _NUMBERED = re.compile(r"(?:^|[\n:])[ \t]*+\d++[.)]\s")
 _JOINT = re.compile(r"[;\n]|[,.] | (?:and|but|whereas) ")
@@ -35,12 +35,12 @@ _LEAST_ITEM_WORDS = 3
 
 def safe_parts(claim: str) -> tuple[str, ...]:
     """The claim's statements, or none if any of them may need another to be read rightly."""
-    mask = grammar.masked(claim)
+    mask = wording.masked(claim)
     # The order of numbered steps is part of what they say.
-    if not _is_english(claim) or not grammar.is_balanced(claim) or _NUMBERED.search(mask):
+    if not _is_english(claim) or not wording.is_balanced(claim) or _NUMBERED.search(mask):
         return ()
-    heading, statements = "", grammar.sentences(claim)
-    if starts := [bullet.span() for bullet in grammar.BULLET.finditer(mask)]:
+    heading, statements = "", wording.sentences(claim)
+    if starts := [bullet.span() for bullet in wording.BULLET.finditer(mask)]:
         heading = claim[: starts[0][0]].strip()
         ends = [start for start, _ in starts[1:]] + [len(claim)]
         statements = [claim[at:end].strip() for (_, at), end in zip(starts, ends, strict=True)]
@@ -60,30 +60,30 @@ def safe_parts(claim: str) -> tuple[str, ...]:
 
 
 def is_one_statement(claim: str) -> bool:
-    return _is_english(claim) and not _JOINT.search(grammar.masked(claim))
+    return _is_english(claim) and not _JOINT.search(wording.masked(claim))
 
 
 def _is_english(claim: str) -> bool:
     """In another language the pronouns and connectives would go unseen."""
-    words = grammar.words(claim)
+    words = wording.words(claim)
     if not all(word.isascii() for word in words if word.isalpha()):
         return False
     # "Billing uses Postgres" has no function word, only its verb's ending.
     return not _ENGLISH.isdisjoint(words) or all(
-        re.match(r"\S+ [a-z]{3,}s ", sentence) for sentence in grammar.sentences(claim)
+        re.match(r"\S+ [a-z]{3,}s ", sentence) for sentence in wording.sentences(claim)
     )
 
 
 def _is_plain_list(heading: str, items: list[str]) -> bool:
     """One statement a line, under a heading that only names their topic, or under none."""
-    is_topic = _HEADING.fullmatch(heading) and _GRAMMAR.isdisjoint(grammar.words(heading))
+    is_topic = _HEADING.fullmatch(heading) and _GRAMMAR.isdisjoint(wording.words(heading))
     if heading and not is_topic:
         return False
-    return all("\n" not in item and len(grammar.words(item)) >= _LEAST_ITEM_WORDS for item in items)
+    return all("\n" not in item and len(wording.words(item)) >= _LEAST_ITEM_WORDS for item in items)
 
 
 def _cut_before_remark(sentence: str) -> list[str]:
-    if joint := _CLAUSE_JOINT.search(grammar.masked(sentence)):
+    if joint := _CLAUSE_JOINT.search(wording.masked(sentence)):
         head, rest = sentence[: joint.start()], sentence[joint.end() :]
         if _is_remark(rest) and not refusal(head):
             return [head, rest]
@@ -92,8 +92,8 @@ def _cut_before_remark(sentence: str) -> list[str]:
 
 def _is_remark(statement: str) -> bool:
     """A guess or note on a matter of its own, which casts no doubt on what came before."""
-    found, words = refusal(statement), grammar.words(statement)
-    if not found or not found.sure or not grammar.PRONOUNS.isdisjoint(words):
+    found, words = refusal(statement), wording.words(statement)
+    if not found or not found.sure or not wording.PRONOUNS.isdisjoint(words):
         return False
     if any(word in ("not", "only") or word.endswith("n't") for word in words):
         return False
@@ -110,7 +110,7 @@ def _name_their_subjects(sentences: list[str]) -> bool:
         subject, *rest = sentence.removeprefix("The ").split() or [""]
         first_subject, *first_rest = before.removeprefix("The ").split() or [""]
         is_named = subject == first_subject and not subject.islower() and subject.isalnum()
-        is_named = is_named and subject.lower() not in _GRAMMAR | grammar.DETERMINERS
+        is_named = is_named and subject.lower() not in _GRAMMAR | wording.DETERMINERS
         is_parallel = _verb(rest) is not None and _verb(rest) == _verb(first_rest)
         if not (is_named or is_parallel or _QUALIFIED_NAME.fullmatch(subject)):
             return False
@@ -122,7 +122,7 @@ def _verb(predicate: list[str]) -> str | None:
     match predicate:
         case ["is" | "are", word, *_]:
             return word if word.endswith(("ed", "en")) else None
-        case [word, _, *_] if word.endswith("s") and word not in grammar.AUXILIARIES:
+        case [word, _, *_] if word.endswith("s") and word not in wording.AUXILIARIES:
             return word
     return None
 
@@ -132,44 +132,44 @@ def _are_tied(statements: list[str], share_subject: bool) -> bool:
     topics: set[str] = set()
     is_about_code = False
     for before, statement in pairwise(statements):
-        earlier += grammar.words(before)
+        earlier += wording.words(before)
         topics |= content_words(before)
-        is_about_code = is_about_code or grammar.names_code(before)
+        is_about_code = is_about_code or wording.names_code(before)
         subject = statement.removeprefix("The ").partition(" ")[0]
         # After "`run` starts the server", "The port is 5000" is still about `run`.
-        if is_about_code and not grammar.names_code(subject):
+        if is_about_code and not wording.names_code(subject):
             return True
         # With no name or number of its own, more on the same topic only explains what came before.
         if not _SPECIFIC.search(statement[1:]) and topics & content_words(statement):
             return True
         # "Uses a shared pool" and "Called from the worker" borrow their subject.
-        if not share_subject and not _AFTER_VERBS.isdisjoint(grammar.words(statement)[1:2]):
+        if not share_subject and not _AFTER_VERBS.isdisjoint(wording.words(statement)[1:2]):
             return True
-        if _governs(before) or leans(statement) or _points_back(grammar.words(statement), earlier):
+        if _governs(before) or leans(statement) or _points_back(wording.words(statement), earlier):
             return True
     return False
 
 
 def _governs(statement: str) -> bool:
     """Whether it sets a scene for what follows, or a rule to which that may be an exception."""
-    words = grammar.words(statement)
-    opens_with_scope = not grammar.PREPOSITIONS.isdisjoint(words[:1])
-    is_labelled = ": " in grammar.masked(one_line(statement))
-    sets_terms = not (grammar.CONDITIONS | _UNIVERSALS | {"following"}).isdisjoint(words)
+    words = wording.words(statement)
+    opens_with_scope = not wording.PREPOSITIONS.isdisjoint(words[:1])
+    is_labelled = ": " in wording.masked(one_line(statement))
+    sets_terms = not (wording.CONDITIONS | _UNIVERSALS | {"following"}).isdisjoint(words)
     return opens_with_scope or is_labelled or sets_terms or statement.endswith("?")
 
 
 def _points_back(words: list[str], earlier: list[str]) -> bool:
     if words[:1] == ["there"]:
         words = words[2:]
-    if not words or words[0] in grammar.CONDITIONS | grammar.PREPOSITIONS | grammar.AUXILIARIES:
+    if not words or words[0] in wording.CONDITIONS | wording.PREPOSITIONS | wording.AUXILIARIES:
         return True
     if any(word.partition("'")[0] in _POINTERS for word in words):
         return True
     if words[0] in ("i.e", "e.g"):
         return True
     # "Guests may cancel. Members may not." leaves out its verb.
-    if words[-1] in grammar.AUXILIARIES | {"not"}:
+    if words[-1] in wording.AUXILIARIES | {"not"}:
         return True
     # "The image", after "the base image", is short for it.
     named_more_fully = set(earlier) - _after_the(earlier)

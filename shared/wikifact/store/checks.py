@@ -1,4 +1,4 @@
-"""What holds in the store after every commit, so it may be checked while the worker runs."""
+"""What `wikifact doctor` reads, and the invariants that hold after every commit."""
 
 from collections.abc import Collection
 

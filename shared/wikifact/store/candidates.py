@@ -3,6 +3,7 @@
 The keyword side needs no vector, so it runs while the embedder works.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,17 +15,59 @@ from psycopg.rows import DictRow
 
 from wikifact.domain.views import FactView
 from wikifact.embedding import Embedding
-from wikifact.search import keywords
 from wikifact.store import vector_indexes
 from wikifact.store.database import Connection, statements
 from wikifact.store.wikis import Wiki
+from wikifact.text.terms import hashed, query_terms
 
-_SQL = {name: sql.SQL(text) for name, text in statements("search").items()}
+# The most entries that the keyword side scores for the rare terms, whatever the wiki's size,
+# and for each combination of the common ones.
+SCAN_BUDGET = 1_000
+SAMPLE = 200
+
+_SQL = {name: sql.SQL(text) for name, text in statements("candidates").items()}
 
 # latest: what each fact last said, even if it has since been retired.
 Scope = Literal["live", "history", "latest"]
 _NEIGHBOUR_REACH = 1_000
 _SPELT_OUT = 8
+
+
+@dataclass(frozen=True)
+class Keywords:
+    # The query's terms that occur in the wiki, rarest first, and each one's share of the query.
+    terms: list[int]
+    weights: list[float]
+    # The terms rare enough that every entry holding one can be scored.
+    rare: list[int]
+    # False for a query of nothing but punctuation.
+    has_words: bool
+
+
+def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
+    asked = hashed(wiki.id, query_terms(query))
+    rows = db.execute(
+        "SELECT term, entries FROM term_counts WHERE term = ANY(%s::bigint[]) ORDER BY entries",
+        [asked],
+    ).fetchall()
+    rarities = [_rarity(row["entries"], wiki.entries) for row in rows]
+    # A term that no fact has still counts, so that one shared word is not a full match.
+    whole = sum(rarities) + (len(asked) - len(rows)) * _rarity(1, wiki.entries) / 2
+    rare, scanned = [], 0
+    for row in rows:
+        scanned += row["entries"]
+        if scanned <= SCAN_BUDGET:
+            rare.append(row["term"])
+    return Keywords(
+        terms=[row["term"] for row in rows],
+        weights=[rarity / whole for rarity in rarities],
+        rare=rare,
+        has_words=bool(asked),
+    )
+
+
+def _rarity(holding: int, entries: int) -> float:
+    return math.log(1 + (max(entries - holding, 0) + 0.5) / (holding + 0.5))
 
 
 @dataclass(frozen=True)
@@ -54,7 +97,7 @@ def start(
     db: Connection, wiki: Wiki, query: str, scope: Scope, as_of: datetime | None, pool: int
 ) -> Callable[[Embedding | None], list[Candidate]]:
     """Draw the keyword side. The result takes the vector, and gives both sides' candidates."""
-    words, visible = keywords.weigh(db, wiki, query), "as_of" if as_of else scope
+    words, visible = weigh(db, wiki, query), "as_of" if as_of else scope
     common = words.terms[len(words.rare) :]
     short = len(words.terms) <= _SPELT_OUT
     values: dict[str, Any] = {
@@ -68,7 +111,7 @@ def start(
         "all": words.terms if common and not words.rare else None,
         "pair": common[:2] if len(common) >= 2 and len(words.terms) > 2 else None,
         "rarest": None if words.rare or len(common) < 2 else common[:1],
-        "sample": keywords.SAMPLE,
+        "sample": SAMPLE,
         "mean_terms": max(wiki.terms, 1) / max(wiki.entries, 1),
         "reach": _NEIGHBOUR_REACH,
         "history": scope == "history",

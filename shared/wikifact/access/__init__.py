@@ -1,1 +1,0 @@
-"""Tokens, and the limits on those who hold them."""
