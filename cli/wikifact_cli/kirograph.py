@@ -17,7 +17,7 @@ from wikifact.kirograph import sources
 from wikifact.kirograph.prompt import MANIFEST, SCHEMA, first_text
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
-from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.ingest import files
 from wikifact_cli.ingest.files import Origins

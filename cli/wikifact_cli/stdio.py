@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 
 from wikifact.client import Client
 from wikifact.errors import InvalidInput
-from wikifact_cli.checkout.client import CheckoutClient
+from wikifact_cli.stdio_client import CheckoutClient
 from wikifact_gateway.mcp_server import Toolset, create_server
 
 # A set of tools, what they call, and what completes their arguments. Each is imported only when

@@ -13,7 +13,7 @@ from mcp.client.stdio import StdioServerParameters
 from checkout_rig import Place
 from rig import quote, wait_until
 from wikifact.domain.inputs import Submission
-from wikifact_cli.checkout import submitting
+from wikifact_cli import submission
 
 WIKIFACT = [sys.executable, "-m", "wikifact_cli"]
 CONFIG = "HOST = 'mail'\n\nMAILER_PORT = 2525\n"
@@ -96,7 +96,7 @@ def test_a_claim_from_another_folder_doubts_nothing_here(project, tmp_path):
     other.write({"mail.py": "MAILER_RETRIES = 5\n"})
     given = {"claim": "The mailer retries 5 times.", "evidence": [{"ref": "mail.py:1"}]}
     for _ in range(2):
-        assert submitting.submit(project.stack, project.wiki, other.root, given, 120).fact_ids
+        assert submission.submit(project.stack, project.wiki, other.root, given, 120).fact_ids
         # Nor does a re-check that cannot run, as before a first commit, stop the claim.
         other.git("init")
     assert project.stack.fact(project.wiki, fact).status == "active"

@@ -8,7 +8,7 @@ from checkout_rig import Place
 from rig import quote
 from wikifact.domain.verification import QuoteListing
 from wikifact.usecases.requests import undo
-from wikifact_cli.verify.survey import survey
+from wikifact_cli.verify.run import check_quotes
 
 OLD, NEW = {"app.ini": "timeout = 30\n"}, {"app.ini": "timeout = 60\n"}
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -29,8 +29,8 @@ class Team:
 
     def read(self, place):
         quotes = self.rig.app.quotes(self.rig.wiki, QuoteListing()).quotes
-        found = survey(quotes, place.root, None, {"main"})
-        return found.report([finding for case in found.cases if (finding := case.finding())])
+        found = check_quotes(quotes, place.root, None, {"main"})
+        return found.findings([finding for case in found.checks if (finding := case.finding())])
 
     def send(self, report):
         self.request = self.rig.finish(self.rig.app.verify(self.rig.wiki, report))

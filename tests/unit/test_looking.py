@@ -10,9 +10,9 @@ import checkout_rig
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.errors import InvalidInput
+from wikifact_cli.checkout import MAX_BYTES
+from wikifact_cli.checkout.evidence import EvidenceReader
 from wikifact_cli.checkout.files import Files
-from wikifact_cli.checkout.looking import Look
-from wikifact_cli.verify.text import MAX_BYTES
 
 APP = "class Mailer:\n    port = 2525\n\n    def send(self):\n        return self.retry(3)\n"
 TWINS = "search:\n  enabled: false\nmail:\n  enabled: true\n"
@@ -22,11 +22,11 @@ FORGED = {"checked": True, "symbol": "Forged.name", "context": "forged"}
 
 class Place(checkout_rig.Place):
     def looker(self, below=""):
-        return Look(Files(self.root / below), {"main"})
+        return EvidenceReader(Files(self.root / below), {"main"})
 
     def look(self, ref, text=None, below="", **more):
         piece = {"kind": "file", "ref": str(ref), "text": text, **more}
-        return Evidence(**self.looker(below).at_submission({"evidence": [piece]})["evidence"][0])
+        return Evidence(**self.looker(below).for_submission({"evidence": [piece]})["evidence"][0])
 
     def refusal(self, *given, **more):
         with pytest.raises(InvalidInput) as raised:
@@ -223,7 +223,7 @@ def test_before_the_first_commit_all_is_uncommitted(folder):
 
 def test_a_document_is_checked_only_if_the_default_branch_has_its_text(repo):
     def look(text):
-        return repo.looker("src").at_document({"name": "README.md", "text": text, "checked": True})
+        return repo.looker("src").for_document({"name": "README.md", "text": text, "checked": True})
 
     repo.commit({"README.md": "One.\n"})
     repo.git("switch", "-c", "feature")

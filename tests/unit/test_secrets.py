@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from wikifact.domain.inputs import Submission
 from wikifact.domain.masks import Masked
 from wikifact.safety.secrets import mask, masked_and_listed
-from wikifact_cli.verify.matching import Pattern
-from wikifact_cli.verify.text import Text
+from wikifact_cli.checkout.quotes import Pattern
+from wikifact_cli.checkout.text import Text
 
 COMMIT = hashlib.sha1(b"a commit").hexdigest()
 DIGEST = hashlib.sha256(b"an image").hexdigest()

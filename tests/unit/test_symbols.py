@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wikifact.domain import limits
-from wikifact_cli.checkout.symbols import Anchor, outline
+from wikifact_cli.checkout.anchors import Anchor, outline
 
 
 def anchor(path, sample):

@@ -5,11 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikifact.safety.secrets import mask
-from wikifact_cli.verify.alignment import Alignment
-from wikifact_cli.verify.following import guess
-from wikifact_cli.verify.matching import Pattern
-from wikifact_cli.verify.refs import Ref
-from wikifact_cli.verify.text import Skip, Text
+from wikifact_cli.checkout import Skip
+from wikifact_cli.checkout.moves import Alignment, guess
+from wikifact_cli.checkout.quotes import Pattern, Ref
+from wikifact_cli.checkout.text import Text
 
 
 def lines_of(quote, content, path="app.py"):

@@ -6,9 +6,8 @@ import checkout_rig
 from wikifact.domain import limits
 from wikifact.domain.verification import Finding, Findings, Quote
 from wikifact.errors import InvalidInput
-from wikifact_cli.verify.run import batches
-from wikifact_cli.verify.survey import survey, survey_nearby
-from wikifact_cli.verify.text import MAX_BYTES
+from wikifact_cli.checkout import MAX_BYTES
+from wikifact_cli.verify.run import batches, check_nearby, check_quotes
 
 CONFIG = "[server]\nhost = db\ntimeout = 30\nretries = 5\n\n[cache]\nsize = 100\n"
 CHANGED = CONFIG.replace("30", "60")
@@ -17,7 +16,7 @@ TWINS = "search:\n  enabled: true\nmail:\n  enabled: true\n"
 
 class Place(checkout_rig.Place):
     def cases(self, *quotes, below=""):
-        return survey(quotes, self.root / below, None, {"main"}).cases
+        return check_quotes(quotes, self.root / below, None, {"main"}).checks
 
     def case(self, *given, below="", **more):
         return self.cases(quote(*given, **more), below=below)[0]
@@ -393,7 +392,7 @@ def test_an_uncommitted_quote_has_not_arrived_because_its_twin_is_there(repo):
 def test_a_check_of_a_few_quotes_leaves_those_of_other_folders_alone(either):
     stray = quote("a = 1", "src/other.py:1")
     for quotes in ([stray], [stray, quote()]):
-        assert survey_nearby(quotes, either.root, {"main"}).cases[0].found == "skipped"
+        assert check_nearby(quotes, either.root, {"main"}).checks[0].found == "skipped"
 
 
 def test_findings_go_in_batches_that_the_gateway_takes():

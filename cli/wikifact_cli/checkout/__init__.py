@@ -1,38 +1,16 @@
-"""What git says about a folder. Uses only the standard library, so that hooks can import it."""
+"""Reads the caller's own checkout or folder. Here is what all its readers refuse, and how.
 
-import subprocess
-from dataclasses import dataclass
-from pathlib import Path
+Every hook imports this, `git`, `identity` and `branches`, so they use only the standard library.
+"""
 
-from wikifact.domain.repos import repo_name
+MAX_BYTES = 16 * 1024**2
+OUTSIDE = "the file is outside the folder"
 
 
-@dataclass(frozen=True)
-class Checkout:
-    root: Path
+class Skip(Exception):
+    """The quote cannot be checked here. The message says why."""
 
-    @classmethod
-    def around(cls, folder: Path) -> "Checkout | None":
-        top = cls(folder).ask("rev-parse", "--show-toplevel")
-        return cls(Path(top)) if top else None
 
-    def ask(self, *arguments: str) -> str | None:
-        """Git's answer, or None if it has none or is not installed."""
-        try:
-            done = subprocess.run(
-                ["git", "-C", str(self.root), *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="surrogateescape",
-            )
-        except FileNotFoundError:
-            return None
-        return (done.stdout.rstrip("\n") or None) if done.returncode == 0 else None
-
-    def repo(self) -> str:
-        """Named after its origin, or else after the folder that its worktrees share."""
-        if origin := self.ask("config", "--get", "remote.origin.url"):
-            return repo_name(origin)
-        shared = self.root / (self.ask("rev-parse", "--git-common-dir") or ".git")
-        return repo_name(str(shared.resolve().parent if shared.name == ".git" else self.root))
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Skip(f"the file is larger than {MAX_BYTES // 1024**2} MiB")

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from wikifact.domain import limits
-from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.git import Checkout
+from wikifact_cli.checkout.identity import repo_of
 
 # The server takes any other name for an unmerged branch.
 USUAL_DEFAULTS = ("main", "master", "trunk")
@@ -17,6 +18,8 @@ Stamp = dict[str, str]
 class Tip(NamedTuple):
     name: str
     commit: str
+    # Whether it was taken for the default among several branches, with nothing to say that it is.
+    guessed: bool = False
 
 
 def default_branch(checkout: Checkout, defaults: Collection[str]) -> Tip | None:
@@ -40,8 +43,11 @@ def default_branch(checkout: Checkout, defaults: Collection[str]) -> Tip | None:
         return Tip(name, only[0]) if only else None
 
     named = refs[f"{_ORIGIN}HEAD"][1].removeprefix(_ORIGIN) if f"{_ORIGIN}HEAD" in refs else None
-    found = next(filter(None, map(tip, (named, *sorted(defaults), "develop"))), None)
-    return found or tip(checkout.ask("config", "--get", "init.defaultBranch")) or head(checkout)
+    if found := next(filter(None, map(tip, (named, *sorted(defaults)))), None):
+        return found
+    found = tip("develop") or tip(checkout.ask("config", "init.defaultBranch")) or head(checkout)
+    names = {ref.removeprefix(_ORIGIN).removeprefix("refs/heads/") for ref in refs}
+    return found._replace(guessed=len(names) > 1) if found else None
 
 
 def head(checkout: Checkout) -> Tip | None:
@@ -50,17 +56,11 @@ def head(checkout: Checkout) -> Tip | None:
     return Tip(name.removeprefix("refs/heads/"), commit) if commit else None
 
 
-def branch_names(checkout: Checkout) -> set[str]:
-    """Local ones as `main`, and remote ones as `origin/main`."""
-    shape = "--format=%(refname:lstrip=2)"
-    return set((checkout.ask("for-each-ref", shape, "refs/heads", "refs/remotes") or "").split())
-
-
 class Stamps:
     """The `repo`, `branch` and `commit` for each place where a quote may have been found."""
 
     def __init__(self, checkout: Checkout, defaults: Collection[str]) -> None:
-        self._checkout, self._defaults, self.repo = checkout, defaults, checkout.repo()
+        self._checkout, self._defaults, self.repo = checkout, defaults, repo_of(checkout)
         self.default, self.head = default_branch(checkout, defaults), head(checkout)
 
     def merged(self, tip: Tip) -> Stamp:

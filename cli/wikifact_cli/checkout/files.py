@@ -1,14 +1,94 @@
 """Finds the file that a ref names, and reads it only if an agent may send it."""
 
 import os
+import stat
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wikifact_cli.checkout import Checkout
-from wikifact_cli.verify.folder import IGNORED, Folder
-from wikifact_cli.verify.refs import OUTSIDE
-from wikifact_cli.verify.text import Skip, Text
+from wikifact.text.decoding import decode
+from wikifact_cli.checkout import OUTSIDE, Skip, check_size
+from wikifact_cli.checkout.git import Checkout
+from wikifact_cli.checkout.text import Text
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+IGNORED = "git ignores the file"
+_NOT_SEARCHED = {".git", ".hg", ".svn", ".venv", "venv", "node_modules", "__pycache__"}
+
+
+class IgnoreFiles:
+    """What a plain folder's .gitignore files leave out. In a checkout, git itself is asked."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._spec = cache(_ignore_file)
+
+    def cover(self, path: Path) -> bool:
+        """Whether the path, or a folder between the root and it, is ignored."""
+        steps = [path, *path.parents][: len(path.relative_to(self._root).parts)]
+        return any(map(self._name, steps))
+
+    def _name(self, path: Path) -> bool:
+        """The nearest .gitignore that mentions the path decides."""
+        slash = "/" if path.is_dir() else ""
+        for folder in path.parents[: len(path.relative_to(self._root).parts)]:
+            if spec := self._spec(folder):
+                verdict = spec.check_file(path.relative_to(folder).as_posix() + slash).include
+                if verdict is not None:
+                    return verdict
+        return False
+
+
+def _ignore_file(folder: Path) -> "GitIgnoreSpec | None":
+    # A hook in a checkout does not pay for this import.
+    from pathspec import GitIgnoreSpec
+
+    if not (file := folder / ".gitignore").is_file():
+        return None
+    return GitIgnoreSpec.from_lines(decode(file.read_bytes(), errors="replace").splitlines())
+
+
+class Folder:
+    """Read as it is. With `plain`, its .gitignore files are obeyed, as there is no git to ask."""
+
+    def __init__(self, root: Path, plain: bool = True) -> None:
+        self.root = root.resolve()
+        self._ignored = IgnoreFiles(self.root) if plain else None
+
+    def read(self, path: str) -> Text | None:
+        try:
+            target = Path(os.path.realpath(self.root / path))
+            if not target.is_relative_to(self.root):
+                raise Skip(OUTSIDE)
+            ways = {target, Path(os.path.normpath(self.root / path))}
+            if any(self._is_ignored(way) for way in ways if way.is_relative_to(self.root)):
+                raise Skip(IGNORED)
+            found = target.stat()
+            if not stat.S_ISREG(found.st_mode):
+                raise Skip("the ref is not a file")
+            check_size(found.st_size)
+            return Text.decode(target.read_bytes(), path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise Skip(f"the file cannot be read: {error.strerror}") from error
+
+    def _is_ignored(self, path: Path) -> bool:
+        in_git = ".git" in path.relative_to(self.root).as_posix().lower().split("/")
+        return in_git or bool(self._ignored and self._ignored.cover(path))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that another may have moved to. Links are not among them."""
+        paths: list[str] = []
+        for parent, folders, names in os.walk(self.root):
+            folders[:] = [name for name in folders if name not in _NOT_SEARCHED]
+            files = (Path(parent, name) for name in names)
+            paths += (f.relative_to(self.root).as_posix() for f in files if not f.is_symlink())
+        return [path for path in paths if path.isprintable()]
 
 
 @dataclass(frozen=True)
@@ -81,5 +161,5 @@ class Files:
         # An ignored link may lead to it, or an ignored folder may hold its whole checkout.
         ways = [named] if named.is_symlink() else []
         ways += [owner.root] if owner != self.checkout else []
-        if self.checkout and any(self.checkout.ask("check-ignore", str(way)) for way in ways):
+        if self.checkout and any(self.checkout.ignores(way) for way in ways):
             raise Skip(IGNORED)

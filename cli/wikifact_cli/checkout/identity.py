@@ -1,4 +1,4 @@
-"""The project that an agent works in, and the name of its wiki."""
+"""Which repository a checkout is, and the name of its wiki."""
 
 import os
 import re
@@ -6,7 +6,8 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from wikifact_cli.checkout import Checkout
+from wikifact.domain.repos import repo_name
+from wikifact_cli.checkout.git import Checkout
 
 _NAME_CHARS = 64
 
@@ -21,8 +22,16 @@ class Project:
         checkout = Checkout.around(folder)
         name = os.environ.get("WIKIFACT_WIKI")
         if not name and checkout:
-            name = checkout.ask("config", "--get", "wikifact.wiki") or checkout.repo()
+            name = checkout.ask("config", "--get", "wikifact.wiki") or repo_of(checkout)
         return cls(wiki_name(name or folder.name), checkout)
+
+
+def repo_of(checkout: Checkout) -> str:
+    """Named after its origin, or else after the folder that its worktrees share."""
+    if origin := checkout.ask("config", "--get", "remote.origin.url"):
+        return repo_name(origin)
+    shared = checkout.root / (checkout.ask("rev-parse", "--git-common-dir") or ".git")
+    return repo_name(str(shared.resolve().parent if shared.name == ".git" else checkout.root))
 
 
 def wiki_name(given: str) -> str:

@@ -14,7 +14,7 @@ from wikifact.settings import Settings
 from wikifact_cli import hooks
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import Json
-from wikifact_cli.hooks import briefing, stop, transcript
+from wikifact_cli.hooks import briefing, events, stop
 
 _HOOK_TIMEOUT_SECONDS = 10
 _TOKEN = "WIKIFACT_TOKEN"
@@ -50,7 +50,7 @@ def hook_table(shell_command: str) -> Config:
     run = {
         "hooks": [{"type": "command", "command": shell_command, "timeout": _HOOK_TIMEOUT_SECONDS}]
     }
-    before_tool = {"matcher": f"^({transcript.WRITING_TOOL.pattern}|{stop.HANDBACK_TOOL})$", **run}
+    before_tool = {"matcher": f"^({events.WRITING_TOOL.pattern}|{stop.HANDBACK_TOOL})$", **run}
     return {event: [before_tool if event == "PreToolUse" else run] for event in hooks.HANDLERS}
 
 

@@ -15,7 +15,7 @@ from wikifact.domain.trace import TraceEntry
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.text.markers import inert, item
-from wikifact_cli.checkout import submitting
+from wikifact_cli import submission
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show, show_request
 from wikifact_cli.conversation import current as current_conversation
 
@@ -78,7 +78,7 @@ def submit(
         "conversation": conversation or current_conversation(),
     }
     with Client() as client:
-        show_request(submitting.submit(client, wiki, Path.cwd(), given, wait), as_json)
+        show_request(submission.submit(client, wiki, Path.cwd(), given, wait), as_json)
 
 
 def keep(

@@ -17,7 +17,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Import, ImportedFact, Search
 from wikifact.domain.questions import Answer, Answers
 from wikifact.errors import Conflict
-from wikifact_cli.checkout import submitting
+from wikifact_cli import submission
 
 WIKI = "demo"
 STALE = "The gateway's default port is 8080."
@@ -108,7 +108,7 @@ def _submit(client: Client, claim: str, ref: str) -> None:
     typer.echo(f'> submit "{claim}" --ref {ref}')
     given = {"claim": claim, "evidence": [{"kind": "file", "ref": ref}]}
     with source_folder() as folder:
-        _answer(render.request(submitting.submit(client, WIKI, folder, given, math.inf)))
+        _answer(render.request(submission.submit(client, WIKI, folder, given, math.inf)))
 
 
 def _review(client: Client, fact_id: str) -> None:

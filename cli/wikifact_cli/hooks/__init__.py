@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wikifact_cli.checkout.identity import Project
-from wikifact_cli.hooks import briefing, stop, transcript
+from wikifact_cli.hooks import briefing, events, stop
 from wikifact_cli.hooks.events import Event, Reply
 
 _USAGE = """\
@@ -23,7 +23,7 @@ usage: wikifact hook [claude|codex] < EVENT.json   answer one hook event
 def _before_tool(event: Event) -> Reply:
     if event.text("tool_name") == stop.HANDBACK_TOOL:
         return stop.on_handback(event)
-    if transcript.WRITING_TOOL.fullmatch(event.text("tool_name")):
+    if events.WRITING_TOOL.fullmatch(event.text("tool_name")):
         # No other hook should pay for the matcher and the parsers.
         from wikifact_cli.hooks import submit
 

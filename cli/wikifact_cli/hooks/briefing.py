@@ -1,11 +1,15 @@
-"""What goes into an agent's context: the instruction, and the facts that bear on a prompt."""
+"""What starts a session or a prompt: the instruction, facts, and a verify in the background."""
 
 import re
+import subprocess
+import sys
 from typing import Any
 
 from wikifact.domain import limits
 from wikifact.text import markers
-from wikifact_cli.hooks import environment, gateway, verify
+from wikifact_cli.checkout.branches import default_branch
+from wikifact_cli.checkout.identity import Project, repo_of
+from wikifact_cli.hooks import environment, gateway, state
 from wikifact_cli.hooks.events import Event, Reply
 from wikifact_cli.hooks.state import Notes
 
@@ -77,7 +81,7 @@ def on_session_start(event: Event) -> Reply:
     if (wikis := gateway.wikis()) is None:
         return {}
     if event.project.wiki in wikis:
-        verify.start(event.project)
+        _start_verify(event.project)
     # A resumed conversation still holds the instruction; a compacted one has lost it.
     if not _newly_told(event) and event.text("source") == "resume":
         return {}
@@ -105,3 +109,27 @@ def _instruction(event: Event) -> str:
 
 def _newly_told(event: Event) -> bool:
     return event.notes.first_time(f"told {event.project.wiki}")
+
+
+def _start_verify(project: Project) -> None:
+    """Never in a plain folder, where unsaved work would disturb shared facts."""
+    seconds = environment.verify_minutes() * 60
+    if project.checkout is None or seconds == 0:
+        return
+    log = state.path_for("verify", project.wiki, repo_of(project.checkout)).with_suffix(".log")
+    if state.written_within(log, seconds):
+        return
+    # A guess may be unmerged work.
+    default = default_branch(project.checkout, environment.default_branches())
+    if not default or default.guessed or not state.append(log, ""):
+        return
+    # -P: a module in the project's folder must not be imported in place of ours.
+    wikifact = [sys.executable, "-P", "-m", "wikifact_cli"]
+    with log.open("wb") as output:
+        subprocess.Popen(
+            [*wikifact, "verify", "--wiki", project.wiki, str(project.checkout.root)],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )

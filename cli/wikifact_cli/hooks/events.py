@@ -1,6 +1,7 @@
 """What an agent program tells a hook, and how the hook replies."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,8 @@ from wikifact_cli.hooks.state import Notes
 
 # Empty when the hook has nothing to say.
 Reply = dict[str, Any]
+
+WRITING_TOOL = re.compile(r"mcp__[\w-]*wikifact[\w-]*__(submit|ingest|review)")
 
 
 @dataclass

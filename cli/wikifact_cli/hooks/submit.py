@@ -1,11 +1,11 @@
-"""Looks at the evidence that an agent is about to send, and says which conversation sends it."""
+"""Reads the evidence that an agent is about to send, and says which conversation sends it."""
 
 import threading
 from contextlib import suppress
 
 from wikifact.errors import InvalidInput
+from wikifact_cli.checkout.evidence import EvidenceReader, Fields
 from wikifact_cli.checkout.files import Files
-from wikifact_cli.checkout.looking import Fields, Look
 from wikifact_cli.hooks import environment, gateway, state, stop
 from wikifact_cli.hooks.events import Event, Reply
 
@@ -16,7 +16,7 @@ _RECHECK_SECONDS = 4
 def on_call(event: Event) -> Reply:
     tool, given = event.text("tool_name").rpartition("__")[2], event.fields["tool_input"]
     try:
-        updated = given if tool == "review" else _looked_at(event, tool, given)
+        updated = given if tool == "review" else _with_evidence_read(event, tool, given)
     except InvalidInput as error:
         return event.reply(permissionDecision="deny", permissionDecisionReason=f"WikiFact: {error}")
     if tool != "ingest" and event.conversation:
@@ -30,10 +30,9 @@ def on_call(event: Event) -> Reply:
     return event.reply(updatedInput=updated)
 
 
-def _looked_at(event: Event, tool: str, given: Fields) -> Fields:
+def _with_evidence_read(event: Event, tool: str, given: Fields) -> Fields:
     files = Files(event.cwd, event.started_in)
-    look = Look(files, environment.default_branches())
-    seen = look.at_document(given) if tool == "ingest" else look.at_submission(given)
+    seen = EvidenceReader(files, environment.default_branches()).for_tool(tool, given)
     stop.settle(event)
     state.leave_receipt(seen)
     wiki = str(seen.get("wiki")).strip().lower()
@@ -48,7 +47,7 @@ def _recheck(wiki: str, files: Files, seen: Fields) -> None:
     from wikifact.client import Client
     from wikifact.domain.inputs import Submission
     from wikifact.domain.validation import build
-    from wikifact_cli.checkout.submitting import Recheck
+    from wikifact_cli.submission import Recheck
 
     fields = {field: value for field, value in seen.items() if field != "wiki"}
     # What is wrong with the call is the gateway's to explain.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from wikifact.documents.statements import MARKDOWN, PLAIN, RST
@@ -10,9 +11,9 @@ from wikifact.domain import limits
 from wikifact.domain.fields import now
 from wikifact.errors import InvalidInput
 from wikifact.text.decoding import decode
-from wikifact_cli.checkout import Checkout
 from wikifact_cli.checkout.branches import Stamps
-from wikifact_cli.checkout.ignoring import IgnoreFiles
+from wikifact_cli.checkout.files import IgnoreFiles
+from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.pages.folder import STATE_FILE
 
 _LIST_FOR_A_TOOL = re.compile(r"(?:.*(?:requirements|constraints).*|CMakeLists|robots)\.txt")
@@ -32,7 +33,7 @@ def _is_document(path: Path) -> bool:
 def documents_in(folder: Path) -> list[Path]:
     """Links are left out: what one leads to is either listed anyway or outside the folder."""
     here = Checkout(folder)
-    tracked = Checkout.around(folder) and not here.ask("check-ignore", ".")
+    tracked = Checkout.around(folder) and not here.ignores(".")
     found = _known_to_git(folder) if tracked else _walk(folder, IgnoreFiles(folder))
     documents = {p for p in found if _is_document(p) and p.is_file() and p.resolve() == p}
     return sorted(path for path in documents if not _is_exported_page(path))
@@ -76,18 +77,12 @@ def read(path: Path) -> str:
 
 class Origins:
     def __init__(self, default_branches: Collection[str]) -> None:
-        self._defaults = default_branches
-        self._folders: dict[Path, _Repository | None] = {}
-        self._repositories: dict[Checkout, _Repository] = {}
+        self._around = cache(Checkout.around)
+        self._repository = cache(lambda checkout: _Repository(checkout, default_branches))
 
     def in_git(self, path: Path) -> Fields | None:
-        if path.parent not in self._folders:
-            self._folders[path.parent] = None
-            if checkout := Checkout.around(path.parent):
-                new = _Repository(checkout, self._defaults)
-                self._folders[path.parent] = self._repositories.setdefault(checkout, new)
-        repository = self._folders[path.parent]
-        return repository.describe(path) if repository else None
+        checkout = self._around(path.parent)
+        return self._repository(checkout).describe(path) if checkout else None
 
 
 class _Repository:

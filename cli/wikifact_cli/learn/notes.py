@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wikifact.domain.fields import one_line
 from wikifact.errors import InvalidInput
-from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout.git import Checkout
 
 HEADING = "## Learned from corrections"
 

@@ -1,1 +1,1 @@
-"""Checks quotes against files, with no model. Hooks import its matching, so this stays empty."""
+"""Checks stored quotes against files, with no model."""

@@ -1,83 +1,202 @@
-"""Steps that checking a plain folder and checking a branch share."""
+"""The check of one quote, and the steps that a plain folder and a branch share."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
 
-from wikifact_cli.checkout.symbols import outline
-from wikifact_cli.verify.cases import Case
-from wikifact_cli.verify.following import Origin, is_under
-from wikifact_cli.verify.matching import Match
-from wikifact_cli.verify.replacement import replacement
-from wikifact_cli.verify.text import Skip, Text
+from wikifact.domain import limits
+from wikifact.domain.validation import build
+from wikifact.domain.verification import Finding, Findings, Quote
+from wikifact_cli.checkout import Skip
+from wikifact_cli.checkout.anchors import Anchor
+from wikifact_cli.checkout.branches import USUAL_DEFAULTS
+from wikifact_cli.checkout.moves import Origin, is_under
+from wikifact_cli.checkout.quotes import Match, Pattern, Ref, Spans, masked_spans
+from wikifact_cli.checkout.text import Text
+from wikifact_cli.verify.changes import Replacement, replacement
+
+Found = Literal["present", "moved", "changed", "vanished", "unanchored", "skipped"]
 
 Read = Callable[[str], Text | None]
 NO_SUCH_DOCUMENT = "the document is not a file here"
 
 
-def by_file(cases: Iterable[Case], read: Read) -> Iterator[tuple[Text | None, list[Case]]]:
-    """The open cases with their file, so that only one file is held at a time."""
-    groups: dict[str, list[Case]] = defaultdict(list)
-    for case in cases:
-        if not case.found:
-            groups[case.path].append(case)
+@dataclass
+class QuoteCheck:
+    """One quote, and what has been found out about it so far."""
+
+    quote: Quote
+    ref: Ref = field(init=False)
+    pattern: Pattern = field(init=False)
+    # The file that the ref names, and how much of that path's start the ref leaves out.
+    path: str = ""
+    implied: str = ""
+    # Whether the ref could also name a file outside the folder.
+    ambiguous: bool = False
+    # Whether its file is or was here.
+    file_known: bool = False
+    # Whether git knows its file, which it must for the quote to count as invented.
+    tracked: bool = True
+
+    found: Found | None = None
+    now_at: str | None = None
+    lines: str | None = None
+    leads: str | None = None
+    reason: str | None = None
+    # Of the place where the quote, or what replaced it, stands now.
+    anchor: Anchor = field(default_factory=Anchor)
+    # What its masks stand for where it was found.
+    secrets: Spans = field(default_factory=list, repr=False)
+    # Whether git shows that the commit which is read follows the one that it was last verified in.
+    follows: bool = False
+
+    def __post_init__(self) -> None:
+        self.ref, self.pattern = Ref.parse(self.quote.ref), Pattern(self.quote.text)
+
+    def skip(self, reason: object) -> None:
+        self.found, self.reason, self.now_at, self.lines = "skipped", str(reason), None, None
+
+    def stands_at(self, path: str, text: Text, match: Match) -> None:
+        self.found, self.now_at, self.lines = "present", None, None
+        self.secrets = masked_spans(self.pattern, text, match)
+        if path != self.path or self.ref.distance(match):
+            self.found, self.now_at = "moved", self.ref.at(self._spelt(path), match)
+        # Most quotes are where they were and know their symbol, so most files are never parsed.
+        if self.found == "moved" or not self.quote.symbol:
+            self.anchor = text.outline.anchor(match.lines)
+
+    def replaced_by(self, path: str, new: Replacement) -> None:
+        self.found, self.now_at = "changed", f"{self._spelt(path)}:{new.first + 1}"
+        self.lines, self.anchor = new.lines, new.anchor
+
+    @property
+    def is_news(self) -> bool:
+        """Whether the wiki may not know it yet."""
+        quote = self.quote
+        if self.found == "present":
+            merged = quote.branch in (None, *USUAL_DEFAULTS)
+            standing = quote.checked and quote.anchored and merged and not quote.vanished
+            return quote.past or not standing or bool(self.anchor.symbol)
+        if self.found == "vanished":
+            return not quote.vanished
+        return quote.anchored if self.found == "unanchored" else self.found != "skipped"
+
+    def finding(self) -> Finding | None:
+        if self.found is None or self.found == "skipped":
+            return None
+        if len(self.now_at or "") > limits.REF_CHARS:
+            return None
+        return Finding(
+            fact_id=self.quote.fact_id,
+            position=self.quote.position,
+            found="present" if self.found == "moved" else self.found,
+            ref=self.now_at,
+            lines=self.lines,
+            leads=self.leads,
+            symbol=self.anchor.symbol,
+            context=self.anchor.context,
+        )
+
+    def _spelt(self, path: str) -> str:
+        return self.ref.written if path == self.path else path.removeprefix(self.implied)
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What one run found."""
+
+    folder: Path
+    repo: str
+    # These three are None for a plain folder.
+    branch: str | None
+    commit: str | None
+    committed_at: datetime | None
+    checks: list[QuoteCheck]
+
+    def findings(self, findings: list[Finding], urgent: bool = False) -> Findings:
+        earlier = {check.quote.verified_commit for check in self.checks if check.follows}
+        given = {
+            "findings": findings,
+            "repo": self.repo or None,
+            "commit": self.commit,
+            "committed_at": self.committed_at,
+            "follows": sorted(filter(None, earlier))[: limits.FINDINGS],
+            "urgent": urgent,
+        }
+        return build(Findings, given)
+
+
+def by_file(
+    checks: Iterable[QuoteCheck], read: Read
+) -> Iterator[tuple[Text | None, list[QuoteCheck]]]:
+    """The open checks with their file, so that only one file is held at a time."""
+    groups: dict[str, list[QuoteCheck]] = defaultdict(list)
+    for check in checks:
+        if not check.found:
+            groups[check.path].append(check)
     for path, group in groups.items():
         try:
             text = read(path)
         except Skip as skip:
-            for case in group:
-                case.skip(skip)
+            for check in group:
+                check.skip(skip)
             continue
-        for case in group:
-            case.at_home |= text is not None
+        for check in group:
+            check.file_known |= text is not None
         yield text, group
 
 
-def in_place(case: Case, text: Text) -> Match | None:
-    found = case.pattern.find(text, case.ref.lines) if case.ref.lines else []
-    return next((m for m in found if not m.flaw and not case.ref.distance(m)), None)
+def in_place(check: QuoteCheck, text: Text) -> Match | None:
+    found = check.pattern.find(text, check.ref.lines) if check.ref.lines else []
+    return next((m for m in found if not m.flaw and not check.ref.distance(m)), None)
 
 
-def lose(case: Case, path: str, text: Text | None, origin: Origin | None) -> None:
-    case.found = "vanished"
-    if text and (new := replacement(case.pattern, case.ref, case.quote.symbol, origin, text)):
-        case.gave_way_to(path, new)
+def mark_lost(check: QuoteCheck, path: str, text: Text | None, origin: Origin | None) -> None:
+    check.found = "vanished"
+    if text and (new := replacement(check.pattern, check.ref, check.quote.symbol, origin, text)):
+        check.replaced_by(path, new)
 
 
-def without_twins(case: Case, text: Text) -> list[Match]:
+def without_twins(check: QuoteCheck, text: Text) -> list[Match]:
     """Where no history tells a quote from its copies, its symbol does, as long as that exists."""
-    matches, symbol = case.pattern.find(text), case.quote.symbol
+    matches, symbol = check.pattern.find(text), check.quote.symbol
     if not (matches and symbol):
         return matches
-    if not outline(text.path, text.raw).places(symbol):
+    if not text.outline.places(symbol):
         return matches
     return [match for match in matches if is_under(symbol, text, match)]
 
 
-def look_elsewhere(places: dict[str, list[Case]], read: Read, cases: list[Case]) -> None:
-    """Settle the cases that just one of the files listed for them holds."""
+def look_elsewhere(
+    places: dict[str, list[QuoteCheck]], read: Read, checks: list[QuoteCheck]
+) -> None:
+    """Settle the checks that just one of the files listed for them holds."""
     # A file that the same words were quoted from had them all along.
-    taken = {(case.path, case.quote.text) for case in cases}
-    hits: dict[int, list[tuple[Case, str, Text, Match]]] = defaultdict(list)
+    taken = {(check.path, check.quote.text) for check in checks}
+    hits: dict[int, list[tuple[QuoteCheck, str, Text, Match]]] = defaultdict(list)
     for path, sought in places.items():
         with suppress(Skip):
             if not (text := read(path)):
                 continue
-            for case in _plausible(sought, text):
+            for check in _plausible(sought, text):
                 sound = [
-                    match for match in case.pattern.find(text) if match.flaw in (None, "opening")
+                    match for match in check.pattern.find(text) if match.flaw in (None, "opening")
                 ]
-                if sound and (path, case.quote.text) not in taken:
-                    hits[id(case)].append((case, path, text, min(sound, key=case.ref.distance)))
-    for (case, path, text, match), *others in hits.values():
+                if sound and (path, check.quote.text) not in taken:
+                    hits[id(check)].append((check, path, text, min(sound, key=check.ref.distance)))
+    for (check, path, text, match), *others in hits.values():
         if not others:
-            case.at_home = True
-            case.stands_at(path, text, match)
+            check.file_known = True
+            check.stands_at(path, text, match)
 
 
-def _plausible(cases: list[Case], text: Text) -> list[Case]:
+def _plausible(checks: list[QuoteCheck], text: Text) -> list[QuoteCheck]:
     """With many quotes to seek, one pass over the file's words rules out most."""
-    if len(cases) < 20:
-        return cases
+    if len(checks) < 20:
+        return checks
     held = text.lines_with.keys()
-    return [case for case in cases if case.pattern.whole_words <= held]
+    return [check for check in checks if check.pattern.whole_words <= held]

@@ -1,24 +1,103 @@
-"""What git remembers of the files: their earlier versions, their renames, and unmerged work."""
+"""What git holds: the default branch's tree, earlier versions, renames and unmerged work."""
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, cached_property
 from typing import Literal
 
-from wikifact_cli.verify.branch import Branch
-from wikifact_cli.verify.text import Skip, Text
+from wikifact.errors import InvalidInput
+from wikifact_cli.checkout import OUTSIDE, Skip
+from wikifact_cli.checkout.branches import default_branch
+from wikifact_cli.checkout.git import Checkout, Objects
+from wikifact_cli.checkout.text import Text
+
+_LINK, _SUBMODULE, _TREE = "120000", "160000", "040000"
+_MAX_LINKS = 20
+_DATED_COMMITS = 200
 
 # Of a commit, against the one being read. Newer ones descend from it; unmerged ones fork earlier.
 # Dropped ones were on the default branch here, until a rebase, a reset or a forced push.
-Standing = Literal["merged", "newer", "unmerged", "dropped", "unknown"]
+Ancestry = Literal["merged", "newer", "unmerged", "dropped", "unknown"]
 
 _CACHED_CHARS = 16 * 1024**2
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
 _RAW = ("--raw", "-z", "--no-abbrev", "--root")
 _LOG = ("log", *_RAW, "--format=%H", "--no-renames", "--no-show-signature", "--no-color")
+
+
+class Tree:
+    """The default branch's files, by paths from the root. Only those under `prefix` are read."""
+
+    def __init__(self, checkout: Checkout, prefix: str, defaults: Collection[str]):
+        self.checkout, self.objects, self.prefix = checkout, Objects(checkout), prefix
+        if not (tip := default_branch(checkout, defaults)):
+            raise InvalidInput(
+                f"{checkout.root} has no commit yet, and verify reads only committed files;"
+                " commit them"
+            )
+        self.name, self.commit = tip.name, tip.commit
+        self.default_names = {self.name, "HEAD", *defaults}
+        self.entries = {".": (_TREE, "")}
+        for entry in checkout.run("ls-tree", "-r", "-t", "-z", self.commit).split("\0")[:-1]:
+            about, path = entry.split("\t", 1)
+            mode, _, blob = about.split()
+            self.entries[path] = mode, blob
+
+    @cached_property
+    def committed_at(self) -> datetime:
+        """Clocks differ, so it is the latest time of the last commits that has already come."""
+        listed = self.checkout.run(
+            "rev-list", "--timestamp", f"-{_DATED_COMMITS}", self.commit, "--"
+        )
+        now = datetime.now(UTC).timestamp()
+        times = (time for time in map(int, listed.split()[::2]) if time <= now)
+        return datetime.fromtimestamp(max(times, default=now), UTC)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [
+            path
+            for path, (mode, _) in self.entries.items()
+            if mode.startswith("100") and path.startswith(self.prefix) and path.isprintable()
+        ]
+
+    def read(self, path: str) -> Text | None:
+        target = self.resolve(path)
+        if target not in self.entries:
+            return None
+        mode, blob = self.entries[target]
+        if mode == _TREE:
+            raise Skip("the ref is not a file")
+        return Text.decode(self._content(blob), target)
+
+    def resolve(self, path: str) -> str:
+        """Follow the committed links on the way, as long as they stay in the folder."""
+        for _ in range(_MAX_LINKS):
+            if not path.startswith(self.prefix) or path.split("/")[0] in ("", ".."):
+                raise Skip(OUTSIDE)
+            parts = path.split("/")
+            for depth in range(1, len(parts) + 1):
+                mode, blob = self.entries.get("/".join(parts[:depth]), ("", ""))
+                if mode == _SUBMODULE:
+                    raise Skip("the file is in a submodule")
+                if mode == _LINK:
+                    target = self._content(blob).decode(errors="replace")
+                    steps = [*parts[: depth - 1], target, *parts[depth:]]
+                    path = posixpath.normpath(posixpath.join(*steps))
+                    break
+            else:
+                return path
+        raise Skip("the ref is a loop of links")
+
+    def _content(self, blob: str) -> bytes:
+        if (found := self.objects.blob(blob)) is None:
+            raise Skip("this partial clone lacks the file")
+        return found[1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +112,14 @@ class Change:
 
 
 class History:
-    def __init__(self, branch: Branch, stamps: Iterable[str]) -> None:
-        self._branch, self._git = branch, branch.git
-        self.partial = bool(branch.checkout.ask("config", "--get-regexp", r"\.promisor$"))
+    def __init__(self, branch: Tree, stamps: Iterable[str]) -> None:
+        self._branch, self._git, self._objects = branch, branch.checkout, branch.objects
+        self.partial = bool(self._git.ask("config", "--get-regexp", r"\.promisor$"))
         self.shallow = self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
         self.complete = not (self.shallow or self.partial)
         named = filter(_COMMIT.fullmatch, set(stamps))
-        self._commits = {stamp: full for stamp in named if (full := self._git.commit(stamp))}
-        self._standings = self._outside_the_branch()
+        self._commits = {stamp: full for stamp in named if (full := self._objects.commit(stamp))}
+        self._ancestries = self._outside_the_branch()
         self._changes: dict[str, list[Change]] = {}
         self._unmerged: dict[str, list[Change]] = defaultdict(list)
         self._new_names: dict[str, list[str]] = defaultdict(list)
@@ -52,10 +131,10 @@ class History:
             lambda commit: set(self._git.run("rev-list", branch.commit, f"^{commit}").split())
         )
 
-    def standing(self, stamp: str | None) -> Standing | None:
+    def ancestry(self, stamp: str | None) -> Ancestry | None:
         if stamp not in self._commits:
             return "unknown" if stamp and _COMMIT.fullmatch(stamp) else None
-        return self._standings.get(self._commits[stamp], "merged")
+        return self._ancestries.get(self._commits[stamp], "merged")
 
     def at(self, stamp: str | None, path: str) -> Text | None:
         """The file as it stood at a quote's commit."""
@@ -125,7 +204,7 @@ class History:
             return self._texts[name]
         text, names = None, [name]
         with suppress(Skip):
-            if path.startswith(self._branch.prefix) and (found := self._git.blob(name)):
+            if path.startswith(self._branch.prefix) and (found := self._objects.blob(name)):
                 blob, data = found
                 text = self._texts.get(blob) or Text.decode(data, path)
                 names.append(blob)
@@ -150,21 +229,21 @@ class History:
             else:
                 self._added[change.commit].append(change.path)
 
-    def _outside_the_branch(self) -> dict[str, Standing]:
+    def _outside_the_branch(self) -> dict[str, Ancestry]:
         tip = self._branch.commit
         options = ("--parents", "--topo-order", "--reverse", "--stdin")
         listed = self._git.run("rev-list", *options, lines=[*self._commits.values(), f"^{tip}"])
-        standings: dict[str, Standing] = {}
+        ancestries: dict[str, Ancestry] = {}
         for commit, *parents in map(str.split, listed.splitlines()):
-            newer = any(p == tip or standings.get(p) == "newer" for p in parents)
-            standings[commit] = "newer" if newer else "unmerged"
-        for commit in self._dropped() if standings else ():
-            standings[commit] = "dropped"
-        return standings
+            newer = any(p == tip or ancestries.get(p) == "newer" for p in parents)
+            ancestries[commit] = "newer" if newer else "unmerged"
+        for commit in self._dropped() if ancestries else ():
+            ancestries[commit] = "dropped"
+        return ancestries
 
     def _dropped(self) -> list[str]:
         """The commits that the default branch once had here, and that no branch has now."""
-        name, ask = self._branch.name, self._branch.checkout.ask
+        name, ask = self._branch.name, self._git.ask
         refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
         logs = (ask("rev-list", "--walk-reflogs", ref, "--") or "" for ref in refs)
         former = {commit for log in logs for commit in log.split()}

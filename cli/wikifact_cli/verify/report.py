@@ -5,8 +5,7 @@ from collections import Counter
 from pydantic import BaseModel
 
 from wikifact.text.markers import inert
-from wikifact_cli.verify.cases import Found
-from wikifact_cli.verify.survey import Survey
+from wikifact_cli.verify.checks import Found, Verification
 
 _LISTED = 50
 _KINDS: tuple[Found, ...] = ("changed", "vanished", "unanchored", "moved")
@@ -38,13 +37,13 @@ class Report(BaseModel):
     requests: list[str]
 
     @classmethod
-    def of(cls, survey: Survey, requests: list[str]) -> "Report":
-        counts = Counter(case.found for case in survey.cases)
+    def of(cls, verification: Verification, requests: list[str]) -> "Report":
+        counts = Counter(check.found for check in verification.checks)
         return cls(
-            folder=str(survey.folder).encode(errors="replace").decode(),
-            repo=survey.repo,
-            branch=survey.branch,
-            commit=survey.commit,
+            folder=str(verification.folder).encode(errors="replace").decode(),
+            repo=verification.repo,
+            branch=verification.branch,
+            commit=verification.commit,
             present=counts["present"] + counts["moved"],
             moved=counts["moved"],
             changed=counts["changed"],
@@ -53,14 +52,14 @@ class Report(BaseModel):
             skipped=counts["skipped"],
             quotes=[
                 Entry(
-                    fact_id=case.quote.fact_id,
-                    ref=case.quote.ref,
-                    found=case.found,
-                    now_at=case.now_at,
-                    reason=case.reason,
+                    fact_id=check.quote.fact_id,
+                    ref=check.quote.ref,
+                    found=check.found,
+                    now_at=check.now_at,
+                    reason=check.reason,
                 )
-                for case in survey.cases
-                if case.found and case.found != "present"
+                for check in verification.checks
+                if check.found and check.found != "present"
             ],
             requests=requests,
         )

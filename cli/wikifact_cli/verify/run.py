@@ -1,27 +1,132 @@
-"""Fetches a wiki's quotes, checks them, and sends back what was found."""
+"""Fetches a wiki's quotes, checks them against a folder, and sends back what was found."""
 
 import math
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from wikifact.client import Client
 from wikifact.domain import limits
-from wikifact.domain.verification import Finding
-from wikifact.errors import WikiFactError
+from wikifact.domain.repos import repo_name, same_repo
+from wikifact.domain.verification import Finding, Quote
+from wikifact.errors import InvalidInput, WikiFactError
+from wikifact_cli.checkout.files import Folder
+from wikifact_cli.checkout.git import Checkout
+from wikifact_cli.checkout.identity import repo_of
+from wikifact_cli.checkout.quotes import is_blank
+from wikifact_cli.verify.checks import QuoteCheck, Verification
+from wikifact_cli.verify.default_branch import UNTRACKED, BranchCheck
+from wikifact_cli.verify.history import Tree
+from wikifact_cli.verify.plain_folder import check_folder
 from wikifact_cli.verify.report import Report
-from wikifact_cli.verify.survey import survey
 
 # JSON spends at most six bytes on a character of the basic plane, and twelve on any other.
 _BYTES_A_CHARACTER = 12
 _BYTES_A_FINDING = 200
 
 
+def check_quotes(
+    quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
+) -> Verification:
+    found = _check(quotes, given, repo, defaults)
+    _guard_against_the_wrong_folder(found.folder, found.checks)
+    _skip_untracked(found.checks)
+    return found
+
+
+def check_nearby(quotes: Iterable[Quote], folder: Path, defaults: Collection[str]) -> Verification:
+    """For a few quotes, which cannot show whether the folder is the right one."""
+    found = _check(quotes, folder, None, defaults)
+    for check in found.checks:
+        if not (check.quote.repo or check.file_known):
+            check.skip("it names no repository, and its file is not here")
+    _skip_untracked(found.checks)
+    return found
+
+
+def _check(
+    quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
+) -> Verification:
+    if not given.is_dir():
+        raise InvalidInput(f"{given} is not a folder; name the one that the quotes are from")
+    folder = given.resolve()
+    checkout = _checkout_of(folder)
+    name = repo_name(repo) if repo else repo_of(checkout) if checkout else repo_name(str(folder))
+    checks = [QuoteCheck(quote) for quote in quotes]
+    ours = _ours(checks, name)
+    # An absolute ref may spell the folder through a link, as the caller did.
+    spellings = [folder, Path(os.path.normpath(given.absolute()))]
+    if checkout is None:
+        check_folder(Folder(folder), [path.as_posix() for path in spellings], ours)
+        return Verification(folder, name, None, None, None, checks)
+    prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
+    branch = Tree(checkout, prefix, defaults)
+    with closing(branch.objects):
+        BranchCheck(branch, _roots(checkout, spellings, prefix), ours).run()
+    return Verification(folder, name, branch.name, branch.commit, branch.committed_at, checks)
+
+
+def _skip_untracked(checks: list[QuoteCheck]) -> None:
+    """It may be on the submitter's machine only. Until now it was a sign of the wrong folder."""
+    for check in checks:
+        if check.found == "unanchored" and not check.tracked:
+            check.skip(UNTRACKED)
+
+
+def _checkout_of(folder: Path) -> Checkout | None:
+    checkout = Checkout.around(folder)
+    if checkout is None and (folder / ".git").exists():
+        # Read as a plain folder, its unsaved work would doubt shared facts.
+        raise InvalidInput(
+            f"git cannot read the checkout {folder}; see what `git status` says there"
+        )
+    if checkout and checkout.root != folder and Checkout(folder).ignores("."):
+        return None
+    return checkout
+
+
+def _ours(checks: list[QuoteCheck], repo: str) -> list[QuoteCheck]:
+    is_ours = cache(lambda other: same_repo(other, repo))
+    for check in checks:
+        if check.quote.repo and not is_ours(check.quote.repo):
+            check.skip(f"it is from the repository {repo_name(check.quote.repo)}")
+        elif is_blank(check.quote.text):
+            check.skip("it has no words to look for")
+    return [check for check in checks if not check.found]
+
+
+def _roots(checkout: Checkout, spellings: list[Path], prefix: str) -> list[str]:
+    """Where an absolute ref may start: in any worktree, the innermost first."""
+    listed = checkout.run("worktree", "list", "--porcelain").split("\n")
+    roots = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
+    folders = (f"{path.as_posix()}/" for path in spellings)
+    roots += (path.removesuffix(prefix) for path in folders if path.endswith(prefix))
+    return sorted(roots, key=len, reverse=True)
+
+
+def _guard_against_the_wrong_folder(folder: Path, checks: list[QuoteCheck]) -> None:
+    """Only its file shows that a quote which names no repository belongs here."""
+    unnamed = [check for check in checks if not check.quote.repo]
+    lost = [check for check in unnamed if check.found != "skipped"]
+    if not lost or any(check.file_known for check in unnamed):
+        return
+    if not any(check.file_known for check in checks):
+        raise InvalidInput(
+            f"none of the files that the wiki quotes, such as {lost[0].ref.written}, is in"
+            f" {folder}, so nothing was changed; name the folder that the quotes are from"
+        )
+    for check in lost:
+        check.skip("it names no repository, and no such quote's file is here")
+
+
 def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool) -> Report:
-    found = survey(client.quotes(wiki), folder, repo, client.settings.default_branches)
-    findings = (finding for case in found.cases if (finding := case.finding()))
+    found = check_quotes(client.quotes(wiki), folder, repo, client.settings.default_branches)
+    findings = (finding for check in found.checks if (finding := check.finding()))
     requests = []
     for batch in batches(findings) if send else ():
-        request = client.verify(wiki, found.report(batch), math.inf)
+        request = client.verify(wiki, found.findings(batch), math.inf)
         if request.status == "failed":
             raise WikiFactError(
                 f"the wiki could not apply the findings ({request.reason});"

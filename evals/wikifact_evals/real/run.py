@@ -20,7 +20,7 @@ from wikifact.domain.questions import Answer, Answers, Choice, Question, Questio
 from wikifact.domain.validation import build
 from wikifact.domain.views import FactView, RequestView
 from wikifact.errors import InvalidInput, Unavailable
-from wikifact_cli.checkout.submitting import submit
+from wikifact_cli.submission import submit
 from wikifact_evals.real.cases import RealCases, RelationCase, SupportCase, plain_edits
 from wikifact_evals.real.sources import Reference, Release, Sources, commit_release
 

@@ -11,7 +11,7 @@ from wikifact.domain.inputs import Submission
 from wikifact.settings import Settings
 from wikifact_cli import conversation
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS
-from wikifact_cli.checkout.client import CheckoutClient
+from wikifact_cli.stdio_client import CheckoutClient
 
 
 def test_only_evidence_from_the_checkout_is_stamped(hook, tmp_path):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hook_rig import git
-from wikifact_cli.hooks import verify
+from wikifact_cli.hooks import briefing
 
 
 def test_verify_starts_once_detached_and_only_where_the_default_branch_is_clear(
@@ -11,7 +11,7 @@ def test_verify_starts_once_detached_and_only_where_the_default_branch_is_clear(
 ):
     started = []
     spawner = {"Popen": lambda command, **how: started.append((command, how)), "DEVNULL": None}
-    monkeypatch.setattr(verify, "subprocess", type("Spawner", (), spawner))
+    monkeypatch.setattr(briefing, "subprocess", type("Spawner", (), spawner))
     monkeypatch.delenv("WIKIFACT_HOOK_VERIFY_MINUTES")
     monkeypatch.setenv("WIKIFACT_WIKI", "acme-shop")
     hook("SessionStart", cwd=str(tmp_path))

@@ -1,20 +1,69 @@
-"""Tells a quote that moved from a twin of it that stood elsewhere in the file all along."""
+"""Follows a quote from one version of its file to another, and tells it from its twins."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
-from wikifact_cli.checkout.symbols import outline
-from wikifact_cli.verify.alignment import aligned
-from wikifact_cli.verify.matching import Match, Pattern
-from wikifact_cli.verify.refs import Ref
-from wikifact_cli.verify.text import Text, tokens, words
+from wikifact_cli.checkout.quotes import Match, Pattern, Ref
+from wikifact_cli.checkout.text import Text, tokens, words
 
 # A ref may be a few lines out. One that fits no recent version is taken to be simply wrong.
 _NEAR_LINES = 4
 _RECENT_VERSIONS = 30
 _SOUNDEST_FIRST = (None, "opening", "fragment", "comment")
 _KEY = re.compile(r"[^=:]*\w[^\w=:]*[=:]")
+
+
+class Alignment:
+    """Runs of equal lines, grown from those that each version has once (Heckel's method).
+
+    It takes linear time, and follows a block that has moved.
+    """
+
+    def __init__(self, old: Text, new: Text) -> None:
+        self._old, self._new = old.rows, new.rows
+        self.forward: dict[int, int] = {}
+        self.backward: dict[int, int] = {}
+        in_old, in_new = Counter(self._old), Counter(self._new)
+        place = {row: n for n, row in enumerate(self._new) if in_new[row] == in_old[row] == 1}
+        seeds = [(n, place[row]) for n, row in enumerate(self._old) if row in place]
+        for pair in seeds:
+            self._join(*pair)
+        seeds += [(-1, -1), (len(self._old), len(self._new))]
+        # Downward first: a line belongs to the heading above it.
+        for step in (1, -1):
+            for was, now in seeds:
+                while self._free_and_equal(was := was + step, now := now + step):
+                    self._join(was, now)
+
+    def gap(self, first: int, last: int) -> range:
+        """The new lines between the nearest surviving lines above and below some old ones."""
+        above = next((n for n in range(first - 1, -1, -1) if n in self.forward), None)
+        below = next((n for n in range(last + 1, len(self._old)) if n in self.forward), None)
+        start = 0 if above is None else self.forward[above] + 1
+        end = len(self._new) if below is None else self.forward[below]
+        stop = start
+        # Lines from elsewhere end it, unless it closes right after them.
+        while stop < len(self._new) and first <= self.backward.get(stop, first) <= last:
+            stop += 1
+        return range(start, end if start <= end <= start + last - first + 1 else stop)
+
+    def _free_and_equal(self, was: int, now: int) -> bool:
+        return (
+            0 <= was < len(self._old)
+            and 0 <= now < len(self._new)
+            and was not in self.forward
+            and now not in self.backward
+            and self._old[was] == self._new[now]
+        )
+
+    def _join(self, was: int, now: int) -> None:
+        self.forward[was], self.backward[now] = now, was
+
+
+aligned = lru_cache(maxsize=4)(Alignment)
 
 
 @dataclass(frozen=True)
@@ -96,7 +145,7 @@ def guess(pattern: Pattern, text: Text, matches: list[Match], ref: Ref) -> Match
 
 def is_under(symbol: str | None, text: Text, match: Match) -> bool:
     """A quote that has no symbol may stand anywhere."""
-    return not symbol or outline(text.path, text.raw).anchor(match.lines).symbol == symbol
+    return not symbol or text.outline.anchor(match.lines).symbol == symbol
 
 
 def _origin_in(text: Text, pattern: Pattern, ref: Ref, symbol: str | None) -> Origin | None:

@@ -6,11 +6,11 @@ from uuid import uuid4
 from wikifact.client import Client
 from wikifact.domain.inputs import Submission
 from wikifact.domain.views import RequestView
+from wikifact_cli.checkout.evidence import EvidenceReader, Fields
 from wikifact_cli.checkout.files import Files
-from wikifact_cli.checkout.looking import Fields, Look
-from wikifact_cli.checkout.submitting import Recheck
 from wikifact_cli.conversation import current, identify
 from wikifact_cli.hooks import state
+from wikifact_cli.submission import Recheck
 
 _AWAITED_VERDICTS = 100
 
@@ -25,8 +25,8 @@ class CheckoutClient(Client):
 
     def prepare(self, tool: str, given: Fields) -> Fields:
         if tool in ("submit", "ingest") and not state.take_receipt(given):
-            look = Look(Files(self._folder), self.settings.default_branches)
-            given = look.at_document(given) if tool == "ingest" else look.at_submission(given)
+            reader = EvidenceReader(Files(self._folder), self.settings.default_branches)
+            given = reader.for_tool(tool, given)
         if tool in ("submit", "review") and not given.get("conversation"):
             given = given | {"conversation": self._conversation}
         return given

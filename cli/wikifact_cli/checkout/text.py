@@ -3,20 +3,53 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
+from posixpath import splitext
 
 from wikifact.text.decoding import decode
-from wikifact_cli.verify.comments import comment_spans
+from wikifact_cli.checkout import Skip
+from wikifact_cli.checkout.anchors import Outline, outline
 
-MAX_BYTES = 16 * 1024**2
+# Strings come first, so that a marker inside one opens nothing. One left open ends with its line.
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|(?<!\w)'(?:[^'\\\n]|\\.)*+'?"""
+_HASH = r"(?<!\S)#.*"
+_SLASHES = r"(?<![:\\/])//.*"
+_STARS = r"(?<![\w/*.])/\*(?s:.*?)(?:\*/|\Z)"
+_MARKUP = r"<!--(?s:.*?)(?:-->|\Z)"
+_DASHES = r"(?<!\S)--.*"
+_SEMICOLON = r"^[ \t]*+;.*"
+
+_FAMILIES = {
+    "c h cc cpp hpp cs java kt kts scala swift go rs js jsx mjs cjs ts tsx mts dart groovy gradle"
+    " proto json jsonc json5 css scss less zig sol prisma": (_STRING, _SLASHES, _STARS),
+    "py pyi rb sh bash zsh yml yaml toml pl r ex exs mk": (_STRING, _HASH),
+    "php tf hcl tfvars nix": (_STRING, _HASH, _SLASHES, _STARS),
+    "sql lua hs elm": (_STRING, _DASHES, _STARS),
+    "vue svelte astro": (_STRING, _SLASHES, _STARS, _MARKUP),
+    "md mdx markdown html htm xml svg csproj props plist xaml": ("", _MARKUP),
+    "rst csv tsv": ("", "(?!)"),
+}
+_SYNTAX = {f".{kind}": syntax for kinds, syntax in _FAMILIES.items() for kind in kinds.split()}
+_OTHERWISE = (_STRING, _HASH, r"(?<!\S)//.*", _SEMICOLON)
+
 # Chinese, Japanese and Thai are wrapped between any two characters, so each is a token.
 TOKEN = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+|\S")
 _WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]+|[\u3040-\u30ff\u3400-\u9fff]")
 
 
-class Skip(Exception):
-    """The quote cannot be checked here. The message says why."""
+_MARKER = re.compile(r"\s*(?:#+|//[/!]?|--(?!\S)|;+|\*(?!\S)|>)")
+
+
+def comment_spans(text: str, path: str) -> list[tuple[int, int]]:
+    scanner = _scanner(_SYNTAX.get(splitext(path)[1].lower(), _OTHERWISE))
+    return [found.span() for found in scanner.finditer(text) if found.lastindex]
+
+
+@cache
+def _scanner(syntax: tuple[str, ...]) -> re.Pattern[str]:
+    string, *comments = syntax
+    return re.compile(f"{string or '(?!)'}|({'|'.join(comments)})", re.MULTILINE)
 
 
 def normal(text: str) -> str:
@@ -31,11 +64,6 @@ def tokens(text: str) -> str:
 
 def words(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
-
-
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise Skip(f"the file is larger than {MAX_BYTES // 1024**2} MiB")
 
 
 class Text:
@@ -53,6 +81,10 @@ class Text:
         if raw.startswith("version https://git-lfs."):
             raise Skip("the file is kept in Git LFS")
         return cls(raw.replace("\x00", "\ufffd"), path)
+
+    @property
+    def outline(self) -> Outline:
+        return outline(self.path, self.raw)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -113,9 +145,6 @@ class Text:
         # A NUL is in no quote, so no match runs across the other lines.
         bare = (without_marker(line) for line in self.lines)
         return Text("\n".join("\x00" if line is None else line for line in bare), ".rst")
-
-
-_MARKER = re.compile(r"\s*(?:#+|//[/!]?|--(?!\S)|;+|\*(?!\S)|>)")
 
 
 def without_marker(line: str) -> str | None:

@@ -12,11 +12,10 @@ from wikifact.domain.validation import build
 from wikifact.domain.verification import QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.errors import WikiFactError
+from wikifact_cli.checkout.evidence import EvidenceReader
 from wikifact_cli.checkout.files import Files
-from wikifact_cli.checkout.looking import Look
-from wikifact_cli.verify.refs import Ref
-from wikifact_cli.verify.run import batches
-from wikifact_cli.verify.survey import survey_nearby
+from wikifact_cli.checkout.quotes import Ref
+from wikifact_cli.verify.run import batches, check_nearby
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ def submit(
     """`given` holds a Submission's fields. A file piece may leave its text to its ref."""
     files = Files(folder)
     submission = build(
-        Submission, Look(files, client.settings.default_branches).at_submission(given)
+        Submission, EvidenceReader(files, client.settings.default_branches).for_submission(given)
     )
     recheck = Recheck(client, wiki, files)
     recheck.before(submission)
@@ -68,10 +67,12 @@ class Recheck:
             if not quotes:
                 return
             self._checked |= {quote.fact_id for quote in quotes}
-            found = survey_nearby(quotes, self._files.root, self._client.settings.default_branches)
-            news = (finding for case in found.cases if case.is_news and (finding := case.finding()))
+            found = check_nearby(quotes, self._files.root, self._client.settings.default_branches)
+            news = (
+                finding for check in found.checks if check.is_news and (finding := check.finding())
+            )
             for batch in batches(news):
-                self._client.verify(self._wiki, found.report(batch, urgent=True))
+                self._client.verify(self._wiki, found.findings(batch, urgent=True))
         except (WikiFactError, OSError) as error:
             log.info("Nearby facts were not checked: %s", error)
         except Exception:

@@ -1,28 +1,47 @@
-"""Runs git for reading only: a few processes, however many files there are."""
+"""Runs git, only to read."""
 
 import os
 import re
 import subprocess
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from wikifact.errors import WikiFactError
-from wikifact_cli.verify.text import Skip, check_size
+from wikifact_cli.checkout import Skip, check_size
 
 # A partial clone would otherwise fetch the objects that it lacks.
 _ENV = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_LITERAL_PATHSPECS": "1"}
 _HEADER = re.compile(r"([0-9a-f]+) (\w+) (\d+)\n")
 
 
-class Git:
-    def __init__(self, root: Path) -> None:
-        self._command = ["git", "-C", str(root), "-c", "log.follow=false"]
-        self._batch: subprocess.Popen[bytes] | None = None
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout | None":
+        top = cls(folder).ask("rev-parse", "--show-toplevel")
+        return cls(Path(top)) if top else None
+
+    def ask(self, *arguments: str) -> str | None:
+        """Git's answer, or None if it has none or is not installed."""
+        try:
+            done = subprocess.run(
+                self.command(*arguments),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="surrogateescape",
+            )
+        except FileNotFoundError:
+            return None
+        return (done.stdout.rstrip("\n") or None) if done.returncode == 0 else None
 
     def run(self, *arguments: str, lines: Iterable[str] = (), empty: int = 0) -> str:
-        """`empty` is the exit status by which this command says that it found nothing."""
+        """Fetches nothing, and raises if git fails. `empty` is its status for finding nothing."""
         done = subprocess.run(
-            [*self._command, *arguments],
+            self.command("-c", "log.follow=false", *arguments),
             input="".join(f"{line}\n" for line in lines).encode(),
             capture_output=True,
             env=os.environ | _ENV,
@@ -31,6 +50,20 @@ class Git:
             cause = done.stderr.decode(errors="replace").strip()
             raise WikiFactError(f"git {arguments[0]} failed: {cause}")
         return done.stdout.decode(errors="replace")
+
+    def ignores(self, path: str | Path) -> bool:
+        return bool(self.ask("check-ignore", str(path)))
+
+    def command(self, *arguments: str) -> list[str]:
+        return ["git", "-C", str(self.root), *arguments]
+
+
+class Objects:
+    """Commits and files, read through one process however many there are."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._command = checkout.command("cat-file", "--batch")
+        self._batch: subprocess.Popen[bytes] | None = None
 
     def commit(self, name: str) -> str | None:
         """The full id, if this clone has the commit."""
@@ -50,7 +83,7 @@ class Git:
 
     def _object(self, name: str, kind: str) -> tuple[str, bytes] | None:
         self._batch = batch = self._batch or subprocess.Popen(
-            [*self._command, "cat-file", "--batch"],
+            self._command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

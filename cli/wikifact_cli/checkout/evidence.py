@@ -1,4 +1,4 @@
-"""Looks at the files that evidence cites, before it is sent. The CLI, stdio and hooks share it.
+"""Reads the files that evidence cites, before it is sent. The CLI, stdio and hooks share it.
 
 Arguments are taken as an agent sent them. What is malformed passes, for validation to explain.
 """
@@ -14,20 +14,18 @@ from typing import Any
 from wikifact.domain import limits
 from wikifact.domain.repos import repo_name, same_repo
 from wikifact.errors import InvalidInput
-from wikifact_cli.checkout import Checkout
+from wikifact_cli.checkout import Skip
+from wikifact_cli.checkout.anchors import Anchor
 from wikifact_cli.checkout.branches import Stamp, Stamps
 from wikifact_cli.checkout.files import File, Files
-from wikifact_cli.checkout.symbols import Anchor, outline
-from wikifact_cli.verify.following import Origin, follow
-from wikifact_cli.verify.git import Git
-from wikifact_cli.verify.matching import Match, Pattern
-from wikifact_cli.verify.readings import is_blank
-from wikifact_cli.verify.refs import Ref
-from wikifact_cli.verify.text import Skip, Text, normal
+from wikifact_cli.checkout.git import Checkout, Objects
+from wikifact_cli.checkout.moves import Origin, follow
+from wikifact_cli.checkout.quotes import Match, Pattern, Ref, is_blank
+from wikifact_cli.checkout.text import Text, normal
 
 Fields = dict[str, Any]
 
-_FOUND_BY_LOOKING = ("checked", "symbol", "context")
+_FOUND_BY_READING = ("checked", "symbol", "context")
 _STAMPED = ("repo", "branch", "commit")
 _ONE_RANGE = re.compile(r"\D*(\d+)(?:[-–]L?(\d+)|[:C]\d+)?[:)]?")
 # Past this, a line is minified code or data, and no reader is helped by the rest of it.
@@ -44,7 +42,7 @@ class _Quote:
 
     @property
     def anchor(self) -> Anchor:
-        return outline(self.text.path, self.text.raw).anchor(self.lines)
+        return self.text.outline.anchor(self.lines)
 
     @property
     def ref(self) -> str:
@@ -58,7 +56,7 @@ class _Quote:
         pattern, ref = Pattern(self.words), Ref(self.text.path, self.lines)
         if not (matches := pattern.find(self.text)):
             return None
-        symbol, theirs = self.anchor.symbol, outline(other.path, other.raw)
+        symbol, theirs = self.anchor.symbol, other.outline
         candidates = [
             match
             for match in pattern.find(other)
@@ -69,14 +67,17 @@ class _Quote:
         return _Quote(self.words, other, match.lines) if match else None
 
 
-class Look:
+class EvidenceReader:
     """It remembers what git said, so make one for each call."""
 
     def __init__(self, files: Files, default_branches: Collection[str]) -> None:
         self._files = files
         self._stamps = cache(lambda checkout: Stamps(checkout, default_branches))
 
-    def at_submission(self, given: Fields) -> Fields:
+    def for_tool(self, tool: str, given: Fields) -> Fields:
+        return self.for_document(given) if tool == "ingest" else self.for_submission(given)
+
+    def for_submission(self, given: Fields) -> Fields:
         """Raises InvalidInput for a quote that is not in its file, or lines that cannot be read."""
         pieces = _pieces(given.get("evidence"))
         if len(pieces) > limits.EVIDENCE_ITEMS:
@@ -84,7 +85,7 @@ class Look:
         seen = [self._piece(piece) if isinstance(piece, dict) else piece for piece in pieces]
         return given if seen == pieces else given | {"evidence": seen}
 
-    def at_document(self, given: Fields) -> Fields:
+    def for_document(self, given: Fields) -> Fields:
         """It is `checked` if its text is that of the file that it is named after."""
         document = _without(given, ("checked",))
         name, words = given.get("name"), given.get("text")
@@ -103,7 +104,7 @@ class Look:
         return self._unchecked(document, files[0].checkout)
 
     def _piece(self, given: Fields) -> Fields:
-        piece = _without(given, _FOUND_BY_LOOKING)
+        piece = _without(given, _FOUND_BY_READING)
         ref, words = piece.get("ref"), piece.get("text")
         by_reference = words is None or (isinstance(words, str) and not words.strip())
         kind = str(piece.get("kind", "file" if by_reference else None)).strip().lower()
@@ -112,7 +113,7 @@ class Look:
         if kind not in ("file", "document") or not isinstance(ref, str) or not _is_path(ref):
             return piece
         place = Ref.parse(ref.strip())
-        # An earlier look has made the path start at the root.
+        # An earlier reading has made the path start at the root.
         named = self._files.named(place.written, root_first=bool(given.get("checked")))
         files = self._of_its_repo(piece, named)
         if by_reference and kind == "file":
@@ -180,8 +181,8 @@ class Look:
         revision = str(piece.get("commit") or piece.get("branch") or "")
         if not (revision and revision.isprintable() and file.checkout):
             return False
-        with closing(Git(file.checkout.root)) as git:
-            if not (commit := git.commit(revision)):
+        with closing(Objects(file.checkout)) as objects:
+            if not (commit := objects.commit(revision)):
                 return True
         then = _committed(file.checkout, commit, file.path)
         return bool(then and Pattern(piece["text"]).find(then))
@@ -271,7 +272,7 @@ def _whole_lines(text: Text, lines: range) -> _Quote:
 
 
 def _committed(checkout: Checkout, commit: str, path: str) -> Text | None:
-    with suppress(Skip), closing(Git(checkout.root)) as git:
-        if path.isprintable() and (found := git.blob(f"{commit}:{path}")):
+    with suppress(Skip), closing(Objects(checkout)) as objects:
+        if path.isprintable() and (found := objects.blob(f"{commit}:{path}")):
             return Text.decode(found[1], path)
     return None
