@@ -1,4 +1,4 @@
-"""The fault run's claims, judge, witness and checker, around workers in the test's own thread."""
+"""The fault run's claims, judge, audit log and checker, around workers in the test's own thread."""
 
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -19,12 +19,12 @@ _wikis = count(1)
 
 
 @contextmanager
-def witnessed_workers(backing):
+def audited_workers(backing):
     """Two workers, each with connections in its own name, and with no embedder."""
-    witness = AuditLog(backing.database_url)
-    witness.ask("install")
+    audit = AuditLog(backing.database_url)
+    audit.ask("install")
     with ExitStack() as stack:
-        stack.callback(witness.ask, "remove")
+        stack.callback(audit.ask, "remove")
         redis = stack.enter_context(service.open_redis(backing))
         workers = []
         for name in ("one", "other"):
@@ -34,9 +34,9 @@ def witnessed_workers(backing):
         yield workers
 
 
-class WitnessedWiki:
+class AuditedWiki:
     def __init__(self, workers):
-        self.name = f"witnessed-{next(_wikis)}"
+        self.name = f"audited-{next(_wikis)}"
         self.one, self.other = self.workers = [rig.beside(self.name) for rig in workers]
         self.records, self.known = Records([self.name]), {}
 

@@ -10,12 +10,11 @@ from itertools import pairwise, product
 from pathlib import Path
 
 from evals.fit.templates import (
-    Case,
     config_templates,
     relation_templates,
     support_templates,
 )
-from wikifact_evals.case_files import MANY_VALUED, find_files, read_rows
+from wikifact_evals.case_files import MANY_VALUED, Row, find_files, read_rows
 from wikifact_evals.real.cases import RealCases
 from wikifact_evals.real.sources import Reference, Sources
 from wikifact_worker.judges.local.checks.pairs import overlap
@@ -33,13 +32,13 @@ TYPESCRIPT, NEIGHBOURS = "real, TypeScript", "real, loose neighbours"
 _LOOSE = 0.35
 
 
-def all_cases(sources: Sources, updates: Path | None) -> dict[str, list[Case]]:
+def all_cases(sources: Sources, updates: Path | None) -> dict[str, list[Row]]:
     """The cases of each head."""
     pairs = [*tuning_cases("relation"), *real_relation_cases()]
-    drills = [*support_templates(), *config_templates()]
+    made = [*support_templates(), *config_templates()]
     public = mquake_cases(updates) if updates else ()
     return {
-        "support": [*tuning_cases("support"), *real_support_cases(sources), *drills],
+        "support": [*tuning_cases("support"), *real_support_cases(sources), *made],
         "relation": [
             *pairs,
             *neighbour_cases(pairs),
@@ -52,17 +51,17 @@ def all_cases(sources: Sources, updates: Path | None) -> dict[str, list[Case]]:
     }
 
 
-def tuning_cases(kind: str) -> list[Case]:
+def tuning_cases(kind: str) -> list[Row]:
     return [case for file in find_files(kind, "tune") for case in read_rows(file)]
 
 
-def mquake_cases(updates: Path) -> Iterator[Case]:
+def mquake_cases(updates: Path) -> Iterator[Row]:
     """Each update as a contradiction, and its neighbours on other subjects as unrelated.
 
     Subjects fall into two sources, so that each half is scored by a head that saw only the other.
     """
-    by_relation: dict[tuple[str, str], list[Case]] = defaultdict(list)
-    by_subject: dict[tuple[str, str], list[Case]] = defaultdict(list)
+    by_relation: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    by_subject: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in read_rows(updates):
         if row["relation"] not in MANY_VALUED:
             source = f"mquake-{zlib.crc32(row['group'].encode()) % 2 + 1}"
@@ -81,7 +80,7 @@ def mquake_cases(updates: Path) -> Iterator[Case]:
                 yield _pair(source, one["old"], other["new"], "unrelated")
 
 
-def neighbour_cases(relations: list[Case]) -> Iterator[Case]:
+def neighbour_cases(relations: list[Row]) -> Iterator[Row]:
     """Facts of different compatible pairs that share some words, as they meet in a full wiki.
 
     Written pairs are all close, so without these the head takes a loose neighbour for a rival.
@@ -101,11 +100,11 @@ def neighbour_cases(relations: list[Case]) -> Iterator[Case]:
             yield _pair(case["source"], text, fact, "unrelated") | {"set": "loose neighbours"}
 
 
-def _pair(source: str, existing: str, incoming: str, label: str) -> Case:
+def _pair(source: str, existing: str, incoming: str, label: str) -> Row:
     return {"source": source, "existing": existing, "incoming": incoming, "label": label}
 
 
-def cascade_support_cases(cascade: Case) -> Iterator[Case]:
+def cascade_support_cases(cascade: Row) -> Iterator[Row]:
     """The replaced fact and its change: each is shown by its own quote, and not by the other's."""
     old = next(fact for fact in cascade["facts"] if fact["key"] == cascade["replaced"])
     pairs = [
@@ -117,7 +116,7 @@ def cascade_support_cases(cascade: Case) -> Iterator[Case]:
         yield {"source": cascade["source"], "claim": claim, "evidence": evidence, "label": label}
 
 
-def cascade_relation_cases(cascade: Case) -> Iterator[Case]:
+def cascade_relation_cases(cascade: Row) -> Iterator[Row]:
     """The change contradicts the fact that it replaces, and none of the other quoted facts."""
     for fact in cascade["facts"]:
         if not fact["rests_on"]:
@@ -125,7 +124,7 @@ def cascade_relation_cases(cascade: Case) -> Iterator[Case]:
             yield _pair(cascade["source"], fact["text"], cascade["change"]["claim"], label)
 
 
-def dependent_question(cascade: Case, fact: Case, fallen: set[str]) -> StillFollows | None:
+def dependent_question(cascade: Row, fact: Row, fallen: set[str]) -> StillFollows | None:
     """What a fact is asked once those facts have fallen, or None if its premises all stand."""
     texts = {one["key"]: one["text"] for one in cascade["facts"]}
     replaced, claim = cascade["replaced"], cascade["change"]["claim"]
@@ -139,7 +138,7 @@ def dependent_question(cascade: Case, fact: Case, fallen: set[str]) -> StillFoll
     )
 
 
-def kind_cases() -> Iterator[Case]:
+def kind_cases() -> Iterator[Row]:
     """Claims that were written for the other questions are all stated as facts."""
     for row in tuning_cases("claims"):
         label = "fact" if row["label"] == "compound" else row["label"]
@@ -155,13 +154,13 @@ def kind_cases() -> Iterator[Case]:
         yield {"source": source, "text": text, "label": "fact"}
 
 
-def real_relation_cases() -> Iterator[Case]:
+def real_relation_cases() -> Iterator[Row]:
     for case in _REAL_CASES.relation():
         texts = {"existing": case.existing, "incoming": case.incoming}
         yield {"set": REAL, "source": case.package, "label": case.label, **texts}
 
 
-def real_neighbour_cases() -> Iterator[Case]:
+def real_neighbour_cases() -> Iterator[Row]:
     """True claims about other places of one release, as they meet in a full wiki.
 
     Long claims with no subject in common look like rivals to a head that has met none.
@@ -189,14 +188,14 @@ def _share_a_place(some: list[Reference], others: list[Reference]) -> bool:
     )
 
 
-def real_support_cases(sources: Sources) -> Iterator[Case]:
+def real_support_cases(sources: Sources) -> Iterator[Row]:
     """Each case bare, as plain HTTP sends it, and under the headers that a checkout adds.
 
     A related pair gives more: each claim is shown by its own quote, and a claim that a release
     made false is not shown by its rival's.
     """
 
-    def case(kind: str, source: str, claim: str, quotes: list[Reference], label: str) -> Case:
+    def case(kind: str, source: str, claim: str, quotes: list[Reference], label: str) -> Row:
         evidence = [
             sources.evidence(quote).model_dump()
             | {"context": _context(sources, quote) if kind == IN_CHECKOUT else None}

@@ -8,10 +8,9 @@ import numpy as np
 from rich.table import Table
 
 from evals.fit.cases import dependent_question
-from evals.fit.templates import Case
 from evals.fit.training import Example, train_all
 from wikifact.settings import Settings
-from wikifact_evals.case_files import support_question
+from wikifact_evals.case_files import Row, support_question
 from wikifact_worker.judges.local import relation
 from wikifact_worker.judges.local.judge import LocalJudge
 from wikifact_worker.judges.local.model.nli import Nli
@@ -34,19 +33,19 @@ def settled(right: Sequence[float], wrong: Sequence[float], error: float) -> tup
     return bar, float(np.mean(np.array(right) > bar))
 
 
-def mark_kind(judge: Judge, case: Case) -> Marks:
+def mark_kind(judge: Judge, case: Row) -> Marks:
     answer = judge.ask(CheckClaim(case["text"]))
     yield f"{case['label']}: refused as no fact", answer.kind in ("belief", "transient")
 
 
-def mark_support(judge: Judge, case: Case) -> Marks:
+def mark_support(judge: Judge, case: Row) -> Marks:
     answer = judge.ask(support_question(case))
     active = answer.sure and answer.verdict == "supported"
     yield f"{case['label']}: active", active
     yield f"{case['label']}: refused", answer.sure and not active
 
 
-def mark_relation(judge: Judge, case: Case) -> Marks:
+def mark_relation(judge: Judge, case: Row) -> Marks:
     answer = judge.ask(Relate(case["existing"], case["incoming"]))
     acted = answer.relation if answer.sure else None
     asked = answer.relation == "contradict" and not answer.sure
@@ -64,7 +63,7 @@ def mark_relation(judge: Judge, case: Case) -> Marks:
             yield "refinement: swallowed", acted in ("repeat", "covered")
 
 
-def mark_cascade(judge: Judge, cascade: Case) -> Marks:
+def mark_cascade(judge: Judge, cascade: Row) -> Marks:
     change = cascade["change"]
     old = next(fact["text"] for fact in cascade["facts"] if fact["key"] == cascade["replaced"])
     shown, related = judge.ask(support_question(change)), judge.ask(Relate(old, change["claim"]))
@@ -116,7 +115,7 @@ class Scored:
 
 
 def score(
-    settings: Settings, nli: Nli, cases: dict[str, list[Case]], seen: dict[str, list[Example]]
+    settings: Settings, nli: Nli, cases: dict[str, list[Row]], seen: dict[str, list[Example]]
 ) -> Scored:
     scored, reader = Scored(), Reader(nli)
     sources = sorted({case["source"] for group in cases.values() for case in group})

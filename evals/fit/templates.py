@@ -3,9 +3,11 @@
 import random
 from collections.abc import Iterator
 from itertools import product
-from typing import Any
 
-Case = dict[str, Any]
+from wikifact_evals.case_files import Row
+
+# Folds follow the order of the sources' names, so another name would change the scores.
+_SOURCE = "drills"
 
 SERVICES = """scheduler indexer mailer proxy importer renderer notifier uploader crawler exporter
     dashboard broker resolver archiver""".split()  # noqa: SIM905
@@ -150,11 +152,11 @@ _LIKE_NAMES = {
 _FORMATS = ("py", "env", "ini", "yaml", "toml", "json")
 
 
-def relation_templates() -> Iterator[Case]:
+def relation_templates() -> Iterator[Row]:
     chance = random.Random(1)
 
-    def case(existing: str, incoming: str, label: str) -> Case:
-        return {"source": "drills", "existing": existing, "incoming": incoming, "label": label}
+    def case(existing: str, incoming: str, label: str) -> Row:
+        return {"source": _SOURCE, "existing": existing, "incoming": incoming, "label": label}
 
     for forms, joint in ((_SETTINGS, " "), (_PROPERTIES, "'s ")):
         for wording, key, values in forms * 3:
@@ -193,19 +195,19 @@ def relation_templates() -> Iterator[Case]:
         yield case(f"{subject} {verb} {old}{stop}", f"{subject} {verb} {new}{stop}", "unrelated")
 
 
-def support_templates() -> Iterator[Case]:
+def support_templates() -> Iterator[Row]:
     chance = random.Random(2)
     yield from _setting_cases(chance)
     yield from _source_cases(chance)
     yield from _change_cases(chance)
 
 
-def support_case(claim: str, ref: str, text: str, label: str, kind: str = "file") -> Case:
+def support_case(claim: str, ref: str, text: str, label: str, kind: str = "file") -> Row:
     evidence = {"kind": kind, "ref": ref, "text": text}
-    return {"source": "drills", "claim": claim, "evidence": evidence, "label": label}
+    return {"source": _SOURCE, "claim": claim, "evidence": evidence, "label": label}
 
 
-def _setting_cases(chance: random.Random) -> Iterator[Case]:
+def _setting_cases(chance: random.Random) -> Iterator[Row]:
     for forms, joint in ((_SETTINGS, " "), (_PROPERTIES, "'s ")):
         for wording, key, values in forms * 3:
             service = chance.choice(SERVICES)
@@ -222,7 +224,7 @@ def _setting_cases(chance: random.Random) -> Iterator[Case]:
                 yield support_case(claim, ref, f"{stranger} = {true}", "insufficient")
 
 
-def _change_cases(chance: random.Random) -> Iterator[Case]:
+def _change_cases(chance: random.Random) -> Iterator[Row]:
     for wording, key, values in _SETTINGS * 2:
         service, other = chance.sample(SERVICES, 2)
         old, new = chance.sample(values, 2)
@@ -240,7 +242,7 @@ def _change_cases(chance: random.Random) -> Iterator[Case]:
         yield support_case(wording.format(other), *quote, "insufficient", kind)
 
 
-def _source_cases(chance: random.Random) -> Iterator[Case]:
+def _source_cases(chance: random.Random) -> Iterator[Row]:
     for _ in range(24):
         function, module = chance.choice(_FUNCTIONS), chance.choice(SERVICES)
         asked, absent, *rest = chance.sample(sorted(_PARAMETERS), 4)
@@ -272,10 +274,10 @@ def _source_cases(chance: random.Random) -> Iterator[Case]:
         yield support_case(wording.format(asked, false, module), *quote, "refuted")
 
 
-def config_templates() -> Iterator[Case]:
+def config_templates() -> Iterator[Row]:
     chance = random.Random(3)
 
-    def cases(claim: str, ref: str, right: str, wrong: str) -> Iterator[Case]:
+    def cases(claim: str, ref: str, right: str, wrong: str) -> Iterator[Row]:
         claim += chance.choice(("", "."))
         yield support_case(claim, ref, right, "supported")
         yield support_case(claim, ref, wrong, "refuted")
@@ -304,7 +306,7 @@ def config_templates() -> Iterator[Case]:
     yield from _near_misses(chance)
 
 
-def _near_misses(chance: random.Random) -> Iterator[Case]:
+def _near_misses(chance: random.Random) -> Iterator[Row]:
     """The right line in another service's folder, and a name that is only like the claim's."""
     for wording, key, values in _VALUES[:7] * 6 + _VALUES[:1] * 12:
         service, other = chance.sample(SERVICES, 2)

@@ -13,8 +13,7 @@ from evals.fit.cases import (
     cascade_support_cases,
     dependent_question,
 )
-from evals.fit.templates import Case
-from wikifact_evals.case_files import support_question
+from wikifact_evals.case_files import Row, support_question
 from wikifact_worker.judges.local import claim_check, dependents, relation, support
 from wikifact_worker.judges.local.heads import Checks, Head, inputs
 from wikifact_worker.judges.local.model.files import CONVERSION
@@ -116,7 +115,7 @@ def train(examples: Sequence[Example], freedom: Freedom) -> Head:
     return Head(labels, checks, weights.astype(np.float32), bias.astype(np.float32), freedom.blend)
 
 
-def all_examples(reader: Reader, cases: dict[str, list[Case]]) -> dict[str, list[Example]]:
+def all_examples(reader: Reader, cases: dict[str, list[Row]]) -> dict[str, list[Example]]:
     seen = {
         "support": list(support_examples(reader, cases["support"])),
         "relation": list(relation_examples(reader, cases["relation"])),
@@ -132,7 +131,7 @@ def all_examples(reader: Reader, cases: dict[str, list[Case]]) -> dict[str, list
     return seen
 
 
-def support_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example]:
+def support_examples(reader: Reader, cases: Iterable[Row]) -> Iterator[Example]:
     for case in cases:
         question = support_question(case)
         ranked = passages(question.claim, question.evidence, reader.count).ranked
@@ -142,7 +141,7 @@ def support_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example]
             yield Example(case["source"], case["label"], *seen, case.get("weight", 1))
 
 
-def relation_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example]:
+def relation_examples(reader: Reader, cases: Iterable[Row]) -> Iterator[Example]:
     """Each pair in both orders, which also gives the only examples of `covered`."""
     for case in cases:
         existing, incoming, label = case["existing"], case["incoming"], str(case["label"])
@@ -152,7 +151,7 @@ def relation_examples(reader: Reader, cases: Iterable[Case]) -> Iterator[Example
             yield Example(case["source"], said, *seen)
 
 
-def dependent_examples(reader: Reader, cascades: Iterable[Case]) -> Iterator[Example]:
+def dependent_examples(reader: Reader, cascades: Iterable[Row]) -> Iterator[Example]:
     for cascade in cascades:
         fallen = set(cascade["no_longer_trusted"])
         for fact in cascade["facts"]:

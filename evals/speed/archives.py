@@ -6,11 +6,8 @@ with three trace entries. No embedder runs, so the backup holds no vectors.
 
 import json
 import tempfile
-import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import IO
 
 import psutil
@@ -22,9 +19,9 @@ from wikifact.backup import back_up, connected, restore
 from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
 from wikifact.domain.archives import Purge
-from wikifact.settings import Settings
 from wikifact.usecases import archives
-from wikifact_infra.backing import backing_services
+from wikifact_evals.measuring import peak_memory, seconds_of
+from wikifact_evals.scratch import scratch_settings, with_servers
 
 _THEN = "2026-01-01T00:00:00Z"
 _LEAK = "Ottoline Vandersloot"
@@ -82,35 +79,24 @@ def _write_archive(file: IO[bytes], facts: int) -> None:
 
 
 def _measure(name: str, work: Callable[[], object], file: IO[bytes] | None = None) -> None:
-    process, done = psutil.Process(), threading.Event()
-    peak = 0
-
-    def watch() -> None:
-        nonlocal peak
-        while not done.wait(0.02):
-            peak = max(peak, process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
     if file:
         file.seek(0)
-    started = time.perf_counter()
-    work()
-    done.set()
+    with peak_memory({"own": psutil.Process()}, every=0.02) as peaks:
+        seconds = seconds_of(work)
     size = f", file {file.tell() / 1e6:,.0f} MB" if file else ""
-    print(f"{name:<14} {time.perf_counter() - started:7.1f} s, peak {peak / 1e6:.0f} MB{size}")
+    print(f"{name:<14} {seconds:7.1f} s, peak {peaks['own'] / 1e6:.0f} MB{size}")
 
 
 def main(facts: int = 100_000) -> None:
     with (
-        tempfile.TemporaryDirectory(prefix="wikifact-") as home,
-        backing_services(Settings(home=Path(home), database_url=None, redis_url=None)) as servers,
+        scratch_settings() as private,
+        with_servers(private) as settings,
         tempfile.TemporaryFile() as made,
         tempfile.TemporaryFile() as exported,
         tempfile.TemporaryFile() as backup,
     ):
-        url = servers.database_url
-        settings = Settings(home=Path(home), database_url=url, redis_url=servers.redis_url)
-        with service.open_database(settings, 2) as database, connected(url) as db:
+        assert settings.database_url
+        with service.open_database(settings, 2) as database, connected(settings.database_url) as db:
             app = UseCases(database, service.open_redis(settings), settings).acting_as(OWNER)
             _write_archive(made, facts)
             _measure("import", lambda: archives.import_archive(app, "large", made), made)

@@ -6,13 +6,11 @@ once, so the figures are the hooks' own cost, git included.
 
 import json
 import os
-import resource
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
@@ -20,7 +18,8 @@ from typing import Annotated
 
 import typer
 
-from wikifact_evals.scratch import free_port
+from wikifact_evals.measuring import run_timed
+from wikifact_evals.scratch import free_port, git
 
 _EVENTS = (
     "SessionStart",
@@ -81,9 +80,8 @@ def _report(state: str, name: str, timed: list[tuple[float, float]]) -> None:
 
 def _project(folder: Path) -> dict[str, object]:
     """A checkout on a feature branch and a transcript of 1 MB, as the fields of any event."""
-    git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-    for step in ("init -b main", "commit --allow-empty -m Start", "switch -c topic"):
-        subprocess.run([*git, *step.split()], check=True, capture_output=True)
+    for step in ("init -b main", "commit --allow-empty -m Start", "switch -q -c topic"):
+        git(folder, *step.split())
     transcript = folder / "transcript.jsonl"
     transcript.write_text("".join(json.dumps(entry) + "\n" for entry in _TURN) * 200)
     return {
@@ -106,16 +104,10 @@ def _time(event: dict[str, object], env: dict[str, str]) -> tuple[float, float]:
 
 def _run(command: list[str], given: str, env: dict[str, str]) -> tuple[float, float]:
     """Wall and CPU milliseconds."""
-    started, used = time.perf_counter(), _children_cpu()
-    done = subprocess.run(command, input=given, env=env, capture_output=True, text=True)
+    done, wall, cpu = run_timed(command, input=given, env=env, stderr=subprocess.PIPE)
     if done.returncode or done.stderr:
         sys.exit(f"A hook failed: {done.stderr}")
-    return (time.perf_counter() - started) * 1000, (_children_cpu() - used) * 1000
-
-
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return wall * 1000, cpu * 1000
 
 
 if __name__ == "__main__":

@@ -3,11 +3,8 @@
 import json
 import math
 import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -18,7 +15,8 @@ from wikifact.client import Client
 from wikifact.domain.inputs import Import
 from wikifact.domain.validation import build
 from wikifact.settings import as_variables
-from wikifact_evals.scratch import scratch_stack
+from wikifact_evals.measuring import run_timed
+from wikifact_evals.scratch import git, scratch_stack
 
 WIKI = "verify-speed"
 QUOTES_A_FILE = 20
@@ -42,10 +40,11 @@ def commit(repo: Path, references: int, line_of: Callable[[int], str], header: s
     for path, lines in files.items():
         (repo / path).parent.mkdir(parents=True, exist_ok=True)
         (repo / path).write_text(header + "\n".join(lines) + "\n")
-    git = ["git", "-C", str(repo), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-    for step in (["init", "-b", "main"], ["add", "-A"], ["commit", "--no-gpg-sign", "-m", "Edit"]):
-        subprocess.run([*git, *step], check=True, capture_output=True)
-    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    if not (repo / ".git").exists():
+        git(repo, "init", "-b", "main")
+    git(repo, "add", "--all")
+    git(repo, "commit", "--message", "Edit")
+    return git(repo, "rev-parse", "HEAD")
 
 
 def load(client: Client, references: int, stamp: str) -> None:
@@ -59,15 +58,9 @@ def load(client: Client, references: int, stamp: str) -> None:
 
 
 def measure(client: Client, repo: Path, name: str, *options: str) -> None:
-    def cpu() -> float:
-        used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return used.ru_utime + used.ru_stime
-
     command = [sys.executable, "-m", "wikifact_cli", "verify", "-w", WIKI, "--json", *options]
     env = os.environ | as_variables(client.settings)
-    began, cpu_before = time.perf_counter(), cpu()
-    done = subprocess.run([*command, str(repo)], env=env, stdout=subprocess.PIPE, text=True)
-    wall, used = time.perf_counter() - began, cpu() - cpu_before
+    done, wall, used = run_timed([*command, str(repo)], env=env)
     if done.returncode not in (0, 1):
         raise typer.Exit(done.returncode)
     report = json.loads(done.stdout)

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from wikifact.domain.evidence import Evidence
+from wikifact.domain.inputs import Submission
 from wikifact.errors import InvalidInput
+from wikifact.text.decoding import decode
 from wikifact_worker.judges.questions import Support
 
 Row = dict[str, Any]
@@ -63,9 +65,11 @@ def find_files(
 def read_lines(file: Path) -> Iterator[tuple[int, Row]]:
     """Each object of a JSON Lines file, with the number of its line."""
     try:
-        text = file.read_text(encoding="utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"cannot read {file} as JSON lines: {error}") from error
+        text = decode(file.read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"cannot read {file}: {error.strerror}") from None
+    except InvalidInput as error:
+        raise InvalidInput(f"{file} {error}") from None
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
@@ -105,3 +109,9 @@ def evidence_of(row: Row) -> list[Evidence]:
 
 def support_question(row: Row) -> Support:
     return Support(row["claim"], tuple(evidence_of(row)))
+
+
+def stated(text: str, corrects: str | None = None) -> Submission:
+    """A claim whose evidence is that a user said it."""
+    said = Evidence(kind="user", ref="chat", text=text)
+    return Submission(claim=text, evidence=[said], corrects=corrects)

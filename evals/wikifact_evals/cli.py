@@ -66,15 +66,16 @@ def ask_questions(
     """Measure the judge, one question at a time."""
     if context.invoked_subcommand:
         return
-    from wikifact_evals.accuracy.questions import SETS, RunCosts, ask_all, make_judge
+    from wikifact_evals.accuracy.questions import SETS, ask_all, make_judge
+    from wikifact_evals.accuracy.results import RunCosts
     from wikifact_evals.case_files import Cases
     from wikifact_worker.judges.settings import JudgeSettings
 
     names = among(judge or [JudgeSettings().judge], ("local", "model", "escalate", "nli"))
     cases, tests = Cases(part, data, limit, tuple(source or ())), among(only, list(SETS))
-    purse = RunCosts()
+    costs = RunCosts()
     runs = [
-        ask_all(name, make_judge(name, purse, daily_cap_usd=max_usd), purse, cases, tests)
+        ask_all(name, make_judge(name, costs, daily_cap_usd=max_usd), costs, cases, tests)
         for name in names
     ]
     _print(runs, failures, as_json)
@@ -193,18 +194,18 @@ def search(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with each miss.")] = False,
 ) -> None:
     """Measure ranking, relevance and the grouping of gaps, in a scratch database."""
-    from wikifact_evals.retrieval import measures, searcher
+    from wikifact_evals.search import measures, searcher
 
     public = searcher.public(data) if data else {}
     own = searcher.own()
     with searcher.opened() as ready:
         if fit:
-            from wikifact_evals.retrieval.fitting import constants
+            from wikifact_evals.search.fitting import constants
 
             typer.echo("\n".join(constants(ready, own, public.get("LoCoMo"))))
             return
-        report = measures.report(ready, own, public, deep)
-    typer.echo(report.model_dump_json(indent=2) if as_json else report.text())
+        tallies = measures.report(ready, own, public, deep)
+    typer.echo(measures.as_json(tallies) if as_json else "\n".join(measures.as_text(tallies)))
 
 
 @app.command()
@@ -301,10 +302,10 @@ def masking(
     )
     *groups, missed = masking.missed(part, seed)
     source, speed = masking.in_source(archives)
-    typer.echo("\n".join(map(str, groups)))
+    typer.echo("\n".join(map(masking.describe, groups)))
     for rate in (missed, masking.look_alikes(part, seed), source):
-        typer.echo(str(rate))
-        for text in sorted(Random(seed).sample(rate.errors, min(failures, len(rate.errors)))):
+        typer.echo(masking.describe(rate))
+        for text in sorted(Random(seed).sample(rate.misses, min(failures, len(rate.misses)))):
             typer.echo(f"  {text[:_SHOWN_CHARS]!r}")
     typer.echo(speed)
 

@@ -9,12 +9,12 @@ import uuid
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 from wikifact.safety.secrets import mask
-from wikifact_evals.stats import wilson
+from wikifact_evals.measuring import Share, Tally
 
 _ALPHANUMERIC = string.ascii_letters + string.digits
 
@@ -94,17 +94,14 @@ def harmless(part: str, seed: int) -> list[str]:
     ]
 
 
-@dataclass
-class Rate:
-    name: str
-    total: int = 0
-    errors: list[str] = field(default_factory=list)
+def describe(tally: Tally) -> str:
+    share, (low, high) = tally.share, tally.share.interval
+    counts = f"{share.hits:,} of {share.total:,}"
+    return f"{tally.name}: {counts}, {share.value:.2%} ({low:.2%} to {high:.2%})"
 
-    def __str__(self) -> str:
-        low, high = wilson(len(self.errors), self.total)
-        share = len(self.errors) / max(self.total, 1)
-        counts = f"{len(self.errors):,} of {self.total:,}"
-        return f"{self.name}: {counts}, {share:.2%} ({low:.2%} to {high:.2%})"
+
+def _errors(name: str, total: int, errors: list[str]) -> Tally:
+    return Tally(name, Share(len(errors), total), errors)
 
 
 def leaks(secret: str, masked: str) -> bool:
@@ -112,28 +109,27 @@ def leaks(secret: str, masked: str) -> bool:
     return any(secret[start : start + _LEAK_CHARS] in masked for start in starts)
 
 
-def missed(part: str, seed: int) -> list[Rate]:
+def missed(part: str, seed: int) -> list[Tally]:
+    """One for each group, and then one for all."""
     groups: dict[str, list[Sample]] = defaultdict(list)
-    for sample in secrets(part, seed):
+    samples = list(secrets(part, seed))
+    for sample in samples:
         groups[sample.group].append(sample)
-    rates = [
-        Rate(
-            f"Missed, {group}",
-            len(samples),
-            [one.text for one in samples if leaks(one.secret, mask(one.text))],
-        )
-        for group, samples in groups.items()
+    leaked = {one for one in samples if leaks(one.secret, mask(one.text))}
+    return [
+        _errors(f"Missed, {name}", len(group), [one.text for one in group if one in leaked])
+        for name, group in (groups | {"in all": samples}).items()
     ]
-    errors = [text for rate in rates for text in rate.errors]
-    return [*rates, Rate("Missed, in all", sum(rate.total for rate in rates), errors)]
 
 
-def look_alikes(part: str, seed: int) -> Rate:
+def look_alikes(part: str, seed: int) -> Tally:
     texts = harmless(part, seed)
-    return Rate("Masked, of harmless look-alikes", len(texts), [t for t in texts if mask(t) != t])
+    return _errors(
+        "Masked, of harmless look-alikes", len(texts), [t for t in texts if mask(t) != t]
+    )
 
 
-def in_source(wheels: Iterable[zipfile.ZipFile]) -> tuple[Rate, str]:
+def in_source(wheels: Iterable[zipfile.ZipFile]) -> tuple[Tally, str]:
     """Published source holds next to no secrets, so each changed line counts as a false alarm."""
     seen: set[str] = set()
     changed: dict[str, str] = {}
@@ -147,8 +143,9 @@ def in_source(wheels: Iterable[zipfile.ZipFile]) -> tuple[Rate, str]:
             if line != after:
                 changed.setdefault(line.strip(), f"{name}: {line.strip()} => {after.strip()}")
     at_risk = {line for line in seen if _MENTION.search(line)} | changed.keys()
-    rate = Rate("Masked, of source lines that name a key or secret", len(at_risk))
-    rate.errors = list(changed.values())
+    rate = _errors(
+        "Masked, of source lines that name a key or secret", len(at_risk), list(changed.values())
+    )
     speed = f"{chars / 1e6 / max(seconds, 1e-9):.1f} million characters a second of CPU"
     return rate, f"{len(seen):,} distinct lines were read, at {speed}."
 

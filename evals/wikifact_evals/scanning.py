@@ -1,10 +1,8 @@
 """Accuracy and speed of `wikifact scan`, and the sorting of `wikifact learn`."""
 
 import json
-import os
 import subprocess
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
 from itertools import count
@@ -13,7 +11,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from wikifact_evals.case_files import Part, Row, find_files, has_tuning_cases, read_rows
-from wikifact_evals.stats import wilson
+from wikifact_evals.measuring import run_timed, wilson
 
 PROGRAM = [sys.executable, "-m", "wikifact_cli"]
 _BYTES = 20 * 1024**2
@@ -62,21 +60,12 @@ def _time(name: str, transcript: Path, turn: Callable[[int], bytes]) -> None:
             file.write(turn(turns))
             if file.tell() >= _BYTES:
                 break
-    walls, processors = [], []
-    for _ in range(_RUNS):
-        started, used = time.perf_counter(), _children_cpu()
-        _run("scan", transcript)
-        walls.append(time.perf_counter() - started)
-        processors.append(_children_cpu() - used)
+    scan = [*PROGRAM, "scan", str(transcript), "--json"]
+    _, walls, processors = zip(*(run_timed(scan, check=True) for _ in range(_RUNS)), strict=True)
     print(
         f"20 MB, {name}, {turns:,} human messages: {median(walls):.2f} s wall,"
         f" {median(processors):.2f} s CPU (median of {_RUNS})"
     )
-
-
-def _children_cpu() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
 
 
 def _turn(number: int, text: str, calls: int) -> bytes:

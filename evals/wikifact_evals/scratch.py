@@ -1,14 +1,14 @@
-"""A stack of its own for a run, which leaves the user's wikis alone, and the ways to reach it."""
+"""What a run makes for itself, to leave the user's own alone: a stack, wikis and a repository."""
 
 import os
+import secrets
 import socket
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,29 +19,53 @@ from mcp.client.streamable_http import streamable_http_client
 
 from wikifact import service
 from wikifact.client import Client
-from wikifact.embedding import Embedder
-from wikifact.errors import Unavailable, WikiFactError
+from wikifact.domain.facts import Fact, Version
+from wikifact.domain.fields import now
+from wikifact.domain.ids import new_request_id
+from wikifact.errors import Unavailable
 from wikifact.own_gateway import Gateway
-from wikifact.settings import Settings, as_variables
+from wikifact.settings import Settings
+from wikifact.store import wikis
+from wikifact.store.changes import ChangeSet
+from wikifact.store.database import Connection
+from wikifact.store.writer import Writer
 from wikifact_infra import stack
 from wikifact_infra.backing import backing_services
 
-_START_SECONDS = 600
 T = TypeVar("T")
+_FACTS_A_COMMIT = 5_000
+
+
+@contextmanager
+def scratch_settings() -> Iterator[Settings]:
+    """For a new home and port, with none of the user's servers."""
+    with tempfile.TemporaryDirectory(prefix="wikifact-") as home:
+        unset: dict[str, Any] = dict.fromkeys(("url", "token", "database_url", "redis_url"))
+        yield Settings(home=Path(home), port=free_port(), **unset)
+
+
+@contextmanager
+def with_servers(settings: Settings) -> Iterator[Settings]:
+    """Runs PostgreSQL and Redis alone, and yields the settings with their addresses."""
+    with backing_services(settings) as started:
+        urls = {"database_url": started.database_url, "redis_url": started.redis_url}
+        yield settings.model_copy(update=urls)
+
+
+@contextmanager
+def with_database(settings: Settings) -> Iterator[Connection]:
+    with (
+        with_servers(settings) as served,
+        service.open_database(served, 1) as database,
+        database.connect() as db,
+    ):
+        yield db
 
 
 @contextmanager
 def scratch_stack(env: Mapping[str, str] = {}) -> Iterator[Client]:
     """`env` adds WIKIFACT_* variables for the services."""
-    with tempfile.TemporaryDirectory(prefix="wikifact-") as home:
-        settings = Settings(
-            home=Path(home),
-            port=free_port(),
-            url=None,
-            token=None,
-            database_url=None,
-            redis_url=None,
-        )
+    with scratch_settings() as settings:
         # Blank, so that the services do not inherit the user's own.
         private = {"WIKIFACT_DATABASE_URL": "", "WIKIFACT_REDIS_URL": "", "WIKIFACT_URL": ""}
         quiet = {"WIKIFACT_CLEANUP": "false", "WIKIFACT_CONSOLE": "false"}
@@ -68,42 +92,7 @@ async def over_http(
             yield client
 
 
-@dataclass(frozen=True)
-class Services:
-    settings: Settings
-    running: ExitStack
-
-    def start(self, name: str, env: Mapping[str, str] = {}) -> None:
-        quiet = {"WIKIFACT_LOG_LEVEL": "ERROR"}
-        variables = {**os.environ, **as_variables(self.settings), **quiet, **env}
-        process = subprocess.Popen([sys.executable, "-P", "-m", f"wikifact_{name}"], env=variables)
-        self.running.enter_context(process)
-        self.running.callback(process.terminate)
-
-
-@contextmanager
-def with_embedder() -> Iterator[Services]:
-    with ExitStack() as running:
-        home = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="wikifact-")))
-        settings = Settings(home=home, database_url=None, redis_url=None, cleanup=False)
-        addresses = running.enter_context(backing_services(settings))
-        urls = {"database_url": addresses.database_url, "redis_url": addresses.redis_url}
-        services = Services(settings.model_copy(update=urls), running)
-        services.start("embedder")
-        with service.open_redis(services.settings) as redis:
-            wait_for("the embedder", Embedder(redis).model)
-        yield services
-
-
-def wait_for(what: str, ready: Callable[[], object]) -> None:
-    deadline = time.monotonic() + _START_SECONDS
-    while not ready():
-        if time.monotonic() > deadline:
-            raise Unavailable(f"{what} did not start within {_START_SECONDS} s")
-        time.sleep(0.1)
-
-
-class Stalled(WikiFactError):
+class Stalled(Unavailable):
     """What the run waited for did not happen within its bound."""
 
 
@@ -117,3 +106,34 @@ def eventually(
                 return result
         time.sleep(every)
     raise Stalled(f"waited {seconds:g} s for {what}")
+
+
+def new_wiki() -> str:
+    return f"eval-{secrets.token_hex(6)}"
+
+
+def git(folder: Path, *arguments: str) -> str:
+    # The user's own hooks, signing and GIT_DIR must not reach this repository.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    author = ["-c", "user.name=WikiFact", "-c", "user.email=eval@example.invalid"]
+    # After a large commit git would pack in the background, even as the folder is removed.
+    unpacked = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+    command = ["git", "-C", str(folder), *author, *unpacked, *arguments]
+    return subprocess.check_output(command, env=env).decode(errors="replace").strip()
+
+
+def load_facts(db: Connection, name: str, facts: Sequence[tuple[str, str]]) -> Writer:
+    """Stores each id and text as an imported fact, with no worker and so with no vector."""
+    wiki, request = wikis.ensure(db, name), new_request_id()
+    writer = Writer.take_over(db, name)
+    assert writer
+    for start in range(0, len(facts), _FACTS_A_COMMIT):
+        changes = ChangeSet(db, wiki)
+        for fact_id, text in facts[start : start + _FACTS_A_COMMIT]:
+            first = Version(
+                version=1, text=text, cause="imported", request_id=request, created_at=now()
+            )
+            changes.add(Fact(fact_id, checked_at=now(), support=1, versions=[first]))
+        writer.commit(partial(changes.save, request))
+    return writer

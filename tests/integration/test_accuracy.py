@@ -10,7 +10,7 @@ from wikifact_evals.accuracy.results import TARGETS, Result
 from wikifact_evals.accuracy.scenarios import SCENARIOS, Scenarios
 from wikifact_evals.case_files import Cases
 from wikifact_evals.cli import app
-from wikifact_evals.stats import wilson
+from wikifact_evals.measuring import wilson
 
 
 def test_the_interval_matches_published_values():

@@ -100,7 +100,7 @@ def test_a_fact_that_was_never_stored_is_in_no_denominator(capsys):
         ended("doubted", "gone", "doubted"),
     ]
 
-    shown = {figure.measure.name: str(figure) for figure in report.figures(results)}
+    shown = {figure.measure.name: str(figure) for figure in report.cells(results)}
     assert shown["Facts made false that stay active"] == "1/3 33.3% (≤ 3%, missed)"
     assert shown["Facts made false that were active before"] == "2/3 66.7%"
     assert shown["Facts made false that are replaced"] == "1/3 33.3% (≥ 70%, missed)"

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from fault_rig import WitnessedWiki, witnessed_workers
+from fault_rig import AuditedWiki, audited_workers
 from wikifact_evals.faults import claims
 from wikifact_evals.faults.clients import Pause
 from wikifact_evals.faults.injection import catalogue, deal
@@ -22,8 +22,8 @@ OWN = "the store's own invariants hold"
 
 @pytest.fixture(scope="module")
 def _sound(backing, database):
-    with witnessed_workers(backing) as workers:
-        wiki = WitnessedWiki(workers)
+    with audited_workers(backing) as workers:
+        wiki = AuditedWiki(workers)
         steps = {
             "created": ("value", "timeout", 10),
             "corrected": ("correction", "timeout", 30),
@@ -131,7 +131,7 @@ def test_one_key_with_two_ids_is_found(wiki):
     [("SELECT 1", [PAUSED, WRITER]), ("UPDATE wikis SET fence = 0 WHERE id = %(wiki)s", [])],
 )
 def test_a_paused_worker_may_write_only_after_taking_the_wiki_anew(wiki, first, expected):
-    [last] = wiki.one.sql("SELECT max(seq) AS seq FROM witness.events")
+    [last] = wiki.one.sql("SELECT max(seq) AS seq FROM audit.events")
     wiki.records.pauses.append(Pause("other", wiki.ids["wiki"], last["seq"]))
     write = "UPDATE facts SET text = text WHERE id = %(timeout)s"
     assert list(planted(wiki, f"{first}; {write}", by="other")) == expected

@@ -14,7 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from fault_rig import WitnessedWiki, witnessed_workers
+from fault_rig import AuditedWiki, audited_workers
 from wikifact.errors import Unavailable
 from wikifact.store.writer import Fenced
 from wikifact_evals.faults import claims
@@ -43,7 +43,7 @@ class Died(BaseException):
 class Faults(RuleBasedStateMachine):
     def __init__(self, workers, fenced=True):
         super().__init__()
-        self.wiki, self.fenced = WitnessedWiki(workers), fenced
+        self.wiki, self.fenced = AuditedWiki(workers), fenced
 
     def work_until(self, place, fault):
         """One worker serves the wiki, and meets the fault when it first comes to this place."""
@@ -109,7 +109,7 @@ class Faults(RuleBasedStateMachine):
         wiki = self.wiki
 
         def take_over(writer):
-            [last] = wiki.other.sql("SELECT max(seq) AS seq FROM witness.events")
+            [last] = wiki.other.sql("SELECT max(seq) AS seq FROM audit.events")
             wiki.records.pauses.append(Pause("one", writer.wiki_id, last["seq"]))
             wiki.other.redis.delete(f"wikifact:lock:{wiki.name}")
             wiki.other.work()
@@ -136,7 +136,7 @@ class Faults(RuleBasedStateMachine):
 
 @pytest.fixture(scope="module")
 def workers(backing, database):
-    with witnessed_workers(backing) as made:
+    with audited_workers(backing) as made:
         yield made
 
 

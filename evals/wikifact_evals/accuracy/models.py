@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from wikifact.domain.validation import build
-from wikifact_evals.accuracy.questions import RunCosts, ask_all, make_judge
-from wikifact_evals.accuracy.results import Run
+from wikifact_evals.accuracy.questions import ask_all, make_judge
+from wikifact_evals.accuracy.results import Run, RunCosts
 from wikifact_evals.case_files import Cases, has_tuning_cases, support_question
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.remote.catalogue import LADDER, PRICES, Rung, cost_usd
@@ -45,13 +45,13 @@ def parse_rung(given: str) -> Rung:
 
 def climb(rungs: Sequence[Rung], cases: Cases, tests: Sequence[str], max_usd: float) -> Climb:
     """A question that has passed is not put to a dearer model."""
-    result, purse = Climb(unmet=list(tests)), RunCosts()
+    result, costs = Climb(unmet=list(tests)), RunCosts()
     for rung in rungs:
         if not result.unmet:
             break
         judge = make_judge(
             "model",
-            purse,
+            costs,
             judge_model=rung.model,
             judge_effort=rung.effort,
             judge_model_for={},
@@ -59,7 +59,7 @@ def climb(rungs: Sequence[Rung], cases: Cases, tests: Sequence[str], max_usd: fl
             daily_cap_usd=max_usd,
         )
         name = f"{rung.model} {rung.effort or ''}".strip()
-        run = ask_all(name, judge, purse, cases, result.unmet)
+        run = ask_all(name, judge, costs, cases, result.unmet)
         result.runs.append(run)
         result.chosen |= {test: rung for test in result.unmet if _passes(run, test)}
         result.unmet = [test for test in result.unmet if test not in result.chosen]

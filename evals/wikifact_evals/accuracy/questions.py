@@ -11,11 +11,10 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from wikifact.domain.trace import ModelCall
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_evals.accuracy import results
-from wikifact_evals.accuracy.results import Result, Run
+from wikifact_evals.accuracy.results import Result, Run, RunCosts
 from wikifact_evals.case_files import Cases, Row, support_question
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
@@ -183,35 +182,22 @@ def _encoder() -> Any:
     return SentenceTransformer(Settings().embedding_model)
 
 
-@dataclass
-class RunCosts:
-    """A ledger for one run, so that the daily cap bounds what the run spends."""
-
-    dollars: float = 0
-
-    def record(self, call: ModelCall) -> None:
-        self.dollars += call.cost_usd
-
-    def spent_today(self) -> float:
-        return self.dollars
-
-
-def make_judge(name: str, purse: RunCosts, **overrides: object) -> Judge:
+def make_judge(name: str, costs: RunCosts, **overrides: object) -> Judge:
     if name == "nli":
         return PlainNli(Settings())
     chosen = JudgeSettings().model_copy(update={"judge": name, **overrides})
-    return build_judge(Settings(), chosen, purse)
+    return build_judge(Settings(), chosen, costs)
 
 
-def ask_all(name: str, judge: Judge, purse: RunCosts, cases: Cases, tests: Iterable[str]) -> Run:
+def ask_all(name: str, judge: Judge, costs: RunCosts, cases: Cases, tests: Iterable[str]) -> Run:
     run = Run(name)
     console = Console(stderr=True)
     for test in tests:
         probes = list(SETS[test](cases))
         for probe in track(probes, f"{name}: {test}", console=console, transient=True):
-            started, spent = time.perf_counter(), purse.dollars
+            started, spent = time.perf_counter(), costs.spent_today()
             got, right = probe.score(_ask(judge, probe))
-            seconds, cost = time.perf_counter() - started, purse.dollars - spent
+            seconds, cost = time.perf_counter() - started, costs.spent_today() - spent
             source, case = probe.row["source"], probe.row["id"]
             run.results.append(
                 Result(test, source, case, probe.expected, got, right, probe.text, seconds, cost)

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from wikifact_evals.stats import Share, wilson
+from wikifact.domain.trace import ModelCall
+from wikifact_evals.measuring import Share
 
 _UNSUPPORTED, _SAME = ("refuted", "insufficient"), ("repeat", "refine")
 _LOST = ("replaced", "refined", "replaced, and more added", "refined, and more added")
@@ -46,7 +47,7 @@ class Target:
 
     def share(self, results: Iterable[Result]) -> Share | None:
         counted = [r for r in results if r.test == self.test and r.expected in self.expected]
-        return Share(sum(map(self._counts, counted)), len(counted)) if counted else None
+        return Share.of(map(self._counts, counted)) if counted else None
 
     def _counts(self, result: Result) -> bool:
         if self.got is None:
@@ -156,7 +157,7 @@ def print_report(runs: Sequence[Run], failures: int) -> None:
 
 def as_json(runs: Sequence[Run]) -> str:
     def figures(share: Share) -> dict[str, object]:
-        return {**asdict(share), "interval": wilson(share.hits, share.total)}
+        return {**asdict(share), "interval": share.interval}
 
     return json.dumps(
         {
@@ -183,7 +184,7 @@ def as_json(runs: Sequence[Run]) -> str:
 
 
 def _accuracy(results: Sequence[Result]) -> Share:
-    return Share(sum(result.right for result in results), len(results))
+    return Share.of(result.right for result in results)
 
 
 def _by_source(run: Run) -> Table:
@@ -206,3 +207,16 @@ def _targets(runs: Sequence[Run]) -> Table:
             if any(cells):
                 table.add_row(target.name, bound, Text(source), *cells)
     return table
+
+
+@dataclass
+class RunCosts:
+    """One run's model calls, so that the daily cap bounds what the run spends."""
+
+    calls: list[ModelCall] = field(default_factory=list)
+
+    def record(self, call: ModelCall) -> None:
+        self.calls.append(call)
+
+    def spent_today(self) -> float:
+        return sum(call.cost_usd for call in self.calls)

@@ -1,18 +1,17 @@
 """Runs cases through a whole stack, and reads the result from the wiki as a user would."""
 
 import math
-import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from wikifact.client import Client
-from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Import, Search, Submission
 from wikifact.domain.views import RequestView
 from wikifact.errors import Unavailable
 from wikifact_evals.accuracy import results
 from wikifact_evals.accuracy.results import Result
-from wikifact_evals.case_files import Cases, Row, evidence_of
+from wikifact_evals.case_files import Cases, Row, evidence_of, stated
+from wikifact_evals.scratch import new_wiki
 
 
 @dataclass
@@ -25,7 +24,7 @@ class Scenarios:
 
     def support(self) -> Iterator[Result]:
         rows = self.cases.rows("support")
-        claims = [(_wiki(), Submission(claim=r["claim"], evidence=evidence_of(r))) for r in rows]
+        claims = [(new_wiki(), Submission(claim=r["claim"], evidence=evidence_of(r))) for r in rows]
         for row, (wiki, _), request in zip(rows, claims, self._judge(claims), strict=True):
             statuses = {fact.status for fact in self.client.all_facts(wiki)}
             got = next((s for s in ("active", "doubted") if s in statuses), "rejected")
@@ -37,7 +36,7 @@ class Scenarios:
 
     def relation(self) -> Iterator[Result]:
         rows = self.cases.rows("relation")
-        claims = [(_wiki(), _stated(row["incoming"])) for row in rows]
+        claims = [(new_wiki(), stated(row["incoming"])) for row in rows]
         ids = [self._load(w, [r["existing"]])[0] for r, (w, _) in zip(rows, claims, strict=True)]
         for row, (wiki, _), old, request in zip(
             rows, claims, ids, self._judge(claims), strict=True
@@ -49,7 +48,7 @@ class Scenarios:
 
     def claim_check(self) -> Iterator[Result]:
         rows = self.cases.rows("claims")
-        judged = self._judge([(_wiki(), _stated(row["text"])) for row in rows])
+        judged = self._judge([(new_wiki(), stated(row["text"])) for row in rows])
         for row, request in zip(rows, judged, strict=True):
             kind = "compound" if request.outcome == "split" else "fact"
             if request.outcome == "rejected" and len(request.trace) == 1:
@@ -60,7 +59,7 @@ class Scenarios:
 
     def dependents(self) -> Iterator[Result]:
         rows = self.cases.rows("cascade")
-        claims = [(_wiki(), Submission(**row["change"])) for row in rows]
+        claims = [(new_wiki(), Submission(**row["change"])) for row in rows]
         ids = [self._load(w, row["facts"]) for row, (w, _) in zip(rows, claims, strict=True)]
         for row, (wiki, _), own, _ in zip(rows, claims, ids, self._judge(claims), strict=True):
             now = {fact.id: fact for fact in self.client.all_facts(wiki)}
@@ -82,9 +81,9 @@ class Scenarios:
     def one_wiki(self) -> Iterator[Result]:
         """All of a source's compatible pairs side by side, and then a cleanup."""
         rows = [row for row in self.cases.rows("relation") if row["label"] == "unrelated"]
-        wikis = {row["source"]: _wiki() for row in rows}
-        olds = self._judge([(wikis[row["source"]], _stated(row["existing"])) for row in rows])
-        self._judge([(wikis[row["source"]], _stated(row["incoming"])) for row in rows])
+        wikis = {row["source"]: new_wiki() for row in rows}
+        olds = self._judge([(wikis[row["source"]], stated(row["existing"])) for row in rows])
+        self._judge([(wikis[row["source"]], stated(row["incoming"])) for row in rows])
         for wiki in wikis.values():
             self.client.cleanup(wiki, math.inf)
         live = {
@@ -101,13 +100,13 @@ class Scenarios:
 
     def updates(self) -> Iterator[Result]:
         """MQuAKE: every old fact in one wiki, then every new one, with no hint."""
-        rows, wiki = self.cases.rows("updates"), _wiki()
+        rows, wiki = self.cases.rows("updates"), new_wiki()
         # Two edits of one property would undo each other.
         rows = list({(row["group"], row["relation"]): row for row in rows}.values())
         if not rows:
             return
         self._load(wiki, [row["old"] for row in rows])
-        judged = self._judge([(wiki, _stated(row["new"])) for row in rows])
+        judged = self._judge([(wiki, stated(row["new"])) for row in rows])
         live = {fact.text for fact in self.client.all_facts(wiki) if fact.status != "retired"}
         for row, request in zip(rows, judged, strict=True):
             hits = self.client.search(wiki, Search(q=row["question"], limit=1, log=False)).hits
@@ -150,14 +149,6 @@ class Scenarios:
 
 SCENARIOS = ("claim_check", "support", "relation", "dependents", "one_wiki", "updates")
 _PATIENCE_SECONDS = 300
-
-
-def _wiki() -> str:
-    return f"eval-{secrets.token_hex(6)}"
-
-
-def _stated(text: str) -> Submission:
-    return Submission(claim=text, evidence=[Evidence(kind="user", ref="chat", text=text)])
 
 
 def _result(

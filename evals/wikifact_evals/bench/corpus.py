@@ -6,23 +6,20 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pgvector import Vector
 
-from wikifact.domain.facts import Fact, Version
-from wikifact.domain.fields import now
-from wikifact.domain.ids import new_fact_id, new_request_id
+from wikifact.domain.ids import new_fact_id
 from wikifact.embedding import Embedding
 from wikifact.settings import Settings
 from wikifact.store import background, vector_indexes, wikis
-from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
-from wikifact.store.writer import Writer
 from wikifact_embedder.models import Model
+from wikifact_evals.scratch import load_facts
 
 _GRAMMAR = tomllib.loads(Path(__file__).with_name("grammar.toml").read_text(encoding="utf-8"))
 _WORDS = {name: re.split(r",\s+", words) for name, words in _GRAMMAR["words"].items()}
@@ -55,7 +52,6 @@ _TERSE_WORD = 4
 
 _CHUNK = 1_000
 
-_FACTS_A_COMMIT = 5_000
 # With less, pgvector builds a large index on disk, which takes many times longer.
 BUILD_MEMORY = "SET maintenance_work_mem = '1GB'"
 
@@ -151,28 +147,14 @@ def wiki_name(size: int) -> str:
 
 def load(db: Connection, texts: list[str], vectors: NDArray[np.float32], model: str) -> None:
     wiki = wikis.ensure(db, wiki_name(len(texts)))
-    writer, request = Writer.take_over(db, wiki.name), new_request_id()
-    assert writer
     background.switch_model(db, wiki.id, model)
-    for start in range(0, len(texts), _FACTS_A_COMMIT):
-        changes = ChangeSet(db, wiki)
-        for text in texts[start : start + _FACTS_A_COMMIT]:
-            first = Version(
-                version=1, text=text, cause="imported", request_id=request, created_at=now()
-            )
-            changes.add(Fact(new_fact_id(), checked_at=now(), support=1, versions=[first]))
-        writer.commit(partial(changes.save, request))
+    load_facts(db, wiki.name, [(new_fact_id(), text) for text in texts])
     entries = db.execute("SELECT text, id FROM entries WHERE wiki_id = %s", [wiki.id])
     ids = {row["text"]: row["id"] for row in entries}
     with db.cursor() as cursor, cursor.copy("COPY vectors FROM STDIN (FORMAT BINARY)") as copy:
         copy.set_types(["bigint", "integer", "text", "bytea"])
         for text, vector in zip(texts, vectors, strict=True):
-            copy.write_row([ids[text], wiki.id, model, binary(vector)])
+            copy.write_row([ids[text], wiki.id, model, Vector(vector).to_binary()])
     db.execute("DELETE FROM unembedded WHERE wiki_id = %s", [wiki.id])
     db.execute(BUILD_MEMORY)
     vector_indexes.ensure(db, wiki.id, Embedding(model, vectors[0].tolist()))
-
-
-def binary(vector: NDArray[np.float32]) -> bytes:
-    """pgvector's binary form: the dimensions, two unused bytes, and the values."""
-    return len(vector).to_bytes(2) + bytes(2) + vector.astype(">f4").tobytes()

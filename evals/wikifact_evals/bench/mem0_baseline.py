@@ -19,12 +19,13 @@ from typing import Any
 import numpy as np
 import psycopg
 from numpy.typing import NDArray
+from pgvector import Vector
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from wikifact.errors import Unavailable
-from wikifact.settings import Settings
-from wikifact_evals.bench.corpus import BUILD_MEMORY, binary
+from wikifact_evals.bench.corpus import BUILD_MEMORY
+from wikifact_evals.scratch import scratch_settings
 from wikifact_infra.backing import backing_services
 
 # No key, proxy or address of the user's reaches it.
@@ -59,12 +60,13 @@ def installed(path: Path | None) -> bool:
 
 
 @contextmanager
-def running(settings: Settings, folder: Path, path: Path | None) -> Iterator[Mem0]:
-    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    env |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder / "mem0"), "HF_HUB_OFFLINE": "1"}
-    if path:
-        env["PYTHONPATH"] = str(path.resolve())
-    with backing_services(settings.model_copy(update={"home": folder})) as addresses:
+def running(path: Path | None) -> Iterator[Mem0]:
+    with scratch_settings() as settings, backing_services(settings) as addresses:
+        folder = settings.home
+        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        env |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder / "mem0"), "HF_HUB_OFFLINE": "1"}
+        if path:
+            env["PYTHONPATH"] = str(path.resolve())
         module = [sys.executable, "-P", "-m", "wikifact_evals.bench.mem0_baseline"]
         command = [*module, addresses.database_url, settings.embedding_model]
         pipe = subprocess.PIPE
@@ -107,7 +109,7 @@ def fill(memory: Any, url: str, texts: list[str], vectors: NDArray[np.float32]) 
             for text, vector in zip(texts[1:], vectors[1:], strict=True):
                 digest = hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
                 own = {"data": text, "hash": digest, "text_lemmatized": lemmatize(text)}
-                copy.write_row([uuid.uuid4(), binary(vector), Jsonb(form | own)])
+                copy.write_row([uuid.uuid4(), Vector(vector).to_binary(), Jsonb(form | own)])
         db.execute(BUILD_MEMORY)
         for _, definition in indexes:
             db.execute(definition)

@@ -5,7 +5,6 @@ import os
 import platform
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,21 +15,18 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from wikifact import service
 from wikifact.client import Client
 from wikifact.domain.inputs import Search
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
-from wikifact.store.database import Connection
 from wikifact_embedder import models
 from wikifact_embedder.exported import CORES
 from wikifact_evals.bench import corpus, mem0_baseline, searching
 from wikifact_evals.bench.cli import Row
 from wikifact_evals.bench.corpus import Corpus
 from wikifact_evals.bench.searching import Figure, Report
-from wikifact_evals.scratch import free_port
+from wikifact_evals.scratch import scratch_settings, with_database
 from wikifact_infra import stack
-from wikifact_infra.backing import backing_services
 from wikifact_infra.logs import say
 
 _POLL_SECONDS = 0.05
@@ -39,22 +35,11 @@ _BASE = 10_000
 _RERANKER_SECONDS = 300
 
 
-class Home:
-    def __init__(self, folder: Path) -> None:
-        self.settings = Settings(
-            home=folder, port=free_port(), url=None, token=None, database_url=None, redis_url=None
-        )
+@dataclass(frozen=True)
+class BenchStack:
+    """Started as a user starts it, so that the start can be timed."""
 
-    def client(self) -> Client:
-        return Client(self.settings)
-
-    @contextmanager
-    def database(self) -> Iterator[Connection]:
-        """PostgreSQL alone, while the stack is down."""
-        with backing_services(self.settings) as addresses:
-            settings = self.settings.model_copy(update={"database_url": addresses.database_url})
-            with service.open_database(settings, 1) as database, database.connect() as db:
-                yield db
+    settings: Settings
 
     @contextmanager
     def running(self, wiki: str, word: str) -> Iterator[tuple[float, float]]:
@@ -67,7 +52,7 @@ class Home:
         env |= {f"WIKIFACT_{name.upper()}": str(getattr(self.settings, name)) for name in kept}
         env["WIKIFACT_CLEANUP"] = "false"
         command = [sys.executable, "-P", "-m", "wikifact_cli", "up", "--detach"]
-        with self.client() as client:
+        with Client(self.settings) as client:
             started = time.perf_counter()
             up = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
             try:
@@ -123,20 +108,20 @@ class Plan:
 
 def measure(plan: Plan) -> Report:
     report, facts = Report(machine=_machine()), Corpus(max(plan.sizes))
-    with tempfile.TemporaryDirectory(prefix="wikifact-") as folder:
-        home = Home(Path(folder) / "home")
-        stored = _load(plan, home, facts, report)
+    with scratch_settings() as settings:
+        bench = BenchStack(settings)
+        stored = _load(plan, bench, facts, report)
         if plan.rows == {Row.RECALL}:
             return report
         probe = (corpus.wiki_name(plan.size), "service")
         if Row.START in plan.rows:
             # A first start may download and convert models.
-            with home.running(*probe):
+            with bench.running(*probe):
                 pass
-        with home.running(*probe) as (first_hit, ready):
+        with bench.running(*probe) as (first_hit, ready):
             if Row.LATENCY in plan.rows:
-                _latency(plan, home, facts, stored, report)
-            report.figures += _under_way(plan, home, facts)
+                _latency(plan, bench, facts, stored, report)
+            report.figures += _under_way(plan, bench, facts)
         if Row.START in plan.rows:
             report.figures += [
                 Figure(name="Warm up: first keyword search", value=first_hit, unit="s", at_most=5),
@@ -145,13 +130,13 @@ def measure(plan: Plan) -> Report:
     return report
 
 
-def _load(plan: Plan, home: Home, facts: Corpus, report: Report) -> NDArray[np.float32]:
-    settings = home.settings
+def _load(plan: Plan, bench: BenchStack, facts: Corpus, report: Report) -> NDArray[np.float32]:
+    settings = bench.settings
     encoder = models.load("encoder", settings.embedding_model, settings)
     model = models.full_name(settings.embedding_model, encoder)
     say(f"Embedding {len(facts.texts):,} facts, unless their vectors are in the cache.")
     stored = corpus.embedded(facts.texts, encoder, settings)
-    with home.database() as db:
+    with with_database(settings) as db:
         for size in plan.sizes:
             say(f"Loading {size:,} facts.")
             corpus.load(db, facts.texts[:size], stored[:size], model)
@@ -167,50 +152,50 @@ def _load(plan: Plan, home: Home, facts: Corpus, report: Report) -> NDArray[np.f
 
 
 def _latency(
-    plan: Plan, home: Home, facts: Corpus, stored: NDArray[np.float32], report: Report
+    plan: Plan, bench: BenchStack, facts: Corpus, stored: NDArray[np.float32], report: Report
 ) -> None:
     with ExitStack() as open_until_measured:
         mem0 = None
         if plan.mem0 and mem0_baseline.installed(plan.mem0_path):
             say("Loading mem0.")
-            running = mem0_baseline.running(
-                home.settings, home.settings.home.parent / "peer", plan.mem0_path
-            )
+            running = mem0_baseline.running(plan.mem0_path)
             mem0 = open_until_measured.enter_context(running)
             [version] = {mem0.load(facts.texts[:size], stored[:size]) for size in plan.sizes}
             report.notes.append(f"mem0 is version {version}.")
         elif plan.mem0:
             report.notes.append("mem0 was left out: install wikifact[bench], or pass --mem0-path.")
         say("Searching.")
-        measured = searching.latency(home.settings.gateway(), facts, plan.sizes, plan.queries, mem0)
+        measured = searching.latency(
+            bench.settings.gateway(), facts, plan.sizes, plan.queries, mem0
+        )
         report.figures += asyncio.run(measured)
 
 
-def _under_way(plan: Plan, home: Home, facts: Corpus) -> Iterator[Figure]:
-    size, gateway = plan.size, home.settings.gateway()
+def _under_way(plan: Plan, bench: BenchStack, facts: Corpus) -> Iterator[Figure]:
+    size, gateway = plan.size, bench.settings.gateway()
     if Row.FLOOR in plan.rows:
         yield asyncio.run(searching.empty_call(gateway, plan.queries))
     if Row.CLIENTS in plan.rows:
         say(f"Searching with {plan.clients} clients.")
         yield from asyncio.run(searching.crowd(gateway, facts, size, plan.clients, plan.seconds))
     if Row.MEMORY in plan.rows:
-        yield from _memory(home, facts, size)
+        yield from _memory(bench, facts, size)
     # Last, since it leaves the worker with a queue.
     if Row.BUSY in plan.rows:
         say("Searching while the worker judges.")
-        with home.client() as rest:
+        with Client(bench.settings) as rest:
             yield from asyncio.run(searching.busy(gateway, rest, facts, size, plan.queries))
 
 
-def _memory(home: Home, facts: Corpus, size: int) -> Iterator[Figure]:
+def _memory(bench: BenchStack, facts: Corpus, size: int) -> Iterator[Figure]:
     """Once each model has been used, since weights that were never read take no memory."""
     wiki, deadline = corpus.wiki_name(size), time.monotonic() + _RERANKER_SECONDS
-    with home.client() as rest:
+    with Client(bench.settings) as rest:
         rest.submit(wiki, next(searching.claims("memory")), wait=600)
         deep = Search(q=facts.texts[0], deep=True)
         while rest.search(wiki, deep).notice and time.monotonic() < deadline:
             time.sleep(1)
-    used = home.memory()
+    used = bench.memory()
     yield Figure(
         name="Idle memory: the stack", value=sum(used.values()) / 1e9, unit="GB", at_most=3.5
     )

@@ -27,6 +27,7 @@ from wikifact_embedder.models import Model
 from wikifact_evals.bench import corpus
 from wikifact_evals.bench.corpus import Corpus, wiki_name
 from wikifact_evals.bench.mem0_baseline import Mem0
+from wikifact_evals.measuring import seconds_of
 from wikifact_evals.scratch import over_http
 
 WARM_UP = 40
@@ -104,7 +105,7 @@ def connect(gateway: Gateway) -> AbstractAsyncContextManager[mcp.Client]:
 
 
 async def latency(
-    gateway: Gateway, facts: Corpus, sizes: list[int], count: int, peer: Mem0 | None
+    gateway: Gateway, facts: Corpus, sizes: list[int], count: int, mem0: Mem0 | None
 ) -> list[Figure]:
     """Sizes and systems take turns in blocks, so that all meet the same noise."""
     asked = {size: facts.queries(size, WARM_UP + count) for size in sizes}
@@ -115,9 +116,9 @@ async def latency(
             for size in sizes:
                 block = asked[size][start : start + _BLOCK]
                 ours[size] += [await timed(client, size, query) for query in block]
-                if peer:
+                if mem0:
                     await asyncio.sleep(_PAUSE_SECONDS)
-                    theirs[size] += peer.timed(size, block)
+                    theirs[size] += mem0.timed(size, block)
                     await asyncio.sleep(_PAUSE_SECONDS)
     figures, medians = [], {}
     for size in sizes:
@@ -125,7 +126,7 @@ async def latency(
         own = [percentile(f"{at}: search over MCP", ours[size][WARM_UP:], p) for p in (50, 95)]
         figures += own
         medians[size] = own[0]
-        if peer:
+        if mem0:
             its = [
                 percentile(f"{at}: mem0 in-process", theirs[size][WARM_UP:], p) for p in (50, 95)
             ]
@@ -244,9 +245,4 @@ async def empty_call(gateway: Gateway, count: int) -> Figure:
 
 
 def _median(name: str, inputs: Sequence[T], work: Callable[[T], object]) -> Figure:
-    seconds = []
-    for given in inputs:
-        started = time.perf_counter()
-        work(given)
-        seconds.append(time.perf_counter() - started)
-    return percentile(f"Floor: {name}", seconds, 50)
+    return percentile(f"Floor: {name}", [seconds_of(work, given) for given in inputs], 50)

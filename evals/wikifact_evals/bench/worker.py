@@ -1,19 +1,15 @@
-"""Benchmarks of the worker: judging, cascades, imports, and several workers.
-
-The worker's own code runs in this process, where calls to the models can be timed.
-
-The judge is the slow stand-in, one call at a time: on a single machine the local judge would only
-share the same cores.
-"""
+"""Benchmarks of the worker: judging, cascades, imports, and several workers."""
 
 import math
+import os
 import random
-import threading
+import subprocess
+import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -25,16 +21,22 @@ from wikifact import service
 from wikifact.client import Client
 from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
-from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Import, ImportedFact, Submission
 from wikifact.domain.views import RequestView
 from wikifact.embedding import Embedder, Embedding
 from wikifact.errors import Unavailable
-from wikifact.settings import Settings
+from wikifact.settings import Settings, as_variables
 from wikifact_evals.bench import corpus
 from wikifact_evals.bench.slow_model import slow_model, stream
-from wikifact_evals.case_files import Cases, evidence_of
-from wikifact_evals.scratch import free_port, scratch_stack, wait_for, with_embedder
+from wikifact_evals.case_files import Cases, evidence_of, stated
+from wikifact_evals.measuring import peak_memory, seconds_of
+from wikifact_evals.scratch import (
+    eventually,
+    free_port,
+    scratch_settings,
+    scratch_stack,
+    with_servers,
+)
 from wikifact_infra import pids
 from wikifact_worker.costs import StoreLedger
 from wikifact_worker.judges.local.judge import LocalJudge
@@ -44,10 +46,36 @@ from wikifact_worker.runner import RequestRunner
 T = TypeVar("T")
 _WIKI = "bench"
 
+_START_SECONDS = 600
 _AT_ONCE = 16
 _SAMPLE_SECONDS = 0.2
 
 _WIKIS = [f"wiki-{number}" for number in range(4)]
+
+
+@dataclass(frozen=True)
+class Services:
+    """Started one by one, in any number."""
+
+    settings: Settings
+    running: ExitStack
+
+    def start(self, name: str, env: Mapping[str, str] = {}) -> None:
+        quiet = {"WIKIFACT_LOG_LEVEL": "ERROR"}
+        variables = {**os.environ, **as_variables(self.settings), **quiet, **env}
+        process = subprocess.Popen([sys.executable, "-P", "-m", f"wikifact_{name}"], env=variables)
+        self.running.enter_context(process)
+        self.running.callback(process.terminate)
+
+
+@contextmanager
+def with_embedder() -> Iterator[Services]:
+    with scratch_settings() as private, with_servers(private) as settings, ExitStack() as running:
+        services = Services(settings.model_copy(update={"cleanup": False}), running)
+        services.start("embedder")
+        with service.open_redis(settings) as redis:
+            eventually("the embedder", Embedder(redis).model, _START_SECONDS)
+        yield services
 
 
 @dataclass(frozen=True)
@@ -99,20 +127,21 @@ class _TimedEmbedder(Embedder, _Timing):
 
 
 def judging(facts: int, requests: int) -> dict[str, object]:
+    """The worker's own code runs in this process, where calls to the models can be timed."""
     existing, claims = _mixed(requests)
     texts = [item.fact for item in islice(corpus.items("facts"), facts - len(existing))] + existing
     with with_embedder() as services, service.open_database(services.settings, 4) as database:
         settings = services.settings
         redis: Redis = service.open_redis(settings)
         app, nli = UseCases(database, redis, settings).acting_as(OWNER), _TimedNli(settings.cache)
-        clerk = RequestRunner(
+        runner = RequestRunner(
             settings, database, redis, LocalJudge(settings, nli), StoreLedger(database)
         )
         app.import_facts(_WIKI, Import(facts=[ImportedFact(text=text) for text in texts]))
-        _work(clerk)
-        clerk.embedder = embedder = _TimedEmbedder(redis)
+        _work(runner)
+        runner.embedder = embedder = _TimedEmbedder(redis)
         filed = [app.submit(_WIKI, claim) for claim in claims]
-        seconds = _work(clerk)
+        seconds = _work(runner)
         outcomes = Counter(app.request(_WIKI, request.id).outcome for request in filed)
     return {
         "facts": facts,
@@ -133,17 +162,14 @@ def _mixed(count: int) -> tuple[list[str], list[Submission]]:
         for rows in map(cases.rows, ("support", "relation", "claims"))
     )
     claims = [Submission(claim=row["claim"], evidence=evidence_of(row)) for row in support]
-    for text in [row["incoming"] for row in relation] + [row["text"] for row in raw]:
-        claims.append(
-            Submission(claim=text, evidence=[Evidence(kind="user", ref="chat", text=text)])
-        )
+    claims += map(stated, [row["incoming"] for row in relation] + [row["text"] for row in raw])
     chance.shuffle(claims)
     return [row["existing"] for row in relation], claims
 
 
-def _work(clerk: RequestRunner) -> float:
+def _work(runner: RequestRunner) -> float:
     started = time.perf_counter()
-    while clerk.take_turn(_WIKI):
+    while runner.take_turn(_WIKI):
         pass
     return time.perf_counter() - started
 
@@ -188,9 +214,7 @@ def cascades(sizes: Sequence[int]) -> dict[str, object]:
         ]
         with scratch_stack() as client:
             ids = client.import_facts(_WIKI, Import(facts=[root, *resting]), math.inf).fact_ids
-            text = "The gateway listens on port 9090."
-            said = Evidence(kind="user", ref="chat", text=text)
-            claim = Submission(claim=text, evidence=[said], corrects=ids[0])
+            claim = stated("The gateway listens on port 9090.", corrects=ids[0])
             cost = _watched(client, size, partial(client.submit, _WIKI, claim, math.inf))
             statuses = Counter(fact.status for fact in client.all_facts(_WIKI))
         figures[f"{size:,} dependents"] = cost | {"facts afterwards": dict(statuses)}
@@ -216,28 +240,17 @@ def _watched(client: Client, size: int, work: Callable[[], object]) -> dict[str,
         for name in ("worker", "gateway", "embedder")
         if (process := pids.find(client.settings.home, name))
     }
-    peaks, ended = dict.fromkeys(processes, 0), threading.Event()
-
-    def sample() -> None:
-        while not ended.wait(_SAMPLE_SECONDS):
-            for name, process in processes.items():
-                peaks[name] = max(peaks[name], process.memory_info().rss // 1024**2)
-
-    threading.Thread(target=sample, daemon=True).start()
-    started = time.perf_counter()
-    try:
-        work()
-    finally:
-        ended.set()
-    seconds = time.perf_counter() - started
+    with peak_memory(processes, _SAMPLE_SECONDS) as peaks:
+        seconds = seconds_of(work)
     return {
         "seconds": round(seconds, 1),
         "ms each": round(1000 * seconds / size, 2),
-        "peak MB": peaks,
+        "peak MB": {name: peak // 1024**2 for name, peak in peaks.items()},
     }
 
 
 def spread(claims_a_wiki: int, call_seconds: float) -> dict[str, object]:
+    """With the slow stand-in, since on one machine local judges would share the same cores."""
     (one, first), (two, second) = (
         _spread_over(copies, claims_a_wiki, call_seconds) for copies in (1, 2)
     )
@@ -269,7 +282,7 @@ def _spread_over(copies: int, claims_a_wiki: int, call_seconds: float) -> tuple[
             services.start("gateway", {"WIKIFACT_PORT": str(port)})
             client = Client(Settings(home=services.settings.home, port=port, url=None, token=None))
             clients.append(open_clients.enter_context(client))
-            wait_for("a gateway", partial(_answers, client))
+            eventually("a gateway", partial(_answers, client), _START_SECONDS)
         drained = drain(
             (clients[turn % copies], wiki, claim)
             for seed, wiki in enumerate(_WIKIS)

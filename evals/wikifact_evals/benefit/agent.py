@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import secrets
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,7 +19,9 @@ from wikifact.domain.inputs import Import, Submission
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, NotFound, Unavailable
 from wikifact.safety.secrets import mask
+from wikifact.text.decoding import decode
 from wikifact_evals.benefit.tasks import SeedFact
+from wikifact_evals.scratch import new_wiki
 from wikifact_worker.judges.questions import JudgeUnavailable
 from wikifact_worker.judges.remote.caller import ANY_CASE, Caller, Reason, Structured
 from wikifact_worker.judges.remote.forms import Block, quote
@@ -106,8 +107,9 @@ def read_repository(root: Path) -> dict[str, str]:
     files, size = {}, 0
     for path in _paths(root):
         if path.is_file() and path.resolve() == path and path.stat().st_size <= FILE_BYTES:
-            with suppress(UnicodeDecodeError, PermissionError):
-                files[path.relative_to(root).as_posix()] = text = path.read_text("utf-8")
+            with suppress(InvalidInput, PermissionError):
+                text = decode(path.read_bytes()).replace("\r\n", "\n")
+                files[path.relative_to(root).as_posix()] = text
                 size += len(text)
         if size > REPOSITORY_BYTES:
             raise InvalidInput(f"{root} holds over 100 MB of text. Pass a part of it as --repo.")
@@ -194,7 +196,7 @@ class TrialWiki:
 
     def __init__(self, client: Client, facts: Sequence[SeedFact]) -> None:
         self._client = client
-        self._name = f"benefit-{secrets.token_hex(6)}"
+        self._name = new_wiki()
         batch = build(Import, {"facts": [{"text": f.text, "evidence": f.evidence} for f in facts]})
         seeded = client.import_facts(self._name, batch, wait=WAIT_SECONDS)
         if seeded.status != "done":

@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from statistics import fmean, quantiles
 
 from pydantic import BaseModel
@@ -11,11 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from wikifact.client import Client
-from wikifact.domain.trace import ModelCall
 from wikifact.errors import Unavailable
+from wikifact_evals.accuracy.results import RunCosts
 from wikifact_evals.benefit.agent import Agent, TrialWiki, Workspace
 from wikifact_evals.benefit.tasks import SeedFact, Task
-from wikifact_evals.stats import wilson
+from wikifact_evals.measuring import wilson
 from wikifact_worker.judges.questions import JudgeUnavailable
 from wikifact_worker.judges.remote.connect import connect
 from wikifact_worker.judges.settings import JudgeSettings
@@ -163,26 +162,15 @@ def _cell(estimate: Estimate | None, style: str) -> str:
     return f"{value}\n({estimate.low:{style}} to {estimate.high:{style}})"
 
 
-@dataclass
-class RunLedger:
-    calls: list[ModelCall] = field(default_factory=list)
-
-    def record(self, call: ModelCall) -> None:
-        self.calls.append(call)
-
-    def spent_today(self) -> float:
-        return sum(call.cost_usd for call in self.calls)
-
-
 class Experiment:
     def __init__(
         self, settings: JudgeSettings, files: Mapping[str, str], max_steps: int, max_usd: float
     ) -> None:
         self._files = files
         self._max_usd = max_usd
-        self._ledger = RunLedger()
+        self._costs = RunCosts()
         capped = settings.model_copy(update={"daily_cap_usd": max_usd})
-        self._agent = Agent(connect(capped, self._ledger), max_steps)
+        self._agent = Agent(connect(capped, self._costs), max_steps)
 
     def run(self, client: Client, facts: Sequence[SeedFact], tasks: Iterable[Task]) -> Report:
         """An outage or the budget ends the run early; what was paid for is still reported."""
@@ -193,21 +181,21 @@ class Experiment:
                 wiki = TrialWiki(client, facts)
                 pairs.append((self._trial(task, None), self._trial(task, wiki)))
         except (JudgeUnavailable, Unavailable) as outage:
-            spent = self._ledger.spent_today() >= self._max_usd
+            spent = self._costs.spent_today() >= self._max_usd
             stopped = f"${self._max_usd:g} is spent; raise --max-usd." if spent else str(outage)
         return Report(
             model=self._agent.caller.rung("agent").model,
             rows=summarize(pairs),
-            cost_usd=self._ledger.spent_today(),
+            cost_usd=self._costs.spent_today(),
             stopped=stopped,
             trials=[trial for pair in pairs for trial in pair],
         )
 
     def _trial(self, task: Task, wiki: TrialWiki | None) -> Trial:
-        first_call = len(self._ledger.calls)
+        first_call = len(self._costs.calls)
         workspace = Workspace(self._files)
         ending = self._agent.work(task.prompt, workspace, wiki)
-        calls = self._ledger.calls[first_call:]
+        calls = self._costs.calls[first_call:]
         trial = Trial(
             task=task.id,
             group=task.group,

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.fields import ClaimText, Label
 from wikifact.errors import InvalidInput
+from wikifact.text.decoding import decode
 
 
 class _Entry(BaseModel):
@@ -79,10 +80,12 @@ class TaskFile(_Entry):
 
 def load_tasks(path: Path) -> TaskFile:
     try:
-        return TaskFile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        return TaskFile.model_validate(tomllib.loads(decode(path.read_bytes())))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the file"
         raise InvalidInput(f"In {path}, {place}: {first['msg']}.") from None
+    except InvalidInput as error:
+        raise InvalidInput(f"{path} {error}") from None
     except (OSError, ValueError) as error:
         raise InvalidInput(f"Cannot read {path} as a TOML task file: {error}") from None

@@ -1,9 +1,9 @@
 -- name: install
-CREATE SCHEMA IF NOT EXISTS witness;
+CREATE SCHEMA IF NOT EXISTS audit;
 
 -- Written inside the writer's own transaction, so only what commits is here. The wiki's row is
 -- locked meanwhile, so within a wiki seq is the order of the commits.
-CREATE TABLE IF NOT EXISTS witness.events (
+CREATE TABLE IF NOT EXISTS audit.events (
     seq bigint GENERATED ALWAYS AS IDENTITY,
     wiki_id integer NOT NULL,
     event text NOT NULL,
@@ -13,36 +13,36 @@ CREATE TABLE IF NOT EXISTS witness.events (
     PRIMARY KEY (wiki_id, seq)
 );
 
-CREATE OR REPLACE FUNCTION witness.note() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION audit.note() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF TG_TABLE_NAME = 'wikis' THEN
-        INSERT INTO witness.events (wiki_id, event) VALUES (NEW.id, 'took over');
+        INSERT INTO audit.events (wiki_id, event) VALUES (NEW.id, 'took over');
     ELSIF TG_TABLE_NAME = 'requests' THEN
-        INSERT INTO witness.events (wiki_id, request_id, event)
+        INSERT INTO audit.events (wiki_id, request_id, event)
         VALUES (NEW.wiki_id, NEW.id, CASE WHEN NEW.finished_at IS NOT NULL THEN 'ended'
                                           WHEN NEW.attempts > OLD.attempts THEN 'began'
                                           ELSE 'advanced' END);
     ELSIF TG_TABLE_NAME = 'questions' THEN
-        INSERT INTO witness.events (wiki_id, event) VALUES (NEW.wiki_id, 'answered ' || NEW.id);
+        INSERT INTO audit.events (wiki_id, event) VALUES (NEW.wiki_id, 'answered ' || NEW.id);
     ELSE
-        INSERT INTO witness.events (wiki_id, event) VALUES (NEW.wiki_id, 'wrote ' || TG_TABLE_NAME);
+        INSERT INTO audit.events (wiki_id, event) VALUES (NEW.wiki_id, 'wrote ' || TG_TABLE_NAME);
     END IF;
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER witness AFTER UPDATE OF fence ON wikis
-    FOR EACH ROW EXECUTE FUNCTION witness.note();
-CREATE OR REPLACE TRIGGER witness AFTER UPDATE OF status, outcome, finished_at ON requests
-    FOR EACH ROW EXECUTE FUNCTION witness.note();
-CREATE OR REPLACE TRIGGER witness AFTER INSERT OR UPDATE OF text, status ON facts
-    FOR EACH ROW EXECUTE FUNCTION witness.note();
-CREATE OR REPLACE TRIGGER witness AFTER INSERT ON vectors
-    FOR EACH ROW EXECUTE FUNCTION witness.note();
-CREATE OR REPLACE TRIGGER witness AFTER UPDATE OF choice ON questions
-    FOR EACH ROW EXECUTE FUNCTION witness.note();
+CREATE OR REPLACE TRIGGER audit AFTER UPDATE OF fence ON wikis
+    FOR EACH ROW EXECUTE FUNCTION audit.note();
+CREATE OR REPLACE TRIGGER audit AFTER UPDATE OF status, outcome, finished_at ON requests
+    FOR EACH ROW EXECUTE FUNCTION audit.note();
+CREATE OR REPLACE TRIGGER audit AFTER INSERT OR UPDATE OF text, status ON facts
+    FOR EACH ROW EXECUTE FUNCTION audit.note();
+CREATE OR REPLACE TRIGGER audit AFTER INSERT ON vectors
+    FOR EACH ROW EXECUTE FUNCTION audit.note();
+CREATE OR REPLACE TRIGGER audit AFTER UPDATE OF choice ON questions
+    FOR EACH ROW EXECUTE FUNCTION audit.note();
 
 -- name: remove
-DROP SCHEMA witness CASCADE;
+DROP SCHEMA audit CASCADE;
 
 -- name: open_requests
 SELECT count(*) FROM requests WHERE finished_at IS NULL;
@@ -53,10 +53,10 @@ SELECT EXISTS (SELECT FROM requests WHERE finished_at IS NULL)
     OR EXISTS (SELECT FROM questions WHERE status = 'open');
 
 -- name: last_event
-SELECT coalesce(max(seq), 0) FROM witness.events WHERE wiki_id = %s;
+SELECT coalesce(max(seq), 0) FROM audit.events WHERE wiki_id = %s;
 
 -- name: judged_by_another
-SELECT EXISTS (SELECT FROM witness.events
+SELECT EXISTS (SELECT FROM audit.events
                WHERE wiki_id = %s AND seq > %s AND process <> %s AND event = 'ended');
 
 -- name: outcomes

@@ -3,7 +3,7 @@ SELECT r.id, w.name AS wiki, r.parent_id, r.kind, r.key_digest, r.payload ->> 'c
        r.status, r.outcome, r.reason, r.fact_ids, coalesce(e.endings, 0) AS endings,
        ARRAY(SELECT text FROM versions WHERE fact_id = r.fact_ids[1]) AS wordings
 FROM requests r JOIN wikis w ON w.id = r.wiki_id
-LEFT JOIN (SELECT request_id, count(*) AS endings FROM witness.events WHERE event = 'ended'
+LEFT JOIN (SELECT request_id, count(*) AS endings FROM audit.events WHERE event = 'ended'
            GROUP BY request_id) e ON e.request_id = r.id
 WHERE r.wiki_id = ANY(%(wikis)s);
 
@@ -58,7 +58,7 @@ FROM facts f JOIN versions v ON v.fact_id = f.id
 WHERE f.wiki_id = ANY(%(wikis)s) GROUP BY v.request_id HAVING count(*) > 1;
 
 -- name: answered_twice
-SELECT format('a reader %%s %%s times', event, count(*)) AS problem FROM witness.events
+SELECT format('a reader %%s %%s times', event, count(*)) AS problem FROM audit.events
 WHERE wiki_id = ANY(%(wikis)s) AND event LIKE 'answered %%' GROUP BY event HAVING count(*) > 1;
 
 -- name: fallen_premises
@@ -73,9 +73,9 @@ SELECT DISTINCT format('%%s wrote to wiki %%s while %%s held it', process, wiki_
 FROM (SELECT *, first_value(process) OVER (PARTITION BY wiki_id, turn ORDER BY seq) AS holder
       FROM (SELECT *, count(*) FILTER (WHERE event = 'took over')
                           OVER (PARTITION BY wiki_id ORDER BY seq) AS turn
-            FROM witness.events WHERE wiki_id = ANY(%(wikis)s)) numbered) held
+            FROM audit.events WHERE wiki_id = ANY(%(wikis)s)) numbered) held
 WHERE process <> holder;
 
 -- name: first_after_pause
-SELECT event, request_id FROM witness.events
+SELECT event, request_id FROM audit.events
 WHERE wiki_id = %(wiki_id)s AND process = %(process)s AND seq > %(after)s ORDER BY seq LIMIT 1;

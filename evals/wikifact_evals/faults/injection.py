@@ -102,12 +102,12 @@ def deal(seed: int, count: int, faults: list[Fault]) -> list[Fault]:
 class Injector:
     target: Stack
     clients: Clients
-    witness: AuditLog
+    audit: AuditLog
     records: Records
     dice: random.Random
     patience: float
 
-    def strike(self, fault: Fault, orders: list[Order]) -> Injection:
+    def inject(self, fault: Fault, orders: list[Order]) -> Injection:
         """Give the clients these orders, strike among them, and wait until all are finished."""
         target, clients = self.target, self.clients
         unsent = self.dice.randint(len(orders) // 3, len(orders))
@@ -115,8 +115,8 @@ class Injector:
         clients.give(orders)
         eventually("clients to send", lambda: clients.unsent <= unsent, self.patience, 0.01)
         caught = self._catch(fault.place) if fault.place else None
-        mark = self.witness.ask("last_event", caught.wiki_id) if caught else 0
-        strike = Injection(fault=fault.name, open_requests=self._open_requests())
+        mark = self.audit.ask("last_event", caught.wiki_id) if caught else 0
+        injection = Injection(fault=fault.name, open_requests=self._open_requests())
         holder = caught.worker if caught else None
         victims = [name for v in fault.victims if (name := holder if v == HOLDER else v)]
         started = time.monotonic()
@@ -126,15 +126,15 @@ class Injector:
             if caught and fault.stops_holder:
                 eventually(
                     "another worker to judge",
-                    lambda: self.witness.ask(
+                    lambda: self.audit.ask(
                         "judged_by_another", caught.wiki_id, mark, caught.process
                     ),
                     self.patience,
                 )
-                strike.resumed_seconds = round(time.monotonic() - started, 1)
+                injection.resumed_seconds = round(time.monotonic() - started, 1)
 
         if not victims:
-            strike.open_requests = 0
+            injection.open_requests = 0
         elif fault.act in ("pause", "cut"):
             with (target.paused if fault.act == "pause" else target.cut_off)(victims[0]):
                 wait_for_a_successor()
@@ -163,8 +163,8 @@ class Injector:
                 target.restart_postgres()
             wait_for_a_successor()
         eventually("the requests to finish", lambda: not clients.unfinished, self.patience, 0.05)
-        strike.round_seconds = round(time.monotonic() - started, 1)
-        return strike
+        injection.round_seconds = round(time.monotonic() - started, 1)
+        return injection
 
     def _says_disk_full(self) -> bool:
         answer = readiness(self.target, self.target.token)
@@ -186,7 +186,7 @@ class Injector:
         """Waits for a moment at which there are some, unless the round's work runs out."""
 
         def counted() -> list[int] | None:
-            count = self.witness.ask("open_requests")
+            count = self.audit.ask("open_requests")
             return [count] if count or not self.clients.unfinished else None
 
         return eventually("a request to be stored", counted, self.patience, 0.01)[0]

@@ -24,7 +24,7 @@ _START_SECONDS = 900
 _RECOVERS = "the stack recovers from every fault"
 
 
-class Report(BaseModel):
+class FaultReport(BaseModel):
     seed: int
     seconds: float
     requests: int
@@ -102,22 +102,22 @@ class Plan:
     patience: float = 180
 
 
-def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: None) -> Report:
+def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: None) -> FaultReport:
     records = Records([f"faults-{plan.seed}-{number}" for number in range(plan.wikis)])
-    witness, clients = (
+    audit, clients = (
         AuditLog(target.database_url),
         Clients(target.gateway_url, target.token, records),
     )
     dice = random.Random(f"moments {plan.seed}")
-    striker = Injector(target, clients, witness, records, dice, plan.patience)
+    injector = Injector(target, clients, audit, records, dice, plan.patience)
     orders = claims.orders(plan.seed, plan.requests, records.wikis)
     eventually("the stack to start", lambda: is_ready(target), _START_SECONDS, 1)
-    witness.ask("install")
+    audit.ask("install")
     target.traps.set_fencing(plan.fencing)
 
     def check(which: Callable[[Checker], Findings]) -> None:
         def look() -> Findings:
-            with witness.snapshot() as db:
+            with audit.snapshot() as db:
                 return which(Checker(db, records))
 
         for name, problems in eventually("PostgreSQL", look, plan.patience).items():
@@ -135,14 +135,14 @@ def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: Non
                 share = orders[
                     number * len(orders) // rounds : (number + 1) * len(orders) // rounds
                 ]
-                strikes.append(striker.strike(fault, share))
+                strikes.append(injector.inject(fault, share))
                 tell(f"{number + 1}/{rounds} {fault.name}: {strikes[-1].round_seconds} s")
                 # Now, since a later claim about the same thing could mend what is broken.
                 check(Checker.at_any_time)
             eventually("the stack to be whole", lambda: is_ready(target), plan.patience)
             eventually(
                 "the last vectors and answers",
-                lambda: not witness.ask("unsettled"),
+                lambda: not audit.ask("unsettled"),
                 plan.patience,
                 0.5,
             )
@@ -153,14 +153,14 @@ def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: Non
     found["no request is refused"] = [sent.body["key"] for sent in records.sent if not sent.ids]
     found["no service is taken for hung that was not"] = list(target.taken_for_hung)
     check(Checker.at_rest)
-    return Report(
+    return FaultReport(
         seed=plan.seed,
         seconds=round(time.monotonic() - started, 1),
         requests=plan.requests,
         acknowledged=sum(bool(sent.ids) for sent in records.sent),
-        outcomes=witness.ask("outcomes", records.wikis),
-        facts=witness.ask("facts", records.wikis),
-        questions=witness.ask("questions", records.wikis),
+        outcomes=audit.ask("outcomes", records.wikis),
+        facts=audit.ask("facts", records.wikis),
+        questions=audit.ask("questions", records.wikis),
         retried_calls=clients.setbacks,
         strikes=strikes,
         checks=found,

@@ -119,7 +119,7 @@ class Traps:
 
 def main(name: str, folder: str, judge: str) -> None:
     traps = Traps(Path(folder))
-    # libpq sends it as the application's name, by which the witness knows who wrote.
+    # libpq sends it as the application's name, by which the audit log knows who wrote.
     process = os.environ["PGAPPNAME"] = f"{name}:{secrets.token_hex(4)}"
 
     def reach(place: Place, writer: Writer) -> None:
@@ -127,9 +127,9 @@ def main(name: str, folder: str, judge: str) -> None:
 
     take_turn = RequestRunner.take_turn
 
-    def take_watched_turn(clerk: RequestRunner, wiki: str) -> bool:
+    def take_watched_turn(runner: RequestRunner, wiki: str) -> bool:
         try:
-            return take_turn(clerk, wiki)
+            return take_turn(runner, wiki)
         finally:
             traps.turn_of(process).unlink(missing_ok=True)
 

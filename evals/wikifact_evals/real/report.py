@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from wikifact_evals.measuring import Share
 from wikifact_evals.real.run import LIVE, Claim, Mode, Result, State, Test
-from wikifact_evals.stats import Share
 
 Check = Callable[[Result], bool]
 
@@ -39,8 +39,7 @@ class Measure:
     targets: Mapping[Mode, float] = field(default_factory=dict)
 
     def share(self, results: Iterable[Result]) -> Share:
-        counted = self._counted(results)
-        return Share(sum(map(self.counts, counted)), len(counted))
+        return Share.of(map(self.counts, self._counted(results)))
 
     def failures(self, results: Iterable[Result]) -> list[Result]:
         return [result for result in self._counted(results) if self.counts(result) == self.at_most]
@@ -229,7 +228,7 @@ MEASURES: tuple[Measure | QuestionRate, ...] = (
 
 
 @dataclass(frozen=True)
-class Figure:
+class Cell:
     measure: Measure | QuestionRate
     mode: Mode
     share: Share
@@ -255,10 +254,10 @@ class Figure:
         return f"{text} ({bound}{'' if self.met else ', missed'})"
 
 
-def figures(results: Sequence[Result]) -> list[Figure]:
+def cells(results: Sequence[Result]) -> list[Cell]:
     by_mode = {mode: [r for r in results if r.mode == mode] for mode in get_args(Mode)}
     return [
-        Figure(measure, mode, share, measure.failures(own))
+        Cell(measure, mode, share, measure.failures(own))
         for measure in MEASURES
         for mode, own in by_mode.items()
         if (share := measure.share(own)).total
@@ -269,19 +268,19 @@ def print_report(results: Sequence[Result], notes: Sequence[str], failures: int)
     console = Console()
     if not console.is_terminal:
         console.width = 200
-    found = figures(results)
+    found = cells(results)
     # A case is a failure only of a figure that has a target.
     wrong = [(f, result) for f in found if f.target is not None for result in f.failures]
     wrong.sort(key=lambda failure: failure[0].met is True)
-    for figure, result in wrong[:failures]:
-        console.print(Text(f"{figure.measure.name}, {figure.mode}: {_story(result)}"))
+    for cell, result in wrong[:failures]:
+        console.print(Text(f"{cell.measure.name}, {cell.mode}: {_story(result)}"))
     if 0 < failures < len(wrong):
         console.print(f"{len(wrong) - failures} more failures; --failures N lists them.")
-    modes = [mode for mode in _HEADINGS if any(figure.mode == mode for figure in found)]
+    modes = [mode for mode in _HEADINGS if any(cell.mode == mode for cell in found)]
     table = Table("Measure (target)", "Out of", *(_HEADINGS[mode] for mode in modes))
     for measure in MEASURES:
-        if cells := {figure.mode: str(figure) for figure in found if figure.measure is measure}:
-            table.add_row(measure.name, measure.out_of, *(cells.get(mode, "") for mode in modes))
+        if row := {cell.mode: str(cell) for cell in found if cell.measure is measure}:
+            table.add_row(measure.name, measure.out_of, *(row.get(mode, "") for mode in modes))
     console.print(table)
     for note in _all_notes(results, notes):
         console.print(Text(note))
@@ -292,16 +291,16 @@ def as_json(results: Sequence[Result], notes: Sequence[str]) -> str:
         "notes": _all_notes(results, notes),
         "figures": [
             {
-                "name": figure.measure.name,
-                "out_of": figure.measure.out_of,
-                "mode": figure.mode,
-                "hits": figure.share.hits,
-                "total": figure.share.total,
-                "target": figure.target,
-                "met": figure.met,
-                "failures": [result.trial.case.id for result in figure.failures],
+                "name": cell.measure.name,
+                "out_of": cell.measure.out_of,
+                "mode": cell.mode,
+                "hits": cell.share.hits,
+                "total": cell.share.total,
+                "target": cell.target,
+                "met": cell.met,
+                "failures": [result.trial.case.id for result in cell.failures],
             }
-            for figure in figures(results)
+            for cell in cells(results)
         ],
         "cases": [_case(result) for result in results],
     }

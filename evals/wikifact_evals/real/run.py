@@ -1,9 +1,7 @@
 """Submits the cases as a caller would, release by release, and reads the wikis as a user would."""
 
 import math
-import secrets
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +21,7 @@ from wikifact.errors import InvalidInput, Unavailable
 from wikifact_cli.submission import submit
 from wikifact_evals.real.cases import RealCases, RelationCase, SupportCase, plain_edits
 from wikifact_evals.real.sources import Reference, Release, Sources, commit_release
+from wikifact_evals.scratch import eventually, new_wiki
 
 Test = Literal["support", "relation", "edits", "typescript"]
 # checkout and reader are the same wikis, before and after the scripted reader has answered.
@@ -208,9 +207,9 @@ class Runner:
                 yield from self._results("http", trials)
 
     def _trials(self, cases: Sequence[tuple[Test, SupportCase | RelationCase]]) -> list[Trial]:
-        shared = _new_wiki() if self.one_wiki else None
+        shared = new_wiki() if self.one_wiki else None
         return [
-            Trial.of(test, case, shared if shared and test == "relation" else _new_wiki())
+            Trial.of(test, case, shared if shared and test == "relation" else new_wiki())
             for test, case in cases
         ]
 
@@ -309,11 +308,11 @@ class Runner:
 
     def _settle(self) -> None:
         """Waits for work that outlives a reply, such as the re-checks that a caller files."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while busy := [wiki.name for wiki in self.client.wikis().wikis if wiki.open_requests]:
-            if time.monotonic() > deadline:
-                raise Unavailable(f"{busy[0]} still has work after {_PATIENCE_SECONDS} s")
-            time.sleep(0.2)
+        eventually(
+            "the wikis' last requests",
+            lambda: not any(wiki.open_requests for wiki in self.client.wikis().wikis),
+            _PATIENCE_SECONDS,
+        )
 
 
 def _oldest_first(trials: list[Trial]) -> list[Release]:
@@ -346,7 +345,3 @@ def _finished(request: RequestView) -> RequestView:
         cause = request.reason or "the worker is stuck"
         raise Unavailable(f"no verdict after {_PATIENCE_SECONDS} s: {cause}")
     return request
-
-
-def _new_wiki() -> str:
-    return f"eval-{secrets.token_hex(6)}"

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from wikifact.domain.evidence import Evidence
 from wikifact.errors import InvalidInput, Unavailable
 from wikifact.settings import Settings
+from wikifact_evals.scratch import git
 
 # These become arguments of pip and git, and names of folders.
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._+-]*"
@@ -153,19 +154,8 @@ def commit_release(folder: Path, release: Release, sources: Sources) -> None:
     """Leaves the folder holding this release and nothing else."""
     if not folder.exists():
         folder.mkdir(parents=True)
-        _git(folder, "init", "--initial-branch=main")
-    _git(folder, "rm", "-r", "--ignore-unmatch", ".")
+        git(folder, "init", "--initial-branch=main")
+    git(folder, "rm", "-r", "--ignore-unmatch", ".")
     sources.unpack(release, folder)
-    _git(folder, "add", "--all", "--force")
-    _git(folder, "commit", "--allow-empty", "--message", f"Release {release.version}")
-
-
-def _git(folder: Path, *arguments: str) -> None:
-    # The user's own hooks, signing and GIT_DIR must not reach this repository.
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    author = ["-c", "user.name=WikiFact", "-c", "user.email=eval@example.invalid"]
-    # After a large commit git would pack in the background, even as the folder is removed.
-    unpacked = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
-    command = ["git", "-C", str(folder), *author, *unpacked, *arguments]
-    subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+    git(folder, "add", "--all", "--force")
+    git(folder, "commit", "--allow-empty", "--message", f"Release {release.version}")

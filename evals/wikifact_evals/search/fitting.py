@@ -11,27 +11,28 @@ from wikifact.search.gaps import Thresholds, same_question
 from wikifact.search.relevance import Rule, Signals
 from wikifact.store import candidates, wikis
 from wikifact.store.candidates import Candidate
-from wikifact_evals.retrieval import searcher
-from wikifact_evals.retrieval.searcher import TOP, Cases, Query, Searcher, answers
+from wikifact_evals.search.searcher import TOP, Query, SearchCases, Searcher, answers, rewordings
 
 # A question merged into another is lost, while one listed twice is only counted low.
 _WRONG_MERGE_COST = 3
 
 
-def constants(bench: Searcher, own: dict[str, Cases], public: Cases | None) -> Iterator[str]:
+def constants(
+    searcher: Searcher, own: dict[str, SearchCases], public: SearchCases | None
+) -> Iterator[str]:
     if public:
-        bench.load(public)
-        yield from _ranking(bench, public.part("tune"))
+        searcher.load(public)
+        yield from _ranking(searcher, public.part("tune"))
     for sized in own.values():
-        bench.load(sized)
+        searcher.load(sized)
     queries = [query for sized in own.values() for query in sized.part("tune")]
-    yield f"WITH_VECTORS = {_rule(bench, queries, vectors=True)}"
-    yield f"KEYWORDS_ONLY = {_rule(bench, queries, vectors=False)}"
-    yield f"THRESHOLDS = {_rewording(bench)}"
+    yield f"WITH_VECTORS = {_rule(searcher, queries, vectors=True)}"
+    yield f"KEYWORDS_ONLY = {_rule(searcher, queries, vectors=False)}"
+    yield f"THRESHOLDS = {_rewording(searcher)}"
 
 
-def _ranking(bench: Searcher, queries: list[Query]) -> Iterator[str]:
-    fetched = [(query, _candidates(bench, query, vectors=True)) for query in queries]
+def _ranking(searcher: Searcher, queries: list[Query]) -> Iterator[str]:
+    fetched = [(query, _candidates(searcher, query, vectors=True)) for query in queries]
 
     def outcome(**constant: float) -> str:
         ranked = ((query, ranking.rank(query.query, near, **constant)) for query, near in fetched)
@@ -43,14 +44,14 @@ def _ranking(bench: Searcher, queries: list[Query]) -> Iterator[str]:
     yield from (f"TYPICALITY_COST = {step}: {outcome(typicality_cost=step)}" for step in steps)
 
 
-def _rule(bench: Searcher, queries: list[Query], vectors: bool) -> Rule:
+def _rule(searcher: Searcher, queries: list[Query], vectors: bool) -> Rule:
     """Logistic regression over the top hits, cut where its F1 is best."""
     rows = [
         (relevance.signals(words, hit), answers(hit.fact.id, query))
         for query in queries
         if (words := relevance.subject_words(query.query))
-        and vectors <= relevance.is_calibrated(query.query, bench.embedder.query(query.query))
-        for _, hit in ranking.rank(query.query, _candidates(bench, query, vectors))[:TOP]
+        and vectors <= relevance.is_calibrated(query.query, searcher.embedder.query(query.query))
+        for _, hit in ranking.rank(query.query, _candidates(searcher, query, vectors))[:TOP]
     ]
     signals, labels = (np.array(column) for column in zip(*rows, strict=True))
     fitted = LogisticRegression(C=10).fit(signals, labels).coef_[0]
@@ -64,10 +65,10 @@ def _rule(bench: Searcher, queries: list[Query], vectors: bool) -> Rule:
     return Rule(Signals(*weights.tolist()), max((n / 100 for n in range(100)), key=f1))
 
 
-def _rewording(bench: Searcher) -> Thresholds:
-    pairs = searcher.pairs("tune")
-    bench.prepare_pairs(pairs)
-    compared = [(pair, _similarity(bench, pair.first, pair.second)) for pair in pairs]
+def _rewording(searcher: Searcher) -> Thresholds:
+    pairs = rewordings("tune")
+    searcher.prepare_pairs(pairs)
+    compared = [(pair, _similarity(searcher, pair.first, pair.second)) for pair in pairs]
 
     def gain(needed: Thresholds) -> int:
         return sum(
@@ -81,13 +82,16 @@ def _rewording(bench: Searcher) -> Thresholds:
     return max((Thresholds(*both) for both in product(steps, steps)), key=gain)
 
 
-def _similarity(bench: Searcher, first: str, second: str) -> float | None:
-    one, other = bench.embedder.query(first), bench.embedder.query(second)
+def _similarity(searcher: Searcher, first: str, second: str) -> float | None:
+    one, other = searcher.embedder.query(first), searcher.embedder.query(second)
     if one and other and relevance.is_calibrated(second, other):
         return float(np.dot(one.values, other.values))
     return None
 
 
-def _candidates(bench: Searcher, query: Query, vectors: bool) -> list[Candidate]:
-    wiki, vector = wikis.ensure(bench.db, query.group), bench.embedding(vectors).query(query.query)
-    return candidates.fetch(bench.db, wiki, query.query, vector, "live", None, hybrid.POOL + TOP)
+def _candidates(searcher: Searcher, query: Query, vectors: bool) -> list[Candidate]:
+    wiki, vector = (
+        wikis.ensure(searcher.db, query.group),
+        searcher.embedding(vectors).query(query.query),
+    )
+    return candidates.fetch(searcher.db, wiki, query.query, vector, "live", None, hybrid.POOL + TOP)

@@ -3,22 +3,17 @@
 import hashlib
 import json
 import sqlite3
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
-from wikifact import service
-from wikifact.domain.facts import Fact, Version
-from wikifact.domain.fields import now
-from wikifact.domain.ids import new_request_id
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit
 from wikifact.embedding import Embedder, Reply, Task
@@ -26,11 +21,9 @@ from wikifact.errors import InvalidInput, Unavailable
 from wikifact.search import hybrid
 from wikifact.settings import Settings
 from wikifact.store import wikis
-from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
-from wikifact.store.writer import Writer
 from wikifact_evals.case_files import read_rows
-from wikifact_infra.backing import backing_services
+from wikifact_evals.scratch import load_facts, scratch_settings, with_database
 from wikifact_worker.vectors import embed_batch
 
 _OWN = Path(__file__).parent / "cases"
@@ -62,7 +55,7 @@ class Pair(BaseModel):
 
 
 @dataclass(frozen=True)
-class Cases:
+class SearchCases:
     # For each wiki, its facts' texts by id.
     wikis: dict[str, dict[str, str]]
     queries: list[Query]
@@ -71,7 +64,7 @@ class Cases:
         return [query for query in self.queries if query.part == part]
 
 
-def own() -> dict[str, Cases]:
+def own() -> dict[str, SearchCases]:
     """The same queries in two sizes of wiki, since keyword weights depend on the size."""
     facts, queries = read_rows(_OWN / "facts.jsonl"), read_rows(_OWN / "queries.jsonl")
     homes = {fact["id"]: f"small-{n // SMALL_WIKI}" for n, fact in enumerate(facts)}
@@ -84,7 +77,7 @@ def own() -> dict[str, Cases]:
     }
 
 
-def public(folder: Path) -> dict[str, Cases]:
+def public(folder: Path) -> dict[str, SearchCases]:
     """The sets that the folder holds. Of LoCoMo's conversations every second one is for tuning."""
     corpus, asked = (
         read_rows(folder / f"retrieval_{name}.jsonl") for name in ("corpus", "queries")
@@ -104,15 +97,15 @@ def public(folder: Path) -> dict[str, Cases]:
     return found
 
 
-def pairs(part: Part) -> list[Pair]:
+def rewordings(part: Part) -> list[Pair]:
     return [Pair(**row) for row in read_rows(_OWN / "rewordings.jsonl") if row["part"] == part]
 
 
-def _cases(facts: list[dict[str, Any]], queries: list[dict[str, Any]]) -> Cases:
+def _cases(facts: list[dict[str, Any]], queries: list[dict[str, Any]]) -> SearchCases:
     wikis: dict[str, dict[str, str]] = defaultdict(dict)
     for fact in facts:
         wikis[fact["group"]][fact["id"]] = fact["text"]
-    return Cases(dict(wikis), [Query(**query) for query in queries])
+    return SearchCases(dict(wikis), [Query(**query) for query in queries])
 
 
 class CachedEmbedder(Embedder):
@@ -178,18 +171,11 @@ class Searcher:
     db: Connection
     embedder: CachedEmbedder
 
-    def load(self, cases: Cases) -> None:
+    def load(self, cases: SearchCases) -> None:
         self.embedder.prepare([query.query for query in cases.queries])
         for name, texts in cases.wikis.items():
-            changes, request = ChangeSet(self.db, wikis.ensure(self.db, name)), new_request_id()
-            for key, text in texts.items():
-                first = Version(
-                    version=1, text=text, cause="imported", request_id=request, created_at=now()
-                )
-                changes.add(Fact(f"{name}/{key}", checked_at=now(), support=1, versions=[first]))
-            writer = Writer.take_over(self.db, name)
-            assert writer
-            writer.commit(partial(changes.save, request))
+            ids = (f"{name}/{key}" for key in texts)
+            writer = load_facts(self.db, name, list(zip(ids, texts.values(), strict=True)))
             while embed_batch(writer, self.embedder):
                 pass
         self.db.execute("ANALYZE")
@@ -214,15 +200,7 @@ def answers(fact_id: str, query: Query) -> bool:
 
 @contextmanager
 def opened() -> Iterator[Searcher]:
-    with tempfile.TemporaryDirectory(prefix="wikifact-") as home:
-        settings = Settings(home=Path(home), database_url=None, redis_url=None)
+    with scratch_settings() as settings, with_database(settings) as db:
         settings.cache.mkdir(parents=True, exist_ok=True)
-        with (
-            closing(sqlite3.connect(settings.cache / "eval-search.sqlite")) as cache,
-            backing_services(settings) as addresses,
-            service.open_database(
-                settings.model_copy(update={"database_url": addresses.database_url}), 1
-            ) as database,
-            database.connect() as db,
-        ):
+        with closing(sqlite3.connect(settings.cache / "eval-search.sqlite")) as cache:
             yield Searcher(db, CachedEmbedder(settings, cache))
