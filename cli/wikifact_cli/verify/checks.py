@@ -164,9 +164,7 @@ def mark_lost(check: QuoteCheck, path: str, text: Text | None, origin: Origin | 
 def without_twins(check: QuoteCheck, text: Text) -> list[Match]:
     """Where no history tells a quote from its copies, its symbol does, as long as that exists."""
     matches, symbol = check.pattern.find(text), check.quote.symbol
-    if not (matches and symbol):
-        return matches
-    if not text.outline.places(symbol):
+    if not (matches and symbol and text.outline.places(symbol)):
         return matches
     return [match for match in matches if is_under(symbol, text, match)]
 
@@ -174,7 +172,7 @@ def without_twins(check: QuoteCheck, text: Text) -> list[Match]:
 def look_elsewhere(
     places: dict[str, list[QuoteCheck]], read: Read, checks: list[QuoteCheck]
 ) -> None:
-    """Settle the checks that just one of the files listed for them holds."""
+    """Settle the quotes that just one of the files listed for them holds."""
     # A file that the same words were quoted from had them all along.
     taken = {(check.path, check.quote.text) for check in checks}
     hits: dict[int, list[tuple[QuoteCheck, str, Text, Match]]] = defaultdict(list)

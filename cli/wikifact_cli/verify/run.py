@@ -27,6 +27,38 @@ _BYTES_A_CHARACTER = 12
 _BYTES_A_FINDING = 200
 
 
+def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool) -> Report:
+    found = check_quotes(client.quotes(wiki), folder, repo, client.settings.default_branches)
+    findings = (finding for check in found.checks if (finding := check.finding()))
+    requests = []
+    for batch in batches(findings) if send else ():
+        request = client.verify(wiki, found.findings(batch), math.inf)
+        if request.status == "failed":
+            raise WikiFactError(
+                f"the wiki could not apply the findings ({request.reason});"
+                f" see `wikifact show {request.id}`, then verify again"
+            )
+        requests.append(request.id)
+    return Report.of(found, requests)
+
+
+def batches(findings: Iterable[Finding]) -> Iterator[list[Finding]]:
+    """Good news first, so that a fact whose support is replaced is never doubted in between."""
+    batch: list[Finding] = []
+    size = 0
+    for finding in sorted(findings, key=lambda finding: finding.found != "present"):
+        texts = (finding.ref, finding.lines, finding.symbol, finding.context, finding.leads)
+        characters = sum(len(text or "") for text in texts)
+        cost = _BYTES_A_FINDING + _BYTES_A_CHARACTER * characters
+        if len(batch) == limits.FINDINGS or size + cost > limits.BULK_BODY_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(finding)
+        size += cost
+    if batch:
+        yield batch
+
+
 def check_quotes(
     quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
 ) -> Verification:
@@ -119,35 +151,3 @@ def _guard_against_the_wrong_folder(folder: Path, checks: list[QuoteCheck]) -> N
         )
     for check in lost:
         check.skip("it names no repository, and no such quote's file is here")
-
-
-def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool) -> Report:
-    found = check_quotes(client.quotes(wiki), folder, repo, client.settings.default_branches)
-    findings = (finding for check in found.checks if (finding := check.finding()))
-    requests = []
-    for batch in batches(findings) if send else ():
-        request = client.verify(wiki, found.findings(batch), math.inf)
-        if request.status == "failed":
-            raise WikiFactError(
-                f"the wiki could not apply the findings ({request.reason});"
-                f" see `wikifact show {request.id}`, then verify again"
-            )
-        requests.append(request.id)
-    return Report.of(found, requests)
-
-
-def batches(findings: Iterable[Finding]) -> Iterator[list[Finding]]:
-    """Good news first, so that a fact whose support is replaced is never doubted in between."""
-    batch: list[Finding] = []
-    size = 0
-    for finding in sorted(findings, key=lambda finding: finding.found != "present"):
-        texts = (finding.ref, finding.lines, finding.symbol, finding.context, finding.leads)
-        characters = sum(len(text or "") for text in texts)
-        cost = _BYTES_A_FINDING + _BYTES_A_CHARACTER * characters
-        if len(batch) == limits.FINDINGS or size + cost > limits.BULK_BODY_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(finding)
-        size += cost
-    if batch:
-        yield batch
