@@ -17,11 +17,11 @@ from wikifact.kirograph import sources
 from wikifact.kirograph.prompt import MANIFEST, SCHEMA, first_text
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
+from wikifact_cli import page_folder
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.ingest import files
 from wikifact_cli.ingest.files import Origins
-from wikifact_cli.pages import sync
 
 FOLDER = ".kirograph/wiki"
 _LISTED = 50
@@ -53,11 +53,11 @@ class _Importer(PageClient):
         return super().edit(wiki, batch)
 
 
-def reindex(client: Client, wiki: str, folder: Path) -> sync.Synced:
+def reindex(client: Client, wiki: str, folder: Path) -> page_folder.Synced:
     book = _Importer(client)
     # What init wrote, and nobody has changed, gives way to the folder's.
     untouched = [slug for slug in (SCHEMA, MANIFEST) if _is_as_created(book, wiki, slug)]
-    return sync.reindex(book, wiki, folder, overwrite=untouched)
+    return page_folder.reindex(book, wiki, folder, overwrite=untouched)
 
 
 def _is_as_created(book: PageClient, wiki: str, slug: str) -> bool:
@@ -67,7 +67,7 @@ def _is_as_created(book: PageClient, wiki: str, slug: str) -> bool:
         return False
 
 
-def report(done: sync.Synced) -> str:
+def report(done: page_folder.Synced) -> str:
     groups = {
         "Created": done.created,
         "Updated": done.updated,

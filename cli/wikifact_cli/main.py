@@ -10,12 +10,6 @@ def main() -> None:
         from wikifact_cli import hooks
 
         sys.exit(hooks.main(sys.argv[2:]))
-    if sys.argv[1:2] == ["scan"]:
-        # Loading those libraries would take longer than the scan.
-        from wikifact_cli.transcripts.report import shortcut
-
-        if shortcut(sys.argv[2:]):
-            return
     if sys.argv[1:] == ["mcp"]:
         # Before any import that might print: a native library can write to descriptor 1.
         wire = os.dup(1)

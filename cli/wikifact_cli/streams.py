@@ -1,4 +1,4 @@
-"""The files that these commands read and write. `-` is standard input or output."""
+"""The files that commands read and write. `-` is standard input or output."""
 
 import fcntl
 import os
@@ -11,7 +11,9 @@ from typing import IO, Annotated
 
 import typer
 
+from wikifact.domain.fields import storable
 from wikifact.errors import Conflict, InvalidInput
+from wikifact.text.decoding import decode
 
 STREAM = Path("-")
 _SCRATCH, _PARTIAL = ".wikifact-", "partial"
@@ -29,6 +31,15 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
     with file:
         yield file
+
+
+def text_of(path: Path) -> str:
+    try:
+        return storable(decode(sys.stdin.buffer.read() if path == STREAM else path.read_bytes()))
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from None
+    except (InvalidInput, ValueError) as error:
+        raise InvalidInput(f"{path}: it {error}") from None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from compose import COMMAND, SERVICES, Project, docker
 from mcp_rig import connected
 from rig import wait_until
 from wikifact.own_gateway import Gateway
-from wikifact_cli.demo import story
+from wikifact_cli import demo
 
 pytestmark = [
     pytest.mark.skipif(not COMMAND, reason="set WIKIFACT_TEST_COMPOSE='docker compose' to run it"),
@@ -65,8 +65,8 @@ def test_an_mcp_client_corrects_the_demo_wiki(project):
     def best_hit():
         return tool(project, "search", wiki="demo", query="gateway default port", limit=1)
 
-    wait_until(lambda: story.STALE in best_hit())
-    correction = story.correction()
+    wait_until(lambda: demo.STALE in best_hit())
+    correction = demo.correction()
     evidence = correction.evidence[0].model_dump(include={"kind", "ref", "text"})
     assert "] corrected" in submit(project, "demo", correction.claim, evidence)
     assert correction.claim in best_hit()

@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 from wikifact.domain.inputs import Import
-from wikifact_cli.demo import story
+from wikifact_cli import demo
 
 ROOT = Path(__file__).parents[2]
 
 
-def demo(stack, *arguments):
+def play(stack, *arguments):
     env = os.environ | {"WIKIFACT_HOME": str(stack.settings.home)}
     command = [sys.executable, "-m", "wikifact_cli", "demo", *arguments]
     return subprocess.run(command, env=env, capture_output=True, text=True)
@@ -23,8 +23,8 @@ def standing(stack):
 
 def test_each_demo_quote_stands_at_its_line_in_this_repository():
     pieces = [
-        story.correction()[1],
-        *(piece for fact in story.demo_facts() for piece in fact.evidence),
+        demo.correction()[1],
+        *(piece for fact in demo.demo_facts() for piece in fact.evidence),
     ]
     for piece in (piece for piece in pieces if piece.kind == "file"):
         line = int(piece.ref.rpartition(":")[2])
@@ -33,19 +33,19 @@ def test_each_demo_quote_stands_at_its_line_in_this_repository():
 
 def test_the_demo_plays_the_loop_and_can_be_run_again_or_reset(stack):
     stack.import_facts("demo", Import(facts=[{"text": "The logo is blue."}]), wait=120)
-    assert "your own wiki" in demo(stack, "--reset").stderr
+    assert "your own wiki" in play(stack, "--reset").stderr
     assert standing(stack) == {"The logo is blue.": "active"}
     stack.delete("demo")
 
-    output = demo(stack).stdout
+    output = play(stack).stdout
     for shown in ("] corrected", "] rejected: this is a belief", "claude mcp add", "codex mcp add"):
         assert shown in output
     played = standing(stack)
-    assert (played[story.correction()[0]], played[story.DEPENDENT]) == ("active", "retired")
+    assert (played[demo.correction()[0]], played[demo.DEPENDENT]) == ("active", "retired")
     assert "] changed: " in output
     assert "answers applied: 1" in output
     assert list(played.values()).count("active") == len(played) - 1
 
-    assert (demo(stack).returncode, standing(stack)) == (0, played)
-    assert "] corrected" in demo(stack, "--reset").stdout
+    assert (play(stack).returncode, standing(stack)) == (0, played)
+    assert "] corrected" in play(stack, "--reset").stdout
     assert standing(stack) == played

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from token_rig import as_owner
 from wikifact.domain.fields import now
 from wikifact.errors import Conflict, InvalidInput, NotFound
-from wikifact_cli.commands import drafts, learn
+from wikifact_cli.commands import drafts
 
 FACT = "No, the billing service stores invoices in Postgres."
 RULE = "Please never push to main."
@@ -32,8 +32,8 @@ def run(rig, http, tmp_path, monkeypatch):
     monkeypatch.setattr("httpx2.Client", lambda **_: http)
     monkeypatch.setattr(http, "close", lambda: None)
     app = typer.Typer()
-    app.command("learn")(learn.learn)
-    app.add_typer(drafts.drafts_app, name="drafts")
+    app.command("learn")(drafts.learn)
+    app.add_typer(drafts.app, name="drafts")
 
     def run(command, *arguments, text=False):
         options = ["--wiki", rig.wiki, *([] if text else ["--json"])]

@@ -19,7 +19,7 @@ from wikifact.github import api
 from wikifact.pages import render
 from wikifact.usecases.github import bind, sync
 from wikifact.usecases.pages import Pages
-from wikifact_cli.pages import sync as folders
+from wikifact_cli import page_folder as folders
 from wikifact_worker.github_polling import poll
 
 RULES = "pages/.wikifact/rules.json"

@@ -22,7 +22,7 @@ from wikifact.errors import DiskFull, Unavailable
 from wikifact.settings import Settings, as_variables
 from wikifact.store import vector_indexes
 from wikifact.store.database import Database
-from wikifact_cli.commands.doctor import examine
+from wikifact_cli.doctor import examine
 from wikifact_evals.faults.claims import ScriptedJudge
 from wikifact_evals.scratch import free_port
 from wikifact_infra import pids, stack

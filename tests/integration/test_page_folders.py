@@ -4,7 +4,7 @@ import pytest
 
 from page_rig import Book
 from wikifact.errors import NotFound
-from wikifact_cli.pages import sync
+from wikifact_cli import page_folder
 
 
 @pytest.fixture
@@ -14,53 +14,53 @@ def book(rig):
 
 def test_a_folder_round_trips(book, tmp_path):
     book.create(**{"ops/a": "# A\n", "b": "[[a]]\n", "_note": "Mine"})
-    assert sync.export(book, book.wiki, tmp_path).created == ["b", "ops/a"]
-    assert sync.reindex(book, book.wiki, tmp_path).unchanged == 2
+    assert page_folder.export(book, book.wiki, tmp_path).created == ["b", "ops/a"]
+    assert page_folder.reindex(book, book.wiki, tmp_path).unchanged == 2
     (tmp_path / "b.md").write_bytes(b"\xef\xbb\xbf[[a]]\r\n")
     (tmp_path / "ops/a.md").write_text("# A\n[[not yet]]\n")
     (tmp_path / "New Page.md").write_text("token: ghp_" + "Qw3r" * 9)
     (tmp_path / "Untitled.md").touch()
     (tmp_path / ".obsidian").mkdir()
     (tmp_path / ".obsidian/x.md").write_text("Hidden")
-    assert sync.export(book, book.wiki, tmp_path).ahead == ["New Page", "ops/a"]
+    assert page_folder.export(book, book.wiki, tmp_path).ahead == ["New Page", "ops/a"]
 
-    done = sync.reindex(book, book.wiki, tmp_path)
+    done = page_folder.reindex(book, book.wiki, tmp_path)
     assert (done.created, done.updated, done.skipped) == (["New Page"], ["ops/a"], {})
     assert [warning.kind for warning in done.warnings] == ["broken_link"]
     assert book.read("new page").source == "token: [secret]"
-    assert sync.reindex(book, book.wiki, tmp_path).unchanged == 3
-    assert sync.export(book, book.wiki, tmp_path).unchanged == 3
+    assert page_folder.reindex(book, book.wiki, tmp_path).unchanged == 3
+    assert page_folder.export(book, book.wiki, tmp_path).unchanged == 3
 
 
 def test_what_both_sides_changed_is_a_conflict_and_never_an_overwrite(book, tmp_path):
     book.create(a="One", b="One")
-    sync.export(book, book.wiki, tmp_path)
+    page_folder.export(book, book.wiki, tmp_path)
     book.replace("a", "One", "Wiki")
     book.replace("b", "One", "Wiki")
     book.create(c="Wiki")
     for name in ("a.md", "c.md"):
         (tmp_path / name).write_text("File")
 
-    done = sync.reindex(book, book.wiki, tmp_path)
+    done = page_folder.reindex(book, book.wiki, tmp_path)
     assert (done.conflicts, done.ahead) == (["a", "c"], ["b"])
-    done = sync.export(book, book.wiki, tmp_path)
+    done = page_folder.export(book, book.wiki, tmp_path)
     assert (done.conflicts, done.updated) == (["a", "c"], ["b"])
     assert ((tmp_path / "a.md").read_text(), book.read("a").source) == ("File", "Wiki")
 
-    assert sync.export(book, book.wiki, tmp_path, overwrite=["a"]).updated == ["a"]
-    assert sync.reindex(book, book.wiki, tmp_path, overwrite=["c"]).updated == ["c"]
+    assert page_folder.export(book, book.wiki, tmp_path, overwrite=["a"]).updated == ["a"]
+    assert page_folder.reindex(book, book.wiki, tmp_path, overwrite=["c"]).updated == ["c"]
     assert ((tmp_path / "a.md").read_text(), book.read("c").source) == ("Wiki", "File")
 
 
 def test_deletions_travel_only_over_what_is_unchanged(book, tmp_path):
     book.create(a="A", b="B", c="C")
-    sync.export(book, book.wiki, tmp_path)
+    page_folder.export(book, book.wiki, tmp_path)
     (tmp_path / "a.md").unlink()
-    assert sync.reindex(book, book.wiki, tmp_path).missing == ["a"]
-    assert sync.reindex(book, book.wiki, tmp_path, delete=True).deleted == ["a"]
+    assert page_folder.reindex(book, book.wiki, tmp_path).missing == ["a"]
+    assert page_folder.reindex(book, book.wiki, tmp_path, delete=True).deleted == ["a"]
     book.propose(*({"slug": s, "sha": book.read(s).sha, "delete": True} for s in "bc"))
     (tmp_path / "c.md").write_text("Still wanted")
-    done = sync.export(book, book.wiki, tmp_path)
+    done = page_folder.export(book, book.wiki, tmp_path)
     assert (done.deleted, done.conflicts) == (["b"], ["c"])
 
 
@@ -74,8 +74,12 @@ def test_nothing_outside_the_folder_is_read_or_written(book, tmp_path):
     (vault / "wide.md").write_text("Wide", encoding="utf-16")
     book.create(**{"a": "A", "dir/b": "B", "wide": "W"})
 
-    assert set(sync.export(book, book.wiki, vault).skipped) == {"a.md", "dir/b.md", "wide.md"}
-    assert "UTF-8" in sync.reindex(book, book.wiki, vault, delete=True).skipped["wide.md"]
+    assert set(page_folder.export(book, book.wiki, vault).skipped) == {
+        "a.md",
+        "dir/b.md",
+        "wide.md",
+    }
+    assert "UTF-8" in page_folder.reindex(book, book.wiki, vault, delete=True).skipped["wide.md"]
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [
         ("private.md", "Private")
     ]

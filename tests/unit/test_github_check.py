@@ -13,7 +13,7 @@ from wikifact.errors import Conflict, InvalidInput
 from wikifact.github import check
 from wikifact.github.settings import GitHubSettings
 from wikifact.safety.public import Rules, phrase_hash
-from wikifact_cli.commands.page_group import app
+from wikifact_cli.commands.pages import app
 
 FACT, OTHER = "f_7k2m9q4x0abc", "f_7k2m9q4x0abd"
 PUBLIC = Rules(True, "salt", frozenset({phrase_hash("salt", "Blue Heron")}))

@@ -10,7 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from wikifact.domain import limits
-from wikifact_cli.commands.ingest import command
+from wikifact_cli.commands.sources import ingest
 from wikifact_cli.ingest import files
 from wikifact_cli.ingest.files import Origins
 
@@ -20,7 +20,7 @@ DATE = "2024-03-01T12:00:00Z"
 
 def dry_run(*arguments):
     app = typer.Typer()
-    app.command()(command)
+    app.command()(ingest)
     return CliRunner().invoke(app, ["--dry-run", *map(str, arguments)], catch_exceptions=False)
 
 

@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikifact.errors import InvalidInput, NotFound
-from wikifact_cli.learn import notes
-from wikifact_cli.learn.drafts import drafts_in, project_transcripts, sort
-from wikifact_cli.learn.wording import wording
+from wikifact_cli import notes
+from wikifact_cli.learning import drafts_in, project_transcripts, sort, wording
 
 
 @pytest.mark.parametrize(

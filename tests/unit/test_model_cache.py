@@ -14,6 +14,7 @@ from wikifact.errors import Unavailable
 from wikifact.model_cache import CHECKSUMS_FILE
 from wikifact.settings import Settings
 from wikifact_cli.commands import doctor
+from wikifact_cli.doctor import of_models
 from wikifact_embedder.cache import REASON_FILE, export_folder
 from wikifact_worker.judges.local.model.files import CONVERSION
 from wikifact_worker.judges.settings import JudgeSettings
@@ -152,7 +153,7 @@ def test_doctor_names_the_damaged_file_and_changes_nothing(hub, tmp_path, servin
     encoder, judge = export_folder("encoder", MODEL, tmp_path), tmp_path / "models" / CONVERSION
 
     def check():
-        found = doctor.of_models(settings, JudgeSettings(), serving)
+        found = of_models(settings, JudgeSettings(), serving)
         return found.level, found.detail
 
     assert check()[0] == ("ok" if serving else "warning")
@@ -172,6 +173,6 @@ def test_doctor_does_not_wait_for_a_disk_that_hangs(tmp_path, monkeypatch):
     freed = threading.Event()
     monkeypatch.setattr(doctor, "_SECONDS", 0.05)
     monkeypatch.setattr(model_cache, "flaw", lambda _: freed.wait(30) and None)
-    found = doctor.of_models(Settings(cache=tmp_path), JudgeSettings(), None)
+    found = of_models(Settings(cache=tmp_path), JudgeSettings(), None)
     freed.set()
     assert (found.level, found.detail.startswith("not checked")) == ("warning", True)

@@ -18,8 +18,8 @@ from wikifact.pages.sections import find_heading, section_text, superseded, with
 from wikifact.pages.validation import validate
 from wikifact.safety.echoes import is_page_prose
 from wikifact.safety.public import Rules
-from wikifact_cli.commands.page_folders import wiki_of
-from wikifact_cli.pages.folder import Folder, State
+from wikifact_cli.commands.pages import wiki_of
+from wikifact_cli.page_folder import Folder, State
 
 PAGE = """\
 ---

@@ -1,6 +1,7 @@
 """Which lines of a transcript are the user's, and which of those are corrections."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -9,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wikifact.errors import InvalidInput
+from wikifact_cli.main import main
 from wikifact_cli.transcripts.messages import own_words
-from wikifact_cli.transcripts.report import shortcut
 from wikifact_cli.transcripts.scanner import Candidate, cue, scan
 
 RULE = "no, we use pnpm"
@@ -144,19 +145,33 @@ def test_another_kind_of_file_is_named_as_such(write, content):
         scan(write(content))
 
 
-def test_a_missing_file_ends_the_command_with_a_message(tmp_path):
-    with pytest.raises(SystemExit, match=r"cannot read .*No such file"):
-        shortcut([str(tmp_path / "gone.jsonl")])
+@pytest.fixture
+def command(monkeypatch):
+    """Runs `wikifact scan`, and returns what it exits with."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["wikifact", "scan", *map(str, arguments)])
+        # Typer replaces it.
+        monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code
+
+    return run
 
 
-@pytest.mark.parametrize("arguments", [[], ["--help"], ["a", "b"], ["a", "--jsn"]])
-def test_unusual_arguments_are_left_to_the_full_command_line(arguments):
-    assert not shortcut(arguments)
+def test_a_missing_file_ends_the_command_with_a_message(command, tmp_path):
+    assert re.search(r"cannot read .*No such file", command(tmp_path / "gone.jsonl"))
 
 
-def test_the_command_prints_json_without_secrets(write, capsys):
+@pytest.mark.parametrize("arguments", [[], ["a", "b"], ["a", "--jsn"]])
+def test_unusual_arguments_are_refused(command, arguments):
+    assert command(*arguments) == 2
+
+
+def test_the_command_prints_json_without_secrets(command, write, capsys):
     token = "ghp_" + "a1B2c3" * 6
-    assert shortcut([str(write(user(f"No, the token is {token} \ud83d"))), "--json"])
+    assert command(write(user(f"No, the token is {token} \ud83d")), "--json") == 0
     [found] = json.loads(capsys.readouterr().out)["candidates"]
     assert found["text"] == "No, the token is [secret] \ufffd"
 

@@ -1,57 +1,83 @@
-"""The list of commands."""
+"""The table of commands, by the topic that `--help` shows them under."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 # Each is a function or a group. Importing all of them would slow the one that is run.
-_NAMED = {
-    "demo": "wikifact_cli.commands.demo:command",
-    "up": "wikifact_cli.commands.stack:up",
-    "down": "wikifact_cli.commands.stack:down",
-    "status": "wikifact_cli.commands.stack:status",
-    "console": "wikifact_cli.commands.stack:console",
-    "connect": "wikifact_cli.commands.connect:connect",
-    "mcp": "wikifact_cli.commands.connect:mcp",
-    "search": "wikifact_cli.commands.facts:search",
-    "show": "wikifact_cli.commands.facts:show",
-    "facts": "wikifact_cli.commands.facts:facts",
-    "wikis": "wikifact_cli.commands.facts:wikis",
-    "submit": "wikifact_cli.commands.requests:submit",
-    "review": "wikifact_cli.commands.questions:review",
-    "undo": "wikifact_cli.commands.requests:undo",
-    "keep": "wikifact_cli.commands.requests:keep",
-    "cleanup": "wikifact_cli.commands.requests:cleanup",
-    "rejudge": "wikifact_cli.commands.requests:rejudge",
-    "ingest": "wikifact_cli.commands.ingest:command",
-    "verify": "wikifact_cli.commands.verify:command",
-    "scan": "wikifact_cli.commands.learn:scan",
-    "learn": "wikifact_cli.commands.learn:learn",
-    "options": "wikifact_cli.commands.pages:wiki_options",
-    "gaps": "wikifact_cli.commands.gaps:app",
-    "drafts": "wikifact_cli.commands.drafts:drafts_app",
-    "pages": "wikifact_cli.commands.page_group:app",
-    "kirograph": "wikifact_cli.commands.kirograph:app",
-    "token": "wikifact_cli.commands.tokens:app",
-    "eval": "wikifact_evals.cli:app",
-    "bench": "wikifact_evals.bench.cli:app",
+_TOPICS = {
+    "Run WikiFact": {
+        "demo": ".stack:demo",
+        "up": ".stack:up",
+        "down": ".stack:down",
+        "status": ".stack:status",
+        "console": ".stack:console",
+        "doctor": ".doctor:doctor",
+        "connect": ".connect:connect",
+        "mcp": ".connect:mcp",
+        "token": ".tokens:app",
+    },
+    "Facts": {
+        "search": ".search:search",
+        "show": ".facts:show_item",
+        "facts": ".facts:facts",
+        "keep": ".facts:keep",
+        "retract": ".facts:retract",
+        "revert": ".facts:revert",
+    },
+    "Requests and questions": {
+        "submit": ".requests:submit",
+        "review": ".questions:review",
+        "requests": ".requests:requests",
+        "trace": ".requests:trace",
+        "retry": ".requests:retry",
+        "undo": ".requests:undo",
+    },
+    "Documents and conversations": {
+        "ingest": ".sources:ingest",
+        "verify": ".sources:verify",
+        "scan": ".transcripts:scan",
+        "learn": ".drafts:learn",
+        "drafts": ".drafts:app",
+    },
+    "Wikis and pages": {
+        "wikis": ".wikis:wikis",
+        "options": ".wikis:options",
+        "cleanup": ".wikis:cleanup",
+        "rejudge": ".wikis:rejudge",
+        "delete": ".wikis:delete",
+        "gaps": ".gaps:app",
+        "pages": ".pages:app",
+        "kirograph": ".kirograph:app",
+    },
+    "Data": {
+        "export": ".archives:export",
+        "import": ".archives:import_file",
+        "purge": ".archives:purge",
+        "compact": ".archives:compact",
+        "backup": ".backups:backup",
+        "restore": ".backups:restore",
+    },
+    "Measure": {"eval": "wikifact_evals.cli:app", "bench": "wikifact_evals.bench.cli:app"},
 }
-# Groups whose commands stand at the top level.
-_UNNAMED = ("wikifact_cli.commands.requests:app", "wikifact_cli.upkeep:app")
+_PLACES = {name: (topic, at) for topic, names in _TOPICS.items() for name, at in names.items()}
 
 
 def build_app(wanted: str = "") -> typer.Typer:
-    """With only the wanted command, if it is a named one, and otherwise with all."""
+    """With only the wanted command, if there is such a one, and otherwise with all."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_wikifact)
-    for name in [wanted] if wanted in _NAMED else _NAMED:
-        if isinstance(command := resolve_name(_NAMED[name]), typer.Typer):
-            app.add_typer(command, name=name)
+    if wanted == "--version":
+        return app
+    for name in [wanted] if wanted in _PLACES else _PLACES:
+        topic, place = _PLACES[name]
+        module, attribute = place.split(":")
+        command = getattr(import_module(module, __package__), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=topic)
         else:
-            app.command(name)(command)
-    for group in () if wanted in _NAMED else _UNNAMED:
-        app.add_typer(resolve_name(group))
+            app.command(name, rich_help_panel=topic)(command)
     return app
 
 

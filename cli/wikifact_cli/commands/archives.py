@@ -17,23 +17,19 @@ from wikifact.client import Client
 from wikifact.domain import limits
 from wikifact.domain.archives import Imported, Purge, Purged
 from wikifact.domain.validation import build
-from wikifact.errors import InvalidInput, NotFound
+from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
+from wikifact.text.decoding import decode
 from wikifact.text.json_lines import json_lines
 from wikifact_cli import imports
 from wikifact_cli.checkout.identity import Project
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, Yes, show
+from wikifact_cli.commands.wikis import WHAT_STAYS
 from wikifact_cli.streams import STREAM, Force, reading, writing
 
 _CHUNK_BYTES = 1024**2
-
-_Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 _VECTOR_SECONDS = 10
 _FACTS_SHOWN = 10
-_WHAT_STAYS = (
-    "PostgreSQL's files keep old copies of rows until `wikifact compact`. Earlier backups and"
-    " exports keep them for good."
-)
 
 
 def export(
@@ -120,7 +116,7 @@ def purge(
     ] = None,
     wiki: Wiki = DEFAULT_WIKI,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count where it occurs.")] = False,
-    yes: _Yes = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Erase a leaked secret or personal detail from a wiki and all its history."""
@@ -135,22 +131,6 @@ def purge(
                 typer.confirm(f"{_where('It is in', found)}\nErase it?", abort=True, err=True)
         done = client.purge(wiki, asked.model_copy(update={"dry_run": False}), _VECTOR_SECONDS)
     show(done, as_json, _erased)
-
-
-def delete(
-    wiki: Annotated[str | None, typer.Argument(help="The wiki. There is no default.")] = None,
-    named: Annotated[str | None, typer.Option("--wiki", "-w", help="The same.")] = None,
-    yes: _Yes = False,
-    as_json: Json = False,
-) -> None:
-    """Delete a wiki with all its history."""
-    if len(names := {name.strip().lower() for name in (wiki, named) if name}) != 1:
-        raise InvalidInput("name the one wiki to delete; `wikifact wikis` lists them")
-    [name] = names
-    with Client() as client:
-        if not yes:
-            _confirm_deletion(client, name)
-        show(client.delete(name), as_json, lambda _: f"Deleted {name}. {_WHAT_STAYS}")
 
 
 def compact() -> None:
@@ -169,20 +149,9 @@ def _from_stdin() -> str:
     if sys.stdin.isatty():
         return str(typer.prompt("Text to erase", hide_input=True, err=True))
     try:
-        return sys.stdin.buffer.read(8 * limits.QUOTE_CHARS).decode()
-    except UnicodeDecodeError:
-        raise InvalidInput("the text on stdin is not UTF-8") from None
-
-
-def _confirm_deletion(client: Client, name: str) -> None:
-    wikis = {found.name: found for found in client.wikis().wikis}
-    if (found := wikis.get(name)) is None:
-        raise NotFound(f"there is no wiki named {name}. Wikis: {', '.join(wikis) or 'none'}.")
-    facts = found.active + found.doubted + found.retired
-    warning = f"This deletes {name} and its {facts:,} facts for good. Type its name: "
-    typer.echo(warning, nl=False, err=True)
-    if sys.stdin.readline().strip().lower() != name:
-        raise InvalidInput("nothing was deleted; type the wiki's name, or pass --yes")
+        return decode(sys.stdin.buffer.read(8 * limits.QUOTE_CHARS))
+    except InvalidInput as error:
+        raise InvalidInput(f"the text on stdin {error}") from None
 
 
 def _where(verb: str, found: Purged) -> str:
@@ -204,4 +173,4 @@ def _erased(done: Purged) -> str:
     lines = [_where("Erased from", done), logs]
     if done.unbound:
         lines.append("The wiki is no longer bound to GitHub. Clean the repository, then bind it.")
-    return "\n".join([*lines, _WHAT_STAYS] if done.rows else lines)
+    return "\n".join([*lines, WHAT_STAYS] if done.rows else lines)

@@ -1,26 +1,63 @@
-"""`wikifact drafts`: list them, apply one, dismiss one."""
+"""`wikifact learn`, which keeps the user's corrections as drafts, and `wikifact drafts`."""
 
+import math
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import BaseModel
 
 from wikifact import render
 from wikifact.client import Client
-from wikifact.domain.drafts import Application, Applied, Draft, DraftList, DraftListing
+from wikifact.domain.drafts import Application, Applied, Draft, DraftList, DraftListing, NewDraft
 from wikifact.domain.validation import build
+from wikifact.errors import InvalidInput
 from wikifact.text.markers import inert
-from wikifact_cli.commands import options
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.learn import notes
-from wikifact_cli.learn.wording import needs_a_subject
-from wikifact_cli.transcripts.report import printable
+from wikifact_cli import notes
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wait, Wiki, pass_down, show
+from wikifact_cli.commands.transcripts import printable
+from wikifact_cli.learning import drafts_in, needs_a_subject, project_transcripts
 
-drafts_app = typer.Typer()
+app = typer.Typer()
 DraftId = Annotated[str, typer.Argument(metavar="ID", help="A draft's id.")]
 
 
-@drafts_app.callback(invoke_without_command=True)
+class Preview(BaseModel):
+    drafts: list[NewDraft]
+
+
+def learn(
+    transcripts: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Claude Code transcripts. Default: those of this project."),
+    ] = None,
+    wiki: Wiki = DEFAULT_WIKI,
+    page: Annotated[
+        str | None, typer.Option(metavar="SLUG", help="Let them wait for a page, as _pending-SLUG.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the sorting, and keep nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Keep the user's corrections as drafts, for a person to apply or dismiss."""
+    found = [new for path in transcripts for new in drafts_in(path)] if transcripts else _project()
+    if page:
+        aimed = {"target": "page", "page": page}
+        found = [n if n.target == "noise" else build(NewDraft, dict(n) | aimed) for n in found]
+    if dry_run:
+        show(Preview(drafts=found), as_json, _preview)
+        return
+    with Client() as client:
+        added = client.drafts.keep(wiki, found)
+        for draft in added.drafts:
+            if draft.request_id:
+                client.request(wiki, draft.request_id, math.inf)
+    show(added, as_json, lambda kept: _report(kept, len(found), wiki))
+
+
+@app.callback(invoke_without_command=True)
 def listing(
     context: typer.Context,
     wiki: Wiki = DEFAULT_WIKI,
@@ -30,15 +67,13 @@ def listing(
     as_json: Json = False,
 ) -> None:
     """List the drafts that `learn` kept, or apply or dismiss one."""
-    if context.invoked_subcommand:
-        # `drafts --wiki W apply ID` means what `drafts apply ID --wiki W` does.
-        context.default_map = {context.invoked_subcommand: {"wiki": wiki, "as_json": as_json}}
+    if pass_down(context, wiki, as_json):
         return
     with Client() as client:
-        options.show(client.drafts.listing(wiki, DraftListing(all=everything)), as_json, _list)
+        show(client.drafts.listing(wiki, DraftListing(all=everything)), as_json, _list)
 
 
-@drafts_app.command()
+@app.command()
 def apply(
     draft_id: DraftId,
     wiki: Wiki = DEFAULT_WIKI,
@@ -50,7 +85,7 @@ def apply(
     file: Annotated[
         Path | None, typer.Option(help="For a note. Default: the project's AGENTS.md or CLAUDE.md.")
     ] = None,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
+    wait: Wait = 60,
     as_json: Json = False,
 ) -> None:
     """Submit a wiki draft to the judge, append a note to the instructions, or aim it at a page."""
@@ -70,20 +105,23 @@ def apply(
         elif file:
             raise typer.BadParameter("--file is for a note; add --target note")
         applied = client.drafts.apply(wiki, draft_id, asked, wait)
-    options.show(applied, as_json, lambda done: written or _verdict(done))
-    if applied.draft.status == "open":
-        raise typer.Exit(1)
+    show(
+        applied,
+        as_json,
+        lambda done: written or _verdict(done),
+        failed=applied.draft.status == "open",
+    )
 
 
-@drafts_app.command()
+@app.command()
 def dismiss(draft_id: DraftId, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Drop a draft. `learn` will not bring it back."""
     with Client() as client:
         dropped = client.drafts.dismiss(wiki, draft_id)
-    options.show(dropped, as_json, lambda draft: f"[{draft.id}] dismissed")
+    show(dropped, as_json, lambda draft: f"[{draft.id}] dismissed")
 
 
-def describe(draft: Draft) -> str:
+def _describe(draft: Draft) -> str:
     state = "" if draft.status == "open" else f", {draft.status}"
     if draft.page and draft.taken:
         state = f", waits in {draft.place}"
@@ -99,7 +137,7 @@ def describe(draft: Draft) -> str:
 
 
 def _list(found: DraftList) -> str:
-    return "\n".join(map(describe, found.drafts)) or "No drafts; `wikifact learn` looks for some."
+    return "\n".join(map(_describe, found.drafts)) or "No drafts; `wikifact learn` looks for some."
 
 
 def _verdict(applied: Applied) -> str:
@@ -109,3 +147,33 @@ def _verdict(applied: Applied) -> str:
     elif applied.draft.page:
         lines.append(f"`wikifact pages accept {applied.draft.page}` moves it into the page.")
     return "\n".join(lines)
+
+
+def _project() -> list[NewDraft]:
+    found = []
+    for path in project_transcripts(Path.cwd(), notes.project_root()):
+        try:
+            found += drafts_in(path)
+        except InvalidInput as error:
+            typer.echo(f"wikifact: skipped: {error}", err=True)
+    return found
+
+
+def _preview(preview: Preview) -> str:
+    lines = [printable(f"{new.target}: {new.text}") for new in preview.drafts]
+    return "\n".join(lines) or "No corrections found."
+
+
+def _report(added: DraftList, found: int, wiki: str) -> str:
+    if not found:
+        return "No corrections found."
+    counts = Counter(draft.target for draft in added.drafts)
+    lines = [_describe(draft) for draft in added.drafts if draft.target != "noise"]
+    advice = f" Apply one with `wikifact drafts apply ID --wiki {wiki}`." if lines else ""
+    if counts["page"]:
+        advice = f" {counts['page']} wait for `wikifact pages accept`."
+    summary = (
+        f"Corrections: {found} (wiki {counts['wiki']}, note {counts['note']},"
+        f" noise {counts['noise']}, seen before {found - len(added.drafts)})."
+    )
+    return "\n".join([*lines, summary + advice])

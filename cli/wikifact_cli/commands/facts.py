@@ -1,36 +1,21 @@
 """Commands on a wiki's facts."""
 
+import math
 from typing import Annotated
 
 import typer
 
 from wikifact import render
 from wikifact.client import Client
-from wikifact.domain.inputs import Listing, Search
+from wikifact.domain.inputs import Keep, Listing, Retraction, Reversion
 from wikifact.domain.validation import build
-from wikifact.domain.views import FactList, WikiList
-from wikifact_cli.commands import options
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
+from wikifact.domain.views import FactList
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, check_wiki, show, show_request
+
+_Fact = Annotated[str, typer.Argument(metavar="ID", help="A fact.")]
 
 
-def search(
-    query: Annotated[list[str], typer.Argument(help="Words, a path or a question.")],
-    wiki: Wiki = DEFAULT_WIKI,
-    limit: Annotated[int, typer.Option(help="How many hits.")] = 5,
-    history: Annotated[
-        bool, typer.Option("--history", help="Include old versions and retired facts.")
-    ] = False,
-    as_of: Annotated[str | None, typer.Option(help="A past date or time, in ISO form.")] = None,
-    deep: Annotated[bool, typer.Option("--deep", help="Rerank: slower and more exact.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Search a wiki's facts."""
-    given = {"q": " ".join(query), "limit": limit, "history": history, "as_of": as_of, "deep": deep}
-    with Client() as client:
-        options.show(client.search(wiki, build(Search, given)), as_json, render.search_result)
-
-
-def show(
+def show_item(
     item: Annotated[str, typer.Argument(metavar="ID", help="A fact's or a request's id.")],
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
@@ -38,9 +23,9 @@ def show(
     """Show a fact with its evidence and history, or a request with its verdict."""
     with Client() as client:
         if item.lstrip("[").lower().startswith("r_"):
-            options.show(client.request(wiki, item), as_json, render.request)
+            show(client.request(wiki, item), as_json, render.request)
         else:
-            options.show(client.fact(wiki, item), as_json, render.fact_detail)
+            show(client.fact(wiki, item), as_json, render.fact_detail)
 
 
 def facts(
@@ -52,22 +37,45 @@ def facts(
     with Client() as client:
         found = FactList(facts=list(client.all_facts(wiki, build(Listing, {"status": status}))))
         if not found.facts:
-            options.check_wiki(client, wiki)
-    options.show(
-        found, as_json, lambda page: "\n".join(map(render.fact_line, page.facts)) or "No facts."
-    )
+            check_wiki(client, wiki)
+    show(found, as_json, lambda page: "\n".join(map(render.fact_line, page.facts)) or "No facts.")
 
 
-def wikis(as_json: Json = False) -> None:
-    """List the wikis."""
-
-    def as_text(found: WikiList) -> str:
-        lines = [
-            f"{wiki.name}: {wiki.active} active, {wiki.doubted} doubted, {wiki.retired} retired,"
-            f" {wiki.open_requests} open requests"
-            for wiki in found.wikis
-        ]
-        return "\n".join(lines) or "No wikis yet; the first submit creates one."
-
+def keep(
+    fact: Annotated[str, typer.Argument(metavar="ID", help="A doubted fact.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    both: Annotated[bool, typer.Option("--both", help="Keep its rivals too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a doubted fact active without the judge, and retire the facts that dispute it."""
     with Client() as client:
-        options.show(client.wikis(), as_json, as_text)
+        choice = Keep(keep="both" if both else "this")
+        show_request(client.keep(wiki, fact, choice, math.inf), as_json)
+
+
+def retract(
+    fact: _Fact,
+    reason: Annotated[str, typer.Option(help="Why it no longer holds; kept in its history.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Retire a fact without the judge, and re-check what rests on it."""
+    with Client() as client:
+        asked = build(Retraction, {"reason": reason})
+        show_request(client.retract(wiki, fact, asked, math.inf), as_json)
+
+
+def revert(
+    fact: _Fact,
+    to: Annotated[
+        int | None,
+        typer.Option(help="The version. Default: a retired fact's last, else the one before."),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(help="Why; kept with the request.")] = None,
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Restore an earlier version of a fact, or a retired fact, without the judge."""
+    asked = build(Reversion, {"version": to, "reason": reason})
+    with Client() as client:
+        show_request(client.revert(wiki, fact, asked, math.inf), as_json)

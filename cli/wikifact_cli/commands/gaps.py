@@ -9,8 +9,15 @@ from wikifact.client import Client
 from wikifact.domain.gaps import Closing, Gap, GapList, GapListing, NewGap
 from wikifact.domain.validation import build
 from wikifact.text.markers import inert, item
-from wikifact_cli.commands import options
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
+from wikifact_cli.commands.options import (
+    DEFAULT_WIKI,
+    Cursor,
+    Json,
+    Wiki,
+    check_wiki,
+    pass_down,
+    show,
+)
 
 app = typer.Typer()
 
@@ -21,20 +28,18 @@ def gaps(
     wiki: Wiki = DEFAULT_WIKI,
     status: Annotated[str, typer.Option(help="open, answered, dismissed or all.")] = "open",
     limit: Annotated[int, typer.Option(help="How many gaps.")] = 50,
-    cursor: Annotated[str | None, typer.Option(help="Where the last page ended.")] = None,
+    cursor: Cursor = None,
     as_json: Json = False,
 ) -> None:
     """List the questions that a wiki could not answer, most asked first."""
-    if command := context.invoked_subcommand:
-        # Or `gaps --wiki W add …` would quietly write to the default wiki.
-        context.default_map = {command: {"wiki": wiki, "as_json": as_json}}
+    if pass_down(context, wiki, as_json):
         return
     listing = build(GapListing, {"status": status, "limit": limit, "cursor": cursor})
     with Client() as client:
         page = client.gaps.listing(wiki, listing)
         if not page.gaps:
-            options.check_wiki(client, wiki)
-    options.show(page, as_json, _page_text)
+            check_wiki(client, wiki)
+    show(page, as_json, _page_text)
 
 
 @app.command()
@@ -46,7 +51,7 @@ def add(
     """Add a question that the wiki should answer."""
     new = build(NewGap, {"query": " ".join(query)})
     with Client() as client:
-        options.show(client.gaps.add(wiki, new), as_json, _gap_text)
+        show(client.gaps.add(wiki, new), as_json, _gap_text)
 
 
 @app.command()
@@ -61,7 +66,7 @@ def close(
     """Close a gap with the fact or page that answers it, or dismiss it."""
     closing = build(Closing, {"fact": fact, "page": page, "dismiss": dismiss})
     with Client() as client:
-        options.show(client.gaps.close(wiki, gap, closing), as_json, _gap_text)
+        show(client.gaps.close(wiki, gap, closing), as_json, _gap_text)
 
 
 def _page_text(page: GapList) -> str:

@@ -1,4 +1,4 @@
-"""Commands for a wiki's GitHub repository."""
+"""The commands of `wikifact pages` for a wiki's GitHub repository."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +12,8 @@ from wikifact.domain.validation import build
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.pages import render
 from wikifact.text.markers import inert
-from wikifact_cli.commands import options
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.pages.folder import write_file
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
+from wikifact_cli.page_folder import write_file
 
 FolderName = Annotated[str, typer.Option(help="The repository's folder of pages.")]
 
@@ -34,10 +33,9 @@ def bind(
 def unbind(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Let edits commit directly again. The pages and the repository stay as they are."""
     with Client() as client:
-        book = client.pages
-        if book.options(wiki).repository is None:
+        if client.pages.options(wiki).repository is None:
             raise Conflict(f"{wiki} is bound to no repository")
-        options.show(book.set_options(wiki, OptionsChange(repository="")), as_json, render.options)
+        show(client.pages.set_options(wiki, OptionsChange(repository="")), as_json, render.options)
 
 
 def sync(
@@ -102,6 +100,9 @@ def _report(done: Synced, as_json: bool) -> None:
         lines.append(f"Waiting for the {render.pull_request(done.pull_request)}")
     if done.declined:
         lines.append("The pull request with what the repository lacks was closed; see --again.")
-    options.show(done, as_json, lambda _: "\n".join(map(inert, lines)))
-    if done.skipped or done.withheld:
-        raise typer.Exit(1)
+    show(
+        done,
+        as_json,
+        lambda _: "\n".join(map(inert, lines)),
+        failed=bool(done.skipped or done.withheld),
+    )

@@ -12,10 +12,9 @@ from wikifact.domain.validation import build
 from wikifact.kirograph import render
 from wikifact.pages.render import for_terminal
 from wikifact_cli import kirograph
-from wikifact_cli.commands import options
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.commands.pages import text_of
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
 from wikifact_cli.kirograph import read_source
+from wikifact_cli.streams import STREAM, text_of
 
 app = typer.Typer(no_args_is_help=True, help="Work with pages as KiroGraph's wiki tools do.")
 File = Annotated[Path, typer.Argument(help="A file, or - for standard input.")]
@@ -25,7 +24,7 @@ File = Annotated[Path, typer.Argument(help="A file, or - for standard input.")]
 def init(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Create the SCHEMA and MANIFEST pages."""
     with Client() as client:
-        options.show(client.kirograph.init(wiki), as_json, render.initialized)
+        show(client.kirograph.init(wiki), as_json, render.initialized)
 
 
 @app.command()
@@ -36,20 +35,20 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Print the ingest prompt for a source, or in local synthesis mode queue it."""
-    if str(file) == "-":
+    if file == STREAM:
         document = build(Document, {"name": name or UNNAMED, "text": text_of(file)})
     else:
         document = read_source(file.resolve(), file.resolve().parent, name)
     with Client() as client:
         done = client.kirograph.ingest(wiki, document)
-    options.show(done, as_json, lambda _: for_terminal(render.ingested(done)))
+    show(done, as_json, lambda _: for_terminal(render.ingested(done)))
 
 
 @app.command()
 def apply_diff(file: File, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Apply a WIKI_DIFF, whole or not at all."""
     with Client() as client:
-        options.show(client.kirograph.apply_diff(wiki, text_of(file)), as_json, render.applied)
+        show(client.kirograph.apply_diff(wiki, text_of(file)), as_json, render.applied)
 
 
 @app.command()
@@ -57,23 +56,21 @@ def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Write pages from the queued sources' facts. Exits with 1 if one failed or still waits."""
     with Client() as client:
         done = client.kirograph.synthesize(wiki)
-    options.show(done, as_json, render.synthesized)
-    if done.errors or done.waiting:
-        raise typer.Exit(1)
+    show(done, as_json, render.synthesized, failed=bool(done.errors or done.waiting))
 
 
 @app.command("list")
 def listing(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """List each page's slug, title, source count and last update."""
     with Client() as client:
-        options.show(client.kirograph.overview(wiki), as_json, render.listing)
+        show(client.kirograph.overview(wiki), as_json, render.listing)
 
 
 @app.command()
 def status(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Count the pages and sources, and show the wiki's settings."""
     with Client() as client:
-        options.show(client.kirograph.overview(wiki), as_json, render.status)
+        show(client.kirograph.overview(wiki), as_json, render.status)
 
 
 @app.command()
@@ -85,6 +82,4 @@ def reindex(
     """Import a folder that KiroGraph wrote. Exits with 1 on a conflict or a skipped file."""
     with Client() as client:
         done = kirograph.reindex(client, wiki, folder)
-    options.show(done, as_json, kirograph.report)
-    if done.conflicts or done.skipped:
-        raise typer.Exit(1)
+    show(done, as_json, kirograph.report, failed=bool(done.conflicts or done.skipped))

@@ -1,8 +1,8 @@
-"""`wikifact pages`: reads and changes pages. An edit returns after it commits."""
+"""`wikifact pages`: reads, changes and exports pages. An edit returns after it commits."""
 
+import dataclasses
 import json
 import math
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,6 @@ import typer
 
 from wikifact.client import Client
 from wikifact.client.pages import PageClient
-from wikifact.domain.options import OptionsChange
 from wikifact.domain.pages import (
     ConflictListing,
     EditResult,
@@ -27,16 +26,30 @@ from wikifact.domain.pages import (
 from wikifact.domain.validation import build
 from wikifact.errors import Forbidden, InvalidInput
 from wikifact.pages import render
-from wikifact_cli.commands import options
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki
-from wikifact_cli.pages.folder import read_text
+from wikifact.text.markers import inert
+from wikifact_cli import page_folder
+from wikifact_cli.checkout.identity import Project
+from wikifact_cli.commands import github
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, check_wiki, show
+from wikifact_cli.streams import text_of
+
+app = typer.Typer(no_args_is_help=True, help="Read, edit, lint and export Markdown pages.")
 
 PageName = Annotated[str, typer.Argument(help="Its slug, title or alias.")]
 Collection = Annotated[str | None, typer.Option(help="Only this collection.")]
-
+Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A folder of .md files.")]
+FolderWiki = Annotated[
+    str | None,
+    typer.Option("--wiki", "-w", help="Default: the folder's last, or else this repository's."),
+]
+Overwrite = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SLUG", help="Settle this page's conflict by overwriting; repeatable."),
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Validate, and change nothing.")]
 
 
+@app.command("list")
 def listing(
     wiki: Wiki = DEFAULT_WIKI,
     collection: Collection = None,
@@ -50,10 +63,11 @@ def listing(
     with Client() as client:
         found = client.pages.listing(wiki, build(PageListing, given))
         if not found.pages:
-            options.check_wiki(client, wiki)
-    options.show(found, as_json, render.listing)
+            check_wiki(client, wiki)
+    show(found, as_json, render.listing)
 
 
+@app.command()
 def search(
     query: Annotated[list[str], typer.Argument(help="What to look for.")],
     wiki: Wiki = DEFAULT_WIKI,
@@ -66,10 +80,11 @@ def search(
     with Client() as client:
         found = client.pages.search(wiki, asked)
         if not found.hits:
-            options.check_wiki(client, wiki)
-    options.show(found, as_json, render.hits)
+            check_wiki(client, wiki)
+    show(found, as_json, render.hits)
 
 
+@app.command()
 def read(
     page: PageName,
     wiki: Wiki = DEFAULT_WIKI,
@@ -84,30 +99,34 @@ def read(
     asked = build(Reading, {"page": page, "section": section, "version": version})
     with Client() as client:
         found = client.pages.read(wiki, asked)
-    options.show(found, as_json, lambda v: render.for_terminal(v.text if text else render.page(v)))
+    show(found, as_json, lambda v: render.for_terminal(v.text if text else render.page(v)))
 
 
+@app.command()
 def backlinks(page: PageName, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """List the pages that link to a page."""
     with Client() as client:
         found = client.pages.backlinks(wiki, build(Named, {"page": page}))
-    options.show(found, as_json, render.backlinks)
+    show(found, as_json, render.backlinks)
 
 
+@app.command()
 def history(page: PageName, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """List a page's versions, newest first."""
     with Client() as client:
         found = client.pages.history(wiki, build(Named, {"page": page}))
-    options.show(found, as_json, render.history)
+    show(found, as_json, render.history)
 
 
+@app.command()
 def guide(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     """Print the page template, the rules, and the next free number."""
     with Client() as client:
         found = client.pages.guide(wiki)
-    options.show(found, as_json, lambda given: render.for_terminal(given.text))
+    show(found, as_json, lambda given: render.for_terminal(given.text))
 
 
+@app.command()
 def lint(
     wiki: Wiki = DEFAULT_WIKI,
     judge: Annotated[
@@ -117,18 +136,16 @@ def lint(
 ) -> None:
     """List what is wrong with the pages. Exits with 1 if any of it is an error."""
     with Client() as client:
-        book = client.pages
-        found = book.lint(wiki)
+        found = client.pages.lint(wiki)
         if judge and found.unchecked:
             # A reader may not set the judge to work, and the report counts what is unchecked.
             with suppress(Forbidden):
-                client.request(wiki, book.check_prose(wiki).id, math.inf)
-                found = book.lint(wiki)
-    options.show(found, as_json, render.lint)
-    if any(problem.error for problem in found.problems):
-        raise typer.Exit(1)
+                client.request(wiki, client.pages.check_prose(wiki).id, math.inf)
+                found = client.pages.lint(wiki)
+    show(found, as_json, render.lint, failed=any(problem.error for problem in found.problems))
 
 
+@app.command()
 def conflicts(
     wiki: Wiki = DEFAULT_WIKI,
     everything: Annotated[bool, typer.Option("--all", help="Include settled ones.")] = False,
@@ -138,10 +155,11 @@ def conflicts(
     with Client() as client:
         found = client.pages.conflicts(wiki, ConflictListing(all=everything))
         if not found.conflicts:
-            options.check_wiki(client, wiki)
-    options.show(found, as_json, render.conflicts)
+            check_wiki(client, wiki)
+    show(found, as_json, render.conflicts)
 
 
+@app.command()
 def propose(
     file: Annotated[Path, typer.Argument(help="The proposal as JSON, or - for standard input.")],
     wiki: Wiki = DEFAULT_WIKI,
@@ -155,9 +173,10 @@ def propose(
         raise InvalidInput(f"{file} is not valid JSON: {error}") from None
     proposal = build(Proposal, given)
     proposal.dry_run |= dry_run
-    _edit(wiki, as_json, lambda book: book.propose(wiki, proposal))
+    _edit(wiki, as_json, lambda pages: pages.propose(wiki, proposal))
 
 
+@app.command()
 def write(
     slug: Annotated[str, typer.Argument(help="The page's slug.")],
     summary: Annotated[str, typer.Option("--summary", "-m", help="What changes, and why.")],
@@ -174,17 +193,17 @@ def write(
     as_json: Json = False,
 ) -> None:
     """Create, edit or delete one page."""
-    if (find is None) != (replace is None) or [file is not None, bool(find), delete].count(
-        True
-    ) != 1:
+    ways = [file is not None, bool(find), delete]
+    if (find is None) != (replace is None) or sum(ways) != 1:
         raise typer.BadParameter("give one of --file, --find with --replace, and --delete")
     edits = [{"find": find, "replace": replace}] if find else []
     content = text_of(file) if file else None
     change = {"slug": slug, "sha": sha, "content": content, "edits": edits, "delete": delete}
     given = {"summary": summary, "title": title, "changes": [change], "dry_run": dry_run}
-    _edit(wiki, as_json, lambda book: book.propose(wiki, build(Proposal, given)))
+    _edit(wiki, as_json, lambda pages: pages.propose(wiki, build(Proposal, given)))
 
 
+@app.command()
 def revert(
     page: PageName,
     wiki: Wiki = DEFAULT_WIKI,
@@ -193,18 +212,20 @@ def revert(
 ) -> None:
     """Bring back an earlier version of a page, as a new one."""
     asked = build(Reverting, {"page": page, "version": version})
-    _edit(wiki, as_json, lambda book: book.revert(wiki, asked))
+    _edit(wiki, as_json, lambda pages: pages.revert(wiki, asked))
 
 
+@app.command()
 def accept(
     slug: Annotated[str, typer.Argument(help="The page that the drafts wait for.")],
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
     """Move the drafts in _pending-SLUG into their page."""
-    _edit(wiki, as_json, lambda book: book.accept(wiki, build(Named, {"page": slug})))
+    _edit(wiki, as_json, lambda pages: pages.accept(wiki, build(Named, {"page": slug})))
 
 
+@app.command()
 def settle(
     conflict: Annotated[str, typer.Argument(metavar="ID", help="A pending conflict.")],
     keep: Annotated[str, typer.Option(help="existing, incoming or both.")],
@@ -212,58 +233,129 @@ def settle(
     as_json: Json = False,
 ) -> None:
     """Settle a conflict."""
-    _edit(wiki, as_json, lambda book: book.settle(wiki, conflict, build(Settling, {"keep": keep})))
+    _edit(
+        wiki, as_json, lambda pages: pages.settle(wiki, conflict, build(Settling, {"keep": keep}))
+    )
 
 
-def wiki_options(
-    wiki: Wiki = DEFAULT_WIKI,
-    public: Annotated[
-        bool | None, typer.Option("--public/--private", help="Apply the public-safety rules.")
-    ] = None,
-    deny: Annotated[
-        list[str] | None, typer.Option(help="A phrase for the deny-list; repeatable.")
-    ] = None,
-    deny_file: Annotated[
-        Path | None, typer.Option(help="Phrases, one a line, or - for standard input.")
-    ] = None,
-    allow: Annotated[list[str] | None, typer.Option(help="A phrase to take off the list.")] = None,
-    clear_denied: Annotated[bool, typer.Option("--clear-denied", help="Empty it first.")] = False,
-    synthesis: Annotated[str | None, typer.Option(help="agent or local.")] = None,
-    auto_resolve: Annotated[
-        bool | None, typer.Option(help="Let the newer claim of a conflict win.")
-    ] = None,
+@app.command()
+def export(
+    folder: Directory,
+    wiki: FolderWiki = None,
+    notes: Annotated[bool, typer.Option("--notes", help="Include working notes.")] = False,
+    index: Annotated[
+        bool, typer.Option("--index", help="Also write the facts and rules for `pages check`.")
+    ] = False,
+    overwrite: Overwrite = None,
     as_json: Json = False,
 ) -> None:
-    """Show a wiki's options, or change them."""
-    listed = [line for line in text_of(deny_file).splitlines() if line.strip()] if deny_file else []
-    given = {
-        "public": public,
-        "deny": [*(deny or []), *listed],
-        "allow": allow or [],
-        "clear_denied": clear_denied,
-        "synthesis": synthesis,
-        "auto_resolve": auto_resolve,
-    }
-    change = build(OptionsChange, given)
+    """Write the pages to a folder. A file that was changed there is left alone."""
+    wiki = wiki or wiki_of(folder)
     with Client() as client:
-        if not change.model_dump(exclude_defaults=True):
-            options.check_wiki(client, wiki)
-            found = client.pages.options(wiki)
-        else:
-            found = client.pages.set_options(wiki, change)
-    options.show(found, as_json, render.options)
-    if found.denied and not found.public:
-        typer.echo("The deny-list applies only once the wiki is --public.", err=True)
+        done = page_folder.export(client.pages, wiki, folder, notes, overwrite or ())
+        if index:
+            page_folder.write_index(folder, client.pages.index_files(wiki).files)
+    _report(done, as_json, "changed in the folder; reindex takes it in")
+
+
+@app.command()
+def reindex(
+    folder: Directory,
+    wiki: FolderWiki = None,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Delete the pages whose files were deleted.")
+    ] = False,
+    overwrite: Overwrite = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Take in a folder's new and changed files. A page that was changed too is left alone."""
+    wiki = wiki or wiki_of(folder)
+    with Client() as client:
+        done = page_folder.reindex(client.pages, wiki, folder, delete, overwrite or (), dry_run)
+    _report(done, as_json, "changed in the wiki; export brings it here")
+
+
+@app.command()
+def check(
+    folder: Directory,
+    base: Annotated[
+        Path | None,
+        typer.Option(help="The folder before a change. Its rules hold, and its errors pass."),
+    ] = None,
+    description: Annotated[
+        Path | None,
+        typer.Option(help="A change's title and description to screen, or - for standard input."),
+    ] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Apply the public-safety rules in any case.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Validate a folder by the index beside its pages. Exits with 1 on an error."""
+    # The Markdown parser and the secret scanner would slow the start of every command.
+    from wikifact.github import check as github_check
+    from wikifact.github.check import DESCRIPTION
+
+    if base and folder.resolve() == base.resolve():
+        raise InvalidInput(f"{folder} is its own base, so nothing would be checked")
+    contents = page_folder.read_contents(folder)
+    contents.rules = dataclasses.replace(contents.rules, public=contents.rules.public or public)
+    # A first pull request has no folder in its base.
+    before = page_folder.read_contents(base) if base and base.exists() else None
+    done = github_check.check(contents, before, text_of(description) if description else "")
+    lines = [
+        f"{r.path if r.path == DESCRIPTION else folder / r.path}:{r.line}:"
+        f" {'error' if r.error else 'warning'}: {r.kind.replace('_', ' ')}: {r.message}"
+        for r in done.remarks
+    ]
+    errors = sum(remark.error for remark in done.remarks)
+    lines.append(
+        f"Pages: {done.pages}. Errors: {errors}. Warnings: {len(done.remarks) - errors}."
+        f" Public-safety rules: {'on' if done.public else 'off'}."
+    )
+    show(done, as_json, lambda _: "\n".join(map(inert, lines)), failed=bool(errors))
+
+
+for command in (github.bind, github.unbind, github.sync, github.workflows):
+    app.command()(command)
 
 
 def _edit(wiki: str, as_json: bool, make: Callable[[PageClient], EditResult]) -> None:
     with Client() as client:
-        book = client.pages
-        options.show(book.committed(wiki, make(book)), as_json, render.result)
+        show(client.pages.committed(wiki, make(client.pages)), as_json, render.result)
 
 
-def text_of(file: Path) -> str:
-    try:
-        return read_text(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"{file}: {getattr(error, 'strerror', error)}") from None
+def wiki_of(folder: Path) -> str:
+    """Inside an exported folder, the repository's wiki would be a new one named after it."""
+    here, known = Project.at(Path.cwd()).wiki, sorted(page_folder.Folder(folder).state().wikis)
+    if not known or here in known:
+        return here
+    if len(known) > 1:
+        raise InvalidInput(f"{folder} belongs to the wikis {', '.join(known)}; give --wiki")
+    typer.echo(f"{folder} belongs to the wiki {known[0]}.", err=True)
+    return known[0]
+
+
+def _report(done: page_folder.Synced, as_json: bool, ahead: str) -> None:
+    conflict = (
+        "conflict: both sides changed; `export --overwrite` keeps the wiki's page,"
+        " `reindex --overwrite` the file"
+    )
+    lines = [
+        *(f"{slug}: {ahead}" for slug in done.ahead),
+        *(f"{slug}: its file is gone; --delete deletes the page" for slug in done.missing),
+        *(f"{slug}: {conflict}" for slug in done.conflicts),
+        *(f"{path}: skipped: {why}" for path, why in done.skipped.items()),
+        *(f"warning: {problem}" for problem in done.warnings),
+        f"Created {len(done.created)}, updated {len(done.updated)}, deleted {len(done.deleted)},"
+        f" unchanged {done.unchanged}, in conflict {len(done.conflicts)}.",
+    ]
+    if done.pull_request:
+        lines.append(f"The pages wait for the {render.pull_request(done.pull_request)}")
+    show(
+        done,
+        as_json,
+        lambda _: "\n".join(map(inert, lines)),
+        failed=bool(done.conflicts or done.skipped),
+    )

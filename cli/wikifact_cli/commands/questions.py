@@ -16,7 +16,7 @@ from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput
 from wikifact_cli import conversation as conversations
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, check_wiki
+from wikifact_cli.commands.options import DEFAULT_WIKI, Cursor, Json, Wiki, check_wiki
 
 _SKIP, _QUIT = "skip", "quit"
 
@@ -34,7 +34,7 @@ def review(
         typer.Option(help="A file or folder, from the repository's root; repeatable."),
     ] = None,
     limit: Annotated[int, typer.Option(help="How many questions to print as JSON.")] = 50,
-    cursor: Annotated[str | None, typer.Option(help="Where the last page ended.")] = None,
+    cursor: Cursor = None,
     conversation: Annotated[
         str | None, typer.Option(help="Default: the agent's, where one runs this command.")
     ] = None,

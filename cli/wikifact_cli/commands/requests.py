@@ -1,4 +1,4 @@
-"""Commands that file a request, or show one."""
+"""Commands that submit a claim, and list, trace, retry or undo requests."""
 
 import json
 import math
@@ -9,19 +9,14 @@ import typer
 
 from wikifact import render
 from wikifact.client import Client
-from wikifact.domain.inputs import Keep, Retraction, Reversion
 from wikifact.domain.requests import RequestList, RequestListing, RequestSummary
 from wikifact.domain.trace import TraceEntry
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.text.markers import inert, item
-from wikifact_cli import submission
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show, show_request
+from wikifact_cli.commands.options import DEFAULT_WIKI, Cursor, Json, Wait, Wiki, show, show_request
 from wikifact_cli.conversation import current as current_conversation
 
-app = typer.Typer()
-
-_Fact = Annotated[str, typer.Argument(metavar="ID", help="A fact.")]
 _Request = Annotated[str, typer.Argument(metavar="ID", help="A request.")]
 
 
@@ -55,10 +50,12 @@ def submit(
     ] = None,
     query: Annotated[str | None, typer.Option(help="The search that should have found it.")] = None,
     key: Annotated[str | None, typer.Option(help="Makes a retry safe.")] = None,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
+    wait: Wait = 60,
     as_json: Json = False,
 ) -> None:
     """Submit a claim with its evidence, and print the verdict."""
+    from wikifact_cli import submission
+
     if ref and evidence is not None:
         raise typer.BadParameter("give --ref, or else --evidence")
     if quote is not None and len(ref or ()) != 1:
@@ -81,28 +78,53 @@ def submit(
         show_request(submission.submit(client, wiki, Path.cwd(), given, wait), as_json)
 
 
-def keep(
-    fact: Annotated[str, typer.Argument(metavar="ID", help="A doubted fact.")],
+def requests(
     wiki: Wiki = DEFAULT_WIKI,
-    both: Annotated[bool, typer.Option("--both", help="Keep its rivals too.")] = False,
+    status: Annotated[
+        str | None, typer.Option(help="open, queued, judging, done or failed.")
+    ] = None,
+    outcome: Annotated[str | None, typer.Option(help="Such as corrected or rejected.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Such as claim, ingest or cleanup.")] = None,
+    limit: int = 20,
+    cursor: Cursor = None,
     as_json: Json = False,
 ) -> None:
-    """Make a doubted fact active without the judge, and retire the facts that dispute it."""
+    """List a wiki's requests, newest first."""
+    given = {"status": status, "outcome": outcome, "kind": kind, "limit": limit, "cursor": cursor}
     with Client() as client:
-        choice = Keep(keep="both" if both else "this")
-        show_request(client.keep(wiki, fact, choice, math.inf), as_json)
+        show(client.requests(wiki, build(RequestListing, given)), as_json, _list_text)
 
 
-def cleanup(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Look through the whole wiki for duplicates and contradictions, now."""
+def trace(request: _Request, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Show how a request was judged: each question, its answer, the judge, time and cost."""
     with Client() as client:
-        show_request(client.cleanup(wiki, math.inf), as_json)
+        show(client.request(wiki, request), as_json, _trace_text)
 
 
-def rejudge(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Put every doubted fact before the judge that the stack now runs with."""
+def retry(
+    request: _Request,
+    wiki: Wiki = DEFAULT_WIKI,
+    wait: Wait = 60,
+    as_json: Json = False,
+) -> None:
+    """Put a failed request, or its failed parts, back in line."""
     with Client() as client:
-        show_request(client.rejudge(wiki, math.inf), as_json)
+        show_request(client.retry(wiki, request, wait), as_json)
+
+
+def undo(
+    request: Annotated[
+        str, typer.Argument(metavar="REQUEST", help="A request, or one of its parts.")
+    ],
+    wiki: Wiki = DEFAULT_WIKI,
+    as_json: Json = False,
+) -> None:
+    """Take back what a request changed. The history keeps both, and an undo can be undone."""
+    with Client() as client:
+        done = client.undo(wiki, request, math.inf)
+    show_request(done, as_json)
+    if done.outcome == "rejected":
+        raise typer.Exit(1)
 
 
 def _list_text(found: RequestList) -> str:
@@ -134,85 +156,3 @@ def _entry(entry: TraceEntry) -> str:
         return f"{entry.step}: {answer}"
     shown = json.dumps(entry.shown, ensure_ascii=False)
     return f"{entry.question}: {shown} -> {answer} ({entry.judge}, {entry.seconds:.2f} s)"
-
-
-@app.command()
-def retract(
-    fact: _Fact,
-    reason: Annotated[str, typer.Option(help="Why it no longer holds; kept in its history.")],
-    wiki: Wiki = DEFAULT_WIKI,
-    as_json: Json = False,
-) -> None:
-    """Retire a fact without the judge, and re-check what rests on it."""
-    with Client() as client:
-        asked = build(Retraction, {"reason": reason})
-        show_request(client.retract(wiki, fact, asked, math.inf), as_json)
-
-
-@app.command()
-def revert(
-    fact: _Fact,
-    to: Annotated[
-        int | None,
-        typer.Option(help="The version. Default: a retired fact's last, else the one before."),
-    ] = None,
-    reason: Annotated[str | None, typer.Option(help="Why; kept with the request.")] = None,
-    wiki: Wiki = DEFAULT_WIKI,
-    as_json: Json = False,
-) -> None:
-    """Restore an earlier version of a fact, or a retired fact, without the judge."""
-    asked = build(Reversion, {"version": to, "reason": reason})
-    with Client() as client:
-        show_request(client.revert(wiki, fact, asked, math.inf), as_json)
-
-
-@app.command()
-def requests(
-    wiki: Wiki = DEFAULT_WIKI,
-    status: Annotated[
-        str | None, typer.Option(help="open, queued, judging, done or failed.")
-    ] = None,
-    outcome: Annotated[str | None, typer.Option(help="Such as corrected or rejected.")] = None,
-    kind: Annotated[str | None, typer.Option(help="Such as claim, ingest or cleanup.")] = None,
-    limit: int = 20,
-    cursor: Annotated[str | None, typer.Option(help="Where the last page ended.")] = None,
-    as_json: Json = False,
-) -> None:
-    """List a wiki's requests, newest first."""
-    given = {"status": status, "outcome": outcome, "kind": kind, "limit": limit, "cursor": cursor}
-    with Client() as client:
-        show(client.requests(wiki, build(RequestListing, given)), as_json, _list_text)
-
-
-@app.command()
-def trace(request: _Request, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Show how a request was judged: each question, its answer, the judge, time and cost."""
-    with Client() as client:
-        show(client.request(wiki, request), as_json, _trace_text)
-
-
-@app.command()
-def retry(
-    request: _Request,
-    wiki: Wiki = DEFAULT_WIKI,
-    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")] = 60,
-    as_json: Json = False,
-) -> None:
-    """Put a failed request, or its failed parts, back in line."""
-    with Client() as client:
-        show_request(client.retry(wiki, request, wait), as_json)
-
-
-def undo(
-    request: Annotated[
-        str, typer.Argument(metavar="REQUEST", help="A request, or one of its parts.")
-    ],
-    wiki: Wiki = DEFAULT_WIKI,
-    as_json: Json = False,
-) -> None:
-    """Take back what a request changed. The history keeps both, and an undo can be undone."""
-    with Client() as client:
-        done = client.undo(wiki, request, math.inf)
-    show_request(done, as_json)
-    if done.outcome == "rejected":
-        raise typer.Exit(1)

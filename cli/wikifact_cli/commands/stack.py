@@ -1,14 +1,43 @@
-"""`up`, `down`, `status` and `console`. Each imports its own needs, to keep the CLI quick."""
+"""Commands that start, stop and show the stack. Each imports its own needs, to start quickly."""
 
 import json
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from wikifact.client import Client
-from wikifact.errors import Conflict
+from wikifact.errors import Conflict, Unavailable
 from wikifact.settings import Settings
 from wikifact_cli.commands.options import Json, show
+
+
+def demo(
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Delete the wiki named demo, and play it afresh.")
+    ] = False,
+) -> None:
+    """Start the stack with a wiki about this repository, and watch it correct itself."""
+    from wikifact.client import Client
+    from wikifact.connect import one_liners
+    from wikifact_cli.commands.connect import stdio_command
+    from wikifact_cli.demo import WIKI, play
+    from wikifact_infra import stack
+
+    settings = Settings()
+    if settings.url is None:
+        stack.start_detached(settings)
+    with Client(settings) as client:
+        play(client, reset)
+        # The stack may run without its console.
+        with suppress(Unavailable):
+            link = client.console_link().url
+            typer.secho("\nSee it in the console", bold=True)
+            typer.echo(f"{link}\nThe link signs in once. `wikifact console` prints another.")
+    typer.secho("\nConnect an agent", bold=True)
+    typer.echo("\n".join(one_liners(settings, stdio_command(settings)).values()))
+    typer.echo(f'\nThen ask it: "Search the {WIKI} wiki: how long may a claim be?"')
+    if settings.url is None:
+        typer.echo("The stack keeps running. `wikifact down` stops it.")
 
 
 def up(
@@ -72,5 +101,7 @@ def status(
 
 def console(as_json: Json = False) -> None:
     """Print a link that signs in to the console. It works once, within ten minutes."""
+    from wikifact.client import Client
+
     with Client() as client:
         show(client.console_link(), as_json, lambda link: link.url)

@@ -10,7 +10,7 @@ from wikifact.context import UseCases
 from wikifact.domain.access import OWNER
 from wikifact.domain.inputs import Import
 from wikifact.settings import Settings
-from wikifact_cli.demo import story
+from wikifact_cli import demo
 
 _IS_NEW = resources.files(__package__).joinpath("first_start.sql").read_text()
 
@@ -25,7 +25,7 @@ def seed_once(app: UseCases) -> bool:
     with app.database.connect() as db:
         (row,) = db.execute(_IS_NEW).fetchall()
     if row["never_had_a_wiki"]:
-        app.import_facts(story.WIKI, Import(facts=story.demo_facts()))
+        app.import_facts(demo.WIKI, Import(facts=demo.demo_facts()))
     return bool(row["never_had_a_wiki"])
 
 
@@ -34,7 +34,7 @@ def main(settings: Settings) -> None:
         return
     with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
         if seed_once(UseCases(database, redis, settings).acting_as(OWNER)):
-            print(f"Queued the facts of the wiki named {story.WIKI}.")
+            print(f"Queued the facts of the wiki named {demo.WIKI}.")
 
 
 if __name__ == "__main__":

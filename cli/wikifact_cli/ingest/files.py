@@ -9,12 +9,12 @@ from pathlib import Path
 from wikifact.documents.statements import MARKDOWN, PLAIN, RST
 from wikifact.domain import limits
 from wikifact.domain.fields import now
+from wikifact.domain.pages import STATE_FILE
 from wikifact.errors import InvalidInput
 from wikifact.text.decoding import decode
 from wikifact_cli.checkout.branches import Stamps
 from wikifact_cli.checkout.files import IgnoreFiles
 from wikifact_cli.checkout.git import Checkout
-from wikifact_cli.pages.folder import STATE_FILE
 
 _LIST_FOR_A_TOOL = re.compile(r"(?:.*(?:requirements|constraints).*|CMakeLists|robots)\.txt")
 _NOT_THE_PROJECTS = frozenset({".git", "node_modules", "site-packages", ".pytest_cache"})

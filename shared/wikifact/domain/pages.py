@@ -39,6 +39,8 @@ CONFLICTS = 1_000
 # In one edit. Each parses its page again.
 SECTION_EDITS = 2_000
 LISTED_PAGES = 1_000
+# Marks a folder that pages were exported to.
+STATE_FILE = ".wikifact-pages.json"
 
 _TYPES = "feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert"
 

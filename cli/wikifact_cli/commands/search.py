@@ -1,0 +1,28 @@
+"""`wikifact search`."""
+
+from typing import Annotated
+
+import typer
+
+from wikifact import render
+from wikifact.client import Client
+from wikifact.domain.inputs import Search
+from wikifact.domain.validation import build
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="Words, a path or a question.")],
+    wiki: Wiki = DEFAULT_WIKI,
+    limit: Annotated[int, typer.Option(help="How many hits.")] = 5,
+    history: Annotated[
+        bool, typer.Option("--history", help="Include old versions and retired facts.")
+    ] = False,
+    as_of: Annotated[str | None, typer.Option(help="A past date or time, in ISO form.")] = None,
+    deep: Annotated[bool, typer.Option("--deep", help="Rerank: slower and more exact.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Search a wiki's facts."""
+    given = {"q": " ".join(query), "limit": limit, "history": history, "as_of": as_of, "deep": deep}
+    with Client() as client:
+        show(client.search(wiki, build(Search, given)), as_json, render.search_result)

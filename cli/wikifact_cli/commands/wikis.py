@@ -1,0 +1,126 @@
+"""Commands on a wiki as a whole."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikifact.client import Client
+from wikifact.domain.options import OptionsChange
+from wikifact.domain.validation import build
+from wikifact.domain.views import WikiList
+from wikifact.errors import InvalidInput, NotFound
+from wikifact_cli.commands.options import (
+    DEFAULT_WIKI,
+    Json,
+    Wiki,
+    Yes,
+    check_wiki,
+    show,
+    show_request,
+)
+from wikifact_cli.streams import text_of
+
+WHAT_STAYS = (
+    "PostgreSQL's files keep old copies of rows until `wikifact compact`. Earlier backups and"
+    " exports keep them for good."
+)
+
+
+def wikis(as_json: Json = False) -> None:
+    """List the wikis."""
+
+    def as_text(found: WikiList) -> str:
+        lines = [
+            f"{wiki.name}: {wiki.active} active, {wiki.doubted} doubted, {wiki.retired} retired,"
+            f" {wiki.open_requests} open requests"
+            for wiki in found.wikis
+        ]
+        return "\n".join(lines) or "No wikis yet; the first submit creates one."
+
+    with Client() as client:
+        show(client.wikis(), as_json, as_text)
+
+
+def cleanup(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Look through the whole wiki for duplicates and contradictions, now."""
+    with Client() as client:
+        show_request(client.cleanup(wiki, math.inf), as_json)
+
+
+def rejudge(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Put every doubted fact before the judge that the stack now runs with."""
+    with Client() as client:
+        show_request(client.rejudge(wiki, math.inf), as_json)
+
+
+def options(
+    wiki: Wiki = DEFAULT_WIKI,
+    public: Annotated[
+        bool | None, typer.Option("--public/--private", help="Apply the public-safety rules.")
+    ] = None,
+    deny: Annotated[
+        list[str] | None, typer.Option(help="A phrase for the deny-list; repeatable.")
+    ] = None,
+    deny_file: Annotated[
+        Path | None, typer.Option(help="Phrases, one a line, or - for standard input.")
+    ] = None,
+    allow: Annotated[list[str] | None, typer.Option(help="A phrase to take off the list.")] = None,
+    clear_denied: Annotated[bool, typer.Option("--clear-denied", help="Empty it first.")] = False,
+    synthesis: Annotated[str | None, typer.Option(help="agent or local.")] = None,
+    auto_resolve: Annotated[
+        bool | None, typer.Option(help="Let the newer claim of a conflict win.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a wiki's options, or change them."""
+    from wikifact.pages import render as page_render
+
+    listed = [line for line in text_of(deny_file).splitlines() if line.strip()] if deny_file else []
+    given = {
+        "public": public,
+        "deny": [*(deny or []), *listed],
+        "allow": allow or [],
+        "clear_denied": clear_denied,
+        "synthesis": synthesis,
+        "auto_resolve": auto_resolve,
+    }
+    change = build(OptionsChange, given)
+    with Client() as client:
+        if not change.model_dump(exclude_defaults=True):
+            check_wiki(client, wiki)
+            found = client.pages.options(wiki)
+        else:
+            found = client.pages.set_options(wiki, change)
+    show(found, as_json, page_render.options)
+    if found.denied and not found.public:
+        typer.echo("The deny-list applies only once the wiki is --public.", err=True)
+
+
+def delete(
+    wiki: Annotated[str | None, typer.Argument(help="The wiki. There is no default.")] = None,
+    named: Annotated[str | None, typer.Option("--wiki", "-w", help="The same.")] = None,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Delete a wiki with all its history."""
+    if len(names := {name.strip().lower() for name in (wiki, named) if name}) != 1:
+        raise InvalidInput("name the one wiki to delete; `wikifact wikis` lists them")
+    [name] = names
+    with Client() as client:
+        if not yes:
+            _confirm_deletion(client, name)
+        show(client.delete(name), as_json, lambda _: f"Deleted {name}. {WHAT_STAYS}")
+
+
+def _confirm_deletion(client: Client, name: str) -> None:
+    wikis = {found.name: found for found in client.wikis().wikis}
+    if (found := wikis.get(name)) is None:
+        raise NotFound(f"there is no wiki named {name}. Wikis: {', '.join(wikis) or 'none'}.")
+    facts = found.active + found.doubted + found.retired
+    warning = f"This deletes {name} and its {facts:,} facts for good. Type its name: "
+    typer.echo(warning, nl=False, err=True)
+    if sys.stdin.readline().strip().lower() != name:
+        raise InvalidInput("nothing was deleted; type the wiki's name, or pass --yes")

@@ -1,1 +1,0 @@
-"""A folder of pages on this machine, and its exchange with a wiki."""
