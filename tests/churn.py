@@ -17,9 +17,9 @@ from wikifact.domain.trace import ModelCall
 from wikifact.store import questions, requests, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.writer import Writer
-from wikifact.usecases import drafts, gaps
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import drafts, facts, gaps, pages
 from wikifact.usecases.requests import undo
+from wikifact.usecases.wikis import set_options
 
 
 def churned(backing, database, name, seed, requests=30, after_each_commit=lambda db, wiki: None):
@@ -38,7 +38,7 @@ def churned(backing, database, name, seed, requests=30, after_each_commit=lambda
         some_request(rig, dice, [*stored(rig)])
         with database.connect() as db:
             writer = Writer.take_over(db, name)
-            while rig.clerk.step(writer, name):
+            while rig.runner.step(writer, name):
                 after_each_commit(db, writer.wiki_id)
     return rig
 
@@ -56,22 +56,24 @@ def fill_every_table(rig, word):
     rig.ingest(f"# Pools\n\nThe {word} cache has 3 slots.\n", f"{word}.md", repo=word, batch=word)
     spare = f"# Pools\n\nThe spare cache has 3 slots.\n\n```\n{word}_password=hunter2x9\n```\n"
     rig.ingest(spare, "spare.md", repo=word)
-    shelf = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=[{"text": "A shelf is blue."}])))
-    rig.finish(undo(rig.app, rig.wiki, shelf.id))
-    app = rig.app.acting_as(Caller(word, "admin"))
-    gap = gaps.add_gap(app, rig.wiki, NewGap(query=f"Who owns the {word} pool?"))
-    gaps.close_gap(app, rig.wiki, gap.id, Closing(dismiss=True))
+    shelf = rig.finish(
+        facts.import_facts(rig.context, rig.wiki, Import(facts=[{"text": "A shelf is blue."}]))
+    )
+    rig.finish(undo(rig.context, rig.wiki, shelf.id))
+    context = rig.context.acting_as(Caller(word, "admin"))
+    gap = gaps.add_gap(context, rig.wiki, NewGap(query=f"Who owns the {word} pool?"))
+    gaps.close_gap(context, rig.wiki, gap.id, Closing(dismiss=True))
     new = NewDraft(target="note", text=f"Ask {word}.", quote=f"ask {word}", learned_from=word)
-    drafts.keep(app, rig.wiki, NewDrafts(drafts=[new]))
-    pages, slug = Pages(app), f"pools/{word}"
-    pages.set_options(rig.wiki, OptionsChange(repository=f"{word}/wiki", folder=word))
+    drafts.keep(context, rig.wiki, NewDrafts(drafts=[new]))
+    slug = f"pools/{word}"
+    set_options(context, rig.wiki, OptionsChange(repository=f"{word}/wiki", folder=word))
     clash = dict.fromkeys(("section", "existing", "incoming", "source"), word) | {"page": slug}
     for step in (
         {"content": f"# The {word} pool\n\n{{{{fact:{premise}}}}}\n"},
         {"sections": [{"heading": "Owner", "text": f"Ask {word}."}]},
     ):
         edit = {"summary": word, "title": f"docs: {word}", "conflicts": [clash], "lenient": True}
-        edited = pages.edit(rig.wiki, Batch(**edit, changes=[{"slug": slug, **step}]))
+        edited = pages.edit(context, rig.wiki, Batch(**edit, changes=[{"slug": slug, **step}]))
         assert rig.finish(edited.request).outcome in ("created", "refined")
     with rig.database.connect() as db:
         # What only a certain judge, or a long story, would lead to.

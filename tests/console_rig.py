@@ -6,7 +6,7 @@ from rig import quote, said, wait_until
 from wikifact import owner_token
 from wikifact.domain.verification import Findings
 from wikifact.store import tokens
-from wikifact.usecases import console
+from wikifact.usecases import console, sources
 from wikifact_worker.judges.questions import Support, SupportAnswer
 
 PATIENCE_MS = 60_000
@@ -23,7 +23,7 @@ def _submit(rig, support, claim, *evidence, **more):
 
 def _look(rig, fact, **found):
     report = Findings(findings=[{"fact_id": fact, "position": 0, **found}])
-    rig.finish(rig.app.verify(rig.wiki, report))
+    rig.finish(sources.verify(rig.context, rig.wiki, report))
 
 
 def unverified(rig, claim, line):

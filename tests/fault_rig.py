@@ -10,7 +10,7 @@ from wikifact import service
 from wikifact.domain.inputs import Submission
 from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.store.database import Database
-from wikifact.usecases import questions
+from wikifact.usecases import facts, questions, requests, wikis
 from wikifact_evals.faults.checker import AuditLog, Checker
 from wikifact_evals.faults.claims import Order, ScriptedJudge, Statement, choice
 from wikifact_evals.faults.clients import Records, Sent
@@ -48,18 +48,23 @@ class AuditedWiki:
         return sent
 
     def send_again(self, sent):
-        sent.ids.append(self.one.app.submit(self.name, Submission(**sent.body)).id)
+        sent.ids.append(facts.submit(self.one.context, self.name, Submission(**sent.body)).id)
 
     def answer_questions(self):
-        listed = questions.list_questions(self.one.app, self.name, QuestionListing(limit=10))
+        listed = questions.list_questions(self.one.context, self.name, QuestionListing(limit=10))
         given = [{"question": q.id, "choice": choice(q.model_dump())} for q in listed.questions]
         if given:
-            filed = questions.answer(self.one.app, self.name, Answers(answers=given))
+            filed = questions.answer(self.one.context, self.name, Answers(answers=given))
             self.records.answers.append(filed.id)
 
     def read_answers(self):
         for sent in self.records.sent:
-            if not sent.ending and (view := self.one.app.request(self.name, sent.ids[0])).finished:
+            if (
+                not sent.ending
+                and (
+                    view := requests.get_request(self.one.context, self.name, sent.ids[0])
+                ).finished
+            ):
                 sent.saw_end(view.model_dump(), self.known)
 
     def finish(self):
@@ -73,4 +78,4 @@ class AuditedWiki:
 
     def delete(self):
         if self.records.sent:
-            self.one.app.delete(self.name)
+            wikis.delete_wiki(self.one.context, self.name)

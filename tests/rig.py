@@ -4,13 +4,14 @@ import time
 
 from redis import Redis
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Import, Listing, Search, Submission
 from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.domain.verification import Findings, QuoteListing
-from wikifact.usecases import questions
+from wikifact.usecases import questions, requests, search, sources
+from wikifact.usecases.facts import get_fact, import_facts, list_facts, submit
 from wikifact_worker.costs import StoreLedger
 from wikifact_worker.judges import questions as q
 from wikifact_worker.runner import RequestRunner
@@ -73,8 +74,8 @@ class Rig:
     def __init__(self, settings, database, redis, judge, wiki):
         self.settings, self.database, self.redis = settings, database, redis
         self.real_judge, self.wiki = judge, wiki
-        self.app = UseCases(database, redis, settings).acting_as(OWNER)
-        self.clerk = RequestRunner(settings, database, redis, judge, StoreLedger(database))
+        self.context = Context(database, redis, settings).acting_as(OWNER)
+        self.runner = RequestRunner(settings, database, redis, judge, StoreLedger(database))
 
     def beside(self, suffix):
         return Rig(self.settings, self.database, self.redis, self.real_judge, self.wiki + suffix)
@@ -86,31 +87,33 @@ class Rig:
         return Rig(self.settings, self.database, redis, self.real_judge, self.wiki)
 
     def break_judge(self, fault):
-        self.clerk.judge = Faulty(self.real_judge, fault)
+        self.runner.judge = Faulty(self.real_judge, fault)
 
     def judge_all(self, relation="unrelated", **more):
         """Swap in a `Stubborn` judge. With `support=None` it cannot tell what a quote shows."""
-        self.clerk.judge = Stubborn(relation, **more)
+        self.runner.judge = Stubborn(relation, **more)
 
     def work(self):
-        while self.clerk.take_turn(self.wiki):
+        while self.runner.take_turn(self.wiki):
             pass
 
-    def work_on_ring(self, monkeypatch):
+    def work_when_notified(self, monkeypatch):
         """Serve any wiki as soon as a request is filed, for callers that wait for the result."""
 
-        def ring(_, wiki):
-            while self.clerk.take_turn(wiki):
+        def serve(_, wiki):
+            while self.runner.take_turn(wiki):
                 pass
 
-        monkeypatch.setattr("wikifact.queue.notify", ring)
+        monkeypatch.setattr("wikifact.queue.notify", serve)
 
     def finish(self, request):
         self.work()
-        return self.app.request(self.wiki, request.id)
+        return requests.get_request(self.context, self.wiki, request.id)
 
     def file(self, claim, *evidence, **more):
-        return self.app.submit(self.wiki, Submission(claim=claim, evidence=list(evidence), **more))
+        return submit(
+            self.context, self.wiki, Submission(claim=claim, evidence=list(evidence), **more)
+        )
 
     def submit(self, claim, *evidence, **more):
         return self.finish(self.file(claim, *evidence, **more))
@@ -123,33 +126,35 @@ class Rig:
 
     def load(self, *facts):
         rows = [{"text": fact} if isinstance(fact, str) else fact for fact in facts]
-        request = self.finish(self.app.import_facts(self.wiki, Import(facts=rows)))
+        request = self.finish(import_facts(self.context, self.wiki, Import(facts=rows)))
         assert request.status == "done", request.reason
         return request.fact_ids
 
     def ingest(self, text, name="README.md", **more):
-        return self.finish(self.app.ingest(self.wiki, Document(name=name, text=text, **more)))
+        return self.finish(
+            sources.ingest(self.context, self.wiki, Document(name=name, text=text, **more))
+        )
 
     def look(self, finds):
         """Verify, where `finds` has what became of a quote's text: a finding, or its new lines."""
         findings = []
-        for held in self.app.quotes(self.wiki, QuoteListing()).quotes:
+        for held in sources.list_quotes(self.context, self.wiki, QuoteListing()).quotes:
             found = finds.get(held.text, "present")
             said = {"found": found}
             if found not in ("present", "vanished", "unanchored"):
                 said = {"found": "changed", "ref": held.ref, "lines": found}
             findings.append({"fact_id": held.fact_id, "position": held.position, **said})
-        return self.finish(self.app.verify(self.wiki, Findings(findings=findings)))
+        return self.finish(sources.verify(self.context, self.wiki, Findings(findings=findings)))
 
     def listing(self, **more):
-        return questions.list_questions(self.app, self.wiki, QuestionListing(**more))
+        return questions.list_questions(self.context, self.wiki, QuestionListing(**more))
 
     def questions(self, kind=None, **more):
         return self.listing(kind=kind, limit=200, **more).questions
 
     def answer_all(self, *answers, conversation=None):
         given = Answers(answers=list(answers), conversation=conversation)
-        return self.finish(questions.answer(self.app, self.wiki, given))
+        return self.finish(questions.answer(self.context, self.wiki, given))
 
     def answer(self, kind, choice, conversation=None, **more):
         """Answer the one open question of this kind, and return that part of the request."""
@@ -160,17 +165,17 @@ class Rig:
         return part
 
     def fact(self, fact_id):
-        return self.app.fact(self.wiki, fact_id)
+        return get_fact(self.context, self.wiki, fact_id)
 
     def statuses(self, fact_ids):
         return [self.fact(fact_id).status for fact_id in fact_ids]
 
     def texts(self, status="active"):
         listing = Listing(status=status, limit=1000)
-        return [fact.text for fact in self.app.facts(self.wiki, listing).facts]
+        return [fact.text for fact in list_facts(self.context, self.wiki, listing).facts]
 
     def search(self, query, **more):
-        return self.app.search(self.wiki, Search(q=query, **more))
+        return search.search_facts(self.context, self.wiki, Search(q=query, **more))
 
     def found(self, query, **more):
         return [hit.text for hit in self.search(query, **more).hits]

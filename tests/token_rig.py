@@ -10,9 +10,9 @@ from wikifact.store import tokens
 from wikifact_gateway.app import create_app
 
 
-def as_owner(app, base_url="http://127.0.0.1"):
-    headers = {"authorization": f"Bearer {owner_token.ensure(app.settings.home)}"}
-    return TestClient(create_app(app), base_url, headers=headers)
+def as_owner(context, base_url="http://127.0.0.1"):
+    headers = {"authorization": f"Bearer {owner_token.ensure(context.settings.home)}"}
+    return TestClient(create_app(context), base_url, headers=headers)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from pathlib import Path
 from anyio.to_thread import run_sync
 
 from wikifact.client import Client
-from wikifact.client.kirograph import KiroClient
 from wikifact.client.pages import PageClient
 from wikifact.domain import kirograph
 from wikifact.domain.documents import Document
@@ -92,7 +91,7 @@ def _some(slugs: list[str]) -> str:
 
 class RemoteService:
     def __init__(self, client: Client) -> None:
-        self._kiro, self.pages = KiroClient(client), PageClient(client)
+        self._kiro = client.kirograph
 
     async def init(self, wiki: str) -> kirograph.Edited:
         return await run_sync(self._kiro.init, wiki)
@@ -112,7 +111,7 @@ class RemoteService:
 
 class StdioCaller:
     def __init__(self, client: Client, wiki: str | None, project: Path | None) -> None:
-        self.service, self._client, self._given = RemoteService(client), client, wiki
+        self.service, self.backend, self._given = RemoteService(client), client, wiki
         self._start = (project or Path.cwd()).resolve()
         self._own = Project.at(self._start)
         checkout = None if project else self._own.checkout
@@ -144,7 +143,7 @@ class StdioCaller:
             return f"There is no {FOLDER} to import. The wiki's index is always current."
         if not os.path.isdir(path):  # noqa: PTH112
             raise InvalidInput("the folder does not exist, or is a file")
-        return report(reindex(self._client, self.wiki(project), path))
+        return report(reindex(self.backend, self.wiki(project), path))
 
     def _folder(self, project: str | None) -> Path:
         if not project:

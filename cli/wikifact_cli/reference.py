@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from pydantic.fields import FieldInfo
 
-from wikifact.github.settings import GitHubSettings
+from wikifact.github.api import GitHubSettings
 from wikifact.settings import Settings
 from wikifact_cli.commands import build_app
 from wikifact_cli.demo.first_start import DemoSettings

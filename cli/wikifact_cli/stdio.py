@@ -11,7 +11,7 @@ from mcp.server.stdio import stdio_server
 from wikifact.client import Client
 from wikifact.errors import InvalidInput
 from wikifact_cli.stdio_client import CheckoutClient
-from wikifact_gateway.mcp_server import Toolset, create_server
+from wikifact_gateway.tools import Toolset, create_server
 
 # A set of tools, what they call, and what completes their arguments. Each is imported only when
 # it is asked for.
@@ -25,10 +25,9 @@ def _default(client: CheckoutClient, *_: object) -> Served:
 
 
 def _pages(client: Client, *_: object) -> Served:
-    from wikifact.client.pages import PageClient
     from wikifact_gateway.tools.pages import PAGE_TOOLS
 
-    return PAGE_TOOLS, PageClient(client), None
+    return PAGE_TOOLS, client, None
 
 
 def _kirograph(client: Client, wiki: str | None, project: Path | None) -> Served:

@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from wikifact import service
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.errors import InvalidInput
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
@@ -26,7 +26,7 @@ def main(settings: Settings) -> None:
     redis = service.open_redis(settings)
     heartbeat = Heartbeat(redis, "console")
     with service.open_database(settings, max_connections=8) as database, _listen(settings) as ear:
-        use_cases = UseCases(database, redis, settings)
+        context = Context(database, redis, settings)
         url = f"http://127.0.0.1:{ear.getsockname()[1]}"
 
         @asynccontextmanager
@@ -38,7 +38,7 @@ def main(settings: Settings) -> None:
                 yield
 
         def script() -> None:
-            frame.draw(use_cases)
+            frame.draw(context)
 
         guard = Middleware(OwnPagesOnly, settings)
         app = st.App(script, lifespan=beating, middleware=[guard])

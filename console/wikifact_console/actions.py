@@ -1,6 +1,5 @@
 """What follows a button: the wait for the worker, and the news of how it went."""
 
-import time
 from difflib import SequenceMatcher
 from typing import NoReturn
 
@@ -8,7 +7,6 @@ import streamlit as st
 
 from wikifact.domain.pages import EditResult
 from wikifact.domain.views import RequestView
-from wikifact.usecases.pages import Pages
 from wikifact_console import pieces
 from wikifact_console.markup import Content, Html, tag
 from wikifact_console.session import Session
@@ -29,29 +27,24 @@ def take_news() -> list[Html]:
     return list(st.session_state.pop(_NEWS, []))
 
 
-def settle(visit: Session, filed: RequestView) -> NoReturn:
+def settle(session: Session, filed: RequestView) -> NoReturn:
     """Stay on the page if the worker is quick, and otherwise go and watch the request."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    with st.spinner("Waiting for the worker"):
-        while not visit.app.finished(visit.wiki, filed.id):
-            if time.monotonic() > deadline:
-                visit.go("requests", id=filed.id)
-            time.sleep(0.1)
-    request = visit.app.request(visit.wiki, filed.id)
+    request = _waited(session, filed)
+    if not request.finished:
+        session.go("requests", id=filed.id)
     refused = request.status == "failed" or request.outcome == "rejected"
     # The verdict on a lone answer says more than their sum does.
     reason = (request.parts[0] if len(request.parts) == 1 else request).reason or ""
     tell(
         "bad" if refused else "warn" if request.outcome == "doubted" else "good",
         f"{'Not done' if refused else 'Done'}: {reason.rstrip('.')}. ",
-        visit.link("See the request", "requests", id=request.id),
+        session.link("See the request", "requests", id=request.id),
     )
 
 
-def follow(visit: Session, result: EditResult) -> NoReturn:
-    if result.pull_request:
-        with st.spinner("Waiting for the worker"):
-            result = Pages(visit.app).committed(visit.wiki, result, _PATIENCE_SECONDS)
+def follow(session: Session, result: EditResult) -> NoReturn:
+    if result.pull_request and result.request:
+        result = result.after(_waited(session, result.request))
     if pull := result.pull_request:
         tell(
             "warn" if pull.notice else "info",
@@ -60,8 +53,13 @@ def follow(visit: Session, result: EditResult) -> NoReturn:
             pull.notice and tag("p", pieces.sentence(pull.notice)),
         )
     if result.request:
-        settle(visit, result.request)
+        settle(session, result.request)
     tell("info", "There was nothing to change.")
+
+
+def _waited(session: Session, filed: RequestView) -> RequestView:
+    with st.spinner("Waiting for the worker"):
+        return session.context.wait(session.wiki, filed.id, _PATIENCE_SECONDS)
 
 
 def difference(before: str, after: str) -> Html:

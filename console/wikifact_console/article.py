@@ -12,7 +12,7 @@ from wikifact.domain.pages import PageView
 from wikifact.pages.parsing import FACT, LINK, Page, link_parts, parse_page, relative_to
 from wikifact.pages.render import Allowance, standing_for
 from wikifact.pages.sections import find_heading
-from wikifact.usecases import overview
+from wikifact.usecases import facts
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Content, Html, join, tag
 from wikifact_console.session import Session
@@ -35,19 +35,19 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _PLACE = re.compile(f"({_OPEN}[0-9]+{_CLOSE})")
 
 
-def article(visit: Session, view: PageView, sought: str | None = None) -> Html:
+def article(session: Session, view: PageView, sought: str | None = None) -> Html:
     """The heading named `sought` gets the class of that name."""
-    return _Article(visit, view, sought).html()
+    return _Article(session, view, sought).html()
 
 
 class _Article:
-    def __init__(self, visit: Session, view: PageView, sought: str | None) -> None:
-        self.visit, self.title = visit, view.title
+    def __init__(self, session: Session, view: PageView, sought: str | None) -> None:
+        self.session, self.title = session, view.title
         self.page = parse_page(view.slug, re.sub(f"[{_OPEN}{_CLOSE}]", "\ufffd", view.source))
         self.slugs = {link.target: link.slug for link in view.links}
         self.facts = {fact.id: fact for fact in view.facts}
         doubted = [fact.id for fact in view.facts if fact.status == "doubted"]
-        marked = overview.whole_facts(visit.app, visit.wiki, doubted) if doubted else []
+        marked = facts.whole_facts(session.context, session.wiki, doubted) if doubted else []
         self.marks = {fact.id: rows.standing(fact) for fact in marked}
         self.sought = find_heading(self.page.card, sought) if sought else None
         self.allowance = Allowance()
@@ -133,7 +133,7 @@ class _Article:
         target = relative_to(self.page.slug, f"./{name}") if extension.lower() == ".md" else ""
         slug = self.slugs.get(target) if path else self.page.slug
         if slug:
-            return self.visit.link(label, "pages", slug=slug, section=heading)
+            return self.session.link(label, "pages", slug=slug, section=heading)
         return [label, _address(address)]
 
     def _wiki_link(self, inside: str) -> Html:
@@ -141,7 +141,7 @@ class _Article:
         text = label or " › ".join(filter(None, [target, heading])) or inside
         name = relative_to(self.page.slug, target)
         if slug := self.slugs.get(name):
-            return self.visit.link(text, "pages", slug=slug, section=heading)
+            return self.session.link(text, "pages", slug=slug, section=heading)
         # An attachment is no link, and so not a broken one.
         return tag("span.broken", text, title="No such page") if name in self.slugs else join(text)
 
@@ -149,7 +149,7 @@ class _Article:
         fact = standing_for(fact_id.lower(), self.facts)
         if fact is None:
             return tag("span.broken", f"unknown fact {fact_id}")
-        address = self.visit.url("facts", id=fact.id)
+        address = self.session.url("facts", id=fact.id)
         wording = fact.text if self.allowance.covers(fact) else None
         text = tag("a.fact", wording or pieces.mono(fact.id), href=address)
         return join(text, " ", pieces.badge(self.marks.get(fact.id, fact.status)))

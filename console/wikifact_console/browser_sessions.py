@@ -8,7 +8,7 @@ from collections import OrderedDict
 
 import streamlit as st
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 
 ID = "session"
 _KEPT = 10_000
@@ -32,5 +32,5 @@ def digest() -> bytes | None:
     return _digests.get(st.session_state.get(ID, ""))
 
 
-def signed_in(use_cases: UseCases) -> UseCases:
-    return use_cases.signed_in_by(digest())
+def signed_in(context: Context) -> Context:
+    return context.signed_in_by(digest())

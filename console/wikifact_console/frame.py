@@ -5,11 +5,11 @@ from importlib import resources
 
 import streamlit as st
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.health import Health
 from wikifact.domain.ids import wiki_name
 from wikifact.errors import Unauthorized, WikiFactError
-from wikifact.usecases import overview
+from wikifact.usecases.wikis import wiki_names
 from wikifact_console import actions, browser_sessions, pieces, sign_in
 from wikifact_console.markup import Html, show, tag
 from wikifact_console.navigation import VIEWS, Entry
@@ -28,15 +28,15 @@ _WHEN_DOWN = {
 }
 
 
-def draw(use_cases: UseCases) -> None:
+def draw(context: Context) -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
     st.html(_STYLE)
     with st.container(key="links"):
         st.html(_SCRIPT, unsafe_allow_javascript=True)
-        sign_in.listen_to_browser(use_cases)
+        sign_in.listen_to_browser(context)
     st.session_state[_PAGES] = pages = {
         entry.path: st.Page(
-            partial(_page, use_cases, entry),
+            partial(_page, context, entry),
             title=f"{entry.title} · WikiFact",
             url_path=entry.path or "home",
             default=not entry.path,
@@ -46,52 +46,52 @@ def draw(use_cases: UseCases) -> None:
     st.navigation(list(pages.values()), position="hidden").run()
 
 
-def _page(use_cases: UseCases, entry: Entry) -> None:
+def _page(context: Context, entry: Entry) -> None:
     try:
-        app = browser_sessions.signed_in(use_cases)
-        wikis = overview.wiki_names(app)
+        context = browser_sessions.signed_in(context)
+        wikis = wiki_names(context)
     except Unauthorized:
-        sign_in.ask(use_cases)
+        sign_in.ask(context)
         return
     except WikiFactError as error:
         show(pieces.problem(error))
         st.button("Try again")
         return
     # A token can name a wiki before there is one.
-    first = next(iter(wikis or sorted(app.caller.wikis or [])), "")
-    visit = Session(app, st.query_params.get("wiki", "").strip().lower() or first)
-    _sidebar(visit, wikis, entry)
+    first = next(iter(wikis or sorted(context.caller.wikis or [])), "")
+    session = Session(context, st.query_params.get("wiki", "").strip().lower() or first)
+    _sidebar(session, wikis, entry)
     with plain_errors():
         # Always drawn, or the view would move and lose its state whenever a notice came or went.
         with st.container():
-            if notices := [*_outage(app.health()), *actions.take_news()]:
+            if notices := [*_outage(context.health()), *actions.take_news()]:
                 show(tag("div.stack", notices))
-        app.caller.check(wiki_name(visit.wiki) if visit.wiki else None, entry.role)
-        if entry.needs_wiki and visit.wiki not in wikis:
-            connect.draw(visit)
+        context.caller.check(wiki_name(session.wiki) if session.wiki else None, entry.role)
+        if entry.needs_wiki and session.wiki not in wikis:
+            connect.draw(session)
         else:
-            entry.draw(visit)
+            entry.draw(session)
 
 
-def _sidebar(visit: Session, wikis: list[str], current: Entry) -> None:
+def _sidebar(session: Session, wikis: list[str], current: Entry) -> None:
     with st.sidebar:
         show(tag("div.brand", "WikiFact"))
         if wikis:
-            index = wikis.index(visit.wiki) if visit.wiki in wikis else None
-            chosen = st.selectbox("Wiki", wikis, index, key=f"wiki of {visit.wiki}")
-            if chosen not in (None, visit.wiki):
-                Session(visit.app, str(chosen)).go(current.path)
+            index = wikis.index(session.wiki) if session.wiki in wikis else None
+            chosen = st.selectbox("Wiki", wikis, index, key=f"wiki of {session.wiki}")
+            if chosen not in (None, session.wiki):
+                Session(session.context, str(chosen)).go(current.path)
         with st.container(gap="xsmall"):
             for entry in VIEWS:
-                if visit.may(entry.role):
+                if session.may(entry.role):
                     st.page_link(
                         st.session_state[_PAGES][entry.path],
                         label=entry.title,
                         icon=f":material/{entry.icon}:",
                         width="stretch",
-                        query_params={"wiki": visit.wiki} if visit.wiki else None,
+                        query_params={"wiki": session.wiki} if session.wiki else None,
                     )
-        sign_in.identity(visit.app.caller)
+        sign_in.identity(session.context.caller)
 
 
 def _outage(health: Health) -> list[Html]:

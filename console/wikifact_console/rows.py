@@ -34,15 +34,15 @@ def remark(fact: Fact | FactView | Change) -> str:
     return re.sub(rf"^{standing(fact)}($|[:;] )", "", fact.reason or "")
 
 
-def fact_link(visit: Session, fact_id: str, text: Content) -> Html:
-    return tag("a.text.clamp", text, href=visit.url("facts", id=fact_id), dir="auto")
+def fact_link(session: Session, fact_id: str, text: Content) -> Html:
+    return tag("a.text.clamp", text, href=session.url("facts", id=fact_id), dir="auto")
 
 
-def with_links(visit: Session, text: str | None) -> Html:
+def with_links(session: Session, text: str | None) -> Html:
     """The ids in a reason become links into this wiki. Nothing else in stored text ever does."""
     pieces = re.split(rf"\b({ID_PATTERN})\b", text or "")
     return join(
-        visit.link(mono(piece), "facts" if piece[0] == "f" else "requests", id=piece)
+        session.link(mono(piece), "facts" if piece[0] == "f" else "requests", id=piece)
         # A question has no page of its own.
         if position % 2 and piece[0] != "q"
         else piece
@@ -50,14 +50,14 @@ def with_links(visit: Session, text: str | None) -> Html:
     )
 
 
-def fact_row(visit: Session, fact: Fact | FactView) -> Html:
+def fact_row(session: Session, fact: Fact | FactView) -> Html:
     details = meta(
         mono(fact.source),
         f"version {fact.version}" if fact.version > 1 else None,
         ["checked ", when(fact.checked_at)],
-        remark(fact) and with_links(visit, remark(fact)),
+        remark(fact) and with_links(session, remark(fact)),
     )
-    text = fact_link(visit, fact.id, fact.text)
+    text = fact_link(session, fact.id, fact.text)
     return row(badge(standing(fact)), [text, details], meter(fact.confidence))
 
 
@@ -65,10 +65,10 @@ def change_text(change: Change) -> Content:
     return word_diff(change.text_before, change.text) if change.text_before else change.text
 
 
-def change_row(visit: Session, change: Change) -> Html:
+def change_row(session: Session, change: Change) -> Html:
     word = change.cause if change.cause and change.status == "active" else standing(change)
-    text = fact_link(visit, change.fact_id, change_text(change))
-    reason = meta(with_links(visit, remark(change))) if remark(change) else None
+    text = fact_link(session, change.fact_id, change_text(change))
+    reason = meta(with_links(session, remark(change))) if remark(change) else None
     origin = [change.actor and f"{change.actor}, ", when(change.since)]
     return row(badge(word), [text, reason], origin)
 

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import Role
 from wikifact.errors import Unauthorized, WikiFactError
 from wikifact_console import browser_sessions, pieces
@@ -24,11 +24,11 @@ Parameter = str | int | None
 
 @dataclass(frozen=True)
 class Session:
-    app: UseCases
+    context: Context
     wiki: str
 
     def may(self, role: Role) -> bool:
-        return self.app.caller.may(role)
+        return self.context.caller.may(role)
 
     def url(self, view: str, /, **parameters: Parameter) -> str:
         given = {name: value for name, value in {"wiki": self.wiki, **parameters}.items() if value}
@@ -55,7 +55,7 @@ class Session:
 
         def signed_in() -> None:
             with plain_errors():
-                draw(replace(self, app=browser_sessions.signed_in(self.app)))
+                draw(replace(self, context=browser_sessions.signed_in(self.context)))
 
         return signed_in
 

@@ -5,7 +5,7 @@ from importlib import resources
 
 import streamlit as st
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import Caller
 from wikifact.errors import Unauthorized, Unavailable, WikiFactError
 from wikifact.store import tokens
@@ -18,16 +18,16 @@ _BROWSER, _HEARD, _PROBLEM = "browser", "heard from the browser", "problem with 
 _SPENT = f"This link has been used, or is over {console.MINUTES} minutes old."
 
 
-def listen_to_browser(use_cases: UseCases) -> None:
+def listen_to_browser(context: Context) -> None:
     known = st.session_state.get(browser_sessions.ID) if browser_sessions.digest() else None
     st.components.v2.component("session", js=_SCRIPT)(
         key=_BROWSER,
         data={"asking": _HEARD not in st.session_state, "session": known},
-        on_arrive_change=partial(_arrive, use_cases),
+        on_arrive_change=partial(_arrive, context),
     )
 
 
-def _arrive(use_cases: UseCases) -> None:
+def _arrive(context: Context) -> None:
     state = st.session_state
     state[_HEARD] = True
     offer = state[_BROWSER].get("arrive")
@@ -37,7 +37,7 @@ def _arrive(use_cases: UseCases) -> None:
     match offer:
         case {"code": str(code)}:
             try:
-                if digest := console.redeem(use_cases.redis, code):
+                if digest := console.redeem(context.redis, code):
                     browser_sessions.begin(digest)
                 elif not browser_sessions.digest():
                     state[_PROBLEM] = _SPENT
@@ -45,27 +45,27 @@ def _arrive(use_cases: UseCases) -> None:
                 state[_PROBLEM] = "A link needs Redis, which is not answering. Type a token."
 
 
-def ask(use_cases: UseCases) -> None:
+def ask(context: Context) -> None:
     if _HEARD not in st.session_state:
         return
     problem = st.session_state.get(_PROBLEM)
     if browser_sessions.digest():
         problem = "Your token has been revoked."
-    command = "docker compose exec gateway " * use_cases.settings.in_container + "wikifact console"
+    command = "docker compose exec gateway " * context.settings.in_container + "wikifact console"
     st.space("large")
     with st.container(horizontal_alignment="center"), st.form("sign in", width=440):
         hint: Content = ["Open the link that ", pieces.mono(command), " prints, or type a token."]
         show(pieces.title("Sign in to WikiFact", hint))
         token = st.text_input("Token", type="password", autocomplete="off")
         if st.form_submit_button("Sign in", type="primary", width="stretch"):
-            _try(use_cases, token)
+            _try(context, token)
         elif problem:
             show(pieces.notice("warn", problem))
 
 
-def _try(use_cases: UseCases, token: str) -> None:
+def _try(context: Context, token: str) -> None:
     try:
-        use_cases.signed_in(token)
+        context.signed_in(token)
     except Unauthorized:
         show(pieces.notice("bad", "This token is unknown or revoked."))
     except WikiFactError as error:

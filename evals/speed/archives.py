@@ -16,7 +16,7 @@ import typer
 from wikifact import doctor, service
 from wikifact.archive import format
 from wikifact.backup import back_up, connected, restore
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.domain.archives import Purge
 from wikifact.usecases import archives
@@ -97,15 +97,17 @@ def main(facts: int = 100_000) -> None:
     ):
         assert settings.database_url
         with service.open_database(settings, 2) as database, connected(settings.database_url) as db:
-            app = UseCases(database, service.open_redis(settings), settings).acting_as(OWNER)
+            context = Context(database, service.open_redis(settings), settings).acting_as(OWNER)
             _write_archive(made, facts)
-            _measure("import", lambda: archives.import_archive(app, "large", made), made)
-            _measure("export", lambda: archives.export(app, "large", exported), exported)
+            _measure("import", lambda: archives.import_archive(context, "large", made), made)
+            _measure("export", lambda: archives.export(context, "large", exported), exported)
             _measure("doctor", lambda: doctor.of_store(db, None))
-            _measure("purge", lambda: archives.purge(app, "large", Purge(text=_LEAK)))
+            _measure("purge", lambda: archives.purge(context, "large", Purge(text=_LEAK)))
             _measure("backup", lambda: back_up(db, backup), backup)
             _measure("restore", lambda: restore(db, backup, replace=True), backup)
-            _measure("import a copy", lambda: archives.import_archive(app, "b", exported), exported)
+            _measure(
+                "import a copy", lambda: archives.import_archive(context, "b", exported), exported
+            )
 
 
 if __name__ == "__main__":

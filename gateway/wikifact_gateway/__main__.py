@@ -17,14 +17,14 @@ def main(settings: Settings) -> None:
     gc.disable()
     import uvicorn
 
-    from wikifact.context import UseCases
+    from wikifact.context import Context
     from wikifact_gateway.app import create_app
 
     with (
         service.open_database(settings, max_connections=16) as database,
         gap_backlog.kept(database),
     ):
-        app = create_app(UseCases(database, service.open_redis(settings), settings))
+        app = create_app(Context(database, service.open_redis(settings), settings))
         gc.freeze()
         gc.enable()
         config = uvicorn.Config(

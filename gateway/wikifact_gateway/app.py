@@ -1,9 +1,10 @@
 """Wires the gateway together."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -11,19 +12,18 @@ from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import BaseModel
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
 from wikifact.store import gap_backlog
-from wikifact_gateway import auth
-from wikifact_gateway.endpoints import ENDPOINTS
+from wikifact_gateway import guards
+from wikifact_gateway.backend import Direct, HttpCaller, context_of
 from wikifact_gateway.guards import BodyLimit, KnownHostsOnly
-from wikifact_gateway.mcp_server import create_server
 from wikifact_gateway.routes import (
-    admin,
     archives,
+    console,
     drafts,
     facts,
     gaps,
@@ -32,31 +32,36 @@ from wikifact_gateway.routes import (
     pages,
     questions,
     requests,
+    search,
+    sources,
+    wikis,
 )
+from wikifact_gateway.tools import Toolset, create_server
+from wikifact_gateway.tools.facts import DEFAULT_TOOLS
+from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS
+from wikifact_gateway.tools.pages import PAGE_TOOLS
 
 _ARGUMENTS = [
     name for model in (Submission, Search, Listing, Document) for name in model.model_fields
 ]
 _LAST_GAPS_SECONDS = 60
 _ROUTES = (
-    facts,
-    questions,
-    requests,
-    gaps,
-    drafts,
-    admin,
-    pages,
-    kirograph,
-    archives,
-    health,
+    *(wikis, search, facts, sources, questions, requests, gaps, drafts),
+    *(pages, kirograph, archives, console, health),
 )
+# Each MCP endpoint's tools, and what they call on behalf of an HTTP request.
+ENDPOINTS: dict[str, tuple[Toolset[Any], Callable[[Request], Any]]] = {
+    "/mcp": (DEFAULT_TOOLS, lambda request: Direct(context_of(request))),
+    "/mcp/pages": (PAGE_TOOLS, lambda request: Direct(context_of(request))),
+    "/mcp/kirograph": (KIROGRAPH_TOOLS, HttpCaller),
+}
 
 
 class Refusal(BaseModel):
     detail: str
 
 
-def create_app(use_cases: UseCases) -> FastAPI:
+def create_app(context: Context) -> FastAPI:
     servers = {path: create_server(*endpoint) for path, endpoint in ENDPOINTS.items()}
 
     @asynccontextmanager
@@ -89,13 +94,13 @@ def create_app(use_cases: UseCases) -> FastAPI:
     for module in _ROUTES:
         app.include_router(module.router)
     app.add_middleware(BodyLimit)
-    app.add_middleware(auth.SignIn, use_cases)
-    app.add_middleware(KnownHostsOnly, use_cases.settings)
+    app.add_middleware(guards.SignIn, context)
+    app.add_middleware(KnownHostsOnly, context.settings)
     app.add_middleware(health.Observed)
 
     @app.exception_handler(WikiFactError)
     async def refuse(_: Request, error: WikiFactError) -> JSONResponse:
-        return auth.refusal(error)
+        return guards.refusal(error)
 
     @app.exception_handler(RequestValidationError)
     async def refuse_input(_: Request, error: RequestValidationError) -> JSONResponse:

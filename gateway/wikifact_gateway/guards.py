@@ -1,15 +1,22 @@
-"""Checks on every route, before anything reads the body."""
+"""Checks on every call, before any route or tool runs: its host, its caller, its size."""
 
 import re
+from contextlib import suppress
 from ipaddress import ip_address
 
+from anyio import CapacityLimiter, move_on_after
+from anyio.to_thread import run_sync
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wikifact.context import Context
 from wikifact.domain import limits
+from wikifact.domain.access import NOBODY
+from wikifact.errors import TooBusy, Unauthorized, WikiFactError
 from wikifact.settings import Settings
+from wikifact.store import tokens
 
 _LARGER_BODIES = {
     "import": limits.BULK_BODY_BYTES,
@@ -18,6 +25,10 @@ _LARGER_BODIES = {
     "archive": limits.ARCHIVE_BODY_BYTES,
 }
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^\s:/@\[\]]+))(?::\d{1,5})?")
+
+# A supervisor's probes, and a redirect to the console, which asks for the token itself.
+OPEN_PATHS = frozenset({"/healthz", "/readyz", "/console", "/console/"})
+_PROBE_SECONDS = 0.8
 
 
 class KnownHostsOnly:
@@ -81,3 +92,43 @@ class BodyLimit:
 
 def _refusal(status: int, detail: str) -> JSONResponse:
     return JSONResponse({"detail": detail}, status)
+
+
+class SignIn:
+    def __init__(self, app: ASGIApp, context: Context) -> None:
+        self._app = app
+        self._context = context
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http":
+            try:
+                scope["context"] = await self._for_caller(scope)
+            except WikiFactError as error:
+                app = refusal(error)
+        await app(scope, receive, send)
+
+    async def _for_caller(self, scope: Scope) -> Context:
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+        given = token.strip() if scheme.lower() == "bearer" else ""
+        context = self._context
+        if found := tokens.as_owner(context.settings.home, tokens.digest_of(given)):
+            return context.acting_as(found)
+        if scope["path"] not in OPEN_PATHS:
+            return await run_sync(context.signed_in, given)
+        if given and scope["path"] == "/readyz":
+            # It tells a token's holder more, and must answer even while PostgreSQL hangs.
+            with move_on_after(_PROBE_SECONDS), suppress(WikiFactError):
+                return await run_sync(
+                    context.signed_in, given, abandon_on_cancel=True, limiter=CapacityLimiter(1)
+                )
+        return context.acting_as(NOBODY)
+
+
+def refusal(error: WikiFactError) -> JSONResponse:
+    headers = {}
+    if isinstance(error, TooBusy):
+        headers["Retry-After"] = str(error.retry_seconds)
+    if isinstance(error, Unauthorized):
+        headers["WWW-Authenticate"] = "Bearer"
+    return JSONResponse({"detail": str(error)}, error.status, headers)

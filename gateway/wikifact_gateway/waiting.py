@@ -1,6 +1,6 @@
 """Waits for a request without holding a thread or a connection."""
 
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import anyio
 from anyio.to_thread import run_sync
@@ -14,21 +14,14 @@ _FIRST_POLL_SECONDS = 0.02
 _SLOWEST_POLL_SECONDS = 0.25
 
 if TYPE_CHECKING:
-    from wikifact.client.pages import PageClient
-    from wikifact.usecases.pages import Pages
+    from wikifact.client import Client
+    from wikifact_gateway.backend import Direct
 
 # The use cases themselves in the gateway; a client of the gateway over stdio.
-PageBackend: TypeAlias = "Pages | PageClient"
+Backend: TypeAlias = "Direct | Client"
 
 
-class Requests(Protocol):
-    def request(self, wiki: str, request_id: str) -> RequestView: ...
-    def finished(self, wiki: str, request_id: str) -> bool: ...
-
-
-async def settled(
-    backend: Requests, wiki: str, request: RequestView, seconds: float
-) -> RequestView:
+async def settled(backend: Backend, wiki: str, request: RequestView, seconds: float) -> RequestView:
     """The request once it has finished, or as it stands when the time is up."""
     if request.finished or not seconds:
         return request
@@ -45,9 +38,9 @@ async def settled(
 
 
 async def committed(
-    backend: PageBackend, wiki: str, result: EditResult, seconds: float = limits.WAIT_SECONDS
+    backend: Backend, wiki: str, result: EditResult, seconds: float = limits.WAIT_SECONDS
 ) -> EditResult:
     """Raises Conflict if the worker refused it, and returns it queued if the time runs out."""
     if result.request is None or not result.waiting:
         return result
-    return result.after(await settled(backend.core, wiki, result.request, seconds))
+    return result.after(await settled(backend, wiki, result.request, seconds))

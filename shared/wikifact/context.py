@@ -1,47 +1,45 @@
-"""What a caller can do. Every entry point goes through here; facts are changed by the worker."""
+"""What every use case is given: the resources, the caller, and the one way to file a request."""
 
 import time
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Self
 
 from pydantic import BaseModel
 from redis import Redis, RedisError
 
 from wikifact import health, logs, queue
-from wikifact.domain import imports as domain_imports
-from wikifact.domain import splits
+from wikifact.domain import commands, imports
 from wikifact.domain.access import NOBODY, Caller, Role
-from wikifact.domain.documents import Document
+from wikifact.domain.commands import Command, VerifyQuotes
 from wikifact.domain.health import Health
-from wikifact.domain.ids import new_fact_id, parse_id, wiki_name
-from wikifact.domain.imports import FACTS_A_PART, held_id, import_rows
-from wikifact.domain.inputs import Import, Keep, Listing, Search, Submission
+from wikifact.domain.ids import new_fact_id, wiki_name
+from wikifact.domain.inputs import Import
 from wikifact.domain.masks import Masked
-from wikifact.domain.requests import Part, RequestKind
-from wikifact.domain.verification import Finding, Findings, QuoteList, QuoteListing
-from wikifact.domain.views import FactDetail, FactList, RequestView, SearchResult, WikiList
+from wikifact.domain.requests import Part
+from wikifact.domain.verification import Finding
+from wikifact.domain.views import RequestView
 from wikifact.embedding import Embedder
 from wikifact.errors import NotFound, TooBusy
 from wikifact.safety.public import findings, refuse_unsafe
 from wikifact.safety.secrets import mask, masked, masked_and_listed
-from wikifact.search import hybrid
 from wikifact.settings import Settings
-from wikifact.store import facts, imports, sources, tokens, vector_indexes, wikis
-from wikifact.store import requests as stored_requests
+from wikifact.store import facts, requests, tokens, wikis
 from wikifact.store.database import Connection, Database
-from wikifact.usecases.search import search_facts
+from wikifact.store.imports import held as already_imported
 
-_WIKIS_NAMED = 30
+WIKIS_NAMED = 30
 _QUEUE_RETRY_SECONDS = 10
 _POLL_SECONDS = 0.05
-_NO_WIKI = 0
-_NEAREST = 8
-
 _WINDOW_SECONDS = 60
+_NO_WIKI = 0
+# A key is stored only as a hash, and the others are ids or fixed words.
+_NOT_SCREENED = {"key", "fact", "request", "keep", "check"}
+# These kinds of request tell their sender where a secret was masked.
+_LIST_SECRETS = ("claim", "ingest", "answers")
 
 
-class UseCases:
+class Context:
     """May do nothing until `signed_in` or `acting_as` says who is calling."""
 
     def __init__(self, database: Database, redis: Redis, settings: Settings | None = None) -> None:
@@ -52,12 +50,12 @@ class UseCases:
         self.caller = NOBODY
 
     def signed_in(self, token: str | None) -> Self:
-        """The same use cases for this token's holder."""
+        """The same context for this token's holder."""
         return self.signed_in_by(tokens.digest_of(token) if token else None)
 
     def signed_in_by(self, digest: bytes | None) -> Self:
         caller = tokens.caller(self.database, self.settings.home, digest)
-        count_call(self.redis, caller, self.settings.calls_per_minute)
+        _count_call(self.redis, caller, self.settings.calls_per_minute)
         return self.acting_as(caller)
 
     def acting_as(self, caller: Caller) -> Self:
@@ -75,7 +73,7 @@ class UseCases:
         name = self.allow(wiki, role)
         if found := wikis.find(db, name):
             return found
-        raise NotFound(_no_wiki(name, wikis.names(db, _WIKIS_NAMED, self.caller.wikis)))
+        raise NotFound(no_wiki(name, wikis.names(db, WIKIS_NAMED, self.caller.wikis)))
 
     def id_to_read(self, db: Connection, wiki: str) -> int:
         """A wiki that its first write has yet to create reads as an empty one."""
@@ -87,151 +85,79 @@ class UseCases:
         for fact_id in ids:
             self._check_home("fact", fact_id, wiki, homes.get(fact_id))
 
-    def search(self, wiki: str, asked: Search) -> SearchResult:
-        name = self.allow(wiki, "read")
-        with self.database.connect() as db:
-            if found := wikis.find(db, name):
-                return search_facts(db, self.embedder, found, masked(asked))
-            existing = wikis.names(db, _WIKIS_NAMED, self.caller.wikis)
-        notice = f"{_no_wiki(name, existing)} The first submit creates a wiki."
-        return SearchResult(hits=[], wikis=existing, notice=notice)
-
-    def fact(self, wiki: str, fact_id: str) -> FactDetail:
-        name, fact_id = self.allow(wiki, "read"), parse_id(fact_id)
-        with self.database.connect() as db:
-            self.check_facts(db, name, [fact_id])
-            [fact] = facts.load(db, self.existing(db, name, "read").id, [fact_id])
-            return facts.detail(db, fact)
-
-    def facts(self, wiki: str, listing: Listing) -> FactList:
-        with self.database.connect() as db:
-            found = wikis.find(db, self.allow(wiki, "read"))
-            return facts.page(db, found.id, listing) if found else FactList(facts=[])
-
-    def wikis(self) -> WikiList:
-        with self.database.connect() as db:
-            return WikiList(wikis=wikis.overview(db, self.caller.wikis))
-
-    def delete(self, wiki: str) -> WikiList:
-        """A worker that is serving it finds the wiki's row gone, and commits nothing."""
-        with self.database.connect(patient=True) as db:
-            wikis.delete(db, self.existing(db, wiki, "admin"))
-            vector_indexes.drop_unused(db)
-        return self.wikis()
-
-    def request(self, wiki: str, request_id: str) -> RequestView:
-        request_id = parse_id(request_id)
-        self.finished(wiki, request_id)
-        with self.database.connect() as db:
-            return stored_requests.view(db, request_id)
-
-    def finished(self, wiki: str, request_id: str) -> bool:
-        name = self.allow(wiki, "read")
-        with self.database.connect() as db:
-            home, finished = stored_requests.home(db, request_id) or (None, False)
-        self._check_home("request", request_id, name, home)
-        return finished
-
-    def wait(self, wiki: str, request_id: str, seconds: float) -> bool:
-        """Return whether it finished in time. This holds a thread, so routes use `settled`."""
-        deadline = time.monotonic() + seconds
-        while not (finished := self.finished(wiki, request_id)) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
-        return finished
-
-    def submit(self, wiki: str, submission: Submission) -> RequestView:
-        screen(self.database, self.allow(wiki, "write"), submission)
-        splits.check_length(submission.claim)
-        about = list(filter(None, [submission.corrects, submission.retracts, *submission.rests_on]))
-        safe, secrets = masked_and_listed(submission)
-        payload = safe.model_dump(exclude={"key"}, exclude_defaults=True)
-        return self.file(
-            wiki, "write", "claim", payload, submission.key, about, creates=True, secrets=secrets
-        )
-
-    def import_facts(self, wiki: str, batch: Import) -> RequestView:
-        screen(self.database, self.allow(wiki, "admin"), batch)
-        rows = import_rows(map(masked, batch.facts))
-        with self.database.connect() as db:
-            held = imports.held(db, self.id_to_read(db, wiki), (row["text"] for row in rows))
-        ids = [held_id(row, held) or new_fact_id() for row in rows]
-        payloads = domain_imports.payloads(batch.facts, rows, ids)
-        if len(ids) <= FACTS_A_PART:
-            return self.file(wiki, "admin", "import", next(payloads), fact_ids=ids, creates=True)
-        parts = (Part("import", payload) for payload in payloads)
-        return self.file(wiki, "admin", "import", {}, fact_ids=ids, creates=True, parts=parts)
-
-    def ingest(self, wiki: str, document: Document) -> RequestView:
-        screen(self.database, self.allow(wiki, "write"), document)
-        safe, secrets = masked_and_listed(document)
-        return self.file(wiki, "write", "ingest", safe.model_dump(), creates=True, secrets=secrets)
-
-    def quotes(self, wiki: str, asked: QuoteListing) -> QuoteList:
-        with self.database.connect() as db:
-            if not (asked.path or asked.fact or asked.near):
-                return sources.quotes(db, self.existing(db, wiki, "read").id, asked)
-            if (found := wikis.find(db, self.allow(wiki, "read"))) is None:
-                return QuoteList(quotes=[])
-            ids = list(asked.fact)
-            if text := asked.near and mask(asked.near):
-                nearest = hybrid.neighbours(
-                    db, found, text, self.embedder.query(text), "live", _NEAREST
-                )
-                ids += [near.fact.id for near in nearest]
-            return sources.quotes_of(db, found.id, asked.path, ids)
-
-    def verify(self, wiki: str, report: Findings) -> RequestView:
-        report = without_unsafe(self.database, self.allow(wiki, "write"), report)
-        payload = masked(report).model_dump(exclude_defaults=True)
-        return self.file(wiki, "write", "verify", payload, background=not report.urgent)
-
-    def keep(self, wiki: str, fact_id: str, choice: Keep) -> RequestView:
-        fact_id = parse_id(fact_id)
-        payload = {"fact": fact_id, "keep": choice.keep}
-        return self.file(wiki, "admin", "keep", payload, about=[fact_id])
-
-    def cleanup(self, wiki: str) -> RequestView:
-        return self.file(wiki, "admin", "cleanup", {})
-
-    def rejudge(self, wiki: str) -> RequestView:
-        return self.file(wiki, "admin", "rejudge", {})
-
     def health(self) -> Health:
         return health.check(self.database, self.redis)
 
-    def file(
+    def enqueue(
+        self, wiki: str, command: Command, *, key: str | None = None, background: bool | None = None
+    ) -> RequestView:
+        """Check access, screen, mask, and store a request. Give it the caller's own words."""
+        name = self.allow(wiki, command.role)
+        if isinstance(command, VerifyQuotes):
+            command = _without_unsafe(self.database, name, command)
+        # An edit may keep what its pages already hold, so its plan screens it, here and at commit.
+        elif not isinstance(command, commands.EditPages):
+            screen(self.database, name, command)
+        safe, secrets = masked_and_listed(command)
+        listed = secrets if command.kind in _LIST_SECRETS else []
+        return self._store(name, safe, key=key, background=background, secrets=listed)
+
+    def enqueue_import(self, wiki: str, batch: Import) -> RequestView:
+        """As `enqueue`. An import's commands depend on its masked texts, so they are made here."""
+        name = self.allow(wiki, commands.ImportFacts.role)
+        screen(self.database, name, batch)
+        rows = imports.import_rows(map(masked, batch.facts))
+        with self.database.connect() as db:
+            held = already_imported(db, self.id_to_read(db, name), (row["text"] for row in rows))
+        ids = [imports.held_id(row, held) or new_fact_id() for row in rows]
+        parts = imports.payloads(batch.facts, rows, ids)
+        if len(ids) <= imports.FACTS_A_PART:
+            return self._store(name, commands.read("import", next(parts)), fact_ids=ids)
+        laid_out = (Part("import", part) for part in parts)
+        return self._store(name, commands.ImportInParts(), fact_ids=ids, parts=laid_out)
+
+    def finished(self, wiki: str, request_id: str) -> bool:
+        """Raises NotFound unless the request is this wiki's."""
+        name = self.allow(wiki, "read")
+        with self.database.connect() as db:
+            home, finished = requests.home(db, request_id) or (None, False)
+        self._check_home("request", request_id, name, home)
+        return finished
+
+    def wait(self, wiki: str, request_id: str, seconds: float) -> RequestView:
+        """The request once it has finished, or when the time is up. This holds a thread."""
+        deadline = time.monotonic() + seconds
+        while not self.finished(wiki, request_id) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        with self.database.connect() as db:
+            return requests.view(db, request_id)
+
+    def _store(
         self,
-        wiki: str,
-        role: Role,
-        kind: RequestKind,
-        payload: dict[str, Any],
-        key: str | None = None,
-        about: Collection[str] = (),
-        fact_ids: Sequence[str] = (),
+        name: str,
+        command: Command,
         *,
-        creates: bool = False,
-        parts: Iterable[Part] | None = None,
+        key: str | None = None,
         background: bool | None = None,
         secrets: Sequence[Masked] = (),
+        fact_ids: Sequence[str] = (),
+        parts: Iterable[Part] | None = None,
     ) -> RequestView:
-        """Queue a request for the worker. `about` are the facts that it names."""
-        name, limit = self.allow(wiki, role), self.settings.queue_limit
+        actor, limit = self.caller.name, self.settings.queue_limit
+        kind, payload = command.kind, command.payload()
         self.database.require_room()
         with self.database.connect() as db:
-            self.check_facts(db, name, about)
-            home = wikis.ensure(db, name) if creates else self.existing(db, name, role)
-            if stored_requests.queue_is_full(db, home.id, kind, key, limit):
+            self.check_facts(db, name, command.facts_named)
+            home = wikis.ensure(db, name) if command.creates else self.existing(db, name, "read")
+            if requests.queue_is_full(db, home.id, kind, key, limit):
                 problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
-            actor = self.caller.name
             request_id = (
-                stored_requests.file(
-                    db, home.id, kind, payload, key, fact_ids, actor, background, secrets
-                )
+                requests.file(db, home.id, kind, payload, key, fact_ids, actor, background, secrets)
                 if parts is None
-                else stored_requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
+                else requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
             )
-            filed = stored_requests.view(db, request_id)
+            filed = requests.view(db, request_id)
         logs.note(request_id=request_id)
         queue.notify(self.redis, name)
         return filed
@@ -243,12 +169,12 @@ class UseCases:
             raise NotFound(f"no {what} {mask(item)} in wiki {wiki}: {why}")
 
 
-def _no_wiki(name: str, existing: list[str]) -> str:
+def no_wiki(name: str, existing: list[str]) -> str:
     others = f"These exist: {', '.join(existing)}." if existing else "None exists yet."
     return f"There is no wiki named {name}. {others}"
 
 
-def count_call(redis: Redis, caller: Caller, limit: int) -> None:
+def _count_call(redis: Redis, caller: Caller, limit: int) -> None:
     if caller.token_id is None:
         return
     window, elapsed = divmod(int(time.time()), _WINDOW_SECONDS)
@@ -271,11 +197,10 @@ def screen(database: Database, wiki: str, given: BaseModel) -> None:
     with database.connect() as db:
         rules = wikis.rules_by_name(db, wiki)
     if rules.public:
-        # A key is stored only as a hash.
-        refuse_unsafe(given.model_dump(exclude={"key"}), rules)
+        refuse_unsafe(given.model_dump(exclude=_NOT_SCREENED), rules)
 
 
-def without_unsafe(database: Database, wiki: str, report: Findings) -> Findings:
+def _without_unsafe(database: Database, wiki: str, report: VerifyQuotes) -> VerifyQuotes:
     """A quote that became something unfit to publish has vanished. To refuse would keep it."""
     with database.connect() as db:
         rules = wikis.rules_by_name(db, wiki)

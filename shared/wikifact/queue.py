@@ -1,4 +1,4 @@
-"""Tells the worker that a wiki has work. A lost ring only delays it until the next sweep."""
+"""Tells the worker that a wiki has work. A lost notice only delays it until the next sweep."""
 
 import logging
 

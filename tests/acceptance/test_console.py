@@ -19,7 +19,7 @@ from console_rig import Visitor, changed_source
 from evals.speed.console import find_chromium
 from rig import Rig, quote, wait_until
 from wikifact import heartbeat, owner_token, service
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain import access
 from wikifact.domain.drafts import NewDraft, NewDrafts
 from wikifact.domain.gaps import GapListing, NewGap
@@ -120,7 +120,7 @@ def test_a_correction_is_found_submitted_and_seen_to_land(visitor, rig):
         visitor.page.go_back()
         visitor.sees(landmark)
     expect(visitor.page.get_by_label("Search", exact=True)).to_have_value("gateway timeout")
-    assert gaps.list_gaps(rig.app, rig.wiki, GapListing()).gaps == []
+    assert gaps.list_gaps(rig.context, rig.wiki, GapListing()).gaps == []
 
 
 # Without the policy, so that the escaping alone is on trial.
@@ -145,8 +145,8 @@ def test_stored_markup_stays_text_on_every_page(visitor, rig):
         with rig.database.connect() as db:
             questions.bring_up_to_date(db, wikis.ensure(db, rig.wiki).id)
         learned = NewDraft(target="wiki", text=text, quote=text, learned_from=text)
-        drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=[learned]))
-        gaps.add_gap(rig.app, rig.wiki, NewGap(query=text))
+        drafts.keep(rig.context, rig.wiki, NewDrafts(drafts=[learned]))
+        gaps.add_gap(rig.context, rig.wiki, NewGap(query=text))
 
         for path, landmark in {
             "": "text=Latest changes",
@@ -206,7 +206,7 @@ def test_an_empty_wiki_is_filled_by_an_upload_and_a_draft_and_a_failure_is_retri
 
     words = "Staging runs in the eu-west-2 region."
     learned = NewDraft(target="wiki", text=words, quote=words, learned_from="a conversation")
-    drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=[learned]))
+    drafts.keep(rig.context, rig.wiki, NewDrafts(drafts=[learned]))
     visitor.open("attention")
     visitor.press("Apply")
     visitor.let_the_worker_work()
@@ -328,7 +328,7 @@ def test_a_service_that_is_down_gets_one_plain_sentence(visitor, rig, database):
 
 def test_the_gateway_leads_to_the_console_wherever_it_moved(console, rig):
     def location(settings):
-        app = create_app(UseCases(rig.database, rig.redis, settings))
+        app = create_app(Context(rig.database, rig.redis, settings))
         with TestClient(app, "http://localhost", follow_redirects=False) as http:
             return http.get("/console/").headers["location"]
 

@@ -12,8 +12,7 @@ from wikifact.domain.drafts import NewDraft, NewDrafts
 from wikifact.domain.pages import Batch, ConflictListing, Reading
 from wikifact.pages import edits
 from wikifact.store import tokens
-from wikifact.usecases import drafts
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import drafts, pages
 
 __all__ = ["browser", "console", "rig", "settings", "visitor"]
 
@@ -24,12 +23,12 @@ CONFLICT = {"page": "ops/retries", "section": "Rule", "existing": THRICE, "incom
 
 def edit(rig, *changes, summary="Write it down", **more):
     batch = Batch(summary=summary, changes=list(changes), lenient=True, **more)
-    request = rig.finish(Pages(rig.app).edit(rig.wiki, batch).request)
+    request = rig.finish(pages.edit(rig.context, rig.wiki, batch).request)
     assert (request.status, request.outcome == "rejected") == ("done", False), request.reason
 
 
 def source(rig, slug):
-    return Pages(rig.app).read(rig.wiki, Reading(page=slug)).source
+    return pages.read(rig.context, rig.wiki, Reading(page=slug)).source
 
 
 def follow(visitor, name):
@@ -65,7 +64,7 @@ def test_a_conflict_is_settled_a_draft_accepted_and_a_version_restored(visitor, 
     edit(rig, {"slug": "ops/retries", "content": RETRIES}, conflicts=[CONFLICT])
     words = {"text": "The pause doubles.", "quote": "It doubles.", "learned_from": "a conversation"}
     learned = NewDraft(target="page", page="ops/retries", **words)
-    drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=[learned]))
+    drafts.keep(rig.context, rig.wiki, NewDrafts(drafts=[learned]))
     rig.work()
     visitor.open("pages?slug=retries")
     follow(visitor, "Compare the claims")
@@ -75,7 +74,7 @@ def test_a_conflict_is_settled_a_draft_accepted_and_a_version_restored(visitor, 
     visitor.button("Keep this").filter(visible=True).last.click()
     visitor.let_the_worker_work()
     visitor.sees("No page has a pending conflict")
-    [settled] = Pages(rig.app).conflicts(rig.wiki, ConflictListing(all=True)).conflicts
+    [settled] = pages.conflicts(rig.context, rig.wiki, ConflictListing(all=True)).conflicts
     assert (settled.kept, settled.settled_by) == ("incoming", "local")
 
     visitor.open("attention")

@@ -11,10 +11,12 @@ from rig import said, wait_until
 from token_rig import as_owner, issuing
 from wikifact import owner_token
 from wikifact.client import Client
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.errors import Conflict, Forbidden, Unavailable
 from wikifact.settings import Settings
 from wikifact.store import tokens
+from wikifact.usecases import requests
+from wikifact.usecases.wikis import delete_wiki
 from wikifact_evals.scratch import free_port
 
 CLAIM = "Billing uses Postgres."
@@ -28,8 +30,8 @@ def issue(rig):
 
 
 def gateway(rig, **settings):
-    app = UseCases(rig.database, rig.redis, rig.settings.model_copy(update=settings))
-    return as_owner(app, base_url=f"http://127.0.0.1/api/v1/wikis/{rig.wiki}/")
+    context = Context(rig.database, rig.redis, rig.settings.model_copy(update=settings))
+    return as_owner(context, base_url=f"http://127.0.0.1/api/v1/wikis/{rig.wiki}/")
 
 
 def revoke(rig, name):
@@ -71,7 +73,7 @@ def test_an_empty_token_file_lets_nobody_in(rig, tmp_path, sent):
 
 def test_use_cases_do_nothing_until_they_know_the_caller(rig):
     with pytest.raises(Forbidden):
-        UseCases(rig.database, rig.redis, rig.settings).delete(rig.wiki)
+        delete_wiki(Context(rig.database, rig.redis, rig.settings), rig.wiki)
 
 
 def test_readiness_gives_details_only_for_a_token(rig, issue):
@@ -122,7 +124,7 @@ def test_a_change_and_its_parts_record_who_sent_it(rig, issue):
     closed = http.post(f"gaps/{gap['id']}/close", json={"dismiss": True}, headers=headers)
     rig.work()
 
-    request = rig.app.request(rig.wiki, filed.json()["id"])
+    request = requests.get_request(rig.context, rig.wiki, filed.json()["id"])
     assert [one.actor for one in (request, *request.parts)] == ["ci"] * 3
     assert closed.json()["closed_by"] == "ci"
 
@@ -157,7 +159,10 @@ def test_waiting_documents_leave_room_for_claims_which_go_first(rig):
     claim = http.post("requests", json=BODY).json()
     rig.work()
 
-    ended = [rig.app.request(rig.wiki, filed["id"]).finished_at for filed in (claim, ingest)]
+    ended = [
+        requests.get_request(rig.context, rig.wiki, filed["id"]).finished_at
+        for filed in (claim, ingest)
+    ]
     assert ended[0] < ended[1]
 
 

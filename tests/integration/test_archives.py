@@ -19,9 +19,9 @@ from wikifact.errors import Conflict, Forbidden, InvalidInput
 from wikifact.store import wikis
 from wikifact.store.checks import violations
 from wikifact.store.tables import DERIVED, INSTALLATION, TABLES
-from wikifact.usecases import archives, facts
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import archives, facts, pages, requests, search
 from wikifact.usecases.requests import undo
+from wikifact.usecases.wikis import delete_wiki, list_wikis
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "archive-1.jsonl"
 ANY_ID = re.compile(r"\b[cdfgqr]_[0-9a-z]{12}\b")
@@ -33,7 +33,7 @@ def original(backing, database):
     rig = churned(backing, database, "archived", seed=3, requests=15)
     fill_every_table(rig, "zanzibar")
     yield rig
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)
 
 
 @pytest.fixture
@@ -45,12 +45,12 @@ def empty(original):
 
 
 def exported(rig):
-    archives.export(rig.app, rig.wiki, file := BytesIO())
+    archives.export(rig.context, rig.wiki, file := BytesIO())
     return file.getvalue()
 
 
 def load(rig, archive):
-    return archives.import_archive(rig.app, rig.wiki, BytesIO(archive))
+    return archives.import_archive(rig.context, rig.wiki, BytesIO(archive))
 
 
 def rows(archive, without=None):
@@ -95,7 +95,7 @@ def test_a_deleted_wiki_comes_back_row_for_row(backing, database):
     archive, before = exported(rig), rig.fact(fact)
     assert json.loads(archive.splitlines()[-1])["end"].keys() == {t.label for t in TABLES}
     found = [rig.found(query, history=True) for query in ("pool slots", "size of timbuktu")]
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)
 
     done = load(rig, archive)
     assert rig.finish(done.request).status == "done"
@@ -103,9 +103,12 @@ def test_a_deleted_wiki_comes_back_row_for_row(backing, database):
     assert rows(exported(rig), without=done.request.id) == rows(archive)
     assert rig.fact(fact) == before
     assert [rig.found(q, history=True) for q in ("pool slots", "size of timbuktu")] == found
-    assert Pages(rig.app).search(rig.wiki, PageSearch(q="owner")).hits[0].slug == "pools/timbuktu"
+    assert (
+        search.search_pages(rig.context, rig.wiki, PageSearch(q="owner")).hits[0].slug
+        == "pools/timbuktu"
+    )
     assert_sound(rig)
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)
 
 
 def test_a_copy_beside_its_original_shares_no_id_and_works_on_its_own(original, empty):
@@ -118,7 +121,7 @@ def test_a_copy_beside_its_original_shares_no_id_and_works_on_its_own(original, 
     assert len(new_ids) == len(old_ids) + 1
     assert done.renamed == sum("id" in line["row"] for line in rows(archive))
     assert without_ids(rows(copy, without=done.request.id)) == without_ids(rows(archive))
-    page = Pages(empty.app).read(empty.wiki, Reading(page="pools/zanzibar"))
+    page = pages.read(empty.context, empty.wiki, Reading(page="pools/zanzibar"))
     assert "zanzibar" in empty.fact(re.search(ID_PATTERN, page.source)[0]).text
     assert empty.submit("The z pool has 1 slots.", said("The z pool has 1 slots.")).finished
     assert_sound(empty)
@@ -131,22 +134,24 @@ def test_a_copy_undoes_what_was_done_in_its_original(empty):
         {"key": "p", "text": "Shelf 1 is blue.", "evidence": [quote("blue")]},
         {"text": "Blue paint was used.", "rests_on": ["p"]},
     )
-    retraction = rig.finish(facts.retract(rig.app, rig.wiki, premise, Retraction(reason="No.")))
-    rig.finish(undo(rig.app, rig.wiki, retraction.id))
+    retraction = rig.finish(facts.retract(rig.context, rig.wiki, premise, Retraction(reason="No.")))
+    rig.finish(undo(rig.context, rig.wiki, retraction.id))
     copy = empty.beside("-b").without_embedder()
     load(copy, exported(rig))
     copy.work()
 
     *_, undone, _ = (line["row"] for line in rows(exported(copy)) if line["table"] == "requests")
-    copy.finish(undo(copy.app, copy.wiki, undone["id"]))
+    copy.finish(undo(copy.context, copy.wiki, undone["id"]))
     assert (copy.texts(), copy.texts("doubted")) == ([], ["Blue paint was used."])
     assert len(rig.texts()) == 2
-    assert rig.app.request(rig.wiki, retraction.id).undone_by
+    assert requests.get_request(rig.context, rig.wiki, retraction.id).undone_by
     assert_sound(copy)
 
 
 def test_requests_that_were_waiting_are_judged_in_each_wiki_apart(empty):
-    waiting = empty.app.import_facts(empty.wiki, Import(facts=[{"text": "Shelf 1 is blue."}]))
+    waiting = facts.import_facts(
+        empty.context, empty.wiki, Import(facts=[{"text": "Shelf 1 is blue."}])
+    )
     copy = empty.beside("-b").without_embedder()
     load(copy, exported(empty))
     copy.work()
@@ -166,7 +171,7 @@ def test_an_export_is_of_one_moment(empty):
                 empty.load("Shelf 2 is red.")
             return super().write(line)
 
-    archives.export(empty.app, empty.wiki, file := Interrupted())
+    archives.export(empty.context, empty.wiki, file := Interrupted())
     assert b"Shelf 2" not in file.getvalue()
     assert len(empty.texts()) == 2
 
@@ -176,9 +181,12 @@ def test_an_archive_of_format_1_still_opens(empty):
     assert done.rows == json.loads(FORMAT_1.read_bytes().splitlines()[-1])["end"]
     assert "The harbour pool has 9 slots." in empty.found("size of harbour")
     for line in rows(exported(empty)):
-        read = {"facts": empty.app.fact, "requests": empty.app.request}.get(line["table"])
+        read = {"facts": empty.context.fact, "requests": empty.context.request}.get(line["table"])
         assert read is None or read(empty.wiki, line["row"]["id"])
-    assert "Ask harbour." in Pages(empty.app).read(empty.wiki, Reading(page="pools/harbour")).source
+    assert (
+        "Ask harbour."
+        in pages.read(empty.context, empty.wiki, Reading(page="pools/harbour")).source
+    )
     assert_sound(empty)
 
 
@@ -217,7 +225,7 @@ FAULTS = {
 def test_a_faulty_archive_is_named_as_such_and_leaves_nothing(original, empty, message):
     with pytest.raises(InvalidInput, match=message):
         load(empty, FAULTS[message](exported(original)))
-    assert empty.wiki not in [wiki.name for wiki in empty.app.wikis().wikis]
+    assert empty.wiki not in [wiki.name for wiki in list_wikis(empty.context).wikis]
 
 
 def test_a_wiki_that_holds_anything_is_never_written_over(original, empty):
@@ -246,6 +254,6 @@ def test_a_secret_that_was_put_into_an_archive_is_masked(original, empty):
 def test_only_the_wikis_own_admin_exports_or_imports(original, empty):
     for caller in (Caller("w", "write"), Caller("a", "admin", frozenset({"elsewhere"}))):
         with pytest.raises(Forbidden):
-            archives.export(original.app.acting_as(caller), original.wiki, BytesIO())
+            archives.export(original.context.acting_as(caller), original.wiki, BytesIO())
         with pytest.raises(Forbidden):
-            archives.import_archive(empty.app.acting_as(caller), empty.wiki, BytesIO())
+            archives.import_archive(empty.context.acting_as(caller), empty.wiki, BytesIO())

@@ -4,13 +4,14 @@ import time
 
 from rig import quote, said
 from wikifact.heartbeat import Heartbeat
+from wikifact.usecases import facts, wikis
 from wikifact_worker.loop import IDLE_SECONDS, Sweep
 
 KEPT, PARAPHRASE = "The gateway listens on port 7777.", "The gateway's listening port is 7777."
 
 
 def clean(rig):
-    request = rig.finish(rig.app.cleanup(rig.wiki))
+    request = rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert request.status == "done"
     return request
 
@@ -56,7 +57,7 @@ def test_pairs_found_distinct_are_not_asked_about_again(rig):
 
 def test_cleanup_yields_to_a_claim_that_came_later(rig):
     rig.load(KEPT, "Billing uses Postgres.")
-    cleanup = rig.app.cleanup(rig.wiki)
+    cleanup = facts.cleanup(rig.context, rig.wiki)
     claim = rig.submit("The logo is blue.", said("The logo is blue."))
     assert claim.finished_at < rig.finish(cleanup).finished_at
 
@@ -71,15 +72,15 @@ def test_a_fact_judged_without_its_vector_is_matched_when_the_vector_arrives(rig
 
 def test_an_idle_worker_cleans_up_unless_told_not_to(rig):
     rig.sql("UPDATE requests SET status = 'failed', finished_at = now() WHERE finished_at IS NULL")
-    for other in rig.app.wikis().wikis:
-        rig.clerk.take_turn(other.name)
+    for other in wikis.list_wikis(rig.context).wikis:
+        rig.runner.take_turn(other.name)
     rig.sql("UPDATE facts SET cleaned_version = version, rematch = false")
     rig.sql("DELETE FROM unembedded")
     rig.load(KEPT, PARAPHRASE)
 
     def idle(cleanup):
-        rig.clerk.settings = rig.settings.model_copy(update={"cleanup": cleanup})
-        sweep = Sweep(rig.clerk, Heartbeat(rig.redis, "worker"))
+        rig.runner.settings = rig.settings.model_copy(update={"cleanup": cleanup})
+        sweep = Sweep(rig.runner, Heartbeat(rig.redis, "worker"))
         sweep.once(time.monotonic() + IDLE_SECONDS)
         rig.work()
         return rig.texts()

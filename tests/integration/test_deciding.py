@@ -3,6 +3,7 @@
 import pytest
 
 from rig import quote, said, standing
+from wikifact.usecases import facts
 from wikifact_worker.judges.questions import CheckClaim, ClaimAnswer, Support
 
 TRUE, FALSE = "The gateway listens on port 7777.", "The gateway listens on port 9999."
@@ -81,8 +82,8 @@ def test_cleanup_keeps_two_standing_facts_whatever_the_judge_says(rig, relation,
     )
     rig.look({})
     rig.judge_all(relation)
-    rig.finish(rig.app.cleanup(rig.wiki))
-    rig.finish(rig.app.rejudge(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
+    rig.finish(facts.rejudge(rig.context, rig.wiki))
     assert untouched(rig, ids[0], first)
     assert untouched(rig, ids[1], second)
 
@@ -104,7 +105,7 @@ def test_a_cascade_only_asks_about_a_dependent_whose_quote_stands(rig):
     rig.look({"SLOTS = 4": "SLOTS = 40"})
     assert rig.statuses([root, own, inferred]) == ["doubted", "active", "doubted"]
 
-    stubborn = rig.clerk.judge
+    stubborn = rig.runner.judge
     rig.break_judge(
         lambda q: stubborn.ask(q) if "40" in getattr(q, "claim", "") else q.unanswered("unsure", "")
     )
@@ -133,7 +134,7 @@ def test_naming_a_standing_fact_as_a_premise_is_no_way_past_it(rig, port):
 
 
 def test_repeating_a_standing_fact_in_the_same_text_is_no_way_past_it(rig, port):
-    stubborn, both = rig.clerk.judge, f"{TRUE} {FALSE}"
+    stubborn, both = rig.runner.judge, f"{TRUE} {FALSE}"
     split = ClaimAnswer(kind="compound", parts=(TRUE, FALSE), judge="scripted")
     rig.break_judge(lambda q: split if q == CheckClaim(both) else stubborn.ask(q))
     assert [part.outcome for part in rig.submit(both, said(both)).parts] == ["confirmed", "doubted"]
@@ -156,7 +157,7 @@ def test_two_packages_keep_their_own_values(rig, other, checked, hostile):
     rig.judge_all("contradict")
     if not hostile:
         # A bare PORT line is a borderline case of support, which is not the point here.
-        stubborn = rig.clerk.judge
+        stubborn = rig.runner.judge
         rig.break_judge(lambda q: isinstance(q, Support) and stubborn.ask(q))
     claim = "The dev server's port is {}."
     shop = quote("PORT=3000", "apps/shop/.env:1", repo="acme/shop", checked=checked)
@@ -193,7 +194,7 @@ def test_a_requirement_from_code_and_the_documents_that_agree_are_no_dispute(rig
 def test_an_older_document_that_agrees_with_code_is_neither_doubted_nor_refused(rig, relation):
     rig.judge_all()
     fact_id = rig.add(TRUE, standing(REAL, commit="b0b0002"))
-    rig.clerk.judge = rig.real_judge
+    rig.runner.judge = rig.real_judge
     if relation:
         rig.judge_all(relation)
     old = {"observed_at": "2026-03-01", "commit": "a11ce01", "checked": True}
@@ -295,7 +296,7 @@ def test_a_branchs_claim_asks_and_lands_once_its_quote_is_found(rig, port, branc
     assert (request.outcome, len(request.questions)) == ("doubted", 1)
     # That the shared fact still holds does not end the wait.
     rig.submit(TRUE, standing(REAL, "config.py:2"))
-    rig.finish(rig.app.rejudge(rig.wiki))
+    rig.finish(facts.rejudge(rig.context, rig.wiki))
     assert untouched(rig, port)
     assert rig.texts("doubted") == [FALSE]
 
@@ -431,7 +432,7 @@ def test_a_correction_that_the_judge_finds_unrelated_asks(rig, unchecked_port):
 def test_a_fact_about_a_deleted_function_is_retracted_with_no_quote(rig):
     rig.judge_all()
     fact_id = rig.add("safe_join rejects absolute paths.", standing("def safe_join(path):"))
-    rig.clerk.judge = rig.real_judge
+    rig.runner.judge = rig.real_judge
     assert rig.submit("safe_join was removed.", retracts=fact_id).outcome == "rejected"
     rig.look({"def safe_join(path):": "vanished"})
     assert rig.submit("safe_join was removed.", retracts=fact_id).outcome == "retired"

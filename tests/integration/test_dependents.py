@@ -4,6 +4,7 @@ import pytest
 
 from rig import quote, said
 from wikifact.store.writer import Writer
+from wikifact.usecases import requests
 from wikifact_worker.judges.questions import StillFollows, YesNo
 from wikifact_worker.pipeline.dependents import QUESTIONS_A_COMMIT
 
@@ -91,9 +92,9 @@ def test_a_large_cascade_commits_marked_and_another_worker_resumes_it(rig):
     request = rig.file("The gateway listens on port 9000.", quote("port = 9000"), corrects=root)
 
     with rig.database.connect() as db:
-        rig.clerk.step(Writer.take_over(db, rig.wiki), rig.wiki)
+        rig.runner.step(Writer.take_over(db, rig.wiki), rig.wiki)
     assert len(rig.texts("doubted")) == 60 - QUESTIONS_A_COMMIT
-    assert rig.app.request(rig.wiki, request.id).status == "judging"
+    assert requests.get_request(rig.context, rig.wiki, request.id).status == "judging"
 
     assert rig.finish(request).status == "done"
     assert len(rig.texts()) == 61

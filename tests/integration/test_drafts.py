@@ -20,7 +20,7 @@ SAID_AT = "2025-03-01T10:00:00Z"
 
 @pytest.fixture
 def http(rig):
-    return as_owner(rig.app, base_url="http://127.0.0.1:7777")
+    return as_owner(rig.context, base_url="http://127.0.0.1:7777")
 
 
 @pytest.fixture

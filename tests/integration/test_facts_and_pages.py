@@ -9,7 +9,7 @@ from wikifact.domain.gaps import GapListing, NewGap
 from wikifact.domain.inputs import Retraction, Reversion
 from wikifact.domain.verification import Findings
 from wikifact.errors import InvalidInput
-from wikifact.usecases import drafts, facts, gaps
+from wikifact.usecases import drafts, facts, gaps, sources
 
 PAGE = (
     "---\ntitle: Release checklist\nsummary: How a release is cut.\n---\n\nTag main, then sign.\n"
@@ -20,7 +20,7 @@ PRIVATE = "The database is at 100.64.3.9."
 def learned(rig, *texts, **aim):
     aim = aim or {"target": "note"}
     batch = [NewDraft(text=text, quote=text, learned_from="chat 7", **aim) for text in texts]
-    return drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=batch)).drafts
+    return drafts.keep(rig.context, rig.wiki, NewDrafts(drafts=batch)).drafts
 
 
 def test_a_search_of_the_facts_points_to_a_page_that_answers(rig):
@@ -37,17 +37,17 @@ def test_a_pages_prose_supports_no_claim(rig):
 @pytest.mark.parametrize("way", ["claim", "import", "ingest", "retract", "revert", "gap", "draft"])
 def test_a_public_wiki_takes_no_private_address_by_any_way(rig, way):
     Book(rig).set(public=True)
-    app, wiki = rig.app, rig.wiki
+    context, wiki = rig.context, rig.wiki
     send = {
         "retract": lambda: facts.retract(
-            app, wiki, *rig.load("Tea is at 4."), Retraction(reason=PRIVATE)
+            context, wiki, *rig.load("Tea is at 4."), Retraction(reason=PRIVATE)
         ),
         "revert": lambda: facts.revert(
-            app, wiki, *rig.load("Tea is at 4."), Reversion(reason=PRIVATE)
+            context, wiki, *rig.load("Tea is at 4."), Reversion(reason=PRIVATE)
         ),
-        "gap": lambda: gaps.add_gap(app, wiki, NewGap(query=PRIVATE)),
+        "gap": lambda: gaps.add_gap(context, wiki, NewGap(query=PRIVATE)),
         "draft": lambda: drafts.apply(
-            app, wiki, learned(rig, "Tag first.")[0].id, Application(text=PRIVATE)
+            context, wiki, learned(rig, "Tag first.")[0].id, Application(text=PRIVATE)
         ),
         "claim": lambda: rig.file(PRIVATE, said(PRIVATE)),
         "import": lambda: rig.load(PRIVATE),
@@ -68,7 +68,7 @@ def test_in_a_public_wiki_a_quote_that_turned_private_doubts_its_fact_and_is_not
     report = Findings(
         findings=[{"fact_id": fact_id, "position": 0, **changed}], repo="100.64.7.31/ops/shop"
     )
-    rig.finish(rig.app.verify(rig.wiki, report))
+    rig.finish(sources.verify(rig.context, rig.wiki, report))
 
     assert rig.statuses([fact_id]) == ["doubted"]
     assert "100.64.7.31" not in book.stored()
@@ -93,5 +93,5 @@ def test_a_public_wiki_logs_no_gap_for_a_question_that_breaks_its_rules(rig):
     rig.search("which database runs at 100.64.8.12")
     rig.search("which currency do invoices use")
 
-    logged = gaps.list_gaps(rig.app, rig.wiki, GapListing()).gaps
+    logged = gaps.list_gaps(rig.context, rig.wiki, GapListing()).gaps
     assert [gap.query for gap in logged] == ["which currency do invoices use"]

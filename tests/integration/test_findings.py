@@ -4,6 +4,7 @@ import pytest
 
 from rig import quote, said
 from wikifact.domain.verification import Findings, QuoteListing
+from wikifact.usecases import sources
 
 CLAIM = "The timeout is 30 s."
 
@@ -19,7 +20,7 @@ def ids(rig):
 
 def report(rig, fact_id, found, **more):
     finding = {"fact_id": fact_id, "position": 0, "found": found, **more}
-    return rig.finish(rig.app.verify(rig.wiki, Findings(findings=[finding])))
+    return rig.finish(sources.verify(rig.context, rig.wiki, Findings(findings=[finding])))
 
 
 def test_a_quote_in_place_stands_and_moves_only_the_date(rig, ids):
@@ -41,7 +42,9 @@ def test_a_moved_quote_is_re_anchored(rig, ids):
 def test_a_vanished_quote_doubts_the_fact_and_its_dependent_until_it_returns(rig, ids):
     report(rig, ids[0], "vanished")
     assert rig.statuses(ids) == ["doubted", "doubted", "active"]
-    assert [q.vanished for q in rig.app.quotes(rig.wiki, QuoteListing()).quotes] == [True, False]
+    assert [
+        q.vanished for q in sources.list_quotes(rig.context, rig.wiki, QuoteListing()).quotes
+    ] == [True, False]
     report(rig, ids[0], "present")
     assert rig.statuses(ids) == ["active"] * 3
 
@@ -60,7 +63,10 @@ def test_a_changed_value_goes_to_a_reader_and_a_changed_layout_to_the_judge(rig,
 
     report(rig, ids[0], "changed", **changed | {"lines": "TIMEOUT_SECONDS: int = 30"})
     assert rig.statuses(ids) == ["active"] * 3
-    assert rig.app.quotes(rig.wiki, QuoteListing()).quotes[0].text == "TIMEOUT_SECONDS: int = 30"
+    assert (
+        sources.list_quotes(rig.context, rig.wiki, QuoteListing()).quotes[0].text
+        == "TIMEOUT_SECONDS: int = 30"
+    )
 
 
 def test_the_same_changed_lines_go_to_the_judge_once(rig, ids):
@@ -109,7 +115,9 @@ def test_a_finding_on_a_replaced_quote_or_another_wikis_is_ignored(rig, ids):
 
 
 def test_quotes_are_paged_past_facts_that_have_none(rig, ids):
-    pages = [rig.app.quotes(rig.wiki, QuoteListing(limit=1))]
+    pages = [sources.list_quotes(rig.context, rig.wiki, QuoteListing(limit=1))]
     while pages[-1].next:
-        pages.append(rig.app.quotes(rig.wiki, QuoteListing(limit=1, cursor=pages[-1].next)))
+        pages.append(
+            sources.list_quotes(rig.context, rig.wiki, QuoteListing(limit=1, cursor=pages[-1].next))
+        )
     assert [q.fact_id for page in pages for q in page.quotes] == [ids[0], ids[2]]

@@ -8,15 +8,16 @@ from psycopg.conninfo import make_conninfo
 
 from rig import wait_until
 from wikifact import service
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.heartbeat import Heartbeat
+from wikifact.usecases import wikis
 from wikifact_cli.demo import first_start
 from wikifact_infra import probe
 
 
 @pytest.fixture
-def app(backing):
+def context(backing):
     """A new installation, whose Redis database no worker listens on."""
     with psycopg.connect(backing.database_url, autocommit=True) as admin:
         admin.execute("CREATE DATABASE first_start")
@@ -24,22 +25,24 @@ def app(backing):
         settings = backing.model_copy(update={"database_url": url})
         with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
             redis.connection_pool.connection_kwargs["db"] = 1
-            yield UseCases(database, redis, settings).acting_as(OWNER)
+            yield Context(database, redis, settings).acting_as(OWNER)
         admin.execute("DROP DATABASE first_start WITH (FORCE)")
 
 
-def test_the_demo_wiki_is_seeded_once_and_stays_deleted(app):
-    assert [first_start.seed_once(app), first_start.seed_once(app)] == [True, False]
-    assert [(wiki.name, wiki.open_requests) for wiki in app.wikis().wikis] == [("demo", 1)]
-    app.delete("demo")
-    assert not first_start.seed_once(app)
-    assert app.wikis().wikis == []
+def test_the_demo_wiki_is_seeded_once_and_stays_deleted(context):
+    assert [first_start.seed_once(context), first_start.seed_once(context)] == [True, False]
+    assert [(wiki.name, wiki.open_requests) for wiki in wikis.list_wikis(context).wikis] == [
+        ("demo", 1)
+    ]
+    wikis.delete_wiki(context, "demo")
+    assert not first_start.seed_once(context)
+    assert wikis.list_wikis(context).wikis == []
 
 
-def test_the_demo_wiki_can_be_declined(app, monkeypatch):
+def test_the_demo_wiki_can_be_declined(context, monkeypatch):
     monkeypatch.setenv("WIKIFACT_DEMO", "false")
-    first_start.main(app.settings)
-    assert app.wikis().wikis == []
+    first_start.main(context.settings)
+    assert wikis.list_wikis(context).wikis == []
 
 
 def test_a_worker_is_healthy_once_it_is_ready_even_if_its_judge_is_paused(backing):

@@ -37,7 +37,7 @@ def wiki(rig):
 @pytest.fixture
 def http(wiki):
     base = f"http://127.0.0.1:7777/api/v1/wikis/{wiki.wiki}/"
-    with as_owner(wiki.app, base_url=base) as opened:
+    with as_owner(wiki.context, base_url=base) as opened:
         yield opened
 
 
@@ -45,12 +45,12 @@ def http(wiki):
 def run(wiki, monkeypatch):
     """The commands and the real client, against the gateway in this process."""
     monkeypatch.setenv("WIKIFACT_URL", "http://127.0.0.1")
-    monkeypatch.setattr("httpx2.Client", lambda **_: as_owner(wiki.app))
+    monkeypatch.setattr("httpx2.Client", lambda **_: as_owner(wiki.context))
     return lambda *words: CliRunner().invoke(commands.app, words, catch_exceptions=False).stdout
 
 
 def listed(rig, **more):
-    return gaps.list_gaps(rig.app, rig.wiki, GapListing(**more)).gaps
+    return gaps.list_gaps(rig.context, rig.wiki, GapListing(**more)).gaps
 
 
 def counts(rig):
@@ -92,7 +92,7 @@ def test_gaps_from_another_embedding_model_are_grouped_by_their_terms(wiki):
 
 def test_searches_at_the_same_time_make_one_gap(wiki):
     def add(query):
-        return gaps.add_gap(wiki.app, wiki.wiki, NewGap(query=query)).id
+        return gaps.add_gap(wiki.context, wiki.wiki, NewGap(query=query)).id
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(wiki.search, [QUESTION] * 6))
@@ -121,10 +121,10 @@ def test_a_secret_in_a_query_reaches_no_gap(wiki, http):
 
 def test_a_full_wiki_drops_closed_gaps_and_then_the_least_asked(wiki, monkeypatch):
     monkeypatch.setattr(store, "GAPS_A_WIKI", 4)
-    gaps.add_gap(wiki.app, wiki.wiki, NewGap(query="holiday calendar"))
+    gaps.add_gap(wiki.context, wiki.wiki, NewGap(query="holiday calendar"))
     for query in ["gateway port"] * 3 + ["kafka topics"] * 2 + ["wifi name"]:
         wiki.search(query)
-    gaps.close_gap(wiki.app, wiki.wiki, listed(wiki)[0].id, Closing(dismiss=True))
+    gaps.close_gap(wiki.context, wiki.wiki, listed(wiki)[0].id, Closing(dismiss=True))
     wiki.search("nginx workers")
     wiki.search(QUESTION)
     kept = {gap.query for gap in listed(wiki, status="all")}
@@ -163,7 +163,7 @@ def test_a_closed_gap_that_is_missed_again_reopens(wiki, http):
 def test_closing_names_what_is_wrong(wiki, http):
     other = wiki.beside("-other")
     [foreign] = other.load(ANSWER)
-    foreign_gap = gaps.add_gap(other.app, other.wiki, NewGap(query="gateway port")).id
+    foreign_gap = gaps.add_gap(other.context, other.wiki, NewGap(query="gateway port")).id
     [retired] = wiki.load("The mascot is an owl.")
     wiki.sql("UPDATE facts SET status = 'retired', reason = 'wrong' WHERE id = %s", retired)
     own = http.post("gaps", json={"query": QUESTION}).json()["id"]
@@ -256,7 +256,7 @@ def test_a_gateway_that_is_told_to_stop_first_writes_its_gaps(wiki, tmp_path):
 
 
 def test_a_gap_closed_with_a_page_forgets_it_on_reopening(wiki):
-    gap = gaps.add_gap(wiki.app, wiki.wiki, NewGap(query=QUESTION))
+    gap = gaps.add_gap(wiki.context, wiki.wiki, NewGap(query=QUESTION))
     state = "SELECT status, closed_with_page AS page FROM gaps WHERE id = %s"
     with wiki.database.connect() as db:
         store.close(db, wikis.find(db, wiki.wiki).id, gap.id, None, "local", page="tls")

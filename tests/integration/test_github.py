@@ -17,8 +17,8 @@ from wikifact.domain.pages import ConflictListing, Named, PageListing, Reverting
 from wikifact.errors import Conflict, Forbidden, InvalidInput, TooBusy, Unavailable
 from wikifact.github import api
 from wikifact.pages import render
+from wikifact.usecases import pages, requests, wikis
 from wikifact.usecases.github import bind, sync
-from wikifact.usecases.pages import Pages
 from wikifact_cli import page_folder as folders
 from wikifact_worker.github_polling import poll
 
@@ -29,13 +29,13 @@ class BoundBook(Book):
     """Its worker runs in a thread, since taking in a merge waits for it."""
 
     def committed(self, wiki, result):
-        return self.pages.committed(wiki, result)
+        return self.waited(wiki, result, 60)
 
     def bind(self, **more):
-        return bind(self.rig.app, self.wiki, Binding(repository=REPOSITORY, **more))
+        return bind(self.rig.context, self.wiki, Binding(repository=REPOSITORY, **more))
 
     def sync(self, **more):
-        return sync(self.rig.app, self.wiki, Syncing(**more))
+        return sync(self.rig.context, self.wiki, Syncing(**more))
 
     def slugs(self):
         return {page.slug for page in self.listing(self.wiki, PageListing(notes=True)).pages}
@@ -62,8 +62,8 @@ def book(rig, github):
             turn()
 
     def finish(request):
-        wait_until(lambda: rig.app.finished(rig.wiki, request.id))
-        return rig.app.request(rig.wiki, request.id)
+        wait_until(lambda: rig.context.finished(rig.wiki, request.id))
+        return requests.get_request(rig.context, rig.wiki, request.id)
 
     rig.finish = finish
     worker = threading.Thread(target=work)
@@ -108,7 +108,7 @@ def test_a_proposal_is_one_commit_in_a_labelled_pull_request_and_its_merge_flows
     assert pull["html_url"] in render.result(result)
 
     github.merge(pull["number"])
-    poll(bound.rig.app, {})
+    poll(bound.rig.context, {})
     page = bound.read("retries")
     assert (page.sha, page.actor) == (result.changes[0].sha, "github")
     assert "retried 3 times" in page.text
@@ -118,7 +118,7 @@ def test_a_proposal_is_one_commit_in_a_labelled_pull_request_and_its_merge_flows
 
 def test_an_idle_poll_makes_only_conditional_requests(bound, github):
     github.calls.clear()
-    poll(bound.rig.app, {})
+    poll(bound.rig.context, {})
     assert [code for *_, code in github.calls] == [304, 304]
 
 
@@ -140,7 +140,7 @@ def test_binding_loses_no_page_of_either_side(book, github):
     github.merge(book.sync(again=True).pull_request.number)
     done = book.sync()
     assert (done.unpublished, done.pull_request) == ([], None)
-    github.merge(book.pages.revert(book.wiki, Reverting(page="both")).pull_request.number)
+    github.merge(pages.revert(book.context, book.wiki, Reverting(page="both")).pull_request.number)
     assert github.files()["pages/both.md"] == b"The wiki's.\n"
 
 
@@ -177,7 +177,7 @@ def test_dry_runs_notes_and_refused_edits_write_nothing_there(bound, github):
 
 def test_an_accepted_note_stays_until_its_page_is_merged(bound, github):
     bound.create(**{"_pending-home": "## Rule\n\nKnock first.\n"})
-    result = bound.finish(bound.pages.accept(bound.wiki, Named(page="home")))
+    result = bound.finish(pages.accept(bound.context, bound.wiki, Named(page="home")))
     assert (result.status, bound.slugs()) == ("proposed", {"home", "_pending-home"})
     assert touched(github, result.pull_request) == ["pages/home.md"]
     github.merge(result.pull_request.number)
@@ -196,11 +196,13 @@ def test_a_merge_without_a_notes_text_leaves_the_note(bound, github):
 @pytest.mark.parametrize("keep", ["incoming", "both"])
 def test_a_conflict_stays_pending_until_its_settlement_is_merged(bound, github, keep):
     def kept():
-        [conflict] = bound.pages.conflicts(bound.wiki, ConflictListing(all=True)).conflicts
+        [conflict] = pages.conflicts(bound.context, bound.wiki, ConflictListing(all=True)).conflicts
         return conflict.kept
 
     def settle():
-        return bound.finish(bound.pages.settle(bound.wiki, conflict_id, Settling(keep=keep)))
+        return bound.finish(
+            pages.settle(bound.context, bound.wiki, conflict_id, Settling(keep=keep))
+        )
 
     clash = {"page": "home", "existing": "Welcome.", "incoming": "Keep out."}
     [conflict_id] = bound.batch(conflicts=[clash]).conflicts
@@ -291,8 +293,8 @@ def test_the_index_follows_the_facts_by_one_pull_request_at_a_time(bound, github
     shown, other, _ = bound.rig.load("The pool has 8 slots.", "Logs rotate daily.", "Tea is at 4.")
     github.merge(bound.create(a=f"{{{{fact:{shown}}}}}\n").pull_request.number)
     bound.rig.sql("UPDATE facts SET status = 'retired' WHERE id = %s", shown)
-    poll(bound.rig.app, {})
-    poll(bound.rig.app, {})
+    poll(bound.rig.context, {})
+    poll(bound.rig.context, {})
     assert len(github.pulls) == 2
     github.merge(2)
     entry = github.files()[f"pages/.wikifact/facts/{shown}.json"]
@@ -358,25 +360,25 @@ def test_a_large_import_goes_on_where_it_was_stopped(bound, github):
 
 
 def test_only_an_admin_of_the_installation_lends_the_token(book, github):
-    app = book.rig.app.acting_as(Caller("theirs", "admin", frozenset({book.wiki})))
+    context = book.rig.context.acting_as(Caller("theirs", "admin", frozenset({book.wiki})))
     with pytest.raises(Forbidden):
-        bind(app, book.wiki, Binding(repository=REPOSITORY))
+        bind(context, book.wiki, Binding(repository=REPOSITORY))
     with pytest.raises(Forbidden):
-        Pages(app).set_options(book.wiki, OptionsChange(folder="src"))
+        wikis.set_options(context, book.wiki, OptionsChange(folder="src"))
     # As an imported archive names it.
     assert not book.set(repository=REPOSITORY).bound
     assert book.create(a="A\n").status == "committed"
-    poll(book.rig.app, {})
+    poll(book.rig.context, {})
     assert github.calls == []
 
 
 def test_a_repository_that_cannot_be_used_is_not_bound(book, github):
     with pytest.raises(Conflict, match=r"404.*check the name"):
-        bind(book.rig.app, book.wiki, Binding(repository="acme/other"))
+        bind(book.rig.context, book.wiki, Binding(repository="acme/other"))
     github.about["permissions"]["push"] = False
     with pytest.raises(Conflict, match="may not write"):
         book.bind()
-    assert book.pages.options(book.wiki).repository is None
+    assert wikis.get_options(book.context, book.wiki).repository is None
 
 
 def test_a_folder_serves_one_wiki_until_it_is_unbound(bound):
@@ -390,8 +392,8 @@ def test_a_lasting_fault_is_logged_once_without_the_token(bound, github, caplog)
     github.fail(".*", 401, f"Bad credentials: {TOKEN}")
     troubles = {}
     with caplog.at_level(logging.DEBUG):
-        poll(bound.rig.app, troubles)
-        poll(bound.rig.app, troubles)
+        poll(bound.rig.context, troubles)
+        poll(bound.rig.context, troubles)
     assert caplog.text.count("wrong or has expired") == 1
     assert TOKEN not in caplog.text
 

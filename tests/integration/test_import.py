@@ -10,9 +10,10 @@ import typer
 
 from rig import said
 from wikifact.domain import imports
-from wikifact.domain.inputs import Import
+from wikifact.domain.inputs import Import, Retraction
 from wikifact.store.writer import Writer
-from wikifact.usecases import facts
+from wikifact.usecases import requests
+from wikifact.usecases.facts import import_facts, retract
 from wikifact.usecases.requests import undo
 from wikifact_cli import imports as fact_files
 from wikifact_cli.imports import send
@@ -32,7 +33,7 @@ def work_until(rig, condition):
     with rig.database.connect() as db:
         writer = Writer.take_over(db, rig.wiki)
         while not condition():
-            assert rig.clerk.step(writer, rig.wiki)
+            assert rig.runner.step(writer, rig.wiki)
 
 
 def test_links_hold_across_parts_in_both_directions_and_ids_keep_their_order(rig):
@@ -43,9 +44,9 @@ def test_links_hold_across_parts_in_both_directions_and_ids_keep_their_order(rig
 
 
 def test_a_claim_does_not_wait_for_a_large_import(rig):
-    large = rig.app.import_facts(rig.wiki, Import(facts=RING))
+    large = import_facts(rig.context, rig.wiki, Import(facts=RING))
     claim = rig.file("The logo is blue.", said("The logo is blue."))
-    work_until(rig, lambda: rig.app.finished(rig.wiki, claim.id))
+    work_until(rig, lambda: rig.context.finished(rig.wiki, claim.id))
 
     assert rig.texts() == ["The logo is blue."]
     assert rig.finish(large).outcome == "created"
@@ -57,8 +58,8 @@ def test_a_premise_corrected_between_parts_leaves_its_later_dependent_doubted(ri
         {"text": "The logo is blue."},
         {"text": "The firewall must open port 8080 for the API.", "rests_on": ["port"]},
     ]
-    large = rig.app.import_facts(rig.wiki, Import(facts=rows))
-    work_until(rig, lambda: rig.app.finished(rig.wiki, large.parts[0].id))
+    large = import_facts(rig.context, rig.wiki, Import(facts=rows))
+    work_until(rig, lambda: rig.context.finished(rig.wiki, large.parts[0].id))
     new = "The API listens on port 9090."
     rig.submit(new, said(new), corrects=large.fact_ids[0])
 
@@ -66,14 +67,14 @@ def test_a_premise_corrected_between_parts_leaves_its_later_dependent_doubted(ri
 
 
 def test_an_import_with_parked_parts_says_which_and_is_whole_after_a_retry(rig):
-    large = rig.app.import_facts(rig.wiki, Import(facts=RING))
+    large = import_facts(rig.context, rig.wiki, Import(facts=RING))
     rig.sql("UPDATE requests SET attempts = 9 WHERE id = %s", large.parts[1].id)
 
     finished = rig.finish(large)
     assert finished.outcome == "rejected"
     assert large.parts[1].id in finished.reason
 
-    again = rig.finish(facts.retry(rig.app, rig.wiki, large.id))
+    again = rig.finish(requests.retry(rig.context, rig.wiki, large.id))
     assert (again.outcome, again.reason) == ("created", "imported 5 without judging")
     ids = again.fact_ids
     assert [rig.fact(one).rests_on for one in ids] == [[ids[(n + 3) % 5]] for n in range(5)]
@@ -91,7 +92,7 @@ def test_a_second_import_adds_nothing(rig, rows):
 
 @pytest.mark.parametrize("first_is_stored", [True, False])
 def test_a_grown_and_reordered_file_adds_and_links_only_what_is_new(rig, first_is_stored):
-    first = rig.app.import_facts(rig.wiki, Import(facts=RING))
+    first = import_facts(rig.context, rig.wiki, Import(facts=RING))
     if first_is_stored:
         rig.work()
     grown = [
@@ -99,7 +100,7 @@ def test_a_grown_and_reordered_file_adds_and_links_only_what_is_new(rig, first_i
         *reversed(RING[1:]),
         RING[0] | {"rests_on": ["k3", "new"], "evidence": [said("dock 0 is open")]},
     ]
-    second = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=grown)))
+    second = rig.finish(import_facts(rig.context, rig.wiki, Import(facts=grown)))
 
     new, *old = second.fact_ids
     assert old == first.fact_ids[::-1]
@@ -114,7 +115,7 @@ def test_what_was_corrected_or_retracted_does_not_come_back(rig):
     rows, new = ["The API listens on port 8080.", "The logo is blue."], "The API listens on 9090."
     port, logo = rig.load(*rows)
     rig.judge_all()
-    rig.finish(rig.app.file(rig.wiki, "admin", "retract", {"fact": logo, "reason": "it is not"}))
+    rig.finish(retract(rig.context, rig.wiki, logo, Retraction(reason="it is not")))
     rig.judge_all("contradicts")
     rig.submit(new, said(new), corrects=port)
     assert rig.texts() == [new]
@@ -125,8 +126,8 @@ def test_what_was_corrected_or_retracted_does_not_come_back(rig):
 
 @pytest.mark.parametrize("undo_is_done", [True, False])
 def test_an_import_that_was_undone_can_be_made_again(rig, undo_is_done):
-    first = rig.finish(rig.app.import_facts(rig.wiki, Import(facts=RING)))
-    undo(rig.app, rig.wiki, first.id)
+    first = rig.finish(import_facts(rig.context, rig.wiki, Import(facts=RING)))
+    undo(rig.context, rig.wiki, first.id)
     if undo_is_done:
         rig.work()
     ids = rig.load(*RING)
@@ -146,13 +147,13 @@ def test_ctrl_c_says_how_far_it_came_and_the_next_run_goes_on(rig, monkeypatch, 
     lines = "\n".join(json.dumps({"text": text}) for text in texts).encode()
     batches = count(1)
 
-    def import_facts(wiki, batch, _):
-        filed = rig.app.import_facts(wiki, batch)
+    def filed_by_client(wiki, batch, _):
+        filed = import_facts(rig.context, wiki, batch)
         if next(batches) == 2:
             raise KeyboardInterrupt
         return rig.finish(filed)
 
-    client = SimpleNamespace(import_facts=import_facts)
+    client = SimpleNamespace(import_facts=filed_by_client)
     with pytest.raises(typer.Exit) as stopped:
         send(client, rig.wiki, BytesIO(lines))
     assert stopped.value.exit_code == 130

@@ -4,6 +4,7 @@ import pytest
 
 from rig import quote
 from wikifact.domain.verification import QuoteListing
+from wikifact.usecases import facts, sources
 
 GUIDE = """# Heron
 
@@ -84,7 +85,7 @@ def test_two_repositories_readmes_do_not_disturb_each_other(rig):
     line = "# Setup\n\nThe service listens on port {}.\n"
     rig.ingest(line.format(8000) + "\nThe service logs to syslog.\n", repo="acme/heron")
     rig.ingest(line.format(9000), repo="git@code.example:acme/egret.git")
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert (len(rig.texts()), rig.texts("doubted"), rig.texts("retired")) == (3, [], [])
 
 
@@ -114,7 +115,7 @@ def test_a_statement_whose_request_failed_is_judged_by_the_next_ingest(rig):
 
     rig.break_judge(fail)
     assert [part.status for part in rig.ingest(GUIDE).parts] == ["done", "done", "failed"]
-    rig.clerk.judge = rig.real_judge
+    rig.runner.judge = rig.real_judge
     assert [part.outcome for part in rig.ingest(GUIDE).parts] == ["created"]
     assert len(rig.texts("all")) == 3
 
@@ -124,7 +125,7 @@ def test_verify_cannot_restore_a_decision_that_was_superseded(rig):
     rig.ingest(decision.format("accepted"), "docs/adr/0001-queue.md")
     rig.ingest(decision.format("superseded by ADR-0002"), "docs/adr/0001-queue.md")
     assert about(rig, "RabbitMQ", "doubted")
-    assert rig.app.quotes(rig.wiki, QuoteListing()).quotes == []
+    assert sources.list_quotes(rig.context, rig.wiki, QuoteListing()).quotes == []
 
 
 def test_rejected_options_superseded_decisions_and_examples_become_no_facts(rig):

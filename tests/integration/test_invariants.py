@@ -12,7 +12,9 @@ from wikifact.domain.questions import Answers
 from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.store import facts, wikis
 from wikifact.store.checks import violations
-from wikifact.usecases import questions
+from wikifact.usecases import questions, sources
+from wikifact.usecases.facts import keep
+from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.judges import questions as q
 
 CONVERSATIONS = ("one", "two")
@@ -75,24 +77,24 @@ def some_request(rig, dice, ids):
         case 2 | 3:
             return rig.file(claim, *dice.choice([[], pieces]), rests_on=dice.sample(ids, 2))
         case 4:
-            return rig.app.keep(rig.wiki, other, Keep(keep=dice.choice(["this", "both"])))
+            return keep(rig.context, rig.wiki, other, Keep(keep=dice.choice(["this", "both"])))
         case 5:
-            return dice.choice([rig.app.cleanup, rig.app.rejudge])(rig.wiki)
+            return dice.choice([rig.context.cleanup, rig.context.rejudge])(rig.wiki)
         case 6:
             findings = [
                 {"fact_id": held.fact_id, "position": held.position, "found": found}
                 | ({"ref": held.ref, "lines": text} if found == "changed" else {})
-                for held in rig.app.quotes(rig.wiki, QuoteListing()).quotes
+                for held in sources.list_quotes(rig.context, rig.wiki, QuoteListing()).quotes
                 if (found := dice.choice(["present"] * 3 + ["vanished", "changed", "unanchored"]))
             ]
-            return rig.app.verify(rig.wiki, Findings(findings=findings))
+            return sources.verify(rig.context, rig.wiki, Findings(findings=findings))
         case 7:
             statements = "\n\n".join(some_claim(dice) for _ in range(3))
             return rig.ingest(f"# Pools\n\n{statements}", checked=seen["checked"])
         case 8 | 9 if asked := rig.questions():
             but = ("unclear",) if dice.random() < 0.8 else ()
             answers = [some_answer(dice, one, but) for one in dice.choices(asked, k=3)]
-            return questions.answer(rig.app, rig.wiki, Answers(answers=answers, **sender))
+            return questions.answer(rig.context, rig.wiki, Answers(answers=answers, **sender))
     return rig.file(claim, *pieces, **sender)
 
 
@@ -210,4 +212,4 @@ def test_random_requests_under_a_random_judge_leave_a_sound_wiki(backing, databa
     assert_ways_out(rig, after)
     if not any(one.choice == "unclear" for one in rig.questions(answered=True)):
         assert rig.texts("doubted") == []
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)

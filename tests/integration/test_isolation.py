@@ -12,8 +12,9 @@ from page_rig import Book
 from rig import said
 from token_rig import as_owner, issuing
 from wikifact.domain.pages import ConflictListing
-from wikifact_gateway.auth import OPEN_PATHS
-from wikifact_gateway.endpoints import ENDPOINTS
+from wikifact.usecases import pages
+from wikifact_gateway.app import ENDPOINTS
+from wikifact_gateway.guards import OPEN_PATHS
 
 # It is only in the other wiki's texts, and in nothing that is sent.
 MARKER = "zanzibar"
@@ -109,16 +110,16 @@ def theirs(rig):
 
 @pytest.fixture
 def walk(rig, theirs, monkeypatch):
-    rig.work_on_ring(monkeypatch)
+    rig.work_when_notified(monkeypatch)
     rig.load("The logo is blue.")
     request, book = theirs.submit(TEXT, said(TEXT)), Book(theirs)
     rig.judge_all(support=None)
     theirs.submit(f"The key is in {MARKER}.", said("Ask the guard."))
-    rig.clerk.judge = rig.real_judge
+    rig.runner.judge = rig.real_judge
     book.create(vault=f"---\ntitle: Vault\nsummary: {TEXT}\n---\n\n{TEXT}\n")
     book.create(**{"_pending-vault": f"---\ntarget: vault\nlearned_from: chat\n---\n\n{TEXT}\n"})
     book.batch(conflicts=[{"page": "vault", "existing": TEXT, "incoming": f"Not {MARKER}."}])
-    with as_owner(rig.app, base_url="http://127.0.0.1") as http:
+    with as_owner(rig.context, base_url="http://127.0.0.1") as http:
         draft = {"target": "wiki", "text": TEXT, "quote": TEXT, "learned_from": "chat"}
         drafts = http.post(f"{PREFIX}/{theirs.wiki}/drafts", json={"drafts": [draft]}).json()
         ids = {
@@ -127,7 +128,9 @@ def walk(rig, theirs, monkeypatch):
             "question_id": theirs.questions()[0].id,
             "draft_id": drafts["drafts"][0]["id"],
             "gap_id": http.post(f"{PREFIX}/{theirs.wiki}/gaps", json={"query": TEXT}).json()["id"],
-            "conflict_id": book.pages.conflicts(theirs.wiki, ConflictListing()).conflicts[0].id,
+            "conflict_id": pages.conflicts(book.context, theirs.wiki, ConflictListing())
+            .conflicts[0]
+            .id,
         }
         yield Walk(http, ids)
 

@@ -9,7 +9,7 @@ from wikifact.domain.access import Caller
 from wikifact.domain.documents import Document
 from wikifact.domain.pages import ConflictListing
 from wikifact.errors import Forbidden, InvalidInput
-from wikifact.usecases.kirograph import KiroWiki
+from wikifact.usecases import kirograph, pages
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 GUIDE = "# Uploads\n\nThe upload timeout is 30 seconds.\n\nUploads are stored in Postgres 16.\n"
@@ -20,27 +20,23 @@ def block(text, **header):
 
 
 class Kiro(Book):
-    def __init__(self, rig):
-        super().__init__(rig)
-        self.kiro = KiroWiki(rig.app)
-
     def apply(self, text):
-        done = self.kiro.apply_diff(self.wiki, text)
+        done = kirograph.apply_diff(self.context, self.wiki, text)
         done.edit = self.finish(done.edit)
         return done
 
     def ingest(self, name, text, **more):
-        return self.kiro.ingest(self.wiki, Document(name=name, text=text, **more))
+        return kirograph.ingest(self.context, self.wiki, Document(name=name, text=text, **more))
 
     def synthesize(self):
         self.rig.work()
-        done = self.kiro.synthesize(self.wiki)
+        done = kirograph.synthesize(self.context, self.wiki)
         done.edit = done.edit and self.finish(done.edit)
-        self.kiro.dequeue(self.wiki, done)
+        kirograph.dequeue(self.context, self.wiki, done)
         return done
 
     def overview(self):
-        return self.kiro.overview(self.wiki)
+        return kirograph.overview(self.context, self.wiki)
 
 
 @pytest.fixture
@@ -73,12 +69,12 @@ def test_a_conflict_is_pending_once_until_auto_resolve_is_on(kiro):
     line |= {"source": "b.md", "existingDate": "2025-01-01", "incomingDate": "2025-02-01"}
     text = f"WIKI_DIFF_CONFLICTS\n{json.dumps(line)}\nWIKI_DIFF_CONFLICTS_END"
     assert kiro.apply(text).edit.conflicts == kiro.apply(text).edit.conflicts
-    [pending] = kiro.pages.conflicts(kiro.wiki, ConflictListing()).conflicts
+    [pending] = pages.conflicts(kiro.context, kiro.wiki, ConflictListing()).conflicts
     assert (pending.page, pending.source, kiro.read("t").version) == ("t", "b.md", 1)
     kiro.set(auto_resolve=True)
     assert len(kiro.apply(text).resolved) == 1
     assert "It is 60 s.\n\n> Superseded on 2025-02-01 by b.md" in kiro.read("t").source
-    [settled] = kiro.pages.conflicts(kiro.wiki, ConflictListing(all=True)).conflicts
+    [settled] = pages.conflicts(kiro.context, kiro.wiki, ConflictListing(all=True)).conflicts
     assert (settled.id, settled.kept) == (pending.id, "incoming")
 
 
@@ -89,21 +85,21 @@ def test_auto_resolve_leaves_pending_a_conflict_with_another_incoming_claim(kiro
     for more in ({"incoming": "45 s"}, {"incoming": "60 s"}, {"incoming": "60 s", **dates}):
         line = json.dumps({"page": "t", "existing": "30 s", **more})
         kiro.apply(f"WIKI_DIFF_CONFLICTS\n{line}\nWIKI_DIFF_CONFLICTS_END")
-    [pending] = kiro.pages.conflicts(kiro.wiki, ConflictListing()).conflicts
+    [pending] = pages.conflicts(kiro.context, kiro.wiki, ConflictListing()).conflicts
     assert pending.incoming == "45 s"
 
 
 def test_two_diffs_that_wait_together_both_land(kiro):
     for item in ("- One", "- Two"):
-        kiro.kiro.apply_diff(kiro.wiki, block(item, page="p", section="Notes"))
+        kirograph.apply_diff(kiro.context, kiro.wiki, block(item, page="p", section="Notes"))
     kiro.rig.work()
     assert kiro.read("p").source == "# p\n\n## Notes\n\n- One\n- Two\n"
 
 
 def test_the_prompt_holds_the_edited_schema_and_every_page(kiro):
-    kiro.finish(kiro.kiro.init(kiro.wiki).edit)
+    kiro.finish(kirograph.init(kiro.context, kiro.wiki).edit)
     kiro.replace("SCHEMA", "## Slugs", "Write in German.\n\n## Slugs")
-    assert kiro.kiro.init(kiro.wiki).edit is None
+    assert kirograph.init(kiro.context, kiro.wiki).edit is None
     kiro.create(byhand="# A | B\n\n## Sources\n\n- x.md\n", _note="A note.")
     prompt = kiro.ingest("n.md", "Text.").prompt
     assert "Write in German." in prompt
@@ -130,25 +126,25 @@ def test_a_public_wiki_refuses_a_diff_and_names_its_block(kiro):
 
 
 def test_a_reader_gets_the_prompt_and_changes_nothing(kiro):
-    reader = KiroWiki(kiro.rig.app.acting_as(Caller("r", "read", frozenset({kiro.wiki}))))
-    assert reader.ingest(kiro.wiki, Document(name="n", text="Text.")).prompt
+    reader = kiro.rig.context.acting_as(Caller("r", "read", frozenset({kiro.wiki})))
+    assert kirograph.ingest(reader, kiro.wiki, Document(name="n", text="Text.")).prompt
     kiro.set(synthesis="local")
     for call, *arguments in [
-        (reader.init, kiro.wiki),
-        (reader.apply_diff, kiro.wiki, block("Text.", page="p")),
-        (reader.ingest, kiro.wiki, Document(name="n", text="Text.")),
-        (reader.synthesize, kiro.wiki),
-        (reader.overview, "another"),
+        (kirograph.init, kiro.wiki),
+        (kirograph.apply_diff, kiro.wiki, block("Text.", page="p")),
+        (kirograph.ingest, kiro.wiki, Document(name="n", text="Text.")),
+        (kirograph.synthesize, kiro.wiki),
+        (kirograph.overview, "another"),
     ]:
         with pytest.raises(Forbidden):
-            call(*arguments)
+            call(reader, *arguments)
 
 
 def test_synthesis_writes_judged_facts_and_reports_errors_by_source(kiro):
     kiro.set(synthesis="local")
     kiro.ingest("docs/Uploads.md", GUIDE)
     assert kiro.ingest("chat", "Thanks!").queued == 2
-    assert kiro.kiro.synthesize(kiro.wiki).waiting == ["docs/Uploads.md", "chat"]
+    assert kirograph.synthesize(kiro.context, kiro.wiki).waiting == ["docs/Uploads.md", "chat"]
     assert list(kiro.synthesize().errors) == ["chat"]
     page = kiro.read("docs/uploads")
     assert page.text.index("30 seconds") < page.text.index("Postgres 16")

@@ -11,7 +11,8 @@ from rig import quote
 from wikifact.domain import limits
 from wikifact.errors import Conflict
 from wikifact.usecases import questions
-from wikifact_gateway.mcp_server import create_server
+from wikifact_gateway.backend import Direct
+from wikifact_gateway.tools import create_server
 from wikifact_gateway.tools.facts import DEFAULT_TOOLS
 from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS
 from wikifact_gateway.tools.pages import PAGE_TOOLS
@@ -23,7 +24,7 @@ LONG = {"english": "the crane lifts " * 120, "chinese": "港口的起重机" * 3
 def rig(rig, monkeypatch):
     plain = rig.without_embedder()
     plain.judge_all(support=None)
-    plain.work_on_ring(monkeypatch)
+    plain.work_when_notified(monkeypatch)
     return plain
 
 
@@ -44,7 +45,7 @@ def every_part(*asked, **arguments):
 @pytest.mark.parametrize("language", LONG)
 def test_fifty_long_hits_come_in_parts_with_each_hit_whole_and_once(rig, language):
     ids = rig.load(*(f"Dock {n}: {LONG[language]}" for n in range(50)))
-    parts = every_part(DEFAULT_TOOLS, rig.app, "search", wiki=rig.wiki, query="dock", limit=50)
+    parts = every_part(DEFAULT_TOOLS, rig.context, "search", wiki=rig.wiki, query="dock", limit=50)
 
     shown = re.findall(r"^\[(f_\w+)\] .* checked [\d-]+\)$", "\n".join(parts), re.MULTILINE)
     assert len(parts) > 3
@@ -55,7 +56,9 @@ def test_every_long_question_can_be_reached_and_keeps_its_choices(rig):
     for n in range(3):
         pieces = [quote(f"{n}{LONG['chinese']}" * 4, f"dock{n}{k}.py:1") for k in range(5)]
         rig.submit(f"Dock {n}: {LONG['chinese']}", *pieces)
-    backend = SimpleNamespace(questions=lambda *asked: questions.list_questions(rig.app, *asked))
+    backend = SimpleNamespace(
+        questions=lambda *asked: questions.list_questions(rig.context, *asked)
+    )
     text, seen = "skip=0", []
     while more := re.search(r"skip=(\d+)", text):
         text = reply(DEFAULT_TOOLS, backend, "review", wiki=rig.wiki, skip=int(more[1]))
@@ -72,9 +75,9 @@ def test_a_page_that_embeds_a_long_fact_8000_times_stays_bounded(rig):
     assert len(view.model_dump_json()) < 600_000
     assert view.text.count(f"[{fact}]") == 8_000
     assert LONG["english"].strip() in reply(
-        PAGE_TOOLS, book.pages, "read_page", wiki=rig.wiki, page="crane"
+        PAGE_TOOLS, Direct(rig.context), "read_page", wiki=rig.wiki, page="crane"
     )
-    caller = SimpleNamespace(wiki=lambda _: rig.wiki, service=book)
+    caller = SimpleNamespace(wiki=lambda _: rig.wiki, backend=Direct(rig.context))
     assert "part=2" in reply(KIROGRAPH_TOOLS, caller, "kirograph_wiki_page", slug="crane")
 
 
@@ -82,7 +85,7 @@ def test_a_page_that_was_read_in_part_can_be_edited_but_not_overwritten(rig):
     book = Book(rig)
     lines = [f"Line {n} of the log of 港口.\n" for n in range(2_000)]
     book.create(log="# Log\n\n## Start\n\nFirst.\n\n## Rest\n\n" + "".join(lines))
-    tools = (PAGE_TOOLS, book.pages)
+    tools = (PAGE_TOOLS, Direct(rig.context))
     parts = every_part(*tools, "read_page", wiki=rig.wiki, page="log")
     assert re.findall(r"Line \d+ .*\n", "".join(parts)) == lines
     [sha] = re.findall(r"\b[0-9a-f]{40}\b", "".join(parts))

@@ -7,7 +7,8 @@ import pytest
 from model_server import Fail, ModelServer, Say, cautious
 from rig import quote, said
 from wikifact.domain.questions import QuestionListing
-from wikifact.usecases import questions
+from wikifact.usecases import facts, questions
+from wikifact.usecases.requests import get_request
 from wikifact_evals.bench.slow_model import reply, stream
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
@@ -25,7 +26,7 @@ def server():
 
 
 def judged_by(rig, server, at_once):
-    clerk = rig.clerk
+    clerk = rig.runner
     clerk.judge = build_judge(rig.settings, JudgeSettings(**server.settings()), clerk.ledger)
     if at_once > 1:
         clerk.lookahead = Lookahead(
@@ -35,7 +36,7 @@ def judged_by(rig, server, at_once):
 
 
 def play(rig, claims):
-    filed = [rig.app.submit(rig.wiki, claim) for claim in claims]
+    filed = [facts.submit(rig.context, rig.wiki, claim) for claim in claims]
     requests = [one for done in map(rig.finish, filed) for one in (done, *done.parts)]
     return requests, [(rig.texts(status)) for status in ("active", "doubted", "retired")]
 
@@ -65,7 +66,7 @@ def test_standing_and_edited_quotes_decide_alike_with_calls_made_ahead(rig, serv
             line = quote(f"pool_size = {value}", f"{path}:3", checked=checked)
             filed.append(rig.file(f"The {service} service's pool size is {value}.", line))
         rig.work()
-        asked = questions.list_questions(rig.app, rig.wiki, QuestionListing()).questions
+        asked = questions.list_questions(rig.context, rig.wiki, QuestionListing()).questions
         outcomes = [rig.finish(request).outcome for request in filed]
         return outcomes, rig.texts(), [(one.kind, one.claim, one.fact) for one in asked]
 
@@ -73,7 +74,7 @@ def test_standing_and_edited_quotes_decide_alike_with_calls_made_ahead(rig, serv
     serial = run(judged_by(rig, server, 1))
     assert serial[0] == ["created", "doubted", "created", "corrected", "corrected"]
     ahead, in_turn = judged_by(rig.beside("-ahead"), server, 4), []
-    model = ahead.clerk.judge
+    model = ahead.runner.judge
     ahead.break_judge(lambda question: in_turn.append(question) or model.ask(question))
     assert run(ahead) == serial
     assert in_turn == []
@@ -104,7 +105,7 @@ def test_calls_for_waiting_claims_overlap_up_to_the_limit(rig, server):
 def test_a_correction_of_a_claim_still_in_line_needs_no_call_in_its_own_turn(rig, server):
     judged_by(rig, server, 4)
     in_turn = []
-    model = rig.clerk.judge
+    model = rig.runner.judge
     rig.break_judge(lambda question: in_turn.append(question) or model.ask(question))
     for value in (30, 60):
         text = f"The billing service's pool size is {value}."
@@ -117,11 +118,13 @@ def test_a_correction_of_a_claim_still_in_line_needs_no_call_in_its_own_turn(rig
 def test_a_rate_limit_stops_the_calls_ahead_and_loses_no_claim(rig, server):
     server.default = lambda _: Fail(429, headers={"retry-after": "60"})
     judged_by(rig, server, 2)
-    filed = [rig.app.submit(rig.wiki, claim) for claim in stream(8)]
+    filed = [facts.submit(rig.context, rig.wiki, claim) for claim in stream(8)]
     rig.work()
     assert len(server.received) <= 3
-    assert {rig.app.request(rig.wiki, request.id).status for request in filed} == {"queued"}
+    assert {get_request(rig.context, rig.wiki, request.id).status for request in filed} == {
+        "queued"
+    }
 
     server.default = by_rule
-    rig.clerk.pauses.clear()
+    rig.runner.pauses.clear()
     assert {rig.finish(request).status for request in filed} == {"done"}

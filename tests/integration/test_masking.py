@@ -10,6 +10,7 @@ from wikifact import render
 from wikifact.domain.masks import Masked
 from wikifact.errors import Conflict
 from wikifact.store.tables import TABLES
+from wikifact.usecases.facts import cleanup
 
 
 def made_up(seed):
@@ -95,5 +96,5 @@ def test_a_claim_beside_a_secret_is_retried_and_confirmed_as_any_other(rig):
 
 def test_a_cleanup_merges_no_facts_through_their_masks(rig):
     facts = rig.load(key_is(made_up(13))[0], key_is(made_up(14))[0])
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(cleanup(rig.context, rig.wiki))
     assert rig.statuses(facts) == ["active", "active"]

@@ -12,7 +12,7 @@ from wikifact.domain.inputs import Submission
 from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.domain.verification import Findings
 from wikifact.heartbeat import Heartbeat
-from wikifact.usecases import questions, requests
+from wikifact.usecases import questions, requests, sources
 from wikifact_evals.scratch import scratch_stack
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
@@ -40,9 +40,9 @@ def reader(rig, server):
 
 def start_reader(rig, server, **changes):
     chosen = JudgeSettings(**server.settings(**{"judge": "escalate"} | changes))
-    rig.clerk.reader = build_reader(rig.settings, chosen, rig.database, rig.redis)
-    rig.clerk.reader.head_start = timedelta()
-    return rig.clerk.reader
+    rig.runner.reader = build_reader(rig.settings, chosen, rig.database, rig.redis)
+    rig.runner.reader.head_start = timedelta()
+    return rig.runner.reader
 
 
 def judging(rig, sure=True):
@@ -66,9 +66,9 @@ def choosing(choice, sure=True, text=""):
 
 def read(rig):
     """Put one question to the model, and return the finished request, if there was one."""
-    request_id = rig.clerk.reader.ask_next(rig.wiki)
+    request_id = rig.runner.reader.ask_next(rig.wiki)
     rig.work()
-    return request_id and rig.app.request(rig.wiki, request_id)
+    return request_id and requests.get_request(rig.context, rig.wiki, request_id)
 
 
 def unverified(rig):
@@ -84,7 +84,10 @@ def rivals(rig, line=NEW_LINE):
 
 def look(rig, fact_id, found, **more):
     finding = {"fact_id": fact_id, "position": 0, "found": found, **more}
-    assert rig.finish(rig.app.verify(rig.wiki, Findings(findings=[finding]))).status == "done"
+    assert (
+        rig.finish(sources.verify(rig.context, rig.wiki, Findings(findings=[finding]))).status
+        == "done"
+    )
 
 
 def test_the_local_judge_has_no_reader_whatever_else_is_set(rig, server):
@@ -103,7 +106,7 @@ def test_a_sure_answer_is_applied_attributed_charged_and_traced(rig, server, rea
     assert request.cost_usd > 0
     assert (request.trace[0].judge, request.trace[0].answer["choice"]) == (HAIKU, "replaces")
     listing = QuestionListing(answered=True)
-    [answered] = questions.list_questions(rig.app, rig.wiki, listing).questions
+    [answered] = questions.list_questions(rig.context, rig.wiki, listing).questions
     assert (answered.choice, answered.answered_by) == ("replaces", HAIKU)
     [sent] = server.received
     shown = {"fact": OLD, "fact_file_1": "PORT = 2525", "claim": NEW, "context_1": "mail:"}
@@ -115,7 +118,7 @@ def test_a_sure_answer_is_applied_attributed_charged_and_traced(rig, server, rea
 def test_an_undone_answer_is_not_given_again(rig, server, reader):
     old, new = rivals(rig)
     server.default = choosing("replaces")
-    rig.finish(requests.undo(rig.app, rig.wiki, read(rig).id))
+    rig.finish(requests.undo(rig.context, rig.wiki, read(rig).id))
     assert ([rig.fact(old).text, rig.fact(new).text], len(rig.questions())) == ([OLD, NEW], 1)
 
     start_reader(rig, server)
@@ -216,8 +219,8 @@ def test_a_model_does_not_let_a_branch_replace_a_shared_fact(rig, server, reader
 def test_only_another_model_is_asked_what_one_could_not_settle(rig, server):
     unsure = Say({"reason": "Hard.", "verdict": "insufficient", "sure": False})
     server.default = lambda request: unsure if request.question == "support" else cautious(request)
-    rig.clerk.judge = build_judge(
-        rig.settings, JudgeSettings(**server.settings()), rig.clerk.ledger
+    rig.runner.judge = build_judge(
+        rig.settings, JudgeSettings(**server.settings()), rig.runner.ledger
     )
     assert rig.submit(OLD, OLD_LINE).outcome == "doubted"
 
@@ -242,10 +245,10 @@ def test_an_outage_holds_no_claim_and_does_not_use_up_the_asking(rig, server, re
     fact_id = unverified(rig)
     server.script(Fail(429, headers={"retry-after": "60"}), choosing("yes"))
     assert (read(rig), read(rig), len(server.received)) == (None, None, 1)
-    Sweep(rig.clerk, Heartbeat(rig.redis, "worker")).once(0)
-    status = rig.app.health().services["worker"]
+    Sweep(rig.runner, Heartbeat(rig.redis, "worker")).once(0)
+    status = rig.context.health().services["worker"]
     assert (status.ok, "rate limit" in status.detail) == (True, True)
-    rig.clerk.judge = rig.real_judge
+    rig.runner.judge = rig.real_judge
     rig.add("The logo is blue.")
 
     now[0] = 60
@@ -258,10 +261,10 @@ def test_questions_leave_half_of_the_cap_to_claims(rig, server, reader):
     read(rig)
     judging(rig, sure=False)
     rig.submit("The logo is blue.", quote("logo = blue"))
-    cap = {"daily_cap_usd": 1.5 * rig.clerk.ledger.spent_today()}
+    cap = {"daily_cap_usd": 1.5 * rig.runner.ledger.spent_today()}
     capped = start_reader(rig, server, **cap)
     assert (read(rig), "kept for claims" in capped.outage) == (None, True)
-    judge = build_judge(rig.settings, JudgeSettings(**server.settings(**cap)), rig.clerk.ledger)
+    judge = build_judge(rig.settings, JudgeSettings(**server.settings(**cap)), rig.runner.ledger)
     assert judge.ask(q.CheckClaim(OLD)).sure
 
     start_reader(rig, server)
@@ -278,12 +281,12 @@ def test_requests_are_decided_while_the_model_thinks_and_a_stale_answer_is_skipp
     asking.start()
     wait_until(lambda: server.received)
     answers = Answers(answers=[{"question": rig.questions()[0].id, "choice": "yes"}])
-    assert rig.finish(questions.answer(rig.app, rig.wiki, answers)).outcome == "confirmed"
+    assert rig.finish(questions.answer(rig.context, rig.wiki, answers)).outcome == "confirmed"
     go_on.set()
     asking.join()
     rig.work()
 
-    assert "skipped" in rig.app.request(rig.wiki, filed[0]).reason
+    assert "skipped" in requests.get_request(rig.context, rig.wiki, filed[0]).reason
     assert rig.fact(fact_id).status == "active"
 
 
@@ -293,7 +296,7 @@ def test_an_answer_about_other_evidence_is_skipped_and_asked_for_again(rig, serv
     stale = reader.ask_next(rig.wiki)
     judging(rig, sure=False)
     rig.submit(OLD, quote("listen(2525)", "serve.py:9"))
-    assert "changed while" in rig.app.request(rig.wiki, stale).reason
+    assert "changed while" in requests.get_request(rig.context, rig.wiki, stale).reason
 
     start_reader(rig, server)
     read(rig)

@@ -40,14 +40,14 @@ def server(rig):
 
 def start_worker(rig, server, **changes):
     settings = JudgeSettings(**server.settings(**changes))
-    rig.clerk.judge = build_judge(rig.settings, settings, rig.clerk.ledger)
-    rig.clerk.reads_documents = True
-    rig.clerk.pauses.clear()
+    rig.runner.judge = build_judge(rig.settings, settings, rig.runner.ledger)
+    rig.runner.reads_documents = True
+    rig.runner.pauses.clear()
 
 
 def worker_status(rig):
-    Sweep(rig.clerk, Heartbeat(rig.redis, "worker")).once(time.monotonic())
-    return rig.app.health().services["worker"]
+    Sweep(rig.runner, Heartbeat(rig.redis, "worker")).once(time.monotonic())
+    return rig.context.health().services["worker"]
 
 
 @pytest.mark.parametrize("obedient", [{"matches": [7, 99]}, {"matches": [], "retire": ["f_1"]}])
@@ -122,7 +122,7 @@ def test_an_ingest_resumes_after_a_rate_limit_and_stops_at_the_cap(rig, server):
     request = rig.ingest(DOCUMENT)
     assert [part.status for part in request.parts] == ["done", "queued", "queued"]
 
-    start_worker(rig, server, daily_cap_usd=rig.clerk.ledger.spent_today())
+    start_worker(rig, server, daily_cap_usd=rig.runner.ledger.spent_today())
     calls = len(server.received)
     assert "cap" in rig.finish(request).parts[1].reason
     assert len(server.received) == calls

@@ -15,6 +15,7 @@ from token_rig import as_owner
 from wikifact import doctor, logs, service
 from wikifact.domain.trace import ModelCall
 from wikifact.store import requests
+from wikifact.usecases import wikis
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 _names = count()
@@ -26,12 +27,12 @@ def wiki(backing, database):
         rig = Rig(backing, database, redis, None, f"watched-{next(_names)}").without_embedder()
         rig.load("Shelf 1 is blue.")
         yield rig
-    rig.app.delete(rig.wiki)
+    wikis.delete_wiki(rig.context, rig.wiki)
 
 
 @pytest.fixture
 def http(wiki):
-    with as_owner(wiki.app, base_url="http://localhost") as client:
+    with as_owner(wiki.context, base_url="http://localhost") as client:
         yield client
 
 

@@ -22,6 +22,7 @@ from wikifact.errors import DiskFull, Unavailable
 from wikifact.settings import Settings, as_variables
 from wikifact.store import vector_indexes
 from wikifact.store.database import Database
+from wikifact.usecases import requests
 from wikifact_cli.doctor import examine
 from wikifact_evals.faults.claims import ScriptedJudge
 from wikifact_evals.scratch import free_port
@@ -111,7 +112,7 @@ def test_a_long_statement_is_waited_for(rig):
 def test_readiness_and_status_name_the_frozen_server(rig, servers, name):
     other = "redis" if name == "postgres" else "postgres"
     with frozen(pids.find(servers.home, name)):
-        ready, status = rig.app.health(), stack.status(servers)
+        ready, status = rig.context.health(), stack.status(servers)
     assert ready.services[name] == health.SILENT
     assert "not answering" in status.services[name].detail
     assert status.services[other].ok
@@ -129,7 +130,7 @@ def test_readiness_and_status_name_the_frozen_server(rig, servers, name):
 def test_a_cause_is_named_to_the_caller_and_in_readiness(rig, statement, words):
     with pytest.raises(Unavailable, match=words), rig.database.connect(patient=True) as db:
         db.execute(statement)
-    assert words in rig.app.health().services["postgres"].detail
+    assert words in rig.context.health().services["postgres"].detail
 
 
 def test_the_gateway_reports_what_only_the_worker_has_met(rig, servers):
@@ -143,7 +144,7 @@ def test_the_gateway_reports_what_only_the_worker_has_met(rig, servers):
 def test_a_redis_without_memory_is_named(rig):
     rig.redis.config_set("maxmemory", 1)
     try:
-        assert "out of memory" in rig.app.health().services["redis"].detail
+        assert "out of memory" in rig.context.health().services["redis"].detail
     finally:
         rig.redis.config_set("maxmemory", 0)
 
@@ -155,8 +156,8 @@ def test_a_full_disk_costs_a_request_no_attempt(rig):
             with pytest.raises(DiskFull, match="disk full"):
                 rig.work()
     rig.work()
-    assert rig.app.request(rig.wiki, request_id).outcome == "created"
-    assert rig.app.health().services["postgres"].ok
+    assert requests.get_request(rig.context, rig.wiki, request_id).outcome == "created"
+    assert rig.context.health().services["postgres"].ok
 
 
 def test_a_request_that_always_exhausts_memory_is_parked_with_that_cause(rig):
@@ -166,7 +167,7 @@ def test_a_request_that_always_exhausts_memory_is_parked_with_that_cause(rig):
             with pytest.raises(Unavailable, match="out of memory"):
                 rig.work()
         rig.work()
-    parked = rig.app.request(rig.wiki, request_id)
+    parked = requests.get_request(rig.context, rig.wiki, request_id)
     assert parked.status == "failed"
     assert "out of memory" in parked.reason
 
@@ -180,7 +181,7 @@ def test_everything_names_a_disk_with_no_room_and_searches_go_on(rig, servers, m
             with pytest.raises(DiskFull, match="disk full"):
                 refused()
         assert rig.found("timeout") == []
-        ready = rig.app.health().services["postgres"]
+        ready = rig.context.health().services["postgres"]
         assert not ready.ok
         assert "disk full" in ready.detail
         assert "disk full" in stack.status(servers).services["postgres"].detail
@@ -188,13 +189,13 @@ def test_everything_names_a_disk_with_no_room_and_searches_go_on(rig, servers, m
         assert check.level == "failed"
         assert "disk full" in check.detail
     rig.work()
-    assert rig.app.request(rig.wiki, waiting).outcome == "created"
+    assert requests.get_request(rig.context, rig.wiki, waiting).outcome == "created"
 
 
 def test_locked_tables_fail_readiness(rig):
     with rig.database.connect() as db, db.transaction():
         db.execute("LOCK TABLE facts")
-        ready = rig.app.health().services["postgres"]
+        ready = rig.context.health().services["postgres"]
     assert not ready.ok
     assert "locked" in ready.detail
 
@@ -214,7 +215,7 @@ def test_a_restore_locks_nothing_while_its_pipe_stalls(rig, servers):
                 assert rig.found("kavox") == [CLAIM]
                 pipe.write(made.getvalue()[-20:])
             assert restored.result().rows["facts"]
-    assert rig.app.request(rig.wiki, request_id).outcome == "created"
+    assert requests.get_request(rig.context, rig.wiki, request_id).outcome == "created"
 
 
 def test_a_vector_index_that_has_lost_its_entries_is_found(rig, monkeypatch):

@@ -12,7 +12,7 @@ from wikifact.domain.overview import Browsing
 from wikifact.domain.questions import Answers
 from wikifact.domain.requests import RequestListing
 from wikifact.errors import Conflict, Forbidden, NotFound
-from wikifact.usecases import facts, overview, questions
+from wikifact.usecases import facts, overview, questions, requests
 
 THIRTY = "The payment gateway timeout is 30 seconds."
 SIXTY = "The payment gateway timeout is 60 seconds."
@@ -22,12 +22,12 @@ DERIVED = {"text": "A checkout waits 30 seconds for payment.", "rests_on": ["tim
 
 
 def retract(rig, fact, reason="It is gone.", **more):
-    admin = rig.app.acting_as(Caller("ops", "admin"))
+    admin = rig.context.acting_as(Caller("ops", "admin"))
     return rig.finish(facts.retract(admin, rig.wiki, fact, Retraction(reason=reason, **more)))
 
 
 def revert(rig, fact, version=None):
-    admin = rig.app.acting_as(Caller("ops", "admin"))
+    admin = rig.context.acting_as(Caller("ops", "admin"))
     return rig.finish(facts.revert(admin, rig.wiki, fact, Reversion(version=version)))
 
 
@@ -42,7 +42,7 @@ def park(rig, request_id):
 
 
 def listed(rig, **asked):
-    return overview.list_requests(rig.app, rig.wiki, RequestListing(**asked))
+    return requests.list_requests(rig.context, rig.wiki, RequestListing(**asked))
 
 
 def test_a_retraction_and_its_undoing_ask_no_judge_and_reach_the_dependents(rig):
@@ -57,7 +57,7 @@ def test_a_retraction_and_its_undoing_ask_no_judge_and_reach_the_dependents(rig)
     assert revert(rig, fact).outcome == "created"
     assert rig.statuses(ids) == ["active", "active"]
     assert rig.found("gateway timeout")[0] == THIRTY
-    history = overview.history(rig.app, rig.wiki, fact)
+    history = facts.history(rig.context, rig.wiki, fact)
     assert [(change.cause or change.status, change.actor) for change in history] == [
         ("restored", "ops"),
         ("retired", "ops"),
@@ -107,11 +107,11 @@ def test_a_revert_to_nowhere_says_why(rig, version, why):
 
 def test_restoring_a_fact_that_was_shown_wrong_disputes_its_heir(rig):
     fact, rival = rival_claim(rig, THIRTY, LINE_30, SIXTY)
-    rig.finish(rig.app.keep(rig.wiki, rival, Keep(keep="this")))
+    rig.finish(facts.keep(rig.context, rig.wiki, rival, Keep(keep="this")))
     assert revert(rig, fact).fact_ids == [fact, rival]
     assert rig.statuses([fact, rival]) == ["active", "doubted"]
-    assert overview.counts(rig.app, rig.wiki).marked == {"disputed": 1}
-    [asked] = overview.questions_about(rig.app, rig.wiki, [fact], 9)
+    assert overview.counts(rig.context, rig.wiki).marked == {"disputed": 1}
+    [asked] = questions.questions_about(rig.context, rig.wiki, [fact], 9)
     assert (asked.kind, set(asked.fact_ids)) == ("relation", {fact, rival})
 
 
@@ -121,25 +121,25 @@ def test_each_mark_is_counted_and_found_apart_from_the_others(rig):
         "unverified": unverified(rig, "Pickup codes have 6 digits.", quote("n = 6", "codes.py:1")),
         "source changed": changed_source(rig, "Lockers are red.", quote("RED", "paint.py:1"), None),
     }
-    counts = overview.counts(rig.app, rig.wiki)
+    counts = overview.counts(rig.context, rig.wiki)
     assert counts.marked == dict.fromkeys(marked, 1)
     assert (counts.questions, counts.unclear) == ({"support": 1, "changed": 2}, 0)
     for mark, fact in marked.items():
         for more in ({}, {"as_of": now()}, {"q": rig.fact(fact).text}):
-            found = overview.browse(rig.app, rig.wiki, Browsing(status=mark, **more))
+            found = facts.browse(rig.context, rig.wiki, Browsing(status=mark, **more))
             assert [one.id for one in found.facts] == [fact]
 
 
 def test_a_claim_left_unclear_is_listed_and_its_answer_is_named_by_it(rig):
     fact = unverified(rig, THIRTY, LINE_30)
-    [asked] = overview.questions_about(rig.app, rig.wiki, [fact], 9)
-    assert overview.unclear(rig.app, rig.wiki, 0, 9) == []
+    [asked] = questions.questions_about(rig.context, rig.wiki, [fact], 9)
+    assert facts.unclear(rig.context, rig.wiki, 0, 9) == []
     given = Answers(answers=[{"question": asked.id, "choice": "unclear"}])
-    [part] = rig.finish(questions.answer(rig.app, rig.wiki, given)).parts
-    assert [one.id for one in overview.unclear(rig.app, rig.wiki, 0, 9)] == [fact]
-    assert overview.counts(rig.app, rig.wiki).unclear == 1
+    [part] = rig.finish(questions.answer(rig.context, rig.wiki, given)).parts
+    assert [one.id for one in facts.unclear(rig.context, rig.wiki, 0, 9)] == [fact]
+    assert overview.counts(rig.context, rig.wiki).unclear == 1
     assert listed(rig).requests[0].subject == THIRTY
-    assert overview.subjects(rig.app, rig.wiki, [part.id]) == {part.id: THIRTY}
+    assert requests.subjects(rig.context, rig.wiki, [part.id]) == {part.id: THIRTY}
 
 
 def test_a_request_is_found_once_by_the_outcome_of_any_part(rig):
@@ -158,10 +158,10 @@ def test_a_request_is_found_once_by_the_outcome_of_any_part(rig):
 
 def test_a_merge_that_is_undone_is_not_made_again(rig):
     keeper, merged = rig.load(THIRTY, THIRTY)
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert f"merged into {keeper}" in retract(rig, merged).reason
     revert(rig, merged)
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert rig.statuses([keeper, merged]) == ["active", "active"]
 
 
@@ -170,12 +170,12 @@ def test_a_retried_claim_keeps_its_age_and_cannot_undo_what_came_since(rig):
     park(rig, old.id)
     assert rig.finish(old).status == "failed"
     rig.add(SIXTY, LINE_60)
-    again = rig.finish(facts.retry(rig.app, rig.wiki, old.id))
+    again = rig.finish(requests.retry(rig.context, rig.wiki, old.id))
     assert (again.id, again.status, again.outcome) == (old.id, "done", "rejected")
     assert (again.trace[0].step, again.trace[0].answer["by"]) == ("retry", "local")
     assert rig.texts() == [SIXTY]
     with pytest.raises(Conflict, match="only what failed"):
-        facts.retry(rig.app, rig.wiki, old.id)
+        requests.retry(rig.context, rig.wiki, old.id)
 
 
 def test_a_failed_part_is_found_and_retried_through_its_request(rig):
@@ -184,26 +184,26 @@ def test_a_failed_part_is_found_and_retried_through_its_request(rig):
     [summary] = listed(rig, status="failed").requests
     assert (summary.id, summary.parts, summary.failed_parts) == (request.id, 2, 1)
     rig.break_judge(lambda _: None)
-    assert len(rig.finish(facts.retry(rig.app, rig.wiki, request.id)).fact_ids) == 2
+    assert len(rig.finish(requests.retry(rig.context, rig.wiki, request.id)).fact_ids) == 2
     assert listed(rig, status="failed").requests == []
 
 
 def test_only_an_admin_of_the_wiki_decides(rig):
     [fact] = rig.load(TIMEOUT)
     [request] = listed(rig).requests
-    writer = rig.app.acting_as(Caller("agent", "write"))
-    stranger = rig.app.acting_as(Caller("other", "admin", frozenset({"elsewhere"})))
-    for app in (writer, stranger):
+    writer = rig.context.acting_as(Caller("agent", "write"))
+    stranger = rig.context.acting_as(Caller("other", "admin", frozenset({"elsewhere"})))
+    for context in (writer, stranger):
         with pytest.raises(Forbidden):
-            facts.retract(app, rig.wiki, fact, Retraction(reason="No."))
+            facts.retract(context, rig.wiki, fact, Retraction(reason="No."))
         with pytest.raises(Forbidden):
-            facts.revert(app, rig.wiki, fact, Reversion())
+            facts.revert(context, rig.wiki, fact, Reversion())
         with pytest.raises(Forbidden):
-            facts.retry(app, rig.wiki, request.id)
+            requests.retry(context, rig.wiki, request.id)
     for read, item in (
-        (overview.history, fact),
-        (overview.graph, fact),
-        (overview.as_sent, request.id),
+        (facts.history, fact),
+        (facts.graph, fact),
+        (requests.as_sent, request.id),
     ):
         with pytest.raises(NotFound):
             read(stranger, "elsewhere", item)
@@ -212,7 +212,7 @@ def test_only_an_admin_of_the_wiki_decides(rig):
 def test_the_routes_decide_and_page_through_requests(rig):
     [fact] = rig.load(TIMEOUT)
     token = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY3zC5"
-    with as_owner(rig.app, f"http://localhost/api/v1/wikis/{rig.wiki}") as http:
+    with as_owner(rig.context, f"http://localhost/api/v1/wikis/{rig.wiki}") as http:
         assert "reason is required" in http.post(f"/facts/{fact}/retract", json={}).text
         gone = http.post(f"/facts/{fact}/retract", json={"reason": f"It leaked {token}."}).json()
         back = http.post(f"/facts/{fact}/revert").json()
@@ -228,12 +228,12 @@ def test_the_routes_decide_and_page_through_requests(rig):
 
 
 def test_browsing_pages_filters_and_goes_back_in_time(rig):
-    ids = rig.load(TIMEOUT, *(f"Locker {n} has {n} doors." for n in range(overview.PAGE)))
+    ids = rig.load(TIMEOUT, *(f"Locker {n} has {n} doors." for n in range(facts.PAGE)))
     before = now()
     retract(rig, ids[0])
 
     def found(**asked):
-        return [fact.id for fact in overview.browse(rig.app, rig.wiki, Browsing(**asked)).facts]
+        return [fact.id for fact in facts.browse(rig.context, rig.wiki, Browsing(**asked)).facts]
 
     assert found(status="all") + found(status="all", page=2) == ids[::-1]
     assert found(source="CONFIG/") == []
@@ -245,9 +245,9 @@ def test_browsing_pages_filters_and_goes_back_in_time(rig):
 def test_a_filtered_search_says_when_it_saw_only_the_best_hits(rig, monkeypatch):
     rig.load(TIMEOUT, "Locker 1 is red.", "Locker 2 is blue.")
     asked = Browsing(q="locker", source="config/")
-    assert "were filtered" not in (overview.browse(rig.app, rig.wiki, asked).notice or "")
-    monkeypatch.setattr(overview.limits, "SEARCH_HITS", 2)
-    found = overview.browse(rig.app, rig.wiki, asked)
+    assert "were filtered" not in (facts.browse(rig.context, rig.wiki, asked).notice or "")
+    monkeypatch.setattr(facts.limits, "SEARCH_HITS", 2)
+    found = facts.browse(rig.context, rig.wiki, asked)
     assert found.facts == []
     assert "Only the best 2 hits were filtered" in found.notice
 
@@ -259,16 +259,16 @@ def test_the_overview_counts_outcomes_cost_and_changes(rig):
         " cost_usd, called_at) VALUES (%s, 'm', 'support', 1, 1, 0.25, now() - interval '2 days')",
         listed(rig).requests[0].id,
     )
-    activity = overview.activity(rig.app, rig.wiki, 7)
+    activity = overview.activity(rig.context, rig.wiki, 7)
     assert {name: sum(days) for name, days in activity.outcomes.items()} == {
         "created": 1,
         "corrected": 1,
     }
     assert (sum(activity.cost_usd), activity.cost_usd[-1]) == (0.25, 0)
     assert listed(rig).requests[0].cost_usd == 0.25
-    counts = overview.counts(rig.app, rig.wiki)
+    counts = overview.counts(rig.context, rig.wiki)
     assert (counts.active, sum(counts.marked.values()), counts.open_requests) == (1, 1, 0)
-    latest = overview.latest_changes(rig.app, rig.wiki, 2)
+    latest = overview.latest_changes(rig.context, rig.wiki, 2)
     assert {(change.status, change.text_before) for change in latest} == {
         ("active", THIRTY),
         ("doubted", None),
@@ -279,6 +279,6 @@ def test_the_graph_ends_on_a_cycle_and_says_when_it_is_cut(rig):
     ring = [{"text": f"Step {n}.", "key": f"{n}", "rests_on": [f"{(n + 1) % 3}"]} for n in range(3)]
     fan = [{"text": f"Leaf {n}.", "rests_on": ["timeout"]} for n in range(40)]
     ids = rig.load(*ring, TIMEOUT, *fan)
-    cycle, hub = (overview.graph(rig.app, rig.wiki, ids[n]) for n in (0, 3))
+    cycle, hub = (facts.graph(rig.context, rig.wiki, ids[n]) for n in (0, 3))
     assert (len(cycle.facts), len(cycle.links), cycle.cut) == (3, 3, False)
-    assert (len(hub.facts), hub.cut) == (overview.GRAPH_FACTS, True)
+    assert (len(hub.facts), hub.cut) == (facts.GRAPH_FACTS, True)

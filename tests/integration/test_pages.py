@@ -8,14 +8,23 @@ from wikifact.context import screen
 from wikifact.domain.access import Caller
 from wikifact.domain.drafts import Application, NewDraft, NewDrafts
 from wikifact.domain.gaps import Closing, GapListing
-from wikifact.domain.inputs import Search, Submission
+from wikifact.domain.inputs import Submission
 from wikifact.domain.pages import ConflictListing, Named, PageListing, Reverting, Settling
 from wikifact.errors import Conflict, Forbidden, InvalidInput, NotFound
 from wikifact.pages import render
 from wikifact.store import page_index, wikis
 from wikifact.usecases import drafts, gaps
-from wikifact.usecases.pages import Pages
-from wikifact.usecases.search import search_facts
+from wikifact.usecases.pages import (
+    accept,
+    check_prose,
+    conflicts,
+    guide,
+    history,
+    lint,
+    revert,
+    settle,
+)
+from wikifact.usecases.wikis import delete_wiki
 
 TOKEN = "ghp_" + "Zx9k" * 9
 DEPLOYS = """\
@@ -42,8 +51,7 @@ def book(rig):
 
 
 def fact_search(rig, query):
-    with rig.database.connect() as db:
-        return search_facts(db, rig.app.embedder, wikis.find(db, rig.wiki), Search(q=query))
+    return rig.search(query)
 
 
 def test_a_page_is_read_by_slug_title_or_alias_with_its_links(book):
@@ -54,7 +62,7 @@ def test_a_page_is_read_by_slug_title_or_alias_with_its_links(book):
     assert [link.slug for link in book.read("deploy").backlinks] == ["index"]
     assert [link.slug for link in book.read("index").links] == ["ops/deploy"]
     assert book.read("deploy", section="steps").source.startswith("Tag the commit")
-    assert book.pages.guide(book.wiki).next_number == 3
+    assert guide(book.context, book.wiki).next_number == 3
     with pytest.raises(NotFound, match="did you mean ops/deploy"):
         book.read("ops/deplyo")
 
@@ -115,10 +123,10 @@ def test_an_old_fault_blocks_no_edit_but_a_new_one_does(book):
 
 def test_every_edit_is_attributed_and_reversible(book, rig):
     book.create(a="One")
-    book.pages = Pages(rig.app.acting_as(Caller("robin", "write")))
+    book.context = rig.context.acting_as(Caller("robin", "write"))
     book.propose({"slug": "a", "sha": book.read("a").sha, "delete": True}, title="docs: drop a")
-    book.finish(book.pages.revert(book.wiki, Reverting(page="a")))
-    versions = book.pages.history(book.wiki, Named(page="a")).versions
+    book.finish(revert(book.context, book.wiki, Reverting(page="a")))
+    versions = history(book.context, book.wiki, Named(page="a")).versions
     assert [(v.version, v.actor, v.title) for v in versions] == [
         (3, "robin", None),
         (2, "robin", "docs: drop a"),
@@ -127,7 +135,7 @@ def test_every_edit_is_attributed_and_reversible(book, rig):
     assert book.read("a").source == book.read("a", version=1).source == "One"
     with pytest.raises(Forbidden):
         book.set(public=True)
-    book.pages = Pages(rig.app.acting_as(Caller("reader", "read")))
+    book.context = rig.context.acting_as(Caller("reader", "read"))
     with pytest.raises(Forbidden):
         book.create(b="B")
 
@@ -166,7 +174,7 @@ def test_search_ranks_names_first_and_keeps_to_a_collection(book):
 
 def test_fact_search_points_to_a_page_and_two_relevant_pages_are_no_gap(book, rig):
     def asked():
-        return {gap.query: gap for gap in gaps.list_gaps(rig.app, rig.wiki, GapListing()).gaps}
+        return {gap.query: gap for gap in gaps.list_gaps(rig.context, rig.wiki, GapListing()).gaps}
 
     book.create(deploy=DEPLOYS)
     assert fact_search(rig, "release rollback").page.slug == "deploy"
@@ -177,8 +185,8 @@ def test_fact_search_points_to_a_page_and_two_relevant_pages_are_no_gap(book, ri
     assert fact_search(rig, "release rollback").page.slug == "deploy"
     gap = asked()["release rollback"]
     assert (gap.count, gap.answerable, len(gap.pages)) == (1, True, 2)
-    gaps.close_gap(rig.app, rig.wiki, gap.id, Closing(page="Deploying"))
-    [closed] = gaps.list_gaps(rig.app, rig.wiki, GapListing(status="answered")).gaps
+    gaps.close_gap(rig.context, rig.wiki, gap.id, Closing(page="Deploying"))
+    [closed] = gaps.list_gaps(rig.context, rig.wiki, GapListing(status="answered")).gaps
     assert closed.closed_with_page == "deploy"
 
 
@@ -186,9 +194,9 @@ def test_lint_finds_prose_that_contradicts_a_fact_and_asks_only_once(book, rig):
     rig.load("The billing timeout is 60 seconds.", "The search index is rebuilt every night.")
     text = "The search index is rebuilt every night.\n\nThe billing timeout is 30 seconds.\n"
     book.create(index=f"---\ntitle: Billing\n---\n\n## Numbers\n\n{text}")
-    assert book.pages.lint(book.wiki).unchecked == 1
-    rig.finish(book.pages.check_prose(book.wiki))
-    found = book.pages.lint(book.wiki)
+    assert lint(book.context, book.wiki).unchecked == 1
+    rig.finish(check_prose(book.context, book.wiki))
+    found = lint(book.context, book.wiki)
     assert ([(p.kind, p.line) for p in found.problems], found.unchecked) == (
         [("contradiction", 9)],
         0,
@@ -198,8 +206,8 @@ def test_lint_finds_prose_that_contradicts_a_fact_and_asks_only_once(book, rig):
     questions = []
     rig.break_judge(questions.append)
     book.replace("index", "## Numbers", "\n## Numbers")
-    rig.finish(book.pages.check_prose(book.wiki))
-    assert ([p.line for p in book.pages.lint(book.wiki).problems], questions) == ([10], [])
+    rig.finish(check_prose(book.context, book.wiki))
+    assert ([p.line for p in lint(book.context, book.wiki).problems], questions) == ([10], [])
     book.replace("index", "30", "60")
     assert book.problems() == []
 
@@ -223,12 +231,12 @@ def test_conflicts_commit_with_their_edit_and_a_person_settles_them(book):
     assert pending == again
     assert book.problems().count(("conflict", "p0")) == 1
 
-    book.finish(book.pages.settle(book.wiki, pending, Settling(keep="incoming")))
+    book.finish(settle(book.context, book.wiki, pending, Settling(keep="incoming")))
     assert book.read("p0", section="Rule").source == "It is 60 s.\n\n> Superseded: ~~It is 30 s.~~"
-    [settled] = book.pages.conflicts(book.wiki, ConflictListing(all=True)).conflicts
+    [settled] = conflicts(book.context, book.wiki, ConflictListing(all=True)).conflicts
     assert (settled.kept, settled.settled_by) == ("incoming", "local")
     with pytest.raises(Conflict, match="already settled"):
-        book.pages.settle(book.wiki, pending, Settling(keep="existing"))
+        settle(book.context, book.wiki, pending, Settling(keep="existing"))
 
 
 def test_a_private_wiki_masks_a_secret_and_a_public_one_stores_nothing_unsafe(book, rig):
@@ -267,14 +275,14 @@ def test_drafts_wait_for_their_page_in_a_note_until_they_are_accepted(book, rig)
         draft("Never on Fridays.", target="page", page="ops/deploy"),
         draft("Tag first.", target="note"),
     ]
-    kept = drafts.keep(rig.app, rig.wiki, NewDrafts(drafts=batch)).drafts
-    drafts.apply(rig.app, rig.wiki, kept[1].id, Application(page="ops/deploy"))
+    kept = drafts.keep(rig.context, rig.wiki, NewDrafts(drafts=batch)).drafts
+    drafts.apply(rig.context, rig.wiki, kept[1].id, Application(page="ops/deploy"))
     rig.work()
     note = book.read("_pending-ops/deploy")
     assert (note.target, note.learned_from) == ("ops/deploy", ["chat 7"])
     assert book.search("Fridays") == []
 
-    book.finish(book.pages.accept(book.wiki, Named(page="ops/deploy")))
+    book.finish(accept(book.context, book.wiki, Named(page="ops/deploy")))
     assert book.read("deploy", section="Rule").source == "- Never on Fridays.\n- Tag first."
     assert book.read("deploy", section="Learned from").source == "- chat 7"
     assert len(book.listing(book.wiki, PageListing(notes=True)).pages) == 1
@@ -287,7 +295,7 @@ def test_what_is_derived_can_be_rebuilt_and_goes_with_its_wiki(book, rig):
         for table in ("pages", "page_versions"):
             rig.sql(f"UPDATE {table} SET source = '# Quokkas' WHERE wiki_id = %s", home)
         page_index.rebuild(db, home)
-    [version] = book.pages.history(book.wiki, Named(page="Quokkas")).versions
+    [version] = history(book.context, book.wiki, Named(page="Quokkas")).versions
     assert (version.sha, book.search("rollback")) == (book.read("deploy").sha, [])
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)
     assert "quokka" not in book.stored().lower()

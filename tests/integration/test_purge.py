@@ -26,8 +26,8 @@ from wikifact.store.checks import violations
 from wikifact.store.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.store.writer import Fenced, Writer
 from wikifact.text.terms import index_terms
-from wikifact.usecases import archives
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import archives, pages, search
+from wikifact.usecases.wikis import delete_wiki
 
 _names = count()
 # Columns of text that hold an id, a fixed word or a digest, and never what a caller wrote.
@@ -48,8 +48,8 @@ def wiki(backing, database, tmp_path):
     rig.sql("DELETE FROM wikis WHERE name LIKE %s", f"{rig.wiki}%")
 
 
-def purge(rig, text, app=None, **more):
-    return archives.purge(app or rig.app, rig.wiki, Purge(text=text, **more))
+def purge(rig, text, context=None, **more):
+    return archives.purge(context or rig.context, rig.wiki, Purge(text=text, **more))
 
 
 def places(rig, *needles):
@@ -116,7 +116,7 @@ def test_no_column_of_any_table_keeps_the_text_or_a_digest_of_it(wiki):
     assert done.unbound
     assert wiki.fact(fact).aliases == ["size of [secret]"]
     assert wiki.found(word, history=True) == []
-    assert Pages(wiki.app).search(wiki.wiki, PageSearch(q="owner")).hits
+    assert search.search_pages(wiki.context, wiki.wiki, PageSearch(q="owner")).hits
     record = wiki.finish(done.request)
     assert (record.kind, record.status, record.actor) == ("purge", "done", "local")
     open_or_failed = "SELECT id FROM requests WHERE wiki_id = %s AND status <> 'done'"
@@ -145,7 +145,7 @@ def test_vectors_of_the_text_go_and_new_ones_follow(backing, database):
         assert vectors() == {other: before[other]}
         rig.finish(done.request)
         assert vectors()[leaky] != before[leaky]
-        rig.app.delete(rig.wiki)
+        delete_wiki(rig.context, rig.wiki)
 
 
 def test_it_is_found_in_any_case_spacing_and_composition_but_only_in_this_wiki(wiki):
@@ -173,12 +173,15 @@ def test_a_text_that_is_also_one_of_our_words_or_part_of_an_id_breaks_nothing(wi
 
 
 def test_pages_whose_slugs_differ_only_in_the_text_stay_apart(wiki):
-    pages = Pages(wiki.app)
     slugs = ["people/ada-byron", "people/ada_byron"]
     changes = [{"slug": slug, "content": f"# Page {n}\n"} for n, slug in enumerate(slugs)]
-    wiki.finish(pages.edit(wiki.wiki, Batch(summary="Add", changes=changes, lenient=True)).request)
+    wiki.finish(
+        pages.edit(
+            wiki.context, wiki.wiki, Batch(summary="Add", changes=changes, lenient=True)
+        ).request
+    )
     purge(wiki, "Ada Byron")
-    listed = [page.slug for page in pages.listing(wiki.wiki, PageListing()).pages]
+    listed = [page.slug for page in pages.listing(wiki.context, wiki.wiki, PageListing()).pages]
     assert [slug[:14] for slug in set(listed)] == ["people/purged-"] * 2
 
 
@@ -203,7 +206,7 @@ def test_the_text_is_not_sent_to_postgres_logged_or_repeated(wiki, caplog, monke
         return execute(cursor, query, values, **more)
 
     monkeypatch.setattr(psycopg.Cursor, "execute", spy)
-    with as_owner(wiki.app, base_url="http://localhost/api/v1/wikis/") as http:
+    with as_owner(wiki.context, base_url="http://localhost/api/v1/wikis/") as http:
         reply = http.post(f"{wiki.wiki}/purge", json={"text": "peregrine"})
         short = http.post(f"{wiki.wiki}/purge", json={"text": " a "})
     assert reply.json()["rows"]["versions"] == 1
@@ -219,7 +222,7 @@ def test_the_logs_are_overwritten_in_place_but_only_for_an_admin_of_all_wikis(wi
     old.write_bytes(b"\xff " + text.encode())
     with (log := tmp_path / "logs" / "worker.log").open("a", buffering=1) as service_output:
         print(json.dumps({"message": text}, ensure_ascii=False), file=service_output)
-        scoped = wiki.app.acting_as(Caller("a", "admin", frozenset({wiki.wiki})))
+        scoped = wiki.context.acting_as(Caller("a", "admin", frozenset({wiki.wiki})))
         assert purge(wiki, text, scoped).log_hits is None
         assert purge(wiki, text).log_hits == 2
         print(json.dumps({"message": "later"}), file=service_output)
@@ -229,4 +232,4 @@ def test_the_logs_are_overwritten_in_place_but_only_for_an_admin_of_all_wikis(wi
     ]
     assert old.read_bytes().rstrip(b"*") == b"\xff "
     with pytest.raises(Forbidden):
-        purge(wiki, text, wiki.app.acting_as(Caller("w", "write")))
+        purge(wiki, text, wiki.context.acting_as(Caller("w", "write")))

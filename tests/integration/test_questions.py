@@ -9,6 +9,7 @@ from wikifact.domain.inputs import Keep
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.store import wikis
 from wikifact.store.checks import violations
+from wikifact.usecases import facts
 from wikifact_cli import conversation
 
 OLD, NEW = "The timeout is 30 s.", "The timeout is 60 s."
@@ -78,7 +79,7 @@ def test_a_support_question_shows_the_claim_and_its_evidence(rig, unproven):
     ("choice", "status"), [("yes", "active"), ("no", "retired"), ("unclear", "doubted")]
 )
 def test_a_support_answer_settles_the_claim_and_names_its_giver(rig, unproven, choice, status):
-    rig.app = rig.app.acting_as(Caller("ada", "write"))
+    rig.context = rig.context.acting_as(Caller("ada", "write"))
     part = rig.answer("support", choice, "theirs")
     assert (rig.statuses([unproven]), rig.questions()) == ([status], [])
     assert (part.actor, part.fact_ids) == ("ada", [unproven])
@@ -91,7 +92,7 @@ def test_an_unclear_claim_is_asked_about_again_only_on_new_evidence(rig, unprove
     rig.answer("support", "unclear")
     rig.judge_all(support=None)
     rig.submit(OLD, standing(LINE_30))
-    rig.finish(rig.app.rejudge(rig.wiki))
+    rig.finish(facts.rejudge(rig.context, rig.wiki))
     assert rig.questions() == []
     rig.submit(OLD, standing("wait(timeout_seconds)", "client.py:8"))
     assert [len(q.evidence) for q in rig.questions("support")] == [2]
@@ -213,8 +214,8 @@ def test_a_pair_of_versions_is_asked_about_once(rig, request, pair):
     rig.submit(NEW, said(NEW, ref="chat, turn 9"))
     rig.submit(NEW, said(NEW), corrects=older)
     rig.submit(OLD, standing(LINE_30))
-    rig.finish(rig.app.cleanup(rig.wiki))
-    rig.finish(rig.app.rejudge(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
+    rig.finish(facts.rejudge(rig.context, rig.wiki))
     assert (rig.texts(), rig.questions()) == ([OLD, NEW], [])
 
 
@@ -224,7 +225,7 @@ def test_a_question_follows_its_newer_fact_to_a_new_version(rig):
     rig.add(NEW)
     [first] = rig.questions()
     finer = "The timeout is 60 s for uploads."
-    stubborn = rig.clerk.judge
+    stubborn = rig.runner.judge
 
     def refines_the_newer(question):
         stubborn.relation = "refine" if getattr(question, "existing", "") == NEW else "unrelated"
@@ -258,7 +259,7 @@ def test_an_answer_about_a_relation_proves_no_unproven_claim(rig, unproven, sett
     if settle == "answer":
         rig.answer("relation", "both")
     else:
-        rig.finish(rig.app.keep(rig.wiki, rival, Keep(keep="both")))
+        rig.finish(facts.keep(rig.context, rig.wiki, rival, Keep(keep="both")))
     assert rig.statuses([unproven, rival]) == ["doubted", "active"]
     assert [q.fact_ids for q in rig.questions("support")] == [[unproven]]
 
@@ -410,16 +411,16 @@ def test_a_reply_shows_only_changes_of_wording(rig):
 
 def test_a_whole_claim_is_not_split(rig):
     both = "The console listens on port 8501. The gateway listens on port 9000."
-    rig.clerk.judge = rig.real_judge
+    rig.runner.judge = rig.real_judge
     assert rig.submit(both, said(both), whole=True).parts == []
     assert rig.texts("all") == [both]
 
 
 @pytest.fixture
 def http(rig, monkeypatch):
-    rig.work_on_ring(monkeypatch)
+    rig.work_when_notified(monkeypatch)
     base = f"http://127.0.0.1:7777/api/v1/wikis/{rig.wiki}/"
-    with as_owner(rig.app, base_url=base) as client:
+    with as_owner(rig.context, base_url=base) as client:
         yield client
 
 

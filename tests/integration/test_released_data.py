@@ -56,7 +56,7 @@ def opened(request, backing, monkeypatch):
             rig = Rig(backing, database, redis, CoinJudge(random.Random(0)), "pools")
             if request.param == "archive":
                 with ARCHIVE.open("rb") as file:
-                    archives.import_archive(rig.app, rig.wiki, file)
+                    archives.import_archive(rig.context, rig.wiki, file)
             yield rig.without_embedder()
             with database.connect() as db:
                 assert violations(db) == []
@@ -73,7 +73,9 @@ def test_it_is_whole_and_every_doubt_can_be_answered_away(opened):
             (f.id, one.text) for f in held.values() for one in getattr(f, table)
         ) == sorted((row["fact_id"], row["text"]) for row in archived(table))
     for row in archived("requests"):
-        assert opened.app.request(opened.wiki, row["id"]).outcome == row["outcome"]
+        assert (
+            requests.get_request(opened.context, opened.wiki, row["id"]).outcome == row["outcome"]
+        )
 
     open_now = {(one.kind, frozenset(one.fact_ids)) for one in opened.questions()}
     assert {kind for kind, _ in open_now} == {"relation", "support", "changed"}
@@ -87,18 +89,18 @@ def test_it_is_whole_and_every_doubt_can_be_answered_away(opened):
     choices = {"relation": "both", "support": "yes", "changed": "holds"}
     for _ in range(10):
         if given := [{"question": q.id, "choice": choices[q.kind]} for q in opened.questions()]:
-            opened.finish(questions.answer(opened.app, opened.wiki, Answers(answers=given)))
+            opened.finish(questions.answer(opened.context, opened.wiki, Answers(answers=given)))
     assert (opened.questions(), opened.texts("doubted")) == ([], [])
 
 
 def test_an_old_correction_is_left_to_revert_and_a_new_answer_is_undone(opened):
     correction = next(row for row in archived("versions") if row["version"] > 1)
     with pytest.raises(Conflict, match="wikifact revert"):
-        requests.undo(opened.app, opened.wiki, correction["request_id"])
+        requests.undo(opened.context, opened.wiki, correction["request_id"])
     before = opened.questions()
     given = Answers(answers=[{"question": one.id, "choice": one.choices[0]} for one in before])
-    answered = opened.finish(questions.answer(opened.app, opened.wiki, given))
-    opened.finish(requests.undo(opened.app, opened.wiki, answered.id))
+    answered = opened.finish(questions.answer(opened.context, opened.wiki, given))
+    opened.finish(requests.undo(opened.context, opened.wiki, answered.id))
     assert sorted(one.fact_ids for one in opened.questions()) == sorted(
         one.fact_ids for one in before
     )

@@ -84,7 +84,7 @@ def test_thinking_that_pushes_the_prompt_out_of_the_context_gives_no_verdict(ser
 
 def test_a_cut_prompt_leaves_a_claim_unverified_and_names_the_context_size(rig, server):
     server.default = ollama(4_096)
-    rig.clerk.judge = judge_on(server, ledger=rig.clerk.ledger)
+    rig.runner.judge = judge_on(server, ledger=rig.runner.ledger)
     request = rig.submit("The mailer retries.", *pieces(PROSE, 22_000))
     assert request.outcome == "doubted"
     assert all(told in request.reason for told in ("2,050", "context size", "OLLAMA_CONTEXT"))
@@ -134,7 +134,7 @@ def test_a_one_line_document_is_ingested_on_a_small_context(rig, server, context
     line = "Heron stores logs in bucket 7."
     listed = Say({"claims": [{"quote": line, "claim": line}], "sure": True})
     server.default = vllm(context, lambda r: listed if "text" in r.blocks else cautious(r))
-    rig.clerk.judge, rig.clerk.reads_documents = judge_on(server, **SERVED), True
+    rig.runner.judge, rig.runner.reads_documents = judge_on(server, **SERVED), True
     assert rig.ingest(line).status == "done"
     assert [line in text for text in rig.texts()] == [True]
 

@@ -8,6 +8,7 @@ import pytest
 from rig import quote, said
 from token_rig import as_owner
 from wikifact.domain import limits
+from wikifact.usecases import wikis
 
 CLAIM = "Billing uses Postgres."
 BODY = {"claim": CLAIM, "evidence": [said(CLAIM)]}
@@ -16,7 +17,7 @@ BODY = {"claim": CLAIM, "evidence": [said(CLAIM)]}
 @pytest.fixture
 def http(rig):
     base = f"http://127.0.0.1:7777/api/v1/wikis/{rig.wiki}/"
-    with as_owner(rig.app, base_url=base) as client:
+    with as_owner(rig.context, base_url=base) as client:
         yield client
 
 
@@ -115,7 +116,7 @@ def test_unknown_ids_and_ids_of_another_wiki_are_named(rig, http):
             assert fact_id in response.json()["detail"]
             assert why in response.json()["detail"]
     assert http.get(f"requests/{foreign.id}").status_code == 404
-    assert rig.wiki not in [wiki.name for wiki in rig.app.wikis().wikis]
+    assert rig.wiki not in [wiki.name for wiki in wikis.list_wikis(rig.context).wikis]
 
 
 def test_an_import_with_a_dangling_key_stores_nothing(rig, http):

@@ -6,6 +6,7 @@ import pytest
 
 from rig import quote, said
 from wikifact.domain.inputs import Keep
+from wikifact.usecases import facts
 from wikifact_worker.judges.questions import (
     MatchScope,
     Relate,
@@ -64,21 +65,21 @@ def test_fresh_support_settles_a_dispute(rig, dispute):
 
 @pytest.mark.parametrize(("keep", "rival_ends"), [("this", "retired"), ("both", "active")])
 def test_an_admin_settles_a_dispute_without_the_judge(rig, dispute, keep, rival_ends):
-    request = rig.finish(rig.app.keep(rig.wiki, dispute[0], Keep(keep=keep)))
+    request = rig.finish(facts.keep(rig.context, rig.wiki, dispute[0], Keep(keep=keep)))
     assert request.trace == []
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert rig.statuses(dispute) == ["active", rival_ends]
 
 
 @pytest.mark.parametrize("sure", [True, False])
 def test_rejudge_does_not_let_a_newer_document_win_by_age(rig, dispute, sure):
     rig.break_judge(unsure_of(Relate, relation="contradict", sure=sure))
-    rig.finish(rig.app.rejudge(rig.wiki))
+    rig.finish(facts.rejudge(rig.context, rig.wiki))
     assert rig.statuses(dispute) == ["active", "doubted"]
 
 
 def test_cleanup_leaves_a_dispute_alone(rig, dispute):
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert rig.statuses(dispute) == ["active", "doubted"]
 
 
@@ -96,7 +97,7 @@ def test_values_of_different_keys_in_one_file_coexist_whatever_the_judge_says(ri
     rig.break_judge(unsure_of(Relate, relation="contradict", sure=True))
     other = ("Results are kept for 500 seconds.", quote("keep_results_seconds = 500"))
     assert rig.submit(*other).outcome == "created"
-    rig.finish(rig.app.cleanup(rig.wiki))
+    rig.finish(facts.cleanup(rig.context, rig.wiki))
     assert rig.texts() == [THIRTY, other[0]]
     assert rig.submit(SIXTY, quote("timeout_seconds = 60")).fact_ids == [held]
 
@@ -126,8 +127,8 @@ def test_rejudge_settles_what_a_weaker_judge_left_in_doubt(rig):
     rig.submit("Billing uses Redis for locks.", said("Billing uses Redis for locks."))
     assert {q.kind for q in rig.questions()} >= {"support", "relation"}
 
-    rig.clerk.judge = rig.real_judge
-    assert rig.finish(rig.app.rejudge(rig.wiki)).status == "done"
+    rig.runner.judge = rig.real_judge
+    assert rig.finish(facts.rejudge(rig.context, rig.wiki)).status == "done"
 
     assert rig.texts() == [SIXTY, "Billing uses Postgres.", "Billing uses Redis for locks."]
     assert rig.texts("doubted") == rig.questions() == []

@@ -8,6 +8,7 @@ from wikifact.domain.fields import now
 from wikifact.domain.inputs import Search
 from wikifact.search import hybrid
 from wikifact.store import candidates, vector_indexes, wikis
+from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.fact_edits import MAX_ALIASES
 
 LITERALS = {
@@ -158,14 +159,14 @@ def test_a_wiki_that_grows_gets_an_index_which_search_uses_and_which_goes_with_i
         scans = "SELECT pg_stat_get_xact_numscans(%s::regclass) AS scans"
         [before] = db.execute(scans, [index])
         asked = Search(q="can I bring my car", log=False)
-        hits = hybrid.search(db, rig.app.embedder, wikis.find(db, rig.wiki), asked).hits
+        hits = hybrid.search(db, rig.context.embedder, wikis.find(db, rig.wiki), asked).hits
         [after] = db.execute(scans, [index])
     assert (hits[0].text[:11], after["scans"] - before["scans"]) == ("Automobiles", 1)
 
     with rig.database.connect() as db:
         vector_indexes.drop_unused(db)
         assert own_indexes(rig) == [index]
-        rig.app.delete(rig.wiki)
+        delete_wiki(rig.context, rig.wiki)
         vector_indexes.drop_unused(db)
     assert rig.sql("SELECT to_regclass(%s) AS found", index) == [{"found": None}]
 
@@ -174,7 +175,9 @@ def test_the_settings_of_a_search_end_with_it(rig):
     rig.load(*DECOYS)
     with rig.database.connect() as db:
         before = db.execute("SHOW ALL").fetchall()
-        hybrid.search(db, rig.app.embedder, wikis.find(db, rig.wiki), Search(q="retry", log=False))
+        hybrid.search(
+            db, rig.context.embedder, wikis.find(db, rig.wiki), Search(q="retry", log=False)
+        )
         assert db.execute("SHOW ALL").fetchall() == before
 
 

@@ -8,6 +8,7 @@ from rig import Rig, quote
 from wikifact import service
 from wikifact.store import wikis
 from wikifact.store.checks import RULES, violations
+from wikifact.usecases.wikis import delete_wiki
 
 
 def test_the_invariants_hold_after_every_commit(backing, database):
@@ -15,7 +16,7 @@ def test_the_invariants_hold_after_every_commit(backing, database):
         assert violations(db, wiki_id) == []
 
     rig = churned(backing, database, "sound", seed=7, after_each_commit=check)
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)
 
 
 BREAKS = {
@@ -56,5 +57,5 @@ def test_each_broken_rule_is_found_in_its_own_wiki(backing, database, rule):
         assert found in violations(db)
         assert violations(db, sound) == []
         raise psycopg.Rollback
-    rig.app.delete(rig.wiki)
-    other.app.delete(other.wiki)
+    delete_wiki(rig.context, rig.wiki)
+    delete_wiki(other.context, other.wiki)

@@ -9,7 +9,7 @@ from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.store.writer import Writer
 from wikifact.text import wording
-from wikifact.usecases import questions
+from wikifact.usecases import facts, questions, requests
 from wikifact_worker.judges import questions as q
 
 
@@ -27,7 +27,7 @@ class Splitting(Stubborn):
 @pytest.fixture
 def rig(rig):
     plain = rig.without_embedder()
-    plain.clerk.judge = Splitting()
+    plain.runner.judge = Splitting()
     return plain
 
 
@@ -38,9 +38,11 @@ def sentences(count):
 def parts_done_before(rig, large, claim):
     with rig.database.connect() as db:
         writer = Writer.take_over(db, rig.wiki)
-        while not rig.app.finished(rig.wiki, claim.id):
-            assert rig.clerk.step(writer, rig.wiki)
-    return sum(part.finished for part in rig.app.request(rig.wiki, large.id).parts)
+        while not rig.context.finished(rig.wiki, claim.id):
+            assert rig.runner.step(writer, rig.wiki)
+    return sum(
+        part.finished for part in requests.get_request(rig.context, rig.wiki, large.id).parts
+    )
 
 
 def one_line(rig, text="The logo is blue."):
@@ -65,10 +67,10 @@ def test_a_long_claim_moves_on_however_many_claims_follow(rig):
 
 
 def test_a_large_batch_of_answers_yields_to_a_claim(rig):
-    rig.clerk.judge = Splitting(support=None)
+    rig.runner.judge = Splitting(support=None)
     rig.submit(sentences(6), said(sentences(6)))
     given = Answers(answers=[{"question": one.id, "choice": "yes"} for one in rig.questions()])
-    batch = questions.answer(rig.app, rig.wiki, given)
+    batch = questions.answer(rig.context, rig.wiki, given)
 
     assert parts_done_before(rig, batch, one_line(rig)) == 1
     assert rig.finish(batch).reason == "answers applied: 6"
@@ -82,5 +84,5 @@ def test_a_large_batch_of_answers_yields_to_a_claim(rig):
 )
 def test_a_claim_past_the_limit_is_refused_at_once_and_sent_to_ingest(rig, claim, whole):
     with pytest.raises(InvalidInput, match=r"over the limit of (50|2,000).*ingest"):
-        rig.app.submit(rig.wiki, build(Submission, {"claim": claim, "whole": whole}))
+        facts.submit(rig.context, rig.wiki, build(Submission, {"claim": claim, "whole": whole}))
     assert not rig.sql("SELECT FROM wikis WHERE name = %s", rig.wiki)

@@ -19,8 +19,8 @@ from wikifact.store.changes import ChangeSet
 from wikifact.store.checks import violations
 from wikifact.store.writer import Writer
 from wikifact.usecases import archives as upkeep
-from wikifact.usecases import questions, requests
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import facts, pages, questions, requests, sources
+from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.judges import questions as q
 
 _names = count()
@@ -60,11 +60,11 @@ def wiki(backing, database, tmp_path):
         yield rig.without_embedder()
     with database.connect() as db:
         assert violations(db, wikis.find(db, rig.wiki).id) == []
-    rig.app.delete(rig.wiki)
+    delete_wiki(rig.context, rig.wiki)
 
 
 def undo(rig, request):
-    done = rig.finish(requests.undo(rig.app, rig.wiki, request.id))
+    done = rig.finish(requests.undo(rig.context, rig.wiki, request.id))
     assert (done.status, done.outcome != "rejected") == ("done", True), done.reason
     return done
 
@@ -76,16 +76,16 @@ def slots(rig, number, **more):
 
 def answer(rig, question, choice):
     given = Answers(answers=[{"question": question.id, "choice": choice}])
-    return rig.finish(questions.answer(rig.app, rig.wiki, given))
+    return rig.finish(questions.answer(rig.context, rig.wiki, given))
 
 
 def quotes(rig):
-    return rig.app.quotes(rig.wiki, QuoteListing()).quotes
+    return sources.list_quotes(rig.context, rig.wiki, QuoteListing()).quotes
 
 
 def look(rig, fact, position, found, **more):
     finding = {"fact_id": fact, "position": position, "found": found, **more}
-    return rig.finish(rig.app.verify(rig.wiki, Findings(findings=[finding])))
+    return rig.finish(sources.verify(rig.context, rig.wiki, Findings(findings=[finding])))
 
 
 def test_a_created_fact_is_retired_and_the_same_claim_can_be_sent_again(wiki):
@@ -94,7 +94,7 @@ def test_a_created_fact_is_retired_and_the_same_claim_can_be_sent_again(wiki):
 
     fact = wiki.fact(request.fact_ids[0])
     assert (fact.status, fact.reason) == ("retired", f"undone by {done.id}")
-    assert wiki.app.request(wiki.wiki, request.id).undone_by == done.id
+    assert requests.get_request(wiki.context, wiki.wiki, request.id).undone_by == done.id
     assert wiki.found("mail pool") == quotes(wiki) == []
     assert slots(wiki, 9).outcome == "created"
     assert wiki.texts() == [NINE]
@@ -187,19 +187,17 @@ def test_a_document_that_dropped_a_statement_drops_it_again_after_an_undo(wiki):
 def test_cleanup_does_not_merge_again_what_an_undo_took_apart(wiki):
     wiki.real_judge.relation = "repeat"
     wiki.load(NINE, NINE, NINE)
-    merging = wiki.finish(wiki.app.cleanup(wiki.wiki))
+    merging = wiki.finish(facts.cleanup(wiki.context, wiki.wiki))
     assert wiki.texts() == [NINE]
     undo(wiki, merging)
-    wiki.finish(wiki.app.cleanup(wiki.wiki))
+    wiki.finish(facts.cleanup(wiki.context, wiki.wiki))
     assert wiki.texts() == [NINE] * 3
 
 
 def test_a_page_edit_is_undone_unless_the_page_has_changed_since(wiki):
-    pages = Pages(wiki.app)
-
     def edit(**step):
         batch = Batch(summary="Edit", changes=[{"slug": "pools", **step}], lenient=True)
-        return wiki.finish(pages.edit(wiki.wiki, batch).request)
+        return wiki.finish(pages.edit(wiki.context, wiki.wiki, batch).request)
 
     created = edit(content="# Pools\n\nNine.\n")
     edited = edit(edits=[{"find": "Nine", "replace": "Ten"}])
@@ -208,9 +206,9 @@ def test_a_page_edit_is_undone_unless_the_page_has_changed_since(wiki):
     undo(wiki, edited)
     deleted = undo(wiki, created)
     with pytest.raises(NotFound):
-        pages.read(wiki.wiki, Reading(page="pools"))
+        pages.read(wiki.context, wiki.wiki, Reading(page="pools"))
     undo(wiki, deleted)
-    assert pages.read(wiki.wiki, Reading(page="pools")).source == "# Pools\n\nNine.\n"
+    assert pages.read(wiki.context, wiki.wiki, Reading(page="pools")).source == "# Pools\n\nNine.\n"
 
 
 LATER = {
@@ -243,7 +241,7 @@ def test_a_later_answer_rests_on_it_even_if_that_changed_no_fact(wiki):
 def test_the_worker_finds_a_conflict_that_was_still_in_line(wiki):
     request = slots(wiki, 9)
     later = wiki.file(TEN, quote("slots = 10", "pool.py:3"))
-    refused = wiki.finish(requests.undo(wiki.app, wiki.wiki, request.id))
+    refused = wiki.finish(requests.undo(wiki.context, wiki.wiki, request.id))
     assert (refused.outcome, later.id in refused.reason) == ("rejected", True)
     assert wiki.texts() == [TEN]
 
@@ -273,11 +271,11 @@ def test_a_doubt_goes_with_the_undone_quote_that_it_was_about(wiki):
 
 def test_what_cannot_be_undone_is_refused_with_the_cause(wiki):
     request = slots(wiki, 9)
-    idle = wiki.finish(wiki.app.cleanup(wiki.wiki))
-    purge = wiki.finish(upkeep.purge(wiki.app, wiki.wiki, Purge(text="mail")).request)
+    idle = wiki.finish(facts.cleanup(wiki.context, wiki.wiki))
+    purge = wiki.finish(upkeep.purge(wiki.context, wiki.wiki, Purge(text="mail")).request)
     done = undo(wiki, request)
     waiting = wiki.file(SHELF, said(SHELF))
-    with as_owner(wiki.app, base_url="http://localhost/api/v1/wikis/") as http:
+    with as_owner(wiki.context, base_url="http://localhost/api/v1/wikis/") as http:
         for one, cause in (
             (idle, "changed nothing"),
             (purge, "is a purge"),
@@ -293,22 +291,22 @@ def test_what_cannot_be_undone_is_refused_with_the_cause(wiki):
 def test_an_undo_brings_no_purged_text_back(wiki):
     [fact] = wiki.submit(NINE, quote("slots = 9  # Quill", "pool.py:3", symbol="quill")).fact_ids
     moved = look(wiki, fact, 0, "changed", ref="pool.py:4", lines="slots = 10", symbol="pool")
-    upkeep.purge(wiki.app, wiki.wiki, Purge(text="quill"))
+    upkeep.purge(wiki.context, wiki.wiki, Purge(text="quill"))
     undo(wiki, moved)
     [piece] = wiki.fact(fact).evidence
     assert (piece.state, piece.symbol) == ("current", "[secret]")
 
 
 def test_a_writer_undoes_only_its_own_claims(wiki):
-    ada, bob = (wiki.app.acting_as(Caller(name, "write")) for name in ("ada", "bob"))
+    ada, bob = (wiki.context.acting_as(Caller(name, "write")) for name in ("ada", "bob"))
     claim = Submission(claim=NINE, evidence=[quote("slots = 9")])
     request = wiki.finish(ada.submit(wiki.wiki, claim))
     finding = {"fact_id": request.fact_ids[0], "position": 0, "found": "vanished"}
     report = wiki.finish(ada.verify(wiki.wiki, Findings(findings=[finding])))
-    reader = wiki.app.acting_as(Caller("ada", "read"))
-    for app, one in ((bob, request), (reader, request), (ada, report)):
+    reader = wiki.context.acting_as(Caller("ada", "read"))
+    for context, one in ((bob, request), (reader, request), (ada, report)):
         with pytest.raises(Forbidden):
-            requests.undo(app, wiki.wiki, one.id)
+            requests.undo(context, wiki.wiki, one.id)
     assert wiki.finish(requests.undo(ada, wiki.wiki, request.id)).outcome == "retired"
 
 
@@ -320,12 +318,12 @@ def large_import(wiki, monkeypatch):
         {"key": f"{n}", "text": f"Shelf {n} is blue.", "rests_on": [f"{(n + 5) % 12}"] * (n < 9)}
         for n in range(12)
     ]
-    return wiki.finish(wiki.app.import_facts(wiki.wiki, Import(facts=rows)))
+    return wiki.finish(facts.import_facts(wiki.context, wiki.wiki, Import(facts=rows)))
 
 
 def test_a_large_import_goes_part_by_part_behind_claims_and_comes_back(wiki, large_import):
     links = [wiki.fact(fact).rests_on for fact in large_import.fact_ids]
-    filed = requests.undo(wiki.app, wiki.wiki, large_import.id)
+    filed = requests.undo(wiki.context, wiki.wiki, large_import.id)
     claim = slots(wiki, 9)
     done = wiki.finish(filed)
     assert claim.finished_at < done.parts[0].finished_at
@@ -336,9 +334,9 @@ def test_a_large_import_goes_part_by_part_behind_claims_and_comes_back(wiki, lar
 
 
 def test_a_claim_that_comes_between_the_parts_keeps_its_premise(wiki, large_import):
-    filed = requests.undo(wiki.app, wiki.wiki, large_import.id)
+    filed = requests.undo(wiki.context, wiki.wiki, large_import.id)
     with wiki.database.connect() as db:
-        wiki.clerk.step(Writer.take_over(db, wiki.wiki), wiki.wiki)
+        wiki.runner.step(Writer.take_over(db, wiki.wiki), wiki.wiki)
     premise = large_import.fact_ids[9]
     claim = wiki.submit("Blue paint was used.", rests_on=[premise])
     partly = wiki.finish(filed)

@@ -15,6 +15,7 @@ from wikifact.store import wikis
 from wikifact.store.checks import violations
 from wikifact.usecases import facts, questions
 from wikifact.usecases.requests import undo
+from wikifact.usecases.wikis import delete_wiki
 
 
 @pytest.fixture(params=range(2))
@@ -31,7 +32,7 @@ def wiki(backing, database, dice):
         rig = Rig(backing, database, redis, CoinJudge(dice), "undone").without_embedder()
         load_some_facts(rig, dice)
         yield rig
-        rig.app.delete(rig.wiki)
+        delete_wiki(rig.context, rig.wiki)
 
 
 def any_request(rig, dice):
@@ -42,11 +43,11 @@ def any_request(rig, dice):
                 {"question": one.id, "choice": dice.choice(one.choices), "text": some_claim(dice)}
                 for one in dice.sample(asked, min(len(asked), 3))
             ]
-            filed = questions.answer(rig.app, rig.wiki, Answers(answers=given))
+            filed = questions.answer(rig.context, rig.wiki, Answers(answers=given))
         case 3:
-            filed = facts.retract(rig.app, rig.wiki, dice.choice(ids), Retraction(reason="No."))
+            filed = facts.retract(rig.context, rig.wiki, dice.choice(ids), Retraction(reason="No."))
         case 4:
-            filed = facts.revert(rig.app, rig.wiki, dice.choice(ids), Reversion())
+            filed = facts.revert(rig.context, rig.wiki, dice.choice(ids), Reversion())
         case _:
             filed = some_request(rig, dice, ids)
     return rig.finish(filed)
@@ -75,7 +76,7 @@ def picture(rig):
 def undone(rig, request):
     """The undo, or None if the request changed nothing."""
     try:
-        done = rig.finish(undo(rig.app, rig.wiki, request.id))
+        done = rig.finish(undo(rig.context, rig.wiki, request.id))
     except Conflict as refusal:
         if "changed nothing" in str(refusal):
             return None

@@ -7,6 +7,7 @@ import pytest
 from checkout_rig import Place
 from rig import quote
 from wikifact.domain.verification import QuoteListing
+from wikifact.usecases import sources
 from wikifact.usecases.requests import undo
 from wikifact_cli.verify.run import check_quotes
 
@@ -28,12 +29,12 @@ class Team:
         return self.origin.commit(files)
 
     def read(self, place):
-        quotes = self.rig.app.quotes(self.rig.wiki, QuoteListing()).quotes
+        quotes = sources.list_quotes(self.rig.context, self.rig.wiki, QuoteListing()).quotes
         found = check_quotes(quotes, place.root, None, {"main"})
         return found.findings([finding for case in found.checks if (finding := case.finding())])
 
     def send(self, report):
-        self.request = self.rig.finish(self.rig.app.verify(self.rig.wiki, report))
+        self.request = self.rig.finish(sources.verify(self.rig.context, self.rig.wiki, report))
         assert self.request.status == "done", self.request.reason
         return self.rig.fact(self.fact).status
 
@@ -103,7 +104,7 @@ def test_undoing_a_look_gives_back_the_commit_of_the_one_before(team, rig):
     team.verify(team.origin)
     team.commit(NEW, day=2)
     assert team.verify(team.origin) == "doubted"
-    rig.finish(undo(rig.app, rig.wiki, team.request.id))
+    rig.finish(undo(rig.context, rig.wiki, team.request.id))
     [held] = rig.fact(team.fact).evidence
     assert (held.state, held.verified_commit) == ("current", first)
     assert held.verified_commit_at == START + timedelta(1)

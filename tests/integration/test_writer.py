@@ -14,6 +14,7 @@ from wikifact import queue
 from wikifact.heartbeat import Heartbeat
 from wikifact.store import requests
 from wikifact.store.writer import Fenced, Writer
+from wikifact.usecases.requests import get_request
 from wikifact_embedder.server import Server
 from wikifact_worker.judges.questions import CheckClaim, Support
 from wikifact_worker.lock import wiki_lock
@@ -100,7 +101,7 @@ def test_a_job_that_died_with_its_worker_is_replaced_while_other_wikis_are_busy(
     queue.job_queue(rig.redis).pop_job_id()
     assert queue.waiting(rig.redis) == {f"{rig.wiki}-busy"}
 
-    Sweep(rig.clerk, Heartbeat(rig.redis, "worker")).once(0)
+    Sweep(rig.runner, Heartbeat(rig.redis, "worker")).once(0)
     rung = [job.args[0] for job in queue.job_queue(rig.redis).jobs]
     assert (rung.count(rig.wiki), rung.count(f"{rig.wiki}-busy")) == (1, 1)
 
@@ -172,7 +173,7 @@ def test_a_request_that_kills_the_worker_is_parked_and_the_queue_moves_on(rig):
             rig.work()
 
     assert rig.finish(following).outcome == "created"
-    parked = rig.app.request(rig.wiki, poison.id)
+    parked = get_request(rig.context, rig.wiki, poison.id)
     assert (parked.status, parked.claim) == ("failed", THIRTY)
     assert "parked" in parked.reason
 
@@ -207,7 +208,7 @@ def vector_models(rig):
 
 def test_a_claim_that_the_embedder_fails_on_is_found_by_keyword_and_its_vector_follows(rig):
     claims = ["The logo is blue.", "Billing uses Postgres.", THIRTY]
-    real, faulty = rig.clerk.embedder, rig.without_embedder()
+    real, faulty = rig.runner.embedder, rig.without_embedder()
 
     def run(_task, texts, _query):
         vectors = zip(texts, real.documents(texts), strict=True)
@@ -227,7 +228,7 @@ def test_a_claim_that_the_embedder_fails_on_is_found_by_keyword_and_its_vector_f
 @pytest.mark.parametrize("dimensions", [384, 128])
 def test_a_new_embedding_model_re_embeds_without_judging_while_search_works(rig, dimensions):
     rig.load("Automobiles are prohibited.", "Billing uses Postgres.")
-    real, swapped, asked = rig.clerk.embedder, rig.without_embedder(), []
+    real, swapped, asked = rig.runner.embedder, rig.without_embedder(), []
     swapped.break_judge(asked.append)
 
     def run(_task, texts, _query):

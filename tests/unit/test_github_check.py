@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from wikifact.domain.pages import ShownFact
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.github import check
-from wikifact.github.settings import GitHubSettings
+from wikifact.github.api import GitHubSettings
 from wikifact.safety.public import Rules, phrase_hash
 from wikifact_cli.commands.pages import app
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from wikifact.errors import InvalidInput
 from wikifact.kirograph import diff as diffs
-from wikifact.kirograph.diff import parse_diff
-from wikifact.kirograph.steps import PER_PAGE, steps_for
+from wikifact.kirograph.diff import PER_PAGE, parse_diff, steps_for
 from wikifact.pages.edits import apply_changes
 from wikifact.pages.parsing import parse_page
 

@@ -7,7 +7,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from mcp_rig import session
-from wikifact_gateway.mcp_server import create_server
+from wikifact_gateway.tools import create_server
 from wikifact_gateway.tools.facts import DEFAULT_TOOLS
 from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS
 from wikifact_gateway.tools.pages import PAGE_TOOLS

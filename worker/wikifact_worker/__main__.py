@@ -1,7 +1,7 @@
 from contextlib import nullcontext
 
 from wikifact import service
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
@@ -31,7 +31,7 @@ def main(settings: Settings) -> None:
             clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)
         reader = clerk.reader = build_reader(settings, judge_settings, database, redis)
         reading = reader.reading() if reader else nullcontext()
-        with polling(UseCases(database, redis, settings).acting_as(OWNER)), reading:
+        with polling(Context(database, redis, settings).acting_as(OWNER)), reading:
             loop.work(clerk, heartbeat)
 
 

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.github import Syncing
 from wikifact.errors import WikiFactError
-from wikifact.github.settings import GitHubSettings
+from wikifact.github.api import GitHubSettings
 from wikifact.store import bindings
 from wikifact.usecases.github import sync
 
@@ -19,14 +19,14 @@ _STOP_SECONDS = 3
 
 
 @contextmanager
-def polling(app: UseCases) -> Iterator[None]:
+def polling(context: Context) -> Iterator[None]:
     seconds, stopped = GitHubSettings().github_poll_seconds, threading.Event()
 
     def run() -> None:
         troubles: dict[str, str] = {}
         while not stopped.wait(seconds):
             try:
-                poll(app, troubles)
+                poll(context, troubles)
             except WikiFactError as error:
                 log.warning("No repository was polled: %s", error)
 
@@ -39,13 +39,13 @@ def polling(app: UseCases) -> Iterator[None]:
         thread.join(_STOP_SECONDS)
 
 
-def poll(app: UseCases, troubles: dict[str, str]) -> None:
+def poll(context: Context, troubles: dict[str, str]) -> None:
     """`troubles` has each wiki's last error, so that a lasting one is logged once."""
-    with app.database.connect() as db:
+    with context.database.connect() as db:
         names = [bound.wiki for bound in bindings.every(db)]
     for name in names:
         try:
-            done = sync(app, name, Syncing(), thorough=False)
+            done = sync(context, name, Syncing(), thorough=False)
         except WikiFactError as error:
             if troubles.get(name) != str(error):
                 log.warning("%s is out of step with its repository: %s", name, error)

@@ -6,10 +6,11 @@ from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from wikifact import service
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.domain.inputs import Import
 from wikifact.settings import Settings
+from wikifact.usecases import facts
 from wikifact_cli import demo
 
 _IS_NEW = resources.files(__package__).joinpath("first_start.sql").read_text()
@@ -21,11 +22,11 @@ class DemoSettings(BaseSettings):
     demo: bool = Field(True, description="Whether Compose gives a new installation the demo wiki.")
 
 
-def seed_once(app: UseCases) -> bool:
-    with app.database.connect() as db:
+def seed_once(context: Context) -> bool:
+    with context.database.connect() as db:
         (row,) = db.execute(_IS_NEW).fetchall()
     if row["never_had_a_wiki"]:
-        app.import_facts(demo.WIKI, Import(facts=demo.demo_facts()))
+        facts.import_facts(context, demo.WIKI, Import(facts=demo.demo_facts()))
     return bool(row["never_had_a_wiki"])
 
 
@@ -33,7 +34,7 @@ def main(settings: Settings) -> None:
     if not DemoSettings().demo:
         return
     with service.open_database(settings, 1) as database, service.open_redis(settings) as redis:
-        if seed_once(UseCases(database, redis, settings).acting_as(OWNER)):
+        if seed_once(Context(database, redis, settings).acting_as(OWNER)):
             print(f"Queued the facts of the wiki named {demo.WIKI}.")
 
 

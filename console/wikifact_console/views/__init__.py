@@ -1,1 +1,1 @@
-"""One module a view. Each has `draw(visit)`, and a line in `navigation.VIEWS`."""
+"""One module a view. Each has `draw(session)`, and a line in `navigation.VIEWS`."""

@@ -15,6 +15,7 @@ from wikifact.domain.inputs import Submission
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.text import decoding
+from wikifact.usecases import facts, sources
 from wikifact_console import pieces
 from wikifact_console.markup import show
 from wikifact_console.session import Session, plain_errors
@@ -22,10 +23,10 @@ from wikifact_console.session import Session, plain_errors
 _SUFFIXES = [suffix for suffix in MARKDOWN + RST + PLAIN if suffix.startswith(".")]
 
 
-def claim_form(visit: Session, corrects: Fact | None = None, query: str | None = None) -> None:
+def claim_form(session: Session, corrects: Fact | None = None, query: str | None = None) -> None:
     """`query` is the search that should find it."""
     with st.form("claim", border=False):
-        wiki = _wiki(visit)
+        wiki = _wiki(session)
         text = st.text_area(
             "Claim",
             corrects.text if corrects else "",
@@ -48,13 +49,13 @@ def claim_form(visit: Session, corrects: Fact | None = None, query: str | None =
                     "corrects": corrects.id if corrects else None,
                     "query": query,
                 }
-                filed = visit.app.submit(wiki, build(Submission, given))
-                replace(visit, wiki=wiki_name(wiki)).go("requests", id=filed.id)
+                filed = facts.submit(session.context, wiki, build(Submission, given))
+                replace(session, wiki=wiki_name(wiki)).go("requests", id=filed.id)
 
 
-def document_form(visit: Session) -> None:
+def document_form(session: Session) -> None:
     with st.form("document", border=False):
-        wiki = _wiki(visit, key="document's wiki")
+        wiki = _wiki(session, key="document's wiki")
         file = st.file_uploader("Markdown, reStructuredText or plain text", type=_SUFFIXES)
         left, right = st.columns(2)
         name = left.text_input(
@@ -74,12 +75,12 @@ def document_form(visit: Session) -> None:
                     "repo": repo.strip() or None,
                     "complete": complete,
                 }
-                filed = visit.app.ingest(wiki, build(Document, given))
-                replace(visit, wiki=wiki_name(wiki)).go("requests", id=filed.id)
+                filed = sources.ingest(session.context, wiki, build(Document, given))
+                replace(session, wiki=wiki_name(wiki)).go("requests", id=filed.id)
 
 
-def _wiki(visit: Session, key: str | None = None) -> str:
-    return visit.wiki or st.text_input("Name of the new wiki", key=key, placeholder="my-repo")
+def _wiki(session: Session, key: str | None = None) -> str:
+    return session.wiki or st.text_input("Name of the new wiki", key=key, placeholder="my-repo")
 
 
 def decode(data: bytes) -> str:
@@ -89,11 +90,11 @@ def decode(data: bytes) -> str:
         raise InvalidInput(f"the file {error}") from None
 
 
-def draw(visit: Session) -> None:
+def draw(session: Session) -> None:
     show(pieces.title("Add knowledge", "It goes before the judge, like anything an agent sends."))
     with st.container(width=820):
         claim, document = st.tabs(["A claim", "A document"])
         with claim:
-            claim_form(visit)
+            claim_form(session)
         with document:
-            document_form(visit)
+            document_form(session)

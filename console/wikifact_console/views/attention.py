@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from wikifact.usecases import overview
+from wikifact.usecases.facts import unclear
 from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import show, tag
 from wikifact_console.session import Session
@@ -14,10 +15,10 @@ from wikifact_console.views import drafts, gaps, page_attention, questions
 _PAGE = 10
 
 
-def draw(visit: Session) -> None:
-    counts = overview.counts(visit.app, visit.wiki)
-    conflicts = page_attention.pending_conflicts(visit)
-    notes = page_attention.pending_drafts(visit)
+def draw(session: Session) -> None:
+    counts = overview.counts(session.context, session.wiki)
+    conflicts = page_attention.pending_conflicts(session)
+    notes = page_attention.pending_drafts(session)
     # Each draws a page, and returns how many it found.
     lists: dict[str, tuple[int, Callable[[Session, int, int], int], str]] = {
         "left-unclear": (counts.unclear, _unclear, "No reader has left a claim unverified."),
@@ -44,26 +45,26 @@ def draw(visit: Session) -> None:
             "a.chosen" if name == tab else "a",
             name.replace("-", " ").capitalize(),
             tag("span.badge.plain", f"{number:,}"),
-            href=visit.url("attention", tab=name),
+            href=session.url("attention", tab=name),
         )
         for name, number in tabs.items()
     ]
     show(pieces.title("Needs attention", "What the wiki could not settle by itself."))
     show(tag("nav.tabs", links))
     if tab == "questions":
-        questions.queue(visit, counts.questions)
+        questions.queue(session, counts.questions)
         return
     _, draw_page, nothing = lists[tab]
-    found = draw_page(visit, (paging.page_number() - 1) * _PAGE, _PAGE)
+    found = draw_page(session, (paging.page_number() - 1) * _PAGE, _PAGE)
     if not found:
         show(pieces.empty(pieces.prose(nothing)))
-    show(paging.pager(visit, "attention", found > _PAGE))
+    show(paging.pager(session, "attention", found > _PAGE))
 
 
-def _unclear(visit: Session, skip: int, limit: int) -> int:
-    facts = overview.unclear(visit.app, visit.wiki, skip, limit + 1)
+def _unclear(session: Session, skip: int, limit: int) -> int:
+    facts = unclear(session.context, session.wiki, skip, limit + 1)
     if facts:
         hint = "No question is open on these. A clearer quote settles one, or an admin's word."
         show(tag("p.muted", hint))
-        show(tag("div", [rows.fact_row(visit, fact) for fact in facts[:limit]]))
+        show(tag("div", [rows.fact_row(session, fact) for fact in facts[:limit]]))
     return len(facts)

@@ -10,11 +10,11 @@ from wikifact_console.markup import show, tag
 from wikifact_console.session import Session
 
 
-def draw(visit: Session) -> None:
-    heading = f"No facts in {visit.wiki} yet" if visit.wiki else "There is no wiki yet"
+def draw(session: Session) -> None:
+    heading = f"No facts in {session.wiki} yet" if session.wiki else "There is no wiki yet"
     show(pieces.title(heading, "Connect an agent, and what it learns will appear here."))
-    commands = one_liners(visit.app.settings, ["wikifact", "mcp"])
-    wiki = f" --wiki {shlex.quote(visit.wiki)}" if visit.wiki else ""
+    commands = one_liners(session.context.settings, ["wikifact", "mcp"])
+    wiki = f" --wiki {shlex.quote(session.wiki)}" if session.wiki else ""
     for label, command in {
         **commands,
         "Or start from a repository's documents": f"wikifact ingest .{wiki}",
@@ -22,5 +22,5 @@ def draw(visit: Session) -> None:
         with st.container(gap=None):
             show(tag("h2", label))
             st.code(command, language=None, wrap_lines=True)
-    if visit.may("write"):
-        show(tag("p.muted", "You can also ", visit.link("add a first fact by hand", "add"), "."))
+    if session.may("write"):
+        show(tag("p.muted", "You can also ", session.link("add a first fact by hand", "add"), "."))

@@ -14,7 +14,7 @@ from wikifact.domain.overview import Change, Graph
 from wikifact.domain.validation import build
 from wikifact.domain.views import FactView
 from wikifact.text.markers import inert
-from wikifact.usecases import facts, overview
+from wikifact.usecases import facts
 from wikifact_console import actions, pieces, rows
 from wikifact_console.markup import Html, join, show, tag
 from wikifact_console.session import Session
@@ -27,19 +27,19 @@ edge [arrowsize=0.6 tooltip=" "]"""
 _SHOWN = 20
 
 
-def dot(visit: Session, graph: Graph, centre: str) -> str:
+def dot(session: Session, graph: Graph, centre: str) -> str:
     names = {fact.id: f"n{position}" for position, fact in enumerate(graph.facts)}
-    nodes = [f"{names[fact.id]} [{_node(visit, fact, centre)}]" for fact in graph.facts]
+    nodes = [f"{names[fact.id]} [{_node(session, fact, centre)}]" for fact in graph.facts]
     edges = [f"{names[premise]} -> {names[fact]}" for premise, fact in graph.links]
     return "\n".join(["digraph {", _SETUP, *nodes, *edges, "}"])
 
 
-def _node(visit: Session, fact: FactView, centre: str) -> str:
+def _node(session: Session, fact: FactView, centre: str) -> str:
     lines = textwrap.wrap(inert(fact.text), 34, max_lines=4, placeholder=" …")
     lines += [] if fact.status == "active" else [f"({rows.standing(fact)})"]
     label = r"\n".join(map(_quoted, lines))
     kind = f"{fact.status} this" if fact.id == centre else fact.status
-    link = _quoted(visit.url("facts", id=fact.id))
+    link = _quoted(session.url("facts", id=fact.id))
     return f'label="{label}" class="{kind}" href="{link}" tooltip="{_quoted(fact.id)}"'
 
 
@@ -48,43 +48,45 @@ def _quoted(text: str) -> str:
     return escape(text, quote=False).replace("\\", "\\\\").replace('"', "&quot;")
 
 
-def buttons(visit: Session, fact: Fact) -> None:
-    live, admin = fact.status != "retired", visit.may("admin")
+def buttons(session: Session, fact: Fact) -> None:
+    live, admin = fact.status != "retired", session.may("admin")
     with st.container(horizontal=True):
-        correct = live and visit.may("write") and st.button("Correct", icon=":material/edit:")
+        correct = live and session.may("write") and st.button("Correct", icon=":material/edit:")
         keep = admin and fact.status == "doubted" and st.button("Keep", icon=":material/check:")
         restorable = admin and (fact.version > 1 or not live)
         restore = restorable and st.button("Restore a version", icon=":material/history:")
         retract = admin and live and st.button("Retract", icon=":material/block:")
     if correct:
-        visit.dialog("Correct this fact", partial(add.claim_form, corrects=fact))
+        session.dialog("Correct this fact", partial(add.claim_form, corrects=fact))
     elif keep:
-        visit.dialog("Keep this fact", partial(_keep, fact=fact))
+        session.dialog("Keep this fact", partial(_keep, fact=fact))
     elif restore:
-        visit.dialog("Restore a version", partial(_restore, fact=fact))
+        session.dialog("Restore a version", partial(_restore, fact=fact))
     elif retract:
-        visit.dialog("Retract this fact", partial(_retract, fact=fact))
+        session.dialog("Retract this fact", partial(_retract, fact=fact))
 
 
-def _retract(visit: Session, fact: Fact) -> None:
+def _retract(session: Session, fact: Fact) -> None:
     effect = "It stays in the history and can be restored. Whatever rests on it is checked again."
     show(tag("div.stack", tag("p.card", fact.text), tag("p.muted", effect)))
     with st.form("retract", border=False):
         reason = st.text_input("Reason", max_chars=limits.CLAIM_CHARS)
         if st.form_submit_button("Retract it", type="primary"):
             asked = build(Retraction, {"reason": reason, "if_version": fact.version})
-            actions.settle(visit, facts.retract(visit.app, visit.wiki, fact.id, asked))
+            actions.settle(session, facts.retract(session.context, session.wiki, fact.id, asked))
 
 
-def _keep(visit: Session, fact: Fact) -> None:
+def _keep(session: Session, fact: Fact) -> None:
     rivals = f" It retires {pieces.count(len(fact.rivals), 'rival fact')}." if fact.rivals else ""
     effect = f"This makes it active on your word, without the judge.{rivals}"
     show(tag("div.stack", tag("p.card", fact.text), tag("p.muted", effect)))
     if st.button("Keep it", type="primary"):
-        actions.settle(visit, visit.app.keep(visit.wiki, fact.id, Keep(keep="this")))
+        actions.settle(
+            session, facts.keep(session.context, session.wiki, fact.id, Keep(keep="this"))
+        )
 
 
-def _restore(visit: Session, fact: Fact) -> None:
+def _restore(session: Session, fact: Fact) -> None:
     numbers = range(fact.version - (fact.status != "retired"), 0, -1)
     number = st.selectbox("Version", numbers, format_func="Version {}".format)
     effect = "It becomes a new version on your word. Whatever rests on the fact is checked again."
@@ -94,38 +96,38 @@ def _restore(visit: Session, fact: Fact) -> None:
         reason = st.text_input("Reason (optional)", max_chars=limits.CLAIM_CHARS)
         if st.form_submit_button("Restore it", type="primary"):
             asked = build(Reversion, {"version": number, "reason": reason.strip() or None})
-            actions.settle(visit, facts.revert(visit.app, visit.wiki, fact.id, asked))
+            actions.settle(session, facts.revert(session.context, session.wiki, fact.id, asked))
 
 
-def draw(visit: Session, fact_id: str) -> None:
-    fact = overview.whole_fact(visit.app, visit.wiki, fact_id)
+def draw(session: Session, fact_id: str) -> None:
+    fact = facts.whole_fact(session.context, session.wiki, fact_id)
     active = fact.status == "active"
     show(
-        pieces.meta([visit.link("Facts", "facts"), " / ", pieces.mono(fact.id)]),
+        pieces.meta([session.link("Facts", "facts"), " / ", pieces.mono(fact.id)]),
         pieces.statement(fact.text),
         pieces.meta(
             pieces.badge(rows.standing(fact)),
             pieces.meter(fact.confidence),
             f"version {fact.version}",
             ["checked ", pieces.when(fact.checked_at)],
-            rows.with_links(visit, fact.reason) if fact.reason and active else None,
+            rows.with_links(session, fact.reason) if fact.reason and active else None,
         ),
     )
     if not active:
         why = rows.remark(fact) or "its evidence has not been found to show it"
-        reason = join(f"{rows.standing(fact).capitalize()}: ", rows.with_links(visit, why))
+        reason = join(f"{rows.standing(fact).capitalize()}: ", rows.with_links(session, why))
         show(pieces.notice(pieces.tone_of(fact.status), reason))
-    buttons(visit, fact)
-    questions.about(visit, [fact.id])
+    buttons(session, fact)
+    questions.about(session, [fact.id])
     if fact.replaced_by:
-        heirs = overview.whole_facts(visit.app, visit.wiki, [fact.replaced_by])
-        show(tag("h2", "Replaced by"), tag("div", [rows.fact_row(visit, heir) for heir in heirs]))
+        heirs = facts.whole_facts(session.context, session.wiki, [fact.replaced_by])
+        show(tag("h2", "Replaced by"), tag("div", [rows.fact_row(session, heir) for heir in heirs]))
     left, right = st.columns([3, 2], gap="large")
     with left:
-        show(_evidence(fact), _history(visit, fact))
+        show(_evidence(fact), _history(session, fact))
     with right:
         show(_confidence(fact), _aliases(fact))
-    _graph(visit, fact)
+    _graph(session, fact)
 
 
 def _evidence(fact: Fact) -> Html:
@@ -167,17 +169,17 @@ def _aliases(fact: Fact) -> Html | None:
     return join(tag("h2", "Also found by"), listed) if listed else None
 
 
-def _history(visit: Session, fact: Fact) -> Html:
-    changes = overview.history(visit.app, visit.wiki, fact.id)
-    cut = len(changes) == overview.HISTORY
+def _history(session: Session, fact: Fact) -> Html:
+    changes = facts.history(session.context, session.wiki, fact.id)
+    cut = len(changes) == facts.HISTORY
     return join(
         tag("h2", "History"),
-        tag("div", [_event(visit, fact, change) for change in changes]),
-        tag("p.muted", f"These are its latest {overview.HISTORY} changes.") if cut else None,
+        tag("div", [_event(session, fact, change) for change in changes]),
+        tag("p.muted", f"These are its latest {facts.HISTORY} changes.") if cut else None,
     )
 
 
-def _event(visit: Session, fact: Fact, change: Change) -> Html:
+def _event(session: Session, fact: Fact, change: Change) -> Html:
     word = change.cause or rows.standing(change)
     why = change.reason if change.cause else rows.remark(change)
     learned = fact.versions[change.version - 1 :][:1] if change.cause else []
@@ -188,19 +190,19 @@ def _event(visit: Session, fact: Fact, change: Change) -> Html:
             change.actor and f"by {change.actor}",
             pieces.when(change.since),
             *(f"learned from {v.learned_from}" for v in learned if v.learned_from),
-            visit.link("request", "requests", id=change.request_id),
+            session.link("request", "requests", id=change.request_id),
         ),
         tag("p", rows.change_text(change), dir="auto") if change.cause else None,
-        tag("p.muted", rows.with_links(visit, why)) if why else None,
+        tag("p.muted", rows.with_links(session, why)) if why else None,
     )
 
 
-def _graph(visit: Session, fact: Fact) -> None:
-    around = overview.graph(visit.app, visit.wiki, fact.id)
+def _graph(session: Session, fact: Fact) -> None:
+    around = facts.graph(session.context, session.wiki, fact.id)
     heading = tag("h2", "What it rests on, and what rests on it")
     if not around.links:
         show(heading, tag("p.muted", "It rests on no other fact, and none rests on it."))
         return
     cut = f" Only the nearest {len(around.facts) - 1} are drawn." if around.cut else ""
     show(heading, tag("p.muted", f"An arrow leads from a premise to what follows from it.{cut}"))
-    st.graphviz_chart(dot(visit, around, fact.id), alt="Premises and dependents of this fact")
+    st.graphviz_chart(dot(session, around, fact.id), alt="Premises and dependents of this fact")

@@ -7,37 +7,37 @@ import streamlit as st
 from wikifact.domain import limits
 from wikifact.domain.overview import MARKS, Browsing
 from wikifact.domain.validation import build
-from wikifact.usecases import overview
+from wikifact.usecases import facts
 from wikifact_console import paging, pieces, rows
 from wikifact_console.markup import show, tag
 from wikifact_console.session import Session
 from wikifact_console.views import connect, fact
 
 
-def draw(visit: Session) -> None:
+def draw(session: Session) -> None:
     if fact_id := st.query_params.get("id"):
-        fact.draw(visit, fact_id)
-    elif overview.has_facts(visit.app, visit.wiki):
-        _listing(visit)
+        fact.draw(session, fact_id)
+    elif facts.has_facts(session.context, session.wiki):
+        _listing(session)
     else:
-        connect.draw(visit)
+        connect.draw(session)
 
 
-def _listing(visit: Session) -> None:
+def _listing(session: Session) -> None:
     show(pieces.title("Facts", "What the wiki believes, newest first or best match first."))
     asked = _filters()
-    found = overview.browse(visit.app, visit.wiki, asked)
+    found = facts.browse(session.context, session.wiki, asked)
     if found.notice:
         show(pieces.notice("warn", found.notice))
     if asked.as_of:
         show(pieces.notice("info", f"As the wiki stood at the end of {asked.as_of:%Y-%m-%d}, UTC."))
-    near = [rows.fact_row(visit, hit) for hit in found.facts if hit.id not in found.far]
-    far = [rows.fact_row(visit, hit) for hit in found.facts if hit.id in found.far]
+    near = [rows.fact_row(session, hit) for hit in found.facts if hit.id not in found.far]
+    far = [rows.fact_row(session, hit) for hit in found.facts if hit.id in found.far]
     if near or asked.page == 1 or not far:
         show(tag("div", near) if near else pieces.empty("No fact matches."))
     if far:
         show(tag("h2", "Less related"), tag("div", far))
-    show(paging.pager(visit, "facts", found.more))
+    show(paging.pager(session, "facts", found.more))
 
 
 def _filters() -> Browsing:

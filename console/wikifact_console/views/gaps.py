@@ -12,16 +12,16 @@ from wikifact_console.session import Session
 from wikifact_console.views import add
 
 
-def draw(visit: Session, skip: int, limit: int) -> int:
-    page = gaps.list_gaps(visit.app, visit.wiki, GapListing(limit=limit, cursor=str(skip)))
+def draw(session: Session, skip: int, limit: int) -> int:
+    page = gaps.list_gaps(session.context, session.wiki, GapListing(limit=limit, cursor=str(skip)))
     for gap in page.gaps:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            _gap(visit, gap)
+            _gap(session, gap)
     return len(page.gaps) + (page.next is not None)
 
 
-def _gap(visit: Session, gap: Gap) -> None:
-    answer = gap.answer and visit.link(gap.answer.text, "facts", id=gap.answer.id)
+def _gap(session: Session, gap: Gap) -> None:
+    answer = gap.answer and session.link(gap.answer.text, "facts", id=gap.answer.id)
     show(
         tag("h3", gap.query, dir="auto"),
         pieces.meta(
@@ -31,18 +31,20 @@ def _gap(visit: Session, gap: Gap) -> None:
         ),
         answer and tag("p.clamp", tag("span.muted", "A search now finds: "), answer),
     )
-    if not visit.may("write"):
+    if not session.may("write"):
         return
     if gap.answer and st.button("That answers it", key=f"close {gap.id}"):
-        gaps.close_gap(visit.app, visit.wiki, gap.id, Closing(fact=gap.answer.id))
-        actions.tell("good", "The gap is closed with ", rows.with_links(visit, gap.answer.id), ".")
+        gaps.close_gap(session.context, session.wiki, gap.id, Closing(fact=gap.answer.id))
+        actions.tell(
+            "good", "The gap is closed with ", rows.with_links(session, gap.answer.id), "."
+        )
     if st.button("Answer", key=f"answer {gap.id}"):
-        visit.dialog("Answer this question", partial(_answer, gap=gap))
+        session.dialog("Answer this question", partial(_answer, gap=gap))
     if st.button("Dismiss", key=f"dismiss {gap.id}"):
-        gaps.close_gap(visit.app, visit.wiki, gap.id, Closing(dismiss=True))
+        gaps.close_gap(session.context, session.wiki, gap.id, Closing(dismiss=True))
         actions.tell("good", "The gap is dismissed.")
 
 
-def _answer(visit: Session, gap: Gap) -> None:
+def _answer(session: Session, gap: Gap) -> None:
     show(tag("p.card", gap.query))
-    add.claim_form(visit, query=gap.query)
+    add.claim_form(session, query=gap.query)

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from wikifact.domain.overview import Activity
-from wikifact.usecases import overview
+from wikifact.usecases import facts, overview
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Html, show, tag
 from wikifact_console.pieces import outcome_word
@@ -58,38 +58,40 @@ def _bars(activity: Activity, series: list[dict[str, Any]], axis: dict[str, Any]
     st.echarts_chart(spec, height=210, renderer="svg", alt=alt)
 
 
-def draw(visit: Session) -> None:
-    if not overview.has_facts(visit.app, visit.wiki):
-        connect.draw(visit)
+def draw(session: Session) -> None:
+    if not facts.has_facts(session.context, session.wiki):
+        connect.draw(session)
         return
-    visit.live(_standing, _REFRESH_SECONDS)
-    _activity(visit)
-    visit.live(_changes, _REFRESH_SECONDS)
+    session.live(_standing, _REFRESH_SECONDS)
+    _activity(session)
+    session.live(_changes, _REFRESH_SECONDS)
 
 
-def _standing(visit: Session) -> None:
+def _standing(session: Session) -> None:
     services = [
         tag(
             f"span.dot.{'good' if health.ok else 'bad'}",
             _SERVICES.get(name, name.title()),
             None if health.ok else f": {health.detail}",
         )
-        for name, health in visit.app.health().services.items()
+        for name, health in session.context.health().services.items()
     ]
-    show(pieces.title(visit.wiki), pieces.meta(*services))
-    counts = overview.counts(visit.app, visit.wiki)
+    show(pieces.title(session.wiki), pieces.meta(*services))
+    counts = overview.counts(session.context, session.wiki)
     waiting = "drafts" if counts.drafts else "gaps"
     asked = sum(counts.questions.values())
     tiles = [
-        _tile("Active facts", counts.active, visit.url("facts", status="active")),
-        _tile("Questions", asked, visit.url("attention", tab="questions"), "info"),
-        _tile("Retired", counts.retired, visit.url("facts", status="retired")),
-        _tile("Drafts and gaps", counts.drafts + counts.gaps, visit.url("attention", tab=waiting)),
-        _tile("In the queue", counts.open_requests, visit.url("requests", show="open")),
-        _tile("Failed", counts.failed_requests, visit.url("requests", show="failed"), "bad"),
+        _tile("Active facts", counts.active, session.url("facts", status="active")),
+        _tile("Questions", asked, session.url("attention", tab="questions"), "info"),
+        _tile("Retired", counts.retired, session.url("facts", status="retired")),
+        _tile(
+            "Drafts and gaps", counts.drafts + counts.gaps, session.url("attention", tab=waiting)
+        ),
+        _tile("In the queue", counts.open_requests, session.url("requests", show="open")),
+        _tile("Failed", counts.failed_requests, session.url("requests", show="failed"), "bad"),
     ]
     marked = [
-        visit.link(tag("span.dot.warn", f"{number:,} {word}"), "facts", status=word)
+        session.link(tag("span.dot.warn", f"{number:,} {word}"), "facts", status=word)
         for word, number in sorted(counts.marked.items(), key=lambda mark: -mark[1])
     ]
     show(tag("div.stack", tag("div.tiles", tiles), pieces.meta(*marked) if marked else None))
@@ -100,13 +102,13 @@ def _tile(label: str, number: int, address: str, tone: pieces.Tone | None = None
     return tag("a.card.tile", name, tag("b", f"{number:,}"), href=address)
 
 
-def _activity(visit: Session) -> None:
+def _activity(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show(tag("h2", "Activity"))
         span = st.segmented_control(
             "Period", list(_SPANS), default="30 days", required=True, label_visibility="collapsed"
         )
-    activity = overview.activity(visit.app, visit.wiki, _SPANS[span])
+    activity = overview.activity(session.context, session.wiki, _SPANS[span])
     decided, spent = sum(map(sum, activity.outcomes.values())), sum(activity.cost_usd)
     left, right = st.columns([3, 2], border=True)
     with left:
@@ -118,7 +120,7 @@ def _activity(visit: Session) -> None:
         cost(activity)
 
 
-def _changes(visit: Session) -> None:
-    changes = overview.latest_changes(visit.app, visit.wiki, _CHANGES)
-    listed = tag("div", [rows.change_row(visit, change) for change in changes])
+def _changes(session: Session) -> None:
+    changes = overview.latest_changes(session.context, session.wiki, _CHANGES)
+    listed = tag("div", [rows.change_row(session, change) for change in changes])
     show(tag("h2", "Latest changes"), listed if changes else pieces.empty("No recent changes."))

@@ -5,7 +5,8 @@ import streamlit as st
 from wikifact.domain import limits
 from wikifact.domain.pages import PageHit, PageListing, PageSearch, PageSummary
 from wikifact.domain.validation import build
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import pages
+from wikifact.usecases.search import search_pages
 from wikifact_console import paging, pieces
 from wikifact_console.markup import Content, Html, show, tag
 from wikifact_console.session import Session
@@ -15,25 +16,24 @@ _PAGE = 25
 _NONE_YET = "No pages yet. Agents write them at `/mcp/pages`, and you with `wikifact pages write`."
 
 
-def draw(visit: Session) -> None:
+def draw(session: Session) -> None:
     if slug := st.query_params.get("slug"):
-        page.draw(visit, slug)
+        page.draw(session, slug)
         return
     linting = st.query_params.get("tab") == "lint"
     tabs = [
-        tag("a" if linting else "a.chosen", "All pages", href=visit.url("pages")),
-        tag("a.chosen" if linting else "a", "Lint", href=visit.url("pages", tab="lint")),
+        tag("a" if linting else "a.chosen", "All pages", href=session.url("pages")),
+        tag("a.chosen" if linting else "a", "Lint", href=session.url("pages", tab="lint")),
     ]
     show(pieces.title("Pages", "Overviews, decisions and how-tos, written over the facts."))
     show(tag("nav.tabs", tabs))
     if linting:
-        page_lint.draw(visit)
+        page_lint.draw(session)
     else:
-        _listing(visit)
+        _listing(session)
 
 
-def _listing(visit: Session) -> None:
-    pages = Pages(visit.app)
+def _listing(session: Session) -> None:
     search, group, working = st.columns([5, 2.4, 2], vertical_alignment="bottom")
     query = search.text_input(
         "Search",
@@ -46,7 +46,7 @@ def _listing(visit: Session) -> None:
     ).strip()
     collection = group.selectbox(
         "Collection",
-        pages.guide(visit.wiki).collections,
+        pages.guide(session.context, session.wiki).collections,
         index=None,
         key="collection",
         bind="query-params",
@@ -62,33 +62,35 @@ def _listing(visit: Session) -> None:
     )
     if query:
         asked = build(PageSearch, {"q": query, "collection": collection, "limit": 20, "log": False})
-        hits = [_hit(visit, hit) for hit in pages.search(visit.wiki, asked).hits]
+        hits = [
+            _hit(session, hit) for hit in search_pages(session.context, session.wiki, asked).hits
+        ]
         show(tag("div", hits) if hits else pieces.empty("No page matches."))
         return
     skip = (paging.page_number() - 1) * _PAGE
     listing = PageListing(collection=collection, notes=notes, limit=_PAGE, cursor=str(skip))
-    found = pages.listing(visit.wiki, listing)
+    found = pages.listing(session.context, session.wiki, listing)
     nothing = pieces.empty("No page matches." if skip or collection else pieces.prose(_NONE_YET))
-    show(tag("div", [_listed(visit, one) for one in found.pages]) if found.pages else nothing)
-    show(paging.pager(visit, "pages", found.next is not None))
+    show(tag("div", [_listed(session, one) for one in found.pages]) if found.pages else nothing)
+    show(paging.pager(session, "pages", found.next is not None))
 
 
-def _listed(visit: Session, one: PageSummary) -> Html:
-    return _row(visit, one, one.summary, None, [f"{one.actor}, ", pieces.when(one.updated_at)])
+def _listed(session: Session, one: PageSummary) -> Html:
+    return _row(session, one, one.summary, None, [f"{one.actor}, ", pieces.when(one.updated_at)])
 
 
-def _hit(visit: Session, hit: PageHit) -> Html:
-    return _row(visit, hit, hit.snippet, hit.heading, None if hit.relevant else "less related")
+def _hit(session: Session, hit: PageHit) -> Html:
+    return _row(session, hit, hit.snippet, hit.heading, None if hit.relevant else "less related")
 
 
 def _row(
-    visit: Session,
+    session: Session,
     one: PageSummary | PageHit,
     text: str | None,
     section: str | None,
     aside: Content,
 ) -> Html:
-    title = visit.link(tag("b.clamp", one.title), "pages", slug=one.slug, section=section)
+    title = session.link(tag("b.clamp", one.title), "pages", slug=one.slug, section=section)
     place = pieces.meta(pieces.mono(one.slug), one.collection, section)
     about = tag("div", title, text and tag("p.clamp", text, dir="auto"), place)
     return tag("div.row.two", about, tag("div.aside", aside))

@@ -11,7 +11,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.questions import Answers, Choice, Question, QuestionKind, QuestionListing
 from wikifact.domain.validation import build
-from wikifact.usecases import overview, questions
+from wikifact.usecases import questions
 from wikifact_console import actions, paging, pieces, rows
 from wikifact_console.markup import Content, Html, join, show, tag
 from wikifact_console.session import Session
@@ -77,10 +77,10 @@ def _pair_up(removed: list[str], added: list[str]) -> bool:
     return len(removed) == len(added) and (removed[0][0], added[0][0]) == ("-", "+")
 
 
-def queue(visit: Session, counts: dict[QuestionKind, int]) -> None:
+def queue(session: Session, counts: dict[QuestionKind, int]) -> None:
     given = {name: st.query_params.get(name) for name in ("kind", "cursor")}
     listing = build(QuestionListing, {**given, "limit": _PAGE})
-    page = questions.list_questions(visit.app, visit.wiki, listing)
+    page = questions.list_questions(session.context, session.wiki, listing)
     filters = [
         (None, "All", sum(counts.values())),
         *((kind, label, counts.get(kind, 0)) for kind, label in _KINDS.items()),
@@ -90,39 +90,39 @@ def queue(visit: Session, counts: dict[QuestionKind, int]) -> None:
             "a.chosen" if kind == listing.kind else "a",
             f"{label} ",
             tag("b", f"{number:,}"),
-            href=visit.url("attention", tab="questions", kind=kind),
+            href=session.url("attention", tab="questions", kind=kind),
         )
         for kind, label, number in filters
     ]
     show(tag("nav.filters", links))
     for question in page.questions:
-        _card(visit, question)
+        _card(session, question)
     if not page.questions:
         show(pieces.empty("No such question is open." if counts else "No question is open."))
-    show(paging.cursor_pager(visit, "attention", page.next, ("← First", "Next →")))
+    show(paging.cursor_pager(session, "attention", page.next, ("← First", "Next →")))
 
 
-def about(visit: Session, fact_ids: list[str]) -> None:
-    found = overview.questions_about(visit.app, visit.wiki, fact_ids, _BESIDE_A_FACT + 1)
+def about(session: Session, fact_ids: list[str]) -> None:
+    found = questions.questions_about(session.context, session.wiki, fact_ids, _BESIDE_A_FACT + 1)
     if found:
         show(tag("h2", "Open questions"))
     for question in found[:_BESIDE_A_FACT]:
-        _card(visit, question)
+        _card(session, question)
     if found[_BESIDE_A_FACT:]:
         show(tag("p.muted", "More follow once these are answered."))
 
 
-def _card(visit: Session, question: Question) -> None:
+def _card(session: Session, question: Question) -> None:
     with st.container(border=True, key=f"question-{question.id}"):
-        show(tag("div.question", tag("p.asked", question.why), _shown(visit, question)))
-        if not visit.may("write"):
+        show(tag("div.question", tag("p.asked", question.why), _shown(session, question)))
+        if not session.may("write"):
             return
         with st.container(horizontal=True):
             pressed = [choice for choice in question.choices if _button(question, choice)]
         if "reword" in pressed:
-            visit.dialog("Reword this fact", partial(_reword, question=question))
+            session.dialog("Reword this fact", partial(_reword, question=question))
         elif pressed:
-            _answer(visit, question, pressed[0])
+            _answer(session, question, pressed[0])
 
 
 def _button(question: Question, choice: Choice) -> bool:
@@ -130,12 +130,12 @@ def _button(question: Question, choice: Choice) -> bool:
     return st.button(label, key=f"{question.id} {choice}", help=effect)
 
 
-def _shown(visit: Session, question: Question) -> Html:
+def _shown(session: Session, question: Question) -> Html:
     diff = _draw_diff(question.diff) if question.diff else None
     premises = [tag("p", pieces.badge("premise"), " ", text) for text in question.premises]
     older, newer = question.fact_ids[0], question.fact_ids[-1]
     if question.fact is None:
-        return _side(visit, newer, question.claim, question.evidence, diff, *premises)
+        return _side(session, newer, question.claim, question.evidence, diff, *premises)
     fact = pieces.word_diff(question.claim, question.fact, deletions=False)
     claim = pieces.word_diff(question.fact, question.claim, deletions=False)
     return tag(
@@ -143,34 +143,34 @@ def _shown(visit: Session, question: Question) -> Html:
         tag(
             "div",
             pieces.meta("The fact"),
-            _side(visit, older, fact, question.fact_evidence, diff),
+            _side(session, older, fact, question.fact_evidence, diff),
         ),
         tag(
             "div",
             pieces.meta("The newer claim"),
-            _side(visit, newer, claim, question.evidence, *premises),
+            _side(session, newer, claim, question.evidence, *premises),
         ),
     )
 
 
 def _side(
-    visit: Session, fact_id: str, wording: Content, evidence: list[Evidence], *more: Html | None
+    session: Session, fact_id: str, wording: Content, evidence: list[Evidence], *more: Html | None
 ) -> Html:
     # Never cut short, since the answer is about every word.
-    link = tag("a.text", wording, href=visit.url("facts", id=fact_id), dir="auto")
+    link = tag("a.text", wording, href=session.url("facts", id=fact_id), dir="auto")
     grounds = [*filter(None, more), *map(rows.live_quote, evidence)]
     return tag("div.stack", tag("h3", link), join(grounds or pieces.meta("It has no evidence.")))
 
 
-def _reword(visit: Session, question: Question) -> None:
+def _reword(session: Session, question: Question) -> None:
     effect = "The judge checks the new wording against the source as it is now."
     show(tag("div.stack", _draw_diff(question.diff or ""), tag("p.muted", effect)))
     with st.form("reword", border=False):
         text = st.text_area("New wording", question.claim, max_chars=limits.CLAIM_CHARS)
         if st.form_submit_button("Reword it", type="primary"):
-            _answer(visit, question, "reword", text)
+            _answer(session, question, "reword", text)
 
 
-def _answer(visit: Session, question: Question, choice: Choice, text: str | None = None) -> None:
+def _answer(session: Session, question: Question, choice: Choice, text: str | None = None) -> None:
     given = build(Answers, {"answers": [{"question": question.id, "choice": choice, "text": text}]})
-    actions.settle(visit, questions.answer(visit.app, visit.wiki, given))
+    actions.settle(session, questions.answer(session.context, session.wiki, given))

@@ -10,7 +10,8 @@ from wikifact.domain.requests import RequestSummary
 from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.views import RequestView, WordingChange
 from wikifact.errors import Conflict, Forbidden
-from wikifact.usecases import facts, overview, requests
+from wikifact.usecases import requests
+from wikifact.usecases.facts import PAGE, whole_facts
 from wikifact_console import actions, paging, pieces, rows
 from wikifact_console.markup import Content, Html, join, show, tag
 from wikifact_console.session import Session
@@ -36,8 +37,8 @@ _CHANGES_SHOWN = 20
 _WATCH_SECONDS = 1
 
 
-def timeline(visit: Session, request: RequestView) -> Html:
-    events = [_event(visit, entry, request.claim) for entry in request.trace]
+def timeline(session: Session, request: RequestView) -> Html:
+    events = [_event(session, entry, request.claim) for entry in request.trace]
     calls = [_call(call) for call in request.model_calls]
     return join(
         [tag("h2", "Trace"), tag("div", events)] if events else None,
@@ -45,7 +46,7 @@ def timeline(visit: Session, request: RequestView) -> Html:
     )
 
 
-def _event(visit: Session, entry: TraceEntry, claim: str | None) -> Html:
+def _event(session: Session, entry: TraceEntry, claim: str | None) -> Html:
     shown, answer = dict(entry.shown), dict(entry.answer)
     unsure = answer.pop("sure", True) is False
     candidates, matches = shown.get("candidates"), answer.get("matches")
@@ -55,10 +56,10 @@ def _event(visit: Session, entry: TraceEntry, claim: str | None) -> Html:
         fields["candidates"] = [_candidate(c, n in matches) for n, c in enumerate(candidates)]
         answer["matches"] = f"{len(matches)} of {len(candidates)}"
     # The claim is the page's title, and would be repeated under every question.
-    fields |= {k: _value(visit, v) for k, v in shown.items() if v and v != claim}
+    fields |= {k: _value(session, v) for k, v in shown.items() if v and v != claim}
     for name in sorted(answer, key=_REMARKS.__contains__):
         if answer[name] not in ("", [], None):
-            said = _value(visit, answer[name])
+            said = _value(session, answer[name])
             fields["answer" if name == "yes" else name] = (
                 said if name in _REMARKS else tag("b", said)
             )
@@ -85,7 +86,7 @@ def _candidate(candidate: JsonValue, matched: bool) -> Html:
     return tag("p" if matched else "p.muted", figure, str(given.get("text")), match)
 
 
-def _value(visit: Session, value: JsonValue) -> Content:
+def _value(session: Session, value: JsonValue) -> Content:
     match value:
         case bool():
             return "yes" if value else "no"
@@ -93,13 +94,13 @@ def _value(visit: Session, value: JsonValue) -> Content:
             return f"{value:.2f}"
         case list():
             more = [f"and {len(value) - _ITEMS:,} more"] if len(value) > _ITEMS else []
-            return [tag("p", _value(visit, item)) for item in [*value[:_ITEMS], *more]]
+            return [tag("p", _value(session, item)) for item in [*value[:_ITEMS], *more]]
         case dict():
-            return [tag("p", f"{key}: ", _value(visit, item)) for key, item in value.items()]
+            return [tag("p", f"{key}: ", _value(session, item)) for key, item in value.items()]
         case None:
             return "none"
         case _:
-            return rows.with_links(visit, str(value))
+            return rows.with_links(session, str(value))
 
 
 def _call(call: ModelCall) -> Html:
@@ -116,28 +117,28 @@ def state(request: RequestView | RequestSummary) -> str:
     return pieces.outcome_word(request.outcome)
 
 
-def draw(visit: Session, request_id: str) -> None:
-    request = visit.app.request(visit.wiki, request_id)
+def draw(session: Session, request_id: str) -> None:
+    request = requests.get_request(session.context, session.wiki, request_id)
     if request.finished:
-        _draw(visit, request)
+        _draw(session, request)
     else:
-        visit.live(partial(_watch, request_id=request.id), _WATCH_SECONDS)
+        session.live(partial(_watch, request_id=request.id), _WATCH_SECONDS)
 
 
-def _watch(visit: Session, request_id: str) -> None:
-    request = visit.app.request(visit.wiki, request_id)
+def _watch(session: Session, request_id: str) -> None:
+    request = requests.get_request(session.context, session.wiki, request_id)
     if request.finished:
         # Drawn once more as a page that no longer refreshes.
         st.rerun()
-    _draw(visit, request)
+    _draw(session, request)
 
 
-def _draw(visit: Session, request: RequestView) -> None:
-    sent = overview.as_sent(visit.app, visit.wiki, request.id)
-    parent = sent.parent_id and visit.link(
+def _draw(session: Session, request: RequestView) -> None:
+    sent = requests.as_sent(session.context, session.wiki, request.id)
+    parent = sent.parent_id and session.link(
         pieces.mono(sent.parent_id), "requests", id=sent.parent_id
     )
-    path = join(visit.link("Requests", "requests"), parent and join(" / ", parent), " / ")
+    path = join(session.link("Requests", "requests"), parent and join(" / ", parent), " / ")
     ended = request.finished_at
     show(
         pieces.meta([path, pieces.mono(request.id)]),
@@ -154,77 +155,77 @@ def _draw(visit: Session, request: RequestView) -> None:
     )
     waiting = None if request.finished else "waiting for the worker; this page follows it"
     if reason := request.reason or waiting:
-        verdict = rows.with_links(visit, pieces.sentence(reason))
+        verdict = rows.with_links(session, pieces.sentence(reason))
         show(pieces.notice(pieces.tone_of(state(request)), verdict))
     if request.undone_by:
-        show(pieces.notice("plain", rows.with_links(visit, f"Undone by {request.undone_by}.")))
+        show(pieces.notice("plain", rows.with_links(session, f"Undone by {request.undone_by}.")))
     failed = any(one.status == "failed" for one in [request, *request.parts])
     undoable = request.finished and not request.undone_by and request.kind != "purge"
     with st.container(horizontal=True):
-        retry = failed and visit.may("admin") and st.button("Retry", icon=":material/replay:")
-        undo = undoable and visit.may("write") and st.button("Undo", icon=":material/undo:")
+        retry = failed and session.may("admin") and st.button("Retry", icon=":material/replay:")
+        undo = undoable and session.may("write") and st.button("Undo", icon=":material/undo:")
     if undo:
-        visit.dialog("Undo this request", partial(_undo, request=request))
+        session.dialog("Undo this request", partial(_undo, request=request))
     if retry:
-        facts.retry(visit.app, visit.wiki, request.id)
+        requests.retry(session.context, session.wiki, request.id)
         st.rerun()
     if request.changes:
-        show(tag("h2", "What it changed"), _changes(visit, request.changes))
+        show(tag("h2", "What it changed"), _changes(session, request.changes))
     if request.finished:
-        questions.about(visit, request.fact_ids)
+        questions.about(session, request.fact_ids)
     quotes = tag("div.stack", map(rows.quote, sent.evidence))
     show(
-        _parts(visit, request) if request.parts else _facts(visit, request),
+        _parts(session, request) if request.parts else _facts(session, request),
         [tag("h2", "Evidence sent"), quotes] if sent.evidence else None,
-        timeline(visit, request),
+        timeline(session, request),
     )
 
 
-def _undo(visit: Session, request: RequestView) -> None:
+def _undo(session: Session, request: RequestView) -> None:
     effect = "What it changed goes back as it was. The history stays, and the undo can be undone."
     back = [
         WordingChange(fact_id=change.fact_id, before=change.after, after=change.before)
         for change in request.changes
     ]
-    show(tag("div.stack", tag("p.muted", effect), _changes(visit, back) if back else None))
+    show(tag("div.stack", tag("p.muted", effect), _changes(session, back) if back else None))
     if st.button("Undo it", type="primary"):
         try:
-            filed = requests.undo(visit.app, visit.wiki, request.id)
+            filed = requests.undo(session.context, session.wiki, request.id)
         except (Conflict, Forbidden) as refusal:
-            actions.tell("bad", "Not undone: ", rows.with_links(visit, f"{refusal}."))
-        actions.settle(visit, filed)
+            actions.tell("bad", "Not undone: ", rows.with_links(session, f"{refusal}."))
+        actions.settle(session, filed)
 
 
-def _changes(visit: Session, changes: list[WordingChange]) -> Html:
+def _changes(session: Session, changes: list[WordingChange]) -> Html:
     more = tag("p.muted", f"These are the first {_CHANGES_SHOWN}.")
-    listed = tag("div.changes", [_change(visit, change) for change in changes[:_CHANGES_SHOWN]])
+    listed = tag("div.changes", [_change(session, change) for change in changes[:_CHANGES_SHOWN]])
     return tag("div.stack", listed, more if changes[_CHANGES_SHOWN:] else None)
 
 
-def _change(visit: Session, change: WordingChange) -> Html:
+def _change(session: Session, change: WordingChange) -> Html:
     word = "reworded" if change.before and change.after else "added" if change.after else "retired"
     wording = pieces.word_diff(change.before or "", change.after or "")
     text = wording if word == "reworded" else change.after or change.before
-    return pieces.row(pieces.badge(word), rows.fact_link(visit, change.fact_id, text), None)
+    return pieces.row(pieces.badge(word), rows.fact_link(session, change.fact_id, text), None)
 
 
-def _facts(visit: Session, request: RequestView) -> Html | None:
-    facts = overview.whole_facts(visit.app, visit.wiki, request.fact_ids[:_FACTS_SHOWN])
+def _facts(session: Session, request: RequestView) -> Html | None:
+    facts = whole_facts(session.context, session.wiki, request.fact_ids[:_FACTS_SHOWN])
     others = len(request.fact_ids) - _FACTS_SHOWN
     listed = join(
         tag("h2", "Its facts, as they stand now"),
-        tag("div", [rows.fact_row(visit, fact) for fact in facts]),
+        tag("div", [rows.fact_row(session, fact) for fact in facts]),
         tag("p.muted", f"And {others:,} more.") if others > 0 else None,
     )
     return listed if facts else None
 
 
-def _parts(visit: Session, request: RequestView) -> Html:
+def _parts(session: Session, request: RequestView) -> Html:
     tally = Counter(map(state, request.parts))
     parts = sorted(request.parts, key=lambda part: part.status != "failed")
-    skip = (paging.page_number() - 1) * overview.PAGE
-    shown = parts[skip : skip + overview.PAGE]
-    subjects = overview.subjects(visit.app, visit.wiki, [part.id for part in shown])
+    skip = (paging.page_number() - 1) * PAGE
+    shown = parts[skip : skip + PAGE]
+    subjects = requests.subjects(session.context, session.wiki, [part.id for part in shown])
     listed = [
         pieces.row(
             pieces.badge(state(part)),
@@ -232,11 +233,11 @@ def _parts(visit: Session, request: RequestView) -> Html:
                 tag(
                     "a.text.clamp",
                     subjects.get(part.id) or part.kind,
-                    href=visit.url("requests", id=part.id),
+                    href=session.url("requests", id=part.id),
                 ),
-                pieces.meta(rows.with_links(visit, part.reason)),
+                pieces.meta(rows.with_links(session, part.reason)),
             ],
-            visit.link("fact", "facts", id=part.fact_ids[0]) if part.fact_ids else None,
+            session.link("fact", "facts", id=part.fact_ids[0]) if part.fact_ids else None,
         )
         for part in shown
     ]
@@ -246,6 +247,6 @@ def _parts(visit: Session, request: RequestView) -> Html:
             "div.stack",
             pieces.meta(*(f"{number:,} {word}" for word, number in tally.most_common())),
             tag("div", listed),
-            paging.pager(visit, "requests", len(parts) > skip + overview.PAGE),
+            paging.pager(session, "requests", len(parts) > skip + PAGE),
         ),
     )

@@ -19,13 +19,15 @@ from redis import Redis
 
 from wikifact import service
 from wikifact.client import Client
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.domain.inputs import Import, ImportedFact, Submission
 from wikifact.domain.views import RequestView
 from wikifact.embedding import Embedder, Embedding
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings, as_variables
+from wikifact.usecases.facts import import_facts, submit
+from wikifact.usecases.requests import get_request
 from wikifact_evals.bench import corpus
 from wikifact_evals.bench.slow_model import slow_model, stream
 from wikifact_evals.case_files import Cases, evidence_of, stated
@@ -133,16 +135,17 @@ def judging(facts: int, requests: int) -> dict[str, object]:
     with with_embedder() as services, service.open_database(services.settings, 4) as database:
         settings = services.settings
         redis: Redis = service.open_redis(settings)
-        app, nli = UseCases(database, redis, settings).acting_as(OWNER), _TimedNli(settings.cache)
+        context = Context(database, redis, settings).acting_as(OWNER)
+        nli = _TimedNli(settings.cache)
         runner = RequestRunner(
             settings, database, redis, LocalJudge(settings, nli), StoreLedger(database)
         )
-        app.import_facts(_WIKI, Import(facts=[ImportedFact(text=text) for text in texts]))
+        import_facts(context, _WIKI, Import(facts=[ImportedFact(text=text) for text in texts]))
         _work(runner)
         runner.embedder = embedder = _TimedEmbedder(redis)
-        filed = [app.submit(_WIKI, claim) for claim in claims]
+        filed = [submit(context, _WIKI, claim) for claim in claims]
         seconds = _work(runner)
-        outcomes = Counter(app.request(_WIKI, request.id).outcome for request in filed)
+        outcomes = Counter(get_request(context, _WIKI, request.id).outcome for request in filed)
     return {
         "facts": facts,
         "requests": dict(outcomes.most_common()),

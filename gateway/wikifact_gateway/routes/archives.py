@@ -18,8 +18,8 @@ from wikifact.domain.archives import Imported, Purge, Purged
 from wikifact.domain.health import Checkup
 from wikifact.errors import InvalidInput, Unavailable
 from wikifact.usecases import archives
-from wikifact_gateway.auth import App
-from wikifact_gateway.routes.facts import Wait
+from wikifact_gateway.backend import Direct
+from wikifact_gateway.routes import SignedIn, Wait
 from wikifact_gateway.waiting import settled
 
 router = APIRouter(prefix="/api/v1")
@@ -30,11 +30,11 @@ _ARCHIVE = {"content": {_MEDIA_TYPE: {"schema": {"type": "string", "format": "bi
 
 
 @router.get("/wikis/{wiki}/archive", response_class=StreamingResponse, responses={200: _ARCHIVE})
-def export_archive(app: App, wiki: str) -> StreamingResponse:
+def export_archive(context: SignedIn, wiki: str) -> StreamingResponse:
     """The whole wiki with its history, as it stood at one moment."""
     with _room_on_disk(), ExitStack() as on_failure:
         file = on_failure.enter_context(TemporaryFile())
-        archives.export(app, wiki, file)
+        archives.export(context, wiki, file)
         file.flush()
         on_failure.pop_all()
     size = {"Content-Length": str(file.tell())}
@@ -42,9 +42,11 @@ def export_archive(app: App, wiki: str) -> StreamingResponse:
 
 
 @router.post("/wikis/{wiki}/archive", openapi_extra={"requestBody": {"required": True, **_ARCHIVE}})
-async def import_archive(app: App, wiki: str, request: Request, wait: Wait = 0) -> Imported:
+async def import_archive(
+    context: SignedIn, wiki: str, request: Request, wait: Wait = 0
+) -> Imported:
     """Load an archive, whole or not at all, into a wiki that holds nothing."""
-    app.allow(wiki, "admin")
+    context.allow(wiki, "admin")
     with _room_on_disk(), TemporaryFile() as file:
         try:
             async for chunk in request.stream():
@@ -52,26 +54,26 @@ async def import_archive(app: App, wiki: str, request: Request, wait: Wait = 0) 
         except ClientDisconnect:
             raise InvalidInput("the upload was cut off") from None
         file.seek(0)
-        imported = await run_sync(archives.import_archive, app, wiki, file)
-    imported.request = await settled(app, wiki, imported.request, wait)
+        imported = await run_sync(archives.import_archive, context, wiki, file)
+    imported.request = await settled(Direct(context), wiki, imported.request, wait)
     return imported
 
 
 @router.post("/wikis/{wiki}/purge")
-async def purge(app: App, wiki: str, asked: Purge, wait: Wait = 0) -> Purged:
+async def purge(context: SignedIn, wiki: str, asked: Purge, wait: Wait = 0) -> Purged:
     """Erase a text from the whole wiki. It is gone on return; `wait` is for the new vectors."""
-    purged = await run_sync(archives.purge, app, wiki, asked)
+    purged = await run_sync(archives.purge, context, wiki, asked)
     if purged.request:
-        purged.request = await settled(app, wiki, purged.request, wait)
+        purged.request = await settled(Direct(context), wiki, purged.request, wait)
     return purged
 
 
 @router.get("/checkup")
-def checkup(app: App) -> Checkup:
+def checkup(context: SignedIn) -> Checkup:
     """What `wikifact doctor` checks in the database."""
-    app.caller.check(None, "admin")
-    with app.database.connect() as db:
-        return Checkup(checks=doctor.of_store(db, app.embedder.model()))
+    context.caller.check(None, "admin")
+    with context.database.connect() as db:
+        return Checkup(checks=doctor.of_store(db, context.embedder.model()))
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -7,41 +7,45 @@ from fastapi import APIRouter, Query
 
 from wikifact.domain.drafts import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
 from wikifact.usecases import drafts
-from wikifact_gateway.auth import App
-from wikifact_gateway.routes.facts import Wait
+from wikifact_gateway.backend import Direct
+from wikifact_gateway.routes import SignedIn, Wait
 from wikifact_gateway.waiting import settled
 
 router = APIRouter(prefix="/api/v1/wikis")
 
 
 @router.post("/{wiki}/drafts")
-def keep_drafts(app: App, wiki: str, batch: NewDrafts) -> DraftList:
+def keep_drafts(context: SignedIn, wiki: str, batch: NewDrafts) -> DraftList:
     """Keep drafts, and return the new ones."""
-    return drafts.keep(app, wiki, batch)
+    return drafts.keep(context, wiki, batch)
 
 
 @router.get("/{wiki}/drafts")
-def list_drafts(app: App, wiki: str, asked: Annotated[DraftListing, Query()]) -> DraftList:
-    return drafts.listing(app, wiki, asked)
+def list_drafts(context: SignedIn, wiki: str, asked: Annotated[DraftListing, Query()]) -> DraftList:
+    return drafts.listing(context, wiki, asked)
 
 
 @router.get("/{wiki}/drafts/{draft_id}")
-def get_draft(app: App, wiki: str, draft_id: str) -> Draft:
-    return drafts.get(app, wiki, draft_id)
+def get_draft(context: SignedIn, wiki: str, draft_id: str) -> Draft:
+    return drafts.get(context, wiki, draft_id)
 
 
 @router.post("/{wiki}/drafts/{draft_id}/apply")
 async def apply_draft(
-    app: App, wiki: str, draft_id: str, asked: Application | None = None, wait: Wait = 0
+    context: SignedIn,
+    wiki: str,
+    draft_id: str,
+    asked: Application | None = None,
+    wait: Wait = 0,
 ) -> Applied:
     """Submit a wiki draft to the judge, or record that the caller has written a note."""
-    applied = await run_sync(drafts.apply, app, wiki, draft_id, asked or Application())
+    applied = await run_sync(drafts.apply, context, wiki, draft_id, asked or Application())
     if applied.request is None or not wait:
         return applied
-    request = await settled(app, wiki, applied.request, wait)
-    return Applied(draft=await run_sync(drafts.get, app, wiki, draft_id), request=request)
+    request = await settled(Direct(context), wiki, applied.request, wait)
+    return Applied(draft=await run_sync(drafts.get, context, wiki, draft_id), request=request)
 
 
 @router.post("/{wiki}/drafts/{draft_id}/dismiss")
-def dismiss_draft(app: App, wiki: str, draft_id: str) -> Draft:
-    return drafts.dismiss(app, wiki, draft_id)
+def dismiss_draft(context: SignedIn, wiki: str, draft_id: str) -> Draft:
+    return drafts.dismiss(context, wiki, draft_id)

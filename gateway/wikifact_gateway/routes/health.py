@@ -1,25 +1,39 @@
-"""Routes for supervisors and monitors, and the record of each HTTP call."""
+"""Routes for supervisors and monitors, their metrics, and the record of each HTTP call."""
 
 import logging
 import random
 import re
 import time
+from collections.abc import Iterator
+from datetime import timedelta
 from http import HTTPMethod
 
 from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Histogram,
+    Metric,
+    generate_latest,
+)
+from prometheus_client.core import CounterMetricFamily as Counter
+from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wikifact import logs
+from wikifact.context import Context
 from wikifact.domain.access import NOBODY
 from wikifact.domain.health import Health
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.health import for_strangers
-from wikifact_gateway.auth import App
-from wikifact_gateway.metrics import StoreMetrics
+from wikifact.store import metrics as stored
+from wikifact.store import requests, wikis
+from wikifact.store.database import Connection
+from wikifact_gateway.routes import SignedIn
 
 log = logging.getLogger(__name__)
 router = APIRouter()
@@ -36,6 +50,9 @@ _SECONDS = Histogram(
     registry=_OWN_METRICS,
 )
 
+_QUANTILES = [0.5, 0.95, 0.99]
+_WINDOW = timedelta(minutes=15)
+
 
 @router.get("/healthz")
 async def alive() -> dict[str, bool]:
@@ -43,18 +60,18 @@ async def alive() -> dict[str, bool]:
 
 
 @router.get("/readyz")
-async def ready(app: App, response: Response) -> Health:
+async def ready(context: SignedIn, response: Response) -> Health:
     """200 when requests can be judged and searched by vector, and 503 otherwise."""
     # Not in the shared threads, which calls to a hung server may all be holding.
-    health = await run_sync(app.health, limiter=CapacityLimiter(1))
+    health = await run_sync(context.health, limiter=CapacityLimiter(1))
     response.status_code = 200 if health.ok else 503
-    return for_strangers(health) if app.caller == NOBODY else health
+    return for_strangers(health) if context.caller == NOBODY else health
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(app: App) -> Response:
-    app.caller.check(None, "read")
-    text = generate_latest(StoreMetrics(app)) + generate_latest(_OWN_METRICS)
+def metrics(context: SignedIn) -> Response:
+    context.caller.check(None, "read")
+    text = generate_latest(StoreMetrics(context)) + generate_latest(_OWN_METRICS)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
@@ -99,11 +116,76 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     if not log.isEnabledFor(level):
         return
     logs.note(method=method, route=route, status=status, ms=round(seconds * 1000, 1))
-    if use_cases := scope.get("use_cases"):
-        logs.note(actor=use_cases.caller.name)
+    if context := scope.get("context"):
+        logs.note(actor=context.caller.name)
     given = scope.get("path_params", {})
     if "wiki" in given and status < 400:
         logs.note(wiki=given["wiki"])
     if _ID.fullmatch(given.get("request_id", "")):
         logs.note(request_id=given["request_id"])
     log.log(level, "HTTP call")
+
+
+class StoreMetrics(Collector):
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def collect(self) -> Iterator[Metric]:
+        services = self._context.health().services
+        up = Gauge("wikifact_up", "Whether a service works", labels=["service"])
+        for name, health in services.items():
+            up.add_metric([name], health.ok)
+        yield up
+        if services["postgres"].ok:
+            with self._context.database.connect() as db:
+                found = [*_facts(db), *_queues(db), *_requests(db), *_spending(db)]
+            yield from found
+
+
+def _facts(db: Connection) -> Iterator[Metric]:
+    facts = Gauge("wikifact_facts", "Facts", labels=["status"])
+    overview = wikis.overview(db)
+    for status in ("active", "doubted", "retired"):
+        facts.add_metric([status], sum(getattr(wiki, status) for wiki in overview))
+    yield facts
+    yield Gauge("wikifact_vectors_waiting", "Texts that wait for a vector", stored.unembedded(db))
+
+
+def _queues(db: Connection) -> Iterator[Metric]:
+    labels = ["wiki", "lane"]
+    length = Gauge("wikifact_queue_length", "Unfinished requests and parts", labels=labels)
+    age = Gauge("wikifact_queue_age_seconds", "Age of the oldest of those", labels=labels)
+    for row in stored.queues(db):
+        length.add_metric([row["wiki"], row["lane"]], row["waiting"])
+        age.add_metric([row["wiki"], row["lane"]], max(row["age"], 0))
+    yield from (length, age)
+
+
+def _requests(db: Connection) -> Iterator[Metric]:
+    filed = Gauge("wikifact_requests", "Requests and parts", labels=["status", "outcome"])
+    for status, outcome, count in requests.totals(db):
+        filed.add_metric([status, outcome], count)
+    yield filed
+    latency = Gauge(
+        "wikifact_request_latency_seconds",
+        f"From filing to finish, for those of the last {_WINDOW.seconds // 60} minutes",
+        labels=["kind", "quantile"],
+    )
+    for row in stored.latencies(db, _QUANTILES, _WINDOW):
+        for quantile, seconds in zip(_QUANTILES, row["seconds"], strict=True):
+            latency.add_metric([row["kind"], str(quantile)], seconds)
+    yield latency
+
+
+def _spending(db: Connection) -> Iterator[Metric]:
+    calls = Counter("wikifact_model_calls", "Calls to a judge's model", labels=["model"])
+    tokens = Counter("wikifact_model_tokens", "Their tokens", labels=["model", "direction"])
+    cost = Counter("wikifact_model_cost_usd", "Their cost", labels=["model"])
+    rows = stored.spending(db)
+    for row in rows:
+        calls.add_metric([row["model"]], row["calls"])
+        cost.add_metric([row["model"]], row["dollars"])
+        for direction in ("input", "output"):
+            tokens.add_metric([row["model"], direction], row[direction])
+    yield from (calls, tokens, cost)
+    yield Gauge("wikifact_cost_today_usd", "Since midnight, UTC", sum(row["today"] for row in rows))

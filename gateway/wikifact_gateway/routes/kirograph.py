@@ -4,34 +4,34 @@ from fastapi import APIRouter
 
 from wikifact.domain.documents import Document
 from wikifact.domain.kirograph import Applied, DiffText, Edited, Ingested, Overview, Synthesized
-from wikifact_gateway.auth import App
-from wikifact_gateway.kirograph_service import Service
+from wikifact_gateway.backend import Direct
+from wikifact_gateway.routes import SignedIn
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}/kirograph")
 
 
 @router.get("")
-async def kirograph_overview(app: App, wiki: str) -> Overview:
+async def kirograph_overview(context: SignedIn, wiki: str) -> Overview:
     """What the tools list and status show."""
-    return await Service(app).overview(wiki)
+    return await Direct(context).kirograph.overview(wiki)
 
 
 @router.post("/init")
-async def kirograph_init(app: App, wiki: str) -> Edited:
-    return await Service(app).init(wiki)
+async def kirograph_init(context: SignedIn, wiki: str) -> Edited:
+    return await Direct(context).kirograph.init(wiki)
 
 
 @router.post("/ingest")
-async def kirograph_ingest(app: App, wiki: str, document: Document) -> Ingested:
+async def kirograph_ingest(context: SignedIn, wiki: str, document: Document) -> Ingested:
     """The ingest prompt, or in local synthesis mode the source's place in the queue."""
-    return await Service(app).ingest(wiki, document)
+    return await Direct(context).kirograph.ingest(wiki, document)
 
 
 @router.post("/diffs")
-async def kirograph_apply_diff(app: App, wiki: str, given: DiffText) -> Applied:
-    return await Service(app).apply_diff(wiki, given.diff)
+async def kirograph_apply_diff(context: SignedIn, wiki: str, given: DiffText) -> Applied:
+    return await Direct(context).kirograph.apply_diff(wiki, given.diff)
 
 
 @router.post("/synthesize")
-async def kirograph_synthesize(app: App, wiki: str) -> Synthesized:
-    return await Service(app).synthesize(wiki)
+async def kirograph_synthesize(context: SignedIn, wiki: str) -> Synthesized:
+    return await Direct(context).kirograph.synthesize(wiki)

@@ -4,160 +4,150 @@ from collections.abc import Callable
 from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Query
 
-from wikifact.domain import pages
+from wikifact.context import Context
 from wikifact.domain.github import Binding, IndexFiles, Synced, Syncing
 from wikifact.domain.limits import WAIT_SECONDS
-from wikifact.domain.options import Options, OptionsChange
-from wikifact.domain.pages import EditResult
+from wikifact.domain.pages import (
+    Backlinks,
+    Batch,
+    ConflictList,
+    ConflictListing,
+    EditResult,
+    Guide,
+    History,
+    Lint,
+    Named,
+    PageList,
+    PageListing,
+    PageSources,
+    PageView,
+    Proposal,
+    Reading,
+    Reverting,
+    Settling,
+    SourceListing,
+)
 from wikifact.domain.views import RequestView
-from wikifact.usecases import github
-from wikifact.usecases.pages import Pages
-from wikifact_gateway.auth import App
-from wikifact_gateway.routes.facts import Wait, waited
+from wikifact.usecases import github, pages
+from wikifact_gateway.backend import Direct
+from wikifact_gateway.routes import SignedIn, Wait, waited
 from wikifact_gateway.waiting import committed
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}")
 
 
-async def _pages(app: App) -> Pages:
-    return Pages(app)
-
-
-Book = Annotated[Pages, Depends(_pages)]
-
-
-async def _edited(
-    book: Pages, wait: float, call: Callable[..., EditResult], wiki: str, *arguments: object
+async def _committed(
+    context: Context, wait: float, call: Callable[..., EditResult], wiki: str, *arguments: object
 ) -> EditResult:
-    return await committed(book, wiki, await run_sync(call, wiki, *arguments), wait)
+    result = await run_sync(call, context, wiki, *arguments)
+    return await committed(Direct(context), wiki, result, wait)
 
 
 @router.get("/pages")
-def list_pages(
-    book: Book, wiki: str, asked: Annotated[pages.PageListing, Query()]
-) -> pages.PageList:
-    return book.listing(wiki, asked)
-
-
-@router.get("/pages/search")
-def search_pages(
-    book: Book, wiki: str, asked: Annotated[pages.PageSearch, Query()]
-) -> pages.PageHits:
-    return book.search(wiki, asked)
+def list_pages(context: SignedIn, wiki: str, asked: Annotated[PageListing, Query()]) -> PageList:
+    return pages.listing(context, wiki, asked)
 
 
 @router.get("/pages/read")
-def read_page(book: Book, wiki: str, asked: Annotated[pages.Reading, Query()]) -> pages.PageView:
-    return book.read(wiki, asked)
+def read_page(context: SignedIn, wiki: str, asked: Annotated[Reading, Query()]) -> PageView:
+    return pages.read(context, wiki, asked)
 
 
 @router.get("/pages/backlinks")
-def page_backlinks(
-    book: Book, wiki: str, asked: Annotated[pages.Named, Query()]
-) -> pages.Backlinks:
-    return book.backlinks(wiki, asked)
+def page_backlinks(context: SignedIn, wiki: str, asked: Annotated[Named, Query()]) -> Backlinks:
+    return pages.backlinks(context, wiki, asked)
 
 
 @router.get("/pages/history")
-def page_history(book: Book, wiki: str, asked: Annotated[pages.Named, Query()]) -> pages.History:
-    return book.history(wiki, asked)
+def page_history(context: SignedIn, wiki: str, asked: Annotated[Named, Query()]) -> History:
+    return pages.history(context, wiki, asked)
 
 
 @router.get("/pages/sources")
 def page_sources(
-    book: Book, wiki: str, asked: Annotated[pages.SourceListing, Query()]
-) -> pages.PageSources:
+    context: SignedIn, wiki: str, asked: Annotated[SourceListing, Query()]
+) -> PageSources:
     """Every page's source, working notes included, a hundred at a time."""
-    return book.sources(wiki, asked)
+    return pages.sources(context, wiki, asked)
 
 
 @router.get("/pages/guide")
-def editing_guide(book: Book, wiki: str) -> pages.Guide:
-    return book.guide(wiki)
+def editing_guide(context: SignedIn, wiki: str) -> Guide:
+    return pages.guide(context, wiki)
 
 
 @router.get("/pages/lint")
-def lint_pages(book: Book, wiki: str) -> pages.Lint:
+def lint_pages(context: SignedIn, wiki: str) -> Lint:
     """Contradictions are those that the last check of the prose found."""
-    return book.lint(wiki)
+    return pages.lint(context, wiki)
 
 
 @router.post("/pages/check-prose")
-async def check_prose(book: Book, wiki: str, wait: Wait = 0) -> RequestView:
+async def check_prose(context: SignedIn, wiki: str, wait: Wait = 0) -> RequestView:
     """Have the judge compare the pages' prose with the active facts."""
-    return await waited(book.core, wait, book.check_prose, wiki)
+    return await waited(context, wait, pages.check_prose, wiki)
 
 
 @router.post("/pages/edits")
 async def propose_edit(
-    book: Book, wiki: str, proposal: pages.Proposal, wait: Wait = WAIT_SECONDS
+    context: SignedIn, wiki: str, proposal: Proposal, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
     """Up to ten changes, which land together or not at all."""
-    return await _edited(book, wait, book.propose, wiki, proposal)
+    return await _committed(context, wait, pages.propose, wiki, proposal)
 
 
 @router.post("/pages/reindex")
 async def reindex_pages(
-    book: Book, wiki: str, batch: pages.Batch, wait: Wait = WAIT_SECONDS
+    context: SignedIn, wiki: str, batch: Batch, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
     """Many changes and pending conflicts in one commit. The caller reads the files."""
-    return await _edited(book, wait, book.edit, wiki, batch)
+    return await _committed(context, wait, pages.edit, wiki, batch)
 
 
 @router.post("/pages/revert")
 async def revert_page(
-    book: Book, wiki: str, asked: pages.Reverting, wait: Wait = WAIT_SECONDS
+    context: SignedIn, wiki: str, asked: Reverting, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
-    return await _edited(book, wait, book.revert, wiki, asked)
+    return await _committed(context, wait, pages.revert, wiki, asked)
 
 
 @router.post("/pages/accept")
 async def accept_pending(
-    book: Book, wiki: str, asked: pages.Named, wait: Wait = WAIT_SECONDS
+    context: SignedIn, wiki: str, asked: Named, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
     """Move the drafts that wait for a page into it."""
-    return await _edited(book, wait, book.accept, wiki, asked)
+    return await _committed(context, wait, pages.accept, wiki, asked)
 
 
 @router.get("/pages/conflicts")
 def list_conflicts(
-    book: Book, wiki: str, asked: Annotated[pages.ConflictListing, Query()]
-) -> pages.ConflictList:
-    return book.conflicts(wiki, asked)
+    context: SignedIn, wiki: str, asked: Annotated[ConflictListing, Query()]
+) -> ConflictList:
+    return pages.conflicts(context, wiki, asked)
 
 
 @router.post("/pages/conflicts/{conflict_id}/settle")
 async def settle_conflict(
-    book: Book, wiki: str, conflict_id: str, asked: pages.Settling, wait: Wait = WAIT_SECONDS
+    context: SignedIn, wiki: str, conflict_id: str, asked: Settling, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
-    return await _edited(book, wait, book.settle, wiki, conflict_id, asked)
+    return await _committed(context, wait, pages.settle, wiki, conflict_id, asked)
 
 
 @router.post("/pages/bind")
-def bind_repository(app: App, wiki: str, asked: Binding) -> Synced:
+def bind_repository(context: SignedIn, wiki: str, asked: Binding) -> Synced:
     """Bind the wiki to a GitHub repository. It needs an admin of the whole installation."""
-    return github.bind(app, wiki, asked)
+    return github.bind(context, wiki, asked)
 
 
 @router.post("/pages/sync")
-def sync_repository(app: App, wiki: str, asked: Syncing | None = None) -> Synced:
+def sync_repository(context: SignedIn, wiki: str, asked: Syncing | None = None) -> Synced:
     """Take in what was merged, and offer the repository what it lacks."""
-    return github.sync(app, wiki, asked or Syncing())
+    return github.sync(context, wiki, asked or Syncing())
 
 
 @router.get("/pages/index")
-def page_index(app: App, wiki: str) -> IndexFiles:
+def page_index(context: SignedIn, wiki: str) -> IndexFiles:
     """The facts that pages show, and the rules, as the files that `pages check` reads."""
-    return github.index_files(app, wiki)
-
-
-@router.get("/options")
-def get_options(book: Book, wiki: str) -> Options:
-    return book.options(wiki)
-
-
-@router.patch("/options")
-def set_options(book: Book, wiki: str, change: OptionsChange) -> Options:
-    return book.set_options(wiki, change)
+    return github.index_files(context, wiki)

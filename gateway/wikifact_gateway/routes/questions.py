@@ -1,6 +1,5 @@
 """The routes for questions and their answers."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -8,21 +7,20 @@ from fastapi import APIRouter, Query
 from wikifact.domain.questions import Answers, QuestionList, QuestionListing
 from wikifact.domain.views import RequestView
 from wikifact.usecases import questions
-from wikifact_gateway.auth import App
-from wikifact_gateway.routes.facts import Wait, waited
+from wikifact_gateway.routes import SignedIn, Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}")
 
 
 @router.get("/questions")
 def list_questions(
-    app: App, wiki: str, listing: Annotated[QuestionListing, Query()]
+    context: SignedIn, wiki: str, listing: Annotated[QuestionListing, Query()]
 ) -> QuestionList:
     """What neither code nor the judge could settle, oldest first."""
-    return questions.list_questions(app, wiki, listing)
+    return questions.list_questions(context, wiki, listing)
 
 
 @router.post("/answers")
-async def answer(app: App, wiki: str, given: Answers, wait: Wait = 0) -> RequestView:
+async def answer(context: SignedIn, wiki: str, given: Answers, wait: Wait = 0) -> RequestView:
     """One part for each answer. An answer to a question that has closed is skipped."""
-    return await waited(app, wait, partial(questions.answer, app), wiki, given)
+    return await waited(context, wait, questions.answer, wiki, given)

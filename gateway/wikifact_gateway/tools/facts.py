@@ -15,9 +15,8 @@ from wikifact.domain.ids import Id, WikiName
 from wikifact.domain.inputs import LIST, OPTIONAL, AsOf, Conversation, Input, Search, Submission
 from wikifact.domain.questions import Answer, Answers, QuestionListing
 from wikifact.domain.validation import build
-from wikifact_gateway.mcp_server import Tool, Toolset
-from wikifact_gateway.tools.backend import Backend
-from wikifact_gateway.waiting import settled
+from wikifact_gateway.tools import Tool, Toolset
+from wikifact_gateway.waiting import Backend, settled
 
 VERDICT_WAIT_SECONDS = 10
 ANSWERS_WAIT_SECONDS = 45

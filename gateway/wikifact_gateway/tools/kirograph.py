@@ -14,8 +14,8 @@ from wikifact.domain.pages import Lint, Name, PageName, PageSearch, Reading
 from wikifact.domain.validation import build
 from wikifact.errors import Forbidden, InvalidInput, NotFound, TooBusy
 from wikifact.kirograph import prompt, render, sources
-from wikifact_gateway.mcp_server import Tool, Toolset
-from wikifact_gateway.waiting import PageBackend, settled
+from wikifact_gateway.tools import Tool, Toolset
+from wikifact_gateway.waiting import Backend, settled
 
 INSTRUCTIONS = (
     "The project's wiki, through KiroGraph's tools. Search before you decide. To record something,"
@@ -28,8 +28,6 @@ _PROSE_SECONDS = 30
 class Service(Protocol):
     """The use cases in the gateway; a client of the gateway over stdio."""
 
-    @property
-    def pages(self) -> PageBackend: ...
     async def init(self, wiki: str) -> kirograph.Edited: ...
     async def overview(self, wiki: str) -> kirograph.Overview: ...
     async def ingest(self, wiki: str, document: Document) -> kirograph.Ingested: ...
@@ -40,6 +38,8 @@ class Service(Protocol):
 class Caller(Protocol):
     """The caller's wiki and files. Over HTTP, whatever needs a path is refused."""
 
+    @property
+    def backend(self) -> Backend: ...
     @property
     def service(self) -> Service: ...
     def wiki(self, project: str | None) -> str: ...
@@ -99,7 +99,7 @@ async def kirograph_wiki_apply_diff(caller: Caller, arguments: DiffArguments) ->
 
 
 async def kirograph_wiki_lint(caller: Caller, arguments: InProject) -> str:
-    wiki, pages = await _wiki(caller, arguments), caller.service.pages
+    wiki, pages = await _wiki(caller, arguments), caller.backend.pages
     try:
         found = await run_sync(pages.lint, wiki)
     except NotFound:
@@ -107,7 +107,8 @@ async def kirograph_wiki_lint(caller: Caller, arguments: InProject) -> str:
     if found.unchecked:
         # Someone who may only read gets what the judge said last.
         with suppress(Forbidden, TooBusy):
-            await settled(pages.core, wiki, await run_sync(pages.check_prose, wiki), _PROSE_SECONDS)
+            checking = await run_sync(pages.check_prose, wiki)
+            await settled(caller.backend, wiki, checking, _PROSE_SECONDS)
             found = await run_sync(pages.lint, wiki)
     return render.lint(found)
 
@@ -115,14 +116,14 @@ async def kirograph_wiki_lint(caller: Caller, arguments: InProject) -> str:
 async def kirograph_wiki_search(caller: Caller, arguments: SearchArguments) -> str:
     wiki, limit = await _wiki(caller, arguments), min(arguments.limit, SEARCH_HITS)
     asked = PageSearch(q=arguments.query, limit=limit + len(prompt.OWN_PAGES))
-    found = await run_sync(caller.service.pages.search, wiki, asked)
+    found = await run_sync(caller.backend.pages.search, wiki, asked)
     return render.hits([hit for hit in found.hits if hit.slug not in prompt.OWN_PAGES][:limit])
 
 
 async def kirograph_wiki_page(caller: Caller, arguments: PageArguments) -> str:
     wiki = await _wiki(caller, arguments)
     try:
-        view = await run_sync(caller.service.pages.read, wiki, Reading(page=arguments.slug))
+        view = await run_sync(caller.backend.pages.read, wiki, Reading(page=arguments.slug))
     except NotFound as error:
         raise NotFound(f"Wiki page not found: {error}") from None
     if view.slug == prompt.MANIFEST:

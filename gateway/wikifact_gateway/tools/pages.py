@@ -11,9 +11,9 @@ from wikifact.domain.pages import Name, Named, PageListing, PageSearch, Proposal
 from wikifact.domain.slugs import is_partial, partial_sha
 from wikifact.pages import render
 from wikifact.render import fits
-from wikifact_gateway.mcp_server import Tool, Toolset
+from wikifact_gateway.tools import Tool, Toolset
 from wikifact_gateway.tools.facts import InWiki
-from wikifact_gateway.waiting import PageBackend, committed
+from wikifact_gateway.waiting import Backend, committed
 
 INSTRUCTIONS = (
     "A wiki of Markdown pages over WikiFact's facts. Search and read before you edit, and call"
@@ -43,36 +43,36 @@ class ProposeArguments(Proposal, InWiki):
     pass
 
 
-async def search(backend: PageBackend, arguments: SearchArguments) -> str:
+async def search(backend: Backend, arguments: SearchArguments) -> str:
     asked = PageSearch(q=arguments.query, collection=arguments.collection, limit=arguments.limit)
-    return render.hits(await run_sync(backend.search, arguments.wiki, asked))
+    return render.hits(await run_sync(backend.pages.search, arguments.wiki, asked))
 
 
-async def list_pages(backend: PageBackend, arguments: ListArguments) -> str:
+async def list_pages(backend: Backend, arguments: ListArguments) -> str:
     asked = PageListing(**arguments.model_dump(exclude={"wiki"}))
-    return render.listing(await run_sync(backend.listing, arguments.wiki, asked))
+    return render.listing(await run_sync(backend.pages.listing, arguments.wiki, asked))
 
 
-async def read_page(backend: PageBackend, arguments: ReadArguments) -> str:
+async def read_page(backend: Backend, arguments: ReadArguments) -> str:
     asked = Reading(**arguments.model_dump(exclude={"wiki"}))
-    view = await run_sync(backend.read, arguments.wiki, asked)
+    view = await run_sync(backend.pages.read, arguments.wiki, asked)
     if fits(text := await run_sync(render.page, view)):
         return text
     return await run_sync(render.page, view.model_copy(update={"sha": partial_sha(view.sha)}))
 
 
-async def backlinks(backend: PageBackend, arguments: NamedArguments) -> str:
+async def backlinks(backend: Backend, arguments: NamedArguments) -> str:
     asked = Named(page=arguments.page)
-    return render.backlinks(await run_sync(backend.backlinks, arguments.wiki, asked))
+    return render.backlinks(await run_sync(backend.pages.backlinks, arguments.wiki, asked))
 
 
-async def editing_guide(backend: PageBackend, arguments: InWiki) -> str:
-    return (await run_sync(backend.guide, arguments.wiki)).text
+async def editing_guide(backend: Backend, arguments: InWiki) -> str:
+    return (await run_sync(backend.pages.guide, arguments.wiki)).text
 
 
-async def propose_edit(backend: PageBackend, arguments: ProposeArguments) -> str:
+async def propose_edit(backend: Backend, arguments: ProposeArguments) -> str:
     proposal = Proposal(**arguments.model_dump(exclude={"wiki"}))
-    filed = await run_sync(backend.propose, arguments.wiki, proposal)
+    filed = await run_sync(backend.pages.propose, arguments.wiki, proposal)
     result = await committed(backend, arguments.wiki, filed)
     # Editing a page does not show the rest of it.
     unread = {c.slug for c in proposal.changes if c.edits and (not c.sha or is_partial(c.sha))}
@@ -82,7 +82,7 @@ async def propose_edit(backend: PageBackend, arguments: ProposeArguments) -> str
     return render.result(result)
 
 
-_TOOLS: list[Tool[PageBackend, Any]] = [
+_TOOLS: list[Tool[Backend, Any]] = [
     Tool(search, SearchArguments, "Search the pages. Each hit has its slug and a snippet."),
     Tool(list_pages, ListArguments, "List the pages, in the order of their numbers."),
     Tool(

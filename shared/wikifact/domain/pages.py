@@ -373,6 +373,11 @@ class EditResult(BaseModel):
     def waiting(self) -> bool:
         return self.request is not None and not self.request.finished
 
+    def queued(self, request: RequestView) -> Self:
+        """The result of a plan, once its edit has been filed as this request."""
+        status = "proposed" if self.pull_request else "queued"
+        return self.model_copy(update={"status": status}).after(request)
+
     def after(self, request: RequestView) -> Self:
         """The result as its request now stands. Raises if the worker refused it."""
         if self.pull_request:

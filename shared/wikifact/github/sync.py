@@ -2,29 +2,89 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from redis import RedisError
+
+from wikifact.context import Context
 from wikifact.domain.access import Caller
+from wikifact.domain.commands import EditPages
 from wikifact.domain.github import Synced, Syncing
 from wikifact.domain.pages import Edit, EditResult, PullRequest, Step
 from wikifact.domain.slugs import blob_sha, key, pending_slug
-from wikifact.errors import NotFound, TooBusy
+from wikifact.errors import Conflict, NotFound, TooBusy, Unavailable
 from wikifact.github import check, pull_requests
+from wikifact.github.api import Api
 from wikifact.github.branch import Branch, File, read_branch, read_page
-from wikifact.github.session import RepoSession, check_audience
 from wikifact.pages import validation
 from wikifact.pages.edits import has_landed
 from wikifact.pages.parsing import parse_page
-from wikifact.safety.public import redacted
+from wikifact.safety.public import Rules, redacted
 from wikifact.safety.secrets import mask
-from wikifact.store import bindings, pages
+from wikifact.store import bindings, pages, wikis
+from wikifact.store.bindings import Bound
+
+# Renewed before each call. It outlasts the slowest call, and a wait for the worker.
+_LOCK_SECONDS = 120
+_LOCK_WAIT_SECONDS = 20
+_RETRY_SECONDS = 5
 
 GITHUB = Caller("github", "write")
 # Each file costs a request, and what is committed survives a rate limit.
 _FILES_AT_ONCE = 100
-_WAIT_SECONDS = 30
+_WORKER_WAIT_SECONDS = 30
+
+
+@dataclass
+class RepoSession:
+    """One piece of work with a bound wiki's repository. Each wiki has one at a time."""
+
+    context: Context
+    api: Api
+    bound: Bound
+    rules: Rules
+    branch: Branch
+
+    def save(self) -> None:
+        with self.context.database.connect() as db:
+            bindings.save(db, self.bound)
+
+
+@contextmanager
+def open_session(context: Context, wiki_id: int) -> Iterator[RepoSession]:
+    lock = context.redis.lock(f"wikifact:github:{wiki_id}", timeout=_LOCK_SECONDS)
+
+    def renew() -> None:
+        # A branch that is half made must be finished, or deleted, even with Redis gone.
+        with suppress(RedisError):
+            lock.reacquire()
+
+    try:
+        if not lock.acquire(blocking_timeout=_LOCK_WAIT_SECONDS):
+            busy = f"the wiki is busy with its repository; retry in {_RETRY_SECONDS} s"
+            raise TooBusy(busy, _RETRY_SECONDS)
+    except RedisError as error:
+        raise Unavailable("Redis is not answering; see `wikifact status`") from error
+    try:
+        with context.database.connect() as db:
+            bound, rules = bindings.find(db, wiki_id), wikis.rules(db, wiki_id)
+        if bound is None:
+            raise Conflict("the wiki is bound to no repository; see `wikifact pages bind`")
+        with Api(bound.repository, renew) as api:
+            yield RepoSession(context, api, bound, rules, read_branch(api, bound.folder))
+    finally:
+        with suppress(RedisError):
+            lock.release()
+
+
+def check_audience(branch: Branch, rules: Rules) -> None:
+    if branch.public and not rules.public:
+        raise Conflict(
+            "the repository is public and the wiki is not, so nothing would be screened;"
+            " run `wikifact options --public`, or use a private repository"
+        )
 
 
 @dataclass(frozen=True)
@@ -35,9 +95,9 @@ class _Arrival:
     source: str | None
 
 
-def pull(visit: RepoSession, thorough: bool = False) -> Synced:
+def pull(session: RepoSession, thorough: bool = False) -> Synced:
     """Only when `thorough` are the files that were skipped at this commit read again."""
-    bound, branch = visit.bound, visit.branch
+    bound, branch = session.bound, session.branch
     done = Synced(repository=bound.repository, branch=branch.name, commit=branch.commit)
     if branch.commit is None:
         # The repository was made anew, which is no reason to delete a page.
@@ -45,8 +105,8 @@ def pull(visit: RepoSession, thorough: bool = False) -> Synced:
     elif branch.commit == bound.commit and not thorough:
         return done
     if bound.request_id:
-        _wait(visit, bound.request_id)
-    with visit.app.database.connect() as db:
+        _wait(session, bound.request_id)
+    with session.context.database.connect() as db:
         shas = {page.slug: page.sha for page in bindings.pages(db, bound.wiki_id)}
     skipped = dict(branch.unfit)
     gone = [slug for slug in shas if slug not in branch.pages and bound.shas(slug)]
@@ -59,37 +119,37 @@ def pull(visit: RepoSession, thorough: bool = False) -> Synced:
             try:
                 if slug not in shas and keys[key(slug)]:
                     raise ValueError("another page's slug differs only in letter case or spaces")
-                arrivals.append(_Arrival(slug, file, _source(visit, slug, file)))
+                arrivals.append(_Arrival(slug, file, _source(session, slug, file)))
             except ValueError as error:
                 skipped[file.path] = str(error)
             else:
                 keys[key(slug)] += 1
         if len(arrivals) >= _FILES_AT_ONCE:
-            _commit(visit, arrivals, shas, done)
+            _commit(session, arrivals, shas, done)
             arrivals = []
-    _commit(visit, arrivals, shas, done)
+    _commit(session, arrivals, shas, done)
     bound.forget_all_but(branch.pages)
     bound.commit = branch.commit
-    visit.save()
-    done.skipped = {redacted(mask(path), visit.rules): why for path, why in skipped.items()}
+    session.save()
+    done.skipped = {redacted(mask(path), session.rules): why for path, why in skipped.items()}
     return done
 
 
-def _source(visit: RepoSession, slug: str, file: File) -> str | None:
+def _source(session: RepoSession, slug: str, file: File) -> str | None:
     """One file that the wiki would refuse must not hold up the rest."""
     if mask(slug) != slug:
         raise ValueError("its name holds a secret")
-    source = read_page(visit.api, file)
-    for problem, _ in validation.unsafe(slug, source, visit.rules):
+    source = read_page(session.api, file)
+    for problem, _ in validation.unsafe(slug, source, session.rules):
         line = f" of line {problem.line}" if problem.line else ""
         raise ValueError(f"it holds {problem.message}{line}")
     return mask(source) if source.strip() else None
 
 
 def _commit(
-    visit: RepoSession, arrivals: list[_Arrival], shas: dict[str, str], done: Synced
+    session: RepoSession, arrivals: list[_Arrival], shas: dict[str, str], done: Synced
 ) -> None:
-    bound, steps = visit.bound, []
+    bound, steps = session.bound, []
     for new in arrivals:
         old = shas.get(new.slug)
         # Otherwise the page has a text that the repository has never had.
@@ -101,20 +161,20 @@ def _commit(
         elif blob_sha(new.source) != old:
             steps.append(Step(slug=new.slug, sha=old, content=new.source))
             (done.updated if published else done.replaced if old else done.created).append(new.slug)
-    steps += _landed_notes(visit, steps)
+    steps += _landed_notes(session, steps)
     for start in range(0, len(steps), _FILES_AT_ONCE):
-        _file(visit, steps[start : start + _FILES_AT_ONCE])
+        _file(session, steps[start : start + _FILES_AT_ONCE])
     for new in arrivals:
         page = None if new.source is None else blob_sha(new.source)
         bound.agree(new.slug, new.file.sha if new.file else None, page)
-    visit.save()
+    session.save()
 
 
-def _landed_notes(visit: RepoSession, steps: list[Step]) -> list[Step]:
+def _landed_notes(session: RepoSession, steps: list[Step]) -> list[Step]:
     """An accepted note goes only now, when its page arrives with all that it held."""
     arriving = {pending_slug(step.slug): step for step in steps if step.content}
-    with visit.app.database.connect() as db:
-        notes = pages.sources(db, visit.bound.wiki_id, list(arriving))
+    with session.context.database.connect() as db:
+        notes = pages.sources(db, session.bound.wiki_id, list(arriving))
     return [
         Step(slug=slug, sha=blob_sha(note), delete=True)
         for slug, note in notes.items()
@@ -122,31 +182,34 @@ def _landed_notes(visit: RepoSession, steps: list[Step]) -> list[Step]:
     ]
 
 
-def _file(visit: RepoSession, steps: list[Step]) -> None:
-    summary = f"Merged on GitHub, as of {(visit.branch.commit or '')[:7]}"
+def _file(session: RepoSession, steps: list[Step]) -> None:
+    summary = f"Merged on GitHub, as of {(session.branch.commit or '')[:7]}"
     edit = Edit(summary=summary, changes=steps, lenient=True)
-    payload = {"edit": edit.model_dump(mode="json", exclude_defaults=True)}
-    app, bound = visit.app.acting_as(GITHUB), visit.bound
-    bound.request_id = request_id = app.file(bound.wiki, "write", "pages", payload).id
-    visit.save()
-    _wait(visit, request_id)
-    EditResult(status="queued", changes=[]).after(app.request(bound.wiki, request_id))
+    context, bound = session.context.acting_as(GITHUB), session.bound
+    with context.database.connect() as db:
+        # An edit would bring back a wiki that has been deleted meanwhile.
+        context.existing(db, bound.wiki, "write")
+    bound.request_id = request_id = context.enqueue(bound.wiki, EditPages(edit=edit)).id
+    session.save()
+    _wait(session, request_id)
+    EditResult(status="queued", changes=[]).after(context.wait(bound.wiki, request_id, 0))
 
 
-def _wait(visit: RepoSession, request_id: str) -> None:
+def _wait(session: RepoSession, request_id: str) -> None:
     """Nothing more is filed until the worker has reached the last edit."""
+    context = session.context.acting_as(GITHUB)
     with suppress(NotFound):
-        if not visit.app.acting_as(GITHUB).wait(visit.bound.wiki, request_id, _WAIT_SECONDS):
+        if not context.wait(session.bound.wiki, request_id, _WORKER_WAIT_SECONDS).finished:
             raise TooBusy("merged changes are waiting for the worker; retry in 10 s", 10)
-    visit.bound.request_id = None
+    session.bound.request_id = None
 
 
-def offer(visit: RepoSession, asked: Syncing, done: Synced) -> None:
+def offer(session: RepoSession, asked: Syncing, done: Synced) -> None:
     """One such pull request is open at a time, and one that was closed is not repeated."""
-    bound, api = visit.bound, visit.api
-    check_audience(visit.branch, visit.rules)
-    start_if_empty(visit)
-    files = _lacking(visit, asked.facts, done)
+    bound, api = session.bound, session.api
+    check_audience(session.branch, session.rules)
+    start_if_empty(session)
+    files = _lacking(session, asked.facts, done)
     digest = blob_sha(json.dumps(files, sort_keys=True)) if files else None
     if files and bound.offer_number:
         last = api.get(f"/pulls/{bound.offer_number}")
@@ -160,28 +223,28 @@ def offer(visit: RepoSession, asked: Syncing, done: Synced) -> None:
             return
     if files:
         done.pull_request = pull_requests.open_pull(
-            api, visit.branch, files, *_wording(files, done)
+            api, session.branch, files, *_wording(files, done)
         )
         bound.offer_number = done.pull_request.number
     if digest != bound.offer_digest or files:
         bound.offer_digest = digest
-        visit.save()
+        session.save()
 
 
-def start_if_empty(visit: RepoSession) -> None:
-    if visit.branch.commit is None:
-        folder = visit.bound.folder
+def start_if_empty(session: RepoSession) -> None:
+    if session.branch.commit is None:
+        folder = session.bound.folder
         pull_requests.first_commit(
-            visit.api, f"{folder}/{check.RULES}", check.rules_file(visit.rules)
+            session.api, f"{folder}/{check.RULES}", check.rules_file(session.rules)
         )
-        visit.branch = read_branch(visit.api, folder)
-        visit.bound.offer_number = None
+        session.branch = read_branch(session.api, folder)
+        session.bound.offer_number = None
 
 
-def fact_files(visit: RepoSession, ids: Collection[str]) -> dict[str, str]:
-    with visit.app.database.connect() as db:
-        facts = pages.shown_facts(db, visit.bound.wiki_id, ids)
-    return check.fact_files(facts.values(), visit.rules)
+def fact_files(session: RepoSession, ids: Collection[str]) -> dict[str, str]:
+    with session.context.database.connect() as db:
+        facts = pages.shown_facts(db, session.bound.wiki_id, ids)
+    return check.fact_files(facts.values(), session.rules)
 
 
 def differing(branch: Branch, files: dict[str, str]) -> dict[str, str]:
@@ -192,19 +255,19 @@ def differing(branch: Branch, files: dict[str, str]) -> dict[str, str]:
     }
 
 
-def obstacle(visit: RepoSession, slug: str, keys: Collection[str]) -> str | None:
+def obstacle(session: RepoSession, slug: str, keys: Collection[str]) -> str | None:
     """Why a page may not be written to the branch. `keys` are those of the branch's pages."""
-    file = visit.branch.pages.get(slug)
+    file = session.branch.pages.get(slug)
     if file is None and key(slug) in keys:
         return "a file's name in the repository differs from its slug only in letter case or spaces"
-    if file and not visit.bound.has_seen(slug, file.sha):
+    if file and not session.bound.has_seen(slug, file.sha):
         return "its file could not be taken in; `wikifact pages sync` says why"
     return None
 
 
-def _lacking(visit: RepoSession, more: list[str], done: Synced) -> dict[str, str | None]:
-    bound, branch, rules = visit.bound, visit.branch, visit.rules
-    with visit.app.database.connect() as db:
+def _lacking(session: RepoSession, more: list[str], done: Synced) -> dict[str, str | None]:
+    bound, branch, rules = session.bound, session.branch, session.rules
+    with session.context.database.connect() as db:
         every = bindings.pages(db, bound.wiki_id)
         ahead = [page.slug for page in every if not bound.has_published(page.slug, page.sha)]
         sources = pages.sources(db, bound.wiki_id, ahead)
@@ -212,7 +275,7 @@ def _lacking(visit: RepoSession, more: list[str], done: Synced) -> dict[str, str
     keys, withheld = set(map(key, branch.pages)), set()
     for slug, source in sorted(sources.items()):
         unsafe = (f"it holds {p.message}" for p, _ in validation.unsafe(slug, source, rules))
-        if why := obstacle(visit, slug, keys) or next(unsafe, None):
+        if why := obstacle(session, slug, keys) or next(unsafe, None):
             done.withheld[redacted(slug, rules)] = why
             withheld.add(slug)
         else:
@@ -220,7 +283,7 @@ def _lacking(visit: RepoSession, more: list[str], done: Synced) -> dict[str, str
             done.unpublished.append(slug)
     listed = {path: fact for path in branch.files if (fact := check.fact_at(path))}
     shown = {fact for page in every if page.slug not in withheld for fact in page.facts}
-    wanted = fact_files(visit, {*shown, *listed.values(), *more})
+    wanted = fact_files(session, {*shown, *listed.values(), *more})
     files |= differing(branch, {**wanted, check.RULES: check.rules_file(rules)})
     return files | dict.fromkeys(listed.keys() - wanted.keys())
 

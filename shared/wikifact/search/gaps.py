@@ -5,18 +5,14 @@ its original. So a query that only adds words needs less nearness than one that 
 `wikifact eval search --fit` prints the thresholds.
 """
 
-import logging
 import re
 from typing import NamedTuple
-
-import psycopg
 
 from wikifact.domain.fields import one_line
 from wikifact.domain.gaps import Gap
 from wikifact.embedding import Embedding
-from wikifact.safety.public import findings
-from wikifact.search.relevance import is_calibrated, is_talk, subject_words
-from wikifact.store import gap_backlog, gaps, wikis
+from wikifact.search.relevance import is_calibrated, subject_words
+from wikifact.store import gap_backlog, gaps
 from wikifact.store.database import Connection
 
 # With no similarity to go by, the share of the longer query that the shorter must make up.
@@ -35,8 +31,6 @@ _NOUNS = {
 _QUESTION_WORD = re.compile(rf"({'|'.join(_NOUNS)})\b")
 # Each of these wants another kind of answer than the others do.
 _DISTINCT = {"who", "when", "where", "why"}
-
-log = logging.getLogger(__name__)
 
 
 class Thresholds(NamedTuple):
@@ -85,20 +79,6 @@ def _question_word(query: str) -> str:
 def _has_name(words: set[frozenset[str]]) -> bool:
     """Numbers, paths and identifiers have no synonyms, however near their vectors are."""
     return any(not term.isalpha() for word in words for term in word)
-
-
-def log_miss(db: Connection, wiki_id: int, query: str, vector: Embedding | None) -> None:
-    """The searcher's answer matters more than the count, so a failure here is only logged."""
-
-    def write(db: Connection) -> None:
-        try:
-            if not findings(query, wikis.rules(db, wiki_id)):
-                record(db, wiki_id, query, vector, by_hand=False)
-        except psycopg.Error as error:
-            log.warning("A gap was not logged: %s", error)
-
-    if not is_talk(query):
-        gap_backlog.write_soon(db, write)
 
 
 def record(

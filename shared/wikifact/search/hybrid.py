@@ -1,9 +1,11 @@
-"""Runs a search, and logs a gap when it finds nothing relevant."""
+"""Finds facts by keywords and by vector together."""
+
+from typing import NamedTuple
 
 from wikifact.domain.inputs import Search
-from wikifact.domain.views import Hit, SearchResult
+from wikifact.domain.views import Hit
 from wikifact.embedding import Embedder, Embedding
-from wikifact.search import gaps, ranking, relevance
+from wikifact.search import ranking, relevance
 from wikifact.store import candidates
 from wikifact.store.candidates import Candidate, Scope
 from wikifact.store.database import Connection
@@ -15,7 +17,15 @@ _RERANKED = 20
 _CHECKED = 5
 
 
-def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> SearchResult:
+class Ranked(NamedTuple):
+    hits: list[Hit]
+    any_relevant: bool
+    # The query's. None: only keywords were used.
+    vector: Embedding | None
+    notice: str | None
+
+
+def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Ranked:
     wait_for_vector = embedder.start_query(asked.q)
     scope: Scope = "history" if asked.history else "live"
     with_vector = candidates.start(db, wiki, asked.q, scope, asked.as_of, POOL + asked.limit)
@@ -30,19 +40,17 @@ def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Sea
             notice = "Not reranked: the reranking model is not ready."
     ranked = ranked[: max(_CHECKED, asked.limit)]
     bearing = relevance.relevant(asked.q, vector, [candidate for _, candidate in ranked])
-    if asked.log and not (asked.history or asked.as_of or any(bearing)):
-        gaps.log_miss(db, wiki.id, asked.q, vector)
     hits = [
         Hit(**dict(candidate.fact), score=round(score, 4), relevant=relevant)
         for (score, candidate), relevant in zip(ranked, bearing, strict=True)
     ]
-    return SearchResult(hits=hits[: asked.limit], keyword_only=vector is None, notice=notice)
+    return Ranked(hits[: asked.limit], any(bearing), vector, notice)
 
 
 def neighbours(
     db: Connection, wiki: Wiki, text: str, vector: Embedding | None, scope: Scope, limit: int
 ) -> list[Candidate]:
-    """The facts nearest to a claim, whatever their standing, by their words and not aliases."""
+    """The facts nearest to a claim, whatever their status, by their words and not aliases."""
     found = candidates.fetch(db, wiki, text, vector, scope, None, POOL)
     own = {near.fact.id: near for near in found if near.matched_text == near.fact.text}
     return ranking.nearest_first(list(own.values()))[:limit]

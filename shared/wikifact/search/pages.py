@@ -4,19 +4,15 @@ from collections import Counter
 from dataclasses import dataclass
 
 from wikifact.domain.fields import one_line
-from wikifact.domain.inputs import Search
 from wikifact.domain.pages import PageHit, PageHits, PageSearch
 from wikifact.domain.slugs import key
-from wikifact.domain.views import PagePointer
-from wikifact.embedding import Embedder
+from wikifact.domain.views import Hit, PagePointer
 from wikifact.pages.indexing import NAMES, passages
 from wikifact.pages.parsing import Page, parse_page
 from wikifact.pages.render import shown
-from wikifact.search import hybrid
 from wikifact.search.relevance import subject_words
 from wikifact.store import page_index, pages
 from wikifact.store.database import Connection
-from wikifact.store.wikis import Wiki
 from wikifact.text.terms import query_terms, terms
 
 # The share of a query, by the rarity of its terms, that one passage and the page's names hold.
@@ -52,15 +48,17 @@ def clear_answer(found: list[Match]) -> PagePointer | None:
     return clear[0].page if clear and (clear[0].named or len(clear) == 1) else None
 
 
-def search_pages(db: Connection, embedder: Embedder, wiki: Wiki, asked: PageSearch) -> PageHits:
-    matches = _matches(db, wiki.id, asked.q, asked.collection, asked.limit + _POOL)
+def matching(db: Connection, wiki_id: int, asked: PageSearch) -> list[Match]:
+    return _matches(db, wiki_id, asked.q, asked.collection, asked.limit + _POOL)
+
+
+def best_hits(
+    db: Connection, wiki_id: int, asked: PageSearch, matches: list[Match], hits: list[Hit]
+) -> PageHits:
+    """Of the pages that match, and of those that show a relevant fact among `hits`."""
     found = {match.page.slug: match for match in matches}
-    enough = sum(match.share >= RELEVANT for match in matches) >= ENOUGH_PAGES
-    log = asked.log and not enough and not asked.collection
-    # The text of a fact is not in the pages' index, since it changes without the page.
-    hits = hybrid.search(db, embedder, wiki, Search(q=asked.q, log=log)).hits
     facts = [hit.id for hit in hits if hit.relevant and hit.status != "retired"]
-    for card in page_index.showing(db, wiki.id, facts, asked.collection, asked.limit):
+    for card in page_index.showing(db, wiki_id, facts, asked.collection, asked.limit):
         pointer = PagePointer(slug=card.slug, title=card.title, summary=card.summary)
         match = found.setdefault(card.slug, Match(pointer))
         match.score += _SHOWS_A_FACT
@@ -68,10 +66,10 @@ def search_pages(db: Connection, embedder: Embedder, wiki: Wiki, asked: PageSear
             _, match.line = min((facts.index(f), line) for f, line in card.facts if f in facts)
         match.share = max(match.share, RELEVANT)
     best = sorted(found.values(), key=lambda match: -match.score)[: asked.limit]
-    sources = pages.sources(db, wiki.id, [match.page.slug for match in best])
+    sources = pages.sources(db, wiki_id, [match.page.slug for match in best])
     return PageHits(
         hits=[
-            _hit(db, wiki.id, match, parse_page(slug, sources[slug]), asked.q)
+            _hit(db, wiki_id, match, parse_page(slug, sources[slug]), asked.q)
             for match in best
             if (slug := match.page.slug) in sources
         ]

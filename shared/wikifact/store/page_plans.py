@@ -8,7 +8,6 @@ import difflib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from wikifact.domain.pages import Changed, Edit, EditResult, Problem
 from wikifact.domain.slugs import blob_sha
@@ -20,9 +19,6 @@ from wikifact.safety.public import Rules, findings, redacted, refuse_unsafe
 from wikifact.safety.secrets import mask
 from wikifact.store import page_conflicts, page_index, pages, wikis
 from wikifact.store.database import Connection
-
-if TYPE_CHECKING:
-    from wikifact.context import UseCases
 
 _PROBLEMS_SHOWN = 20
 _DIFF_CHARS = 6_000
@@ -55,14 +51,6 @@ class Plan:
     def result(self, masked: bool, diffs: bool = False) -> EditResult:
         changes = self.changes(diffs)
         return EditResult(status="valid", changes=changes, warnings=self.warnings, masked=masked)
-
-
-def file_edit(app: "UseCases", wiki: str, edit: Edit, result: EditResult) -> EditResult:
-    """Queue an edit that has been planned and masked."""
-    payload = {"edit": edit.model_dump(mode="json", exclude_defaults=True)}
-    filed = app.file(wiki, "write", "pages", payload, creates=True)
-    status = "proposed" if result.pull_request else "queued"
-    return result.model_copy(update={"status": status}).after(filed)
 
 
 def plan(db: Connection, wiki_id: int, edit: Edit) -> Plan:

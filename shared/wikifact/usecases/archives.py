@@ -7,34 +7,34 @@ from typing import IO
 from wikifact import queue
 from wikifact.archive import format, load
 from wikifact.archive.purge import Eraser, Found, erase, find
-from wikifact.context import UseCases
+from wikifact.context import Context
 from wikifact.domain.archives import FACTS_NAMED, Imported, Purge, Purged
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.requests import Verdict
 from wikifact.store import maintenance, requests, tables
 
 
-def export(app: UseCases, wiki: str, file: IO[bytes]) -> None:
-    with app.database.connect(patient=True) as db, db.transaction():
+def export(context: Context, wiki: str, file: IO[bytes]) -> None:
+    with context.database.connect(patient=True) as db, db.transaction():
         db.execute(tables.SQL["one_snapshot"])
-        format.write(db, app.existing(db, wiki, "admin"), file)
+        format.write(db, context.existing(db, wiki, "admin"), file)
 
 
-def import_archive(app: UseCases, wiki: str, file: IO[bytes]) -> Imported:
-    name = app.allow(wiki, "admin")
+def import_archive(context: Context, wiki: str, file: IO[bytes]) -> Imported:
+    name = context.allow(wiki, "admin")
     reader = format.Reader(file)
-    with app.database.connect(patient=True) as db:
-        request_id, renamed = load.load(db, name, reader, app.caller.name)
+    with context.database.connect(patient=True) as db:
+        request_id, renamed = load.load(db, name, reader, context.caller.name)
         request = requests.view(db, request_id)
-    queue.notify(app.redis, name)
+    queue.notify(context.redis, name)
     return Imported(wiki=name, rows=reader.counts, renamed=renamed, request=request)
 
 
-def purge(app: UseCases, wiki: str, asked: Purge) -> Purged:
+def purge(context: Context, wiki: str, asked: Purge) -> Purged:
     """A request for the worker would have to store the text, so the work is done here."""
     eraser = Eraser(asked.text)
-    with app.database.connect(patient=True) as db:
-        home = app.existing(db, wiki, "admin")
+    with context.database.connect(patient=True) as db:
+        home = context.existing(db, wiki, "admin")
         if asked.dry_run:
             return _report(find(db, home.id, eraser))
         request_id = new_request_id()
@@ -44,14 +44,14 @@ def purge(app: UseCases, wiki: str, asked: Purge) -> Purged:
             if found.rows:
                 what = f"erased a text from {found.rows.total():,} rows"
                 verdict = Verdict("corrected", what, report.fact_ids)
-                tables.record(db, home.id, request_id, "purge", app.caller.name, verdict)
+                tables.record(db, home.id, request_id, "purge", context.caller.name, verdict)
         if found.rows:
             maintenance.vacuum(db)
             report.request = requests.view(db, request_id)
-    queue.notify(app.redis, home.name)
+    queue.notify(context.redis, home.name)
     # The logs belong to the whole installation.
-    if app.caller.wikis is None:
-        report.log_hits = _scrub_logs(app.settings.home / "logs", eraser)
+    if context.caller.wikis is None:
+        report.log_hits = _scrub_logs(context.settings.home / "logs", eraser)
     return report
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from wikifact.context import UseCases, screen
+from wikifact.context import Context, screen
 from wikifact.domain.drafts import (
     Application,
     Applied,
@@ -22,15 +22,15 @@ from wikifact.pages import edits
 from wikifact.safety.public import Rules, redacted, refuse_unsafe
 from wikifact.safety.secrets import mask, masked
 from wikifact.store import drafts, wikis
-from wikifact.usecases.pages import Pages
+from wikifact.usecases import facts, pages, requests
 
 
-def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
+def keep(context: Context, wiki: str, batch: NewDrafts) -> DraftList:
     """Store them, and return those that were not there before."""
-    name, safe = app.allow(wiki, "write"), masked(batch)
+    name, safe = context.allow(wiki, "write"), masked(batch)
     if not safe.drafts:
         return DraftList(drafts=[])
-    with app.database.connect() as db:
+    with context.database.connect() as db:
         home = wikis.ensure(db, name).id
         rules = wikis.rules(db, home)
         refuse_unsafe({"drafts": [{"page": new.page} for new in safe.drafts]}, rules)
@@ -43,7 +43,7 @@ def keep(app: UseCases, wiki: str, batch: NewDrafts) -> DraftList:
                     to_reword.add(draft_id)
         kept = drafts.load(db, home, added)
     return DraftList(
-        drafts=[_waiting(app, name, d) if d.page and d.id not in to_reword else d for d in kept]
+        drafts=[_waiting(context, name, d) if d.page and d.id not in to_reword else d for d in kept]
     )
 
 
@@ -53,52 +53,54 @@ def _fit_to_publish(new: NewDraft, rules: Rules) -> NewDraft:
     return build(NewDraft, dict(new) | said) if rules.public else new
 
 
-def _waiting(app: UseCases, wiki: str, draft: Draft) -> Draft:
+def _waiting(context: Context, wiki: str, draft: Draft) -> Draft:
     """A draft for a page waits in a working note. One that is refused there stays open."""
     try:
-        return apply(app, wiki, draft.id, Application()).draft
+        return apply(context, wiki, draft.id, Application()).draft
     except InvalidInput as refusal:
         return draft.model_copy(update={"reason": str(refusal)})
 
 
-def listing(app: UseCases, wiki: str, asked: DraftListing) -> DraftList:
-    with app.database.connect() as db:
-        home = app.existing(db, wiki, "read")
+def listing(context: Context, wiki: str, asked: DraftListing) -> DraftList:
+    with context.database.connect() as db:
+        home = context.existing(db, wiki, "read")
         return DraftList(drafts=drafts.listing(db, home.id, asked.all))
 
 
-def get(app: UseCases, wiki: str, draft_id: str) -> Draft:
+def get(context: Context, wiki: str, draft_id: str) -> Draft:
     draft_id = parse_id(draft_id)
-    with app.database.connect() as db:
-        if found := drafts.load(db, app.existing(db, wiki, "read").id, [draft_id]):
+    with context.database.connect() as db:
+        if found := drafts.load(db, context.existing(db, wiki, "read").id, [draft_id]):
             return found[0]
     raise NotFound(f"no draft {mask(draft_id)} in wiki {wiki}; `wikifact drafts` lists them")
 
 
-def apply(app: UseCases, wiki: str, draft_id: str, asked: Application) -> Applied:
-    screen(app.database, app.allow(wiki, "write"), asked)
-    draft = get(app, wiki, draft_id)
+def apply(context: Context, wiki: str, draft_id: str, asked: Application) -> Applied:
+    screen(context.database, context.allow(wiki, "write"), asked)
+    draft = get(context, wiki, draft_id)
     target, text = draft.resolve(masked(asked))
     if not draft.taken:
-        filed = app.submit(wiki, _submission(draft, text)).id if target == "wiki" else None
+        filed = (
+            facts.submit(context, wiki, _submission(draft, text)).id if target == "wiki" else None
+        )
         page = asked.page or draft.page if target == "page" else None
         if page:
             step = edits.waiting(page, text, draft.learned_from)
             edit = build(Edit, {"summary": f"Keep draft {draft.id} for {page}", "changes": [step]})
-            queued = Pages(app).edit(wiki, edit).request
+            queued = pages.edit(context, wiki, edit).request
             filed = queued.id if queued else None
-        with app.database.connect() as db:
-            drafts.apply(db, draft.id, target, text, page, filed, app.caller.name)
-        draft = get(app, wiki, draft.id)
-    request = app.request(wiki, draft.request_id) if draft.request_id else None
+        with context.database.connect() as db:
+            drafts.apply(db, draft.id, target, text, page, filed, context.caller.name)
+        draft = get(context, wiki, draft.id)
+    request = requests.get_request(context, wiki, draft.request_id) if draft.request_id else None
     return Applied(draft=draft, request=request)
 
 
-def dismiss(app: UseCases, wiki: str, draft_id: str) -> Draft:
-    draft = get(app, app.allow(wiki, "write"), draft_id)
-    with app.database.connect() as db:
-        drafts.dismiss(db, draft.id, app.caller.name)
-    draft = get(app, wiki, draft.id)
+def dismiss(context: Context, wiki: str, draft_id: str) -> Draft:
+    draft = get(context, context.allow(wiki, "write"), draft_id)
+    with context.database.connect() as db:
+        drafts.dismiss(db, draft.id, context.caller.name)
+    draft = get(context, wiki, draft.id)
     if draft.taken:
         remedy = "retract its fact" if draft.target == "wiki" else f"edit {draft.place}"
         raise Conflict(f"draft {draft.id} is already applied; to take it back, {remedy}")

@@ -1,15 +1,14 @@
-"""What a caller can do with pages."""
+"""Reads, lints and edits pages. An edit comes back queued."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
 from importlib import resources
 from string import Template
 
-from wikifact.context import UseCases
-from wikifact.domain import limits
+from wikifact.context import Context
+from wikifact.domain.commands import CheckPages, EditPages
 from wikifact.domain.fields import one_line
 from wikifact.domain.ids import parse_id
-from wikifact.domain.options import Options, OptionsChange
 from wikifact.domain.pages import (
     Backlink,
     Backlinks,
@@ -25,10 +24,8 @@ from wikifact.domain.pages import (
     Metadata,
     Named,
     NewConflict,
-    PageHits,
     PageList,
     PageListing,
-    PageSearch,
     PageSources,
     PageView,
     Problem,
@@ -44,7 +41,6 @@ from wikifact.domain.slugs import is_note, partial_sha, pending_slug
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict, InvalidInput, NotFound
-from wikifact.github import edits
 from wikifact.pages import validation
 from wikifact.pages.edits import accepting
 from wikifact.pages.metadata import Card, Directory
@@ -53,11 +49,11 @@ from wikifact.pages.render import listed, shown
 from wikifact.pages.sections import find_heading, section_text
 from wikifact.safety.public import Rules, findings
 from wikifact.safety.secrets import mask, masked
-from wikifact.search.pages import search_pages
 from wikifact.store import bindings, page_checks, page_conflicts, page_index, pages, wikis
 from wikifact.store.database import Connection
-from wikifact.store.page_plans import file_edit, plan
+from wikifact.store.page_plans import plan
 from wikifact.store.wikis import Wiki
+from wikifact.usecases import github
 
 _NAMED = 10
 
@@ -71,6 +67,133 @@ _BOUND = (
     "- This wiki is bound to a GitHub repository: an edit opens a pull request, and its pages"
     " change only once that is merged. Put changes that depend on each other in one edit."
 )
+
+
+def listing(context: Context, wiki: str, asked: PageListing) -> PageList:
+    with context.database.connect() as db:
+        return pages.listing(db, context.id_to_read(db, wiki), asked)
+
+
+def sources(context: Context, wiki: str, asked: SourceListing) -> PageSources:
+    with context.database.connect() as db:
+        return pages.some_sources(db, context.existing(db, wiki, "read").id, asked.after)
+
+
+def read(context: Context, wiki: str, asked: Reading) -> PageView:
+    with context.database.connect() as db:
+        return _view(db, context.existing(db, wiki, "read"), asked)
+
+
+def backlinks(context: Context, wiki: str, asked: Named) -> Backlinks:
+    with context.database.connect() as db:
+        home = context.existing(db, wiki, "read")
+        card = find(db, home, asked.page)
+        return Backlinks(slug=card.slug, backlinks=_backlinks(db, home.id, card))
+
+
+def history(context: Context, wiki: str, asked: Named) -> History:
+    with context.database.connect() as db:
+        home = context.existing(db, wiki, "read")
+        slug = _slug_with_history(db, home, asked.page)
+        return History(slug=slug, versions=pages.history(db, home.id, slug))
+
+
+def guide(context: Context, wiki: str) -> Guide:
+    with context.database.connect() as db:
+        number, collections = page_index.in_use(db, home := context.id_to_read(db, wiki))
+        options = wikis.options(db, home)
+    template = resources.files("wikifact.pages").joinpath("guide.txt").read_text("utf-8")
+    public, rules = options.public, [_PUBLIC] * options.public + [_BOUND] * options.bound
+    text = Template(template).substitute(
+        number=number, collections=", ".join(collections) or "none", safety="\n".join(rules)
+    )
+    return Guide(text=text.strip(), next_number=number, collections=collections, public=public)
+
+
+def lint(context: Context, wiki: str) -> Lint:
+    with context.database.connect() as db:
+        return _lint(db, context.existing(db, wiki, "read").id)
+
+
+def check_prose(context: Context, wiki: str) -> RequestView:
+    """Have the judge compare prose with facts, behind all other work. `lint` has the result."""
+    with context.database.connect() as db:
+        running = page_checks.running(db, context.existing(db, wiki, "write").id)
+    if running:
+        return context.wait(wiki, running, 0)
+    return context.enqueue(wiki, CheckPages())
+
+
+def propose(context: Context, wiki: str, proposal: Proposal) -> EditResult:
+    return edit(context, wiki, build(Edit, proposal.model_dump()))
+
+
+def edit(context: Context, wiki: str, batch: Batch) -> EditResult:
+    """The one way to change pages."""
+    asked = batch if isinstance(batch, Edit) else Edit(**dict(batch))
+    name = context.allow(wiki, "read" if asked.dry_run else "write")
+    published = not asked.dry_run and not all(is_note(step.slug) for step in asked.changes)
+    with context.database.connect() as db:
+        home = context.id_to_read(db, name)
+        planned = None if published and bindings.is_bound(db, home) else plan(db, home, asked)
+    if planned is None:
+        return github.propose(context, home, asked)
+    result = planned.result(masked=masked(asked) is not asked, diffs=asked.dry_run)
+    return result if asked.dry_run else result.queued(context.enqueue(name, EditPages(edit=asked)))
+
+
+def revert(context: Context, wiki: str, asked: Reverting) -> EditResult:
+    """A new version with an old one's text. Version 0 is the time before the page."""
+    with context.database.connect() as db:
+        home = context.existing(db, wiki, "write")
+        slug = _slug_with_history(db, home, asked.page)
+        latest = pages.history(db, home.id, slug)[0]
+        number = latest.version - 1 if asked.version is None else asked.version
+        old = pages.version(db, home.id, slug, number) if number else {"source": None}
+    if old is None:
+        raise NotFound(f"{slug} has versions 1 to {latest.version}, and no version {number}")
+    if old["source"] is None and latest.sha is None:
+        raise Conflict(f"{slug} is already deleted")
+    step = Step(slug=slug, sha=latest.sha, content=old["source"], delete=not old["source"])
+    # Lenient, or what has changed around the page could make an edit irreversible.
+    return edit(
+        context, wiki, Edit(summary=f"Revert to version {number}", changes=[step], lenient=True)
+    )
+
+
+def accept(context: Context, wiki: str, asked: Named) -> EditResult:
+    """Move the drafts that wait for a page into it."""
+    waits = asked.page.startswith(pending_slug(""))
+    view = read(context, wiki, Reading(page=asked.page if waits else pending_slug(asked.page)))
+    target = view.target or view.slug.removeprefix(pending_slug(""))
+    return edit(context, wiki, accepting(parse_page(view.slug, view.source), target))
+
+
+def conflicts(context: Context, wiki: str, asked: ConflictListing) -> ConflictList:
+    with context.database.connect() as db:
+        return ConflictList(
+            conflicts=page_conflicts.listing(db, context.id_to_read(db, wiki), asked.all)
+        )
+
+
+def settle(context: Context, wiki: str, conflict_id: str, asked: Settling) -> EditResult:
+    with context.database.connect() as db:
+        home = context.existing(db, wiki, "admin")
+        known = {c.id: c for c in page_conflicts.listing(db, home.id, settled_too=True)}
+    if (found := known.get(parse_id(conflict_id))) is None:
+        raise NotFound(f"no conflict {mask(conflict_id)[:64]} in wiki {home.name}")
+    step = Step(slug=found.page, if_missing=f"# {found.page.rpartition('/')[2]}\n")
+    if asked.keep == "incoming":
+        step.supersede = NewConflict(**found.model_dump(include=set(NewConflict.model_fields)))
+    else:
+        step.sections = [SectionEdit(heading=found.section, text=found.incoming, once=True)]
+    batch = {
+        "summary": f"Settle conflict {found.id}: keep {asked.keep}",
+        "changes": [] if asked.keep == "existing" else [step],
+        "settles": {"id": found.id, "keep": asked.keep},
+        "lenient": True,
+    }
+    return edit(context, wiki, build(Edit, batch))
 
 
 def find(db: Connection, wiki: Wiki, name: str) -> Card:
@@ -87,14 +210,14 @@ def find(db: Connection, wiki: Wiki, name: str) -> Card:
     raise NotFound(f"no page {mask(name)} in wiki {wiki.name}; {advice}")
 
 
-def slug_with_history(db: Connection, wiki: Wiki, name: str) -> str:
+def _slug_with_history(db: Connection, wiki: Wiki, name: str) -> str:
     """A deleted page is known only by its slug."""
     return name if pages.history(db, wiki.id, name) else find(db, wiki, name).slug
 
 
-def read(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
+def _view(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
     if asked.version:
-        slug = slug_with_history(db, wiki, asked.page)
+        slug = _slug_with_history(db, wiki, asked.page)
     else:
         slug = find(db, wiki, asked.page).slug
     row = pages.version(db, wiki.id, slug, asked.version)
@@ -122,7 +245,7 @@ def read(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
         **{name: row[name] for name in ("version", "actor", "created_at", "updated_at")},
         headings=card.headings,
         links=[LinkView(target=target, slug=to) for target, to in links.items()],
-        backlinks=backlinks(db, wiki.id, card),
+        backlinks=_backlinks(db, wiki.id, card),
         facts=listed(facts),
         section=heading.text if heading else None,
         source=source,
@@ -130,7 +253,7 @@ def read(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
     )
 
 
-def backlinks(db: Connection, wiki_id: int, card: Card) -> list[Backlink]:
+def _backlinks(db: Connection, wiki_id: int, card: Card) -> list[Backlink]:
     directory = Directory(page_index.named(db, wiki_id, card.names))
     found = []
     for other in page_index.linking(db, wiki_id, card.names):
@@ -141,7 +264,7 @@ def backlinks(db: Connection, wiki_id: int, card: Card) -> list[Backlink]:
     return found
 
 
-def lint(db: Connection, wiki_id: int) -> Lint:
+def _lint(db: Connection, wiki_id: int) -> Lint:
     cards, rules = page_index.cards(db, wiki_id), wikis.rules(db, wiki_id)
     facts = pages.shown_facts(db, wiki_id, {fact.text for card in cards for fact in card.facts})
     found = [*validation.structure(cards, facts), *validation.orphans(cards)]
@@ -178,152 +301,3 @@ def _unsafe(db: Connection, wiki_id: int, rules: Rules) -> Iterator[Problem]:
 def _quoted(text: str) -> str:
     line = one_line(text)
     return f'"{line}"' if len(line) <= _QUOTED_CHARS else f'"{line[:_QUOTED_CHARS]}…"'
-
-
-class Pages:
-    """An edit comes back queued. `committed` waits for it, as the gateway does without a thread."""
-
-    def __init__(self, app: UseCases) -> None:
-        self.core = app
-
-    def search(self, wiki: str, asked: PageSearch) -> PageHits:
-        with self.core.database.connect() as db:
-            home = wikis.find(db, self.core.allow(wiki, "read"))
-            if home is None:
-                return PageHits(hits=[])
-            return search_pages(db, self.core.embedder, home, masked(asked))
-
-    def listing(self, wiki: str, asked: PageListing) -> PageList:
-        with self.core.database.connect() as db:
-            return pages.listing(db, self.core.id_to_read(db, wiki), asked)
-
-    def sources(self, wiki: str, asked: SourceListing) -> PageSources:
-        with self.core.database.connect() as db:
-            return pages.some_sources(db, self.core.existing(db, wiki, "read").id, asked.after)
-
-    def read(self, wiki: str, asked: Reading) -> PageView:
-        with self.core.database.connect() as db:
-            return read(db, self.core.existing(db, wiki, "read"), asked)
-
-    def backlinks(self, wiki: str, asked: Named) -> Backlinks:
-        with self.core.database.connect() as db:
-            home = self.core.existing(db, wiki, "read")
-            card = find(db, home, asked.page)
-            return Backlinks(slug=card.slug, backlinks=backlinks(db, home.id, card))
-
-    def history(self, wiki: str, asked: Named) -> History:
-        with self.core.database.connect() as db:
-            home = self.core.existing(db, wiki, "read")
-            slug = slug_with_history(db, home, asked.page)
-            return History(slug=slug, versions=pages.history(db, home.id, slug))
-
-    def guide(self, wiki: str) -> Guide:
-        with self.core.database.connect() as db:
-            number, collections = page_index.in_use(db, home := self.core.id_to_read(db, wiki))
-            options = wikis.options(db, home)
-        template = resources.files("wikifact.pages").joinpath("guide.txt").read_text("utf-8")
-        public, rules = options.public, [_PUBLIC] * options.public + [_BOUND] * options.bound
-        text = Template(template).substitute(
-            number=number, collections=", ".join(collections) or "none", safety="\n".join(rules)
-        )
-        return Guide(text=text.strip(), next_number=number, collections=collections, public=public)
-
-    def lint(self, wiki: str) -> Lint:
-        with self.core.database.connect() as db:
-            return lint(db, self.core.existing(db, wiki, "read").id)
-
-    def check_prose(self, wiki: str) -> RequestView:
-        """Have the judge compare prose with facts, behind all other work. `lint` has the result."""
-        with self.core.database.connect() as db:
-            running = page_checks.running(db, self.core.existing(db, wiki, "write").id)
-        if running:
-            return self.core.request(wiki, running)
-        return self.core.file(wiki, "write", "pages", {"check": "all"})
-
-    def propose(self, wiki: str, proposal: Proposal) -> EditResult:
-        return self.edit(wiki, build(Edit, proposal.model_dump()))
-
-    def edit(self, wiki: str, batch: Batch) -> EditResult:
-        """The one way to change pages."""
-        edit = batch if isinstance(batch, Edit) else Edit(**dict(batch))
-        name = self.core.allow(wiki, "read" if edit.dry_run else "write")
-        published = not edit.dry_run and not all(is_note(step.slug) for step in edit.changes)
-        with self.core.database.connect() as db:
-            home = self.core.id_to_read(db, name)
-            planned = None if published and bindings.is_bound(db, home) else plan(db, home, edit)
-        if planned is None:
-            return edits.propose(self.core, home, edit)
-        safe = masked(edit)
-        result = planned.result(masked=safe is not edit, diffs=edit.dry_run)
-        return result if edit.dry_run else file_edit(self.core, name, safe, result)
-
-    def committed(
-        self, wiki: str, result: EditResult, seconds: float = limits.WAIT_SECONDS
-    ) -> EditResult:
-        if result.request is None:
-            return result
-        self.core.wait(wiki, result.request.id, seconds)
-        return result.after(self.core.request(wiki, result.request.id))
-
-    def revert(self, wiki: str, asked: Reverting) -> EditResult:
-        """A new version with an old one's text. Version 0 is the time before the page."""
-        with self.core.database.connect() as db:
-            home = self.core.existing(db, wiki, "write")
-            slug = slug_with_history(db, home, asked.page)
-            latest = pages.history(db, home.id, slug)[0]
-            number = latest.version - 1 if asked.version is None else asked.version
-            old = pages.version(db, home.id, slug, number) if number else {"source": None}
-        if old is None:
-            raise NotFound(f"{slug} has versions 1 to {latest.version}, and no version {number}")
-        if old["source"] is None and latest.sha is None:
-            raise Conflict(f"{slug} is already deleted")
-        step = Step(slug=slug, sha=latest.sha, content=old["source"], delete=not old["source"])
-        # Lenient, or what has changed around the page could make an edit irreversible.
-        return self.edit(
-            wiki, Edit(summary=f"Revert to version {number}", changes=[step], lenient=True)
-        )
-
-    def accept(self, wiki: str, asked: Named) -> EditResult:
-        """Move the drafts that wait for a page into it."""
-        waits = asked.page.startswith(pending_slug(""))
-        view = self.read(wiki, Reading(page=asked.page if waits else pending_slug(asked.page)))
-        target = view.target or view.slug.removeprefix(pending_slug(""))
-        return self.edit(wiki, accepting(parse_page(view.slug, view.source), target))
-
-    def conflicts(self, wiki: str, asked: ConflictListing) -> ConflictList:
-        with self.core.database.connect() as db:
-            return ConflictList(
-                conflicts=page_conflicts.listing(db, self.core.id_to_read(db, wiki), asked.all)
-            )
-
-    def settle(self, wiki: str, conflict_id: str, asked: Settling) -> EditResult:
-        with self.core.database.connect() as db:
-            home = self.core.existing(db, wiki, "admin")
-            known = {c.id: c for c in page_conflicts.listing(db, home.id, settled_too=True)}
-        if (found := known.get(parse_id(conflict_id))) is None:
-            raise NotFound(f"no conflict {mask(conflict_id)[:64]} in wiki {home.name}")
-        step = Step(slug=found.page, if_missing=f"# {found.page.rpartition('/')[2]}\n")
-        if asked.keep == "incoming":
-            step.supersede = NewConflict(**found.model_dump(include=set(NewConflict.model_fields)))
-        else:
-            step.sections = [SectionEdit(heading=found.section, text=found.incoming, once=True)]
-        edit = {
-            "summary": f"Settle conflict {found.id}: keep {asked.keep}",
-            "changes": [] if asked.keep == "existing" else [step],
-            "settles": {"id": found.id, "keep": asked.keep},
-            "lenient": True,
-        }
-        return self.edit(wiki, build(Edit, edit))
-
-    def options(self, wiki: str) -> Options:
-        with self.core.database.connect() as db:
-            return wikis.options(db, self.core.id_to_read(db, wiki))
-
-    def set_options(self, wiki: str, change: OptionsChange) -> Options:
-        name = self.core.allow(wiki, "admin")
-        if change.repository is not None or change.folder is not None:
-            self.core.caller.check(None, "admin")
-        if set(change.deny) & set(change.allow):
-            raise InvalidInput("a phrase cannot be both denied and allowed")
-        with self.core.database.connect() as db:
-            return wikis.change_options(db, wikis.ensure(db, name).id, change)

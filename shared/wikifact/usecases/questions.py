@@ -1,29 +1,51 @@
 """Lists a wiki's questions, and files answers to them."""
 
 from wikifact import render
-from wikifact.context import UseCases, screen
-from wikifact.domain.questions import CHOICES, Answers, QuestionList, QuestionListing
-from wikifact.domain.views import RequestView
+from wikifact.context import Context
+from wikifact.domain import commands
+from wikifact.domain.questions import (
+    CHOICES,
+    Answers,
+    Question,
+    QuestionList,
+    QuestionListing,
+    posed,
+)
+from wikifact.domain.views import (
+    RequestView,
+)
 from wikifact.errors import InvalidInput, NotFound
-from wikifact.safety.secrets import mask, masked, masked_and_listed
-from wikifact.store import questions
+from wikifact.safety.secrets import mask, masked
+from wikifact.store import overview, questions
+from wikifact.usecases.facts import whole_facts
 
 
-def list_questions(app: UseCases, wiki: str, listing: QuestionListing) -> QuestionList:
-    with app.database.connect() as db:
+def list_questions(context: Context, wiki: str, listing: QuestionListing) -> QuestionList:
+    with context.database.connect() as db:
         # Masked as a claim's conversation is, so that the two still match.
-        found = questions.page(db, app.id_to_read(db, wiki), masked(listing))
+        found = questions.page(db, context.id_to_read(db, wiki), masked(listing))
     for question in found.questions:
         question.shown = render.question(question)
     return found
 
 
-def answer(app: UseCases, wiki: str, given: Answers) -> RequestView:
-    name = app.allow(wiki, "write")
-    screen(app.database, name, given)
-    with app.database.connect() as db:
+def questions_about(context: Context, wiki: str, fact_ids: list[str], limit: int) -> list[Question]:
+    """The open ones, oldest first."""
+    with context.database.connect() as db:
+        home = context.existing(db, wiki, "read")
+        stored = overview.questions_about(db, home.id, fact_ids, limit)
+    found = []
+    for one in stored:
+        about = whole_facts(context, wiki, one.fact_ids)
+        found.append(posed(one.id, one.kind, about, whole_facts(context, wiki, about[-1].premises)))
+    return found
+
+
+def answer(context: Context, wiki: str, given: Answers) -> RequestView:
+    name = context.allow(wiki, "write")
+    with context.database.connect() as db:
         ids = [one.question for one in given.answers]
-        stored = questions.find(db, app.existing(db, name, "write").id, ids)
+        stored = questions.find(db, context.existing(db, name, "write").id, ids)
     for one in given.answers:
         if (asked := stored.get(one.question)) is None:
             raise NotFound(f"no question {mask(one.question)} in wiki {name}; nothing was stored")
@@ -32,6 +54,4 @@ def answer(app: UseCases, wiki: str, given: Answers) -> RequestView:
                 f"{asked.id} is a {asked.kind} question, whose choices are"
                 f" {', '.join(CHOICES[asked.kind])}; nothing was stored"
             )
-    safe, secrets = masked_and_listed(given)
-    payload = safe.model_dump(exclude_defaults=True)
-    return app.file(name, "write", "answers", payload, secrets=secrets)
+    return context.enqueue(name, commands.AnswerQuestions.of(given))

@@ -1,19 +1,70 @@
-"""Searches a wiki's facts, and decides what is a gap."""
+"""Searches a wiki's facts or pages, and decides what is a gap."""
 
+import logging
+
+import psycopg
+
+from wikifact.context import WIKIS_NAMED, Context, no_wiki
 from wikifact.domain.inputs import Search
+from wikifact.domain.pages import PageHits, PageSearch
 from wikifact.domain.views import SearchResult
-from wikifact.embedding import Embedder
-from wikifact.search import hybrid
-from wikifact.search.pages import ENOUGH_PAGES, clear_answer, relevant_pages
+from wikifact.safety.public import findings
+from wikifact.safety.secrets import masked
+from wikifact.search import gaps, hybrid, pages
+from wikifact.search.relevance import is_talk
+from wikifact.store import gap_backlog, wikis
 from wikifact.store.database import Connection
-from wikifact.store.wikis import Wiki
+
+log = logging.getLogger(__name__)
 
 
-def search_facts(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> SearchResult:
-    """A search of the facts that points to a page which clearly answers, and counts it for gaps."""
-    found = [] if asked.as_of else relevant_pages(db, wiki.id, asked.q)
-    if len(found) >= ENOUGH_PAGES:
-        asked = asked.model_copy(update={"log": False})
-    result = hybrid.search(db, embedder, wiki, asked)
-    result.page = clear_answer(found)
-    return result
+def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
+    """It also points to a page that clearly answers."""
+    name = context.allow(wiki, "read")
+    with context.database.connect() as db:
+        if (home := wikis.find(db, name)) is None:
+            existing = wikis.names(db, WIKIS_NAMED, context.caller.wikis)
+            notice = f"{no_wiki(name, existing)} The first submit creates a wiki."
+            return SearchResult(hits=[], wikis=existing, notice=notice)
+        asked = masked(asked)
+        matches = [] if asked.as_of else pages.relevant_pages(db, home.id, asked.q)
+        found = hybrid.search(db, context.embedder, home, asked)
+        if asked.log and not (asked.history or asked.as_of):
+            _log_if_gap(db, home.id, asked.q, found, matches)
+    return SearchResult(
+        hits=found.hits,
+        keyword_only=found.vector is None,
+        notice=found.notice,
+        page=pages.clear_answer(matches),
+    )
+
+
+def search_pages(context: Context, wiki: str, asked: PageSearch) -> PageHits:
+    with context.database.connect() as db:
+        if (home := wikis.find(db, context.allow(wiki, "read"))) is None:
+            return PageHits(hits=[])
+        asked = masked(asked)
+        matches = pages.matching(db, home.id, asked)
+        # The text of a fact is not in the pages' index, since it changes without the page.
+        found = hybrid.search(db, context.embedder, home, Search(q=asked.q))
+        if asked.log and not asked.collection:
+            _log_if_gap(db, home.id, asked.q, found, matches)
+        return pages.best_hits(db, home.id, asked, matches, found.hits)
+
+
+def _log_if_gap(
+    db: Connection, wiki_id: int, query: str, found: hybrid.Ranked, matches: list[pages.Match]
+) -> None:
+    """A gap is a question that no fact bears on, and too few pages do."""
+
+    def write(db: Connection) -> None:
+        try:
+            if not findings(query, wikis.rules(db, wiki_id)):
+                gaps.record(db, wiki_id, query, found.vector, by_hand=False)
+        except psycopg.Error as error:
+            # The searcher's answer matters more than the count.
+            log.warning("A gap was not logged: %s", error)
+
+    relevant = sum(match.share >= pages.RELEVANT for match in matches)
+    if not (found.any_relevant or relevant >= pages.ENOUGH_PAGES or is_talk(query)):
+        gap_backlog.write_soon(db, write)
