@@ -48,7 +48,7 @@ class _Article:
         self.facts = {fact.id: fact for fact in view.facts}
         doubted = [fact.id for fact in view.facts if fact.status == "doubted"]
         marked = facts.whole_facts(session.context, session.wiki, doubted) if doubted else []
-        self.marks = {fact.id: rows.standing(fact) for fact in marked}
+        self.marks = {fact.id: rows.status_of(fact) for fact in marked}
         self.sought = find_heading(self.page.card, sought) if sought else None
         self.allowance = Allowance()
         self.places: dict[str, Html] = {}

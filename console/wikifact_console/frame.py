@@ -10,7 +10,7 @@ from wikifact.domain.health import Health
 from wikifact.domain.ids import wiki_name
 from wikifact.errors import Unauthorized, WikiFactError
 from wikifact.usecases.wikis import wiki_names
-from wikifact_console import actions, browser_sessions, pieces, sign_in
+from wikifact_console import actions, pieces, sign_in
 from wikifact_console.markup import Html, show, tag
 from wikifact_console.navigation import VIEWS, Entry
 from wikifact_console.session import Session, plain_errors
@@ -48,7 +48,7 @@ def draw(context: Context) -> None:
 
 def _page(context: Context, entry: Entry) -> None:
     try:
-        context = browser_sessions.signed_in(context)
+        context = sign_in.signed_in(context)
         wikis = wiki_names(context)
     except Unauthorized:
         sign_in.ask(context)

@@ -5,9 +5,9 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from typing import Literal
 
+from wikifact.domain.facts import MARKS
 from wikifact.domain.fields import now
 from wikifact.domain.ids import ID_PATTERN
-from wikifact.domain.overview import MARKS
 from wikifact_console.markup import Content, Html, join, tag
 
 Tone = Literal["good", "warn", "bad", "info", "plain"]

@@ -3,10 +3,9 @@
 import re
 
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.facts import Fact, Reference, status_word
 from wikifact.domain.ids import ID_PATTERN
-from wikifact.domain.overview import Change, status_word
-from wikifact.domain.views import FactView
+from wikifact.domain.views import Change, FactView
 from wikifact_console.markup import Content, Html, join, tag
 from wikifact_console.pieces import badge, code, meta, meter, mono, row, when, word_diff
 from wikifact_console.session import Session
@@ -25,13 +24,13 @@ _QUOTE_STATES = {
 }
 
 
-def standing(fact: Fact | FactView | Change) -> str:
+def status_of(fact: Fact | FactView | Change) -> str:
     return status_word(fact.status, fact.reason)
 
 
 def remark(fact: Fact | FactView | Change) -> str:
     """What its reason adds to the word on its badge."""
-    return re.sub(rf"^{standing(fact)}($|[:;] )", "", fact.reason or "")
+    return re.sub(rf"^{status_of(fact)}($|[:;] )", "", fact.reason or "")
 
 
 def fact_link(session: Session, fact_id: str, text: Content) -> Html:
@@ -58,7 +57,7 @@ def fact_row(session: Session, fact: Fact | FactView) -> Html:
         remark(fact) and with_links(session, remark(fact)),
     )
     text = fact_link(session, fact.id, fact.text)
-    return row(badge(standing(fact)), [text, details], meter(fact.confidence))
+    return row(badge(status_of(fact)), [text, details], meter(fact.confidence))
 
 
 def change_text(change: Change) -> Content:
@@ -66,7 +65,7 @@ def change_text(change: Change) -> Content:
 
 
 def change_row(session: Session, change: Change) -> Html:
-    word = change.cause if change.cause and change.status == "active" else standing(change)
+    word = change.cause if change.cause and change.status == "active" else status_of(change)
     text = fact_link(session, change.fact_id, change_text(change))
     reason = meta(with_links(session, remark(change))) if remark(change) else None
     origin = [change.actor and f"{change.actor}, ", when(change.since)]

@@ -13,7 +13,7 @@ import streamlit as st
 from wikifact.context import Context
 from wikifact.domain.access import Role
 from wikifact.errors import Unauthorized, WikiFactError
-from wikifact_console import browser_sessions, pieces
+from wikifact_console import pieces, sign_in
 from wikifact_console.markup import Content, Html, show, tag
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Session:
 
         def signed_in() -> None:
             with plain_errors():
-                draw(replace(self, context=browser_sessions.signed_in(self.context)))
+                draw(replace(self, context=sign_in.signed_in(self.context)))
 
         return signed_in
 

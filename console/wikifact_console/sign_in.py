@@ -1,5 +1,7 @@
 """Signs a visitor in: by a link, by the session that their browser kept, or by a typed token."""
 
+import secrets
+from collections import OrderedDict
 from functools import partial
 from importlib import resources
 
@@ -10,16 +12,22 @@ from wikifact.domain.access import Caller
 from wikifact.errors import Unauthorized, Unavailable, WikiFactError
 from wikifact.store import tokens
 from wikifact.usecases import console
-from wikifact_console import browser_sessions, pieces
+from wikifact_console import pieces
 from wikifact_console.markup import Content, show, tag
 
 _SCRIPT = resources.files(__package__).joinpath("assets", "session.js").read_text()
 _BROWSER, _HEARD, _PROBLEM = "browser", "heard from the browser", "problem with the link"
 _SPENT = f"This link has been used, or is over {console.MINUTES} minutes old."
 
+_SESSION = "session"
+_KEPT = 10_000
+# Of each session's token, which is looked up again on every run. The ids end with this
+# process, so they are of no use to whoever takes its port afterwards.
+_digests: OrderedDict[str, bytes] = OrderedDict()
+
 
 def listen_to_browser(context: Context) -> None:
-    known = st.session_state.get(browser_sessions.ID) if browser_sessions.digest() else None
+    known = st.session_state.get(_SESSION) if _digest() else None
     st.components.v2.component("session", js=_SCRIPT)(
         key=_BROWSER,
         data={"asking": _HEARD not in st.session_state, "session": known},
@@ -32,14 +40,14 @@ def _arrive(context: Context) -> None:
     state[_HEARD] = True
     offer = state[_BROWSER].get("arrive")
     match offer:
-        case {"session": str(kept)} if not browser_sessions.digest():
-            state[browser_sessions.ID] = kept
+        case {"session": str(kept)} if not _digest():
+            state[_SESSION] = kept
     match offer:
         case {"code": str(code)}:
             try:
                 if digest := console.redeem(context.redis, code):
-                    browser_sessions.begin(digest)
-                elif not browser_sessions.digest():
+                    _begin(digest)
+                elif not _digest():
                     state[_PROBLEM] = _SPENT
             except Unavailable:
                 state[_PROBLEM] = "A link needs Redis, which is not answering. Type a token."
@@ -49,7 +57,7 @@ def ask(context: Context) -> None:
     if _HEARD not in st.session_state:
         return
     problem = st.session_state.get(_PROBLEM)
-    if browser_sessions.digest():
+    if _digest():
         problem = "Your token has been revoked."
     command = "docker compose exec gateway " * context.settings.in_container + "wikifact console"
     st.space("large")
@@ -71,11 +79,31 @@ def _try(context: Context, token: str) -> None:
     except WikiFactError as error:
         show(pieces.problem(error))
     else:
-        browser_sessions.begin(tokens.digest_of(token))
+        _begin(tokens.digest_of(token))
         st.rerun()
 
 
 def identity(caller: Caller) -> None:
     st.divider()
     show(tag("p.muted", "Signed in as ", tag("b", caller.name), f" ({caller.role})"))
-    st.button("Sign out", on_click=browser_sessions.end, icon=":material/logout:")
+    st.button("Sign out", on_click=_end, icon=":material/logout:")
+
+
+def _begin(digest: bytes) -> None:
+    st.session_state[_SESSION] = session = secrets.token_hex(32)
+    _digests[session] = digest
+    if len(_digests) > _KEPT:
+        _digests.popitem(last=False)
+
+
+def _end() -> None:
+    _digests.pop(st.session_state.get(_SESSION, ""), None)
+    st.session_state.clear()
+
+
+def _digest() -> bytes | None:
+    return _digests.get(st.session_state.get(_SESSION, ""))
+
+
+def signed_in(context: Context) -> Context:
+    return context.signed_in_by(_digest())

@@ -7,8 +7,7 @@ from rig import quote, said
 from token_rig import as_owner
 from wikifact.domain.access import Caller
 from wikifact.domain.fields import now
-from wikifact.domain.inputs import Keep, Retraction, Reversion
-from wikifact.domain.overview import Browsing
+from wikifact.domain.inputs import Browsing, Keep, Retraction, Reversion
 from wikifact.domain.questions import Answers
 from wikifact.domain.requests import RequestListing
 from wikifact.errors import Conflict, Forbidden, NotFound

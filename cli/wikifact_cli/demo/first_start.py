@@ -1,7 +1,5 @@
 """Gives a new installation the demo wiki. It works on the database, so it needs no token."""
 
-from importlib import resources
-
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -10,10 +8,9 @@ from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.domain.inputs import Import
 from wikifact.settings import Settings
+from wikifact.store import wikis
 from wikifact.usecases import facts
 from wikifact_cli import demo
-
-_IS_NEW = resources.files(__package__).joinpath("first_start.sql").read_text()
 
 
 class DemoSettings(BaseSettings):
@@ -24,10 +21,10 @@ class DemoSettings(BaseSettings):
 
 def seed_once(context: Context) -> bool:
     with context.database.connect() as db:
-        (row,) = db.execute(_IS_NEW).fetchall()
-    if row["never_had_a_wiki"]:
+        is_new = wikis.never_had_one(db)
+    if is_new:
         facts.import_facts(context, demo.WIKI, Import(facts=demo.demo_facts()))
-    return bool(row["never_had_a_wiki"])
+    return is_new
 
 
 def main(settings: Settings) -> None:

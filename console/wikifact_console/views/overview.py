@@ -62,12 +62,12 @@ def draw(session: Session) -> None:
     if not facts.has_facts(session.context, session.wiki):
         connect.draw(session)
         return
-    session.live(_standing, _REFRESH_SECONDS)
+    session.live(_summary, _REFRESH_SECONDS)
     _activity(session)
     session.live(_changes, _REFRESH_SECONDS)
 
 
-def _standing(session: Session) -> None:
+def _summary(session: Session) -> None:
     services = [
         tag(
             f"span.dot.{'good' if health.ok else 'bad'}",

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from wikifact.domain.evidence import Kind
-from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.overview import status_word
+from wikifact.domain.facts import Fact, Reference, status_word
 
 KIND_WEIGHT: dict[Kind, float] = {
     "file": 0.9,

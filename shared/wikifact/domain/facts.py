@@ -23,6 +23,15 @@ LOST = ("vanished", "withdrawn")
 _CONVERSATIONS_KEPT = 20
 _OF_ITS_TIME = ("observed_at", "branch", "commit")
 
+Mark = Literal["unverified", "source changed", "disputed", "premise changed"]
+# How a doubted fact's reason begins. Past states and search hits carry the reason alone.
+MARKS: dict[Mark, tuple[str, ...]] = {
+    "unverified": ("unverified",),
+    "source changed": ("source changed",),
+    "disputed": ("disputed",),
+    "premise changed": ("its premise", "a premise"),
+}
+
 
 class Version(BaseModel, frozen=True):
     version: int
@@ -238,3 +247,9 @@ class Fact:
         self.replaced_by = replaced_by
         self.doubts = {}
         self.recheck = self.open_change = None
+
+
+def status_word(status: str, reason: str | None) -> str:
+    """The status, or for a doubted fact its first mark."""
+    marks = (mark for mark, starts in MARKS.items() if (reason or "").startswith(starts))
+    return next(marks, status) if status == "doubted" else status

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.facts import Status
+from wikifact.domain.facts import Mark, Status
 from wikifact.domain.fields import ClaimText, Label, Moment, QueryText, RefText, now, storable
 from wikifact.domain.ids import Id
 
@@ -182,3 +182,11 @@ class Reversion(Input):
         description="Default: a retired fact's last version, or a live fact's last but one",
     )
     reason: ClaimText | None = None
+
+
+class Browsing(Input):
+    q: QueryText | None = None
+    status: Status | Mark | Literal["live", "all"] = "live"
+    source: Label | None = None
+    as_of: AsOf = None
+    page: int = Field(1, ge=1, le=1_000_000)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from wikifact.domain.facts import Reference, Status, Version
+from wikifact.domain.facts import Cause, Reference, Status, Version
 from wikifact.domain.masks import Masked
 from wikifact.domain.questions import Question
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
@@ -105,3 +105,34 @@ class WikiView(BaseModel):
 
 class WikiList(BaseModel):
     wikis: list[WikiView]
+
+
+class Found(BaseModel):
+    facts: list[FactView]
+    more: bool
+    notice: str | None = None
+    # The hits that are only the nearest that there is.
+    far: set[str] = set()
+
+
+class Change(BaseModel):
+    """A fact's new version or new status."""
+
+    fact_id: str
+    version: int
+    text: str
+    status: Status
+    reason: str | None
+    # Set when the change is a new version.
+    cause: Cause | None
+    text_before: str | None
+    since: datetime
+    request_id: str
+    actor: str | None
+
+
+class Graph(BaseModel):
+    facts: list[FactView]
+    # A premise, and a fact that rests on it.
+    links: list[tuple[str, str]]
+    cut: bool

@@ -63,8 +63,8 @@ def _judged_facts(db: Connection, wiki_id: int, name: str) -> list[str]:
     judged = sources.judged(db, filed)
     facts = pages.shown_facts(db, wiki_id, [fact_id for fact_id in judged.values() if fact_id])
     found = (standing_for(judged.get(statement.request_id) or "", facts) for statement in filed)
-    if standing := [fact.id for fact in found if fact and fact.status != "retired"]:
-        return list(dict.fromkeys(standing))
+    if live := [fact.id for fact in found if fact and fact.status != "retired"]:
+        return list(dict.fromkeys(live))
     raise InvalidInput(
         f"none of its {len(filed)} statements became a fact that still stands"
         if filed

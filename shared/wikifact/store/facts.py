@@ -6,12 +6,13 @@ from collections.abc import Collection
 from psycopg.rows import DictRow
 
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.facts import Fact, Reference, Version
-from wikifact.domain.inputs import Listing
-from wikifact.domain.views import FactDetail, FactList, FactView
+from wikifact.domain.facts import MARKS, Fact, Reference, Version
+from wikifact.domain.inputs import Browsing, Listing
+from wikifact.domain.views import Change, FactDetail, FactList, FactView
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("facts")
+# Statements with optional filters go unprepared: the best plan depends on which are given.
 
 
 def quote_digest(evidence: Evidence) -> bytes:
@@ -129,3 +130,52 @@ def known_distinct(db: Connection, fact: Fact) -> set[tuple[str, int]]:
 def analyze(db: Connection) -> None:
     """After a bulk write. Until autovacuum comes round, plans would assume the old sizes."""
     db.execute(_SQL["analyze"])
+
+
+def history(db: Connection, fact_id: str, limit: int) -> list[Change]:
+    statement = _SQL["changes"].format(states=_SQL["states_of_fact"])
+    return [Change(**row) for row in db.execute(statement, {"fact": fact_id, "limit": limit})]
+
+
+def latest_changes(db: Connection, wiki_id: int, limit: int) -> list[Change]:
+    statement = _SQL["changes"].format(states=_SQL["latest_states"])
+    return [Change(**row) for row in db.execute(statement, {"wiki": wiki_id, "limit": limit})]
+
+
+def browse(db: Connection, wiki_id: int, asked: Browsing, skip: int, limit: int) -> list[FactView]:
+    wider = {"live": ["active", "doubted"], "all": ["active", "doubted", "retired"]}
+    starts = [start for mark in MARKS if mark == asked.status for start in MARKS[mark]]
+    values = {
+        "wiki": wiki_id,
+        "statuses": ["doubted"] if starts else wider.get(asked.status, [asked.status]),
+        "starts": starts or None,
+        "source": (asked.source or "").lower(),
+        "as_of": asked.as_of,
+        "skip": skip,
+        "limit": limit,
+    }
+    statement = _SQL["browse_as_of" if asked.as_of else "browse"]
+    return [FactView(**row) for row in db.execute(statement, values, prepare=False)]
+
+
+def unclear(db: Connection, wiki_id: int, skip: int, limit: int) -> list[FactView]:
+    values = {"wiki": wiki_id, "skip": skip, "limit": limit}
+    statement = _SQL["unclear"].format(unclear=_SQL["is_unclear"])
+    return [FactView(**row) for row in db.execute(statement, values, prepare=False)]
+
+
+def neighbours(
+    db: Connection, above: list[str], below: list[str], known: Collection[str], limit: int
+) -> list[tuple[str, bool]]:
+    """The premises of `above`, marked True, and then the dependents of `below`."""
+    values = {"above": above, "below": below, "known": list(known), "limit": limit}
+    return [(row["id"], row["is_premise"]) for row in db.execute(_SQL["neighbours"], values)]
+
+
+def views(db: Connection, ids: Collection[str]) -> list[FactView]:
+    return [FactView(**row) for row in db.execute(_SQL["views"], [list(ids)])]
+
+
+def links(db: Connection, ids: Collection[str]) -> list[tuple[str, str]]:
+    rows = db.execute(_SQL["links"], {"ids": list(ids)})
+    return [(row["premise_id"], row["fact_id"]) for row in rows]

@@ -119,3 +119,9 @@ def _posed(db: Connection, wiki_id: int, rows: Sequence[DictRow]) -> list[Questi
 def _answered(row: DictRow) -> Question:
     given = {name: row[name] for name in ("choice", "answered_by")}
     return Question(**row["shown"], **given, choices=list(CHOICES[row["kind"]]))
+
+
+def about(db: Connection, wiki_id: int, fact_ids: list[str], limit: int) -> list[Stored]:
+    values = {"wiki": wiki_id, "ids": fact_ids, "limit": limit}
+    rows = db.execute(_SQL["questions_about"], values, prepare=False)
+    return [Stored(row["id"], row["kind"], row["fact_ids"], is_open=True) for row in rows]

@@ -11,7 +11,18 @@ from pydantic_core import to_json
 from wikifact.domain.access import WORKER
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.masks import CANNOT_COMPARE, Masked
-from wikifact.domain.requests import BACKGROUND, Outcome, Part, Request, RequestKind, Verdict
+from wikifact.domain.requests import (
+    BACKGROUND,
+    Outcome,
+    Part,
+    Request,
+    RequestKind,
+    RequestList,
+    RequestListing,
+    RequestSummary,
+    Sent,
+    Verdict,
+)
 from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.views import RequestView, WordingChange
 from wikifact.errors import Conflict
@@ -19,6 +30,7 @@ from wikifact.store import questions
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("requests")
+# Statements with optional filters go unprepared: the best plan depends on which are given.
 _TRACE_SHOWN = _CHANGES_SHOWN = 200
 # A request of more parts than this lets others go between them.
 PARTS_IN_A_ROW = 4
@@ -214,3 +226,28 @@ def spent_today(db: Connection) -> float:
 def totals(db: Connection) -> list[tuple[str, str, int]]:
     """How many requests have each status and outcome."""
     return [(r["status"], r["outcome"], r["requests"]) for r in db.execute(_SQL["totals"])]
+
+
+def listing(db: Connection, wiki_id: int, listing: RequestListing) -> RequestList:
+    values = {**listing.model_dump(), "wiki": wiki_id, "worker": WORKER, "limit": listing.limit + 1}
+    failed = _SQL["with_failures"] if listing.status == "failed" else _SQL["with_status"]
+    statement = _SQL["listing"].format(status=failed, subject=_SQL["subject"])
+    rows = db.execute(statement, values, prepare=False).fetchall()
+    return RequestList(
+        requests=[RequestSummary(**row) for row in rows[: listing.limit]],
+        next=str(rows[-2]["turn"]) if len(rows) > listing.limit else None,
+    )
+
+
+def as_sent(db: Connection, request_id: str) -> Sent:
+    [row] = db.execute(_SQL["as_sent"].format(subject=_SQL["subject"]), [request_id])
+    return Sent(**row)
+
+
+def subjects(db: Connection, wiki_id: int, request_ids: list[str]) -> dict[str, str | None]:
+    rows = db.execute(_SQL["subjects"].format(subject=_SQL["subject"]), [wiki_id, request_ids])
+    return {row["id"]: row["subject"] for row in rows}
+
+
+def reopen_failed(db: Connection, request_id: str, actor: str) -> bool:
+    return db.execute(_SQL["reopen"], {"id": request_id, "actor": actor}).rowcount > 0

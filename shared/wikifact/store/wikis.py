@@ -39,6 +39,11 @@ def delete(db: Connection, wiki: Wiki) -> None:
     db.execute(_SQL["delete"], [wiki.id])
 
 
+def never_had_one(db: Connection) -> bool:
+    [row] = db.execute(_SQL["never_had_one"])
+    return bool(row["never"])
+
+
 def names(db: Connection, limit: int, only: frozenset[str] | None = None) -> list[str]:
     values = {"limit": limit, "only": None if only is None else list(only)}
     return [row["name"] for row in db.execute(_SQL["names"], values)]

@@ -4,17 +4,20 @@ from collections.abc import Collection
 
 from wikifact.context import Context
 from wikifact.domain import commands, limits, splits
-from wikifact.domain.facts import Fact
+from wikifact.domain.facts import Fact, status_word
 from wikifact.domain.ids import parse_id
-from wikifact.domain.inputs import Import, Keep, Listing, Retraction, Reversion, Search, Submission
-from wikifact.domain.overview import Browsing, Change, Found, Graph, status_word
-from wikifact.domain.views import (
-    FactDetail,
-    FactList,
-    FactView,
-    RequestView,
+from wikifact.domain.inputs import (
+    Browsing,
+    Import,
+    Keep,
+    Listing,
+    Retraction,
+    Reversion,
+    Search,
+    Submission,
 )
-from wikifact.store import facts, overview
+from wikifact.domain.views import Change, FactDetail, FactList, FactView, Found, Graph, RequestView
+from wikifact.store import facts
 from wikifact.usecases.search import search_facts
 
 PAGE = 20
@@ -90,7 +93,7 @@ def history(context: Context, wiki: str, fact_id: str) -> list[Change]:
     """Newest first."""
     with context.database.connect() as db:
         context.check_facts(db, context.allow(wiki, "read"), [fact_id])
-        return overview.history(db, fact_id, HISTORY)
+        return facts.history(db, fact_id, HISTORY)
 
 
 def browse(context: Context, wiki: str, asked: Browsing) -> Found:
@@ -98,7 +101,7 @@ def browse(context: Context, wiki: str, asked: Browsing) -> Found:
     skip = (asked.page - 1) * PAGE
     if asked.q is None:
         with context.database.connect() as db:
-            rows = overview.browse(db, context.existing(db, wiki, "read").id, asked, skip, PAGE + 1)
+            rows = facts.browse(db, context.existing(db, wiki, "read").id, asked, skip, PAGE + 1)
         return Found(facts=rows[:PAGE], more=len(rows) > PAGE)
     search = Search(
         q=asked.q,
@@ -132,7 +135,7 @@ def browse(context: Context, wiki: str, asked: Browsing) -> Found:
 def unclear(context: Context, wiki: str, skip: int, limit: int) -> list[FactView]:
     """Unverified facts about which no question is open, newest first."""
     with context.database.connect() as db:
-        return overview.unclear(db, context.existing(db, wiki, "read").id, skip, limit)
+        return facts.unclear(db, context.existing(db, wiki, "read").id, skip, limit)
 
 
 def graph(context: Context, wiki: str, fact_id: str) -> Graph:
@@ -142,9 +145,9 @@ def graph(context: Context, wiki: str, fact_id: str) -> Graph:
         reached, above, below, cut = {fact_id}, [fact_id], [fact_id], False
         for depth in range(GRAPH_DEPTH + 1):
             room = 0 if depth == GRAPH_DEPTH else GRAPH_FACTS - len(reached)
-            near = overview.neighbours(db, above, below, reached, room + 1)
+            near = facts.neighbours(db, above, below, reached, room + 1)
             cut = cut or len(near) > room
             above = [other for other, is_premise in near[:room] if is_premise]
             below = [other for other, is_premise in near[:room] if not is_premise]
             reached.update(above, below)
-        return Graph(facts=overview.views(db, reached), links=overview.links(db, reached), cut=cut)
+        return Graph(facts=facts.views(db, reached), links=facts.links(db, reached), cut=cut)

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 from wikifact.context import Context
 from wikifact.domain.fields import now
-from wikifact.domain.overview import Activity, Change, Counts
-from wikifact.store import overview
+from wikifact.domain.overview import Activity, Counts
+from wikifact.domain.views import Change
+from wikifact.store import facts, overview
 
 
 def counts(context: Context, wiki: str) -> Counts:
@@ -21,4 +22,4 @@ def activity(context: Context, wiki: str, days: int) -> Activity:
 
 def latest_changes(context: Context, wiki: str, limit: int) -> list[Change]:
     with context.database.connect() as db:
-        return overview.latest_changes(db, context.existing(db, wiki, "read").id, limit)
+        return facts.latest_changes(db, context.existing(db, wiki, "read").id, limit)

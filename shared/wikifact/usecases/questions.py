@@ -16,7 +16,7 @@ from wikifact.domain.views import (
 )
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.safety.secrets import mask, masked
-from wikifact.store import overview, questions
+from wikifact.store import questions
 from wikifact.usecases.facts import whole_facts
 
 
@@ -33,7 +33,7 @@ def questions_about(context: Context, wiki: str, fact_ids: list[str], limit: int
     """The open ones, oldest first."""
     with context.database.connect() as db:
         home = context.existing(db, wiki, "read")
-        stored = overview.questions_about(db, home.id, fact_ids, limit)
+        stored = questions.about(db, home.id, fact_ids, limit)
     found = []
     for one in stored:
         about = whole_facts(context, wiki, one.fact_ids)

@@ -8,7 +8,7 @@ from wikifact.domain.requests import RequestList, RequestListing, Sent
 from wikifact.domain.undo import check_caller
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict
-from wikifact.store import overview
+from wikifact.store import requests
 from wikifact.store import undo as undoing
 
 
@@ -18,18 +18,18 @@ def get_request(context: Context, wiki: str, request_id: str) -> RequestView:
 
 def list_requests(context: Context, wiki: str, listing: RequestListing) -> RequestList:
     with context.database.connect() as db:
-        return overview.requests(db, context.existing(db, wiki, "read").id, listing)
+        return requests.listing(db, context.existing(db, wiki, "read").id, listing)
 
 
 def as_sent(context: Context, wiki: str, request_id: str) -> Sent:
     context.finished(wiki, request_id)
     with context.database.connect() as db:
-        return overview.as_sent(db, request_id)
+        return requests.as_sent(db, request_id)
 
 
 def subjects(context: Context, wiki: str, request_ids: list[str]) -> dict[str, str | None]:
     with context.database.connect() as db:
-        return overview.subjects(db, context.existing(db, wiki, "read").id, request_ids)
+        return requests.subjects(db, context.existing(db, wiki, "read").id, request_ids)
 
 
 def retry(context: Context, wiki: str, request_id: str) -> RequestView:
@@ -41,7 +41,7 @@ def retry(context: Context, wiki: str, request_id: str) -> RequestView:
     name = context.allow(wiki, "admin")
     request = get_request(context, name, request_id)
     with context.database.connect() as db:
-        if not overview.reopen_failed(db, request.id, context.caller.name):
+        if not requests.reopen_failed(db, request.id, context.caller.name):
             raise Conflict(f"{request.id} is {request.status}; only what failed can be retried")
     queue.notify(context.redis, name)
     return get_request(context, name, request.id)

@@ -74,3 +74,78 @@ ORDER BY seq LIMIT %(limit)s;
 
 -- name: analyze
 ANALYZE (SKIP_LOCKED) facts, versions, states, evidence, dependencies, entries, vectors;
+
+-- name: latest_states
+-- States do not name their wiki, so they are reached through its latest requests. Only a few are
+-- taken from each, or one import would be all that there is to see.
+SELECT s.* FROM (
+    SELECT id FROM requests WHERE wiki_id = %(wiki)s AND finished_at IS NOT NULL
+    ORDER BY finished_at DESC LIMIT 500
+) r, LATERAL (SELECT * FROM states WHERE request_id = r.id ORDER BY request_id, id LIMIT 4) s
+
+-- name: states_of_fact
+SELECT * FROM states WHERE fact_id = %(fact)s
+
+-- name: changes
+SELECT c.fact_id, c.version, v.text, c.status, c.reason, c.since, c.request_id,
+       CASE WHEN c.version IS DISTINCT FROM c.version_before THEN v.cause END AS cause,
+       (SELECT text FROM versions WHERE fact_id = c.fact_id AND version = c.version_before
+                                    AND version <> c.version) AS text_before,
+       (SELECT actor FROM requests WHERE id = c.request_id) AS actor
+FROM (
+    SELECT s.*, before.version AS version_before
+    FROM ({states}) s
+    LEFT JOIN LATERAL (SELECT version, status FROM states WHERE fact_id = s.fact_id AND id < s.id
+                       ORDER BY id DESC LIMIT 1) before ON true
+    WHERE (s.version, s.status) IS DISTINCT FROM (before.version, before.status)
+    ORDER BY s.since DESC, s.id DESC LIMIT %(limit)s
+) c
+JOIN versions v ON v.fact_id = c.fact_id AND v.version = c.version
+ORDER BY c.since DESC, c.id DESC;
+
+-- name: browse
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+FROM facts
+WHERE wiki_id = %(wiki)s AND status = ANY(%(statuses)s)
+  AND (%(starts)s::text[] IS NULL OR reason ^@ ANY(%(starts)s::text[]))
+  AND (%(source)s = '' OR strpos(lower(source), %(source)s) > 0)
+ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
+
+-- name: browse_as_of
+SELECT page.*, (SELECT text FROM versions WHERE fact_id = page.id AND version = page.version)
+FROM (
+    SELECT f.id, f.seq, s.status, s.confidence, s.version, s.reason, s.source, s.checked_at,
+           s.replaced_by
+    FROM facts f, LATERAL (SELECT * FROM states WHERE fact_id = f.id AND since <= %(as_of)s
+                           ORDER BY id DESC LIMIT 1) s
+    WHERE f.wiki_id = %(wiki)s AND s.status = ANY(%(statuses)s)
+      AND (%(starts)s::text[] IS NULL OR s.reason ^@ ANY(%(starts)s::text[]))
+      AND (%(source)s = '' OR strpos(lower(s.source), %(source)s) > 0)
+    ORDER BY f.seq DESC LIMIT %(limit)s OFFSET %(skip)s
+) page
+ORDER BY seq DESC;
+
+-- name: is_unclear
+wiki_id = %(wiki)s AND status = 'doubted' AND doubts ? 'unverified' AND rivals = ARRAY[]::text[]
+AND NOT EXISTS (SELECT FROM questions WHERE fact_id = f.id AND status = 'open')
+
+-- name: unclear
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+FROM facts f WHERE {unclear} ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
+
+-- name: neighbours
+SELECT id, bool_or(is_premise) AS is_premise FROM (
+    SELECT premise_id AS id, true AS is_premise FROM dependencies WHERE fact_id = ANY(%(above)s)
+    UNION ALL
+    SELECT fact_id, false FROM dependencies WHERE premise_id = ANY(%(below)s)
+) near
+WHERE id <> ALL(%(known)s)
+GROUP BY id ORDER BY 2 DESC, id LIMIT %(limit)s;
+
+-- name: views
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+FROM facts WHERE id = ANY(%s) ORDER BY seq;
+
+-- name: links
+SELECT premise_id, fact_id FROM dependencies
+WHERE fact_id = ANY(%(ids)s) AND premise_id = ANY(%(ids)s) ORDER BY 1, 2;

@@ -82,3 +82,8 @@ SET status = 'answered', choice = %(choice)s, answered_by = %(by)s, request_id =
     shown = %(shown)s, closed_at = clock_timestamp(),
     evidence_count = (SELECT count(*) FROM evidence WHERE fact_id = q.fact_id AND state <> 'undone')
 WHERE id = %(id)s;
+
+-- name: questions_about
+SELECT id, kind, array_remove(ARRAY[fact_id, other_id], NULL) AS fact_ids FROM questions
+WHERE wiki_id = %(wiki)s AND status = 'open' AND (fact_id = ANY(%(ids)s) OR other_id = ANY(%(ids)s))
+ORDER BY seq LIMIT %(limit)s;

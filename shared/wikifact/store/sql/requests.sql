@@ -150,3 +150,68 @@ FROM model_calls WHERE called_at >= date_trunc('day', now(), 'UTC') AND NOT impo
 -- name: totals
 SELECT status, coalesce(outcome, '') AS outcome, count(*) AS requests
 FROM requests GROUP BY status, outcome;
+
+-- name: subject
+coalesce((SELECT v.text FROM questions q
+          JOIN versions v ON v.fact_id = coalesce(q.other_id, q.fact_id)
+                         AND v.version = coalesce(q.other_version, q.version)
+          WHERE q.id = coalesce(r.payload -> 'answer', r.payload -> 'answers' -> 0) ->> 'question'
+            AND r.payload -> 'answers' -> 1 IS NULL),
+         r.payload ->> 'claim', r.payload ->> 'name',
+         (SELECT text FROM facts WHERE id = r.payload ->> 'fact'))
+
+-- name: subjects
+SELECT id, {subject} AS subject FROM requests r WHERE wiki_id = %s AND id = ANY(%s);
+
+-- name: as_sent
+SELECT parent_id, {subject} AS subject, coalesce(payload -> 'evidence', '[]') AS evidence
+FROM requests r WHERE id = %s;
+
+-- name: listing
+SELECT r.id, r.turn, r.kind, r.actor, r.status, r.outcome, r.reason, r.created_at, r.finished_at,
+       {subject} AS subject,
+       cardinality(parts.ids) AS parts, parts.failed AS failed_parts,
+       (SELECT coalesce(sum(cost_usd), 0) FROM model_calls
+        WHERE request_id = ANY(parts.ids || r.id)) AS cost_usd
+FROM (
+    SELECT * FROM requests r
+    WHERE wiki_id = %(wiki)s AND parent_id IS NULL AND {status}
+      AND (%(cursor)s::bigint IS NULL OR turn < %(cursor)s::bigint)
+      AND (%(outcome)s::text IS NULL OR outcome = %(outcome)s
+           OR EXISTS (SELECT FROM requests WHERE parent_id = r.id AND outcome = %(outcome)s))
+      AND (kind = %(kind)s OR %(kind)s::text IS NULL AND (
+           kind <> 'cleanup' OR actor <> %(worker)s OR status <> 'done'
+           OR (SELECT true FROM states WHERE request_id = r.id LIMIT 1)))
+    ORDER BY turn DESC LIMIT %(limit)s
+) r, LATERAL (
+    SELECT coalesce(array_agg(id), ARRAY[]::text[]) AS ids,
+           count(*) FILTER (WHERE status = 'failed') AS failed
+    FROM requests WHERE parent_id = r.id
+) parts
+ORDER BY r.turn DESC;
+
+-- name: with_status
+(%(status)s::text IS NULL OR status = %(status)s OR %(status)s = 'open' AND finished_at IS NULL)
+
+-- name: with_failures
+-- Parts share their request's turn.
+turn IN (SELECT turn FROM requests WHERE wiki_id = %(wiki)s AND status = 'failed')
+
+-- name: reopen
+WITH failed AS (
+    SELECT id, parent_id, reason FROM requests
+    WHERE (id = %(id)s OR parent_id = %(id)s) AND status = 'failed' FOR UPDATE
+), noted AS (
+    INSERT INTO traces (request_id, entry)
+    SELECT id, jsonb_build_object('step', 'retry', 'answer',
+                                  jsonb_build_object('by', %(actor)s::text, 'after', reason))
+    FROM failed
+)
+-- The request of a failed part finishes again after it, and so learns of its facts.
+UPDATE requests SET status = 'queued', attempts = 0, finished_at = NULL,
+    -- An import that was rejected for its missing parts is summed up anew.
+    outcome = CASE WHEN kind = 'import' AND outcome = 'rejected' THEN NULL ELSE outcome END,
+    reason = CASE WHEN kind = 'import' AND outcome = 'rejected' THEN NULL
+                  WHEN status <> 'failed' THEN reason
+                  WHEN outcome IS NOT NULL THEN 'retried by ' || %(actor)s END
+WHERE id = ANY(ARRAY(SELECT id FROM failed UNION SELECT parent_id FROM failed));

@@ -51,3 +51,8 @@ UPDATE wiki_options SET
         EXCEPT SELECT unnest(%(allow)s::text[]) ORDER BY 1
     )
 WHERE wiki_id = %(wiki)s;
+
+-- name: never_had_one
+-- The sequence remembers a wiki that was deleted, and travels with the data.
+SELECT pg_sequence_last_value(pg_get_serial_sequence('wikis', 'id')) IS NULL
+   AND NOT EXISTS (SELECT FROM wikis) AS never;
