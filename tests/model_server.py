@@ -304,8 +304,8 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class ListLedger:
-    """A ledger in memory."""
+class ListedCosts:
+    """Model costs, kept in a list."""
 
     def __init__(self):
         self.calls = []

@@ -12,7 +12,7 @@ from wikifact.domain.questions import Answers, QuestionListing
 from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.usecases import questions, requests, search, sources
 from wikifact.usecases.facts import get_fact, import_facts, list_facts, submit
-from wikifact_worker.costs import StoreLedger
+from wikifact_worker.costs import StoredCosts
 from wikifact_worker.judges import questions as q
 from wikifact_worker.runner import RequestRunner
 
@@ -75,7 +75,7 @@ class Rig:
         self.settings, self.database, self.redis = settings, database, redis
         self.real_judge, self.wiki = judge, wiki
         self.context = Context(database, redis, settings).acting_as(OWNER)
-        self.runner = RequestRunner(settings, database, redis, judge, StoreLedger(database))
+        self.runner = RequestRunner(settings, database, redis, judge, StoredCosts(database))
 
     def beside(self, suffix):
         return Rig(self.settings, self.database, self.redis, self.real_judge, self.wiki + suffix)

@@ -67,7 +67,7 @@ def of_models(settings: Settings, judge: JudgeSettings, serving: str | None) -> 
 def _readers(settings: Settings, judge: JudgeSettings) -> dict[str, Callable[[], str | None]]:
     # These bring the models' libraries, which no other command should wait for.
     from wikifact_embedder.cache import REASON_FILE, download_of, export_folder
-    from wikifact_worker.judges.local.model.files import CONVERSION
+    from wikifact_worker.judges.local.nli import CONVERSION
 
     def of_export(kind: "Kind", name: str) -> str | None:
         folder = export_folder(kind, name, settings.cache)

@@ -13,7 +13,7 @@ from wikifact.settings import Settings
 from wikifact_evals.case_files import Row, support_question
 from wikifact_worker.judges.local import relation
 from wikifact_worker.judges.local.judge import LocalJudge
-from wikifact_worker.judges.local.model.nli import Nli
+from wikifact_worker.judges.local.nli import Nli
 from wikifact_worker.judges.local.reader import Reader
 from wikifact_worker.judges.questions import CheckClaim, Judge, Relate
 

@@ -15,11 +15,10 @@ from evals.fit.cases import (
 )
 from wikifact_evals.case_files import Row, support_question
 from wikifact_worker.judges.local import claim_check, dependents, relation, support
-from wikifact_worker.judges.local.heads import Checks, Head, inputs
-from wikifact_worker.judges.local.model.files import CONVERSION
-from wikifact_worker.judges.local.model.graph import LAYERS, WIDTH, Floats
-from wikifact_worker.judges.local.model.nli import LABELS, Nli, Reading
-from wikifact_worker.judges.local.reader import Reader
+from wikifact_worker.judges.local.checks import Checks
+from wikifact_worker.judges.local.graph import LAYERS, WIDTH, Floats
+from wikifact_worker.judges.local.nli import CONVERSION, LABELS, Nli, Reading
+from wikifact_worker.judges.local.reader import Head, Reader, inputs
 from wikifact_worker.judges.local.windows import passages, together
 
 _SLOPE_FREEDOM = 1.4

@@ -13,7 +13,7 @@ from wikifact.domain import commands, imports
 from wikifact.domain.access import NOBODY, Caller, Role
 from wikifact.domain.commands import Command, VerifyQuotes
 from wikifact.domain.health import Health
-from wikifact.domain.ids import new_fact_id, wiki_name
+from wikifact.domain.ids import wiki_name
 from wikifact.domain.inputs import Import
 from wikifact.domain.masks import Masked
 from wikifact.domain.requests import Part
@@ -108,13 +108,12 @@ class Context:
         screen(self.database, name, batch)
         rows = imports.import_rows(map(masked, batch.facts))
         with self.database.connect() as db:
-            held = already_imported(db, self.id_to_read(db, name), (row["text"] for row in rows))
-        ids = [imports.held_id(row, held) or new_fact_id() for row in rows]
-        parts = imports.payloads(batch.facts, rows, ids)
+            held = already_imported(db, self.id_to_read(db, name), (row.text for row in rows))
+        ids = [imports.held_id(row, held) or row.id for row in rows]
+        parts = imports.in_parts(batch.facts, rows, ids)
         if len(ids) <= imports.FACTS_A_PART:
-            return self._store(name, commands.read("import", next(parts)), fact_ids=ids)
-        laid_out = (Part("import", part) for part in parts)
-        return self._store(name, commands.ImportInParts(), fact_ids=ids, parts=laid_out)
+            return self._store(name, next(parts), fact_ids=ids)
+        return self._store(name, commands.ImportInParts(), fact_ids=ids, parts=map(Part, parts))
 
     def finished(self, wiki: str, request_id: str) -> bool:
         """Raises NotFound unless the request is this wiki's."""
@@ -144,18 +143,17 @@ class Context:
         parts: Iterable[Part] | None = None,
     ) -> RequestView:
         actor, limit = self.caller.name, self.settings.queue_limit
-        kind, payload = command.kind, command.payload()
         self.database.require_room()
         with self.database.connect() as db:
             self.check_facts(db, name, command.facts_named)
             home = wikis.ensure(db, name) if command.creates else self.existing(db, name, "read")
-            if requests.queue_is_full(db, home.id, kind, key, limit):
+            if requests.queue_is_full(db, home.id, command.kind, key, limit):
                 problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
             request_id = (
-                requests.file(db, home.id, kind, payload, key, fact_ids, actor, background, secrets)
+                requests.file(db, home.id, command, key, fact_ids, actor, background, secrets)
                 if parts is None
-                else requests.file_in_parts(db, home.id, kind, parts, fact_ids, actor)
+                else requests.file_in_parts(db, home.id, command, parts, fact_ids, actor)
             )
             filed = requests.view(db, request_id)
         logs.note(request_id=request_id)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from model_server import Fail, ListLedger, ModelServer, Say
+from model_server import Fail, ListedCosts, ModelServer, Say
 from wikifact.errors import InvalidInput, Unavailable
 from wikifact_evals import cli
 from wikifact_evals.benefit.agent import Agent, Workspace, read_repository
@@ -128,7 +128,7 @@ def test_the_budget_stops_the_run_and_the_finished_tasks_are_reported(benefit, s
 
 
 def work(server, task, sleep=None):
-    caller = connect(JudgeSettings(**server.settings("openai")), ListLedger())
+    caller = connect(JudgeSettings(**server.settings("openai")), ListedCosts())
     workspace = Workspace(FILES)
     return Agent(caller, max_steps=5, sleep=sleep).work(task.prompt, workspace, None), workspace
 

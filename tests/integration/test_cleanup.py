@@ -5,7 +5,7 @@ import time
 from rig import quote, said
 from wikifact.heartbeat import Heartbeat
 from wikifact.usecases import facts, wikis
-from wikifact_worker.loop import IDLE_SECONDS, Sweep
+from wikifact_worker.jobs import IDLE_SECONDS, Sweep
 
 KEPT, PARAPHRASE = "The gateway listens on port 7777.", "The gateway's listening port is 7777."
 

@@ -12,7 +12,7 @@ from wikifact.usecases.requests import get_request
 from wikifact_evals.bench.slow_model import reply, stream
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.prefetch import Lookahead
+from wikifact_worker.prefetch import Prefetcher
 
 
 def by_rule(request):
@@ -26,11 +26,11 @@ def server():
 
 
 def judged_by(rig, server, at_once):
-    clerk = rig.runner
-    clerk.judge = build_judge(rig.settings, JudgeSettings(**server.settings()), clerk.ledger)
+    runner = rig.runner
+    runner.judge = build_judge(rig.settings, JudgeSettings(**server.settings()), runner.costs)
     if at_once > 1:
-        clerk.lookahead = Lookahead(
-            rig.settings, rig.database, clerk.embedder, clerk.judge, clerk.ledger, at_once
+        runner.prefetcher = Prefetcher(
+            rig.settings, rig.database, runner.embedder, runner.judge, runner.costs, at_once
         )
     return rig
 

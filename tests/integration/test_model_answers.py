@@ -14,10 +14,10 @@ from wikifact.domain.verification import Findings
 from wikifact.heartbeat import Heartbeat
 from wikifact.usecases import questions, requests, sources
 from wikifact_evals.scratch import scratch_stack
+from wikifact_worker.jobs import Sweep
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.loop import Sweep
 from wikifact_worker.model_reader import build_reader
 
 HAIKU = "claude-haiku-5-5"
@@ -220,7 +220,7 @@ def test_only_another_model_is_asked_what_one_could_not_settle(rig, server):
     unsure = Say({"reason": "Hard.", "verdict": "insufficient", "sure": False})
     server.default = lambda request: unsure if request.question == "support" else cautious(request)
     rig.runner.judge = build_judge(
-        rig.settings, JudgeSettings(**server.settings()), rig.runner.ledger
+        rig.settings, JudgeSettings(**server.settings()), rig.runner.costs
     )
     assert rig.submit(OLD, OLD_LINE).outcome == "doubted"
 
@@ -261,10 +261,10 @@ def test_questions_leave_half_of_the_cap_to_claims(rig, server, reader):
     read(rig)
     judging(rig, sure=False)
     rig.submit("The logo is blue.", quote("logo = blue"))
-    cap = {"daily_cap_usd": 1.5 * rig.runner.ledger.spent_today()}
+    cap = {"daily_cap_usd": 1.5 * rig.runner.costs.spent_today()}
     capped = start_reader(rig, server, **cap)
     assert (read(rig), "kept for claims" in capped.outage) == (None, True)
-    judge = build_judge(rig.settings, JudgeSettings(**server.settings(**cap)), rig.runner.ledger)
+    judge = build_judge(rig.settings, JudgeSettings(**server.settings(**cap)), rig.runner.costs)
     assert judge.ask(q.CheckClaim(OLD)).sure
 
     start_reader(rig, server)

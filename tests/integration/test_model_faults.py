@@ -10,9 +10,9 @@ from model_server import Fail, ModelServer, Say, cautious
 from rig import quote, said
 from wikifact.domain.precedence import MAX_RETIRED
 from wikifact.heartbeat import Heartbeat
+from wikifact_worker.jobs import Sweep
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
-from wikifact_worker.loop import Sweep
 
 LINES = [
     f"Heron stores {thing} in bucket {n}." for n, thing in enumerate(["logs", "maps", "fonts"])
@@ -40,7 +40,7 @@ def server(rig):
 
 def start_worker(rig, server, **changes):
     settings = JudgeSettings(**server.settings(**changes))
-    rig.runner.judge = build_judge(rig.settings, settings, rig.runner.ledger)
+    rig.runner.judge = build_judge(rig.settings, settings, rig.runner.costs)
     rig.runner.reads_documents = True
     rig.runner.pauses.clear()
 
@@ -122,7 +122,7 @@ def test_an_ingest_resumes_after_a_rate_limit_and_stops_at_the_cap(rig, server):
     request = rig.ingest(DOCUMENT)
     assert [part.status for part in request.parts] == ["done", "queued", "queued"]
 
-    start_worker(rig, server, daily_cap_usd=rig.runner.ledger.spent_today())
+    start_worker(rig, server, daily_cap_usd=rig.runner.costs.spent_today())
     calls = len(server.received)
     assert "cap" in rig.finish(request).parts[1].reason
     assert len(server.received) == calls

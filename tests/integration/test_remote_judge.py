@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from model_server import KEY, Fail, Hang, ListLedger, ModelServer, Raw, Say, cautious
+from model_server import KEY, Fail, Hang, ListedCosts, ModelServer, Raw, Say, cautious
 from wikifact.domain.evidence import Evidence
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
-from wikifact_worker.judges.escalation import EscalatingJudge
 from wikifact_worker.judges.remote.caller import BROKEN_IN_A_ROW, RATE_STRIKES, STRIKES
+from wikifact_worker.judges.remote.judge import EscalatingJudge
 from wikifact_worker.judges.settings import JudgeSettings
 
 HAIKU = "claude-haiku-5-5"
@@ -31,15 +31,15 @@ def server():
 
 
 @pytest.fixture
-def ledger():
-    return ListLedger()
+def costs():
+    return ListedCosts()
 
 
 @pytest.fixture(params=["anthropic", "openai"])
-def make(request, server, ledger):
+def make(request, server, costs):
     def build(**changes):
         chosen = JudgeSettings(**server.settings(request.param, **changes))
-        return build_judge(Settings(), chosen, ledger)
+        return build_judge(Settings(), chosen, costs)
 
     return build
 
@@ -115,15 +115,15 @@ def test_only_a_sure_split_is_made(judge, server):
     assert (unsure.kind, unsure.parts) == ("fact", ())
 
 
-def test_a_call_is_recorded_at_list_prices(judge, ledger):
+def test_a_call_is_recorded_at_list_prices(judge, costs):
     judge.ask(SUPPORT)
-    [call] = ledger.calls
+    [call] = costs.calls
     assert (call.model, call.question) == (HAIKU, "support")
     assert (call.input_tokens, call.output_tokens) == (500, 40)
     assert call.cost_usd == pytest.approx(0.00007)
 
 
-def test_a_question_can_have_its_own_model_and_effort(make, server, ledger):
+def test_a_question_can_have_its_own_model_and_effort(make, server, costs):
     judge = make(
         judge_model_for="support=big", judge_effort_for="support=high", judge_prices="big=10/100"
     )
@@ -133,7 +133,7 @@ def test_a_question_can_have_its_own_model_and_effort(make, server, ledger):
         assert [body["output_config"]["effort"] for body in (first, second)] == ["high", "low"]
     else:
         assert [body.get("reasoning_effort") for body in (first, second)] == ["high", None]
-    assert ledger.calls[0].cost_usd == pytest.approx(0.009)
+    assert costs.calls[0].cost_usd == pytest.approx(0.009)
 
 
 def test_nothing_is_asked_when_there_are_no_candidates(judge, server):
@@ -165,13 +165,13 @@ def test_nothing_is_asked_when_there_are_no_candidates(judge, server):
     ],
 )
 def test_a_broken_answer_is_retried_once_paid_for_and_not_used(
-    judge, server, ledger, question, broken
+    judge, server, costs, question, broken
 ):
     server.default = broken
     answer = judge.ask(question)
     assert answer == question.unanswered(HAIKU, answer.reason)
     assert "no usable answer" in answer.reason
-    assert len(server.received) == len(ledger.calls) == 2
+    assert len(server.received) == len(costs.calls) == 2
 
 
 def test_the_retry_is_told_what_was_wrong(judge, server):
@@ -211,12 +211,12 @@ def test_an_outage_names_its_cause_and_passes(judge, server, failure, told):
 
 
 @pytest.mark.parametrize("status", [400, 429, 500])
-def test_a_long_outage_never_turns_into_an_answer(judge, server, ledger, status):
+def test_a_long_outage_never_turns_into_an_answer(judge, server, costs, status):
     server.default = Fail(status)
     waits = [outage(judge).retry_seconds for _ in range(12)]
     assert waits == sorted(waits)
     assert (waits[0], waits[-1]) == (2, 300)
-    assert ledger.calls == []
+    assert costs.calls == []
 
 
 @pytest.mark.parametrize(("asked", "waited"), [("7", 7), ("86400", 300)])
@@ -225,16 +225,16 @@ def test_retry_after_is_passed_on_within_a_bound(judge, server, asked, waited):
     assert outage(judge).retry_seconds == waited
 
 
-def test_a_server_that_is_down_is_an_outage_that_costs_nothing(judge, server, ledger):
+def test_a_server_that_is_down_is_an_outage_that_costs_nothing(judge, server, costs):
     server.__exit__()
     assert "did not answer" in str(outage(judge))
-    assert ledger.calls == []
+    assert costs.calls == []
 
 
-def test_a_timeout_is_charged_as_if_the_model_had_used_its_whole_allowance(make, server, ledger):
+def test_a_timeout_is_charged_as_if_the_model_had_used_its_whole_allowance(make, server, costs):
     server.default = Hang()
     assert "WIKIFACT_JUDGE_TIMEOUT_SECONDS" in str(outage(make(judge_timeout_seconds=0.5)))
-    assert ledger.calls[0].output_tokens >= 1_500
+    assert costs.calls[0].output_tokens >= 1_500
 
 
 @pytest.mark.parametrize(
@@ -264,28 +264,28 @@ def test_a_rerun_after_a_rate_limit_does_not_pay_again_for_earlier_answers(judge
     assert [r.question for r in server.received] == ["scope_match", "support", "support"]
 
 
-def test_the_daily_cap_is_checked_before_each_call_even_a_retry(make, server, ledger):
+def test_the_daily_cap_is_checked_before_each_call_even_a_retry(make, server, costs):
     judge = make(daily_cap_usd=0.0001)
     server.script(cautious, CUT_OFF)
     judge.ask(SCOPE)
     assert "WIKIFACT_DAILY_CAP_USD" in str(outage(judge))
     assert len(server.received) == 2
-    ledger.calls.clear()
+    costs.calls.clear()
     assert judge.ask(SUPPORT).sure
 
 
-def test_a_served_model_needs_no_key_and_is_free_of_the_cap(server, ledger):
+def test_a_served_model_needs_no_key_and_is_free_of_the_cap(server, costs):
     chosen = server.settings("openai", judge_api_key=None, judge_model="own", daily_cap_usd=0)
-    assert build_judge(Settings(), JudgeSettings(**chosen), ledger).ask(SUPPORT).sure
+    assert build_judge(Settings(), JudgeSettings(**chosen), costs).ask(SUPPORT).sure
     assert "authorization" not in server.received[0].headers
-    assert (ledger.calls[0].input_tokens, ledger.calls[0].cost_usd) == (500, 0)
+    assert (costs.calls[0].input_tokens, costs.calls[0].cost_usd) == (500, 0)
 
 
-def test_tokens_are_estimated_when_a_server_reports_none(server, ledger):
+def test_tokens_are_estimated_when_a_server_reports_none(server, costs):
     message = {"content": json.dumps(say(verdict="supported").content)}
     server.script(Raw(json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]})))
-    build_judge(Settings(), JudgeSettings(**server.settings("openai")), ledger).ask(SUPPORT)
-    assert ledger.calls[0].input_tokens > 400
+    build_judge(Settings(), JudgeSettings(**server.settings("openai")), costs).ask(SUPPORT)
+    assert costs.calls[0].input_tokens > 400
 
 
 def test_a_model_that_stays_broken_is_probed_ever_more_rarely(judge, server):
@@ -334,12 +334,12 @@ def test_the_sdks_own_variables_and_profiles_have_no_effect(make, server, monkey
     assert "stray" not in str(request.headers)
 
 
-def test_the_default_address_is_not_taken_from_the_environment(server, ledger, monkeypatch):
+def test_the_default_address_is_not_taken_from_the_environment(server, costs, monkeypatch):
     with ModelServer() as elsewhere:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", elsewhere.url)
         monkeypatch.setattr("wikifact_worker.judges.remote.connect.ANTHROPIC_URL", server.url)
         chosen = JudgeSettings(judge="model", judge_api_key=KEY)
-        assert build_judge(Settings(), chosen, ledger).ask(SUPPORT).judge == HAIKU
+        assert build_judge(Settings(), chosen, costs).ask(SUPPORT).judge == HAIKU
     assert (len(server.received), elsewhere.received) == (1, [])
 
 
@@ -376,9 +376,9 @@ def test_escalation_judges_locally_through_an_outage_and_then_resumes(judge, ser
     assert (escalating.ask(SUPPORT).judge, escalating.outage) == (HAIKU, None)
 
 
-def test_escalate_mode_sends_the_model_what_the_real_local_judge_cannot_read(server, ledger):
+def test_escalate_mode_sends_the_model_what_the_real_local_judge_cannot_read(server, costs):
     chosen = JudgeSettings(**server.settings(judge="escalate"))
-    judge = build_judge(Settings(), chosen, ledger)
+    judge = build_judge(Settings(), chosen, costs)
     said = Evidence(kind="user", ref="chat", text="ไม่ปล่อยระบบขึ้นใช้งานจริงในวันศุกร์")
     stated = Evidence(kind="document", ref="README.md", text=SUPPORT.claim)
     assert judge.ask(q.Support(SUPPORT.claim, (stated,))).judge != HAIKU

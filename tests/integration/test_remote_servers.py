@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from model_server import (
     Fail,
-    ListLedger,
+    ListedCosts,
     ModelServer,
     Say,
     cautious,
@@ -34,9 +34,9 @@ def server():
         yield running
 
 
-def judge_on(server, provider="openai", ledger=None, **changes):
+def judge_on(server, provider="openai", costs=None, **changes):
     chosen = JudgeSettings(**server.settings(provider, **changes))
-    return build_judge(Settings(), chosen, ledger or ListLedger())
+    return build_judge(Settings(), chosen, costs or ListedCosts())
 
 
 def pieces(unit, chars):
@@ -84,7 +84,7 @@ def test_thinking_that_pushes_the_prompt_out_of_the_context_gives_no_verdict(ser
 
 def test_a_cut_prompt_leaves_a_claim_unverified_and_names_the_context_size(rig, server):
     server.default = ollama(4_096)
-    rig.runner.judge = judge_on(server, ledger=rig.runner.ledger)
+    rig.runner.judge = judge_on(server, costs=rig.runner.costs)
     request = rig.submit("The mailer retries.", *pieces(PROSE, 22_000))
     assert request.outcome == "doubted"
     assert all(told in request.reason for told in ("2,050", "context size", "OLLAMA_CONTEXT"))

@@ -16,9 +16,9 @@ from wikifact.store import requests
 from wikifact.store.writer import Fenced, Writer
 from wikifact.usecases.requests import get_request
 from wikifact_embedder.server import Server
+from wikifact_worker.jobs import Sweep
 from wikifact_worker.judges.questions import CheckClaim, Support
 from wikifact_worker.lock import wiki_lock
-from wikifact_worker.loop import Sweep
 from wikifact_worker.runner import MAX_ATTEMPTS
 
 THIRTY, SIXTY = "The timeout is 30 s.", "The timeout is 60 s."
@@ -158,6 +158,18 @@ def test_a_write_that_fails_halfway_leaves_the_old_version_active(rig, monkeypat
     assert rig.submit(SIXTY, quote("timeout_seconds = 60")).status == "failed"
     assert rig.fact(fact_id) == before
     assert rig.found("timeout") == [THIRTY]
+
+
+def test_a_request_that_cannot_be_read_fails_alone_and_says_why(rig):
+    spoilt = rig.file(THIRTY, said(THIRTY))
+    following = rig.file("The logo is blue.", said("The logo is blue."))
+    with rig.database.connect() as db:
+        db.execute("UPDATE requests SET payload = payload - 'claim' WHERE id = %s", [spoilt.id])
+
+    assert rig.finish(following).outcome == "created"
+    failed = rig.context.wait(rig.wiki, spoilt.id, 0)
+    assert failed.status == "failed"
+    assert failed.reason == "this claim request cannot be read as stored: claim is required"
 
 
 def test_a_request_that_kills_the_worker_is_parked_and_the_queue_moves_on(rig):

@@ -13,6 +13,7 @@ from wikifact.domain import commands, limits
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Retraction, Submission
 from wikifact.domain.requests import RequestKind
+from wikifact_worker.handlers.table import HANDLERS
 
 FACT = "f_7k2m9q4x0abc"
 QUOTE = {"kind": "file", "ref": "a.py:1", "text": "a = 1"}
@@ -132,3 +133,11 @@ def test_a_dropped_payload_is_read_as_that(kind):
 def test_an_unreadable_payload_says_what_is_wrong(payload, problem):
     with pytest.raises(commands.Unreadable, match=problem):
         commands.read("claim", payload)
+
+
+def test_every_command_has_a_handler():
+    defined = {one for one in vars(commands).values() if isinstance(one, type)}
+    concrete = {
+        one for one in defined if issubclass(one, commands.Command) and hasattr(one, "kind")
+    }
+    assert HANDLERS.keys() == concrete | {commands.Dropped}

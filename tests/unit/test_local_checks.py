@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wikifact.domain.evidence import Evidence
-from wikifact_worker.judges.local.checks.changes import change_checks, is_undone
 from wikifact_worker.judges.local.checks.glosses import glossed, spell_schedules
 from wikifact_worker.judges.local.checks.grounding import (
     grounding_checks,
@@ -20,6 +19,7 @@ from wikifact_worker.judges.local.checks.pairs import (
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import live_text, states
 from wikifact_worker.judges.local.checks.words import is_readable, names
+from wikifact_worker.judges.local.dependents import change_checks, is_undone
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 PIECES = ["0", "1", "30", "1e99", "0x", "1.2.3", ":", "*", "<<", "-", " ", " ", "\n", "_", "=", "#"]

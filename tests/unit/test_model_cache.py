@@ -16,7 +16,7 @@ from wikifact.settings import Settings
 from wikifact_cli.commands import doctor
 from wikifact_cli.doctor import of_models
 from wikifact_embedder.cache import REASON_FILE, export_folder
-from wikifact_worker.judges.local.model.files import CONVERSION
+from wikifact_worker.judges.local.nli import CONVERSION
 from wikifact_worker.judges.settings import JudgeSettings
 
 FILES = {"weights.bin": bytes(range(256)) * 8, "config.json": b'{"layers": 2}'}

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wikifact_worker.judges.remote.sections import SECTION_BYTES, sections
+from wikifact_worker.judges.remote.forms import SECTION_BYTES, sections
 
 PIECES = st.sampled_from(["# Title\n", "\n", "word " * 700, "字" * 4000, "x" * 9500, "```\n", "🙂"])
 

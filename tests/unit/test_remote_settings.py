@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 from pydantic import ValidationError
 
-from model_server import ListLedger
+from model_server import ListedCosts
 from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
 from wikifact_worker.judges import questions
@@ -78,7 +78,7 @@ def test_a_bad_value_is_explained_without_showing_a_secret(name, value, told):
 def test_a_combination_that_cannot_work_names_its_remedy(given, remedy, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
     with pytest.raises(InvalidInput, match=remedy):
-        build_judge(Settings(), JudgeSettings(**{"judge": "model"} | given), ListLedger())
+        build_judge(Settings(), JudgeSettings(**{"judge": "model"} | given), ListedCosts())
 
 
 def test_a_served_model_loads_neither_the_sdk_nor_the_local_judge():

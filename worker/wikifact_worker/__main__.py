@@ -5,13 +5,13 @@ from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
-from wikifact_worker import loop
-from wikifact_worker.costs import StoreLedger
+from wikifact_worker import jobs
+from wikifact_worker.costs import StoredCosts
 from wikifact_worker.github_polling import polling
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.settings import JudgeSettings
 from wikifact_worker.model_reader import build_reader
-from wikifact_worker.prefetch import Lookahead
+from wikifact_worker.prefetch import Prefetcher
 from wikifact_worker.runner import RequestRunner
 
 
@@ -21,18 +21,18 @@ def main(settings: Settings) -> None:
     redis = service.open_redis(settings)
     heartbeat = Heartbeat(redis, "worker")
     with database, heartbeat.beating():
-        ledger = StoreLedger(database)
-        judge = build_judge(settings, judge_settings, ledger)
-        clerk = RequestRunner(
-            settings, database, redis, judge, ledger, judge_settings.judge != "local"
+        costs = StoredCosts(database)
+        judge = build_judge(settings, judge_settings, costs)
+        runner = RequestRunner(
+            settings, database, redis, judge, costs, judge_settings.judge != "local"
         )
-        clerk.patience = max(clerk.patience, 5 * judge_settings.judge_timeout_seconds)
+        runner.patience = max(runner.patience, 5 * judge_settings.judge_timeout_seconds)
         if (calls := judge_settings.calls_at_once) > 1:
-            clerk.lookahead = Lookahead(settings, database, clerk.embedder, judge, ledger, calls)
-        reader = clerk.reader = build_reader(settings, judge_settings, database, redis)
+            runner.prefetcher = Prefetcher(settings, database, runner.embedder, judge, costs, calls)
+        reader = runner.reader = build_reader(settings, judge_settings, database, redis)
         reading = reader.reading() if reader else nullcontext()
         with polling(Context(database, redis, settings).acting_as(OWNER)), reading:
-            loop.work(clerk, heartbeat)
+            jobs.work(runner, heartbeat)
 
 
 if __name__ == "__main__":

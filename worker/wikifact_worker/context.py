@@ -1,19 +1,18 @@
 """One step of work on one request: what it reads through, whom it asks, and what it has noted."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields
-from functools import cached_property
 from typing import Any, cast
 
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.requests import Request
+from wikifact.domain.requests import Request, Verdict
 from wikifact.domain.trace import TraceEntry
 from wikifact.embedding import Embedder
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
-from wikifact.store import requests
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
 from wikifact.store.writer import Writer
@@ -26,7 +25,7 @@ class Rejected(Exception):
 
     def __init__(self, reason: str, *fact_ids: str) -> None:
         super().__init__(reason)
-        self.fact_ids = list(fact_ids)
+        self.verdict = Verdict("rejected", reason, list(fact_ids))
 
 
 class Outdated(Rejected):
@@ -46,7 +45,7 @@ class RequestContext:
     # Outlive a change set: when the revision moves, only the new questions cost anything.
     answers: dict[Question[Any], Answer] = field(default_factory=dict)
     trace: list[TraceEntry] = field(default_factory=list)
-    memory: AnswerCache | None = None
+    answer_cache: AnswerCache | None = None
     # Set once a claim's neighbours have been looked up.
     nearest: list[str] | None = None
 
@@ -54,13 +53,18 @@ class RequestContext:
     def db(self) -> Connection:
         return self.writer.db
 
-    @cached_property
-    def payload(self) -> dict[str, Any]:
-        return requests.payload(self.db, self.request.id)
+    @property
+    def wiki_id(self) -> int:
+        return self.writer.wiki_id
+
+    @property
+    def default_branches(self) -> Collection[str]:
+        return self.settings.default_branches
 
     def ask(self, step: str, question: Question[A]) -> A:
         if question not in self.answers:
-            given, seconds = (self.memory.ask if self.memory else timed)(self.judge, question)
+            ask = self.answer_cache.ask if self.answer_cache else timed
+            given, seconds = ask(self.judge, question)
             answer = self.answers[question] = _storable(given)
             said = to_jsonable_python(asdict(answer))
             self.trace.append(

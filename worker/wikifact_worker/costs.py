@@ -13,7 +13,7 @@ _charged: ContextVar[str] = ContextVar("charged", default="")
 
 
 @dataclass
-class StoreLedger:
+class StoredCosts:
     database: Database
 
     @contextmanager

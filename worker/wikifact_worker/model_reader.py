@@ -15,17 +15,18 @@ from datetime import timedelta
 from redis import Redis, RedisError
 
 from wikifact import logs, queue
-from wikifact.context import screen
+from wikifact.domain.commands import ModelAnswer
+from wikifact.domain.fields import storable
 from wikifact.domain.ids import new_request_id
-from wikifact.domain.questions import Answer
 from wikifact.errors import InvalidInput, Unavailable
+from wikifact.safety.public import refuse_unsafe
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.store import model_answers, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Database
-from wikifact_worker.costs import StoreLedger
-from wikifact_worker.handlers.model_answers import ModelAnswer, Posed, pose
+from wikifact_worker.costs import StoredCosts
+from wikifact_worker.handlers.answers import Posed, pose
 from wikifact_worker.judges.answer_cache import timed
 from wikifact_worker.judges.build import build_model
 from wikifact_worker.judges.questions import ChoiceAnswer, Judge, JudgeUnavailable, OpenQuestion
@@ -45,7 +46,7 @@ class ModelReader:
     settings: Settings
     database: Database
     redis: Redis
-    ledger: StoreLedger
+    costs: StoredCosts
     judge: Judge
     # The name of the model that is asked.
     model: str
@@ -94,7 +95,7 @@ class ModelReader:
                 return None
             request_id = self._request_ids.setdefault(found[0], new_request_id())
             try:
-                with logs.about(request_id), self.ledger.charging(request_id):
+                with logs.about(request_id), self.costs.charging(request_id):
                     self._ask(wiki, request_id, *found)
             except JudgeUnavailable as outage:
                 self.outage = f"Open questions wait for the model: {mask(str(outage))}"
@@ -130,8 +131,8 @@ class ModelReader:
 
     def _ask(self, wiki: str, request_id: str, question_id: str, posed: Posed) -> None:
         answer, seconds = timed(self.judge, posed.question)
-        answer = self._screened(wiki, question_id, answer)
-        payload = ModelAnswer(
+        answer = self._screened(wiki, answer)
+        command = ModelAnswer(
             question=question_id,
             claim=posed.question.claim,
             digest=posed.digest,
@@ -142,16 +143,15 @@ class ModelReader:
             seconds=round(seconds, 4),
         )
         with self.database.connect() as db:
-            model_answers.file(
-                db, request_id, question_id, posed.digest, answer.judge, payload.model_dump()
-            )
+            model_answers.file(db, request_id, answer.judge, command)
 
-    def _screened(self, wiki: str, question_id: str, answer: ChoiceAnswer) -> ChoiceAnswer:
+    def _screened(self, wiki: str, answer: ChoiceAnswer) -> ChoiceAnswer:
         """A public wiki refuses from a model the wordings that it refuses from anyone."""
+        with self.database.connect() as db:
+            rules = wikis.rules_by_name(db, wiki)
         try:
             if answer.text:
-                given = Answer(question=question_id, choice="reword", text=answer.text)
-                screen(self.database, wiki, given)
+                refuse_unsafe({"text": storable(answer.text)}, rules)
         except InvalidInput:
             reason = "Its wording is not fit for a public wiki."
             return replace(answer, choice=None, text=None, sure=False, reason=reason)
@@ -164,9 +164,9 @@ def build_reader(
     """It has its own connection to the model, so that its faults never pause a claim's calls."""
     if judge_settings.judge == "local":
         return None
-    ledger = StoreLedger(database)
-    judge = build_model(judge_settings, ledger)
-    return ModelReader(settings, database, redis, ledger, judge, judge.model_for(OpenQuestion.name))
+    costs = StoredCosts(database)
+    judge = build_model(judge_settings, costs)
+    return ModelReader(settings, database, redis, costs, judge, judge.model_for(OpenQuestion.name))
 
 
 def _is_among(question: OpenQuestion, unsettled: list[tuple[str, list[str]]]) -> bool:

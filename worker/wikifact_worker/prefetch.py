@@ -1,7 +1,7 @@
 """Asks a slow judge about the next claims while earlier ones are decided. Nothing is written.
 
 Claims are still decided and committed one at a time and in order, so the wiki comes out the same.
-A rehearsal only saves the waiting: whatever it did not foresee is asked in the claim's own turn.
+Prefetching only saves the waiting: whatever it did not foresee is asked in the claim's own turn.
 """
 
 import logging
@@ -11,22 +11,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from wikifact import logs
 from wikifact.domain.claim import Claim
+from wikifact.domain.commands import SubmitClaim
 from wikifact.domain.requests import Request, Verdict
 from wikifact.embedding import Embedder, Embedding
 from wikifact.search import hybrid
 from wikifact.settings import Settings
-from wikifact.store import wikis
+from wikifact.store import requests, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Database
 from wikifact.store.writer import Fenced, Writer
 from wikifact_worker.context import Rejected, RequestContext
-from wikifact_worker.costs import StoreLedger
+from wikifact_worker.costs import StoredCosts
 from wikifact_worker.judges.answer_cache import AnswerCache
 from wikifact_worker.judges.questions import (
     A,
@@ -39,17 +40,17 @@ from wikifact_worker.judges.questions import (
     Reword,
 )
 from wikifact_worker.pipeline.claim_check import claim_check
-from wikifact_worker.pipeline.run import decide
+from wikifact_worker.pipeline.decide import decide
 from wikifact_worker.pipeline.scope_match import CANDIDATES
 
 T = TypeVar("T")
 # More than the pipeline looks at, since commits reorder a claim's neighbours.
 _STORED, _COMING = 3 * CANDIDATES, 4 * CANDIDATES
-# No writer has this number, so a rehearsal could not commit if it tried.
+# No writer has this number, so a dry run could not commit if it tried.
 _NO_FENCE = -1
+_REQUESTS_KEPT = 1_000
 
 log = logging.getLogger(__name__)
-_REMEMBERED = 1_000
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,13 @@ class Redraft:
 
 
 @dataclass
-class Forecast:
-    """What one request will write: first as it was claimed, then as it was drafted."""
+class _Ahead:
+    """A request's answers, and what it will write: as it was claimed, then as it was drafted."""
 
+    cache: AnswerCache = field(default_factory=AnswerCache)
     claimed: Future[list[Wording]] = field(default_factory=Future)
     drafted: Future[list[Redraft]] = field(default_factory=Future)
+    done: threading.Event = field(default_factory=threading.Event)
 
 
 class _Unasked(Exception):
@@ -86,23 +89,24 @@ class _Absent:
 
 
 @dataclass
-class Rehearsal:
+class DryRun:
+    """Runs the pipeline on one claim for the sake of the questions that it asks."""
+
     settings: Settings
     database: Database
     embedder: Embedder
     judge: Judge
-    memory: AnswerCache
+    cache: AnswerCache
     wiki: str
     request: Request
-    # A part that is not filed yet has only this.
-    payload: dict[str, Any] | None = None
+    command: SubmitClaim
 
     def check(self) -> Claim | Verdict:
-        return self._play(claim_check)
+        return self._play(lambda context: claim_check(context, self.command))
 
-    def part(self, payload: dict[str, Any]) -> "Rehearsal":
+    def part(self, command: SubmitClaim) -> "DryRun":
         request = replace(self.request, parent_id=self.request.id)
-        return replace(self, request=request, payload=payload)
+        return replace(self, request=request, command=command)
 
     def wording(self, text: str) -> Wording:
         return Wording(text, self.embedder.documents([text])[0])
@@ -110,8 +114,8 @@ class Rehearsal:
     def judge_among(self, own: Wording, earlier: list[Wording]) -> list[Redraft]:
         """Ask all that its turn will ask, and return the new versions that it may write."""
         stored = self._play(
-            lambda case: hybrid.neighbours(
-                case.db, case.changes.wiki, own.text, own.vector, "latest", _STORED
+            lambda context: hybrid.neighbours(
+                context.db, context.changes.wiki, own.text, own.vector, "latest", _STORED
             )
         )
         # A text that is less like the claim than all of these will not be among its neighbours.
@@ -121,10 +125,10 @@ class Rehearsal:
         shown = tuple(map(Candidate, [*coming, *(near.fact.text for near in stored)]))
         matches = self._ask(MatchScope(own.text, shown)).matches if shown else ()
         met = self._meet(own.text, [coming[n] for n in matches if n < len(coming)])
-        return met + self._play(partial(_written, own.text))
+        return met + self._play(partial(self._written, own.text))
 
     def meet_redrafts(self, claim: str, earlier: list[Redraft]) -> None:
-        inherit = partial(self.memory.inherit, claim)
+        inherit = partial(self.cache.inherit, claim)
         self._meet(claim, [draft.text for draft in earlier if inherit(draft.text, draft.sources)])
 
     def _meet(self, claim: str, coming: list[str]) -> list[Redraft]:
@@ -136,7 +140,7 @@ class Rehearsal:
         ]
 
     def _ask(self, question: Question[A]) -> A:
-        return self.memory.ask(self.judge, question)[0]
+        return self.cache.ask(self.judge, question)[0]
 
     def _play(self, steps: Callable[[RequestContext], T]) -> T:
         """Start again after each new question, so that no connection waits for the model."""
@@ -151,22 +155,19 @@ class Rehearsal:
             if (wiki := wikis.find(db, self.wiki)) is None:
                 raise Fenced
             writer, changes = Writer(db, wiki.id, _NO_FENCE), ChangeSet(db, wiki)
-            case = RequestContext(
+            context = RequestContext(
                 self.request, writer, changes, _Absent(), self.embedder, self.settings
             )
-            case.memory = self.memory
-            if self.payload is not None:
-                case.payload = self.payload
-            return steps(case)
+            context.answer_cache = self.cache
+            return steps(context)
 
-
-def _written(claim: str, case: RequestContext) -> list[Redraft]:
-    decide(case)
-    return [
-        Redraft(case.changes[fact_id].text, (claim, before.text))
-        for fact_id, before in case.changes.before.items()
-        if case.changes[fact_id].text != before.text
-    ]
+    def _written(self, claim: str, context: RequestContext) -> list[Redraft]:
+        decide(context, self.command)
+        return [
+            Redraft(context.changes[fact_id].text, (claim, before.text))
+            for fact_id, before in context.changes.before.items()
+            if context.changes[fact_id].text != before.text
+        ]
 
 
 def _similarity(one: Wording, other: Wording) -> float:
@@ -175,56 +176,52 @@ def _similarity(one: Wording, other: Wording) -> float:
     return 0
 
 
-@dataclass
-class _Ahead:
-    memory: AnswerCache = field(default_factory=AnswerCache)
-    forecast: Forecast = field(default_factory=Forecast)
-    done: threading.Event = field(default_factory=threading.Event)
-
-
-class Lookahead:
+class Prefetcher:
     def __init__(
         self,
         settings: Settings,
         database: Database,
         embedder: Embedder,
         judge: Judge,
-        ledger: StoreLedger,
+        costs: StoredCosts,
         calls_at_once: int,
     ) -> None:
-        # A rehearsal also waits for those before it, so it takes more of them to fill the calls.
-        self.window = 2 * calls_at_once
-        self._rehearsal = partial(Rehearsal, settings, database, embedder, self)
-        self._judge, self._ledger = judge, ledger
+        # A dry run also waits for those before it, so it takes more of them to fill the calls.
+        self._window = 2 * calls_at_once
+        self._dry_run = partial(DryRun, settings, database, embedder, self)
+        self._database, self._judge, self._costs = database, judge, costs
         self._calls = threading.Semaphore(calls_at_once)
         self._ahead: dict[str, _Ahead] = {}
         self._resume_at = 0.0
 
-    def prepare(self, wiki: str, line: list[Request]) -> None:
-        """Start rehearsing these claims, which are next in this order."""
+    def answers_for(self, writer: Writer, wiki: str, request: Request) -> AnswerCache | None:
+        """What was prefetched for the request whose turn it is, if that is an undecided claim."""
+        if request.kind != SubmitClaim.kind or request.outcome:
+            return None
+        self._start(wiki, requests.next_claims(writer.db, writer.wiki_id, self._window))
+        if ahead := self._find(request):
+            ahead.done.wait()
+            return ahead.cache
+        return None
+
+    def _start(self, wiki: str, line: list[Request]) -> None:
+        """These claims are next, in this order."""
         if len(line) < 2 or time.monotonic() < self._resume_at:
             return
-        earlier: dict[int, Forecast] = {}
+        earlier: dict[int, _Ahead] = {}
         for request in line:
             if (ahead := self._find(request)) is None:
                 ahead = self._ahead[request.id] = _Ahead()
-                rehearsal = self._rehearsal(ahead.memory, wiki, request)
-                self._spawn(request, partial(self._run, rehearsal, ahead, [*earlier.values()]))
-            earlier[id(ahead)] = ahead.forecast
-        for oldest in list(self._ahead)[:-_REMEMBERED]:
+                self._spawn(request, partial(self._run, wiki, request, ahead, [*earlier.values()]))
+            earlier[id(ahead)] = ahead
+        for oldest in list(self._ahead)[:-_REQUESTS_KEPT]:
             del self._ahead[oldest]
-
-    def memory(self, request: Request) -> AnswerCache | None:
-        if ahead := self._find(request):
-            ahead.done.wait()
-            return ahead.memory
-        return None
 
     def ask(self, question: Question[A]) -> A:
         """After an outage or a rate limit, only the claim whose turn it is may call."""
         with self._calls:
             if time.monotonic() < self._resume_at:
-                raise JudgeUnavailable("rehearsals are paused")
+                raise JudgeUnavailable("prefetching is paused")
             try:
                 return self._judge.ask(question)
             except JudgeUnavailable as outage:
@@ -234,27 +231,30 @@ class Lookahead:
     def _find(self, request: Request) -> _Ahead | None:
         return self._ahead.get(request.id) or self._ahead.get(request.parent_id or "")
 
-    def _run(self, rehearsal: Rehearsal, ahead: _Ahead, earlier: list[Forecast]) -> None:
+    def _run(self, wiki: str, request: Request, ahead: _Ahead, earlier: list[_Ahead]) -> None:
         try:
-            self._rehearse(rehearsal, ahead.forecast, earlier)
+            with self._database.connect() as db:
+                command = cast(SubmitClaim, requests.command(db, request))
+            self._prefetch(self._dry_run(ahead.cache, wiki, request, command), ahead, earlier)
         finally:
-            for promised in (ahead.forecast.claimed, ahead.forecast.drafted):
+            for promised in (ahead.claimed, ahead.drafted):
                 if not promised.done():
                     promised.set_result([])
             ahead.done.set()
 
-    def _rehearse(self, rehearsal: Rehearsal, forecast: Forecast, earlier: list[Forecast]) -> None:
+    def _prefetch(self, dry_run: DryRun, ahead: _Ahead, earlier: list[_Ahead]) -> None:
         def together(tasks: list[Callable[[], T]]) -> list[T]:
-            running = [self._spawn(rehearsal.request, task) for task in tasks]
+            running = [self._spawn(dry_run.request, task) for task in tasks]
             wait(running)
             return [future.result() for future in running if not future.exception()]
 
-        if isinstance(checked := rehearsal.check(), Verdict):
-            plays = {part.payload["claim"]: rehearsal.part(part.payload) for part in checked.parts}
+        if isinstance(checked := dry_run.check(), Verdict):
+            parts = [cast(SubmitClaim, part.command) for part in checked.parts]
+            plays = {part.claim: dry_run.part(part) for part in parts}
         else:
-            plays = {checked.text: rehearsal}
-        own = [rehearsal.wording(text) for text in plays]
-        forecast.claimed.set_result(own)
+            plays = {checked.text: dry_run}
+        own = [dry_run.wording(text) for text in plays]
+        ahead.claimed.set_result(own)
         claimed = [wording for other in earlier for wording in other.claimed.result()]
 
         def play(position: int, wording: Wording) -> list[Redraft]:
@@ -262,7 +262,7 @@ class Lookahead:
             return plays[wording.text].judge_among(wording, claimed + own[:position])
 
         written = together([partial(play, *numbered) for numbered in enumerate(own)])
-        forecast.drafted.set_result([draft for drafts in written for draft in drafts])
+        ahead.drafted.set_result([draft for drafts in written for draft in drafts])
         if drafted := [draft for other in earlier for draft in other.drafted.result()]:
             together([partial(part.meet_redrafts, text, drafted) for text, part in plays.items()])
 
@@ -271,13 +271,13 @@ class Lookahead:
         future: Future[T] = Future()
 
         def run() -> None:
-            with logs.about(request.id), self._ledger.charging(request.id):
+            with logs.about(request.id), self._costs.charging(request.id):
                 try:
                     future.set_result(task())
                 except Exception as error:
                     # The claim's own turn meets the same fault, if it is one, and reports it.
                     if not isinstance(error, Rejected | JudgeUnavailable):
-                        log.debug("A rehearsal ended early", exc_info=True)
+                        log.debug("A dry run ended early", exc_info=True)
                     future.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()

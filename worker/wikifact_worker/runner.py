@@ -9,6 +9,7 @@ import psycopg
 from redis import Redis
 
 from wikifact import disk, logs, queue, watchdog
+from wikifact.domain.commands import Cleanup, Unreadable
 from wikifact.domain.requests import Request
 from wikifact.embedding import Embedder
 from wikifact.errors import DiskFull, Unavailable
@@ -20,12 +21,12 @@ from wikifact.store.database import Database, Hung
 from wikifact.store.writer import Fenced, RevisionMoved, Writer
 from wikifact_worker import vectors
 from wikifact_worker.context import RequestContext
-from wikifact_worker.costs import StoreLedger
+from wikifact_worker.costs import StoredCosts
+from wikifact_worker.handlers.table import advance
 from wikifact_worker.judges.questions import Judge, JudgeUnavailable
 from wikifact_worker.lock import wiki_lock
 from wikifact_worker.model_reader import ModelReader
-from wikifact_worker.pipeline.run import advance
-from wikifact_worker.prefetch import Lookahead
+from wikifact_worker.prefetch import Prefetcher
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +56,9 @@ class RequestRunner:
     database: Database
     redis: Redis
     judge: Judge
-    ledger: StoreLedger
+    costs: StoredCosts
     reads_documents: bool = False
-    lookahead: Lookahead | None = None
+    prefetcher: Prefetcher | None = None
     reader: ModelReader | None = None
     # Wikis whose next request waits for the judge.
     pauses: dict[str, Pause] = field(default_factory=dict)
@@ -104,7 +105,7 @@ class RequestRunner:
             self.pauses.pop(wiki, None)
         # A request that goes ahead of paused background work may need no model at all.
         elif pause is None or pause.request_id != request.id or time.monotonic() >= pause.until:
-            with logs.about(request.id), self.ledger.charging(request.id):
+            with logs.about(request.id), self.costs.charging(request.id):
                 self._attempt(writer, wiki, request)
             self.worked_at = time.monotonic()
             return True
@@ -137,6 +138,9 @@ class RequestRunner:
             log.warning("%s waits for the judge: %s", request.id, cause)
             self.pauses[wiki] = Pause(request.id, cause, time.monotonic() + outage.retry_seconds)
             writer.commit(lambda: requests.postpone(db, request.id, f"waiting: {cause}"))
+        except Unreadable as unreadable:
+            reason = mask(str(unreadable))
+            writer.commit(lambda: requests.fail(db, request.id, reason))
         except Fenced:
             raise
         except Exception as error:
@@ -172,7 +176,7 @@ class RequestRunner:
                 raise Fenced
             return ChangeSet(writer.db, current)
 
-        case = RequestContext(
+        context = RequestContext(
             request,
             writer,
             fresh_changes(),
@@ -181,15 +185,13 @@ class RequestRunner:
             self.settings,
             self.reads_documents,
         )
-        if self.lookahead and request.kind == "claim" and request.outcome is None:
-            line = requests.next_claims(writer.db, writer.wiki_id, self.lookahead.window)
-            self.lookahead.prepare(wiki, line)
-            case.memory = self.lookahead.memory(request)
+        if self.prefetcher:
+            context.answer_cache = self.prefetcher.answers_for(writer, wiki, request)
         while True:
             try:
-                return advance(case)
+                return advance(context)
             except RevisionMoved:
-                case = replace(case, changes=fresh_changes())
+                context = replace(context, changes=fresh_changes())
 
     def _file_rematch(self, writer: Writer) -> bool:
         """Facts that were judged without vectors are compared again once all have theirs."""
@@ -199,7 +201,7 @@ class RequestRunner:
 
         def file() -> None:
             due = background.take_unmatched(db, wiki_id, _REMATCHED_AT_ONCE)
-            requests.file(db, wiki_id, "cleanup", {"facts": due})
+            requests.file(db, wiki_id, Cleanup(facts=due))
 
         writer.commit(file)
         return True

@@ -18,7 +18,7 @@ from wikifact_evals.accuracy.results import Result, Run, RunCosts
 from wikifact_evals.case_files import Cases, Row, support_question
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
-from wikifact_worker.judges.local.model.nli import Nli
+from wikifact_worker.judges.local.nli import Nli
 from wikifact_worker.judges.questions import Answer, Judge, JudgeUnavailable
 from wikifact_worker.judges.settings import JudgeSettings
 from wikifact_worker.pipeline.scope_match import CANDIDATES

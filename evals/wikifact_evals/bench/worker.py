@@ -40,9 +40,9 @@ from wikifact_evals.scratch import (
     with_servers,
 )
 from wikifact_infra import pids
-from wikifact_worker.costs import StoreLedger
+from wikifact_worker.costs import StoredCosts
 from wikifact_worker.judges.local.judge import LocalJudge
-from wikifact_worker.judges.local.model.nli import Nli, Reading
+from wikifact_worker.judges.local.nli import Nli, Reading
 from wikifact_worker.runner import RequestRunner
 
 T = TypeVar("T")
@@ -138,7 +138,7 @@ def judging(facts: int, requests: int) -> dict[str, object]:
         context = Context(database, redis, settings).acting_as(OWNER)
         nli = _TimedNli(settings.cache)
         runner = RequestRunner(
-            settings, database, redis, LocalJudge(settings, nli), StoreLedger(database)
+            settings, database, redis, LocalJudge(settings, nli), StoredCosts(database)
         )
         import_facts(context, _WIKI, Import(facts=[ImportedFact(text=text) for text in texts]))
         _work(runner)

@@ -1,35 +1,36 @@
-"""Lays an import out as the payloads that the worker takes, one commit each."""
+"""Lays an import out as the commands that the worker takes, one commit each."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
+from wikifact.domain.commands import ImportFacts, ImportRow
 from wikifact.domain.fields import one_line
+from wikifact.domain.ids import new_fact_id
 from wikifact.domain.inputs import ImportedFact
 
 FACTS_A_PART = 1_000
 STEP = "import"
 
-Row = dict[str, Any]
 # By wording, the imported facts that have ever had it, oldest first.
 Held = dict[str, list[str]]
 
 
-def import_rows(facts: Iterable[ImportedFact]) -> list[Row]:
+def import_rows(facts: Iterable[ImportedFact]) -> list[ImportRow]:
     """A row is known by its wording, and by how many rows before it have the same."""
     seen: Counter[str] = Counter()
-    found = []
+    rows = []
     for fact in facts:
         text = one_line(fact.text)
-        row = {"text": text, **fact.model_dump(include={"evidence"}, exclude_defaults=True)}
-        found.append(row | {"repeat": seen[text]} if seen[text] else row)
+        rows.append(
+            ImportRow(id=new_fact_id(), text=text, evidence=fact.evidence, repeat=seen[text])
+        )
         seen[text] += 1
-    return found
+    return rows
 
 
-def held_id(row: Row, held: Held) -> str | None:
-    ids, repeat = held.get(one_line(row["text"]), []), row.get("repeat", 0)
-    return ids[repeat] if repeat < len(ids) else None
+def held_id(row: ImportRow, held: Held) -> str | None:
+    ids = held.get(one_line(row.text), [])
+    return ids[row.repeat] if row.repeat < len(ids) else None
 
 
 def _links(facts: Sequence[ImportedFact], ids: Sequence[str]) -> dict[int, list[tuple[str, str]]]:
@@ -43,12 +44,13 @@ def _links(facts: Sequence[ImportedFact], ids: Sequence[str]) -> dict[int, list[
     return found
 
 
-def payloads(
-    facts: Sequence[ImportedFact], safe_rows: Sequence[Row], ids: Sequence[str]
-) -> Iterator[dict[str, Any]]:
+def in_parts(
+    facts: Sequence[ImportedFact], safe_rows: Sequence[ImportRow], ids: Sequence[str]
+) -> Iterator[ImportFacts]:
     # From the keys as they came, which masking might disturb.
     linked = _links(facts, ids)
     for part, start in enumerate(range(0, len(facts), FACTS_A_PART)):
         own = slice(start, start + FACTS_A_PART)
-        named = [{"id": id_, **row} for row, id_ in zip(safe_rows[own], ids[own], strict=True)]
-        yield {"facts": named, "links": linked.get(part, [])}
+        named = zip(safe_rows[own], ids[own], strict=True)
+        rows = [row.model_copy(update={"id": id_}) for row, id_ in named]
+        yield ImportFacts(facts=rows, links=linked.get(part, []))

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
 
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.inputs import Cursor
+
+if TYPE_CHECKING:
+    from wikifact.domain.commands import Command
 
 # review, reread and answer occur only as parts: of a rejudge, a verify and answers.
 RequestKind = Literal[
@@ -60,8 +63,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Part:
-    kind: RequestKind
-    payload: dict[str, Any]
+    command: "Command"
     id: str = field(default_factory=new_request_id)
 
 

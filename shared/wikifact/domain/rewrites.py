@@ -214,7 +214,7 @@ def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> boo
             about_it = bool(wording.numbers(fact.text)) == bool(wording.numbers(claim.text))
         else:
             about_it = _states(fact.text, old) == _states(claim.text, new) or _is_switch(old, new)
-        if about_it and _same_key(key, claim, piece, fact, ref, alone):
+        if about_it and _same_key(key, old, new, claim, piece, fact, ref, alone):
             return True
     return False
 
@@ -238,7 +238,14 @@ def _is_switch(*values: str) -> bool:
 
 
 def _same_key(
-    key: str, claim: Claim, piece: Evidence, fact: Fact, ref: Reference, alone: bool
+    key: str,
+    was: str,
+    now: str,
+    claim: Claim,
+    piece: Evidence,
+    fact: Fact,
+    ref: Reference,
+    alone: bool,
 ) -> bool:
     """Many files set one name twice, in two sections or classes."""
     if piece.symbol and ref.symbol:
@@ -248,7 +255,6 @@ def _same_key(
         return True
     if ref.state == "vanished" and _in_its_place(piece, ref):
         return True
-    was, now = settings(ref.text)[key], settings(piece.text)[key]
     named = _states(fact.text, key) and _states(claim.text, key)
     figures = bool(wording.numbers(was) and wording.numbers(now))
     if figures and not wording.exchanges_words(fact.text, claim.text, f"{was} {now}"):

@@ -26,7 +26,7 @@ class TraceEntry(BaseModel):
     seconds: float = 0
 
 
-class Ledger(Protocol):
+class Costs(Protocol):
     def record(self, call: ModelCall) -> None:
         """Charge the call to the request being judged, at once and whatever becomes of it."""
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from wikifact.domain.commands import ModelAnswer
 from wikifact.domain.questions import QuestionKind
 from wikifact.store.database import Connection, statements
 
@@ -49,17 +49,11 @@ def was_shown(db: Connection, wiki_id: int, digest: str) -> bool:
     return bool(row["was_shown"])
 
 
-def file(
-    db: Connection,
-    request_id: str,
-    question_id: str,
-    digest: str,
-    model: str,
-    payload: dict[str, Any],
-) -> None:
+def file(db: Connection, request_id: str, model: str, command: ModelAnswer) -> None:
     """Use up the question's one asking, and queue the answer. The digest is the request's key."""
-    values = {"id": request_id, "question": question_id, "model": model}
-    db.execute(_SQL["file"], values | {"digest": bytes.fromhex(digest), "payload": Jsonb(payload)})
+    values = {"id": request_id, "question": command.question, "model": model}
+    stored = {"digest": bytes.fromhex(command.digest), "payload": Jsonb(command.payload())}
+    db.execute(_SQL["file"], values | stored)
 
 
 def ask_again(db: Connection, question_id: str) -> None:

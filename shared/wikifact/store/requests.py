@@ -3,12 +3,12 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from psycopg.types.json import Jsonb
 from pydantic_core import to_json
 
 from wikifact.domain.access import WORKER
+from wikifact.domain.commands import Command, read
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.masks import CANNOT_COMPARE, Masked
 from wikifact.domain.requests import (
@@ -39,8 +39,7 @@ PARTS_IN_A_ROW = 4
 def file(
     db: Connection,
     wiki_id: int,
-    kind: RequestKind,
-    payload: dict[str, Any],
+    command: Command,
     key: str | None = None,
     fact_ids: Sequence[str] = (),
     actor: str = WORKER,
@@ -51,10 +50,10 @@ def file(
     values = {
         "id": new_request_id(),
         "wiki": wiki_id,
-        "kind": kind,
-        "payload": Jsonb(payload, to_json),
+        "kind": command.kind,
+        "payload": Jsonb(command.payload()),
         "key": _digest(key),
-        "background": kind in BACKGROUND if background is None else background,
+        "background": command.kind in BACKGROUND if background is None else background,
         "actor": actor,
         "fact_ids": list(fact_ids),
         "masked": Jsonb(masked, to_json),
@@ -75,7 +74,7 @@ def file(
 def file_in_parts(
     db: Connection,
     wiki_id: int,
-    kind: RequestKind,
+    command: Command,
     parts: Iterable[Part],
     fact_ids: Sequence[str],
     actor: str,
@@ -83,7 +82,7 @@ def file_in_parts(
     """Queue a request that is too large for one commit. It waits behind claims."""
     with db.transaction():
         db.execute(_SQL["only_inserting"])
-        request_id = file(db, wiki_id, kind, {}, None, fact_ids, actor)
+        request_id = file(db, wiki_id, command, None, fact_ids, actor)
         to_background(db, request_id)
         _add_parts(db, request_id, parts)
     return request_id
@@ -96,7 +95,7 @@ def to_background(db: Connection, request_id: str) -> None:
 
 def _add_parts(db: Connection, request_id: str, parts: Iterable[Part]) -> None:
     for position, part in enumerate(parts):
-        child = {"id": part.id, "kind": part.kind, "payload": Jsonb(part.payload, to_json)}
+        child = {"id": part.id, "kind": part.command.kind, "payload": Jsonb(part.command.payload())}
         db.execute(_SQL["add_part"], {**child, "parent": request_id, "position": position})
 
 
@@ -161,9 +160,10 @@ def next_claims(db: Connection, wiki_id: int, limit: int) -> list[Request]:
     return [Request(**row) for row in db.execute(_SQL["next_claims"], [wiki_id, limit])]
 
 
-def payload(db: Connection, request_id: str) -> dict[str, Any]:
-    [row] = db.execute(_SQL["payload"], [request_id])
-    return dict(row["payload"])
+def command(db: Connection, request: Request) -> Command:
+    """Raises Unreadable."""
+    [row] = db.execute(_SQL["payload"], [request.id])
+    return read(request.kind, row["payload"])
 
 
 def named_by(db: Connection, request_id: str) -> str | None:

@@ -1,1 +1,1 @@
-"""One module for each kind of request that is no claim."""
+"""What the worker does for each command. `table.py` says which handler each has."""

@@ -1,21 +1,31 @@
-"""Carries out answers to questions, one part each. An answer does only what its choice says."""
+"""Carries out answers to questions, one part each. An answer does only what its choice says.
 
-from collections.abc import Callable
+A reader can open the source. A model sees only the quotes, and cannot tell a real one from one that
+was made up, so it is kept from whatever turns on that.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
+from pydantic_core import to_json
+
 from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
+from wikifact.domain.commands import AnswerQuestion, AnswerQuestions, ModelAnswer
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.fields import one_line
-from wikifact.domain.questions import Answer, Answers, Choice, may_have_claimed, posed
+from wikifact.domain.questions import Answer, Choice, QuestionKind, may_have_claimed, posed
 from wikifact.domain.requests import Outcome, Part, Verdict
-from wikifact.store import questions, requests
+from wikifact.domain.trace import TraceEntry
+from wikifact.store import model_answers, questions, requests
+from wikifact.store.changes import ChangeSet
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
-from wikifact_worker.judges.questions import SupportAnswer
-from wikifact_worker.pipeline import placing
+from wikifact_worker.handlers import claims
+from wikifact_worker.judges.questions import OpenQuestion, SupportAnswer
 from wikifact_worker.pipeline.draft import draft
 from wikifact_worker.pipeline.judge import Action, Ruling
 from wikifact_worker.pipeline.support import check_support, without_circular_premises
@@ -30,7 +40,7 @@ _WEIGHTIEST: tuple[Outcome, ...] = ("corrected", "retired", "refined", "confirme
 class Reading:
     """One answer, with the facts that its question showed."""
 
-    case: RequestContext
+    context: RequestContext
     facts: list[Fact]
     answer: Answer
     by: str
@@ -49,24 +59,18 @@ class Reading:
         return may_have_claimed(self.conversation, self.claim)
 
 
-def answers(case: RequestContext) -> Verdict:
-    given = Answers.model_validate(case.payload)
+def answers(_: RequestContext, command: AnswerQuestions) -> Verdict:
+    sender = command.conversation
     parts = [
-        Part(
-            "answer",
-            {
-                "answer": one.model_dump(exclude_defaults=True),
-                "conversation": given.conversation,
-                "claim": f"{one.question}: {one.choice}",
-            },
-        )
-        for one in given.answers
+        Part(AnswerQuestion(answer=one, conversation=sender, claim=f"{one.question}: {one.choice}"))
+        for one in command.answers
     ]
     return Verdict("split", f"answers: {len(parts)}", parts=parts)
 
 
-def sum_up(case: RequestContext, fact_ids: list[str]) -> Verdict:
-    outcomes = requests.outcomes_of_parts(case.db, case.request.id)
+def sum_up(context: RequestContext, _: AnswerQuestions) -> Verdict:
+    fact_ids = requests.facts_of_parts(context.db, context.request.id)
+    outcomes = requests.outcomes_of_parts(context.db, context.request.id)
     reason = f"answers applied: {outcomes.total() - outcomes['rejected']}"
     reason += f", skipped or refused: {outcomes['rejected']}" if outcomes["rejected"] else ""
     return Verdict(
@@ -74,24 +78,32 @@ def sum_up(case: RequestContext, fact_ids: list[str]) -> Verdict:
     )
 
 
-def answer(case: RequestContext) -> Verdict:
-    given = Answer.model_validate(case.payload["answer"])
-    return apply(case, given, case.request.actor, case.payload.get("conversation"))
+def answer(context: RequestContext, command: AnswerQuestion) -> Verdict:
+    return apply(context, command.answer, context.request.actor, command.conversation)
 
 
-def apply(case: RequestContext, given: Answer, by: str, conversation: str | None = None) -> Verdict:
-    stored = questions.find(case.db, case.changes.wiki.id, [given.question]).get(given.question)
-    if stored is None or not stored.is_open:
-        raise Rejected("skipped: the question has closed")
-    facts = case.changes.load(stored.fact_ids)
-    shown = posed(stored.id, stored.kind, facts, case.changes.load(list(facts[-1].premises)))
-    reading = Reading(case, facts, given, by, conversation)
+def apply(
+    context: RequestContext, given: Answer, by: str, conversation: str | None = None
+) -> Verdict:
+    stored = _still_open(context, given.question)
+    facts = context.changes.load(stored.fact_ids)
+    shown = posed(stored.id, stored.kind, facts, context.changes.load(list(facts[-1].premises)))
+    reading = Reading(context, facts, given, by, conversation)
     if _approves_itself(reading, shown.for_others):
         raise Rejected("refused: this conversation made the claim, so another reader must answer")
     outcome, reason = _EFFECTS[given.choice](reading)
-    case.note(STEP, question=stored.id, choice=given.choice, by=by)
-    case.changes.also(partial(questions.answer, case.db, shown, given.choice, by, case.request.id))
+    context.note(STEP, question=stored.id, choice=given.choice, by=by)
+    context.changes.also(
+        partial(questions.answer, context.db, shown, given.choice, by, context.request.id)
+    )
     return Verdict(outcome, f"{by} answered {given.choice}: {reason}", stored.fact_ids)
+
+
+def _still_open(context: RequestContext, question_id: str) -> questions.Stored:
+    stored = questions.find(context.db, context.wiki_id, [question_id]).get(question_id)
+    if stored is None or not stored.is_open:
+        raise Rejected("skipped: the question has closed")
+    return stored
 
 
 def _approves_itself(reading: Reading, for_others: bool) -> bool:
@@ -99,7 +111,7 @@ def _approves_itself(reading: Reading, for_others: bool) -> bool:
     if reading.is_the_claimant:
         # Whoever made a claim may always withdraw it.
         return for_others and choice not in ("no", "false")
-    # The older of two facts may be the one with no quote against a standing one.
+    # The older of two facts may be the one with no quote against one that stands.
     wins = choice == "same" or (choice == "both" and precedence.is_held(older))
     is_its_own = may_have_claimed(reading.conversation, older)
     return wins and is_its_own and precedence.needs_another_reader(older, reading.claim)
@@ -108,7 +120,7 @@ def _approves_itself(reading: Reading, for_others: bool) -> bool:
 def _yes(reading: Reading) -> tuple[Outcome, str]:
     fact = reading.fact
     _vouch_for(fact)
-    placing.place(reading.case, fact, _READ, trusting=False)
+    claims.place(reading.context, fact, _READ, trusting=False)
     if fact.status == "retired" and not fact.merged:
         return "retired", f"the claim is supported, but {fact.replaced_by} has newer evidence"
     if fact.rivals and "unverified" in fact.doubts:
@@ -131,20 +143,20 @@ def _unclear(_: Reading) -> tuple[Outcome, str]:
 
 def _false(reading: Reading) -> tuple[Outcome, str]:
     why = "its evidence shows otherwise" if reading.answer.choice == "no" else "it no longer holds"
-    fact_edits.retract(reading.case.changes, reading.fact, f"{reading.by} answered that {why}")
+    fact_edits.retract(reading.context.changes, reading.fact, f"{reading.by} answered that {why}")
     return "retired", "the fact is retired, and stays in the history"
 
 
 def _takes_over(action: Action, outcome: Outcome, reading: Reading) -> tuple[Outcome, str]:
-    """The older fact keeps its id, and takes the claim's wording and grounds."""
-    case, fact, claim = reading.case, reading.fact, reading.claim
-    restated = Claim.restating(claim, case.changes.load(list(claim.premises)))
-    restated = without_circular_premises(case, restated, [fact])
+    """The older fact keeps its id, and takes the claim's wording, evidence and premises."""
+    context, fact, claim = reading.context, reading.fact, reading.claim
+    restated = Claim.restating(claim, context.changes.load(list(claim.premises)))
+    restated = without_circular_premises(context, restated, [fact])
     support = replace(_READ, score=claim.support)
     # The answer mends nothing else: not the claim's source, its support or its other questions.
     lacks = claim.doubts.copy()
     lacks.pop("disputed", None)
-    draft(case, Ruling(restated, support, action, fact, duplicates=[claim]))
+    draft(context, Ruling(restated, support, action, fact, duplicates=[claim]))
     if "source" in lacks:
         fact.evidence += [ref.model_copy(update={"version": fact.version}) for ref in claim.lost]
     fact.doubts |= lacks
@@ -160,32 +172,32 @@ def _same(reading: Reading) -> tuple[Outcome, str]:
     if precedence.is_unproven(fact) and not precedence.is_unproven(claim):
         # The claim's evidence was found to show what both say.
         fact.doubts["unverified"] = precedence.HELD
-    fact_edits.merge(reading.case.changes, claim, fact)
+    fact_edits.merge(reading.context.changes, claim, fact)
     fact_edits.release(fact)
     return "confirmed", f"the claim is merged into {fact.id}"
 
 
 def _both(reading: Reading) -> tuple[Outcome, str]:
     fact_edits.reconcile(reading.fact, reading.claim)
-    reading.case.changes.mark_distinct(reading.fact, reading.claim)
+    reading.context.changes.mark_distinct(reading.fact, reading.claim)
     for fact in reading.facts:
         fact_edits.release(fact)
     return "confirmed", "both stay"
 
 
 def _holds(reading: Reading) -> tuple[Outcome, str]:
-    case, fact = reading.case, reading.fact
+    context, fact = reading.context, reading.fact
     if "source" in fact.doubts:
         word = Evidence(kind="user", ref=f"confirmed by {reading.by}", text=fact.text)
         fact_edits.renew_source(
-            fact, _new_lines(fact) or [word], _READ.score, case.request.created_at
+            fact, _new_lines(fact) or [word], _READ.score, context.request.created_at
         )
         if not (reading.is_the_claimant or fact.rivals):
             fact.doubts.pop("unverified", None)
-    premises = case.changes.load(list(fact.premises))
+    premises = context.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
     fact.doubts.pop("premise", None)
-    fact.open_change, fact.checked_at = None, max(fact.checked_at, case.request.created_at)
+    fact.open_change, fact.checked_at = None, max(fact.checked_at, context.request.created_at)
     return "confirmed", "the fact still holds"
 
 
@@ -195,18 +207,18 @@ def _new_lines(fact: Fact) -> list[Evidence]:
 
 
 def _reword(reading: Reading) -> tuple[Outcome, str]:
-    case, fact = reading.case, reading.fact
-    premises = [p for p in case.changes.load(list(fact.premises)) if p.status == "active"]
+    context, fact = reading.context, reading.fact
+    premises = [p for p in context.changes.load(list(fact.premises)) if p.status == "active"]
     evidence = [*_new_lines(fact), *Claim.restating(fact, []).evidence]
     if not (evidence or premises):
         raise Rejected(
             f"nothing is left to judge a new wording by; submit it with corrects={fact.id} and the"
             " lines that show it, or answer false"
         )
-    text, now = one_line(reading.answer.text or ""), case.request.created_at
+    text, now = one_line(reading.answer.text or ""), context.request.created_at
     claim = Claim(text, evidence, premises, now, corrects=fact, conversation=reading.conversation)
-    support = check_support(case, claim, edit="of the source")
-    verdict = draft(case, Ruling(claim, support, "correct", fact))
+    support = check_support(context, claim, edit="of the source")
+    verdict = draft(context, Ruling(claim, support, "correct", fact))
     return verdict.outcome, verdict.reason
 
 
@@ -222,3 +234,100 @@ _EFFECTS: dict[Choice, Callable[[Reading], tuple[Outcome, str]]] = {
     "false": _false,
     "reword": _reword,
 }
+
+
+@dataclass(frozen=True)
+class Posed:
+    question: OpenQuestion
+    facts: list[Fact]
+
+    @property
+    def digest(self) -> str:
+        """Of the words alone, which an undo brings back under new versions and a new question."""
+        asked = self.question
+        quotes = [
+            sorted({piece.quote for piece in pieces})
+            for pieces in (asked.evidence, asked.fact_evidence)
+        ]
+        words = [asked.kind, asked.claim, asked.fact, asked.diff, asked.premises, quotes]
+        return hashlib.sha256(to_json(words)).hexdigest()
+
+
+def pose(
+    changes: ChangeSet, question_id: str, kind: QuestionKind, fact_ids: list[str]
+) -> Posed | None:
+    """What a reader is shown, without ids. None if the question is not for a model."""
+    facts = changes.load(fact_ids)
+    if kind == "relation" and precedence.needs_another_reader(facts[1], facts[0]):
+        return None
+    if any(_has_an_invented_quote(fact) or _is_held(changes, fact) for fact in facts):
+        return None
+    premises = changes.load(list(facts[-1].premises))
+    shown = posed(question_id, kind, facts, premises)
+    diff = shown.diff
+    for premise in premises:
+        diff = diff and diff.replace(f"premise {premise.id}", "premise")
+    question = OpenQuestion(
+        kind,
+        shown.claim,
+        tuple(shown.evidence),
+        tuple(shown.premises),
+        shown.fact,
+        tuple(shown.fact_evidence),
+        diff,
+    )
+    return Posed(question, facts)
+
+
+def _has_an_invented_quote(fact: Fact) -> bool:
+    return any(not ref.anchored for ref in (*fact.references, *fact.lost))
+
+
+def _is_held(changes: ChangeSet, fact: Fact) -> bool:
+    """Any answer that made it active would set an unchecked quote beside one that stands."""
+    rivals = changes.load(sorted(fact.rivals)) if "unverified" in fact.doubts else []
+    return any(precedence.needs_another_reader(fact, rival) for rival in rivals)
+
+
+def model_answer(context: RequestContext, given: ModelAnswer) -> Verdict:
+    model = context.request.actor
+    context.trace.append(
+        TraceEntry(
+            step=STEP,
+            question=OpenQuestion.name,
+            shown={"question": given.question, "claim": given.claim},
+            judge=model,
+            answer=given.model_dump(include={"choice", "text", "sure", "reason"}),
+            seconds=given.seconds,
+        )
+    )
+    stored = _still_open(context, given.question)
+    now = pose(context.changes, stored.id, stored.kind, stored.fact_ids)
+    if now is None or now.digest != given.digest:
+        context.changes.also(partial(model_answers.ask_again, context.db, stored.id))
+        raise Rejected(f"skipped: the question changed while {model} read it", *stored.fact_ids)
+    if given.choice is None or not given.sure:
+        raise Rejected(
+            f"left for a reader: {model} could not tell. {given.reason}", *stored.fact_ids
+        )
+    if why := _beyond_a_model(given.choice, now, context.default_branches):
+        raise Rejected(
+            f"left for a reader: {model} answered {given.choice}, but {why}", *stored.fact_ids
+        )
+    answer = Answer(question=stored.id, choice=given.choice, text=given.text)
+    return apply(context, answer, model)
+
+
+def _beyond_a_model(choice: Choice, asked: Posed, defaults: Collection[str]) -> str | None:
+    fact = asked.facts[0]
+    if choice in ("replaces", "refines", "same"):
+        claim = Claim.restating(asked.facts[1], [])
+        if precedence.is_from_another_package(claim.evidence, fact):
+            return "they cite different packages"
+        # A document or an inference that only repeats the fact takes nothing from it.
+        harmless = choice == "same" and not precedence.is_unmerged(claim, defaults)
+        return None if harmless else precedence.barred(claim, fact, defaults)
+    # A reader's word can stand in for lines that are gone, since a reader can go and look.
+    if choice == "holds" and "source" in fact.doubts and not any(r.now_reads for r in fact.lost):
+        return "no lines stand in the place of its quote"
+    return None

@@ -2,6 +2,7 @@
 
 from wikifact.domain import precedence
 from wikifact.domain.claim import Claim
+from wikifact.domain.commands import Cleanup
 from wikifact.domain.facts import Fact
 from wikifact.domain.requests import Verdict
 from wikifact.search import hybrid
@@ -17,29 +18,29 @@ from wikifact_worker.pipeline.write import write
 STEP = "cleanup"
 
 
-def step(case: RequestContext) -> None:
-    request, changes = case.request, case.changes
-    following = facts.active_after(
-        case.db, changes.wiki.id, request.progress, case.payload.get("facts")
-    )
+def cleanup(context: RequestContext, command: Cleanup) -> None:
+    request, changes = context.request, context.changes
+    following = facts.active_after(context.db, changes.wiki.id, request.progress, command.facts)
     if following is None:
-        changed = facts.changed_by(case.db, request.id)
+        changed = facts.changed_by(context.db, request.id)
         reason = f"cleanup finished; facts changed: {len(changed)}"
-        write(case, Verdict("corrected" if changed else "confirmed", reason, changed), done=True)
+        write(context, Verdict("corrected" if changed else "confirmed", reason, changed), done=True)
         return
     fact_id, seq = following
-    _compare_with_neighbours(case, changes[fact_id])
+    _compare_with_neighbours(context, changes[fact_id])
     if not changes.changed():
         # A pass asks about every fact. Only the answers that changed something are worth keeping.
-        case.trace.clear()
-    dependents(case)
-    write(case, progress=seq)
+        context.trace.clear()
+    dependents(context)
+    write(context, progress=seq)
 
 
-def _compare_with_neighbours(case: RequestContext, fact: Fact) -> None:
-    [vector] = case.embedder.documents([fact.text])
-    near = hybrid.neighbours(case.db, case.changes.wiki, fact.text, vector, "live", CANDIDATES + 1)
-    settled = {(fact.id, fact.version), *facts.known_distinct(case.db, fact)}
+def _compare_with_neighbours(context: RequestContext, fact: Fact) -> None:
+    [vector] = context.embedder.documents([fact.text])
+    near = hybrid.neighbours(
+        context.db, context.changes.wiki, fact.text, vector, "live", CANDIDATES + 1
+    )
+    settled = {(fact.id, fact.version), *facts.known_distinct(context.db, fact)}
     unsettled = [
         candidate
         for candidate in near
@@ -47,59 +48,61 @@ def _compare_with_neighbours(case: RequestContext, fact: Fact) -> None:
         and candidate.fact.id not in fact.rivals
         and (candidate.fact.id, candidate.fact.version) not in settled
     ]
-    unsettled = without_apart(case, fact.text, fact.references, unsettled)
-    scope = sift(case, fact.text, unsettled[:CANDIDATES])
+    unsettled = without_apart(context, fact.text, fact.references, unsettled)
+    scope = sift(context, fact.text, unsettled[:CANDIDATES])
     for other in scope.others:
-        case.changes.mark_distinct(fact, other)
+        context.changes.mark_distinct(fact, other)
     for other in scope.matches:
-        if sum(changed.status == "retired" for changed in case.changes.changed()) >= (
+        if sum(changed.status == "retired" for changed in context.changes.changed()) >= (
             precedence.MAX_RETIRED
         ):
             return
-        if fact.status == "active" and not _resolve(case, fact, other):
-            case.changes.mark_distinct(fact, other)
+        if fact.status == "active" and not _resolve(context, fact, other):
+            context.changes.mark_distinct(fact, other)
 
 
-def _resolve(case: RequestContext, one: Fact, other: Fact) -> bool:
+def _resolve(context: RequestContext, one: Fact, other: Fact) -> bool:
     """Return whether anything was done about the pair."""
     older, newer = sorted((one, other), key=lambda f: (f.observed_at or f.checked_at, f.created_at))
     # An inference resembles what it rests on.
-    if one.id in case.changes.downstream([other]) or other.id in case.changes.downstream([one]):
+    if one.id in context.changes.downstream([other]) or other.id in context.changes.downstream(
+        [one]
+    ):
         return False
     if precedence.other_setting(Claim.restating(newer, []), older):
         return False
-    answer = support.relate(case, older.text, newer.text)
+    answer = support.relate(context, older.text, newer.text)
     if not answer.sure or answer.relation == "unrelated":
         return False
     if answer.relation == "contradict":
-        _contradiction(case, older, newer)
+        _contradiction(context, older, newer)
     else:
         duplicate, keeper = (older, newer) if answer.relation == "refine" else (newer, older)
         if duplicate.premises and answer.relation != "repeat":
             return False
-        if precedence.may_absorb(keeper.text, duplicate) and _is_shared(case, keeper):
-            fact_edits.merge(case.changes, duplicate, keeper)
+        if precedence.may_absorb(keeper.text, duplicate) and _is_shared(context, keeper):
+            fact_edits.merge(context.changes, duplicate, keeper)
         elif wording.says_more(duplicate.text, keeper.text):
             return False
         else:
             fact_edits.ask_about(older, newer)
-    case.note(STEP, older=older.id, newer=newer.id, relation=answer.relation)
+    context.note(STEP, older=older.id, newer=newer.id, relation=answer.relation)
     return True
 
 
-def _is_shared(case: RequestContext, fact: Fact) -> bool:
-    return not precedence.is_unmerged(Claim.restating(fact, []), case.settings.default_branches)
+def _is_shared(context: RequestContext, fact: Fact) -> bool:
+    return not precedence.is_unmerged(Claim.restating(fact, []), context.default_branches)
 
 
-def _contradiction(case: RequestContext, older: Fact, newer: Fact) -> None:
+def _contradiction(context: RequestContext, older: Fact, newer: Fact) -> None:
     """Both are already trusted, so a question changes the status of neither."""
-    defaults = case.settings.default_branches
+    defaults = context.default_branches
     is_newer = bool(
         newer.observed_at and newer.observed_at > (older.observed_at or older.checked_at)
     )
     documents = all(ref.kind == "document" for ref in (*older.references, *newer.references))
     decision = precedence.on_conflict(Claim.restating(newer, []), older, "sure judge", defaults)
     if decision.action == "replace" and is_newer and not documents:
-        fact_edits.supersede(case.changes, older, newer)
+        fact_edits.supersede(context.changes, older, newer)
     else:
         fact_edits.ask_about(older, newer)

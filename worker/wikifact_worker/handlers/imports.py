@@ -2,59 +2,60 @@
 
 from collections.abc import Sequence
 
+from wikifact.domain.commands import ImportFacts, ImportInParts, ImportRow
+from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.fields import one_line
 from wikifact.domain.ids import new_fact_id
-from wikifact.domain.imports import STEP, Row, held_id
+from wikifact.domain.imports import STEP, held_id
 from wikifact.domain.requests import Request, Verdict
 from wikifact.store import facts, imports, requests
 from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.pipeline import dependents
 
 
-def import_facts(case: RequestContext) -> Verdict:
-    if "facts" not in case.payload:
-        return _sum_up(case)
-    changes, rows = case.changes, case.payload["facts"]
+def import_facts(context: RequestContext, command: ImportFacts) -> Verdict:
+    changes, rows = context.changes, command.facts
     # The gateway has looked too, but an import or an undo may have been waiting then.
-    held = imports.held(case.db, changes.wiki.id, (one_line(row["text"]) for row in rows))
+    held = imports.held(context.db, changes.wiki.id, (one_line(row.text) for row in rows))
     changes.load({fact_id for ids in held.values() for fact_id in ids})
-    taken = facts.homes(case.db, [row["id"] for row in rows])
+    taken = facts.homes(context.db, [row.id for row in rows])
     # Of several facts with one wording, nothing says which a row's evidence and links are for.
     twins = {fact_id for ids in held.values() if len(ids) > 1 for fact_id in ids}
     ids, added = [], 0
     for row in rows:
         if (fact_id := held_id(row, held)) is None:
-            fact_id = new_fact_id() if row["id"] in taken else row["id"]
-            changes.add(_fact(case.request, fact_id, row))
+            fact_id = new_fact_id() if row.id in taken else row.id
+            changes.add(_fact(context.request, fact_id, row))
             added += 1
         elif fact_id not in twins and _is_as_imported(fact := changes[fact_id]):
-            _cite(case.request, fact, _new_evidence(fact, row))
+            _cite(context.request, fact, _new_evidence(fact, row))
         ids.append(fact_id)
-    _link(case, {row["id"]: fact_id for row, fact_id in zip(rows, ids, strict=True)}, twins)
-    return _verdict(case, ids, added)
+    stored_as = {row.id: fact_id for row, fact_id in zip(rows, ids, strict=True)}
+    _link(context, command.links, stored_as, twins)
+    return _verdict(context, ids, added)
 
 
-def _fact(request: Request, fact_id: str, row: Row) -> Fact:
+def _fact(request: Request, fact_id: str, row: ImportRow) -> Fact:
     fact = Fact(fact_id, checked_at=request.created_at, support=1)
-    fact.add_version(one_line(row["text"]), "imported", request.id)
-    _cite(request, fact, row.get("evidence", []))
+    fact.add_version(one_line(row.text), "imported", request.id)
+    _cite(request, fact, row.evidence)
     return fact
 
 
-def _cite(request: Request, fact: Fact, evidence: Sequence[Row]) -> None:
+def _cite(request: Request, fact: Fact, evidence: Sequence[Evidence]) -> None:
     for piece in evidence:
         # Nobody has looked at an import's quotes, whatever it says of them.
-        seen = {"observed_at": request.created_at} | piece | {"checked": False}
+        seen = dict(piece, observed_at=piece.observed_at or request.created_at, checked=False)
         fact.cite(Reference(**seen, version=1, support=1))
 
 
-def _new_evidence(fact: Fact, row: Row) -> list[Row]:
+def _new_evidence(fact: Fact, row: ImportRow) -> list[Evidence]:
     """A quote may have been followed to another place, or to other words in its place."""
     return [
         piece
-        for piece in row.get("evidence", [])
-        if not any(piece["text"] == old.text or piece["ref"] == old.ref for old in fact.evidence)
+        for piece in row.evidence
+        if not any(piece.text == old.text or piece.ref == old.ref for old in fact.evidence)
     ]
 
 
@@ -62,11 +63,16 @@ def _is_as_imported(fact: Fact) -> bool:
     return fact.version == 1 and fact.status == "active"
 
 
-def _link(case: RequestContext, stored_as: dict[str, str], twins: set[str]) -> None:
-    changes, request, links = case.changes, case.request, case.payload["links"]
+def _link(
+    context: RequestContext,
+    links: list[tuple[str, str]],
+    stored_as: dict[str, str],
+    twins: set[str],
+) -> None:
+    changes, request = context.changes, context.request
     ends = {end for link in links for end in link}
     if request.parent_id and not ends <= stored_as.keys():
-        stored_as = dict(imports.stored_ids(case.db, request.parent_id)) | stored_as
+        stored_as = dict(imports.stored_ids(context.db, request.parent_id)) | stored_as
     changes.load({stored_as.get(end, end) for end in ends})
     for link in links:
         fact, premise = changes.load([stored_as.get(end, end) for end in link])
@@ -83,20 +89,20 @@ def _link(case: RequestContext, stored_as: dict[str, str], twins: set[str]) -> N
             dependents.mark(fact)
 
 
-def _sum_up(case: RequestContext) -> Verdict:
+def after_parts(context: RequestContext, _: ImportInParts) -> Verdict:
     """A large import's parts have done the work."""
-    request = case.request
-    facts.analyze(case.db)
-    if failed := requests.failed_parts(case.db, request.id):
+    request = context.request
+    facts.analyze(context.db)
+    if failed := requests.failed_parts(context.db, request.id):
         # Not part by part: one that links to a missing part's facts must come after it.
         remedy = f"retry {request.id}, which runs them again in order"
         raise Rejected(f"the facts of {', '.join(failed)} are missing; {remedy}", *request.fact_ids)
-    ids = [fact_id for _, fact_id in imports.stored_ids(case.db, request.id)]
-    return _verdict(case, ids, imports.added_by_parts(case.db, request.id))
+    ids = [fact_id for _, fact_id in imports.stored_ids(context.db, request.id)]
+    return _verdict(context, ids, imports.added_by_parts(context.db, request.id))
 
 
-def _verdict(case: RequestContext, ids: list[str], added: int) -> Verdict:
-    case.note(STEP, added=added)
+def _verdict(context: RequestContext, ids: list[str], added: int) -> Verdict:
+    context.note(STEP, added=added)
     known = f"; {len(ids) - added:,} had been imported before" if added < len(ids) else ""
     reason = f"imported {added:,} without judging{known}"
     return Verdict("created" if added else "confirmed", reason, ids)

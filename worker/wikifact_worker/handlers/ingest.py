@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from wikifact.documents.statements import extract
 from wikifact.domain import evidence, limits, precedence
+from wikifact.domain.commands import DerivedClaim, IngestDocument, Ingestion
 from wikifact.domain.documents import Document, Statement
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import LOST, Fact
@@ -26,22 +27,91 @@ _SAME_STATEMENT = 0.5
 S = TypeVar("S", bound=Statement)
 
 
+def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
+    wiki_id, digest = context.wiki_id, sources.text_digest(document)
+    last = sources.ingested(context.db, wiki_id, document) or Ingested(b"", None, [])
+    seen_at = document.observed_at
+    if digest != last.digest and seen_at and last.observed_at and seen_at < last.observed_at:
+        raise Rejected(f"a newer version of it, from {last.observed_at:%Y-%m-%d}, was ingested")
+    found, verbatim = _read(context, document, last)
+    branch = precedence.unmerged(document.branch, context.default_branches)
+    # What a branch no longer says, the project may still hold.
+    complete = document.complete and branch is None
+
+    fact_ids = sources.judged(context.db, last.statements)
+    context.changes.load([fact_id for fact_id in fact_ids.values() if fact_id])
+    earlier = {old.claim: old for old in last.statements if old.request_id in fact_ids}
+    facts = {
+        c: context.changes.heir(f) for c, s in earlier.items() if (f := fact_ids[s.request_id])
+    }
+    kept = {c: old for c, old in earlier.items() if c in found and old.branch in (None, branch)}
+    gone = [old for claim, old in earlier.items() if claim not in found]
+    new = [statement for claim, statement in found.items() if claim not in kept]
+
+    for old in gone if complete else ():
+        for fact, position in _quoting(document, old, facts):
+            fact.amend_quote(position, state="withdrawn", now_reads=None)
+            fact_edits.doubt_source(fact, f"{document.name} no longer says this")
+    record = [] if complete else list(gone)
+    for claim, old in kept.items():
+        now = found[claim] if complete else old
+        for fact, position in _quoting(document, old, facts):
+            moved = {"commit": document.commit} if now.line != old.line else {}
+            found_now = {"checked": True} if document.checked and branch is None else {}
+            ref = f"{document.name}:{now.line}"
+            fact.find_quote(position, ref=ref, text=now.quote, **moved, **found_now)
+            fact.doubts.pop("source", None)
+        record.append(replace(old, quote=now.quote, line=now.line))
+
+    edited = pair_edits([old for old in gone if old.claim in facts], new)
+    parts = []
+    for statement in new:
+        target = facts[edited[statement].claim] if statement in edited else None
+        parts.append(_part(document, statement, target, verbatim))
+        record.append(Filed(**vars(statement), request_id=parts[-1].id, branch=branch))
+    dated = last.observed_at if branch else seen_at
+    now_held = Ingested(digest, dated, record)
+    context.changes.also(partial(sources.save_ingested, context.db, wiki_id, document, now_held))
+    context.changes.also(
+        partial(undo.note_ingest, context.db, context.request.id, document, last, now_held)
+    )
+    return _verdict(context, parts, len(kept), len(gone) if complete else 0)
+
+
+def _read(
+    context: RequestContext, document: Document, last: Ingested
+) -> tuple[dict[str, Statement], bool]:
+    """The statements by claim, and whether they are the document's own words."""
+    listed = None
+    if context.reads_documents and last.digest == sources.text_digest(document):
+        listed = located(document, [(s.claim, s.quote) for s in last.statements])
+    elif context.reads_documents:
+        listed = listed_by_model(context, document, last.statements)
+    found = usable(by_structure(document) if listed is None else listed)
+    if len(found) > limits.DOCUMENT_STATEMENTS:
+        raise Rejected(
+            f"it holds {len(found):,} statements, over the limit of"
+            f" {limits.DOCUMENT_STATEMENTS:,}; split it into several documents"
+        )
+    return found, listed is None
+
+
 def listed_by_model(
-    case: RequestContext, document: Document, earlier: Sequence[Statement]
+    context: RequestContext, document: Document, earlier: Sequence[Statement]
 ) -> list[Statement] | None:
     """None if the model gave no usable list."""
-    answer = case.ask(STEP, ListClaims(document.name, document.text))
+    answer = context.ask(STEP, ListClaims(document.name, document.text))
     if not answer.sure:
         return None
     listed = located(document, answer.claims)
     if len(listed) < len(answer.claims):
-        case.note(STEP, quotes_not_in_the_document=len(answer.claims) - len(listed))
+        context.note(STEP, quotes_not_in_the_document=len(answer.claims) - len(listed))
     if answer.claims and not listed:
         return None
     # A model words the same lines differently each time; lines that are still there stay as is.
-    standing = located(document, [(old.claim, old.quote) for old in earlier])
-    quoted = {statement.quote for statement in standing}
-    return standing + [statement for statement in listed if statement.quote not in quoted]
+    still_there = located(document, [(old.claim, old.quote) for old in earlier])
+    quoted = {statement.quote for statement in still_there}
+    return still_there + [statement for statement in listed if statement.quote not in quoted]
 
 
 def located(document: Document, claims: Sequence[tuple[str, str]]) -> list[Statement]:
@@ -92,72 +162,6 @@ def pair_edits(gone: Sequence[S], new: Sequence[Statement]) -> dict[Statement, S
     return pairs
 
 
-def ingest(case: RequestContext) -> Verdict:
-    document = Document.model_validate(case.payload)
-    wiki_id, digest = case.changes.wiki.id, sources.text_digest(document)
-    last = sources.ingested(case.db, wiki_id, document) or Ingested(b"", None, [])
-    seen_at = document.observed_at
-    if digest != last.digest and seen_at and last.observed_at and seen_at < last.observed_at:
-        raise Rejected(f"a newer version of it, from {last.observed_at:%Y-%m-%d}, was ingested")
-    found, verbatim = _read(case, document, last)
-    branch = precedence.unmerged(document.branch, case.settings.default_branches)
-    # What a branch no longer says, the project may still hold.
-    complete = document.complete and branch is None
-
-    fact_ids = sources.judged(case.db, last.statements)
-    case.changes.load([fact_id for fact_id in fact_ids.values() if fact_id])
-    earlier = {old.claim: old for old in last.statements if old.request_id in fact_ids}
-    facts = {c: case.changes.heir(f) for c, s in earlier.items() if (f := fact_ids[s.request_id])}
-    kept = {c: old for c, old in earlier.items() if c in found and old.branch in (None, branch)}
-    gone = [old for claim, old in earlier.items() if claim not in found]
-    new = [statement for claim, statement in found.items() if claim not in kept]
-
-    for old in gone if complete else ():
-        for fact, position in _quoting(document, old, facts):
-            fact.amend_quote(position, state="withdrawn", now_reads=None)
-            fact_edits.doubt_source(fact, f"{document.name} no longer says this")
-    record = [] if complete else list(gone)
-    for claim, old in kept.items():
-        now = found[claim] if complete else old
-        for fact, position in _quoting(document, old, facts):
-            moved = {"commit": document.commit} if now.line != old.line else {}
-            found_now = {"checked": True} if document.checked and branch is None else {}
-            ref = f"{document.name}:{now.line}"
-            fact.find_quote(position, ref=ref, text=now.quote, **moved, **found_now)
-            fact.doubts.pop("source", None)
-        record.append(replace(old, quote=now.quote, line=now.line))
-
-    edited = pair_edits([old for old in gone if old.claim in facts], new)
-    parts = []
-    for statement in new:
-        target = facts[edited[statement].claim] if statement in edited else None
-        parts.append(_part(document, statement, target, verbatim))
-        record.append(Filed(**vars(statement), request_id=parts[-1].id, branch=branch))
-    dated = last.observed_at if branch else seen_at
-    now_held = Ingested(digest, dated, record)
-    case.changes.also(partial(sources.save_ingested, case.db, wiki_id, document, now_held))
-    case.changes.also(partial(undo.note_ingest, case.db, case.request.id, document, last, now_held))
-    return _verdict(case, parts, len(kept), len(gone) if complete else 0)
-
-
-def _read(
-    case: RequestContext, document: Document, last: Ingested
-) -> tuple[dict[str, Statement], bool]:
-    """The statements by claim, and whether they are the document's own words."""
-    listed = None
-    if case.reads_documents and last.digest == sources.text_digest(document):
-        listed = located(document, [(s.claim, s.quote) for s in last.statements])
-    elif case.reads_documents:
-        listed = listed_by_model(case, document, last.statements)
-    found = usable(by_structure(document) if listed is None else listed)
-    if len(found) > limits.DOCUMENT_STATEMENTS:
-        raise Rejected(
-            f"it holds {len(found):,} statements, over the limit of"
-            f" {limits.DOCUMENT_STATEMENTS:,}; split it into several documents"
-        )
-    return found, listed is None
-
-
 def _evidence(document: Document, statement: Statement) -> Evidence:
     return Evidence(
         kind="document",
@@ -184,20 +188,22 @@ def _quoting(
 
 
 def _part(document: Document, statement: Statement, target: Fact | None, verbatim: bool) -> Part:
-    payload = {
-        "claim": statement.claim,
-        "evidence": [_evidence(document, statement)],
-        "corrects": target.id if target else None,
-        "ingest": {"verbatim": verbatim, "batch": document.batch},
-    }
-    return Part("claim", payload)
+    return Part(
+        DerivedClaim.model_construct(
+            claim=statement.claim,
+            # A statement's evidence is stored with every field.
+            evidence=[Evidence(**dict(_evidence(document, statement)))],
+            corrects=target.id if target else None,
+            ingest=Ingestion(verbatim=verbatim, batch=document.batch),
+        )
+    )
 
 
-def _verdict(case: RequestContext, parts: list[Part], kept: int, removed: int) -> Verdict:
+def _verdict(context: RequestContext, parts: list[Part], kept: int, removed: int) -> Verdict:
     counts = f"statements: {len(parts)} new, {kept} unchanged, {removed} gone"
     if removed:
         counts += " (a fact with no other evidence is corrected by its edit, or else doubted)"
     if parts:
         return Verdict("split", counts, parts=parts)
-    doubted = [fact.id for fact in case.changes.changed() if "source" in fact.doubts]
+    doubted = [fact.id for fact in context.changes.changed() if "source" in fact.doubts]
     return Verdict("doubted" if doubted else "confirmed", counts, doubted)

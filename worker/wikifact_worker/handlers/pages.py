@@ -1,6 +1,6 @@
 """Commits an edit of pages, whole or not at all, and checks their prose against the facts.
 
-The request only lists statements. Its parts judge a few each, behind all other work.
+A check only lists statements. Its parts judge a few each, behind all other work.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from wikifact.documents.statements import extract
+from wikifact.domain.commands import CheckPages, CheckStatements, EditPages
 from wikifact.domain.pages import Edit, Settlement
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.validation import build
@@ -23,147 +24,66 @@ from wikifact.store.writer import RevisionMoved
 from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.judges.questions import Candidate, MatchScope, Relate
 
+STEP = "pages"
+_NAMED = 10
+_WARNINGS_KEPT = 1_000
+
 PROSE_STEP = "page_prose"
 STATEMENTS_A_REQUEST = 2_000
 _PAGES_A_REQUEST = 500
 _STATEMENTS_A_PART = 8
 _NEIGHBOURS = 3
 
-STEP = "pages"
-_NAMED = 10
-_WARNINGS_KEPT = 1_000
 
-
-def check(case: RequestContext) -> Verdict:
-    return _list_statements(case) if case.payload["check"] == "all" else _judge_part(case)
-
-
-def _list_statements(case: RequestContext) -> Verdict:
-    db, wiki_id = case.db, case.changes.wiki.id
-    state = page_checks.state_of_facts(db, wiki_id)
-    parts: list[Part] = []
-    silent: list[Page] = []
-    listed = 0
-    for slug in page_checks.due(db, wiki_id, state)[:_PAGES_A_REQUEST]:
-        if listed >= STATEMENTS_A_REQUEST:
-            break
-        page = parse_page(slug, pages.sources(db, wiki_id, [slug])[slug])
-        said = _statements(page)
-        listed += len(said)
-        silent += [] if said else [page]
-        for start in range(0, len(said), _STATEMENTS_A_PART):
-            end = start + _STATEMENTS_A_PART
-            about = {"check": "part", "slug": slug, "sha": page.card.sha, "state": state}
-            parts.append(
-                Part("pages", {**about, "said": said[start:end], "last": end >= len(said)})
-            )
-
-    def save() -> None:
-        # The parts take their place in the queue from this request.
-        page_checks.to_background(db, case.request.id)
-        for page in silent:
-            page_checks.mark_checked(db, wiki_id, page.slug, page.card.sha, state)
-
-    case.changes.also(save)
-    reason = f"statements of pages to compare with the facts: {listed}"
-    return Verdict("split" if parts else "confirmed", reason, parts=parts)
-
-
-def _statements(page: Page) -> list[tuple[int, str]]:
-    """Each with its line. Shown facts and superseded claims are not the page's own words."""
-    body = [
-        "" if line.startswith(SUPERSEDED) else FACT.sub("", line)
-        for line in page.lines[page.matter_lines :]
-    ]
-    skipped = next((n for n, line in enumerate(body) if line.strip()), 0)
-    bare = parse_page(page.slug, "\n".join(body))
-    text = shown(bare, {}, link=lambda _target, _heading, label: label)
-    titled = any(heading.level == 1 for heading in page.card.headings)
-    top = "" if titled else f"# {page.card.title}\n"
-    offset = page.matter_lines + skipped - top.count("\n")
-    return [(said.line + offset, said.claim) for said in extract("page.md", top + text)]
-
-
-def _judge_part(case: RequestContext) -> Verdict:
-    db, wiki, part = case.db, case.changes.wiki, case.payload
-    where = {"wiki": wiki.id, "slug": part["slug"], "sha": part["sha"]}
-    verdicts: list[dict[str, Any]] = []
-    vectors = case.embedder.documents([claim for _, claim in part["said"]])
-    for (line, claim), vector in zip(part["said"], vectors, strict=True):
-        digest = hashlib.sha256(claim.encode()).hexdigest()
-        known = page_checks.known(db, wiki.id, part["slug"], digest)
-        near = hybrid.neighbours(db, wiki, claim, vector, "live", _NEIGHBOURS)
-        near = [found for found in near if found.fact.status == "active"]
-        new = [found for found in near if (found.fact.id, found.fact.version) not in known]
-        candidates = tuple(Candidate(found.fact.text, found.similarity) for found in new)
-        matches = case.ask(PROSE_STEP, MatchScope(claim, candidates)).matches if new else ()
-        for position, found in enumerate(new):
-            contradicts = position in matches and _contradicts(case, found.fact.text, claim)
-            known[found.fact.id, found.fact.version] = contradicts
-        verdicts += [
-            {**where, "digest": digest, "line": line, "fact": fact.id, "version": fact.version}
-            | {"contradicts": known[fact.id, fact.version]}
-            for fact in (found.fact for found in near)
-        ]
-
-    def save() -> None:
-        page_checks.record(db, verdicts)
-        pages.drop_payload(db, case.request.id)
-        if part["last"]:
-            page_checks.mark_checked(db, wiki.id, part["slug"], part["sha"], part["state"])
-
-    case.changes.also(save)
-    # The verdicts are stored. The questions would keep a copy of the page's text.
-    case.trace.clear()
-    against = sum(verdict["contradicts"] for verdict in verdicts)
-    return Verdict("confirmed", f"contradictions in {part['slug']}: {against}")
-
-
-def _contradicts(case: RequestContext, fact: str, claim: str) -> bool:
-    answer = case.ask(PROSE_STEP, Relate(fact, claim))
-    return answer.sure and answer.relation == "contradict"
-
-
-def edit(case: RequestContext) -> Verdict:
+def edit(context: RequestContext, command: EditPages) -> Verdict:
     # A step that runs again, because the wiki moved, must not report its first plan.
-    case.trace.clear()
-    if "check" in case.payload:
-        return check(case)
-    db, wiki_id, request = case.db, case.changes.wiki.id, case.request
-    case.changes.also(lambda: pages.drop_payload(db, request.id))
+    context.trace.clear()
+    db, wiki_id, request = context.db, context.wiki_id, context.request
+    context.changes.also(lambda: pages.drop_payload(db, request.id))
     try:
-        asked = build(Edit, case.payload["edit"])
+        # A purge may have spoilt a slug or a length while the edit waited.
+        asked = build(Edit, command.payload()["edit"])
         planned = plan(db, wiki_id, asked)
     except (Conflict, InvalidInput) as refusal:
         raise Rejected(str(refusal)) from None
-    rows = [page_index.prepare(wiki_id, page) for page in planned.after.values() if page]
+    commit(context, asked, planned)
     conflicts = page_conflicts.ids_for(db, wiki_id, asked.conflicts)
-    overtaken = _overtaken(case, planned, conflicts)
+    overtaken = _overtaken(context, planned, conflicts)
 
     def save() -> None:
-        if not pages.still_are(db, wiki_id, [*planned.after, *planned.unchanged], planned.before):
-            raise RevisionMoved
-        pages.save(db, wiki_id, planned.after, asked, request)
-        page_index.save(db, rows)
         for conflict_id, new in zip(conflicts, asked.conflicts, strict=True):
             page_conflicts.add(db, wiki_id, conflict_id, new, request.actor)
         for settlement in filter(None, [*overtaken, asked.settles]):
             page_conflicts.settle(db, wiki_id, settlement, request.actor)
 
-    case.changes.also(save)
+    context.changes.also(save)
     done = {
         "changes": planned.changes(),
         "warnings": planned.warnings[:_WARNINGS_KEPT],
         "conflicts": conflicts,
     }
-    case.note(STEP, **to_jsonable_python(done))
+    context.note(STEP, **to_jsonable_python(done))
     return _verdict(planned, asked)
 
 
-def _overtaken(case: RequestContext, planned: Plan, reported: list[str]) -> list[Settlement]:
+def commit(context: RequestContext, asked: Edit, planned: Plan) -> None:
+    """Save the planned pages with the change set, unless one of them has changed by then."""
+    db, wiki_id = context.db, context.wiki_id
+    rows = [page_index.prepare(wiki_id, page) for page in planned.after.values() if page]
+
+    def save() -> None:
+        if not pages.still_are(db, wiki_id, [*planned.after, *planned.unchanged], planned.before):
+            raise RevisionMoved
+        pages.save(db, wiki_id, planned.after, asked, context.request)
+        page_index.save(db, rows)
+
+    context.changes.also(save)
+
+
+def _overtaken(context: RequestContext, planned: Plan, reported: list[str]) -> list[Settlement]:
     """The pending conflicts that their page now settles, as after auto-resolve or a merge."""
     slugs = [*planned.after, *planned.unchanged]
-    pending = page_conflicts.pending_on(case.db, case.changes.wiki.id, slugs)
+    pending = page_conflicts.pending_on(context.db, context.wiki_id, slugs)
     same = {conflict.page for conflict in pending} & planned.before.keys() - planned.after.keys()
     now = planned.after | {slug: parse_page(slug, planned.before[slug]) for slug in same}
     return [
@@ -185,3 +105,89 @@ def _verdict(planned: Plan, asked: Edit) -> Verdict:
     if len(changed) > _NAMED:
         said.append(f"and {len(changed) - _NAMED} more")
     return Verdict(outcome, f"{asked.summary} ({', '.join(said) or 'no page changed'})")
+
+
+def list_statements(context: RequestContext, _: CheckPages) -> Verdict:
+    db, wiki_id = context.db, context.wiki_id
+    state = page_checks.state_of_facts(db, wiki_id)
+    parts: list[Part] = []
+    silent: list[Page] = []
+    listed = 0
+    for slug in page_checks.due(db, wiki_id, state)[:_PAGES_A_REQUEST]:
+        if listed >= STATEMENTS_A_REQUEST:
+            break
+        page = parse_page(slug, pages.sources(db, wiki_id, [slug])[slug])
+        said = _statements(page)
+        listed += len(said)
+        silent += [] if said else [page]
+        for start in range(0, len(said), _STATEMENTS_A_PART):
+            end = start + _STATEMENTS_A_PART
+            about = {"slug": slug, "sha": page.card.sha, "state": state}
+            parts.append(
+                Part(CheckStatements(**about, said=said[start:end], last=end >= len(said)))
+            )
+
+    def save() -> None:
+        # The parts take their place in the queue from this request.
+        page_checks.to_background(db, context.request.id)
+        for page in silent:
+            page_checks.mark_checked(db, wiki_id, page.slug, page.card.sha, state)
+
+    context.changes.also(save)
+    reason = f"statements of pages to compare with the facts: {listed}"
+    return Verdict("split" if parts else "confirmed", reason, parts=parts)
+
+
+def _statements(page: Page) -> list[tuple[int, str]]:
+    """Each with its line. Shown facts and superseded claims are not the page's own words."""
+    body = [
+        "" if line.startswith(SUPERSEDED) else FACT.sub("", line)
+        for line in page.lines[page.matter_lines :]
+    ]
+    skipped = next((n for n, line in enumerate(body) if line.strip()), 0)
+    bare = parse_page(page.slug, "\n".join(body))
+    text = shown(bare, {}, link=lambda _target, _heading, label: label)
+    titled = any(heading.level == 1 for heading in page.card.headings)
+    top = "" if titled else f"# {page.card.title}\n"
+    offset = page.matter_lines + skipped - top.count("\n")
+    return [(said.line + offset, said.claim) for said in extract("page.md", top + text)]
+
+
+def check_statements(context: RequestContext, part: CheckStatements) -> Verdict:
+    db, wiki = context.db, context.changes.wiki
+    where = {"wiki": wiki.id, "slug": part.slug, "sha": part.sha}
+    verdicts: list[dict[str, Any]] = []
+    vectors = context.embedder.documents([claim for _, claim in part.said])
+    for (line, claim), vector in zip(part.said, vectors, strict=True):
+        digest = hashlib.sha256(claim.encode()).hexdigest()
+        known = page_checks.known(db, wiki.id, part.slug, digest)
+        near = hybrid.neighbours(db, wiki, claim, vector, "live", _NEIGHBOURS)
+        near = [found for found in near if found.fact.status == "active"]
+        new = [found for found in near if (found.fact.id, found.fact.version) not in known]
+        candidates = tuple(Candidate(found.fact.text, found.similarity) for found in new)
+        matches = context.ask(PROSE_STEP, MatchScope(claim, candidates)).matches if new else ()
+        for position, found in enumerate(new):
+            contradicts = position in matches and _contradicts(context, found.fact.text, claim)
+            known[found.fact.id, found.fact.version] = contradicts
+        verdicts += [
+            {**where, "digest": digest, "line": line, "fact": fact.id, "version": fact.version}
+            | {"contradicts": known[fact.id, fact.version]}
+            for fact in (found.fact for found in near)
+        ]
+
+    def save() -> None:
+        page_checks.record(db, verdicts)
+        pages.drop_payload(db, context.request.id)
+        if part.last:
+            page_checks.mark_checked(db, wiki.id, part.slug, part.sha, part.state)
+
+    context.changes.also(save)
+    # The verdicts are stored. The questions would keep a copy of the page's text.
+    context.trace.clear()
+    against = sum(verdict["contradicts"] for verdict in verdicts)
+    return Verdict("confirmed", f"contradictions in {part.slug}: {against}")
+
+
+def _contradicts(context: RequestContext, fact: str, claim: str) -> bool:
+    answer = context.ask(PROSE_STEP, Relate(fact, claim))
+    return answer.sure and answer.relation == "contradict"

@@ -1,22 +1,25 @@
-"""Takes back what a request and its parts changed. No judge has a say, except on dependents."""
+"""Takes back what a request and its parts changed. No judge has a say, except on dependents.
+
+Dependents come back as they were, and only those for which that is unsafe are re-checked.
+"""
 
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
+from wikifact.domain.commands import UndoRequest
 from wikifact.domain.facts import Fact
 from wikifact.domain.pages import Edit
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.undo import take_back
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.store import page_index, pages
 from wikifact.store import undo as undoing
 from wikifact.store.changes import ChangeSet
 from wikifact.store.page_plans import plan
 from wikifact.store.undo import Family
-from wikifact.store.writer import RevisionMoved
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
+from wikifact_worker.handlers import pages
 from wikifact_worker.pipeline import dependents
 
 STEP = "undo"
@@ -24,28 +27,30 @@ STEP = "undo"
 _KEPT_APART = 50
 
 
-def undo(case: RequestContext) -> Verdict:
-    family = undoing.family(case.db, case.payload["request"])
-    is_a_part = case.request.parent_id is not None
+def undo(context: RequestContext, command: UndoRequest) -> Verdict:
+    family = undoing.family(context.db, command.request)
+    is_a_part = context.request.parent_id is not None
     try:
         if not is_a_part:
             undoing.check_undoable(family)
-        undoing.check_nothing_rests_on(case.db, family)
+        undoing.check_nothing_rests_on(context.db, family)
         if family.is_large and not is_a_part:
             return _in_parts(family)
-        if edit := undoing.page_edit(case.db, case.changes.wiki.id, family):
-            _restore_pages(case, edit)
+        if edit := undoing.page_edit(context.db, context.wiki_id, family):
+            pages.commit(context, edit, plan(context.db, context.wiki_id, edit))
     except (Conflict, InvalidInput) as refusal:
         raise Rejected(str(refusal)) from None
-    _restore_facts(case, family)
-    case.note(STEP, request=family.root.id, by=case.request.actor)
-    return _verdict(case.changes, family, edit)
+    _restore_facts(context, family)
+    context.note(STEP, request=family.root.id, by=context.request.actor)
+    return _verdict(context.changes, family, edit)
 
 
-def sum_up(case: RequestContext) -> Verdict:
+def sum_up(context: RequestContext, command: UndoRequest) -> Verdict | None:
     """Claims are judged between the parts, and may have come to rest on one."""
-    undone = case.payload["request"]
-    if refusal := undoing.refused_part(case.db, case.request.id):
+    if context.request.outcome != "split":
+        return None
+    undone = command.request
+    if refusal := undoing.refused_part(context.db, context.request.id):
         return Verdict("doubted", f"{undone} is only partly undone: {refusal}; then undo it again")
     return Verdict("corrected", f"undid {undone}, part by part")
 
@@ -55,37 +60,23 @@ def _in_parts(family: Family) -> Verdict:
     root = family.root.id
     changed = (one.branch for one in reversed(family.in_force) if one.changed_something)
     order = [*dict.fromkeys(branch for branch in changed if branch != root), root]
-    parts = [Part("undo", {"request": request_id}) for request_id in order]
+    parts = [Part(UndoRequest(request=request_id)) for request_id in order]
     return Verdict("split", f"undoing {root} in {len(parts)} parts", parts=parts)
 
 
-def _restore_pages(case: RequestContext, edit: Edit) -> None:
-    db, wiki_id = case.db, case.changes.wiki.id
-    planned = plan(db, wiki_id, edit)
-    rows = [page_index.prepare(wiki_id, page) for page in planned.after.values() if page]
-
-    def save() -> None:
-        if not pages.still_are(db, wiki_id, [*planned.after, *planned.unchanged], planned.before):
-            raise RevisionMoved
-        pages.save(db, wiki_id, planned.after, edit, case.request)
-        page_index.save(db, rows)
-
-    case.changes.also(save)
-
-
-def _restore_facts(case: RequestContext, family: Family) -> None:
-    changes, undo_id = case.changes, case.request.id
-    facts = changes.load(undoing.touched(case.db, family))
-    history = undoing.history(case.db, family, [fact.id for fact in facts])
+def _restore_facts(context: RequestContext, family: Family) -> None:
+    changes, undo_id = context.changes, context.request.id
+    facts = changes.load(undoing.touched(context.db, family))
+    history = undoing.history(context.db, family, [fact.id for fact in facts])
     for fact in facts:
         take_back(fact, history[fact.id], undo_id)
     _make_rivals_mutual(changes, facts)
     if family.root.kind == "cleanup":
         for one, other in _pairs_that_came_apart(changes, facts):
             changes.mark_distinct(one, other)
-    dependents.cascade(case, _unsettled(case, family, facts))
+    dependents.cascade(context, _unsettled(context, family, facts))
     reworded = [fact for fact in facts if fact.version != changes.before[fact.id].version]
-    changes.also(partial(undoing.record, case.db, changes.wiki.id, family, undo_id, reworded))
+    changes.also(partial(undoing.record, context.db, changes.wiki.id, family, undo_id, reworded))
 
 
 def _make_rivals_mutual(changes: ChangeSet, facts: list[Fact]) -> None:
@@ -113,9 +104,9 @@ def _pairs_that_came_apart(changes: ChangeSet, facts: list[Fact]) -> Iterator[tu
         yield from combinations(group[:_KEPT_APART], 2)
 
 
-def _unsettled(case: RequestContext, family: Family, facts: list[Fact]) -> list[Fact]:
+def _unsettled(context: RequestContext, family: Family, facts: list[Fact]) -> list[Fact]:
     """A dependent is as it was before the request, unless another has changed it or a premise."""
-    changes = case.changes
+    changes = context.changes
     resting_on = changes.resting_on(facts)
     near = {
         one.id: one
@@ -124,7 +115,7 @@ def _unsettled(case: RequestContext, family: Family, facts: list[Fact]) -> list[
         if one.status != "retired" and (one.premises or "premise" in one.doubts)
     }
     premises = changes.load({premise for fact in near.values() for premise in fact.premises})
-    history = undoing.history(case.db, family, {*near, *(premise.id for premise in premises)})
+    history = undoing.history(context.db, family, {*near, *(premise.id for premise in premises)})
     disturbed = {id_ for id_, made in history.items() if any(one.foreign for one in made)}
 
     def is_unsettled(fact: Fact) -> bool:

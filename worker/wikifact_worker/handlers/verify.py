@@ -4,7 +4,8 @@ from collections import Counter
 from functools import partial
 
 from wikifact.domain import precedence, rewrites
-from wikifact.domain.evidence import lines_of
+from wikifact.domain.commands import DerivedClaim, RereadFact, ReviewFact, VerifyQuotes
+from wikifact.domain.evidence import Evidence, lines_of
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.verification import Finding, Findings
@@ -18,9 +19,9 @@ STEP = "verify"
 _URGENT_PARTS = 4
 
 
-def verify(case: RequestContext) -> Verdict:
-    report, changes = Findings.model_validate(case.payload), case.changes
-    states = sources.quote_states(case.db, changes.wiki.id, {f.fact_id for f in report.findings})
+def verify(context: RequestContext, report: VerifyQuotes) -> Verdict:
+    changes = context.changes
+    states = sources.quote_states(context.db, changes.wiki.id, {f.fact_id for f in report.findings})
     findings = [
         finding
         for finding in report.findings
@@ -29,7 +30,7 @@ def verify(case: RequestContext) -> Verdict:
         and not report.is_behind(state.verified_commit, state.verified_commit_at)
     ]
     present = [finding for finding in findings if finding.found == "present"]
-    changes.also(partial(sources.mark_found, case.db, present, case.request.created_at))
+    changes.also(partial(sources.mark_found, context.db, present, context.request.created_at))
 
     # Nearly all quotes are where they were, and their facts need not even be read.
     def is_news(finding: Finding) -> bool:
@@ -41,20 +42,20 @@ def verify(case: RequestContext) -> Verdict:
     for finding in findings:
         if finding.fact_id in news:
             _apply(changes[finding.fact_id], finding, report.commit)
-    _record_commit(case, report, findings)
-    returned = _undo_inventions(case, looked_at)
+    _record_commit(context, report, findings)
+    returned = _undo_inventions(context, looked_at)
     changed = [fact for fact in changes.changed() if fact.status != "retired"]
     doubted = [fact for fact in changed if "source" in fact.doubts]
-    edited = [fact for fact in doubted if _has_other_lines(case, fact)]
+    edited = [fact for fact in doubted if _has_other_lines(context, fact)]
     # An answer on its way was given for the earlier lines, and must not vouch for these.
-    changes.also(partial(questions.ask_anew, case.db, [fact.id for fact in edited]))
+    changes.also(partial(questions.ask_anew, context.db, [fact.id for fact in edited]))
     parts = [part for fact in edited if (part := _follow_up(fact, report.commit))]
-    parts += _reviews(case, changed)
+    parts += _reviews(context, changed)
     if len(parts) > _URGENT_PARTS:
-        changes.also(partial(requests.to_background, case.db, case.request.id))
+        changes.also(partial(requests.to_background, context.db, context.request.id))
 
     # Those of past wordings were only looked for, and say nothing of the wiki's state.
-    live = [f for f in findings if f.fact_id not in changes.before or not _was_past(case, f)]
+    live = [f for f in findings if f.fact_id not in changes.before or not _was_past(context, f)]
     counts = Counter(finding.found for finding in live)
     summary = "quotes: " + (", ".join(f"{n} {found}" for found, n in counts.items()) or "none")
     if returned:
@@ -63,12 +64,12 @@ def verify(case: RequestContext) -> Verdict:
     return Verdict(outcome, summary, [f.id for f in returned + doubted], parts)
 
 
-def _record_commit(case: RequestContext, report: Findings, findings: list[Finding]) -> None:
+def _record_commit(context: RequestContext, report: Findings, findings: list[Finding]) -> None:
     if not (report.commit and report.committed_at):
         return
     # A clock that is set ahead must not shut out the commits that follow.
-    changes, at = case.changes, min(report.committed_at, case.request.created_at)
-    changes.also(partial(sources.mark_verified, case.db, findings, report.commit, at))
+    changes, at = context.changes, min(report.committed_at, context.request.created_at)
+    changes.also(partial(sources.mark_verified, context.db, findings, report.commit, at))
     # Where the finding changed the quote, the commit is part of that change, and undone with it.
     for finding in findings:
         if before := changes.before.get(finding.fact_id):
@@ -77,8 +78,8 @@ def _record_commit(case: RequestContext, report: Findings, findings: list[Findin
                 fact.amend_quote(position, verified_commit=report.commit, verified_commit_at=at)
 
 
-def _was_past(case: RequestContext, finding: Finding) -> bool:
-    state = case.changes.before[finding.fact_id].evidence[finding.position].state
+def _was_past(context: RequestContext, finding: Finding) -> bool:
+    state = context.changes.before[finding.fact_id].evidence[finding.position].state
     return state not in ("current", "vanished")
 
 
@@ -110,11 +111,11 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
         fact_edits.doubt_source(fact, f"its quote {fate} {held.source}")
 
 
-def _undo_inventions(case: RequestContext, looked_at: list[Fact]) -> list[Fact]:
+def _undo_inventions(context: RequestContext, looked_at: list[Fact]) -> list[Fact]:
     """Return the facts that got an earlier wording back."""
-    changes, ids = case.changes, [fact.id for fact in looked_at]
+    changes, ids = context.changes, [fact.id for fact in looked_at]
     for invented in filter(precedence.is_invented, looked_at):
-        ids += facts.replaced_by(case.db, invented.id)
+        ids += facts.replaced_by(context.db, invented.id)
     returning = [
         (fact, version)
         for fact in changes.load(dict.fromkeys(ids))
@@ -122,14 +123,14 @@ def _undo_inventions(case: RequestContext, looked_at: list[Fact]) -> list[Fact]:
         and (version := precedence.wording_to_return(fact))
     ]
     for fact, version in returning:
-        fact_edits.restore(changes, fact, version.text, case.request.id)
+        fact_edits.restore(changes, fact, version.text, context.request.id)
         fact.support = max((ref.support for ref in fact.references), default=0)
-        case.note(STEP, restored=fact.id, version=version.version)
+        context.note(STEP, restored=fact.id, version=version.version)
     return [fact for fact, _ in returning]
 
 
-def _has_other_lines(case: RequestContext, fact: Fact) -> bool:
-    before = case.changes.before[fact.id]
+def _has_other_lines(context: RequestContext, fact: Fact) -> bool:
+    before = context.changes.before[fact.id]
     return [ref.now_reads for ref in fact.lost] != [ref.now_reads for ref in before.lost]
 
 
@@ -139,7 +140,7 @@ def _follow_up(fact: Fact, commit: str | None) -> Part | None:
         return put_back
     # The judge reads past a small change too easily, so one that may matter is left to a reader.
     if all(ref.now_reads and not rewrites.bears_on(fact, ref) for ref in fact.lost):
-        return Part("reread", {"fact": fact.id, "claim": fact.text, "commit": commit})
+        return Part(RereadFact(fact=fact.id, claim=fact.text, commit=commit))
     return None
 
 
@@ -155,42 +156,44 @@ def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
             and not lines_of(old.text) <= lines_of(lost.text)
         ):
             seen = {"ref": lost.now_at, "commit": commit, "checked": True}
-            evidence = old.model_dump(include={"kind", "text", "repo", "symbol", "context"}) | seen
-            claim = fact.versions[old.version - 1].text
-            return Part("claim", {"claim": claim, "evidence": [evidence], "corrects": fact.id})
+            kept = old.model_dump(include={"kind", "text", "repo", "symbol", "context"})
+            claim, evidence = fact.versions[old.version - 1].text, [Evidence(**kept | seen)]
+            return Part(
+                DerivedClaim.model_construct(claim=claim, evidence=evidence, corrects=fact.id)
+            )
     return None
 
 
-def _reviews(case: RequestContext, changed: list[Fact]) -> list[Part]:
+def _reviews(context: RequestContext, changed: list[Fact]) -> list[Part]:
     """A quote that has begun or ceased to stand may settle an open question."""
     ids: dict[str, None] = {}
     for fact in changed:
-        if fact.stands and not case.changes.before[fact.id].stands and fact.rivals:
+        if fact.stands and not context.changes.before[fact.id].stands and fact.rivals:
             ids |= {fact.id: None} if "unverified" in fact.doubts else {}
-        elif "source" in fact.doubts and "source" not in case.changes.before[fact.id].doubts:
+        elif "source" in fact.doubts and "source" not in context.changes.before[fact.id].doubts:
             ids |= dict.fromkeys(sorted(fact.rivals))
     return [
-        Part("review", {"fact": fact.id, "claim": fact.text})
-        for fact in case.changes.load(ids)
+        Part(ReviewFact(fact=fact.id, claim=fact.text))
+        for fact in context.changes.load(ids)
         if "source" not in fact.doubts
     ]
 
 
-def reread(case: RequestContext) -> Verdict:
+def reread(context: RequestContext, command: RereadFact) -> Verdict:
     """Do the lines that now stand in a quote's place still show its fact?"""
-    fact = case.changes[case.payload["fact"]]
+    fact = context.changes[command.fact]
     if "source" not in fact.doubts:
         return Verdict("confirmed", "it was settled meanwhile", [fact.id])
     lines = [
-        now.model_copy(update={"commit": case.payload.get("commit")})
+        now.model_copy(update={"commit": command.commit})
         for now in map(Reference.as_it_reads_now, fact.lost)
         if now
     ]
     shown = (*lines, *(ref.as_evidence() for ref in fact.references if ref.anchored))
-    answer = case.ask(STEP, Support(fact.text, shown)) if lines else None
+    answer = context.ask(STEP, Support(fact.text, shown)) if lines else None
     if not (answer and answer.sure and answer.verdict == "supported"):
         return Verdict("doubted", "the judge could not tell that the new lines show it", [fact.id])
-    fact_edits.renew_source(fact, lines, answer.score, case.request.created_at)
+    fact_edits.renew_source(fact, lines, answer.score, context.request.created_at)
     if not fact.rivals:
         fact.doubts.pop("unverified", None)
     return Verdict("confirmed", "the new lines still show it", [fact.id])

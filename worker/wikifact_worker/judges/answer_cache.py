@@ -1,4 +1,4 @@
-"""A model's answers, kept from a request's rehearsal until its turn."""
+"""A model's answers, kept from when they were prefetched until their request's turn."""
 
 import time
 from dataclasses import dataclass, field, replace

@@ -158,7 +158,7 @@ class PremiseChange:
 class StillFollows(YesNoQuestion):
     """A derived fact followed from its premises, and some changed. Does it still follow?
 
-    Only a sure yes keeps it active. A sure no is for a fact that has lost its grounds.
+    Only a sure yes keeps it active. A sure no is for a fact that has lost its support.
     """
 
     name = "dependents"

@@ -1,1 +1,1 @@
-"""The pipeline that judges one request. `run.advance` names its seven steps."""
+"""The steps of judging a claim. `decide.py` names them in order."""

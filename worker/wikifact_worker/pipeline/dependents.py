@@ -1,6 +1,6 @@
 """Step 5: re-check whatever rests on a changed fact.
 
-Everything downstream is marked as doubted first, and wins its standing back premises first. So a
+Everything downstream is marked as doubted first, and is made active again premises first. So a
 cycle cannot support itself, and a commit in the middle of a long cascade leaves nothing active
 that has not been checked.
 """
@@ -24,25 +24,25 @@ _FACTS_A_CHUNK = 50
 _BACK_OF_THE_LINE = 2**31 - 1
 
 
-def dependents(case: RequestContext) -> None:
-    cascade(case, _shaken(case.changes))
+def dependents(context: RequestContext) -> None:
+    cascade(context, _shaken(context.changes))
 
 
-def cascade(case: RequestContext, shaken: list[Fact]) -> None:
-    changes = case.changes
+def cascade(context: RequestContext, shaken: list[Fact]) -> None:
+    changes = context.changes
     marked = {fact.id: fact for fact in shaken}
     marked |= changes.downstream([fact for fact in shaken if fact.status == "active"])
     line = _premises_first(marked)
     for place, fact in enumerate(line):
         mark(fact, place)
-    recheck(case, line)
+    recheck(context, line)
 
 
-def resume(case: RequestContext) -> bool:
+def resume(context: RequestContext) -> bool:
     """Re-check the next chunk of a cascade, and return whether there was one."""
-    waiting = facts.to_recheck(case.db, case.changes.wiki.id, _FACTS_A_CHUNK)
+    waiting = facts.to_recheck(context.db, context.wiki_id, _FACTS_A_CHUNK)
     if waiting:
-        recheck(case, case.changes.load(waiting))
+        recheck(context, context.changes.load(waiting))
     return bool(waiting)
 
 
@@ -52,7 +52,7 @@ def mark(fact: Fact, place: int = _BACK_OF_THE_LINE) -> None:
 
 
 def _shaken(changes: ChangeSet) -> list[Fact]:
-    """The live facts that have a premise whose wording or standing has just changed."""
+    """The live facts that have a premise whose wording or status has just changed."""
     affected: dict[str, Fact] = {}
     for fact in changes.changed():
         before = changes.before.get(fact.id)
@@ -93,16 +93,16 @@ def _premises_first(marked: dict[str, Fact]) -> list[Fact]:
     return line
 
 
-def recheck(case: RequestContext, line: Collection[Fact]) -> None:
+def recheck(context: RequestContext, line: Collection[Fact]) -> None:
     """Settle as many of the line as one commit's questions allow, and reweigh what changed."""
-    changes = case.changes
+    changes = context.changes
     resting_on = changes.resting_on(line)
     changes.load({premise for fact in line for premise in fact.premises})
     waiting = deque(line)
-    budget = len(case.answers) + QUESTIONS_A_COMMIT
-    while waiting and len(case.answers) < budget:
+    budget = len(context.answers) + QUESTIONS_A_COMMIT
+    while waiting and len(context.answers) < budget:
         fact = waiting.popleft()
-        _settle(case, fact)
+        _settle(context, fact)
         for dependent in resting_on.get(fact.id, []) if fact.status == "active" else ():
             if "premise" in dependent.doubts and dependent.recheck is None:
                 mark(dependent)
@@ -113,35 +113,35 @@ def recheck(case: RequestContext, line: Collection[Fact]) -> None:
     reweigh(affected.values(), changes.known)
 
 
-def _settle(case: RequestContext, fact: Fact) -> None:
+def _settle(context: RequestContext, fact: Fact) -> None:
     fact.recheck = None
-    premises = case.changes.load(list(fact.premises))
-    moved = _moved(case.changes, fact)
-    if moved and not _still_follows(case, fact, premises, moved):
+    premises = context.changes.load(list(fact.premises))
+    moved = _moved(context.changes, fact)
+    if moved and not _still_follows(context, fact, premises, moved):
         if not fact.stands:
             fates = ", ".join(f"{premise.id} {_fate(premise)}" for premise in moved[:3])
             fact.doubts["premise"] = f"its premise {fates}"
             return
-        _ask_instead(case, fact, moved)
+        _ask_instead(context, fact, moved)
     fact.doubts.pop("premise", None)
     fact.premises = {p.id: p.text for p in premises if p.status != "retired"}
     if moved:
         fact.checked_at = now()
 
 
-def _ask_instead(case: RequestContext, fact: Fact, moved: list[Fact]) -> None:
-    """A standing quote protects its fact from the judge, so at most a question opens."""
+def _ask_instead(context: RequestContext, fact: Fact, moved: list[Fact]) -> None:
+    """A quote that stands protects its fact from the judge, so at most a question opens."""
     # A premise that is only doubted has a question of its own.
     changed = [p for p in moved if p.status == "retired" or p.text != fact.premises[p.id]]
     if changed:
         own = tuple(Claim.restating(fact, []).evidence)
-        answer = case.ask(STEP, Support(fact.text, own))
+        answer = context.ask(STEP, Support(fact.text, own))
         if not (answer.sure and answer.verdict == "supported"):
             fact.open_change = premise_diff(fact, changed)
 
 
 def _still_follows(
-    case: RequestContext, fact: Fact, premises: list[Fact], moved: list[Fact]
+    context: RequestContext, fact: Fact, premises: list[Fact], moved: list[Fact]
 ) -> bool:
     if all(premise.status != "active" for premise in premises):
         return False
@@ -153,7 +153,7 @@ def _still_follows(
             for p in moved
         ),
     )
-    answer = case.ask(STEP, question)
+    answer = context.ask(STEP, question)
     return answer.yes and answer.sure
 
 

@@ -29,60 +29,29 @@ _VERDICTS: dict[Action, tuple[Outcome, str]] = {
 }
 
 
-def draft_problem(draft: str, claim: str, existing: str, quotes: Iterable[str]) -> str | None:
-    if problem := _text_problem(draft, [claim, *quotes], subject_from=existing):
-        return f"the draft {problem}"
-    if numbers(claim) - numbers(draft):
-        return "the draft drops a value of the claim"
-    if bool(_NEGATION.search(claim)) != bool(_NEGATION.search(draft)):
-        return "the draft adds or drops a negation"
-    # A translation fails these, with no need to know the language.
-    if _share(content_words(claim), draft) < 0.75:
-        return "the draft does not keep the claim's words"
-    if _share(content_words(draft), f"{claim} {existing}") < 0.85:
-        return "the draft brings words of its own"
-    return None
-
-
-def _text_problem(text: str, sources: list[str], subject_from: str = "") -> str | None:
-    if not 0 < len(text) <= limits.CLAIM_CHARS:
-        return "is empty or too long"
-    allowed = " ".join(sources)
-    if numbers(text) - numbers(allowed):
-        return "adds a number"
-    named = f"{allowed} {subject_from}".casefold()
-    if any(name.casefold() not in named for name in _NAME.findall(text)):
-        return "adds a name"
-    return None
-
-
-def _share(words: set[str], text: str) -> float:
-    return len(words & set(terms(text))) / len(words) if words else 0
-
-
-def draft(case: RequestContext, ruling: Ruling) -> Verdict:
+def draft(context: RequestContext, ruling: Ruling) -> Verdict:
     target = ruling.target
     if target and ruling.action == "retract":
-        return _retract(case, ruling, target)
+        return _retract(context, ruling, target)
     if target and ruling.action == "covered":
         return Verdict("confirmed", "the fact already says this; nothing was added", [target.id])
     was_trusted = target is not None and target.status == "active" and ruling.action == "confirm"
     was_held = target is not None and precedence.is_held(target) and ruling.action == "confirm"
-    fact = _revise(case, ruling, target) if target else _new_fact(case, ruling)
-    _ground(case, ruling, fact)
-    _settle_neighbours(case, ruling, fact)
+    fact = _revise(context, ruling, target) if target else _new_fact(context, ruling)
+    _rest_on_claim(context, ruling, fact)
+    _settle_neighbours(context, ruling, fact)
     if not was_trusted:
         fact.claimed_by(ruling.claim.conversation)
         if not ruling.support.sure:
             fact.doubts["unverified"] = precedence.HELD if was_held else "unverified"
-        elif ruling.held or (was_held and _is_outranked(case, fact, ruling)):
+        elif ruling.held or (was_held and _is_outranked(context, fact, ruling)):
             fact.doubts["unverified"] = precedence.HELD
     return _verdict(ruling, fact)
 
 
-def _is_outranked(case: RequestContext, fact: Fact, ruling: Ruling) -> bool:
-    """To send a held claim again is no answer to its question with a standing fact."""
-    rivals = case.changes.load(sorted(fact.rivals))
+def _is_outranked(context: RequestContext, fact: Fact, ruling: Ruling) -> bool:
+    """To send a held claim again is no answer to its question with a fact that stands."""
+    rivals = context.changes.load(sorted(fact.rivals))
     return not ruling.claim.stands and any(rival.stands for rival in rivals)
 
 
@@ -109,48 +78,50 @@ def _could_not_tell(ruling: Ruling) -> str:
     )
 
 
-def _new_fact(case: RequestContext, ruling: Ruling) -> Fact:
+def _new_fact(context: RequestContext, ruling: Ruling) -> Fact:
     fact = Fact(new_fact_id(), checked_at=ruling.claim.arrived_at)
-    _add_version(case, ruling, fact, ruling.claim.text, "created")
-    case.changes.add(fact)
+    _add_version(context, ruling, fact, ruling.claim.text, "created")
+    context.changes.add(fact)
     return fact
 
 
-def _revise(case: RequestContext, ruling: Ruling, fact: Fact) -> Fact:
+def _revise(context: RequestContext, ruling: Ruling, fact: Fact) -> Fact:
     if ruling.action == "confirm":
         return fact
-    text = _wording(case, ruling, fact)
+    text = _wording(context, ruling, fact)
     if ruling.action == "refine":
-        fact_edits.carry_dependents(case.changes, fact, fact.text, text)
+        fact_edits.carry_dependents(context.changes, fact, fact.text, text)
     else:
         fact.spend_evidence("replaced")
         fact.premises, fact.support = {}, 0
         fact.retirement = fact.replaced_by = None
-        fact_edits.drop_rivals(case.changes, fact)
-    _add_version(case, ruling, fact, text, _CAUSES[ruling.action])
+        fact_edits.drop_rivals(context.changes, fact)
+    _add_version(context, ruling, fact, text, _CAUSES[ruling.action])
     return fact
 
 
-def _wording(case: RequestContext, ruling: Ruling, fact: Fact) -> str:
+def _wording(context: RequestContext, ruling: Ruling, fact: Fact) -> str:
     claim = ruling.claim
     # A stored wording is what readers were shown, and an unverified one is what they will be.
     if ruling.action == "restore" or not (claim.fresh and ruling.support.sure):
         return claim.text
-    text = one_line(case.ask(STEP, Reword(claim.text, fact.text)).text)
+    text = one_line(context.ask(STEP, Reword(claim.text, fact.text)).text)
     quotes = [piece.text for piece in claim.evidence]
     if text != claim.text and (problem := draft_problem(text, claim.text, fact.text, quotes)):
-        case.note(STEP, kept_the_claim=problem)
+        context.note(STEP, kept_the_claim=problem)
         return claim.text
     return text
 
 
-def _add_version(case: RequestContext, ruling: Ruling, fact: Fact, text: str, cause: Cause) -> None:
-    fact.add_version(text, cause, case.request.id, learned_from=ruling.claim.learned_from)
+def _add_version(
+    context: RequestContext, ruling: Ruling, fact: Fact, text: str, cause: Cause
+) -> None:
+    fact.add_version(text, cause, context.request.id, learned_from=ruling.claim.learned_from)
     fact.rematch = ruling.blind
 
 
-def _ground(case: RequestContext, ruling: Ruling, fact: Fact) -> None:
-    """Rest the fact on the claim's grounds, which clears the doubts that they answer."""
+def _rest_on_claim(context: RequestContext, ruling: Ruling, fact: Fact) -> None:
+    """Rest the fact on the claim's evidence and premises, clearing the doubts they answer."""
     claim = ruling.claim
     _cite(ruling, fact, "current")
     fact.support = max(fact.support, ruling.support.score)
@@ -163,7 +134,7 @@ def _ground(case: RequestContext, ruling: Ruling, fact: Fact) -> None:
     fact.doubts, fact.recheck, fact.open_change = {}, None, None
     if precedence.is_invented(fact):
         fact.doubts["source"] = "its quote was never in its file"
-    premises = case.changes.load(list(fact.premises))
+    premises = context.changes.load(list(fact.premises))
     intact = [p for p in premises if p.status == "active" and fact.premises[p.id] == p.text]
     # A fact that stands on quotes of its own does not come to depend on a later inference.
     added = [] if fact.references and not claim.evidence else claim.premises
@@ -179,21 +150,46 @@ def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> None:
         fact.cite(Reference(**piece.model_dump() | held | seen))
 
 
-def _settle_neighbours(case: RequestContext, ruling: Ruling, fact: Fact) -> None:
+def _settle_neighbours(context: RequestContext, ruling: Ruling, fact: Fact) -> None:
     for wrong in ruling.wrong:
-        fact_edits.supersede(case.changes, wrong, fact)
+        fact_edits.supersede(context.changes, wrong, fact)
     for duplicate in ruling.duplicates:
-        fact_edits.merge(case.changes, duplicate, fact)
+        fact_edits.merge(context.changes, duplicate, fact)
     for other in ruling.compatible:
         fact_edits.reconcile(fact, other)
-        case.changes.mark_distinct(fact, other)
+        context.changes.mark_distinct(fact, other)
     for rival, _ in ruling.asked:
         fact_edits.ask_about(fact, rival)
 
 
-def _retract(case: RequestContext, ruling: Ruling, fact: Fact) -> Verdict:
+def _retract(context: RequestContext, ruling: Ruling, fact: Fact) -> Verdict:
     if fact.status == "retired":
         return Verdict("retired", "it was already retired", [fact.id])
-    fact_edits.retract(case.changes, fact, f"retracted: {ruling.claim.text}")
+    fact_edits.retract(context.changes, fact, f"retracted: {ruling.claim.text}")
     _cite(ruling, fact, "against")
     return Verdict("retired", "the fact is retracted, and stays in the history", [fact.id])
+
+
+def draft_problem(draft: str, claim: str, existing: str, quotes: Iterable[str]) -> str | None:
+    allowed = " ".join([claim, *quotes])
+    if not 0 < len(draft) <= limits.CLAIM_CHARS:
+        return "the draft is empty or too long"
+    if numbers(draft) - numbers(allowed):
+        return "the draft adds a number"
+    named = f"{allowed} {existing}".casefold()
+    if any(name.casefold() not in named for name in _NAME.findall(draft)):
+        return "the draft adds a name"
+    if numbers(claim) - numbers(draft):
+        return "the draft drops a value of the claim"
+    if bool(_NEGATION.search(claim)) != bool(_NEGATION.search(draft)):
+        return "the draft adds or drops a negation"
+    # A translation fails these, with no need to know the language.
+    if _share(content_words(claim), draft) < 0.75:
+        return "the draft does not keep the claim's words"
+    if _share(content_words(draft), f"{claim} {existing}") < 0.85:
+        return "the draft brings words of its own"
+    return None
+
+
+def _share(words: set[str], text: str) -> float:
+    return len(words & set(terms(text))) / len(words) if words else 0

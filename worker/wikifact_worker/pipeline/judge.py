@@ -41,7 +41,7 @@ class Ruling:
 
 
 def judge(
-    case: RequestContext,
+    context: RequestContext,
     claim: Claim,
     scope: Scope,
     support: SupportAnswer | None = None,
@@ -52,31 +52,33 @@ def judge(
     if claim.retracts and precedence.retracts_freely(claim.retracts):
         gone = SupportAnswer(verdict="supported", score=1, judge="code")
         return Ruling(claim, gone, "retract", claim.retracts)
-    claim = without_spent_evidence(case, claim)
+    claim = without_spent_evidence(context, claim)
     live = [fact for fact in scope.matches if fact.status != "retired"]
     rewritten = [fact for fact in live if rewrites.replaces(claim, fact)]
     edit = precedence.edit_behind(claim, rewritten)
-    support = support or check_support(case, claim, scope.matches, edit)
+    support = support or check_support(context, claim, scope.matches, edit)
     ruling = Ruling(claim, support, blind=scope.blind)
     if claim.retracts and support.sure:
-        return _retraction(case, ruling, claim.retracts)
-    relations = only_asking(case, claim, relate_all(case, claim, scope.matches))
+        return _retraction(context, ruling, claim.retracts)
+    relations = only_asking(context, claim, relate_all(context, claim, scope.matches))
     if support.sure:
-        relations = _without_answered(case, claim, relations if trusting else _untrusted(relations))
+        relations = _without_answered(
+            context, claim, relations if trusting else _untrusted(relations)
+        )
         ruling.compatible = scope.others + _with(relations, "unrelated")
-        _weigh_conflicts(case, ruling, relations)
-        _choose_target(case, ruling, relations)
-        _check_for_circles(case, ruling)
-    ruling = ruling if ruling.support.sure else _unverified(case, ruling, relations, rewritten)
-    return _never_confirming_a_mask(case, ruling)
+        _decide_conflicts(context, ruling, relations)
+        _choose_target(context, ruling, relations)
+        _check_for_circles(context, ruling)
+    ruling = ruling if ruling.support.sure else _unverified(context, ruling, relations, rewritten)
+    return _never_confirming_a_mask(context, ruling)
 
 
-def _never_confirming_a_mask(case: RequestContext, ruling: Ruling) -> Ruling:
+def _never_confirming_a_mask(context: RequestContext, ruling: Ruling) -> Ruling:
     claim, fact = ruling.claim, ruling.target
     agrees = ruling.action in ("confirm", "covered") and claim.fresh and not ruling.wrong
     if not (fact and agrees and hides_a_value(claim.text)):
         return ruling
-    defaults = case.settings.default_branches
+    defaults = context.default_branches
     is_trusted = ruling.action == "confirm" and ruling.support.sure and not ruling.held
     if is_trusted and precedence.replaces_through_masks(claim, fact, defaults):
         return replace(ruling, action="correct")
@@ -103,14 +105,14 @@ def _untrusted(relations: list[Relation]) -> list[Relation]:
 
 
 def _without_answered(
-    case: RequestContext, claim: Claim, relations: list[Relation]
+    context: RequestContext, claim: Claim, relations: list[Relation]
 ) -> list[Relation]:
     """A reader's "both" for two versions outlasts the judge's reading of them."""
     repeated = _with(relations, "repeat")
     if not (repeated and _with(relations, "conflict", "alike")):
         return relations
-    both = questions.kept_beside(case.db, [fact.id for fact in repeated])
-    defaults = case.settings.default_branches
+    both = questions.kept_beside(context.db, [fact.id for fact in repeated])
+    defaults = context.default_branches
 
     def is_news(one: Relation) -> bool:
         if not claim.fresh or one.basis not in ("source", "submitter"):
@@ -122,7 +124,7 @@ def _without_answered(
     ]
 
 
-def _weigh_conflicts(case: RequestContext, ruling: Ruling, relations: list[Relation]) -> None:
+def _decide_conflicts(context: RequestContext, ruling: Ruling, relations: list[Relation]) -> None:
     claim = ruling.claim
     conflicts = [
         one for one in relations if one.kind == "conflict" and one.fact.status != "retired"
@@ -130,17 +132,17 @@ def _weigh_conflicts(case: RequestContext, ruling: Ruling, relations: list[Relat
     conflicts.sort(key=lambda c: (_FIRST.index(c.basis), bool(c.fact.premises), c.fact.created_at))
     # A claim that repeats a fact gives no news about what was inferred from that fact.
     repeated = _with(relations, "repeat") if conflicts else []
-    spared = _resting_on(case, claim, repeated) | _waiting_for(case, claim, repeated)
+    spared = _resting_on(context, claim, repeated) | _waiting_for(context, claim, repeated)
     for conflict in conflicts:
         if (fact := conflict.fact).id in spared:
             continue
-        decision = precedence.on_conflict(
-            claim, fact, conflict.basis, case.settings.default_branches
+        decision = precedence.on_conflict(claim, fact, conflict.basis, context.default_branches)
+        context.note(
+            STEP, fact=fact.id, by=conflict.basis, action=decision.action, why=decision.why
         )
-        case.note(STEP, fact=fact.id, by=conflict.basis, action=decision.action, why=decision.why)
         if decision.action == "replace" and len(ruling.wrong) < MAX_RETIRED:
             # What rests on the corrected fact is for the dependents step to judge.
-            spared |= set() if ruling.wrong else _resting_on(case, claim, [fact])
+            spared |= set() if ruling.wrong else _resting_on(context, claim, [fact])
             ruling.wrong.append(fact)
         elif "unverified" in fact.doubts and fact is not claim.corrects:
             # It has a question of its own, and meets this claim once that is answered.
@@ -160,10 +162,10 @@ def _weigh_conflicts(case: RequestContext, ruling: Ruling, relations: list[Relat
     del ruling.asked[_MOST_ASKED:]
 
 
-def _waiting_for(case: RequestContext, claim: Claim, repeated: list[Fact]) -> set[str]:
+def _waiting_for(context: RequestContext, claim: Claim, repeated: list[Fact]) -> set[str]:
     """Held rivals of what the claim repeats. That it still stands is no news to their question."""
-    rivals = case.changes.load(sorted({rival for fact in repeated for rival in fact.rivals}))
-    defaults = case.settings.default_branches
+    rivals = context.changes.load(sorted({rival for fact in repeated for rival in fact.rivals}))
+    defaults = context.default_branches
     return {
         rival.id
         for rival in rivals
@@ -173,13 +175,13 @@ def _waiting_for(case: RequestContext, claim: Claim, repeated: list[Fact]) -> se
     }
 
 
-def _resting_on(case: RequestContext, claim: Claim, roots: list[Fact]) -> set[str]:
+def _resting_on(context: RequestContext, claim: Claim, roots: list[Fact]) -> set[str]:
     own = {fact.id for fact in (*roots, claim.corrects) if fact}
-    return case.changes.downstream(roots).keys() - own if roots else set()
+    return context.changes.downstream(roots).keys() - own if roots else set()
 
 
-def _choose_target(case: RequestContext, ruling: Ruling, relations: list[Relation]) -> None:
-    relations = _without_inferences(case, ruling, relations)
+def _choose_target(context: RequestContext, ruling: Ruling, relations: list[Relation]) -> None:
+    relations = _without_inferences(context, ruling, relations)
     claim = ruling.claim
     repeats = sorted(_with(relations, "repeat"), key=lambda fact: fact.created_at)
     covering = [
@@ -196,7 +198,7 @@ def _choose_target(case: RequestContext, ruling: Ruling, relations: list[Relatio
             other
             for other in repeats[1:]
             if precedence.may_absorb(repeats[0].text, other)
-            and (answer := support.relate(case, repeats[0].text, other.text)).sure
+            and (answer := support.relate(context, repeats[0].text, other.text)).sure
             and answer.relation in ("repeat", "covered")
         ]
     elif (refined := _with(relations, "refine")) and not ruling.asked:
@@ -224,7 +226,7 @@ def _comes_first(claim: Claim, repeated: Fact, wrong: Fact) -> bool:
 
 
 def _without_inferences(
-    case: RequestContext, ruling: Ruling, relations: list[Relation]
+    context: RequestContext, ruling: Ruling, relations: list[Relation]
 ) -> list[Relation]:
     """A claim about a fact also resembles what was inferred from it, which must not be merged."""
     if not any(one.fact.premises for one in relations):
@@ -232,7 +234,7 @@ def _without_inferences(
     identical = [one.fact for one in relations if same_words(one.fact.text, ruling.claim.text)]
     alike = _with(relations, "repeat") + _with(relations, "repeat", retired=True)
     roots = identical or [fact for fact in alike if not fact.premises]
-    resting = case.changes.downstream([*roots, *ruling.wrong])
+    resting = context.changes.downstream([*roots, *ruling.wrong])
     return [one for one in relations if one.fact in identical or one.fact.id not in resting]
 
 
@@ -244,19 +246,19 @@ def _returnable(claim: Claim, fact: Fact) -> Fact:
     return fact
 
 
-def _check_for_circles(case: RequestContext, ruling: Ruling) -> None:
+def _check_for_circles(context: RequestContext, ruling: Ruling) -> None:
     touched = [fact for fact in (ruling.target, *ruling.wrong, *ruling.duplicates) if fact]
-    sound = support.without_circular_premises(case, ruling.claim, touched)
+    sound = support.without_circular_premises(context, ruling.claim, touched)
     if len(sound.premises) < len(ruling.claim.premises) and ruling.support.sure:
         if sound.fresh and not (sound.evidence or sound.premises) and ruling.action == "confirm":
             raise Rejected("it only repeats a fact that it rests on; state what follows from that")
         ruling.claim = sound
         if sound.fresh:
-            ruling.support = support.check_support(case, sound)
+            ruling.support = support.check_support(context, sound)
 
 
 def _unverified(
-    case: RequestContext, ruling: Ruling, relations: list[Relation], rewritten: list[Fact]
+    context: RequestContext, ruling: Ruling, relations: list[Relation], rewritten: list[Fact]
 ) -> Ruling:
     """An unverified claim is kept once, and touches no fact that is, or was, verified."""
     kept = Ruling(ruling.claim, ruling.support, blind=ruling.blind)
@@ -265,7 +267,7 @@ def _unverified(
             return replace(kept, action="covered", target=fact)
     if repeats := _with(relations, "repeat"):
         return replace(kept, action="confirm", target=repeats[0])
-    defaults = case.settings.default_branches
+    defaults = context.default_branches
     for fact in rewritten:
         decision = precedence.on_conflict(ruling.claim, fact, "source", defaults)
         if "unverified" in fact.doubts and decision.action == "replace":
@@ -273,15 +275,15 @@ def _unverified(
     return kept
 
 
-def _retraction(case: RequestContext, ruling: Ruling, fact: Fact) -> Ruling:
+def _retraction(context: RequestContext, ruling: Ruling, fact: Fact) -> Ruling:
     claim = ruling.claim
     if fact.status == "retired":
         return replace(ruling, action="retract", target=fact)
-    answer = case.ask(STEP, Withdraws(fact.text, claim.text))
+    answer = context.ask(STEP, Withdraws(fact.text, claim.text))
     if answer.sure and not answer.yes:
         raise Rejected(f"the claim does not say why {fact.id} no longer holds", fact.id)
     basis: Basis = "submitter" if answer.sure else "unsure judge"
-    decision = precedence.on_conflict(claim, fact, basis, case.settings.default_branches)
+    decision = precedence.on_conflict(claim, fact, basis, context.default_branches)
     if decision.action == "outdated":
         raise Rejected(decision.why, fact.id)
     if decision.action == "replace":

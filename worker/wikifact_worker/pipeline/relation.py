@@ -23,25 +23,25 @@ class Relation:
     basis: Basis = "sure judge"
 
 
-def relate_all(case: RequestContext, claim: Claim, matches: list[Fact]) -> list[Relation]:
-    found = [_relation(case, claim, fact) for fact in matches]
+def relate_all(context: RequestContext, claim: Claim, matches: list[Fact]) -> list[Relation]:
+    found = [_relation(context, claim, fact) for fact in matches]
     if claim.corrects or any(one.kind not in ("unrelated", "unknown") for one in found):
         return found
     # Quoting a fact's own line, changed, lowers the judge's bar for that one fact.
     for position, fact in enumerate(matches):
         if fact.status != "retired" and rewrites.may_replace(claim, fact):
-            hinted = support.relate(case, fact.text, claim.text, hinted=True)
+            hinted = support.relate(context, fact.text, claim.text, hinted=True)
             if hinted.sure and hinted.relation == "contradict":
                 found[position] = Relation(fact, "conflict")
             break
     return found
 
 
-def _relation(case: RequestContext, claim: Claim, fact: Fact) -> Relation:
+def _relation(context: RequestContext, claim: Claim, fact: Fact) -> Relation:
     named = fact is claim.corrects
     if fact.status != "retired" and rewrites.replaces(claim, fact):
         return Relation(fact, "conflict", "submitter" if named else "source")
-    answer = support.relate(case, fact.text, claim.text, named)
+    answer = support.relate(context, fact.text, claim.text, named)
     if named and claim.ingested and "source" in fact.doubts:
         # The fact's only source was edited into this claim, so the fact follows the edit.
         keeps_values = wording.numbers(fact.text) <= wording.numbers(claim.text)
@@ -87,9 +87,9 @@ def _agreement(claim: Claim, fact: Fact, judged: Agreement) -> Relation:
             return Relation(fact, agreement)
 
 
-def only_asking(case: RequestContext, claim: Claim, found: list[Relation]) -> list[Relation]:
+def only_asking(context: RequestContext, claim: Claim, found: list[Relation]) -> list[Relation]:
     """A claim from a branch, or from uncommitted work, changes no shared fact."""
-    defaults = case.settings.default_branches
+    defaults = context.default_branches
     if not precedence.is_unmerged(claim, defaults):
         return found
 

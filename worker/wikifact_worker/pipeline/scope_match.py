@@ -27,51 +27,53 @@ class Scope:
     blind: bool = False
 
 
-def scope_match(case: RequestContext, claim: Claim) -> Scope:
+def scope_match(context: RequestContext, claim: Claim) -> Scope:
     if claim.retracts:
         return Scope([claim.retracts], [])
-    near, has_vector = neighbours(case, claim.text)
+    near, has_vector = neighbours(context, claim.text)
     if claim.ingested:
-        near = without_apart(case, claim.text, claim.evidence, near)
-    found = sift(case, claim.text, near[:CANDIDATES])
-    edited = _edited(case, claim, [candidate.fact.id for candidate in near[:CANDIDATES]])
+        near = without_apart(context, claim.text, claim.evidence, near)
+    found = sift(context, claim.text, near[:CANDIDATES])
+    edited = _edited(context, claim, [candidate.fact.id for candidate in near[:CANDIDATES]])
     ids = [fact.id for fact in [claim.corrects, *edited, *found.matches] if fact]
     # Whatever replaced a match, or is in question with it, is about the same thing too.
-    for fact in case.changes.load(ids):
+    for fact in context.changes.load(ids):
         ids += [*sorted(fact.rivals), *filter(None, [fact.replaced_by])]
-    matches = [fact for fact in case.changes.load(dict.fromkeys(ids)) if not fact.merged]
+    matches = [fact for fact in context.changes.load(dict.fromkeys(ids)) if not fact.merged]
     return Scope(
         matches=matches,
         others=[fact for fact in found.others if fact.id not in ids],
-        blind=not has_vector or background.lacks_vectors(case.db, case.changes.wiki.id),
+        blind=not has_vector or background.lacks_vectors(context.db, context.wiki_id),
     )
 
 
-def neighbours(case: RequestContext, text: str) -> tuple[list[Neighbour], bool]:
+def neighbours(context: RequestContext, text: str) -> tuple[list[Neighbour], bool]:
     """The nearest facts, which the reply names, and whether a vector helped to find them."""
-    [vector] = case.embedder.documents([text])
-    near = hybrid.neighbours(case.db, case.changes.wiki, text, vector, "latest", 3 * CANDIDATES)
-    case.nearest = [one.fact.id for one in near if one.fact.status != "retired"][:CANDIDATES]
+    [vector] = context.embedder.documents([text])
+    near = hybrid.neighbours(
+        context.db, context.changes.wiki, text, vector, "latest", 3 * CANDIDATES
+    )
+    context.nearest = [one.fact.id for one in near if one.fact.status != "retired"][:CANDIDATES]
     return near, vector is not None
 
 
-def _edited(case: RequestContext, claim: Claim, nearest: list[str]) -> list[Fact]:
+def _edited(context: RequestContext, claim: Claim, nearest: list[str]) -> list[Fact]:
     """Facts in whose place the claim's quote stands. They need share no word with the claim."""
     ids = list(nearest)
     for piece in claim.evidence:
         if piece.kind == "file":
             keys = rewrites.settings(piece.text)
-            ids += facts.edited_by(case.db, case.changes.wiki.id, piece, keys)
-    live = [fact for fact in case.changes.load(dict.fromkeys(ids)) if fact.status != "retired"]
+            ids += facts.edited_by(context.db, context.wiki_id, piece, keys)
+    live = [fact for fact in context.changes.load(dict.fromkeys(ids)) if fact.status != "retired"]
     replaced = [fact for fact in live if rewrites.replaces(claim, fact)]
     rivals = [fact for fact in live if rewrites.sets_otherwise(claim, fact)]
     return replaced or rivals + [fact for fact in live if rewrites.may_replace(claim, fact)][:1]
 
 
 def without_apart(
-    case: RequestContext, text: str, evidence: Sequence[Evidence], nearest: list[Neighbour]
+    context: RequestContext, text: str, evidence: Sequence[Evidence], nearest: list[Neighbour]
 ) -> list[Neighbour]:
-    loaded = case.changes.load([near.fact.id for near in nearest])
+    loaded = context.changes.load([near.fact.id for near in nearest])
     return [
         near
         for near, fact in zip(nearest, loaded, strict=True)
@@ -79,12 +81,12 @@ def without_apart(
     ]
 
 
-def sift(case: RequestContext, text: str, nearest: list[Neighbour]) -> Scope:
+def sift(context: RequestContext, text: str, nearest: list[Neighbour]) -> Scope:
     if not nearest:
         return Scope([], [])
-    loaded = case.changes.load([near.fact.id for near in nearest])
+    loaded = context.changes.load([near.fact.id for near in nearest])
     shown = tuple(Candidate(near.fact.text, near.similarity) for near in nearest)
-    answer = case.ask(STEP, MatchScope(text, shown))
+    answer = context.ask(STEP, MatchScope(text, shown))
     matched = {*answer.matches, *(n for n, f in enumerate(loaded) if same_words(f.text, text))}
     if not answer.sure and precedence.differ_by_a_word(loaded[0].text, text):
         matched.add(0)

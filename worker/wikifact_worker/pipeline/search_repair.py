@@ -1,5 +1,6 @@
 """Step 7: make the search that missed the fact find it."""
 
+from wikifact.domain.commands import SubmitClaim
 from wikifact.domain.inputs import Search
 from wikifact.search import hybrid
 from wikifact_worker import fact_edits
@@ -10,24 +11,23 @@ STEP = "search_repair"
 _TOP = 5
 
 
-def search_repair(case: RequestContext, fact_ids: list[str]) -> bool:
+def search_repair(context: RequestContext, command: SubmitClaim, fact_ids: list[str]) -> bool:
     """Return whether an alias was added; the step then runs again, to check it."""
-    query = case.payload.get("query") if case.request.kind == "claim" else None
-    if not query:
+    if not (query := command.query):
         return False
-    written = [fact for fact in case.changes.load(fact_ids) if fact.status == "active"]
+    written = [fact for fact in context.changes.load(fact_ids) if fact.status == "active"]
     if not written:
         return False
     asked = Search(q=query, limit=_TOP, log=False)
-    result = hybrid.search(case.db, case.embedder, case.changes.wiki, asked)
+    result = hybrid.search(context.db, context.embedder, context.changes.wiki, asked)
     hits = {hit.id for hit in result.hits}
     found = any(fact.id in hits for fact in written)
-    case.note(STEP, found=found)
+    context.note(STEP, found=found)
     if found or any(query in fact.aliases for fact in written):
         return False
     for fact in written:
-        answer = case.ask(STEP, Answers(query, fact.text))
+        answer = context.ask(STEP, Answers(query, fact.text))
         if answer.yes and answer.sure and fact_edits.add_alias(fact, query):
-            case.note(STEP, alias_added_to=fact.id)
+            context.note(STEP, alias_added_to=fact.id)
             return True
     return False

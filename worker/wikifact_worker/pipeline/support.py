@@ -18,15 +18,15 @@ _STATED = 0.95
 
 
 def relate(
-    case: RequestContext, existing: str, incoming: str, hinted: bool = False
+    context: RequestContext, existing: str, incoming: str, hinted: bool = False
 ) -> RelationAnswer:
     if same_words(existing, incoming):
         return RelationAnswer(relation="repeat", judge="code")
-    return case.ask(STEP, Relate(existing, incoming, hinted))
+    return context.ask(STEP, Relate(existing, incoming, hinted))
 
 
 def check_support(
-    case: RequestContext,
+    context: RequestContext,
     claim: Claim,
     matches: Sequence[Fact] = (),
     edit: precedence.Edit | None = None,
@@ -48,7 +48,7 @@ def check_support(
         for ref in fact.evidence
         if ref.source in sources and ref.state in ("current", "vanished")
     )
-    answer = case.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted, precedents))
+    answer = context.ask(STEP, Support(claim.text, tuple(claim.evidence), trusted, precedents))
     decision = precedence.on_support(answer.verdict, answer.sure, answer.score, edit)
     if decision == "refuse":
         finding = "contradicts" if answer.verdict == "refuted" else "does not show"
@@ -59,14 +59,16 @@ def check_support(
     return replace(answer, sure=decision == "accept")
 
 
-def without_spent_evidence(case: RequestContext, claim: Claim) -> Claim:
+def without_spent_evidence(context: RequestContext, claim: Claim) -> Claim:
     """Drop quotes that were already replaced or retracted for what this claim says."""
     if not claim.fresh or claim.retracts or claim.ingested:
         return claim
-    holders = case.changes.load(facts.holding_spent(case.db, case.changes.wiki.id, claim.evidence))
+    holders = context.changes.load(facts.holding_spent(context.db, context.wiki_id, claim.evidence))
     usable, spent_in = [], None
     for piece in claim.evidence:
-        if holder := next((fact for fact in holders if _is_spent(case, claim, piece, fact)), None):
+        if holder := next(
+            (fact for fact in holders if _is_spent(context, claim, piece, fact)), None
+        ):
             spent_in = holder
         else:
             usable.append(piece)
@@ -79,11 +81,11 @@ def without_spent_evidence(case: RequestContext, claim: Claim) -> Claim:
     return replace(claim, evidence=usable)
 
 
-def _is_spent(case: RequestContext, claim: Claim, piece: Evidence, holder: Fact) -> bool:
+def _is_spent(context: RequestContext, claim: Claim, piece: Evidence, holder: Fact) -> bool:
     # What the claim is about may be just what differs under the quote's mask.
     if hides_a_value(claim.text) and hides_a_value(piece.text):
         return False
-    heir = case.changes[holder.replaced_by] if holder.replaced_by else holder
+    heir = context.changes[holder.replaced_by] if holder.replaced_by else holder
     held = [
         ref
         for ref in holder.evidence
@@ -100,17 +102,17 @@ def _is_spent(case: RequestContext, claim: Claim, piece: Evidence, holder: Fact)
         return False
     # One quote can show several things, and only the one that was replaced is spent.
     said = holder.versions[spent.version - 1].text
-    if relate(case, said, claim.text).relation in ("repeat", "refine", "covered"):
+    if relate(context, said, claim.text).relation in ("repeat", "refine", "covered"):
         return True
     hinted = heir is claim.corrects
     return heir.status != "retired" and (
-        relate(case, heir.text, claim.text, hinted).relation == "contradict"
+        relate(context, heir.text, claim.text, hinted).relation == "contradict"
     )
 
 
-def without_circular_premises(case: RequestContext, claim: Claim, touched: list[Fact]) -> Claim:
+def without_circular_premises(context: RequestContext, claim: Claim, touched: list[Fact]) -> Claim:
     """A claim cannot rest on a fact that it repeats or replaces, nor on one resting on those."""
     if not claim.premises:
         return claim
-    circular = {*case.changes.downstream(touched), *(fact.id for fact in touched)}
+    circular = {*context.changes.downstream(touched), *(fact.id for fact in touched)}
     return replace(claim, premises=[fact for fact in claim.premises if fact.id not in circular])

@@ -10,17 +10,17 @@ log = logging.getLogger(__name__)
 
 
 def write(
-    case: RequestContext,
+    context: RequestContext,
     verdict: Verdict | None = None,
     *,
     progress: int | None = None,
     done: bool = False,
 ) -> None:
     def save() -> None:
-        case.changes.save(case.request.id)
-        requests.advance(case.db, case.request.id, case.trace, verdict, progress, done)
+        context.changes.save(context.request.id)
+        requests.advance(context.db, context.request.id, context.trace, verdict, progress, done)
 
-    case.writer.commit(save, read_at=case.changes.wiki.revision)
+    context.writer.commit(save, read_at=context.changes.wiki.revision)
     if done:
-        outcome = verdict.outcome if verdict else case.request.outcome
-        log.info("Finished %s: %s", case.request.kind, outcome)
+        outcome = verdict.outcome if verdict else context.request.outcome
+        log.info("Finished %s: %s", context.request.kind, outcome)

@@ -3,15 +3,13 @@
 import re
 
 from wikifact.text import wording
+from wikifact_worker.judges.local.checks import Checks
 from wikifact_worker.judges.local.checks.words import is_readable
-from wikifact_worker.judges.local.heads import Checks, Head
-from wikifact_worker.judges.local.model.graph import Floats
-from wikifact_worker.judges.local.reader import JUDGE, Reader
+from wikifact_worker.judges.local.graph import Floats
+from wikifact_worker.judges.local.reader import JUDGE, Head, Reader
 from wikifact_worker.judges.local.refusals import refusal
 from wikifact_worker.judges.local.splits import is_one_statement, safe_parts
 from wikifact_worker.judges.questions import CheckClaim, ClaimAnswer
-
-_JUDGE = "local"
 
 # Chosen on out-of-fold scores, where it refuses about one fact in a thousand.
 SURE_REFUSAL = 0.8
@@ -36,15 +34,15 @@ def check_claim(question: CheckClaim) -> ClaimAnswer:
     first = next(filter(None, refusals), None)
     # One lasting sentence is enough to keep a claim, and any line of a list may be one.
     if first and all(one and one.sure for one in refusals) and not wording.BULLET.search(claim):
-        return ClaimAnswer(kind=first.kind, judge=_JUDGE, reason=first.reason)
+        return ClaimAnswer(kind=first.kind, judge=JUDGE, reason=first.reason)
     if parts := safe_parts(claim):
         reason = f"It makes {len(parts)} statements, which are judged one by one."
-        return ClaimAnswer(kind="compound", parts=parts, judge=_JUDGE, reason=reason)
+        return ClaimAnswer(kind="compound", parts=parts, judge=JUDGE, reason=reason)
     if first:
-        return question.unanswered(_JUDGE, "It is kept, though it may be a guess or a status note.")
+        return question.unanswered(JUDGE, "It is kept, though it may be a guess or a status note.")
     if is_one_statement(claim):
-        return ClaimAnswer(kind="fact", judge=_JUDGE)
-    return question.unanswered(_JUDGE, "It is kept whole: no safe way to split it was found.")
+        return ClaimAnswer(kind="fact", judge=JUDGE)
+    return question.unanswered(JUDGE, "It is kept whole: no safe way to split it was found.")
 
 
 def observe(reader: Reader, claim: str) -> tuple[Checks, Floats]:

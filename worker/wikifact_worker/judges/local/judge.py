@@ -8,11 +8,9 @@ from wikifact.settings import Settings
 from wikifact_worker.judges import questions
 from wikifact_worker.judges.local.claim_check import kind_of
 from wikifact_worker.judges.local.dependents import still_follows
-from wikifact_worker.judges.local.heads import Head
-from wikifact_worker.judges.local.model.nli import Nli
-from wikifact_worker.judges.local.queries import answers
-from wikifact_worker.judges.local.reader import JUDGE, Reader
-from wikifact_worker.judges.local.relation import match_scope, relate, withdraws
+from wikifact_worker.judges.local.nli import Nli
+from wikifact_worker.judges.local.reader import JUDGE, Head, Reader
+from wikifact_worker.judges.local.relation import answers, match_scope, relate, withdraws
 from wikifact_worker.judges.local.support import support
 from wikifact_worker.judges.questions import A, Answer, Question, RewordAnswer
 

@@ -1,11 +1,12 @@
-"""How an incoming claim stands to existing facts: which it concerns, and what it does to each."""
+"""How a claim or a query stands to facts: which it concerns, and what it does to each."""
 
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 import regex
 
-from wikifact_worker.judges.local.checks import words
+from wikifact_worker.judges.local.checks import Checks, words
 from wikifact_worker.judges.local.checks.glosses import glossed, in_like_units
 from wikifact_worker.judges.local.checks.pairs import (
     differ_by_a_word,
@@ -19,10 +20,10 @@ from wikifact_worker.judges.local.checks.pairs import (
     pair_checks,
 )
 from wikifact_worker.judges.local.checks.words import is_readable, plain
-from wikifact_worker.judges.local.heads import Checks, Head
-from wikifact_worker.judges.local.model.graph import Floats
-from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader
+from wikifact_worker.judges.local.graph import Floats
+from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Head, Reader
 from wikifact_worker.judges.questions import (
+    Answers,
     Candidate,
     MatchScope,
     Relate,
@@ -63,6 +64,10 @@ _ABOUT_THE_FACT = regex.compile(
 )
 # Words that say which kind of thing ended, and not which one.
 _GENERIC = frozenset(words.terms("service feature setting option rule old entire whole legacy"))
+
+# A query that search missed shares few words with its fact, so the model is never confident.
+# Log odds above this are rare for a query about something else.
+_ON_TOPIC = -4.5
 
 
 def observe(reader: Reader, first: str, second: str) -> tuple[Checks, Floats]:
@@ -198,3 +203,15 @@ def _ends(fact: str, claim: str) -> bool:
         subject = words.terms(f"{before} {after}")
     subject = [term for term in subject if term not in _GENERIC]
     return bool(subject) and words.coverage(subject, words.terms(fact)) > 2 / 3
+
+
+def answers(reader: Reader, question: Answers) -> YesNo:
+    """Does a search query ask for what the fact says?"""
+    query, fact = question.query, question.fact
+    wanted = words.terms(query)
+    if wanted and words.coverage(wanted, words.terms(fact)) >= 0.5:
+        return YesNo(yes=True, judge=JUDGE)
+    if not (is_readable(query) and is_readable(fact)):
+        return question.unanswered(JUDGE, UNREADABLE)
+    entailment, *others = reader.read(fact, f"This text is about: {query}")[:3]
+    return YesNo(yes=bool(entailment - np.logaddexp(*others) > _ON_TOPIC), judge=JUDGE)

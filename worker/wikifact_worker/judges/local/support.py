@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from wikifact.domain.evidence import Evidence
-from wikifact_worker.judges.local.checks import words
+from wikifact_worker.judges.local.checks import Checks, words
 from wikifact_worker.judges.local.checks.grounding import (
     grounding_checks,
     holds_the_value,
@@ -18,9 +18,8 @@ from wikifact_worker.judges.local.checks.pairs import changed_alike, overlap
 from wikifact_worker.judges.local.checks.quantities import quantities, unshown
 from wikifact_worker.judges.local.checks.quotes import is_prose, live_text, states, takes_back
 from wikifact_worker.judges.local.checks.words import is_readable
-from wikifact_worker.judges.local.heads import Checks, Head
-from wikifact_worker.judges.local.model.graph import Floats
-from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Reader
+from wikifact_worker.judges.local.graph import Floats
+from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Head, Reader
 from wikifact_worker.judges.local.windows import Passages, Window, passages, together
 from wikifact_worker.judges.questions import Support, SupportAnswer
 

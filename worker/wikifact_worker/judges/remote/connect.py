@@ -6,20 +6,18 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from wikifact.domain.trace import Ledger
+from wikifact.domain.trace import Costs
 from wikifact.errors import InvalidInput
 from wikifact_worker.judges.remote.caller import Caller
 from wikifact_worker.judges.remote.catalogue import LADDER, PRICES, Rung
-from wikifact_worker.judges.remote.compatible import CompatibleTransport
-from wikifact_worker.judges.remote.meter import MeteredTransport
-from wikifact_worker.judges.remote.transport import Transport
-from wikifact_worker.judges.remote.truncation import WholePromptTransport
+from wikifact_worker.judges.remote.compatible import CompatibleTransport, WholePromptTransport
+from wikifact_worker.judges.remote.transport import MeteredTransport, Transport
 from wikifact_worker.judges.settings import JudgeSettings, Price, QuestionName
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 
 
-def connect(settings: JudgeSettings, ledger: Ledger) -> Caller:
+def connect(settings: JudgeSettings, costs: Costs) -> Caller:
     key = settings.judge_api_key.get_secret_value() if settings.judge_api_key else None
     default = _default_rung(settings)
     rungs = {
@@ -33,7 +31,7 @@ def connect(settings: JudgeSettings, ledger: Ledger) -> Caller:
         raise InvalidInput("Claude has no effort `none`; its lowest is `low`.")
     prices = {rung.model: _price(settings, rung.model) for rung in (default, *rungs.values())}
     transport: Transport = MeteredTransport(
-        _transport(settings, key), ledger, prices, settings.daily_cap_usd
+        _transport(settings, key), costs, prices, settings.daily_cap_usd
     )
     if settings.judge_provider == "openai":
         transport = WholePromptTransport(transport, not any(map(any, prices.values())))

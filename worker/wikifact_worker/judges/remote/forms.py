@@ -1,7 +1,8 @@
 """For each question: what the model is shown, the shape of its reply, and the checks on it."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Generic, Literal
@@ -13,7 +14,6 @@ from wikifact.domain.fields import ClaimText
 from wikifact.domain.questions import CHOICES, Choice, QuestionKind
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.remote.caller import ANY_CASE, BadReply, Reason, S, Structured
-from wikifact_worker.judges.remote.sections import Section
 
 # A label of ours, and the text that it names.
 Block = tuple[str, str]
@@ -28,6 +28,14 @@ _SCORES = {
     ("refuted", True): 0.02,
 }
 _CLAIM_TEXT: TypeAdapter[str] = TypeAdapter(ClaimText)
+
+# In bytes, which follow tokens more closely than characters do. A reply quotes the text and says
+# it again, so it can be three times as long.
+SECTION_BYTES = 9_000
+OPENING_CHARS = 600
+_HEADING = re.compile(r"^(#{1,6}) .{1,200}|^\w.{0,200}(?=\n([=~^-])\2{2,}$)", re.MULTILINE)
+_FENCED = re.compile(r"^```.*?(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+_BREAKS = (r"\n(?=#{1,6} |.{1,200}\n[=~^-]{3})", r"\n\n", r"\n", r"[.。]\s?", r"\s")
 
 
 def quote(blocks: Sequence[Block]) -> str:
@@ -106,6 +114,14 @@ class Form(Generic[S]):
     read: Callable[[S, str], q.Answer]
 
 
+@dataclass(frozen=True)
+class Section:
+    text: str
+    # Context for every section but the first: the title and status, and the headings above it.
+    opening: str = ""
+    headings: str = ""
+
+
 def form_for(question: q.Question[Any]) -> Form[Any]:
     match question:
         case q.CheckClaim(claim):
@@ -132,7 +148,7 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
         case q.Answers(query, fact):
             return Form([("query", query), ("fact", fact)], YesNoReply, _yes_no)
         case q.Reword(claim, existing):
-            return Form([("existing", existing), ("claim", claim)], RewordReply, _draft)
+            return Form([("existing", existing), ("claim", claim)], RewordReply, _reword)
         case q.OpenQuestion():
             return Form(_as_posed(question), _choice_shape(question.kind), _choice)
     raise TypeError(f"No prompt is written for the question {question.name}.")
@@ -144,11 +160,11 @@ def form_for_section(document: str, section: Section) -> Form[ClaimsReply]:
 
 
 def _as_posed(question: q.OpenQuestion) -> list[Block]:
-    standing = [piece.ref for piece in question.fact_evidence if piece.checked]
+    checked = [piece.ref for piece in question.fact_evidence if piece.checked]
     return [
         *_present(kind=question.kind, fact=question.fact),
         *_evidence(question.fact_evidence, "fact_"),
-        *_present(fact_still_in_source="\n".join(standing)),
+        *_present(fact_still_in_source="\n".join(checked)),
         *_present(**{"fact_diff" if question.fact else "diff": question.diff}),
         *_numbered("premise", question.premises),
         *_evidence(question.evidence),
@@ -182,18 +198,20 @@ def _statement(text: str) -> str:
         raise BadReply("a statement is empty, too long or not plain text") from None
 
 
+def _common(reply: Structured, judge: str) -> dict[str, Any]:
+    return reply.model_dump(include={"sure", "reason"}) | {"judge": judge}
+
+
 def _claim(reply: ClaimReply, judge: str) -> q.ClaimAnswer:
     parts: tuple[str, ...] = ()
     if reply.kind == "compound":
         # Rule 7: an unsure split is no split.
         if not reply.sure:
-            return q.ClaimAnswer(kind="fact", judge=judge, sure=False, reason=reply.reason)
+            return q.ClaimAnswer(kind="fact", **_common(reply, judge))
         parts = tuple(dict.fromkeys(map(_statement, reply.parts)))
         if len(parts) < 2:
             raise BadReply("a compound claim needs at least two different parts")
-    return q.ClaimAnswer(
-        kind=reply.kind, parts=parts, judge=judge, sure=reply.sure, reason=reply.reason
-    )
+    return q.ClaimAnswer(kind=reply.kind, parts=parts, **_common(reply, judge))
 
 
 @cache
@@ -207,24 +225,20 @@ def _scope_shape(shown: int) -> type[ScopeReply]:
 
 def _scope(reply: ScopeReply, judge: str) -> q.ScopeAnswer:
     matches = tuple(sorted({number - 1 for number in reply.matches}))
-    return q.ScopeAnswer(matches=matches, judge=judge, sure=reply.sure, reason=reply.reason)
+    return q.ScopeAnswer(matches=matches, **_common(reply, judge))
 
 
 def _support(reply: SupportReply, judge: str) -> q.SupportAnswer:
     score = _SCORES[reply.verdict, reply.sure]
-    return q.SupportAnswer(
-        verdict=reply.verdict, score=score, judge=judge, sure=reply.sure, reason=reply.reason
-    )
+    return q.SupportAnswer(verdict=reply.verdict, score=score, **_common(reply, judge))
 
 
 def _relation(reply: RelationReply, judge: str) -> q.RelationAnswer:
-    return q.RelationAnswer(
-        relation=reply.relation, judge=judge, sure=reply.sure, reason=reply.reason
-    )
+    return q.RelationAnswer(relation=reply.relation, **_common(reply, judge))
 
 
 def _yes_no(reply: YesNoReply, judge: str) -> q.YesNo:
-    return q.YesNo(yes=reply.answer == "yes", judge=judge, sure=reply.sure, reason=reply.reason)
+    return q.YesNo(yes=reply.answer == "yes", **_common(reply, judge))
 
 
 @cache
@@ -238,15 +252,39 @@ def _choice_shape(kind: QuestionKind) -> type[ChoiceReply]:
 
 def _choice(reply: ChoiceReply, judge: str) -> q.ChoiceAnswer:
     text = _statement(reply.text) if reply.choice == "reword" else None
-    return q.ChoiceAnswer(
-        choice=reply.choice, text=text, judge=judge, sure=reply.sure, reason=reply.reason
-    )
+    return q.ChoiceAnswer(choice=reply.choice, text=text, **_common(reply, judge))
 
 
 def _claims(reply: ClaimsReply, judge: str) -> q.ClaimsAnswer:
     claims = tuple((_statement(listed.claim), listed.quote) for listed in reply.claims)
-    return q.ClaimsAnswer(claims=claims, judge=judge, sure=reply.sure)
+    return q.ClaimsAnswer(claims=claims, **_common(reply, judge))
 
 
-def _draft(reply: RewordReply, judge: str) -> q.RewordAnswer:
-    return q.RewordAnswer(text=_statement(reply.text), judge=judge, sure=reply.sure)
+def _reword(reply: RewordReply, judge: str) -> q.RewordAnswer:
+    return q.RewordAnswer(text=_statement(reply.text), **_common(reply, judge))
+
+
+def sections(text: str) -> Iterator[Section]:
+    """Of a document, so that the claims of each fit in one reply. No text is left out."""
+    prose = _FENCED.sub(lambda code: " " * len(code.group()), text)
+    above: dict[int, str] = {}
+    start = 0
+    while start < len(text):
+        end = start + _length(text[start : start + SECTION_BYTES + 1])
+        opening = text[:OPENING_CHARS] if start else ""
+        yield Section(text[start:end], opening, "\n".join(above.values()))
+        for heading in _HEADING.finditer(prose, start, end):
+            level = len(heading[1]) if heading[1] else "=-~^".index(heading[2]) + 1
+            above = {outer: line for outer, line in above.items() if outer < level}
+            above[level] = heading.group()
+        start = end
+
+
+def _length(rest: str) -> int:
+    """Up to the best break in the later two thirds of what fits."""
+    fits = rest.encode(errors="replace")[:SECTION_BYTES].decode(errors="ignore")
+    if len(fits) < len(rest):
+        for pattern in _BREAKS:
+            if found := list(re.compile(pattern).finditer(fits, len(fits) // 3)):
+                return found[-1].end()
+    return len(fits)

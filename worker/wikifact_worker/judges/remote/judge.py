@@ -1,6 +1,10 @@
-"""The judge that puts each question to a language model."""
+"""The judges that ask a language model: every question, or what the local judge is unsure of."""
 
+import logging
+import time
 from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any, cast
@@ -9,6 +13,7 @@ from wikifact_worker.judges.questions import (
     A,
     Answer,
     ClaimsAnswer,
+    Judge,
     JudgeUnavailable,
     ListClaims,
     MatchScope,
@@ -16,9 +21,10 @@ from wikifact_worker.judges.questions import (
     ScopeAnswer,
 )
 from wikifact_worker.judges.remote.caller import Caller
-from wikifact_worker.judges.remote.forms import Form, form_for, form_for_section, quote
-from wikifact_worker.judges.remote.sections import sections
+from wikifact_worker.judges.remote.forms import Form, form_for, form_for_section, quote, sections
 from wikifact_worker.judges.remote.transport import NoAnswer
+
+log = logging.getLogger(__name__)
 
 
 class ModelJudge:
@@ -75,3 +81,39 @@ class ModelJudge:
 def instructions(name: str) -> str:
     prompts = files(__package__) / "prompts"
     return "\n".join((prompts / f"{part}.txt").read_text("utf-8") for part in ("common", name))
+
+
+class EscalatingJudge:
+    """Never waits for the model: an unsure answer destroys nothing, and can be rejudged."""
+
+    def __init__(
+        self, local: Judge, model: ModelJudge, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._local = local
+        self._model = model
+        self._clock = clock
+        self._resume_at = clock()
+        # Why the model is not being asked, until it next answers.
+        self.outage: str | None = None
+
+    def ask(self, question: Question[A]) -> A:
+        # Only a model lists claims; without one, the document's structure is used.
+        skips_local = question.name == ListClaims.name
+        local = question.unanswered("local", "") if skips_local else self._local.ask(question)
+        if local.sure:
+            return local
+        if self._clock() >= self._resume_at:
+            self.outage = None
+            try:
+                return self._model.answer(question)
+            except NoAnswer as broken:
+                return _noted(local, str(broken))
+            except JudgeUnavailable as outage:
+                log.warning("Judging without the model: %s", outage)
+                self.outage = str(outage)
+                self._resume_at = self._clock() + outage.retry_seconds
+        return _noted(local, f"The model was not available: {self.outage}")
+
+
+def _noted(answer: A, note: str) -> A:
+    return replace(answer, reason=f"{answer.reason} {note}".strip())

@@ -1,13 +1,22 @@
-"""One structured call to a model, the ways in which it fails, and what to do about each."""
+"""One structured call to a model, what it costs, how it fails, and what to do about that."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import httpx2
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, JsonValue, ValidationError
 
-from wikifact_worker.judges.remote.catalogue import ANSWER_TOKENS_A_TOKEN, OUTPUT_TOKENS, Rung
+from wikifact.domain.trace import Costs, ModelCall
+from wikifact_worker.judges.questions import JudgeUnavailable, OpenQuestion
+from wikifact_worker.judges.remote.catalogue import (
+    ANSWER_TOKENS_A_TOKEN,
+    OUTPUT_TOKENS,
+    Rung,
+    cost_usd,
+)
+from wikifact_worker.judges.settings import Price
 
 LONGEST_WAIT_SECONDS = 300
 
@@ -27,6 +36,9 @@ _BILLING = {
     "credit_balance": "The account's credit is spent; add some.",
     "insufficient_quota": "The account's credit or quota is spent; add credit, or raise its limit.",
 }
+
+# Of the daily cap. A long queue of questions must leave money for claims.
+QUESTIONS_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -159,3 +171,56 @@ def retry_seconds(fault: Fault, failures: int) -> float:
 
 def _billing_remedy(fault: Fault) -> str | None:
     return next((told for part, told in _BILLING.items() if part in (fault.code or "")), None)
+
+
+class MeteredTransport:
+    """Every call passes here: the daily cap is checked before it, its cost recorded after."""
+
+    def __init__(
+        self, transport: Transport, costs: Costs, prices: Mapping[str, Price], cap_usd: float
+    ) -> None:
+        self.url = transport.url
+        self._transport = transport
+        self._costs = costs
+        self._prices = prices
+        self._cap_usd = cap_usd
+
+    def send(self, call: Call) -> Reply:
+        if any(self._prices[call.rung.model]):
+            self._require_money(call)
+        try:
+            reply = self._transport.send(call)
+        except Fault as fault:
+            # Without this, a model that always runs past the timeout would be paid past the cap.
+            if fault.maybe_billed:
+                self._record(call, call.estimated_tokens, call.max_tokens)
+            raise
+        self._record(call, reply.input_tokens, reply.output_tokens)
+        return reply
+
+    def _require_money(self, call: Call) -> None:
+        spent, cap = self._costs.spent_today(), self._cap_usd
+        if spent >= cap:
+            cause = f"The daily cap of ${cap:g} is spent. Paid calls resume"
+        elif call.name == OpenQuestion.name and spent >= QUESTIONS_SHARE * cap:
+            cause = (
+                f"What is left of the daily cap of ${cap:g} is kept for claims. Questions resume"
+            )
+        else:
+            return
+        raise JudgeUnavailable(
+            f"{cause} at midnight UTC; to go on sooner, raise WIKIFACT_DAILY_CAP_USD.",
+            LONGEST_WAIT_SECONDS,
+        )
+
+    def _record(self, call: Call, input_tokens: int, output_tokens: int) -> None:
+        model = call.rung.model
+        self._costs.record(
+            ModelCall(
+                model=model,
+                question=call.name,
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+                cost_usd=cost_usd(model, self._prices[model], input_tokens, output_tokens),
+            )
+        )

@@ -1,1 +1,0 @@
-"""The natural-language-inference model: its conversion and its runtime."""
