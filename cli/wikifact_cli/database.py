@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import psycopg
 
-from wikifact.backup import connected
 from wikifact.errors import InvalidInput, NotFound, Unavailable
 from wikifact.settings import Settings
 from wikifact.store import outages
+from wikifact.store.backup import connected
 from wikifact.store.database import Connection
 from wikifact_infra.backing import database_url, has_database, runs_elsewhere
 

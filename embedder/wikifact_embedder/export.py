@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import onnx
 import torch
+from onnx import helper, numpy_helper
+from onnxruntime.capi._pybind_state import quantize_matmul_8bits
 from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 
 from wikifact.embedding import Task
 from wikifact.errors import Unavailable
-from wikifact_embedder import blockwise
 from wikifact_embedder.cache import CANNOT_LOAD, REASON_FILE
 from wikifact_embedder.exported import (
     GRAPH_FILE,
@@ -42,6 +44,10 @@ _ROUNDING = 1e-5
 _INT8_ERROR = 0.05
 # Of a query's vector with the exact one.
 _LEAST_COSINE = 0.999
+_BLOCK = 32
+_DOMAIN = "com.microsoft"
+# At this accuracy level the product itself is in 8-bit integers.
+_IN_BLOCKS: dict[str, Any] = {"bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
 
 
 class _Graph(torch.nn.Module):  # type: ignore[misc]
@@ -77,7 +83,7 @@ def export(kind: Kind, original: Original, folder: Path) -> None:
         raise ValueError(f"the export's answers are off by {off:.2g}")
     # Only queries: stored vectors, and the judge's thresholds on them, stay exact.
     if kind == "encoder":
-        blockwise.quantize(graph, folder / QUERY_GRAPH_FILE)
+        _quantize_blocks(graph, folder / QUERY_GRAPH_FILE)
         cosines = (Exported(folder).run("query", _PROBES, None) * expected["query"]).sum(axis=1)
         if not cosines.min() >= _LEAST_COSINE:
             (folder / QUERY_GRAPH_FILE).unlink()
@@ -121,6 +127,41 @@ def _trace(kind: Kind, model: Any, file: Path) -> None:
             opset_version=20,
             dynamo=False,
         )
+
+
+def _quantize_blocks(source: Path, target: Path) -> None:
+    """One short text spends its time reading the weights, so a quarter of the bytes is quicker.
+
+    With a scale for each block, the error is far below that of one scale for each column.
+    """
+    model = onnx.load(source)
+    weights = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        tensor = weights.get(node.input[1]) if node.op_type == "MatMul" else None
+        if tensor is not None and len(tensor.dims) == 2 and tensor.dims[0] % _BLOCK == 0:
+            model.graph.initializer.extend(_in_blocks(node, tensor))
+    for name in weights.keys() - {name for node in model.graph.node for name in node.input}:
+        model.graph.initializer.remove(weights[name])
+    model.opset_import.append(helper.make_opsetid(_DOMAIN, 1))
+    onnx.save(model, target)
+
+
+def _in_blocks(node: onnx.NodeProto, tensor: onnx.TensorProto) -> list[onnx.TensorProto]:
+    """Make the node a MatMulNBits, and return its new weights."""
+    rows, columns = tensor.dims
+    levels = np.zeros((columns, rows // _BLOCK, _BLOCK), np.uint8)
+    scales, zero_points = (np.zeros(levels.shape[:2], kind) for kind in (np.float32, np.uint8))
+    # Symmetric, so the zero points stay unused.
+    weight = numpy_helper.to_array(tensor)
+    quantize_matmul_8bits(levels, weight, scales, zero_points, _BLOCK, columns, rows, True)
+    made = [
+        numpy_helper.from_array(levels, f"{node.output[0]}.levels"),
+        numpy_helper.from_array(scales, f"{node.output[0]}.scales"),
+    ]
+    inputs = [node.input[0], *(part.name for part in made)]
+    shape = {"K": rows, "N": columns, **_IN_BLOCKS}
+    node.CopyFrom(helper.make_node("MatMulNBits", inputs, node.output, domain=_DOMAIN, **shape))
+    return made
 
 
 def main(kind: Kind, name: str, folder: Path) -> int:

@@ -15,10 +15,11 @@ import typer
 
 from wikifact import doctor, service
 from wikifact.archive import format
-from wikifact.backup import back_up, connected, restore
+from wikifact.backup import back_up, restore
 from wikifact.context import Context
 from wikifact.domain.access import OWNER
 from wikifact.domain.archives import Purge
+from wikifact.store.backup import connected
 from wikifact.usecases import archives
 from wikifact_evals.measuring import peak_memory, seconds_of
 from wikifact_evals.scratch import scratch_settings, with_servers

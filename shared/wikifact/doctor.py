@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from wikifact.domain.health import Check
-from wikifact.store import tables, vector_indexes, wikis
-from wikifact.store.checks import REINDEXING_MENDS, RULES, violations
-from wikifact.store.database import Connection, statements
+from wikifact.store import checks, schema, tables, vector_indexes, wikis
+from wikifact.store.database import Connection
 from wikifact.store.maintenance import reindex
-from wikifact.store.schema import migrations
 
-_SQL = statements("checks")
 _OLDEST_PGVECTOR = (0, 8)
 # Before it, a vacuum could damage an HNSW index.
 _SOUND_PGVECTOR = (0, 8, 4)
@@ -31,22 +28,22 @@ def failed(name: str, detail: str, mend: str) -> Check:
 
 def of_store(db: Connection, embedding_model: str | None) -> list[Check]:
     """Changes nothing, and so does not migrate either."""
-    [server] = db.execute(_SQL["versions"])
-    checks = [_server(server["postgres"], server["pgvector"])]
+    server = checks.server(db)
+    found = [_server(server["postgres"], server["pgvector"])]
     if not server["durable"]:
         lossy = "fsync or synchronous_commit is off, so a crash can lose acknowledged requests"
-        checks.append(warning("durability", lossy, "turn both on in PostgreSQL's settings"))
-    checks.append(schema := _schema(db, server["set_up"]))
-    if schema.level == "ok":
-        checks += [*_queue(db), _vectors(db, embedding_model), *_invariants(db)]
+        found.append(warning("durability", lossy, "turn both on in PostgreSQL's settings"))
+    found.append(migrated := _schema(db))
+    if migrated.level == "ok":
+        found += [*_queue(db), _vectors(db, embedding_model), *_invariants(db)]
         if _number(server["pgvector"]) < _SOUND_PGVECTOR:
-            checks += _vector_indexes(db)
-    return checks
+            found += _vector_indexes(db)
+    return found
 
 
 def mend_search(db: Connection) -> list[str]:
     """Rebuild the index of each wiki in which it is wrong, and return their names."""
-    names = sorted({found.wiki for found in violations(db, rules=REINDEXING_MENDS)})
+    names = sorted({found.wiki for found in checks.violations(db, rules=checks.REINDEXING_MENDS)})
     for wiki in filter(None, [wikis.find(db, name) for name in names]):
         with tables.in_writers_place(db, wiki.id):
             reindex(db, wiki.id, None)
@@ -76,9 +73,8 @@ def _vector_indexes(db: Connection) -> list[Check]:
     ] or [ok("vector indexes", "each finds a sample of what it holds")]
 
 
-def _schema(db: Connection, set_up: bool) -> Check:
-    known = max(migrations())
-    held = next(db.execute(_SQL["schema"]))["number"] if set_up else 0
+def _schema(db: Connection) -> Check:
+    held, known = schema.number(db), max(schema.migrations())
     if held == known:
         return ok("schema", f"{held}, as WikiFact {version('wikifact')} needs")
     if held > known:
@@ -88,7 +84,7 @@ def _schema(db: Connection, set_up: bool) -> Check:
 
 
 def _queue(db: Connection) -> Iterator[Check]:
-    rows = db.execute(_SQL["queue"]).fetchall()
+    rows = checks.queues(db)
     problems = [
         warning(
             "queue",
@@ -110,8 +106,7 @@ def _queue(db: Connection) -> Iterator[Check]:
 
 
 def _vectors(db: Connection, model: str | None) -> Check:
-    [row] = db.execute(_SQL["vectors"], [model])
-    if behind := max(row["waiting"], row["of_other_models"]):
+    if behind := checks.lacking_vectors(db, model):
         detail = f"{behind:,} texts have no vector of the current model; only keywords find them"
         return warning("vectors", detail, "they are made while the worker and the embedder run")
     return ok("vectors", "every fact has one")
@@ -119,14 +114,14 @@ def _vectors(db: Connection, model: str | None) -> Check:
 
 def _invariants(db: Connection) -> list[Check]:
     broken = [
-        failed("indexes", f"{row['name']} is invalid", f"run REINDEX INDEX {row['name']} in psql")
-        for row in db.execute(_SQL["broken_indexes"])
+        failed("indexes", f"{name} is invalid", f"run REINDEX INDEX {name} in psql")
+        for name in checks.invalid_indexes(db)
     ] + [
         failed(
             f"invariant {found.rule}",
             f"{found.wiki}: {found.problem}: {found.count:,} ({', '.join(found.items)})",
             found.mend,
         )
-        for found in violations(db)
+        for found in checks.violations(db)
     ]
-    return broken or [ok("invariants", f"all {len(RULES)} hold")]
+    return broken or [ok("invariants", f"all {len(checks.RULES)} hold")]

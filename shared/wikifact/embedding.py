@@ -5,12 +5,11 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 from typing import Literal, get_args
 
 from pydantic import BaseModel
-from pydantic_core import to_json
 from redis import Redis, RedisError
 
 from wikifact import heartbeat
@@ -51,11 +50,6 @@ class Embedding:
     def dimensions(self) -> int:
         return len(self.values)
 
-    @cached_property
-    def literal(self) -> str:
-        """pgvector's text form."""
-        return to_json(self.values).decode()
-
 
 class Embedder:
     """Every method answers None, without raising, while no embedder serves."""
@@ -64,8 +58,8 @@ class Embedder:
         self._redis = redis
 
     def model(self) -> str | None:
-        pulse = heartbeat.read(self._redis, "embedder")
-        return pulse.detail if pulse.ok else None
+        beat = heartbeat.read(self._redis, "embedder")
+        return beat.detail if beat.ok else None
 
     def query(self, text: str) -> Embedding | None:
         return self.start_query(text)()

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from wikifact.backup import connected
 from wikifact.domain.inputs import Search
 from wikifact.settings import Settings
+from wikifact.store.backup import connected
 from wikifact_evals.scratch import free_port
 from wikifact_infra.backing import database_url
 

@@ -14,11 +14,12 @@ import storage
 from churn import churned, fill_every_table
 from rig import Rig
 from wikifact import doctor, service
-from wikifact.backup import back_up, connected, own_tables, restore
+from wikifact.backup import back_up, restore
 from wikifact.domain import access
 from wikifact.embedding import Embedding
 from wikifact.errors import Conflict, InvalidInput, NotFound, Unauthorized
 from wikifact.store import background, schema, tokens, vector_indexes, wikis
+from wikifact.store.backup import connected, own_tables
 from wikifact.store.checks import violations
 from wikifact.store.database import Database
 from wikifact.store.writer import Fenced, Writer

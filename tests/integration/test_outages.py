@@ -21,6 +21,7 @@ from wikifact.embedding import Embedding
 from wikifact.errors import DiskFull, Unavailable
 from wikifact.settings import Settings, as_variables
 from wikifact.store import vector_indexes
+from wikifact.store.backup import connected
 from wikifact.store.database import Database
 from wikifact.usecases import requests
 from wikifact_cli.doctor import examine
@@ -203,7 +204,7 @@ def test_locked_tables_fail_readiness(rig):
 def test_a_restore_locks_nothing_while_its_pipe_stalls(rig, servers):
     request_id, made = submit(rig), io.BytesIO()
     rig.work()
-    with backup.connected(servers.database_url) as db, ThreadPoolExecutor(1) as thread:
+    with connected(servers.database_url) as db, ThreadPoolExecutor(1) as thread:
         backup.back_up(db, made)
         reading, writing = os.pipe()
         with os.fdopen(reading, "rb") as source:

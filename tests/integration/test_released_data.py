@@ -14,10 +14,10 @@ from psycopg.conninfo import make_conninfo
 from integration.test_invariants import CoinJudge, stored
 from rig import Rig
 from wikifact import backup, service
-from wikifact.backup import connected
 from wikifact.domain.questions import Answers
 from wikifact.errors import Conflict
 from wikifact.store import schema
+from wikifact.store.backup import connected
 from wikifact.store.checks import violations
 from wikifact.store.database import Database
 from wikifact.usecases import archives, questions, requests
@@ -47,7 +47,7 @@ def opened(request, backing, monkeypatch):
             old = {n: text for n, text in schema.migrations().items() if n <= RELEASED_SCHEMA}
             with monkeypatch.context() as patch:
                 patch.setattr(backup, "migrations", lambda: old)
-                patch.setattr(backup.vacuum, "analyse", lambda _: None)
+                patch.setattr(backup.maintenance, "analyse", lambda _: None)
                 restored(url)
         elif request.param == "backup":
             restored(url)

@@ -11,6 +11,7 @@ import mcp
 import numpy as np
 from mcp.shared.exceptions import MCPError
 from numpy.typing import NDArray
+from pgvector import Vector
 from psycopg import sql
 from pydantic import BaseModel, computed_field
 
@@ -44,7 +45,7 @@ _ROUNDING = 1e-5
 # In no fact, so that the keyword side adds nothing to the vector side's candidates.
 _NO_KEYWORD = "zzyzx"
 _VECTOR_QUERY = """SELECT entry_id FROM vectors WHERE wiki_id = {0} AND model = {1}
-ORDER BY embedding::halfvec({2}) <=> %s::halfvec LIMIT 10"""
+ORDER BY embedding::halfvec({2}) <=> %s::vector::halfvec LIMIT 10"""
 _KEYWORD_QUERY = "SELECT id FROM entries WHERE terms @> %s::bigint[] ORDER BY id DESC LIMIT 10"
 
 
@@ -227,8 +228,8 @@ def floor(
     with db.transaction():
         width = str(vector_indexes.search_width(size))
         db.execute("SELECT set_config('hnsw.ef_search', %s, true)", [width])
-        literals = [vector.literal for vector in vectors]
-        yield _median("one vector query", literals, lambda v: db.execute(nearest, [v]).fetchall())
+        sent = [Vector(vector.values) for vector in vectors]
+        yield _median("one vector query", sent, lambda v: db.execute(nearest, [v]).fetchall())
     yield _median("one keyword query", terms, lambda t: db.execute(_KEYWORD_QUERY, [t]).fetchall())
 
 

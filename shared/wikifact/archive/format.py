@@ -49,12 +49,11 @@ class Batch:
 
 def write(db: Connection, wiki: Wiki, file: IO[bytes]) -> None:
     """Call it inside one snapshot."""
-    [found] = db.execute(tables.SQL["created_at"], [wiki.id])
     header = Header(
         format=FORMAT,
         version=VERSION,
         wiki=wiki.name,
-        created_at=found["created_at"],
+        created_at=tables.created_at(db, wiki.id),
         exported_at=now(),
         wikifact=version("wikifact"),
     )

@@ -38,7 +38,7 @@ class Renaming:
         self._db, self._wiki_id = db, wiki_id
         # A keyed hash stands in for a table of new ids, which would grow with the archive.
         self._key = secrets.token_bytes(16)
-        self._promised = {row["id"] for row in db.execute(tables.SQL["promised"])}
+        self._promised = tables.promised_ids(db)
         self.renamed = 0
 
     def apply(self, table: Table, rows: list[Values]) -> None:
@@ -70,22 +70,19 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
     """Return the request that records the import, and how many ids had to change."""
     request_id = new_request_id()
     try:
-        with db.transaction():
-            db.execute(tables.SQL["one_snapshot"])
-            db.execute(tables.SQL["for_bulk"])
+        with tables.one_snapshot(db):
             wiki_id = _empty_wiki(db, name, archive)
             renaming = Renaming(db, wiki_id)
             for batch in archive.batches():
                 renaming.apply(batch.table, batch.rows)
                 _store(db, wiki_id, batch)
-            db.execute(tables.SQL["check_references"])
+            tables.check_references(db)
             if large := archive.counts.total() > _FEW_ROWS:
                 # Until then the planner takes the wiki for empty, and compares every pair of rows.
                 maintenance.analyse(
                     db, [table.name for table in TABLES if archive.counts[table.label]]
                 )
-            db.execute(tables.SQL["share_turns"], [wiki_id])
-            db.execute(tables.SQL["drop_repeated_calls"], [wiki_id])
+            tables.finish_load(db, wiki_id)
             for broken in violations(db, wiki_id, _ESSENTIAL):
                 ids = ", ".join(broken.items[:3])
                 raise InvalidInput(f"the archive is damaged: it has {broken.problem} ({ids})")
@@ -107,8 +104,7 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
 
 def _empty_wiki(db: Connection, name: str, archive: Reader) -> int:
     wiki_id = wikis.ensure(db, name).id
-    db.execute(tables.SQL["adopt"], {"wiki": wiki_id, "created_at": archive.header.created_at})
-    db.execute(tables.SQL["take_writers_place"], [wiki_id])
+    tables.begin_load(db, wiki_id, archive.header.created_at)
     if any(tables.has_rows(db, table, wiki_id) for table in TABLES if table.owner == "wiki"):
         raise Conflict(
             f"{name} already holds data, and an archive is never merged or written over it;"

@@ -119,7 +119,7 @@ def erase(db: Connection, wiki_id: int, eraser: Eraser, request_id: str) -> Foun
         if table.name in _INDEXED:
             indexed.update(key["fact_id"] for key in keys)
         if keys and table.name == "pages":
-            db.execute(tables.SQL["drop_page_index"], {"wiki": wiki_id})
+            tables.drop_page_index(db, wiki_id)
         for key in keys:
             _erase(db, table, wiki_id, key, eraser)
     if indexed:
@@ -127,9 +127,9 @@ def erase(db: Connection, wiki_id: int, eraser: Eraser, request_id: str) -> Foun
     if any(found.rows[name] for name in _PAGES):
         page_index.rebuild(db, wiki_id)
     if any(found.rows[name] for name in (*_PAGES, "wiki_options")):
-        found.unbound = db.execute(tables.SQL["unbind"], [wiki_id]).rowcount > 0
+        found.unbound = tables.unbind(db, wiki_id)
     if found.rows:
-        db.execute(tables.SQL["forget_documents"], [wiki_id])
+        tables.forget_documents(db, wiki_id)
     return found
 
 
@@ -163,9 +163,7 @@ def _erase(db: Connection, table: Table, wiki_id: int, key: Values, eraser: Eras
     if table.name in _PAGES and clean["source"] != row["source"]:
         eraser.also_sha(blob_sha(row["source"]))
     if table.name == "requests" and _document(row) != _document(clean):
-        identity = hashlib.sha256(to_json(_document(row))).digest()
-        values = {"wiki": wiki_id, "identity": identity, "random": secrets.token_bytes(32)}
-        db.execute(tables.SQL["forget_identity"], values)
+        tables.forget_identity(db, wiki_id, hashlib.sha256(to_json(_document(row))).digest())
 
 
 def _document(request: Values) -> list[object]:

@@ -2,6 +2,8 @@
 
 from typing import cast
 
+from pgvector import Vector
+
 from wikifact.embedding import Embedding
 from wikifact.store.database import Connection, statements
 
@@ -53,7 +55,7 @@ def lacks_vectors(db: Connection, wiki_id: int) -> bool:
 def save_vectors(db: Connection, wiki_id: int, vectors: dict[int, Embedding | None]) -> None:
     """An entry that the embedder failed on is tried again later."""
     made = [
-        {"entry": entry, "wiki": wiki_id, "model": vector.model, "vector": vector.literal}
+        {"entry": entry, "wiki": wiki_id, "model": vector.model, "vector": Vector(vector.values)}
         for entry, vector in vectors.items()
         if vector
     ]

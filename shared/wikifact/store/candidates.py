@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
+from pgvector import Vector
 from psycopg import sql
 from psycopg.rows import DictRow
 
@@ -121,11 +122,11 @@ def start(
     by_keyword = _run(db, wiki, _keyword_side(visible, words.has_words, short), values)
 
     def finish(vector: Embedding | None) -> list[Candidate]:
-        model, literal = (vector.model, vector.literal) if vector else (None, None)
+        model, sent = (vector.model, Vector(vector.values)) if vector else (None, None)
         indexed = (
             vector.dimensions if vector and vector_indexes.wanted(wiki.entries, vector) else None
         )
-        more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": literal}
+        more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": sent}
         statement = _both_sides(visible, short, model, (wiki.id, indexed) if indexed else None)
         return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
 

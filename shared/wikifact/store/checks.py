@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 
+from psycopg.rows import DictRow
 from pydantic import BaseModel
 
 from wikifact.store.database import Connection, statements
 
-_SQL = statements("invariants")
+_SQL = statements("checks")
+_INVARIANTS = statements("invariants")
 _SHOWN = 10
 
 _RESTORE = "restore a backup with `wikifact restore`; only a bug or an edit in SQL does this"
@@ -55,8 +57,25 @@ def violations(
         for rule, (problem, mend) in RULES.items()
         if rule in rules
         for row in db.execute(
-            _SQL["findings"].replace("{rule}", _SQL[rule]),
+            _INVARIANTS["findings"].replace("{rule}", _INVARIANTS[rule]),
             {"wiki": wiki_id, "shown": _SHOWN},
             prepare=False,
         )
     ]
+
+
+def server(db: Connection) -> DictRow:
+    return next(db.execute(_SQL["versions"]))
+
+
+def queues(db: Connection) -> list[DictRow]:
+    return db.execute(_SQL["queue"]).fetchall()
+
+
+def lacking_vectors(db: Connection, model: str | None) -> int:
+    [row] = db.execute(_SQL["vectors"], [model])
+    return int(max(row["waiting"], row["of_other_models"]))
+
+
+def invalid_indexes(db: Connection) -> list[str]:
+    return [row["name"] for row in db.execute(_SQL["broken_indexes"])]

@@ -6,13 +6,16 @@ can a statement's timeout, which the frozen server would have to enforce.
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from importlib import resources
 from typing import Any, Self, TypeVar
 
 import psycopg
+from pgvector import Vector
+from pgvector.psycopg.vector import VectorBinaryDumper
+from psycopg import sql
 from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
 from psycopg.rows import DictRow, dict_row
@@ -63,11 +66,22 @@ _TRIAL_WRITE = (
 _LATELY_SECONDS = 15
 
 
+# Each statement casts its vector, so no connection has to look up the type, which is not there
+# before the first migration.
+psycopg.adapters.register_dumper(Vector, VectorBinaryDumper)
+
+
 class Hung(psycopg.OperationalError):
     pass
 
 
 class Connection(psycopg.Connection[DictRow]):
+    """Gives up on a hung server, and waits for a busy one as long as it takes.
+
+    TCP's timeouts cannot tell the two apart, since the kernel answers for a frozen process, and
+    nor can a statement's timeout, which the frozen server would have to enforce.
+    """
+
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         return super().wait(self._watched(gen), *args, **kwargs)
 
@@ -117,6 +131,10 @@ def statements(file: str) -> dict[str, str]:
     text = resources.files(__package__).joinpath("sql", f"{file}.sql").read_text()
     _, *pieces = re.split(r"^-- name: (\w+)\n", text, flags=re.MULTILINE)
     return dict(zip(pieces[::2], pieces[1::2], strict=True))
+
+
+def identifiers(names: Iterable[str]) -> sql.Composed:
+    return sql.SQL(", ").join(map(sql.Identifier, names))
 
 
 class Database:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from pgvector import Vector
+
 from wikifact.domain.gaps import GAPS_A_WIKI, REWORDINGS_A_GAP, Gap, GapList, GapListing
 from wikifact.domain.ids import new_id
 from wikifact.embedding import Embedding
@@ -89,5 +91,5 @@ def _wording(query: str, vector: Embedding | None) -> dict[str, object]:
         "query": query,
         "terms": query_terms(query),
         "model": vector.model if vector else None,
-        "vector": vector.literal if vector else None,
+        "vector": Vector(vector.values) if vector else None,
     }

@@ -6,13 +6,12 @@ from psycopg import errors, sql
 from psycopg.types.json import Jsonb
 from pydantic_core import to_json
 
-from wikifact.store.database import Connection, statements
-from wikifact.store.tables import DERIVED, SQL, TABLES
+from wikifact.store.database import Connection, identifiers, statements
+from wikifact.store.tables import DERIVED, TABLES
 from wikifact.text.terms import index_terms
 
-_SQL = statements("reindex")
+_SQL = statements("maintenance")
 _FACTS_AT_ONCE = 1_000
-
 _NAMES = sorted({"wikis", "bindings", *DERIVED, *(table.name for table in TABLES)})
 
 
@@ -56,7 +55,7 @@ def vacuum(db: Connection) -> None:
 
 def compact(db: Connection) -> list[str]:
     """Rewrite every table, and overwrite the WAL. Return what may still hold old rows."""
-    [state] = db.execute(SQL["what_keeps_rows"])
+    [state] = db.execute(_SQL["what_keeps_rows"])
     left = {
         "what an open transaction can still read; run this again when it ends": state["watched"],
         "the WAL, which this server keeps or ships to archives or replicas": state["shipped"],
@@ -64,7 +63,7 @@ def compact(db: Connection) -> list[str]:
     _run(db, "VACUUM FULL", _NAMES)
     try:
         # ANALYZE leaves the samples of a table that has become empty.
-        db.execute(SQL["drop_samples"], [_NAMES])
+        db.execute(_SQL["drop_samples"], [_NAMES])
         _run(db, "VACUUM FULL", ["pg_statistic"])
         if not state["shipped"]:
             _overwrite_wal(db)
@@ -76,11 +75,11 @@ def compact(db: Connection) -> list[str]:
 
 def _overwrite_wal(db: Connection) -> None:
     """A checkpoint only renames old files for reuse. A switch fills the rest of one with zeros."""
-    db.execute(SQL["next_wal_file"])
+    db.execute(_SQL["next_wal_file"])
     db.execute("CHECKPOINT")
-    for _ in db.execute(SQL["wal_files"]).fetchall():
-        db.execute(SQL["next_wal_file"])
+    for _ in db.execute(_SQL["wal_files"]).fetchall():
+        db.execute(_SQL["next_wal_file"])
 
 
 def _run(db: Connection, command: str, tables: Iterable[str]) -> None:
-    db.execute(sql.SQL(command + " {}").format(sql.SQL(", ").join(map(sql.Identifier, tables))))
+    db.execute(sql.SQL(command + " {}").format(identifiers(tables)))

@@ -1,9 +1,14 @@
-"""Reads and writes any table of a wiki, with rows as JSON. Archives and purges work through it."""
+"""The tables that make up a wiki, and how archives and purges read and write their rows as JSON.
 
+A test fails when the schema has a table or a column that is not accounted for here.
+"""
+
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any, Literal, cast
 
 from psycopg import sql
 from psycopg.types.json import Jsonb
@@ -14,30 +19,20 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.requests import RequestKind, Verdict
 from wikifact.domain.slugs import blob_sha
 from wikifact.store import rows
-from wikifact.store.database import Connection, statements
+from wikifact.store.database import Connection, identifiers, statements
 from wikifact.store.facts import quote_digest
 from wikifact.text.terms import query_terms
 
 Values = dict[str, Any]
 
-SQL = statements("tables")
-
-# A mask can be longer than what it hides, and evidence past its limits cannot be read.
-_ROOM = {"text": limits.QUOTE_CHARS, "ref": limits.REF_CHARS, "context": limits.CONTEXT_CHARS}
-
-# Made again from the tables above.
-DERIVED = frozenset(
-    {"term_counts", "vectors", "unembedded", "page_cards", "page_terms", "page_verdicts"}
-)
-# Only a backup holds these. A binding lends the operator's GitHub token, so no archive brings one.
-INSTALLATION = frozenset({"wikis", "tokens", "bindings", "migrations"})
+_SQL = statements("tables")
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     row: type[rows.Row]
-    # Its statement in sql/upkeep.sql that picks one wiki's rows.
+    # Its statement in sql/tables.sql that picks one wiki's rows.
     owner: Literal["wiki", "fact", "request", "alias"]
     key: tuple[str, ...]
     # People's own words, in which an import maps no id.
@@ -65,76 +60,8 @@ class Table:
         return self.archived_as or self.name
 
 
-def read(db: Connection, table: Table, wiki_id: int, columns: Iterable[str]) -> Iterator[str]:
-    """One row at a time. The connection is busy until the last."""
-    order = _names(dict.fromkeys([*table.order, *table.key]))
-    statement = _statement("read", table, columns, order=order)
-    with db.cursor().copy(statement, {"wiki": wiki_id}) as copy:
-        for (row,) in copy.rows():
-            yield row
-
-
-def has_rows(db: Connection, table: Table, wiki_id: int) -> bool:
-    return db.execute(_statement("any_row", table), {"wiki": wiki_id}).rowcount > 0
-
-
-def insert(db: Connection, table: Table, wiki_id: int, rows: Sequence[Values]) -> None:
-    home = {"wiki_id": wiki_id} if table.owner in ("wiki", "alias") else {}
-    whole = [row | table.derive(row) | home for row in rows]
-    db.execute(_statement("insert", table, whole[0]), {"rows": Jsonb(whole, to_json)})
-
-
-def hold(db: Connection, table: Table, key: Values, columns: Iterable[str]) -> Values | None:
-    """The row as it is now, locked until the transaction ends."""
-    found = db.execute(_statement("hold_row", table, columns), {"key": Jsonb(key)}).fetchone()
-    return found["held"] if found else None
-
-
-def update(db: Connection, table: Table, key: Values, row: Values) -> None:
-    db.execute(_statement("update_row", table, row), {"key": Jsonb(key), "row": Jsonb(row)})
-
-
-def taken(db: Connection, table: Table, wiki_id: int, ids: list[str]) -> list[str]:
-    """Those of the ids that another wiki has."""
-    found = db.execute(_statement("taken", table), {"wiki": wiki_id, "ids": ids}, prepare=False)
-    return [row["id"] for row in found]
-
-
-@contextmanager
-def in_writers_place(db: Connection, wiki_id: int) -> Iterator[None]:
-    """A transaction that makes the worker wait, and then drop the step that it had begun."""
-    with db.transaction():
-        db.execute(SQL["latest_rows"])
-        db.execute(SQL["take_writers_place"], [wiki_id])
-        db.execute(SQL["spare_attempt"], [wiki_id])
-        yield
-
-
-def record(
-    db: Connection, wiki_id: int, request_id: str, kind: RequestKind, actor: str, verdict: Verdict
-) -> None:
-    """A request that is already decided. The worker finishes it by making its vectors."""
-    values = {"id": request_id, "wiki": wiki_id, "kind": kind, "actor": actor}
-    decided = {"outcome": verdict.outcome, "reason": verdict.reason, "fact_ids": verdict.fact_ids}
-    db.execute(SQL["record"], {**values, **decided, "background": kind == "import"})
-
-
-def _statement(
-    name: str, table: Table, columns: Iterable[str] = (), **more: sql.Composable
-) -> sql.Composed:
-    return sql.SQL(SQL[name]).format(
-        table=sql.Identifier(table.name),
-        owned=sql.SQL(SQL[f"of_{table.owner}"]),
-        columns=_names(columns),
-        key=_names(table.key),
-        **more,
-    )
-
-
-def _names(columns: Iterable[str]) -> sql.Composed:
-    return sql.SQL(", ").join(map(sql.Identifier, columns))
-
-
+# A mask can be longer than what it hides, and evidence past its limits cannot be read.
+_ROOM = {"text": limits.QUOTE_CHARS, "ref": limits.REF_CHARS, "context": limits.CONTEXT_CHARS}
 _ROOM |= dict.fromkeys(("repo", "branch", "commit", "symbol"), limits.LABEL_CHARS)
 
 
@@ -347,3 +274,124 @@ TABLES = (
         digests=("digest",),
     ),
 )
+
+# Made again from the tables above.
+DERIVED = frozenset(
+    {"term_counts", "vectors", "unembedded", "page_cards", "page_terms", "page_verdicts"}
+)
+# Only a backup holds these. A binding lends the operator's GitHub token, so no archive brings one.
+INSTALLATION = frozenset({"wikis", "tokens", "bindings", "migrations"})
+
+
+def read(db: Connection, table: Table, wiki_id: int, columns: Iterable[str]) -> Iterator[str]:
+    """One row at a time. The connection is busy until the last."""
+    order = identifiers(dict.fromkeys([*table.order, *table.key]))
+    statement = _statement("read", table, columns, order=order)
+    with db.cursor().copy(statement, {"wiki": wiki_id}) as copy:
+        for (row,) in copy.rows():
+            yield row
+
+
+def has_rows(db: Connection, table: Table, wiki_id: int) -> bool:
+    return db.execute(_statement("any_row", table), {"wiki": wiki_id}).rowcount > 0
+
+
+def insert(db: Connection, table: Table, wiki_id: int, rows: Sequence[Values]) -> None:
+    home = {"wiki_id": wiki_id} if table.owner in ("wiki", "alias") else {}
+    whole = [row | table.derive(row) | home for row in rows]
+    db.execute(_statement("insert", table, whole[0]), {"rows": Jsonb(whole, to_json)})
+
+
+def hold(db: Connection, table: Table, key: Values, columns: Iterable[str]) -> Values | None:
+    """The row as it is now, locked until the transaction ends."""
+    found = db.execute(_statement("hold_row", table, columns), {"key": Jsonb(key)}).fetchone()
+    return found["held"] if found else None
+
+
+def update(db: Connection, table: Table, key: Values, row: Values) -> None:
+    db.execute(_statement("update_row", table, row), {"key": Jsonb(key), "row": Jsonb(row)})
+
+
+def taken(db: Connection, table: Table, wiki_id: int, ids: list[str]) -> list[str]:
+    """Those of the ids that another wiki has."""
+    found = db.execute(_statement("taken", table), {"wiki": wiki_id, "ids": ids}, prepare=False)
+    return [row["id"] for row in found]
+
+
+@contextmanager
+def in_writers_place(db: Connection, wiki_id: int) -> Iterator[None]:
+    """A transaction that makes the worker wait, and then drop the step that it had begun."""
+    with db.transaction():
+        db.execute(_SQL["latest_rows"])
+        db.execute(_SQL["take_writers_place"], [wiki_id])
+        db.execute(_SQL["spare_attempt"], [wiki_id])
+        yield
+
+
+def record(
+    db: Connection, wiki_id: int, request_id: str, kind: RequestKind, actor: str, verdict: Verdict
+) -> None:
+    """A request that is already decided. The worker finishes it by making its vectors."""
+    values = {"id": request_id, "wiki": wiki_id, "kind": kind, "actor": actor}
+    decided = {"outcome": verdict.outcome, "reason": verdict.reason, "fact_ids": verdict.fact_ids}
+    db.execute(_SQL["record"], {**values, **decided, "background": kind == "import"})
+
+
+@contextmanager
+def one_snapshot(db: Connection) -> Iterator[None]:
+    with db.transaction():
+        db.execute(_SQL["one_snapshot"])
+        yield
+
+
+def created_at(db: Connection, wiki_id: int) -> datetime:
+    return cast(datetime, next(db.execute(_SQL["created_at"], [wiki_id]))["created_at"])
+
+
+def promised_ids(db: Connection) -> set[str]:
+    return {row["id"] for row in db.execute(_SQL["promised"])}
+
+
+def begin_load(db: Connection, wiki_id: int, created_at: datetime) -> None:
+    """Takes the writer's place, and puts off the checks of references until `check_references`."""
+    db.execute(_SQL["for_bulk"])
+    db.execute(_SQL["adopt"], {"wiki": wiki_id, "created_at": created_at})
+    db.execute(_SQL["take_writers_place"], [wiki_id])
+
+
+def check_references(db: Connection) -> None:
+    db.execute(_SQL["check_references"])
+
+
+def finish_load(db: Connection, wiki_id: int) -> None:
+    db.execute(_SQL["share_turns"], [wiki_id])
+    db.execute(_SQL["drop_repeated_calls"], [wiki_id])
+
+
+def drop_page_index(db: Connection, wiki_id: int) -> None:
+    db.execute(_SQL["drop_page_index"], {"wiki": wiki_id})
+
+
+def unbind(db: Connection, wiki_id: int) -> bool:
+    return db.execute(_SQL["unbind"], [wiki_id]).rowcount > 0
+
+
+def forget_documents(db: Connection, wiki_id: int) -> None:
+    db.execute(_SQL["forget_documents"], [wiki_id])
+
+
+def forget_identity(db: Connection, wiki_id: int, identity: bytes) -> None:
+    values = {"wiki": wiki_id, "identity": identity, "random": secrets.token_bytes(32)}
+    db.execute(_SQL["forget_identity"], values)
+
+
+def _statement(
+    name: str, table: Table, columns: Iterable[str] = (), **more: sql.Composable
+) -> sql.Composed:
+    return sql.SQL(_SQL[name]).format(
+        table=sql.Identifier(table.name),
+        owned=sql.SQL(_SQL[f"of_{table.owner}"]),
+        columns=identifiers(columns),
+        key=identifiers(table.key),
+        **more,
+    )

@@ -2,6 +2,7 @@
 
 import hashlib
 
+from pgvector import Vector
 from psycopg import InternalError, sql
 
 from wikifact.embedding import Embedding
@@ -43,6 +44,11 @@ def ensure(db: Connection, wiki_id: int, sample: Embedding) -> None:
     )
 
 
+def ensure_all(db: Connection) -> None:
+    for row in db.execute(_SQL["one_of_each_wiki"]).fetchall():
+        ensure(db, row["id"], Embedding(row["model"], Vector.from_text(row["embedding"]).to_list()))
+
+
 def drop_unused(db: Connection) -> None:
     """Those of deleted wikis and of earlier models. Call outside a transaction."""
     # Listed first: the wiki of an index that is made meanwhile might not be among the models.
@@ -65,16 +71,17 @@ def damaged(db: Connection) -> list[str]:
 
 
 def _finds_its_own(db: Connection, wiki_id: int, model: str) -> bool:
-    samples = db.execute(_SQL["samples"], [wiki_id, model, _SAMPLES]).fetchall()
+    rows = db.execute(_SQL["samples"], [wiki_id, model, _SAMPLES])
+    samples = [Vector.from_text(row["embedding"]) for row in rows]
     if not samples:
         return True
     nearest = sql.SQL(_SQL["nearest"]).format(
-        dimensions=samples[0]["dimensions"], wiki=wiki_id, model=model
+        dimensions=samples[0].dimensions(), wiki=wiki_id, model=model
     )
     try:
         with db.transaction(force_rollback=True):
             db.execute(_SQL["through_the_index"])
-            found = [db.execute(nearest, [sample["embedding"]]).fetchone() for sample in samples]
+            found = [db.execute(nearest, [sample]).fetchone() for sample in samples]
     except InternalError:
         return False
     missed = sum(row is None or row["distance"] > _SAME for row in found)

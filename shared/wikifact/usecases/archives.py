@@ -15,8 +15,7 @@ from wikifact.store import maintenance, requests, tables
 
 
 def export(context: Context, wiki: str, file: IO[bytes]) -> None:
-    with context.database.connect(patient=True) as db, db.transaction():
-        db.execute(tables.SQL["one_snapshot"])
+    with context.database.connect(patient=True) as db, tables.one_snapshot(db):
         format.write(db, context.existing(db, wiki, "admin"), file)
 
 

@@ -5,12 +5,6 @@ SET extra_float_digits = 1;
 SET statement_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
 
--- name: schema
-SELECT coalesce(max(number), 0) AS number FROM migrations;
-
--- name: set_up
-SELECT FROM pg_class WHERE oid = to_regclass('migrations');
-
 -- name: tables
 SELECT c.relname::text AS name, array_agg(a.attname::text ORDER BY a.attnum) AS columns
 FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
@@ -44,14 +38,3 @@ SELECT coalesce(max(greatest(fence, revision)), 0) AS number FROM wikis;
 
 -- name: outrun
 UPDATE wikis SET fence = fence + %(by)s, revision = revision + %(by)s;
-
--- name: vector_samples
-SELECT w.id, v.model, v.embedding::real[] AS embedding
-FROM wikis w, LATERAL (SELECT * FROM vectors WHERE wiki_id = w.id AND model = w.embedding_model
-                       LIMIT 1) v;
-
--- name: list_of_migrations
-CREATE TABLE IF NOT EXISTS migrations (
-    number integer PRIMARY KEY,
-    applied_at timestamptz NOT NULL DEFAULT now()
-);

@@ -2,11 +2,7 @@
 SELECT current_setting('server_version') AS postgres,
        (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS pgvector,
        current_setting('fsync')::boolean AND current_setting('synchronous_commit') <> 'off'
-           AS durable,
-       to_regclass('migrations') IS NOT NULL AS set_up;
-
--- name: schema
-SELECT coalesce(max(number), 0) AS number FROM migrations;
+           AS durable;
 
 -- name: queue
 SELECT w.name, count(*) FILTER (WHERE r.status = 'failed') AS failed,

@@ -109,21 +109,3 @@ UPDATE documents SET identity = %(random)s WHERE wiki_id = %(wiki)s AND identity
 -- name: check_references
 SET CONSTRAINTS ALL IMMEDIATE;
 SET LOCAL enable_seqscan = on;
-
--- name: what_keeps_rows
-SELECT current_setting('archive_mode') <> 'off' OR current_setting('wal_keep_size') <> '0'
-           OR EXISTS (SELECT FROM pg_replication_slots) OR EXISTS (SELECT FROM pg_stat_replication)
-           AS shipped,
-       EXISTS (SELECT FROM pg_stat_activity
-               WHERE datname = current_database() AND backend_type = 'client backend'
-                 AND backend_xmin IS NOT NULL AND xact_start < now() - interval '1 s') AS watched;
-
--- name: next_wal_file
--- A switch does nothing unless something was written since the last one.
-SELECT pg_logical_emit_message(false, 'wikifact', ''), pg_switch_wal();
-
--- name: wal_files
-SELECT name FROM pg_ls_waldir();
-
--- name: drop_samples
-DELETE FROM pg_statistic WHERE starelid = ANY(%s::regclass[]);

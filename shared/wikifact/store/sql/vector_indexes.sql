@@ -21,7 +21,7 @@ SELECT id, embedding_model FROM wikis WHERE embedding_model IS NOT NULL;
 DROP INDEX CONCURRENTLY IF EXISTS {name};
 
 -- name: samples
-SELECT embedding::text, vector_dims(embedding) AS dimensions FROM vectors
+SELECT embedding FROM vectors
 WHERE entry_id IN (SELECT entry_id FROM vectors WHERE wiki_id = %s AND model = %s
                    ORDER BY random() LIMIT %s);
 
@@ -30,5 +30,10 @@ SET LOCAL enable_sort = off;
 SET LOCAL hnsw.ef_search = 200;
 
 -- name: nearest
-SELECT embedding::halfvec({dimensions}) <=> %s::halfvec AS distance FROM vectors
+SELECT embedding::halfvec({dimensions}) <=> %s::vector::halfvec AS distance FROM vectors
 WHERE wiki_id = {wiki} AND model = {model} ORDER BY 1 LIMIT 1;
+
+-- name: one_of_each_wiki
+SELECT w.id, v.model, v.embedding
+FROM wikis w, LATERAL (SELECT * FROM vectors WHERE wiki_id = w.id AND model = w.embedding_model
+                       LIMIT 1) v;
