@@ -4,7 +4,9 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +20,7 @@ from wikifact_cli.hooks import briefing, events, stop
 
 _HOOK_TIMEOUT_SECONDS = 10
 _TOKEN = "WIKIFACT_TOKEN"
+_CURSOR_FILE = "~/.cursor/mcp.json, or the project's .cursor/mcp.json"
 _WIKIFACT = [sys.executable, "-P", "-m", "wikifact_cli"]
 
 Config = dict[str, Any]
@@ -136,10 +139,6 @@ def _cursor(settings: Settings) -> Config:
     return {"mcpServers": {"wikifact": _server(settings, f"${{env:{_TOKEN}}}")}}
 
 
-def _explain_cursor(config: Config, wiki: str) -> str:
-    return _without_hooks("~/.cursor/mcp.json, or the project's .cursor/mcp.json", config, wiki)
-
-
 def _vscode(settings: Settings) -> Config:
     server = _server(settings, "${input:wikifact-token}")
     asked = {
@@ -150,10 +149,6 @@ def _vscode(settings: Settings) -> Config:
     }
     needs_one = settings.token or settings.in_container
     return {"servers": {"wikifact": server}} | ({"inputs": [asked]} if needs_one else {})
-
-
-def _explain_vscode(config: Config, wiki: str) -> str:
-    return _without_hooks("the project's .vscode/mcp.json", config, wiki)
 
 
 def _without_hooks(file: str, config: Config, wiki: str) -> str:
@@ -177,11 +172,11 @@ def _json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
-_PROGRAMS = {
+_PROGRAMS: dict[Program, tuple[Callable[[Settings], Config], Callable[[Config, str], str]]] = {
     Program.CLAUDE: (_claude, _explain_claude),
     Program.CODEX: (_codex, _explain_codex),
-    Program.CURSOR: (_cursor, _explain_cursor),
-    Program.VSCODE: (_vscode, _explain_vscode),
+    Program.CURSOR: (_cursor, partial(_without_hooks, _CURSOR_FILE)),
+    Program.VSCODE: (_vscode, partial(_without_hooks, "the project's .vscode/mcp.json")),
 }
 
 

@@ -105,12 +105,8 @@ def apply(
         elif file:
             raise typer.BadParameter("--file is for a note; add --target note")
         applied = client.drafts.apply(wiki, draft_id, asked, wait)
-    show(
-        applied,
-        as_json,
-        lambda done: written or _verdict(done),
-        failed=applied.draft.status == "open",
-    )
+    stays_open = applied.draft.status == "open"
+    show(applied, as_json, lambda done: written or _verdict(done), failed=stays_open)
 
 
 @app.command()

@@ -100,9 +100,5 @@ def _report(done: Synced, as_json: bool) -> None:
         lines.append(f"Waiting for the {render.pull_request(done.pull_request)}")
     if done.declined:
         lines.append("The pull request with what the repository lacks was closed; see --again.")
-    show(
-        done,
-        as_json,
-        lambda _: "\n".join(map(inert, lines)),
-        failed=bool(done.skipped or done.withheld),
-    )
+    text = "\n".join(map(inert, lines))
+    show(done, as_json, lambda _: text, failed=bool(done.skipped or done.withheld))

@@ -233,9 +233,8 @@ def settle(
     as_json: Json = False,
 ) -> None:
     """Settle a conflict."""
-    _edit(
-        wiki, as_json, lambda pages: pages.settle(wiki, conflict, build(Settling, {"keep": keep}))
-    )
+    asked = build(Settling, {"keep": keep})
+    _edit(wiki, as_json, lambda pages: pages.settle(wiki, conflict, asked))
 
 
 @app.command()
@@ -293,9 +292,8 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Validate a folder by the index beside its pages. Exits with 1 on an error."""
-    # The Markdown parser and the secret scanner would slow the start of every command.
+    # It brings the secret scanner, which would slow the start of every command.
     from wikifact.github import check as github_check
-    from wikifact.github.check import DESCRIPTION
 
     if base and folder.resolve() == base.resolve():
         raise InvalidInput(f"{folder} is its own base, so nothing would be checked")
@@ -305,7 +303,7 @@ def check(
     before = page_folder.read_contents(base) if base and base.exists() else None
     done = github_check.check(contents, before, text_of(description) if description else "")
     lines = [
-        f"{r.path if r.path == DESCRIPTION else folder / r.path}:{r.line}:"
+        f"{r.path if r.path == github_check.DESCRIPTION else folder / r.path}:{r.line}:"
         f" {'error' if r.error else 'warning'}: {r.kind.replace('_', ' ')}: {r.message}"
         for r in done.remarks
     ]
@@ -353,9 +351,5 @@ def _report(done: page_folder.Synced, as_json: bool, ahead: str) -> None:
     ]
     if done.pull_request:
         lines.append(f"The pages wait for the {render.pull_request(done.pull_request)}")
-    show(
-        done,
-        as_json,
-        lambda _: "\n".join(map(inert, lines)),
-        failed=bool(done.conflicts or done.skipped),
-    )
+    text = "\n".join(map(inert, lines))
+    show(done, as_json, lambda _: text, failed=bool(done.conflicts or done.skipped))

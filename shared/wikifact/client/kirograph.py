@@ -1,28 +1,23 @@
 """`Client.kirograph`. The gateway waits for each edit to commit."""
 
-from dataclasses import dataclass
-
-from wikifact.client.transport import Transport, wiki_path
+from wikifact.client.transport import Namespace, wiki_path
 from wikifact.domain.documents import Document
 from wikifact.domain.kirograph import Applied, DiffText, Edited, Ingested, Overview, Synthesized
 
 
-@dataclass
-class KiroClient:
-    core: Transport
-
+class KiroClient(Namespace):
     def init(self, wiki: str) -> Edited:
-        return self.core.call(Edited, "POST", wiki_path(wiki, "kirograph/init"))
+        return self._call(Edited, "POST", wiki_path(wiki, "kirograph/init"))
 
     def overview(self, wiki: str) -> Overview:
-        return self.core.call(Overview, "GET", wiki_path(wiki, "kirograph"))
+        return self._call(Overview, "GET", wiki_path(wiki, "kirograph"))
 
     def ingest(self, wiki: str, document: Document) -> Ingested:
-        return self.core.call(Ingested, "POST", wiki_path(wiki, "kirograph/ingest"), body=document)
+        return self._call(Ingested, "POST", wiki_path(wiki, "kirograph/ingest"), body=document)
 
     def apply_diff(self, wiki: str, text: str) -> Applied:
         path = wiki_path(wiki, "kirograph/diffs")
-        return self.core.call(Applied, "POST", path, body=DiffText(diff=text))
+        return self._call(Applied, "POST", path, body=DiffText(diff=text))
 
     def synthesize(self, wiki: str) -> Synthesized:
-        return self.core.call(Synthesized, "POST", wiki_path(wiki, "kirograph/synthesize"))
+        return self._call(Synthesized, "POST", wiki_path(wiki, "kirograph/synthesize"))

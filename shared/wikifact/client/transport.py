@@ -148,6 +148,13 @@ class Transport:
         return _ERRORS.get(status, errors.WikiFactError)(detail)
 
 
+class Namespace:
+    """A part of `Client`, such as `Client.pages`."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._call, self._request = transport.call, transport.request
+
+
 def _connections() -> httpx2.Client:
     # A proxy from the environment cannot reach a gateway on loopback.
     return httpx2.Client(trust_env=False)
