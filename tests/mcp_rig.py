@@ -9,7 +9,7 @@ import mcp
 from mcp import StdioServerParameters
 
 from wikifact.own_gateway import Gateway
-from wikifact_evals.scratch import over_http
+from wikifact_evals.bench.searching import over_http
 
 WIKIFACT = str(Path(sys.executable).with_name("wikifact"))
 

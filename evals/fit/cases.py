@@ -18,7 +18,6 @@ from wikifact_evals.case_files import MANY_VALUED, Row, find_files, read_rows
 from wikifact_evals.real.cases import RealCases
 from wikifact_evals.real.sources import Reference, Sources
 from wikifact_worker.judges.local.checks.pairs import overlap
-from wikifact_worker.judges.questions import PremiseChange, StillFollows
 
 _NEIGHBOURS_A_RELATION = 6
 _MAY_BE_THE_SAME = 0.6
@@ -122,20 +121,6 @@ def cascade_relation_cases(cascade: Row) -> Iterator[Row]:
         if not fact["rests_on"]:
             label = "contradict" if fact["key"] == cascade["replaced"] else "unrelated"
             yield _pair(cascade["source"], fact["text"], cascade["change"]["claim"], label)
-
-
-def dependent_question(cascade: Row, fact: Row, fallen: set[str]) -> StillFollows | None:
-    """What a fact is asked once those facts have fallen, or None if its premises all stand."""
-    texts = {one["key"]: one["text"] for one in cascade["facts"]}
-    replaced, claim = cascade["replaced"], cascade["change"]["claim"]
-    changed = [key for key in fact["rests_on"] if key == replaced or key in fallen]
-    if not changed:
-        return None
-    return StillFollows(
-        fact["text"],
-        tuple(texts[key] for key in fact["rests_on"] if key not in changed),
-        tuple(PremiseChange(texts[key], claim if key == replaced else None) for key in changed),
-    )
 
 
 def kind_cases() -> Iterator[Row]:

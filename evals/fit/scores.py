@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from rich.table import Table
 
-from evals.fit.cases import dependent_question
 from evals.fit.training import Example, train_all
 from wikifact.settings import Settings
-from wikifact_evals.case_files import Row, support_question
+from wikifact_evals.case_files import Row, dependent_question, support_question
 from wikifact_worker.judges.local import relation
 from wikifact_worker.judges.local.judge import LocalJudge
 from wikifact_worker.judges.local.nli import Nli

@@ -11,9 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from evals.fit.cases import (
     cascade_relation_cases,
     cascade_support_cases,
-    dependent_question,
 )
-from wikifact_evals.case_files import Row, support_question
+from wikifact_evals.case_files import Row, dependent_question, support_question
 from wikifact_worker.judges.local import claim_check, dependents, relation, support
 from wikifact_worker.judges.local.checks import Checks
 from wikifact_worker.judges.local.graph import LAYERS, WIDTH, Floats

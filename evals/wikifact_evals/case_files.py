@@ -1,4 +1,4 @@
-"""Reads the project's model-labelled cases, and other people's data in place."""
+"""Reads the project's model-labelled cases or other people's data, as rows and as questions."""
 
 import json
 import random
@@ -13,7 +13,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.errors import InvalidInput
 from wikifact.text.decoding import decode
-from wikifact_worker.judges.questions import Support
+from wikifact_worker.judges.questions import PremiseChange, StillFollows, Support
 
 Row = dict[str, Any]
 Part = Literal["heldout", "tune", "none"]
@@ -115,3 +115,17 @@ def stated(text: str, corrects: str | None = None) -> Submission:
     """A claim whose evidence is that a user said it."""
     said = Evidence(kind="user", ref="chat", text=text)
     return Submission(claim=text, evidence=[said], corrects=corrects)
+
+
+def dependent_question(cascade: Row, fact: Row, fallen: set[str]) -> StillFollows | None:
+    """What a fact is asked once those facts have fallen, or None if its premises all stand."""
+    texts = {one["key"]: one["text"] for one in cascade["facts"]}
+    replaced, claim = cascade["replaced"], cascade["change"]["claim"]
+    changed = [key for key in fact["rests_on"] if key == replaced or key in fallen]
+    if not changed:
+        return None
+    return StillFollows(
+        fact["text"],
+        tuple(texts[key] for key in fact["rests_on"] if key not in changed),
+        tuple(PremiseChange(texts[key], claim if key == replaced else None) for key in changed),
+    )

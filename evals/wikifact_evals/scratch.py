@@ -6,16 +6,14 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx2
-import mcp
 import psycopg
-from mcp.client.streamable_http import streamable_http_client
 
 from wikifact import service
 from wikifact.client import Client
@@ -23,7 +21,6 @@ from wikifact.domain.facts import Fact, Version
 from wikifact.domain.fields import now
 from wikifact.domain.ids import new_request_id
 from wikifact.errors import Unavailable
-from wikifact.own_gateway import Gateway
 from wikifact.settings import Settings
 from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
@@ -80,16 +77,6 @@ def scratch_stack(env: Mapping[str, str] = {}) -> Iterator[Client]:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
-
-
-@asynccontextmanager
-async def over_http(
-    gateway: Gateway, path: str = "/mcp", **options: Any
-) -> AsyncIterator[mcp.Client]:
-    async with httpx2.AsyncClient(headers=gateway.headers, timeout=300, trust_env=False) as http:
-        transport = streamable_http_client(gateway.url + path, http_client=http)
-        async with mcp.Client(transport, **options) as client:
-            yield client
 
 
 class Stalled(Unavailable):

@@ -15,7 +15,7 @@ from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_evals.accuracy import results
 from wikifact_evals.accuracy.results import Result, Run, RunCosts
-from wikifact_evals.case_files import Cases, Row, support_question
+from wikifact_evals.case_files import Cases, Row, dependent_question, support_question
 from wikifact_worker.judges import questions as q
 from wikifact_worker.judges.build import build_judge
 from wikifact_worker.judges.local.nli import Nli
@@ -153,14 +153,11 @@ def dependents(cases: Cases) -> Iterator[Probe]:
         return got, got == expected
 
     for row in cases.rows("cascade"):
-        texts, replaced = {fact["key"]: fact["text"] for fact in row["facts"]}, row["replaced"]
-        change = q.PremiseChange(texts[replaced], row["change"]["claim"])
-        for fact in (fact for fact in row["facts"] if replaced in fact["rests_on"]):
-            others = tuple(texts[key] for key in fact["rests_on"] if key != replaced)
-            expected = "stays" if fact["key"] in row["still_true"] else "falls"
-            question = q.StillFollows(fact["text"], others, (change,))
-            text = f"{change.now} → {fact['text']}"
-            yield Probe(row, question, expected, text, partial(score, expected))
+        for fact in row["facts"]:
+            if question := dependent_question(row, fact, fallen=set()):
+                expected = "stays" if fact["key"] in row["still_true"] else "falls"
+                text = f"{row['change']['claim']} → {fact['text']}"
+                yield Probe(row, question, expected, text, partial(score, expected))
 
 
 SETS = {ask.__name__: ask for ask in (claim_check, scope_match, support, relation, dependents)}

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
-from typing import TypeVar
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Any, TypeVar
 
+import httpx2
 import mcp
 import numpy as np
+from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 from numpy.typing import NDArray
 from pgvector import Vector
@@ -29,7 +31,6 @@ from wikifact_evals.bench import corpus
 from wikifact_evals.bench.corpus import Corpus, wiki_name
 from wikifact_evals.bench.mem0_baseline import Mem0
 from wikifact_evals.measuring import seconds_of
-from wikifact_evals.scratch import over_http
 
 WARM_UP = 40
 _BLOCK = 20
@@ -247,3 +248,13 @@ async def empty_call(gateway: Gateway, count: int) -> Figure:
 
 def _median(name: str, inputs: Sequence[T], work: Callable[[T], object]) -> Figure:
     return percentile(f"Floor: {name}", [seconds_of(work, given) for given in inputs], 50)
+
+
+@asynccontextmanager
+async def over_http(
+    gateway: Gateway, path: str = "/mcp", **options: Any
+) -> AsyncIterator[mcp.Client]:
+    async with httpx2.AsyncClient(headers=gateway.headers, timeout=300, trust_env=False) as http:
+        transport = streamable_http_client(gateway.url + path, http_client=http)
+        async with mcp.Client(transport, **options) as client:
+            yield client
