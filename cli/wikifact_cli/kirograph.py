@@ -13,7 +13,7 @@ from wikifact.domain.pages import Batch, EditResult, Reading
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.kirograph import sources
-from wikifact.kirograph.prompt import MANIFEST, SCHEMA, first_text
+from wikifact.kirograph.render import MANIFEST, SCHEMA, first_text
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
 from wikifact_cli import page_folder

@@ -227,11 +227,11 @@ def test_a_full_backlog_loses_no_gap(wiki, monkeypatch):
 GATEWAY_THAT_WRITES_GAPS_LATE = """
 import sys, time
 from wikifact import service
-from wikifact.gaps import backlog
+from wikifact.store import gap_backlog
 from wikifact_gateway.__main__ import main
 
-run = backlog._Backlog.run
-backlog._Backlog.run = lambda *given: (sys.stdin.read(), time.sleep(0.2), run(*given))
+run = gap_backlog._Backlog.run
+gap_backlog._Backlog.run = lambda *given: (sys.stdin.read(), time.sleep(0.2), run(*given))
 service.run(main)
 """
 

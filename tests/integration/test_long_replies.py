@@ -10,7 +10,6 @@ from page_rig import Book
 from rig import quote
 from wikifact.domain import limits
 from wikifact.errors import Conflict
-from wikifact.usecases import questions
 from wikifact_gateway.backend import Direct
 from wikifact_gateway.tools import create_server
 from wikifact_gateway.tools.facts import DEFAULT_TOOLS
@@ -45,7 +44,9 @@ def every_part(*asked, **arguments):
 @pytest.mark.parametrize("language", LONG)
 def test_fifty_long_hits_come_in_parts_with_each_hit_whole_and_once(rig, language):
     ids = rig.load(*(f"Dock {n}: {LONG[language]}" for n in range(50)))
-    parts = every_part(DEFAULT_TOOLS, rig.context, "search", wiki=rig.wiki, query="dock", limit=50)
+    parts = every_part(
+        DEFAULT_TOOLS, Direct(rig.context), "search", wiki=rig.wiki, query="dock", limit=50
+    )
 
     shown = re.findall(r"^\[(f_\w+)\] .* checked [\d-]+\)$", "\n".join(parts), re.MULTILINE)
     assert len(parts) > 3
@@ -56,9 +57,7 @@ def test_every_long_question_can_be_reached_and_keeps_its_choices(rig):
     for n in range(3):
         pieces = [quote(f"{n}{LONG['chinese']}" * 4, f"dock{n}{k}.py:1") for k in range(5)]
         rig.submit(f"Dock {n}: {LONG['chinese']}", *pieces)
-    backend = SimpleNamespace(
-        questions=lambda *asked: questions.list_questions(rig.context, *asked)
-    )
+    backend = Direct(rig.context)
     text, seen = "skip=0", []
     while more := re.search(r"skip=(\d+)", text):
         text = reply(DEFAULT_TOOLS, backend, "review", wiki=rig.wiki, skip=int(more[1]))

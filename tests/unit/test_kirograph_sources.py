@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from wikifact.domain.slugs import checked_slug, is_note
 from wikifact.errors import InvalidInput
 from wikifact.kirograph.diff import parse_diff
-from wikifact.kirograph.prompt import SCHEMA, first_text, ingest_prompt
+from wikifact.kirograph.render import SCHEMA, first_text, ingest_prompt
 from wikifact.kirograph.sources import credit, reads_as_path, source_names
 from wikifact.kirograph.synthesis import slug_for
 from wikifact.pages.parsing import parse_page

@@ -13,7 +13,7 @@ from wikifact.domain.inputs import Input
 from wikifact.domain.pages import Lint, Name, PageName, PageSearch, Reading
 from wikifact.domain.validation import build
 from wikifact.errors import Forbidden, InvalidInput, NotFound, TooBusy
-from wikifact.kirograph import prompt, render, sources
+from wikifact.kirograph import render, sources
 from wikifact_gateway.tools import Tool, Toolset
 from wikifact_gateway.waiting import Backend, settled
 
@@ -115,9 +115,9 @@ async def kirograph_wiki_lint(caller: Caller, arguments: InProject) -> str:
 
 async def kirograph_wiki_search(caller: Caller, arguments: SearchArguments) -> str:
     wiki, limit = await _wiki(caller, arguments), min(arguments.limit, SEARCH_HITS)
-    asked = PageSearch(q=arguments.query, limit=limit + len(prompt.OWN_PAGES))
+    asked = PageSearch(q=arguments.query, limit=limit + len(render.OWN_PAGES))
     found = await run_sync(caller.backend.pages.search, wiki, asked)
-    return render.hits([hit for hit in found.hits if hit.slug not in prompt.OWN_PAGES][:limit])
+    return render.hits([hit for hit in found.hits if hit.slug not in render.OWN_PAGES][:limit])
 
 
 async def kirograph_wiki_page(caller: Caller, arguments: PageArguments) -> str:
@@ -126,8 +126,8 @@ async def kirograph_wiki_page(caller: Caller, arguments: PageArguments) -> str:
         view = await run_sync(caller.backend.pages.read, wiki, Reading(page=arguments.slug))
     except NotFound as error:
         raise NotFound(f"Wiki page not found: {error}") from None
-    if view.slug == prompt.MANIFEST:
-        return prompt.manifest((await caller.service.overview(wiki)).pages)
+    if view.slug == render.MANIFEST:
+        return render.manifest((await caller.service.overview(wiki)).pages)
     return render.page(view)
 
 

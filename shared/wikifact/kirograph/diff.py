@@ -19,7 +19,7 @@ from wikifact.domain.slugs import Slug, key
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.kirograph import sources
-from wikifact.kirograph.prompt import MANIFEST, OWN_PAGES
+from wikifact.kirograph.render import MANIFEST, OWN_PAGES
 from wikifact.kirograph.sources import HEADING, credit, source_names
 from wikifact.pages.edits import apply_changes
 from wikifact.pages.parsing import parse_page

@@ -1,11 +1,16 @@
-"""The tools' replies. They keep the labels that prompts written for KiroGraph look for."""
+"""The tools' replies and prompt, with the labels that prompts written for KiroGraph look for."""
 
+import json
 import re
 from datetime import datetime
+from importlib import resources
+from string import Template
 
 from wikifact.domain import kirograph
+from wikifact.domain.fields import now
+from wikifact.domain.kirograph import Entry
 from wikifact.domain.pages import EditResult, Lint, PageHit, PageView
-from wikifact.kirograph.prompt import LISTED
+from wikifact.kirograph.sources import fence_for
 from wikifact.pages import render as page_render
 from wikifact.pages.parsing import parse_page
 from wikifact.text import markers
@@ -13,6 +18,9 @@ from wikifact.text.markers import inert
 
 _PROBLEMS = 200
 _CLAIM_CHARS = 200
+
+SCHEMA, MANIFEST = OWN_PAGES = ("SCHEMA", "MANIFEST")
+LISTED = 2_000
 
 
 def initialized(done: kirograph.Edited) -> str:
@@ -138,3 +146,39 @@ def _bare(text: str) -> str:
 
 def _day(moment: datetime | None) -> str:
     return f"{moment:%Y-%m-%d}" if moment else "n/a"
+
+
+def first_text(slug: str) -> str:
+    """What SCHEMA or MANIFEST starts as."""
+    return _text(f"{slug.lower()}.txt")
+
+
+def manifest(pages: list[Entry]) -> str:
+    """Made when it is read. Stored, it would go stale, and its links would hide every orphan."""
+    rows = [
+        f"| {_cell(p.slug)} | {_cell(p.title)} | {len(p.sources)} | {p.updated_at:%Y-%m-%d} |"
+        for p in pages[:LISTED]
+    ]
+    table = ["| Slug | Title | Sources | Updated |", "|---|---|---|---|", *rows]
+    if len(pages) > LISTED:
+        table.append(f"\nAnd {len(pages) - LISTED:,} more, which kirograph_wiki_search finds.")
+    return "# Wiki Manifest\n\n" + ("\n".join(table) if pages else "No pages yet.")
+
+
+def ingest_prompt(schema: str, pages: list[Entry], name: str, source: str) -> str:
+    return Template(_text("prompt.txt")).substitute(
+        schema=schema.strip(),
+        manifest=manifest(pages),
+        name=json.dumps(inert(name), ensure_ascii=False),
+        today=f"{now():%Y-%m-%d}",
+        fence=fence_for(source),
+        source=source.rstrip(),
+    )
+
+
+def _cell(text: str) -> str:
+    return inert(text).replace("|", "\\|")
+
+
+def _text(name: str) -> str:
+    return resources.files("wikifact.kirograph").joinpath(name).read_text("utf-8")

@@ -7,7 +7,7 @@ from wikifact.domain.fields import one_line
 from wikifact.domain.pages import REPLACEMENTS, Replacement, SectionEdit, Step
 from wikifact.domain.slugs import SLUG_DEPTH, checked_slug, key
 from wikifact.errors import InvalidInput
-from wikifact.kirograph.prompt import OWN_PAGES
+from wikifact.kirograph.render import OWN_PAGES
 from wikifact.kirograph.sources import credit, source_names
 from wikifact.pages.metadata import Card
 from wikifact.pages.render import Facts, standing_for

@@ -18,7 +18,7 @@ from wikifact.domain.pages import LISTED_PAGES, Batch, ConflictListing, Edit, Pa
 from wikifact.domain.slugs import key
 from wikifact.domain.validation import build
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.kirograph import prompt, synthesis
+from wikifact.kirograph import render, synthesis
 from wikifact.kirograph.diff import parse_diff, steps_for
 from wikifact.kirograph.sources import source_names
 from wikifact.pages.parsing import parse_page
@@ -38,11 +38,11 @@ _NAME_BYTES = 2_000
 
 def init(context: Context, wiki: str) -> Edited:
     context.allow(wiki, "write")
-    stored = _sources(context, wiki, list(prompt.OWN_PAGES))
-    missing = [slug for slug in prompt.OWN_PAGES if slug not in stored]
+    stored = _sources(context, wiki, list(render.OWN_PAGES))
+    missing = [slug for slug in render.OWN_PAGES if slug not in stored]
     if not missing:
         return Edited()
-    steps = [Step(slug=slug, if_missing=prompt.first_text(slug)) for slug in missing]
+    steps = [Step(slug=slug, if_missing=render.first_text(slug)) for slug in missing]
     return Edited(edit=pages.edit(context, wiki, Batch(summary="Start the wiki", changes=steps)))
 
 
@@ -69,7 +69,7 @@ def ingest(context: Context, wiki: str, document: Document) -> Ingested:
         raise InvalidInput(f"the source's name is over the limit of {_NAME_BYTES:,} bytes")
     safe = masked(document)
     if get_options(context, wiki).synthesis == "agent":
-        text = prompt.ingest_prompt(
+        text = render.ingest_prompt(
             _schema(context, wiki), _entries(context, wiki), safe.name, safe.text
         )
         return Ingested(name=safe.name, prompt=text)
@@ -163,7 +163,7 @@ def _entries(context: Context, wiki: str) -> list[Entry]:
         found += [
             Entry(**{**dict(page), "sources": source_names(page.sources)})
             for page in listed.pages
-            if page.slug not in prompt.OWN_PAGES
+            if page.slug not in render.OWN_PAGES
         ]
         if listed.next is None:
             return found
@@ -171,8 +171,8 @@ def _entries(context: Context, wiki: str) -> list[Entry]:
 
 
 def _schema(context: Context, wiki: str) -> str:
-    stored = _sources(context, wiki, [prompt.SCHEMA]).get(prompt.SCHEMA)
-    page = parse_page(prompt.SCHEMA, stored or prompt.first_text(prompt.SCHEMA))
+    stored = _sources(context, wiki, [render.SCHEMA]).get(render.SCHEMA)
+    page = parse_page(render.SCHEMA, stored or render.first_text(render.SCHEMA))
     with context.database.connect() as db:
         facts = stored_pages.shown_facts(
             db, context.id_to_read(db, wiki), [f.text for f in page.card.facts]
