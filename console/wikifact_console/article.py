@@ -56,7 +56,7 @@ class _Article:
 
     def html(self) -> Html:
         lines = self._with_places(self.page).split("\n")
-        lines[: self.page.matter_lines] = [""] * self.page.matter_lines
+        lines[: self.page.front_matter_lines] = [""] * self.page.front_matter_lines
         tokens = _BLOCKS.parse("\n".join(lines), self.definitions)
         if tokens and tokens[0].tag == "h1" and tokens[1].content == self.title:
             del tokens[:3]

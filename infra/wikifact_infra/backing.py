@@ -1,4 +1,4 @@
-"""PostgreSQL and Redis for a home: the ones that the settings name, or else private ones."""
+"""PostgreSQL and Redis for a home: the named ones, checked before use, or else private ones."""
 
 import errno
 import socket

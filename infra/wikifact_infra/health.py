@@ -1,4 +1,7 @@
-"""How the stack is: each process's own answer, and what the gateway reports of them."""
+"""How the stack is: each process's own answer, and what the gateway reports of them.
+
+No probe of a process goes through another service, so none blames a victim.
+"""
 
 import time
 from collections.abc import Callable
@@ -29,8 +32,8 @@ SERVICES = ("embedder", "worker", "gateway", CONSOLE)
 # The detail of a service that answers, and whose heartbeat cannot be read.
 RUNNING = "running"
 _HEARTBEATS_RETURN_SECONDS = 10
-_SECONDS = reported_health.SECONDS + 1
-
+_STATUS_SECONDS = reported_health.SECONDS + 1
+# For one probe.
 SECONDS = 2
 _HEALTH_PATHS = {"gateway": "/healthz", "console": "/_stcore/health"}
 
@@ -86,7 +89,7 @@ def status(settings: Settings) -> Status:
     supervisor = pids.find(home, "supervisor")
     running = {name: found for name in BACKING + SERVICES if (found := pids.find(home, name))}
     url = _read(settings.gateway_url_file) if supervisor or "gateway" in running else None
-    answers = answered_within(_SECONDS, _questions(home, running, url))
+    answers = answered_within(_STATUS_SECONDS, _questions(home, running, url))
     report: dict[str, Health] = answers.get("report") or answers.get("heartbeats", {})
     if "redis" in running and _is_new(running["redis"]):
         # It has yet to hear the heartbeats again.
@@ -174,7 +177,7 @@ def _runs(pid: int | None) -> bool:
 def _ask_gateway(home: Path, url: str) -> dict[str, Health]:
     try:
         headers = own_gateway.choose(home, url, None, named=False).headers
-        answer = get(f"{url}/readyz", _SECONDS, headers)
+        answer = get(f"{url}/readyz", _STATUS_SECONDS, headers)
         report = _Report.model_validate_json(answer.content)
     except (Unavailable, httpx2.HTTPError, ValidationError):
         return {}
@@ -184,9 +187,9 @@ def _ask_gateway(home: Path, url: str) -> dict[str, Health]:
 def _ask_redis(home: Path) -> dict[str, Health]:
     with (
         socket_folder(home) as sockets,
-        redis_server.client(redis_server.url(sockets), SECONDS) as redis,
+        redis_server.client(redis_server.url(sockets), SECONDS) as client,
     ):
-        found = reported_health.through_redis(redis)
+        found = reported_health.through_redis(client)
     return {name: Health(**health.model_dump()) for name, health in found.items()}
 
 
@@ -214,7 +217,7 @@ def answers(home: Path, name: str, process: psutil.Process) -> bool:
         return _server_answers(home, _ask_postgres)
     if name == "redis":
         return _server_answers(home, _ping_redis)
-    if not _has_pulse(home, name):
+    if not _touches_pid_file(home, name):
         return False
     if name in _HEALTH_PATHS and (url := listens_at(process)):
         try:
@@ -259,7 +262,7 @@ def get(url: str, seconds: float, headers: dict[str, str] | None = None) -> http
     return httpx2.get(url, headers=headers, timeout=seconds, trust_env=False, verify=False)
 
 
-def _has_pulse(home: Path, name: str) -> bool:
+def _touches_pid_file(home: Path, name: str) -> bool:
     first = pids.touched_at(home, name)
     if first is None or 0 <= time.time() - first < 2 * watchdog.SECONDS:
         return True
@@ -279,7 +282,7 @@ def _server_answers(home: Path, ask: Callable[[Path], None]) -> bool:
     except (psycopg.errors.ConnectionTimeout, redis.TimeoutError):
         return False
     except (psycopg.Error, redis.RedisError, OSError):
-        return True
+        pass
     return True
 
 

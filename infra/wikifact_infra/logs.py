@@ -1,4 +1,4 @@
-"""One bounded log file a process."""
+"""One bounded log file a process, and lines for the terminal."""
 
 import os
 import shutil

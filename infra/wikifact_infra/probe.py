@@ -55,9 +55,9 @@ def heartbeat_fault(redis: socket.socket, password: str, service: str) -> str | 
             return f"Redis answers {length or 'nothing'}"
         if length == "$-1":
             return "not running"
-        pulse = json.loads(replies.readline())
+        beat = json.loads(replies.readline())
     # A worker whose judge is paused, as by the daily cap, is working as it should.
-    return None if pulse["ready"] else pulse["detail"] or "starting"
+    return None if beat["ready"] else beat["detail"] or "starting"
 
 
 if __name__ == "__main__":

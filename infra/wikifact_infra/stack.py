@@ -1,4 +1,4 @@
-"""Starting, stopping and inspecting a home's stack from outside its supervisor."""
+"""Starts and stops a home's stack, and tells the user how the start is going."""
 
 import os
 import signal
@@ -141,9 +141,9 @@ class Progress:
         self._awaited, self._said_at = status.awaited, now
         say(f"[{now - self._began:3.0f} s] Waiting for {', '.join(status.awaited)}.")
         for name in status.awaited if overdue else ():
-            health = status.services[name]
-            latest = logs.last_line(logs.log_file(self._home, name)) if health.pid else ""
-            say(f"        {name}: {health.detail}" + (f" | {latest[:160]}" if latest else ""))
+            service = status.services[name]
+            latest = logs.last_line(logs.log_file(self._home, name)) if service.pid else ""
+            say(f"        {name}: {service.detail}" + (f" | {latest[:160]}" if latest else ""))
 
 
 def warn_of_faults(status: Status) -> None:

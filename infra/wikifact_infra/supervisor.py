@@ -85,12 +85,12 @@ def _run(settings: Settings, stop: StopRequest) -> None:
         for service in services:
             stack.callback(service.stop)
             service.start()
-        keepers = []
+        restarters = []
         for process in (*addresses.private, *services):
             watchdog = Watchdog(process.home, process.name, settings.hang_seconds)
             stack.enter_context(watchdog.watching())
-            keepers.append(Restarter(process, watchdog))
-        _watch(settings, keepers, stop)
+            restarters.append(Restarter(process, watchdog))
+        _watch(settings, restarters, stop)
         say("Stopping.")
 
 
@@ -104,24 +104,24 @@ def _service(name: str, settings: Settings, addresses: Addresses) -> Process:
     return Process(settings.home, name, [sys.executable, "-P", "-m", f"wikifact_{name}"], env)
 
 
-def _watch(settings: Settings, keepers: list[Restarter], stop: StopRequest) -> None:
+def _watch(settings: Settings, restarters: list[Restarter], stop: StopRequest) -> None:
     progress = Progress(settings.home)
     was_ready = False
     while not stop.made:
-        keepers = [keeper for keeper in keepers if _tend(keeper)]
+        restarters = [restarter for restarter in restarters if _tend(restarter)]
         logs.trim_all(settings.home)
         if not was_ready:
-            _give_up_on_crash_loop(keepers)
+            _give_up_on_crash_loop(restarters)
             was_ready = _announce_if_ready(health.status(settings), progress)
         time.sleep(TICK_SECONDS)
 
 
-def _tend(keeper: Restarter) -> bool:
+def _tend(restarter: Restarter) -> bool:
     """Return whether it is worth tending again."""
     try:
-        keeper.tend()
+        restarter.tend()
     except Unavailable as error:
-        if keeper.process.name != health.CONSOLE:
+        if restarter.process.name != health.CONSOLE:
             raise
         say(str(error))
         return False
@@ -137,12 +137,12 @@ def _announce_if_ready(status: health.Status, progress: Progress) -> bool:
     return True
 
 
-def _give_up_on_crash_loop(keepers: list[Restarter]) -> None:
-    for keeper in keepers:
-        if keeper.deaths >= DEATHS_BEFORE_GIVING_UP and keeper.process.name != health.CONSOLE:
-            process = keeper.process
+def _give_up_on_crash_loop(restarters: list[Restarter]) -> None:
+    for restarter in restarters:
+        if restarter.deaths >= DEATHS_BEFORE_GIVING_UP and restarter.process.name != health.CONSOLE:
+            process = restarter.process
             disk.require_room(process.home)
             raise Unavailable(
-                f"The {process.name} died {keeper.deaths} times while starting; "
+                f"The {process.name} died {restarter.deaths} times while starting; "
                 f"see {process.log}. It ends: {logs.last_line(process.log)}"
             )

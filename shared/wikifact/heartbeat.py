@@ -18,16 +18,16 @@ _EXPIRY_SECONDS = 6
 
 def read(redis: Redis, service: Service) -> ServiceHealth:
     with suppress(RedisError):
-        if pulse := redis.get(_key(service)):
-            return ServiceHealth.model_validate_json(pulse)
+        if beat := redis.get(_key(service)):
+            return ServiceHealth.model_validate_json(beat)
     return ABSENT
 
 
 def write(redis: Redis, service: Service, health: ServiceHealth) -> None:
     # A replica that is still starting does not hide one that serves.
     with suppress(RedisError):
-        pulse = health.model_dump_json()
-        redis.set(_key(service), pulse, ex=_EXPIRY_SECONDS, nx=not health.ready)
+        beat = health.model_dump_json()
+        redis.set(_key(service), beat, ex=_EXPIRY_SECONDS, nx=not health.ready)
 
 
 def _key(service: Service) -> str:

@@ -31,7 +31,7 @@ def start() -> None:
 
 @contextmanager
 def job(patience: float) -> Iterator[None]:
-    """The pulse stops while this thread has gone so many seconds without `progress`."""
+    """The beat stops while this thread has gone so many seconds without `progress`."""
     _jobs[threading.get_ident()] = _Job(patience, time.monotonic())
     try:
         yield

@@ -193,9 +193,9 @@ def is_adrift(opening: str, context: list[str]) -> bool:
     return word_count(opening[: found.start()]) < 12
 
 
-def is_worth_keeping(said: Said, headings: list[str]) -> bool:
+def keeps(said: Said, headings: list[str]) -> bool:
     """`headings` starts with the document's title."""
-    text, context = said.sentence.text, [*headings, *said.leads]
+    text, context = said.sentence.text, [*headings, *said.lead_ins]
     words = prose(text)
     if _is_never_a_fact(said, words, headings):
         return False
@@ -207,9 +207,9 @@ def is_worth_keeping(said: Said, headings: list[str]) -> bool:
     # What is joined to the first sentence only qualifies it.
     opening = re.split(r"(?<=[a-zE)][.!?]) (?=[A-Z])", words, maxsplit=1)[0]
     astray = is_adrift(opening, context) or is_out_of_time(opening)
-    buried = len(said.leads) > 2 or sum(map(word_count, said.leads)) > LEAD_WORDS
+    buried = len(said.lead_ins) > 2 or sum(map(word_count, said.lead_ins)) > LEAD_WORDS
     faults = colour(opening) + 2 * (astray + argued) + buried
-    faults += any(colour(lead) > 1 or opens_midway(lead) for lead in said.leads)
+    faults += any(colour(lead) > 1 or opens_midway(lead) for lead in said.lead_ins)
     binding = bool(_BINDING.search(opening) or _STRICT.search(words))
     binding = binding or (not argued and any(map(_binds, context[1:])))
     if _VALUE.search(_NO_VALUE.sub("", bare(text))) or _COMMAND.search(text):
@@ -222,7 +222,7 @@ def is_worth_keeping(said: Said, headings: list[str]) -> bool:
         return faults < 2 + (terse or runnable) + binding + default
     if binding:
         return faults < 2 + bool(_STRICT.search(opening))
-    if any(slant(lead) or is_adrift(lead, headings) for lead in said.leads[-1:]):
+    if any(slant(lead) or is_adrift(lead, headings) for lead in said.lead_ins[-1:]):
         # A list that is introduced as talk is talk.
         faults += 2
     if (order := _ORDER.match(words)) and (said.block.marker == "bullet" or order["when"]):
@@ -235,20 +235,20 @@ def is_worth_keeping(said: Said, headings: list[str]) -> bool:
         return faults + is_opinion(opening) < 2
     if said.block.marker and word_count(words) <= SHORT_WORDS:
         # A word or two under several lead-ins is a piece of an outline.
-        piece = len(said.leads) > 1 and word_count(words) < 5
+        piece = len(said.lead_ins) > 1 and word_count(words) < 5
         return not piece and faults + is_opinion(opening) < 2
     return not faults and word_count(opening) <= PLAIN_WORDS and _is_plain(said, words, headings[0])
 
 
 def _is_never_a_fact(said: Said, words: str, headings: list[str]) -> bool:
-    if any(map(narrates, [words, *said.leads])) or _BARE_TYPE.fullmatch(words):
+    if any(map(narrates, [words, *said.lead_ins])) or _BARE_TYPE.fullmatch(words):
         return True
     # In a lesson, "we" are the writer and the reader at work on an example.
     lesson = any(map(_LESSON.search, headings)) or ", we can " in words
     if lesson and re.search(r"\b(?:[Ww]e|[Oo]ur)\b", words):
         return not _STRICT.search(words)
     # The rest of a sentence that something else interrupted.
-    loose = said.block.kind == "text" and not (said.leads or said.block.marker)
+    loose = said.block.kind == "text" and not (said.lead_ins or said.block.marker)
     return loose and lead_ins.resumes(words) and is_closed(words) and "," not in words
 
 

@@ -126,15 +126,15 @@ _BLOCKS.block.ruler.before("table", "too_deep", _skip_deep_line)
 
 
 def read(lines: Lines) -> Outline:
-    source, matter = lines.source, ""
+    source, front_matter = lines.source, ""
     if toml := _TOML.match(source):
-        matter = toml.group()
-        source = re.sub(r"[^\r\n]", " ", matter) + source[toml.end() :]
+        front_matter = toml.group()
+        source = re.sub(r"[^\r\n]", " ", front_matter) + source[toml.end() :]
     env: dict[str, Any] = {}
     tokens = _BLOCKS.parse(_FRAME.sub(_unframed, source), env)
     if tokens and tokens[0].type == "front_matter":
-        matter = tokens[0].content
-    fields = {key.lower(): value.strip("\"' \r") for key, value in _FIELD.findall(matter)}
+        front_matter = tokens[0].content
+    fields = {key.lower(): value.strip("\"' \r") for key, value in _FIELD.findall(front_matter)}
     return Outline(list(_blocks(tokens, lines)), partial(_render, env=env), fields)
 
 

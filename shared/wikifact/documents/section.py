@@ -57,7 +57,7 @@ def row_in_words(row: Block, render: Callable[[str], str]) -> Sentence | None:
 @dataclass(frozen=True)
 class Said:
     sentence: Sentence
-    leads: list[str]
+    lead_ins: list[str]
     # It is read as the continuation of its heading or lead-in.
     fragment: bool
     # The block that it comes from, or that introduces its code or list.
@@ -73,7 +73,7 @@ class Section:
         self, blocks: list[Block], headings: list[str], render: Callable[[str], str], record: bool
     ) -> None:
         self.blocks, self.headings, self.render, self.record = blocks, headings, render, record
-        self.leads = LeadIns()
+        self.open_lead_ins = LeadIns()
         self.said: list[Said] = []
         self.at = 0
         self.block: Block
@@ -84,8 +84,8 @@ class Section:
         self._steps()
         while block := self._peek():
             self.at, self.block = self.at + 1, block
-            self.leads.reach(block)
-            if self.leads.skipping:
+            self.open_lead_ins.reach(block)
+            if self.open_lead_ins.skipping:
                 self.last = "example"
             elif block.kind == "text":
                 self._text(block)
@@ -101,7 +101,7 @@ class Section:
         return self.blocks[self.at + ahead] if self.at + ahead < len(self.blocks) else None
 
     def _say(self, sentence: Sentence, fragment: bool = False) -> None:
-        self.said.append(Said(sentence, self.leads.texts(), fragment, self.block))
+        self.said.append(Said(sentence, self.open_lead_ins.texts(), fragment, self.block))
         self.last = "said"
 
     def _is_noise(self, text: str) -> bool:
@@ -123,7 +123,7 @@ class Section:
             return
         term = lead_ins.term(block, found[0].text)
         if term and self._skips(term):
-            self.leads.push(term, lead_ins.within(block) + (not block.marker), skipped=True)
+            self.open_lead_ins.push(term, lead_ins.within(block) + (not block.marker), skipped=True)
             return
         if block.marker or term:
             self.last = "nothing"
@@ -135,8 +135,8 @@ class Section:
         if opener and following:
             self._open(opener, block, following, term if found else "")
         if block.marker and following and lead_ins.level(following) >= lead_ins.within(block):
-            if term and (found or not self.leads.governs(lead_ins.below(block))):
-                self.leads.push(term, lead_ins.within(block))
+            if term and (found or not self.open_lead_ins.governs(lead_ins.below(block))):
+                self.open_lead_ins.push(term, lead_ins.within(block))
             elif not opener and following.marker and word_count(found[0].text) <= 15:
                 self._lead(found[0].text, lead_ins.below(block))
 
@@ -179,7 +179,7 @@ class Section:
         ):
             # A lone value answers its heading.
             return words > 0
-        placed = bool(self.leads.texts()) or any(map(NEGATIVE.search, self.headings))
+        placed = bool(self.open_lead_ins.texts()) or any(map(NEGATIVE.search, self.headings))
         if listed and (placed or not all(map(is_generic, self.headings))):
             return words >= (1 if placed else 2)
         return words >= (2 if noise.is_concrete(text) or ":" in text else 3 if listed else 4) or (
@@ -187,7 +187,7 @@ class Section:
         )
 
     def _can_join(self, sentence: Sentence) -> bool:
-        if self.last != "said" or self.said[-1].leads != self.leads.texts():
+        if self.last != "said" or self.said[-1].lead_ins != self.open_lead_ins.texts():
             return False
         return len(self.said[-1].sentence.text) + len(sentence.text) <= JOINED_CHARS
 
@@ -240,7 +240,7 @@ class Section:
         else:
             if (
                 block.marker
-                and not (leaning or self.leads.negated)
+                and not (leaning or self.open_lead_ins.negated)
                 and lead_ins.is_statement(opener.text)
             ):
                 self._sentences([opener], block, "")
@@ -254,7 +254,7 @@ class Section:
         skipped = self._skips(text) or (self.record and decisions.is_weighing(text))
         skipped = skipped or (noise.is_navigation(text) and not text.startswith(LINK))
         idle = noise.is_filler(text) and not NEGATIVE.search(text)
-        self.leads.push("" if idle else text, level, skipped, once)
+        self.open_lead_ins.push("" if idle else text, level, skipped, once)
         self.last = "nothing"
 
     def _short_items(self, at: int, lead: str) -> list[Block]:
@@ -303,7 +303,7 @@ class Section:
         """Code that only a heading introduces."""
         if _is_annotated(block) and self._commented(block):
             return
-        if (self.headings or self.leads.texts()) and (command := _short_command(block, "")):
+        if (self.headings or self.open_lead_ins.texts()) and (command := _short_command(block, "")):
             self._say(command, fragment=True)
         else:
             self.last = "example"

@@ -264,10 +264,10 @@ class Subject:
         rest = [word for word in heading.split() if "".join(_stems(word)) not in own]
         return bool(_TOPIC.fullmatch(" ".join(rest)))
 
-    def claim(self, headings: list[str], leads: list[str], text: str, fragment: bool) -> str:
+    def claim(self, headings: list[str], lead_ins: list[str], text: str, fragment: bool) -> str:
         """The text after whatever it does not already say. A fragment keeps its nearest heading."""
         # A name inside a command, a path or an address does not make it the subject.
-        said = re.sub(r"(?<!\S)[^\s/]*/\S*/\S*", "", " | ".join([*leads, prose(text)]))
+        said = re.sub(r"(?<!\S)[^\s/]*/\S*/\S*", "", " | ".join([*lead_ins, prose(text)]))
         if opening := re.match(r"\x02([^\x03\s]+)\x03", text):
             said += f" | {opening[1]}"
         alone = not fragment and any(name and _names(said, name) for name in self._own_names)
@@ -278,14 +278,14 @@ class Subject:
         ]
         kept: list[str] = []
         for place, heading in reversed(list(enumerate(headings, 1))):
-            needed = fragment and not leads and place == len(headings)
+            needed = fragment and not lead_ins and place == len(headings)
             if NEGATIVE.search(heading) or (
                 (needed or not is_generic(heading)) and not _repeats(said, heading)
             ):
                 kept.insert(0, heading)
                 said += f" | {heading}"
         first = text.partition(" ")[0]
-        if fragment and not leads and not _names(first, self.title or self.project):
+        if fragment and not lead_ins and not _names(first, self.title or self.project):
             # In a few loose words, a name such as Requests is as likely to be the common noun.
             said = " | ".join(kept)
         named = self.alias and _names(said, self.alias)
@@ -294,6 +294,6 @@ class Subject:
                 kept.insert(0, name)
                 said += f" | {name}"
         # A short lead-in is one more heading.
-        while leads and word_count(leads[0]) <= 3 and not NEGATIVE.search(leads[0]):
-            kept, leads = [*kept, leads[0]], leads[1:]
-        return ": ".join(filter(None, [", ".join(kept), *leads, bare(text)]))
+        while lead_ins and word_count(lead_ins[0]) <= 3 and not NEGATIVE.search(lead_ins[0]):
+            kept, lead_ins = [*kept, lead_ins[0]], lead_ins[1:]
+        return ": ".join(filter(None, [", ".join(kept), *lead_ins, bare(text)]))

@@ -50,9 +50,9 @@ def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
         for said in Section(body, headings, outline.render, record).statements():
             # A record is read for its decision, and each item of instructions is a rule.
             exempt = record or (said.block.depth and _INSTRUCTIONS.search(name))
-            if not exempt and not filters.is_worth_keeping(said, context):
+            if not exempt and not filters.keeps(said, context):
                 continue
-            claim = subject.claim(headings, said.leads, said.sentence.text, said.fragment)
+            claim = subject.claim(headings, said.lead_ins, said.sentence.text, said.fragment)
             claim = unicodedata.normalize("NFC", claim)
             start, end = said.sentence.start, said.sentence.end
             if len(claim) <= limits.CLAIM_CHARS and end - start <= limits.QUOTE_CHARS:

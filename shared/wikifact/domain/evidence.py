@@ -1,4 +1,4 @@
-"""Evidence: a quote, and where and when it was seen."""
+"""Evidence: a quote, where and when it was seen, and whether two quotes are from one place."""
 
 import posixpath
 import re

@@ -351,8 +351,8 @@ def _block_steps(block: Block, slug: str, exists: bool) -> list[Step]:
 def _titled(slug: str, title: str | None, text: str) -> str:
     """The page with its title as the first heading, unless the text has brought that."""
     page = parse_page(slug, text)
-    matter = "\n".join(page.lines[: page.matter_lines])
-    body = "\n".join(page.lines[page.matter_lines :]).lstrip("\n")
+    matter = "\n".join(page.lines[: page.front_matter_lines])
+    body = "\n".join(page.lines[page.front_matter_lines :]).lstrip("\n")
     own = next((h.text for h in page.card.headings[:1] if h.level == 1), None)
     has_it = own is not None and (title is None or heading_key(own) == heading_key(title))
     heading = "" if has_it else f"# {one_line(title or slug)}"

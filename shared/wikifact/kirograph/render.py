@@ -75,7 +75,7 @@ def hits(found: list[PageHit]) -> str:
 def page(view: PageView) -> str:
     """The last line marks it as the wiki's prose, should it come back as evidence."""
     parsed = parse_page(view.slug, view.source)
-    matter = "\n".join(parsed.lines[: parsed.matter_lines])
+    matter = "\n".join(parsed.lines[: parsed.front_matter_lines])
     mark = f"page [[{view.slug}]], version {view.version}, {_day(view.updated_at)}"
     return "\n\n".join(filter(None, [markers.prose(matter), view.text, mark]))
 

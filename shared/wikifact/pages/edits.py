@@ -95,7 +95,7 @@ def accepting(note: Page, target: str) -> Edit:
     card = note.card
     tops = [heading for heading in card.headings if heading.level == 2]
     title = card.headings[0] if card.headings and card.headings[0].level == 1 else None
-    start = title.body - 1 if title else note.matter_lines
+    start = title.body - 1 if title else note.front_matter_lines
     lead = "\n".join(note.lines[start : tops[0].line - 1 if tops else None]).strip()
     sections = [SectionEdit(text=lead, once=True)] if lead else []
     sections += [SectionEdit(heading=h.text, text=section_text(note, h), once=True) for h in tops]

@@ -48,7 +48,8 @@ def passages(page: Page) -> Iterator[tuple[int, int]]:
     """The first and last line of each heading and paragraph. A long list or table is several."""
     breaks = {line for heading in page.card.headings for line in (heading.line, heading.body)}
     first = size = 0
-    for number, line in enumerate([*page.lines, ""][page.matter_lines :], page.matter_lines + 1):
+    skipped = page.front_matter_lines
+    for number, line in enumerate([*page.lines, ""][skipped:], skipped + 1):
         if first and (not line.strip() or number in breaks or size > _PASSAGE_CHARS):
             yield first, number - 1
             first = size = 0

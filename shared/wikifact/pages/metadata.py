@@ -1,4 +1,4 @@
-"""A card is all that validation and listing need of a page: everything but its text."""
+"""What a page says of itself: its front matter, and its card, which is all but its text."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from wikifact.domain.fields import one_line
 from wikifact.domain.pages import Heading, Metadata
 from wikifact.domain.slugs import is_note, key
 
-MATTER_CHARS = 20_000
+FRONT_MATTER_CHARS = 20_000
 _VALUE_CHARS = 2_000
 _TEXTS = ("title", "summary", "collection", "target")
 _LISTS = ("aliases", "sources", "learned_from")
@@ -91,28 +91,28 @@ def read_front_matter(lines: list[str]) -> FrontMatter:
         if _FIELD.match(next((lines[n] for n in rest if lines[n].strip()), "")):
             return FrontMatter(faults=[Mark("it has no closing --- line", start + 1)])
         return FrontMatter()
-    matter = FrontMatter(lines=end + 1)
+    front_matter = FrontMatter(lines=end + 1)
     # YAML forbids the tabs and fixed spaces that editors put in.
     text = "\n".join(line.rstrip() for line in lines[start + 1 : end])
     text = text.expandtabs(2).replace("\xa0", " ")
-    if len(text) > MATTER_CHARS:
-        matter.faults.append(Mark(f"it is over {MATTER_CHARS:,} characters", start + 1))
+    if len(text) > FRONT_MATTER_CHARS:
+        front_matter.faults.append(Mark(f"it is over {FRONT_MATTER_CHARS:,} characters", start + 1))
     else:
-        _read_fields(text, start + 2, matter)
-    return matter
+        _read_fields(text, start + 2, front_matter)
+    return front_matter
 
 
-def _read_fields(text: str, first: int, matter: FrontMatter) -> None:
+def _read_fields(text: str, first: int, front_matter: FrontMatter) -> None:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         advice = "it is not valid YAML; quote a value that holds ': ' or starts with punctuation"
-        matter.faults.append(Mark(advice, first + (mark.line if mark else 0)))
+        front_matter.faults.append(Mark(advice, first + (mark.line if mark else 0)))
         return
     if not isinstance(root, yaml.MappingNode):
         if root is not None:
-            matter.faults.append(Mark("it must be lines of `name: value`", first))
+            front_matter.faults.append(Mark("it must be lines of `name: value`", first))
         return
     seen = set()
     for label, node in root.value:
@@ -126,9 +126,9 @@ def _read_fields(text: str, first: int, matter: FrontMatter) -> None:
                 raise ValueError("is given twice")
             seen.add(name)
             if (value := _value(name, node)) not in ("", []):
-                matter.fields[name] = value
+                front_matter.fields[name] = value
         except ValueError as error:
-            matter.faults.append(Mark(f"{name} {error}", first + label.start_mark.line))
+            front_matter.faults.append(Mark(f"{name} {error}", first + label.start_mark.line))
 
 
 def _value(name: str, node: yaml.Node) -> object:

@@ -34,7 +34,7 @@ class Page:
     # The source with its front matter, code and comments blanked, and of the same length.
     live: str
     # How many lines the front matter takes up.
-    matter_lines: int
+    front_matter_lines: int
 
     @property
     def slug(self) -> str:
@@ -48,8 +48,8 @@ class Page:
 def parse_page(slug: str, source: str) -> Page:
     source = storable(source)
     lines = source.split("\n")
-    matter = read_front_matter(lines)
-    live = [_blank(line) for line in lines[: matter.lines]] + lines[matter.lines :]
+    front_matter = read_front_matter(lines)
+    live = [_blank(line) for line in lines[: front_matter.lines]] + lines[front_matter.lines :]
     tokens = _BLOCKS.parse("\n".join(live))
     for token in tokens:
         if token.map and token.type in ("fence", "code_block", "inline", "html_block"):
@@ -59,7 +59,7 @@ def parse_page(slug: str, source: str) -> Page:
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     headings = _headings(tokens, len(lines))
     top = next((h.text for h in headings if h.level == 1 and h.text), slug.rpartition("/")[2])
-    fields = {"title": top[:_TITLE_CHARS], **matter.fields}
+    fields = {"title": top[:_TITLE_CHARS], **front_matter.fields}
     fields["sources"] = list(
         dict.fromkeys([*fields.get("sources", []), *_listed_sources(headings, lines)])
     )
@@ -70,9 +70,9 @@ def parse_page(slug: str, source: str) -> Page:
         headings=headings,
         links=sorted(_links(slug, text, starts), key=lambda link: link.line),
         facts=[Mark(m[1].lower(), bisect_right(starts, m.start())) for m in FACT.finditer(text)],
-        faults=matter.faults,
+        faults=front_matter.faults,
     )
-    return Page(source, card, text, matter.lines)
+    return Page(source, card, text, front_matter.lines)
 
 
 def link_parts(inside: str) -> tuple[str, str | None, str | None]:

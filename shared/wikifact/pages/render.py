@@ -216,7 +216,7 @@ def shown(
     """
     lines = zip(page.lines, page.live.split("\n"), strict=True)
     result, allowance = [], Allowance()
-    for line, live in list(lines)[max(first - 1, page.matter_lines) : last]:
+    for line, live in list(lines)[max(first - 1, page.front_matter_lines) : last]:
         swaps = [
             (m.span(), _fact_text(m[1].lower(), facts, markdown, allowance))
             for m in FACT.finditer(live)

@@ -47,7 +47,7 @@ def with_section(page: Page, edit: SectionEdit) -> str:
         text = f"## {name}\n\n{text}".rstrip()
     else:
         first = page.card.headings[:1]
-        start = first[0].body - 1 if first and first[0].level == 1 else page.matter_lines
+        start = first[0].body - 1 if first and first[0].level == 1 else page.front_matter_lines
         end = max(start, _body_end(page))
     held = "" if edit.mode == "replace" else "\n".join(lines[start:end]).strip("\n").rstrip()
     if edit.once and f"\n{text}\n" in f"\n{held}\n":
@@ -119,7 +119,7 @@ def superseded(page: Page, conflict: NewConflict) -> str:
 def _claims(page: Page, section: str | None) -> tuple[int, str]:
     """Where the section starts, and its text. Earlier notes quote old claims, so are blanked."""
     heading = find_heading(page.card, section) if section else None
-    start, end = (heading.body - 1, heading.end) if heading else (page.matter_lines, None)
+    start, end = (heading.body - 1, heading.end) if heading else (page.front_matter_lines, None)
     lines = ("\0" * len(n) if n.startswith(SUPERSEDED) else n for n in page.lines[start:end])
     return sum(len(line) + 1 for line in page.lines[:start]), "\n".join(lines)
 

@@ -13,7 +13,7 @@ _CLAIM_KEYWORD_SHARE = 0.4
 # What all candidates have in common tells them apart no better than a common word does.
 TYPICALITY_COST = 0.3
 # In deep search, what a point of the first score is worth in the reranker's log odds.
-_FIRST_SCORE_WORTH = 15
+_FIRST_SCORE_WEIGHT = 15
 _SUREST = 1 - 1e-6
 # With no word in common, a hit must be at least this near to be worth its tokens.
 _NEAR_ENOUGH = 0.15
@@ -60,7 +60,7 @@ def reranked(
         chance = min(max(chance, 1 - _SUREST), _SUREST)
         # From 0 up, so that a status factor lowers it.
         odds = math.log(chance / (1 - chance)) - math.log(1 - _SUREST)
-        scored.append((score + _weigh_status(odds / _FIRST_SCORE_WORTH, candidate), candidate))
+        scored.append((score + _weigh_status(odds / _FIRST_SCORE_WEIGHT, candidate), candidate))
     return sorted(scored, key=lambda pair: -pair[0])
 
 

@@ -35,43 +35,6 @@ _SPELT_OUT = 8
 
 
 @dataclass(frozen=True)
-class Keywords:
-    # The query's terms that occur in the wiki, rarest first, and each one's share of the query.
-    terms: list[int]
-    weights: list[float]
-    # The terms rare enough that every entry holding one can be scored.
-    rare: list[int]
-    # False for a query of nothing but punctuation.
-    has_words: bool
-
-
-def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
-    asked = hashed(wiki.id, query_terms(query))
-    rows = db.execute(
-        "SELECT term, entries FROM term_counts WHERE term = ANY(%s::bigint[]) ORDER BY entries",
-        [asked],
-    ).fetchall()
-    rarities = [_rarity(row["entries"], wiki.entries) for row in rows]
-    # A term that no fact has still counts, so that one shared word is not a full match.
-    whole = sum(rarities) + (len(asked) - len(rows)) * _rarity(1, wiki.entries) / 2
-    rare, scanned = [], 0
-    for row in rows:
-        scanned += row["entries"]
-        if scanned <= SCAN_BUDGET:
-            rare.append(row["term"])
-    return Keywords(
-        terms=[row["term"] for row in rows],
-        weights=[rarity / whole for rarity in rarities],
-        rare=rare,
-        has_words=bool(asked),
-    )
-
-
-def _rarity(holding: int, entries: int) -> float:
-    return math.log(1 + (max(entries - holding, 0) + 0.5) / (holding + 0.5))
-
-
-@dataclass(frozen=True)
 class Candidate:
     fact: FactView
     # What matched: the fact's own text, or one of its aliases.
@@ -80,6 +43,17 @@ class Candidate:
     similarity: float | None
     # Its mean similarity to the candidates that were fetched with it.
     typicality: float | None = None
+
+
+@dataclass(frozen=True)
+class Keywords:
+    # The query's terms that occur in the wiki, rarest first, and each one's share of the query.
+    terms: list[int]
+    weights: list[float]
+    # The terms rare enough that every entry holding one can be scored.
+    rare: list[int]
+    # False for a query of nothing but punctuation.
+    has_words: bool
 
 
 def fetch(
@@ -131,6 +105,33 @@ def start(
         return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
 
     return finish
+
+
+def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
+    """BM25 over whether a term is present, since a fact rarely repeats one."""
+    asked = hashed(wiki.id, query_terms(query))
+    rows = db.execute(
+        "SELECT term, entries FROM term_counts WHERE term = ANY(%s::bigint[]) ORDER BY entries",
+        [asked],
+    ).fetchall()
+    rarities = [_rarity(row["entries"], wiki.entries) for row in rows]
+    # A term that no fact has still counts, so that one shared word is not a full match.
+    whole = sum(rarities) + (len(asked) - len(rows)) * _rarity(1, wiki.entries) / 2
+    rare, scanned = [], 0
+    for row in rows:
+        scanned += row["entries"]
+        if scanned <= SCAN_BUDGET:
+            rare.append(row["term"])
+    return Keywords(
+        terms=[row["term"] for row in rows],
+        weights=[rarity / whole for rarity in rarities],
+        rare=rare,
+        has_words=bool(asked),
+    )
+
+
+def _rarity(holding: int, entries: int) -> float:
+    return math.log(1 + (max(entries - holding, 0) + 0.5) / (holding + 0.5))
 
 
 def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> list[DictRow]:

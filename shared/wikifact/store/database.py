@@ -1,8 +1,4 @@
-"""Connections to PostgreSQL, their pool, and the named statements in sql/.
-
-TCP's timeouts cannot tell the two apart, since the kernel answers for a frozen process, and nor
-can a statement's timeout, which the frozen server would have to enforce.
-"""
+"""Connections to PostgreSQL, their pool, and the named statements in sql/."""
 
 import re
 import time
@@ -42,8 +38,6 @@ ASK_AFTER_SECONDS = 2.0
 ASKING_SECONDS = 3
 _UNANSWERED_ASKS = 2
 _IS_IDLE = "SELECT FROM pg_stat_activity WHERE pid = %s AND state LIKE 'idle%%'"
-
-
 _SESSION = """
 SET timezone = 'UTC';
 SET jit = off;

@@ -1,4 +1,4 @@
-"""Where facts came from: the documents that were ingested, and the quotes that verify checks."""
+"""Where facts came from: ingested documents, those queued for pages, and quotes to verify."""
 
 import hashlib
 from collections.abc import Collection

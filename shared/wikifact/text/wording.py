@@ -1,4 +1,7 @@
-"""Compares two wordings by their terms. It knows no grammar, so it holds in any language."""
+"""How a claim is worded: its sentences, its function words, and how it differs from another.
+
+The comparisons go by terms and know no grammar, so they hold in any language.
+"""
 
 import re
 

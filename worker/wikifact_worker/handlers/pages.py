@@ -142,14 +142,14 @@ def _statements(page: Page) -> list[tuple[int, str]]:
     """Each with its line. Shown facts and superseded claims are not the page's own words."""
     body = [
         "" if line.startswith(SUPERSEDED) else FACT.sub("", line)
-        for line in page.lines[page.matter_lines :]
+        for line in page.lines[page.front_matter_lines :]
     ]
     skipped = next((n for n, line in enumerate(body) if line.strip()), 0)
     bare = parse_page(page.slug, "\n".join(body))
     text = shown(bare, {}, link=lambda _target, _heading, label: label)
     titled = any(heading.level == 1 for heading in page.card.headings)
     top = "" if titled else f"# {page.card.title}\n"
-    offset = page.matter_lines + skipped - top.count("\n")
+    offset = page.front_matter_lines + skipped - top.count("\n")
     return [(said.line + offset, said.claim) for said in extract("page.md", top + text)]
 
 

@@ -1,4 +1,4 @@
--- Each statement gives the wiki_id and item of whatever breaks one rule. See upkeep/invariants.py.
+-- Each statement gives the wiki_id and item of whatever breaks one rule. See store/checks.py.
 
 -- name: findings
 SELECT w.name AS wiki, count(DISTINCT item) AS count,
