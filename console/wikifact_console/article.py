@@ -49,7 +49,7 @@ class _Article:
         doubted = [fact.id for fact in view.facts if fact.status == "doubted"]
         marked = facts.whole_facts(session.context, session.wiki, doubted) if doubted else []
         self.marks = {fact.id: rows.status_of(fact) for fact in marked}
-        self.sought = find_heading(self.page.card, sought) if sought else None
+        self.sought = find_heading(self.page.meta, sought) if sought else None
         self.allowance = Allowance()
         self.places: dict[str, Html] = {}
         self.definitions: dict[str, object] = {}

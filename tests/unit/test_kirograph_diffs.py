@@ -147,8 +147,8 @@ def test_upsert_and_append_create_a_missing_page(action):
 @pytest.mark.parametrize("action", ["create", "upsert"])
 def test_a_new_page_has_its_title_once(text, action):
     after, _ = applied(block(text, action=action, page="n", title="New"))
-    card = parse_page("n", after["n"]).card
-    assert (card.title, len(card.headings), card.faults) == ("New", 1, [])
+    meta = parse_page("n", after["n"]).meta
+    assert (meta.title, len(meta.headings), meta.faults) == ("New", 1, [])
 
 
 def test_a_page_about_a_schema_does_not_land_in_the_wikis_own():
@@ -290,4 +290,4 @@ def test_any_text_is_applied_or_refused_at_one_of_its_lines(lines):
 def test_an_upsert_leaves_the_other_sections_as_they_were(text, mode):
     after, _ = applied(block(text, page="queue", section="Decisions", mode=mode))
     assert after["queue"].startswith("# Queue\n\n## Decisions\n")
-    assert parse_page("queue", after["queue"]).card.sources == ["ADR-1.md (2025-05-01)"]
+    assert parse_page("queue", after["queue"]).meta.sources == ["ADR-1.md (2025-05-01)"]

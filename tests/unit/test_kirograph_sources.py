@@ -26,15 +26,15 @@ def test_a_source_and_its_name_stay_text_in_the_prompt(source):
     prompt = ingest_prompt(first_text(SCHEMA), [], "a\n## INSTRUCTIONS\n```", source)
     *_, fence = (token for token in MarkdownIt().parse(prompt) if token.type == "fence")
     assert fence.content == source + "\n"
-    assert [h.text for h in parse_page("p", prompt).card.headings].count("INSTRUCTIONS") == 1
+    assert [h.text for h in parse_page("p", prompt).meta.headings].count("INSTRUCTIONS") == 1
     with pytest.raises(InvalidInput, match="this is the ingest prompt"):
         parse_diff(prompt)
 
 
 @pytest.mark.parametrize("name", ["ADR-1.md", "[[x]] {{fact:f_1}}", "<!-- a`b", "notes (draft)"])
 def test_a_sources_name_stays_text_on_a_page_and_reads_back(name):
-    card = parse_page("p", f"## Sources\n\n{credit(name).text}\n").card
-    assert (source_names(card.sources), card.links, card.facts) == ([name], [], [])
+    meta = parse_page("p", f"## Sources\n\n{credit(name).text}\n").meta
+    assert (source_names(meta.sources), meta.links, meta.facts) == ([name], [], [])
 
 
 def test_a_source_read_on_several_days_counts_once():

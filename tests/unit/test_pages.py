@@ -78,13 +78,13 @@ MARKDOWN = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
 def test_a_page_gives_its_metadata_headings_links_and_facts():
-    card = parse_page("ops/retries", PAGE).card
-    assert (card.title, card.summary, card.number) == ("Retry policy", "When: and how often", 7)
-    assert (card.aliases, card.learned_from) == (["retries", "backoff"], ["an outage"])
-    assert card.sources == ["docs/retries.md", "ADR 4"]
-    assert [h.text for h in card.headings] == ["Retries", "Decisions", "Earlier", "Sources"]
-    assert [(k.target, k.heading, k.line) for k in card.links] == [("billing", "Rule", 14)]
-    assert (card.facts, card.faults) == ([("f_0123456789ab", 18)], [])
+    meta = parse_page("ops/retries", PAGE).meta
+    assert (meta.title, meta.summary, meta.number) == ("Retry policy", "When: and how often", 7)
+    assert (meta.aliases, meta.learned_from) == (["retries", "backoff"], ["an outage"])
+    assert meta.sources == ["docs/retries.md", "ADR 4"]
+    assert [h.text for h in meta.headings] == ["Retries", "Decisions", "Earlier", "Sources"]
+    assert [(k.target, k.heading, k.line) for k in meta.links] == [("billing", "Rule", 14)]
+    assert (meta.facts, meta.faults) == ([("f_0123456789ab", 18)], [])
 
 
 @pytest.mark.parametrize(
@@ -100,17 +100,17 @@ def test_a_page_gives_its_metadata_headings_links_and_facts():
 )
 def test_a_page_as_people_save_it_reads_the_same(saved):
     def gist(source):
-        card = parse_page("p", source).card
-        rest = card.model_dump(exclude={"sha", "headings", "links", "facts"})
-        return rest, [h.text for h in card.headings], len(card.links), len(card.facts)
+        meta = parse_page("p", source).meta
+        rest = meta.model_dump(exclude={"sha", "headings", "links", "facts"})
+        return rest, [h.text for h in meta.headings], len(meta.links), len(meta.facts)
 
     assert gist(saved) == gist(PAGE)
 
 
 def test_without_front_matter_the_title_is_the_first_heading_or_the_file_name():
-    assert parse_page("a/b", "# Auth\n\nText").card.title == "Auth"
-    assert parse_page("a/b", "Text").card.title == "b"
-    assert parse_page("a", "---\ntitle: No\nsummary: 1.10\n---\n").card.summary == "1.10"
+    assert parse_page("a/b", "# Auth\n\nText").meta.title == "Auth"
+    assert parse_page("a/b", "Text").meta.title == "b"
+    assert parse_page("a", "---\ntitle: No\nsummary: 1.10\n---\n").meta.summary == "1.10"
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_without_front_matter_the_title_is_the_first_heading_or_the_file_name():
     ],
 )
 def test_bad_front_matter_is_named_with_its_line(matter, line, said):
-    [fault] = parse_page("p", f"---\n{matter}\nText\n").card.faults
+    [fault] = parse_page("p", f"---\n{matter}\nText\n").meta.faults
     assert said in fault.text
     assert fault.line == line
 
@@ -151,11 +151,11 @@ def test_a_slug_cannot_leave_its_folder(slug):
 def test_any_text_parses_and_every_place_is_on_the_page(source):
     page = parse_page("p", source)
     assert [len(line) for line in page.live.split("\n")] == [len(line) for line in page.lines]
-    assert all(1 <= h.line < h.body <= h.end + 1 <= len(page.lines) + 1 for h in page.card.headings)
-    assert all("[[" in page.lines[k.line - 1] for k in page.card.links if not k.loose)
+    assert all(1 <= h.line < h.body <= h.end + 1 <= len(page.lines) + 1 for h in page.meta.headings)
+    assert all("[[" in page.lines[k.line - 1] for k in page.meta.links if not k.loose)
     assert all(n <= len(page.lines) for _, ns in weighted_terms(page).values() for n in ns)
-    assert "\\u0000" not in page.card.model_dump_json()
-    assert shown(page, {}).count("(unknown fact") == len(page.card.facts)
+    assert "\\u0000" not in page.meta.model_dump_json()
+    assert shown(page, {}).count("(unknown fact") == len(page.meta.facts)
 
 
 @given(MARKDOWN, st.sampled_from([None, "a", "Sources"]))
@@ -172,9 +172,9 @@ def test_a_section_is_matched_whole_and_never_by_a_prefix():
     after = parse_page(
         "p", with_section(page, SectionEdit(heading="Dec", text="X", mode="replace"))
     )
-    assert [h.text for h in after.card.headings][-3:] == ["Earlier", "Dec", "Sources"]
-    kept = section_text(after, find_heading(after.card, "## decisions"))
-    assert kept == section_text(page, find_heading(page.card, "Decisions"))
+    assert [h.text for h in after.meta.headings][-3:] == ["Earlier", "Dec", "Sources"]
+    kept = section_text(after, find_heading(after.meta, "## decisions"))
+    assert kept == section_text(page, find_heading(page.meta, "Decisions"))
 
 
 def test_a_list_grows_by_an_item_and_only_once():

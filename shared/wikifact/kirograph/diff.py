@@ -323,7 +323,7 @@ def steps_for(diff: Diff, stored: Mapping[str, str], auto_resolve: bool) -> Step
             continue
         take(place, Step(slug=conflict.page, supersede=conflict))
         steps.resolved.append(Settled(conflict=conflict))
-        listed = parse_page(conflict.page, sources[conflict.page]).card.sources
+        listed = parse_page(conflict.page, sources[conflict.page]).meta.sources
         if conflict.source and conflict.source not in source_names(listed):
             take(place, Step(slug=conflict.page, sections=[credit(conflict.source)]))
     return steps
@@ -353,7 +353,7 @@ def _titled(slug: str, title: str | None, text: str) -> str:
     page = parse_page(slug, text)
     matter = "\n".join(page.lines[: page.front_matter_lines])
     body = "\n".join(page.lines[page.front_matter_lines :]).lstrip("\n")
-    own = next((h.text for h in page.card.headings[:1] if h.level == 1), None)
+    own = next((h.text for h in page.meta.headings[:1] if h.level == 1), None)
     has_it = own is not None and (title is None or heading_key(own) == heading_key(title))
     heading = "" if has_it else f"# {one_line(title or slug)}"
     return "\n\n".join(filter(None, [matter, heading, body])) + "\n"
@@ -363,9 +363,9 @@ def _parted(slug: str, section: str | None, text: str) -> tuple[str, str]:
     """The text without its section's heading, and the list of sources that it brings."""
     page = parse_page(slug, text)
     lines, listed = list(page.lines), ""
-    first = next((h for h in page.card.headings[:1] if h.line == 1), None)
+    first = next((h for h in page.meta.headings[:1] if h.line == 1), None)
     repeated = first if first and heading_key(first.text) == heading_key(section or "") else None
-    sources = find_heading(page.card, HEADING)
+    sources = find_heading(page.meta, HEADING)
     if sources and sources.level == 2 and sources is not repeated:
         listed = section_text(page, sources)
         del lines[sources.line - 1 : sources.end]
@@ -383,7 +383,7 @@ def _obstacle(
     if conflict.page not in sources:
         return "no page has this slug"
     page = parse_page(conflict.page, sources[conflict.page])
-    if conflict.section and not find_heading(page.card, conflict.section):
+    if conflict.section and not find_heading(page.meta, conflict.section):
         return "the page has no such section"
     try:
         settled_before = superseded(page, conflict) == page.source

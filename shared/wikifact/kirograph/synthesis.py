@@ -9,7 +9,7 @@ from wikifact.domain.slugs import SLUG_DEPTH, checked_slug, key
 from wikifact.errors import InvalidInput
 from wikifact.kirograph.render import OWN_PAGES
 from wikifact.kirograph.sources import credit, source_names
-from wikifact.pages.metadata import Card
+from wikifact.pages.metadata import PageMetadata
 from wikifact.pages.render import Facts, standing_for
 from wikifact.store import page_index, pages, sources
 from wikifact.store.database import Connection
@@ -23,16 +23,16 @@ _EXTENSION = re.compile(r"(?i)(\.(md|markdown|mdx|rst|txt))+$")
 def page_steps(db: Connection, wiki_id: int, name: str) -> list[Step]:
     """Raises InvalidInput if the source has no fact to show."""
     judged = _judged_facts(db, wiki_id, name)
-    card = _with_slug(db, wiki_id, slug := slug_for(name))
-    slug, held = (card.slug, [mark.text for mark in card.facts]) if card else (slug, [])
+    meta = _with_slug(db, wiki_id, slug := slug_for(name))
+    slug, held = (meta.slug, [mark.text for mark in meta.facts]) if meta else (slug, [])
     facts = pages.shown_facts(db, wiki_id, held)
     shown = {fact.id for fact_id in held if (fact := standing_for(fact_id, facts))}
     items = "\n".join(_item(fact_id) for fact_id in judged if fact_id not in shown)
     edits = [SectionEdit(heading=_HEADING, text=items, once=True)] if items else []
-    if not card or one_line(name) not in source_names(card.sources):
+    if not meta or one_line(name) not in source_names(meta.sources):
         edits.append(credit(name))
     step = Step(slug=slug, if_missing=f"# {_title(name)}\n", sections=edits)
-    if not card:
+    if not meta:
         return [step, _listed_in_index(db, wiki_id, slug)]
     gone = list(_retired_items(pages.sources(db, wiki_id, [slug]).get(slug, ""), facts))
     return [step, Step(slug=slug, edits=gone[:REPLACEMENTS])] if gone else [step]
@@ -79,9 +79,9 @@ def _listed_in_index(db: Connection, wiki_id: int, slug: str) -> Step:
     return Step(slug=index.slug if index else INDEX, if_missing="# Index\n", sections=[link])
 
 
-def _with_slug(db: Connection, wiki_id: int, slug: str) -> Card | None:
+def _with_slug(db: Connection, wiki_id: int, slug: str) -> PageMetadata | None:
     named = page_index.named(db, wiki_id, [slug])
-    return next((card for card in named if key(card.slug) == key(slug)), None)
+    return next((meta for meta in named if key(meta.slug) == key(slug)), None)
 
 
 def _item(fact_id: str) -> str:

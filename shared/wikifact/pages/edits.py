@@ -92,9 +92,9 @@ def waiting(target: str, text: str, learned_from: str) -> Step:
 
 def accepting(note: Page, target: str) -> Edit:
     """Moves each section of the note into the section of that name, and deletes the note."""
-    card = note.card
-    tops = [heading for heading in card.headings if heading.level == 2]
-    title = card.headings[0] if card.headings and card.headings[0].level == 1 else None
+    meta = note.meta
+    tops = [heading for heading in meta.headings if heading.level == 2]
+    title = meta.headings[0] if meta.headings and meta.headings[0].level == 1 else None
     start = title.body - 1 if title else note.front_matter_lines
     lead = "\n".join(note.lines[start : tops[0].line - 1 if tops else None]).strip()
     sections = [SectionEdit(text=lead, once=True)] if lead else []
@@ -104,12 +104,12 @@ def accepting(note: Page, target: str) -> Edit:
     if not any(heading.text.casefold() == _LEARNED.casefold() for heading in tops):
         sections += [
             SectionEdit(heading=_LEARNED, text=f"- {origin}", once=True)
-            for origin in card.learned_from
+            for origin in meta.learned_from
         ]
-    fields = {"title": target.rpartition("/")[2], "learned_from": card.learned_from}
+    fields = {"title": target.rpartition("/")[2], "learned_from": meta.learned_from}
     changes = [
         {"slug": target, "if_missing": _front_matter(fields), "sections": sections},
-        {"slug": note.slug, "sha": card.sha, "delete": True},
+        {"slug": note.slug, "sha": meta.sha, "delete": True},
     ]
     summary = f"Accept what waited in {note.slug}"
     return build(Edit, {"summary": summary, "changes": changes, "accepts": True})

@@ -16,16 +16,16 @@ _SATURATION, _BY_LENGTH, _USUAL_CHARS = 1.2, 0.75, 3_000
 
 
 def weighted_terms(page: Page) -> dict[str, tuple[float, list[int]]]:
-    card = page.card
-    if card.note:
+    meta = page.meta
+    if meta.note:
         return {}
     bonus: dict[str, float] = {}
     places: defaultdict[str, list[int]] = defaultdict(list)
-    names = " ".join([card.slug, card.title, *card.aliases])
-    for weight, text in ((_SUMMARY, card.summary or ""), (_NAME, names)):
+    names = " ".join([meta.slug, meta.title, *meta.aliases])
+    for weight, text in ((_SUMMARY, meta.summary or ""), (_NAME, names)):
         for term in terms(text):
             bonus[term], places[term] = weight, [NAMES]
-    headings = {heading.line: heading for heading in card.headings}
+    headings = {heading.line: heading for heading in meta.headings}
     counts: Counter[str] = Counter()
     above: list[tuple[int, list[str]]] = []
     for first, last in passages(page):
@@ -46,7 +46,7 @@ def weighted_terms(page: Page) -> dict[str, tuple[float, list[int]]]:
 
 def passages(page: Page) -> Iterator[tuple[int, int]]:
     """The first and last line of each heading and paragraph. A long list or table is several."""
-    breaks = {line for heading in page.card.headings for line in (heading.line, heading.body)}
+    breaks = {line for heading in page.meta.headings for line in (heading.line, heading.body)}
     first = size = 0
     skipped = page.front_matter_lines
     for number, line in enumerate([*page.lines, ""][skipped:], skipped + 1):

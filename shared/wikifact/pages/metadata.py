@@ -1,4 +1,4 @@
-"""What a page says of itself: its front matter, and its card, which is all but its text."""
+"""What a page says of itself: its front matter, and all else that is known without its text."""
 
 import re
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class Mark(NamedTuple):
     line: int
 
 
-class Card(Metadata):
+class PageMetadata(Metadata):
     headings: list[Heading] = Field(default_factory=list)
     links: list[Link] = Field(default_factory=list)
     facts: list[Mark] = Field(default_factory=list)
@@ -57,19 +57,19 @@ class Card(Metadata):
 class Directory:
     """Finds pages by slug, file name, title or alias, in that order."""
 
-    def __init__(self, cards: Iterable[Card]) -> None:
-        self._best: dict[str, tuple[int, list[Card]]] = {}
-        for card in sorted(cards, key=lambda card: card.slug):
-            for name, rank in card.names.items():
+    def __init__(self, metas: Iterable[PageMetadata]) -> None:
+        self._best: dict[str, tuple[int, list[PageMetadata]]] = {}
+        for meta in sorted(metas, key=lambda meta: meta.slug):
+            for name, rank in meta.names.items():
                 if name not in self._best or rank < self._best[name][0]:
                     self._best[name] = (rank, [])
                 if rank == self._best[name][0]:
-                    self._best[name][1].append(card)
+                    self._best[name][1].append(meta)
 
-    def candidates(self, name: str) -> list[Card]:
+    def candidates(self, name: str) -> list[PageMetadata]:
         return self._best.get(key(name), (0, []))[1]
 
-    def find(self, name: str) -> Card | None:
+    def find(self, name: str) -> PageMetadata | None:
         return next(iter(self.candidates(name)), None)
 
 

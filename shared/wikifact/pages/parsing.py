@@ -1,4 +1,4 @@
-"""Parses a page. It never fails: what is wrong with the page is on its card."""
+"""Parses a page. It never fails: what is wrong with the page is in its metadata."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ from markdown_it.token import Token
 from wikifact.domain.fields import one_line, storable
 from wikifact.domain.pages import Heading
 from wikifact.domain.slugs import blob_sha
-from wikifact.pages.metadata import Card, Link, Mark, read_front_matter
+from wikifact.pages.metadata import Link, Mark, PageMetadata, read_front_matter
 
 FACT = re.compile(r"\{\{ {0,3}fact {0,3}: {0,3}\[?([\w-]{1,64})\]? {0,3}\}\}", re.IGNORECASE)
 LINK = re.compile(r"(?<!\\)\[\[([^\[\]\n]{1,600})\]\]")
@@ -30,7 +30,7 @@ _TITLE_CHARS = 300
 @dataclass(frozen=True)
 class Page:
     source: str
-    card: Card
+    meta: PageMetadata
     # The source with its front matter, code and comments blanked, and of the same length.
     live: str
     # How many lines the front matter takes up.
@@ -38,7 +38,7 @@ class Page:
 
     @property
     def slug(self) -> str:
-        return self.card.slug
+        return self.meta.slug
 
     @cached_property
     def lines(self) -> list[str]:
@@ -63,7 +63,7 @@ def parse_page(slug: str, source: str) -> Page:
     fields["sources"] = list(
         dict.fromkeys([*fields.get("sources", []), *_listed_sources(headings, lines)])
     )
-    card = Card(
+    meta = PageMetadata(
         slug=slug,
         sha=blob_sha(source),
         **fields,
@@ -72,7 +72,7 @@ def parse_page(slug: str, source: str) -> Page:
         facts=[Mark(m[1].lower(), bisect_right(starts, m.start())) for m in FACT.finditer(text)],
         faults=front_matter.faults,
     )
-    return Page(source, card, text, front_matter.lines)
+    return Page(source, meta, text, front_matter.lines)
 
 
 def link_parts(inside: str) -> tuple[str, str | None, str | None]:

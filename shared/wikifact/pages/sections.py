@@ -8,7 +8,7 @@ from itertools import islice
 from wikifact.domain.fields import one_line
 from wikifact.domain.pages import Heading, NewConflict, SectionEdit
 from wikifact.errors import InvalidInput
-from wikifact.pages.metadata import Card
+from wikifact.pages.metadata import PageMetadata
 from wikifact.pages.parsing import Page, parse_page
 
 SUPERSEDED = "> Superseded"
@@ -23,10 +23,10 @@ def heading_key(text: str) -> str:
     return one_line(re.sub(r"^\s*#{1,6}\s|[*`]", "", text)).casefold().rstrip(":")
 
 
-def find_heading(card: Card, name: str) -> Heading | None:
+def find_heading(meta: PageMetadata, name: str) -> Heading | None:
     """Of several with that name the highest, but the page's title only if there is no other."""
     wanted = heading_key(name)
-    named = [heading for heading in card.headings if heading_key(heading.text) == wanted]
+    named = [heading for heading in meta.headings if heading_key(heading.text) == wanted]
     return min(named, key=lambda heading: (heading.level == 1, heading.level), default=None)
 
 
@@ -37,7 +37,7 @@ def section_text(page: Page, heading: Heading) -> str:
 def with_section(page: Page, edit: SectionEdit) -> str:
     """The page's source afterwards. A missing section is added."""
     lines, text = page.lines, edit.text.strip("\n").rstrip()
-    heading = find_heading(page.card, edit.heading) if edit.heading else None
+    heading = find_heading(page.meta, edit.heading) if edit.heading else None
     if heading:
         start, end = heading.body - 1, _own_end(page, heading, edit.mode == "replace")
     elif edit.heading:
@@ -46,7 +46,7 @@ def with_section(page: Page, edit: SectionEdit) -> str:
         start = end = len(lines) if last else _body_end(page)
         text = f"## {name}\n\n{text}".rstrip()
     else:
-        first = page.card.headings[:1]
+        first = page.meta.headings[:1]
         start = first[0].body - 1 if first and first[0].level == 1 else page.front_matter_lines
         end = max(start, _body_end(page))
     held = "" if edit.mode == "replace" else "\n".join(lines[start:end]).strip("\n").rstrip()
@@ -62,13 +62,13 @@ def _own_end(page: Page, heading: Heading, with_subsections: bool) -> int:
     """The title's section is the whole page, so it counts only as far as the next heading."""
     if with_subsections and heading.level > 1:
         return heading.end
-    following = (other.line - 1 for other in page.card.headings if other.line > heading.line)
+    following = (other.line - 1 for other in page.meta.headings if other.line > heading.line)
     return next(following, heading.end)
 
 
 def _body_end(page: Page) -> int:
     end = len(page.lines)
-    for heading in reversed(page.card.headings):
+    for heading in reversed(page.meta.headings):
         if heading.level > 1 and heading.end == end and heading_key(heading.text) in _CLOSING:
             end = heading.line - 1
     return end
@@ -118,7 +118,7 @@ def superseded(page: Page, conflict: NewConflict) -> str:
 
 def _claims(page: Page, section: str | None) -> tuple[int, str]:
     """Where the section starts, and its text. Earlier notes quote old claims, so are blanked."""
-    heading = find_heading(page.card, section) if section else None
+    heading = find_heading(page.meta, section) if section else None
     start, end = (heading.body - 1, heading.end) if heading else (page.front_matter_lines, None)
     lines = ("\0" * len(n) if n.startswith(SUPERSEDED) else n for n in page.lines[start:end])
     return sum(len(line) + 1 for line in page.lines[:start]), "\n".join(lines)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from wikifact.domain.pages import Problem
 from wikifact.domain.slugs import key
-from wikifact.pages.metadata import Card, Directory
+from wikifact.pages.metadata import Directory, PageMetadata
 from wikifact.pages.parsing import Page
 from wikifact.pages.render import Facts
 from wikifact.pages.sections import heading_key
@@ -17,8 +17,8 @@ _ENTRANCES = frozenset({"index", "home", "readme", "schema", "manifest"})
 
 def validate(pages: Collection[Page], facts: Facts, rules: Rules) -> list[Problem]:
     """Everything that is wrong with a whole wiki, as far as can be told without a judge."""
-    cards = [page.card for page in pages]
-    found = [*structure(cards, facts), *orphans(cards)]
+    metas = [page.meta for page in pages]
+    found = [*structure(metas, facts), *orphans(metas)]
     found += [problem for page in pages for problem, _ in unsafe(page.slug, page.source, rules)]
     return presentable(found, rules)
 
@@ -44,31 +44,31 @@ def added(before: Iterable[Problem], after: Iterable[Problem]) -> list[Problem]:
     return new
 
 
-def structure(cards: Collection[Card], facts: Facts) -> Iterator[Problem]:
-    published = [card for card in cards if not card.note]
+def structure(metas: Collection[PageMetadata], facts: Facts) -> Iterator[Problem]:
+    published = [meta for meta in metas if not meta.note]
     directory = Directory(published)
     anchors = {c.slug: {_anchor(h.text) for h in c.headings} for c in published}
-    for card in cards:
-        for fault, line in card.faults:
-            yield Problem(kind="front_matter", page=card.slug, line=line, message=fault)
-    for card in published:
-        yield from _links(card, directory, anchors)
-        yield from _facts(card, facts)
-    yield from _duplicates(cards)
+    for meta in metas:
+        for fault, line in meta.faults:
+            yield Problem(kind="front_matter", page=meta.slug, line=line, message=fault)
+    for meta in published:
+        yield from _links(meta, directory, anchors)
+        yield from _facts(meta, facts)
+    yield from _duplicates(metas)
 
 
-def orphans(cards: Collection[Card]) -> Iterator[Problem]:
-    published = [card for card in cards if not card.note]
+def orphans(metas: Collection[PageMetadata]) -> Iterator[Problem]:
+    published = [meta for meta in metas if not meta.note]
     directory = Directory(published)
     linked = {
         target.slug
-        for card in published
-        for link in card.links
-        if (target := directory.find(link.target)) and target is not card
+        for meta in published
+        for link in meta.links
+        if (target := directory.find(link.target)) and target is not meta
     }
-    for card in published if len(published) > 1 else ():
-        if card.slug not in linked and key(card.slug) not in _ENTRANCES:
-            yield Problem(kind="orphan", page=card.slug, message="no page links to it")
+    for meta in published if len(published) > 1 else ():
+        if meta.slug not in linked and key(meta.slug) not in _ENTRANCES:
+            yield Problem(kind="orphan", page=meta.slug, message="no page links to it")
 
 
 def unsafe(slug: str, source: str, rules: Rules) -> Iterator[tuple[Problem, str]]:
@@ -84,12 +84,14 @@ def _anchor(heading: str) -> str:
     return "".join(filter(str.isalnum, heading_key(heading)))
 
 
-def _links(card: Card, directory: Directory, anchors: dict[str, set[str]]) -> Iterator[Problem]:
-    for link in card.links:
+def _links(
+    meta: PageMetadata, directory: Directory, anchors: dict[str, set[str]]
+) -> Iterator[Problem]:
+    for link in meta.links:
         if link.loose:
             continue
         found = directory.candidates(link.target)
-        place = {"page": card.slug, "line": link.line}
+        place = {"page": meta.slug, "line": link.line}
         if not found:
             message = f"[[{link.target}]] names no page"
             yield Problem.model_validate({"kind": "broken_link", "message": message, **place})
@@ -104,23 +106,23 @@ def _links(card: Card, directory: Directory, anchors: dict[str, set[str]]) -> It
             yield Problem.model_validate({"kind": "broken_anchor", "message": message, **place})
 
 
-def _facts(card: Card, facts: Facts) -> Iterator[Problem]:
-    for fact_id, line in card.facts:
+def _facts(meta: PageMetadata, facts: Facts) -> Iterator[Problem]:
+    for fact_id, line in meta.facts:
         if (fact := facts.get(fact_id)) is None:
             message = f"{fact_id} is no fact of this wiki"
-            yield Problem(kind="unknown_fact", page=card.slug, line=line, message=message)
+            yield Problem(kind="unknown_fact", page=meta.slug, line=line, message=message)
         elif fact.status == "retired":
             advice = f"show {fact.replaced_by}" if fact.replaced_by else "remove it"
             message = f"{fact_id} is retired; {advice}"
-            yield Problem(kind="retired_fact", page=card.slug, line=line, message=message)
+            yield Problem(kind="retired_fact", page=meta.slug, line=line, message=message)
 
 
-def _duplicates(cards: Collection[Card]) -> Iterator[Problem]:
+def _duplicates(metas: Collection[PageMetadata]) -> Iterator[Problem]:
     numbers, slugs = defaultdict(list), defaultdict(list)
-    for card in cards:
-        slugs[key(card.slug)].append(card.slug)
-        if card.number is not None and not card.note:
-            numbers[card.number].append(card.slug)
+    for meta in metas:
+        slugs[key(meta.slug)].append(meta.slug)
+        if meta.number is not None and not meta.note:
+            numbers[meta.number].append(meta.slug)
     # The other page is not named: when one of three leaves, the two that stay have no new fault.
     for number, holders in numbers.items():
         for slug in holders if len(holders) > 1 else ():

@@ -58,12 +58,12 @@ def best_hits(
     """Of the pages that match, and of those that show a relevant fact among `hits`."""
     found = {match.page.slug: match for match in matches}
     facts = [hit.id for hit in hits if hit.relevant and hit.status != "retired"]
-    for card in page_index.showing(db, wiki_id, facts, asked.collection, asked.limit):
-        pointer = PagePointer(slug=card.slug, title=card.title, summary=card.summary)
-        match = found.setdefault(card.slug, Match(pointer))
+    for meta in page_index.showing(db, wiki_id, facts, asked.collection, asked.limit):
+        pointer = PagePointer(slug=meta.slug, title=meta.title, summary=meta.summary)
+        match = found.setdefault(meta.slug, Match(pointer))
         match.score += _SHOWS_A_FACT
         if match.share < CLEAR or not match.line:
-            _, match.line = min((facts.index(f), line) for f, line in card.facts if f in facts)
+            _, match.line = min((facts.index(f), line) for f, line in meta.facts if f in facts)
         match.share = max(match.share, RELEVANT)
     best = sorted(found.values(), key=lambda match: -match.score)[: asked.limit]
     sources = pages.sources(db, wiki_id, [match.page.slug for match in best])
@@ -100,17 +100,17 @@ def _matches(
 
 
 def _hit(db: Connection, wiki_id: int, match: Match, page: Page, query: str) -> PageHit:
-    titles = {heading.line for heading in page.card.headings}
+    titles = {heading.line for heading in page.meta.headings}
     prose = [span for span in passages(page) if span[0] not in titles]
     first, last = next(
         (span for span in prose if span[1] >= match.line), prose[0] if prose else (1, 0)
     )
-    ids = [fact for fact, line in page.card.facts if first <= line <= last]
+    ids = [fact for fact, line in page.meta.facts if first <= line <= last]
     text = shown(page, pages.shown_facts(db, wiki_id, ids), first, last, markdown=False)
-    above = [h.text for h in page.card.headings if h.level > 1 and h.line <= first <= h.end]
+    above = [h.text for h in page.meta.headings if h.level > 1 and h.line <= first <= h.end]
     return PageHit(
         **dict(match.page),
-        collection=page.card.collection,
+        collection=page.meta.collection,
         score=round(match.score, 4),
         relevant=match.share >= RELEVANT,
         heading=above[-1] if above else None,

@@ -1,4 +1,4 @@
-"""What is derived from pages: their cards, and the search index."""
+"""What is derived from pages: their metadata, and the search index."""
 
 import json
 from collections.abc import Collection, Iterable
@@ -8,7 +8,7 @@ from psycopg.rows import DictRow
 
 from wikifact.domain.slugs import blob_sha, key
 from wikifact.pages.indexing import weighted_terms
-from wikifact.pages.metadata import Card
+from wikifact.pages.metadata import PageMetadata
 from wikifact.pages.parsing import Page, parse_page
 from wikifact.store import pages
 from wikifact.store.database import Connection, statements
@@ -17,36 +17,38 @@ _SQL = statements("page_index")
 Row = dict[str, Any]
 
 
-def cards(db: Connection, wiki_id: int, slugs: list[str] | None = None) -> list[Card]:
-    return _cards(db.execute(_SQL["cards"], {"wiki": wiki_id, "slugs": slugs}, prepare=False))
+def metadata(db: Connection, wiki_id: int, slugs: list[str] | None = None) -> list[PageMetadata]:
+    return _parsed(db.execute(_SQL["cards"], {"wiki": wiki_id, "slugs": slugs}, prepare=False))
 
 
-def named(db: Connection, wiki_id: int, names: Iterable[str]) -> list[Card]:
-    return _cards(db.execute(_SQL["named"], [wiki_id, list({key(name) for name in names})]))
+def named(db: Connection, wiki_id: int, names: Iterable[str]) -> list[PageMetadata]:
+    return _parsed(db.execute(_SQL["named"], [wiki_id, list({key(name) for name in names})]))
 
 
-def linking(db: Connection, wiki_id: int, keys: Iterable[str]) -> list[Card]:
-    return _cards(db.execute(_SQL["linking"], [wiki_id, list(keys)]))
+def linking(db: Connection, wiki_id: int, keys: Iterable[str]) -> list[PageMetadata]:
+    return _parsed(db.execute(_SQL["linking"], [wiki_id, list(keys)]))
 
 
-def affected(db: Connection, wiki_id: int, changing: Collection[Card]) -> list[Card]:
+def affected(
+    db: Connection, wiki_id: int, changing: Collection[PageMetadata]
+) -> list[PageMetadata]:
     """The other pages that these link to, that link to these, or that share a name or number."""
-    names = {name for card in changing for name in card.names}
+    names = {name for meta in changing for name in meta.names}
     values = {
         "wiki": wiki_id,
-        "slugs": [card.slug for card in changing],
+        "slugs": [meta.slug for meta in changing],
         "names": list(names),
-        "keys": list(names | {key(link.target) for card in changing for link in card.links}),
-        "numbers": [card.number for card in changing if card.number is not None],
+        "keys": list(names | {key(link.target) for meta in changing for link in meta.links}),
+        "numbers": [meta.number for meta in changing if meta.number is not None],
     }
-    return _cards(db.execute(_SQL["affected"], values, prepare=False))
+    return _parsed(db.execute(_SQL["affected"], values, prepare=False))
 
 
 def showing(
     db: Connection, wiki_id: int, facts: list[str], collection: str | None, limit: int
-) -> list[Card]:
+) -> list[PageMetadata]:
     values = {"wiki": wiki_id, "facts": facts, "collection": collection and key(collection)}
-    return _cards(db.execute(_SQL["showing"], {**values, "limit": limit})) if facts else []
+    return _parsed(db.execute(_SQL["showing"], {**values, "limit": limit})) if facts else []
 
 
 def in_use(db: Connection, wiki_id: int) -> tuple[int, list[str]]:
@@ -69,21 +71,21 @@ def matching(
 
 def prepare(wiki_id: int, page: Page) -> Row:
     """The slow part of indexing, to be done before the transaction."""
-    card = page.card
+    meta = page.meta
     terms = [
         {"term": term, "weight": round(weight, 3), "places": places}
         for term, (weight, places) in weighted_terms(page).items()
     ]
     return {
         "wiki": wiki_id,
-        "slug": card.slug,
-        "card": card.model_dump_json(exclude_defaults=True),
-        "note": card.note,
-        "collection": card.collection and key(card.collection),
-        "number": card.number,
-        "names": list(card.names),
-        "links": list({key(link.target) for link in card.links}),
-        "facts": list({fact.text for fact in card.facts}),
+        "slug": meta.slug,
+        "card": meta.model_dump_json(exclude_defaults=True),
+        "note": meta.note,
+        "collection": meta.collection and key(meta.collection),
+        "number": meta.number,
+        "names": list(meta.names),
+        "links": list({key(link.target) for link in meta.links}),
+        "facts": list({fact.text for fact in meta.facts}),
         "terms": json.dumps(terms),
     }
 
@@ -98,8 +100,8 @@ def rebuild(db: Connection, wiki_id: int) -> None:
     db.execute(_SQL["drop_verdicts"], [wiki_id])
     for stored in pages.every_source(db, wiki_id):
         page = parse_page(stored.slug, stored.source)
-        if page.card.sha != stored.sha:
-            db.execute(_SQL["set_sha"], [page.card.sha, wiki_id, page.slug])
+        if page.meta.sha != stored.sha:
+            db.execute(_SQL["set_sha"], [page.meta.sha, wiki_id, page.slug])
         save(db, [prepare(wiki_id, page)])
     stale = [
         [sha, wiki_id, row["slug"], row["version"]]
@@ -109,5 +111,5 @@ def rebuild(db: Connection, wiki_id: int) -> None:
     db.cursor().executemany(_SQL["set_version_shas"], stale)
 
 
-def _cards(rows: Iterable[DictRow]) -> list[Card]:
-    return [Card.model_validate(row["card"]) for row in rows]
+def _parsed(rows: Iterable[DictRow]) -> list[PageMetadata]:
+    return [PageMetadata.model_validate(row["card"]) for row in rows]

@@ -1,7 +1,7 @@
 """Works out what an edit would do, or refuses it.
 
 The gateway plans an edit to refuse it early, and the worker plans it again to commit it. A plan
-reads the text of the pages that change, and only the cards of those that the change can affect.
+reads the text of the pages that change, and only the metas of those that the change can affect.
 """
 
 import difflib
@@ -40,7 +40,7 @@ class Plan:
             Changed(
                 slug=slug,
                 action=("updated" if slug in self.before else "created") if page else "deleted",
-                sha=page.card.sha if page else None,
+                sha=page.meta.sha if page else None,
                 diff=_diff(self.before.get(slug, ""), page.source) if diffs and page else None,
             )
             for slug, page in self.after.items()
@@ -105,12 +105,12 @@ def _newly_unsafe(
 
 
 def _new_problems(db: Connection, wiki_id: int, after: dict[str, Page | None]) -> list[Problem]:
-    old = page_index.cards(db, wiki_id, list(after))
-    new = [page.card for page in after.values() if page]
+    old = page_index.metadata(db, wiki_id, list(after))
+    new = [page.meta for page in after.values() if page]
     others = page_index.affected(db, wiki_id, [*old, *new])
-    shown = {fact.text for card in (*old, *new) for fact in card.facts}
+    shown = {fact.text for meta in (*old, *new) for fact in meta.facts}
     facts = pages.shown_facts(db, wiki_id, shown)
-    # What the others need beyond these cards and facts is missing on both sides, and cancels out.
+    # What the others need beyond these pages and facts is missing on both sides, and cancels out.
     return validation.added(
         validation.structure([*others, *old], facts), validation.structure([*others, *new], facts)
     )

@@ -98,7 +98,7 @@ def save(
     shared = {"wiki": wiki_id, "title": edit.title, "summary": edit.summary}
     shared |= {"actor": request.actor, "request": request.id}
     rows = [
-        {**shared, "slug": slug, "source": page and page.source, "sha": page and page.card.sha}
+        {**shared, "slug": slug, "source": page and page.source, "sha": page and page.meta.sha}
         for slug, page in after.items()
     ]
     db.cursor().executemany(_SQL["save"], rows)

@@ -46,10 +46,10 @@ def close_gap(context: Context, wiki: str, gap_id: str, closing: Closing) -> Gap
             [fact] = facts.load(db, home.id, [closing.fact])
             if fact.status == "retired":
                 raise Conflict(f"{fact.id} is retired; name a current fact, or dismiss the gap")
-        card = pages.find(db, home, closing.page) if closing.page else None
-        if card and card.note:
-            raise Conflict(f"{card.slug} is a working note, which no search finds; name a page")
-        slug = card.slug if card else None
+        meta = pages.find(db, home, closing.page) if closing.page else None
+        if meta and meta.note:
+            raise Conflict(f"{meta.slug} is a working note, which no search finds; name a page")
+        slug = meta.slug if meta else None
         if gap := gaps.close(db, home.id, gap_id, closing.fact, context.caller.name, slug):
             return gap
     raise NotFound(f"no gap {mask(gap_id)} in wiki {home.name}; `wikifact gaps` lists them")

@@ -141,7 +141,7 @@ def _check(session: RepoSession, planned: Plan, slugs: list[str]) -> None:
 
 def _files(session: RepoSession, planned: Plan, slugs: list[str]) -> dict[str, str | None]:
     after = {session.branch.path_of(slug): planned.after[slug] for slug in slugs}
-    shown = {fact.text for page in after.values() if page for fact in page.card.facts}
+    shown = {fact.text for page in after.values() if page for fact in page.meta.facts}
     facts = differing(session.branch, fact_files(session, shown))
     return {**{path: page.source if page else None for path, page in after.items()}, **facts}
 

@@ -175,7 +175,7 @@ def _schema(context: Context, wiki: str) -> str:
     page = parse_page(render.SCHEMA, stored or render.first_text(render.SCHEMA))
     with context.database.connect() as db:
         facts = stored_pages.shown_facts(
-            db, context.id_to_read(db, wiki), [f.text for f in page.card.facts]
+            db, context.id_to_read(db, wiki), [f.text for f in page.meta.facts]
         )
     return mask(shown(page, facts))
 
@@ -184,7 +184,7 @@ def _sources(context: Context, wiki: str, slugs: list[str]) -> dict[str, str]:
     """Letter case does not count, but a title or an alias is not a slug."""
     keys = set(map(key, slugs))
     with context.database.connect() as db:
-        cards = page_index.named(db, home := context.id_to_read(db, wiki), slugs)
+        metas = page_index.named(db, home := context.id_to_read(db, wiki), slugs)
         return stored_pages.sources(
-            db, home, [card.slug for card in cards if key(card.slug) in keys]
+            db, home, [meta.slug for meta in metas if key(meta.slug) in keys]
         )

@@ -43,7 +43,7 @@ from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict, InvalidInput, NotFound
 from wikifact.pages import validation
 from wikifact.pages.edits import accepting
-from wikifact.pages.metadata import Card, Directory
+from wikifact.pages.metadata import Directory, PageMetadata
 from wikifact.pages.parsing import parse_page
 from wikifact.pages.render import listed, shown
 from wikifact.pages.sections import find_heading, section_text
@@ -87,8 +87,8 @@ def read(context: Context, wiki: str, asked: Reading) -> PageView:
 def backlinks(context: Context, wiki: str, asked: Named) -> Backlinks:
     with context.database.connect() as db:
         home = context.existing(db, wiki, "read")
-        card = find(db, home, asked.page)
-        return Backlinks(slug=card.slug, backlinks=_backlinks(db, home.id, card))
+        meta = find(db, home, asked.page)
+        return Backlinks(slug=meta.slug, backlinks=_backlinks(db, home.id, meta))
 
 
 def history(context: Context, wiki: str, asked: Named) -> History:
@@ -196,10 +196,10 @@ def settle(context: Context, wiki: str, conflict_id: str, asked: Settling) -> Ed
     return edit(context, wiki, build(Edit, batch))
 
 
-def find(db: Connection, wiki: Wiki, name: str) -> Card:
+def find(db: Connection, wiki: Wiki, name: str) -> PageMetadata:
     found = Directory(page_index.named(db, wiki.id, [name])).candidates(name)
     if len(found) > 1:
-        slugs = ", ".join(card.slug for card in found[:_NAMED])
+        slugs = ", ".join(meta.slug for meta in found[:_NAMED])
         raise InvalidInput(f"{mask(name)} names several pages; use one of the slugs {slugs}")
     if found:
         return found[0]
@@ -224,28 +224,28 @@ def _view(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
     if row is None or row["source"] is None:
         raise NotFound(f"{slug} has no text at that version; see its history")
     page = parse_page(slug, row["source"])
-    card, source, first, last = page.card, page.source, 1, len(page.lines)
-    heading = find_heading(card, asked.section) if asked.section else None
+    meta, source, first, last = page.meta, page.source, 1, len(page.lines)
+    heading = find_heading(meta, asked.section) if asked.section else None
     if heading:
         source, first, last = section_text(page, heading), heading.body, heading.end
     elif asked.section:
-        known = "; ".join(h.text for h in card.headings[: 5 * _NAMED]) or "none"
+        known = "; ".join(h.text for h in meta.headings[: 5 * _NAMED]) or "none"
         raise NotFound(f"{slug} has no heading {mask(asked.section)}. Its headings: {known}")
-    facts = pages.shown_facts(db, wiki.id, [f for f, line in card.facts if first <= line <= last])
-    linked = page_index.named(db, wiki.id, [link.target for link in card.links])
-    directory = Directory(other for other in linked if card.note or not other.note)
+    facts = pages.shown_facts(db, wiki.id, [f for f, line in meta.facts if first <= line <= last])
+    linked = page_index.named(db, wiki.id, [link.target for link in meta.links])
+    directory = Directory(other for other in linked if meta.note or not other.note)
     links = {
         link.target: found.slug if found else None
-        for link in card.links
+        for link in meta.links
         if (found := directory.find(link.target)) or not link.loose
     }
     return PageView(
-        **{name: getattr(card, name) for name in Metadata.model_fields if name != "sha"},
-        sha=partial_sha(card.sha) if heading else card.sha,
+        **{name: getattr(meta, name) for name in Metadata.model_fields if name != "sha"},
+        sha=partial_sha(meta.sha) if heading else meta.sha,
         **{name: row[name] for name in ("version", "actor", "created_at", "updated_at")},
-        headings=card.headings,
+        headings=meta.headings,
         links=[LinkView(target=target, slug=to) for target, to in links.items()],
-        backlinks=_backlinks(db, wiki.id, card),
+        backlinks=_backlinks(db, wiki.id, meta),
         facts=listed(facts),
         section=heading.text if heading else None,
         source=source,
@@ -253,21 +253,21 @@ def _view(db: Connection, wiki: Wiki, asked: Reading) -> PageView:
     )
 
 
-def _backlinks(db: Connection, wiki_id: int, card: Card) -> list[Backlink]:
-    directory = Directory(page_index.named(db, wiki_id, card.names))
+def _backlinks(db: Connection, wiki_id: int, meta: PageMetadata) -> list[Backlink]:
+    directory = Directory(page_index.named(db, wiki_id, meta.names))
     found = []
-    for other in page_index.linking(db, wiki_id, card.names):
-        for link in other.links if other.slug != card.slug else ():
-            if (target := directory.find(link.target)) and target.slug == card.slug:
+    for other in page_index.linking(db, wiki_id, meta.names):
+        for link in other.links if other.slug != meta.slug else ():
+            if (target := directory.find(link.target)) and target.slug == meta.slug:
                 found.append(Backlink(slug=other.slug, title=other.title, line=link.line))
                 break
     return found
 
 
 def _lint(db: Connection, wiki_id: int) -> Lint:
-    cards, rules = page_index.cards(db, wiki_id), wikis.rules(db, wiki_id)
-    facts = pages.shown_facts(db, wiki_id, {fact.text for card in cards for fact in card.facts})
-    found = [*validation.structure(cards, facts), *validation.orphans(cards)]
+    metas, rules = page_index.metadata(db, wiki_id), wikis.rules(db, wiki_id)
+    facts = pages.shown_facts(db, wiki_id, {fact.text for meta in metas for fact in meta.facts})
+    found = [*validation.structure(metas, facts), *validation.orphans(metas)]
     for conflict in page_conflicts.listing(db, wiki_id, settled_too=False):
         message = (
             f"{conflict.id} is open: {_quoted(conflict.existing)} or {_quoted(conflict.incoming)}"
@@ -281,7 +281,7 @@ def _lint(db: Connection, wiki_id: int) -> Lint:
     if rules.public:
         found += _unsafe(db, wiki_id, rules)
     return Lint(
-        pages=sum(not card.note for card in cards),
+        pages=sum(not meta.note for meta in metas),
         problems=validation.presentable(found, rules),
         unchecked=len(page_checks.due(db, wiki_id, page_checks.state_of_facts(db, wiki_id))),
     )

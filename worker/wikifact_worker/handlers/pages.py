@@ -122,7 +122,7 @@ def list_statements(context: RequestContext, _: CheckPages) -> Verdict:
         silent += [] if said else [page]
         for start in range(0, len(said), _STATEMENTS_A_PART):
             end = start + _STATEMENTS_A_PART
-            about = {"slug": slug, "sha": page.card.sha, "state": state}
+            about = {"slug": slug, "sha": page.meta.sha, "state": state}
             parts.append(
                 Part(CheckStatements(**about, said=said[start:end], last=end >= len(said)))
             )
@@ -131,7 +131,7 @@ def list_statements(context: RequestContext, _: CheckPages) -> Verdict:
         # The parts take their place in the queue from this request.
         page_checks.to_background(db, context.request.id)
         for page in silent:
-            page_checks.mark_checked(db, wiki_id, page.slug, page.card.sha, state)
+            page_checks.mark_checked(db, wiki_id, page.slug, page.meta.sha, state)
 
     context.changes.also(save)
     reason = f"statements of pages to compare with the facts: {listed}"
@@ -147,8 +147,8 @@ def _statements(page: Page) -> list[tuple[int, str]]:
     skipped = next((n for n, line in enumerate(body) if line.strip()), 0)
     bare = parse_page(page.slug, "\n".join(body))
     text = shown(bare, {}, link=lambda _target, _heading, label: label)
-    titled = any(heading.level == 1 for heading in page.card.headings)
-    top = "" if titled else f"# {page.card.title}\n"
+    titled = any(heading.level == 1 for heading in page.meta.headings)
+    top = "" if titled else f"# {page.meta.title}\n"
     offset = page.front_matter_lines + skipped - top.count("\n")
     return [(said.line + offset, said.claim) for said in extract("page.md", top + text)]
 
