@@ -110,12 +110,12 @@ def test_a_page_is_one_item_with_its_own_facts(text, title):
     named = {"slug": "own", "title": title, "summary": text, "collection": title}
     view = PageView(
         **named,
-        sha=page.card.sha,
+        sha=page.meta.sha,
         version=1,
         actor="a",
         created_at=NOW,
         updated_at=NOW,
-        headings=page.card.headings,
+        headings=page.meta.headings,
         links=[],
         backlinks=[],
         facts=[fact],
