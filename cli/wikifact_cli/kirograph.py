@@ -3,11 +3,8 @@
 import os
 from pathlib import Path
 
-from anyio.to_thread import run_sync
-
 from wikifact.client import Client
 from wikifact.client.pages import PageClient
-from wikifact.domain import kirograph
 from wikifact.domain.documents import Document
 from wikifact.domain.pages import Batch, EditResult, Reading
 from wikifact.domain.validation import build
@@ -89,29 +86,9 @@ def _some(slugs: list[str]) -> str:
     return ", ".join(slugs[:_LISTED]) + more
 
 
-class RemoteService:
-    def __init__(self, client: Client) -> None:
-        self._kiro = client.kirograph
-
-    async def init(self, wiki: str) -> kirograph.Edited:
-        return await run_sync(self._kiro.init, wiki)
-
-    async def overview(self, wiki: str) -> kirograph.Overview:
-        return await run_sync(self._kiro.overview, wiki)
-
-    async def ingest(self, wiki: str, document: Document) -> kirograph.Ingested:
-        return await run_sync(self._kiro.ingest, wiki, document)
-
-    async def apply_diff(self, wiki: str, text: str) -> kirograph.Applied:
-        return await run_sync(self._kiro.apply_diff, wiki, text)
-
-    async def synthesize(self, wiki: str) -> kirograph.Synthesized:
-        return await run_sync(self._kiro.synthesize, wiki)
-
-
 class StdioCaller:
     def __init__(self, client: Client, wiki: str | None, project: Path | None) -> None:
-        self.service, self.backend, self._given = RemoteService(client), client, wiki
+        self.backend, self._given = client, wiki
         self._start = (project or Path.cwd()).resolve()
         self._own = Project.at(self._start)
         checkout = None if project else self._own.checkout

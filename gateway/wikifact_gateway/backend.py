@@ -9,9 +9,8 @@ from anyio.to_thread import run_sync
 from fastapi import Request
 
 from wikifact.context import Context
-from wikifact.domain.documents import Document
 from wikifact.domain.ids import wiki_name
-from wikifact.domain.kirograph import Applied, Edited, Ingested, Overview, Synthesized
+from wikifact.domain.kirograph import Applied, Edited, Synthesized
 from wikifact.errors import InvalidInput
 from wikifact.kirograph.sources import reads_as_path
 from wikifact.usecases import facts, kirograph, pages, questions, requests, search, sources
@@ -63,19 +62,15 @@ class _Pages:
 
 
 class _KiroGraph:
-    """Each call waits for its edit to commit, and holds no thread meanwhile."""
+    """A call that edits waits for the commit, and holds no thread meanwhile."""
 
     def __init__(self, backend: Direct) -> None:
         self._backend, self._context = backend, backend.context
+        self.overview = partial(kirograph.overview, self._context)
+        self.ingest = partial(kirograph.ingest, self._context)
 
     async def init(self, wiki: str) -> Edited:
         return await self._committed(kirograph.init, wiki)
-
-    async def overview(self, wiki: str) -> Overview:
-        return await run_sync(kirograph.overview, self._context, wiki)
-
-    async def ingest(self, wiki: str, document: Document) -> Ingested:
-        return await run_sync(kirograph.ingest, self._context, wiki, document)
 
     async def apply_diff(self, wiki: str, text: str) -> Applied:
         return await self._committed(kirograph.apply_diff, wiki, text)
@@ -105,7 +100,6 @@ class HttpCaller:
             raise InvalidInput("the URL must name the wiki: /mcp/kirograph?wiki=NAME")
         self._wiki = wiki_name(wiki)
         self.backend = Direct(context_of(request))
-        self.service = self.backend.kirograph
 
     def wiki(self, project: str | None) -> str:
         if project:

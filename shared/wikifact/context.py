@@ -69,7 +69,7 @@ class Context:
         self.caller.check(name, role)
         return name
 
-    def existing(self, db: Connection, wiki: str, role: Role) -> wikis.Wiki:
+    def existing(self, db: Connection, wiki: str, role: Role = "read") -> wikis.Wiki:
         name = self.allow(wiki, role)
         if found := wikis.find(db, name):
             return found
@@ -146,7 +146,7 @@ class Context:
         self.database.require_room()
         with self.database.connect() as db:
             self.check_facts(db, name, command.facts_named)
-            home = wikis.ensure(db, name) if command.creates else self.existing(db, name, "read")
+            home = wikis.ensure(db, name) if command.creates else self.existing(db, name)
             if requests.queue_is_full(db, home.id, command.kind, key, limit):
                 problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)

@@ -1,7 +1,7 @@
 """The REST routes, in one module for each noun, and what they share."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from anyio.to_thread import run_sync
 from fastapi import Depends, Query, Request
@@ -17,6 +17,8 @@ async def _context(request: Request) -> Context:
     return context_of(request)
 
 
+M = TypeVar("M")
+InQuery = Annotated[M, Query()]
 SignedIn = Annotated[Context, Depends(_context)]
 Wait = Annotated[
     float, Query(ge=0, le=limits.WAIT_SECONDS, description="Seconds to wait for it to finish")

@@ -1,14 +1,12 @@
 """The routes for drafts. They have no MCP tool: applying a draft is a person's decision."""
 
-from typing import Annotated
-
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.domain.drafts import Application, Applied, Draft, DraftList, DraftListing, NewDrafts
 from wikifact.usecases import drafts
 from wikifact_gateway.backend import Direct
-from wikifact_gateway.routes import SignedIn, Wait
+from wikifact_gateway.routes import InQuery, SignedIn, Wait
 from wikifact_gateway.waiting import settled
 
 router = APIRouter(prefix="/api/v1/wikis")
@@ -21,7 +19,7 @@ def keep_drafts(context: SignedIn, wiki: str, batch: NewDrafts) -> DraftList:
 
 
 @router.get("/{wiki}/drafts")
-def list_drafts(context: SignedIn, wiki: str, asked: Annotated[DraftListing, Query()]) -> DraftList:
+def list_drafts(context: SignedIn, wiki: str, asked: InQuery[DraftListing]) -> DraftList:
     return drafts.listing(context, wiki, asked)
 
 
@@ -32,11 +30,7 @@ def get_draft(context: SignedIn, wiki: str, draft_id: str) -> Draft:
 
 @router.post("/{wiki}/drafts/{draft_id}/apply")
 async def apply_draft(
-    context: SignedIn,
-    wiki: str,
-    draft_id: str,
-    asked: Application | None = None,
-    wait: Wait = 0,
+    context: SignedIn, wiki: str, draft_id: str, asked: Application | None = None, wait: Wait = 0
 ) -> Applied:
     """Submit a wiki draft to the judge, or record that the caller has written a note."""
     applied = await run_sync(drafts.apply, context, wiki, draft_id, asked or Application())

@@ -1,19 +1,17 @@
 """The routes that read facts, submit and import them, and carry an admin's decisions."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.domain.inputs import Import, Keep, Listing, Retraction, Reversion, Submission
 from wikifact.domain.views import FactDetail, FactList, RequestView
 from wikifact.usecases import facts
-from wikifact_gateway.routes import SignedIn, Wait, waited
+from wikifact_gateway.routes import InQuery, SignedIn, Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis")
 
 
 @router.get("/{wiki}/facts")
-def list_facts(context: SignedIn, wiki: str, listing: Annotated[Listing, Query()]) -> FactList:
+def list_facts(context: SignedIn, wiki: str, listing: InQuery[Listing]) -> FactList:
     return facts.list_facts(context, wiki, listing)
 
 

@@ -1,18 +1,16 @@
 """The REST routes for gaps."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.domain.gaps import Closing, Gap, GapList, GapListing, NewGap
 from wikifact.usecases import gaps
-from wikifact_gateway.routes import SignedIn
+from wikifact_gateway.routes import InQuery, SignedIn
 
 router = APIRouter(prefix="/api/v1/wikis")
 
 
 @router.get("/{wiki}/gaps")
-def list_gaps(context: SignedIn, wiki: str, listing: Annotated[GapListing, Query()]) -> GapList:
+def list_gaps(context: SignedIn, wiki: str, listing: InQuery[GapListing]) -> GapList:
     """The questions that found no relevant fact, most asked first. Open ones are searched again."""
     return gaps.list_gaps(context, wiki, listing)
 

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from wikifact.domain.documents import Document
 from wikifact.domain.kirograph import Applied, DiffText, Edited, Ingested, Overview, Synthesized
+from wikifact.usecases import kirograph
 from wikifact_gateway.backend import Direct
 from wikifact_gateway.routes import SignedIn
 
@@ -11,9 +12,9 @@ router = APIRouter(prefix="/api/v1/wikis/{wiki}/kirograph")
 
 
 @router.get("")
-async def kirograph_overview(context: SignedIn, wiki: str) -> Overview:
+def kirograph_overview(context: SignedIn, wiki: str) -> Overview:
     """What the tools list and status show."""
-    return await Direct(context).kirograph.overview(wiki)
+    return kirograph.overview(context, wiki)
 
 
 @router.post("/init")
@@ -22,9 +23,9 @@ async def kirograph_init(context: SignedIn, wiki: str) -> Edited:
 
 
 @router.post("/ingest")
-async def kirograph_ingest(context: SignedIn, wiki: str, document: Document) -> Ingested:
+def kirograph_ingest(context: SignedIn, wiki: str, document: Document) -> Ingested:
     """The ingest prompt, or in local synthesis mode the source's place in the queue."""
-    return await Direct(context).kirograph.ingest(wiki, document)
+    return kirograph.ingest(context, wiki, document)
 
 
 @router.post("/diffs")

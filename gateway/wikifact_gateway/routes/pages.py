@@ -1,10 +1,9 @@
 """The routes for pages. A slug may hold slashes, so a page is named in the query or the body."""
 
 from collections.abc import Callable
-from typing import Annotated
 
 from anyio.to_thread import run_sync
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.context import Context
 from wikifact.domain.github import Binding, IndexFiles, Synced, Syncing
@@ -32,7 +31,7 @@ from wikifact.domain.pages import (
 from wikifact.domain.views import RequestView
 from wikifact.usecases import github, pages
 from wikifact_gateway.backend import Direct
-from wikifact_gateway.routes import SignedIn, Wait, waited
+from wikifact_gateway.routes import InQuery, SignedIn, Wait, waited
 from wikifact_gateway.waiting import committed
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}")
@@ -46,29 +45,27 @@ async def _committed(
 
 
 @router.get("/pages")
-def list_pages(context: SignedIn, wiki: str, asked: Annotated[PageListing, Query()]) -> PageList:
+def list_pages(context: SignedIn, wiki: str, asked: InQuery[PageListing]) -> PageList:
     return pages.listing(context, wiki, asked)
 
 
 @router.get("/pages/read")
-def read_page(context: SignedIn, wiki: str, asked: Annotated[Reading, Query()]) -> PageView:
+def read_page(context: SignedIn, wiki: str, asked: InQuery[Reading]) -> PageView:
     return pages.read(context, wiki, asked)
 
 
 @router.get("/pages/backlinks")
-def page_backlinks(context: SignedIn, wiki: str, asked: Annotated[Named, Query()]) -> Backlinks:
+def page_backlinks(context: SignedIn, wiki: str, asked: InQuery[Named]) -> Backlinks:
     return pages.backlinks(context, wiki, asked)
 
 
 @router.get("/pages/history")
-def page_history(context: SignedIn, wiki: str, asked: Annotated[Named, Query()]) -> History:
+def page_history(context: SignedIn, wiki: str, asked: InQuery[Named]) -> History:
     return pages.history(context, wiki, asked)
 
 
 @router.get("/pages/sources")
-def page_sources(
-    context: SignedIn, wiki: str, asked: Annotated[SourceListing, Query()]
-) -> PageSources:
+def page_sources(context: SignedIn, wiki: str, asked: InQuery[SourceListing]) -> PageSources:
     """Every page's source, working notes included, a hundred at a time."""
     return pages.sources(context, wiki, asked)
 
@@ -122,9 +119,7 @@ async def accept_pending(
 
 
 @router.get("/pages/conflicts")
-def list_conflicts(
-    context: SignedIn, wiki: str, asked: Annotated[ConflictListing, Query()]
-) -> ConflictList:
+def list_conflicts(context: SignedIn, wiki: str, asked: InQuery[ConflictListing]) -> ConflictList:
     return pages.conflicts(context, wiki, asked)
 
 

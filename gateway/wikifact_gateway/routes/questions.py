@@ -1,21 +1,17 @@
 """The routes for questions and their answers."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.domain.questions import Answers, QuestionList, QuestionListing
 from wikifact.domain.views import RequestView
 from wikifact.usecases import questions
-from wikifact_gateway.routes import SignedIn, Wait, waited
+from wikifact_gateway.routes import InQuery, SignedIn, Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis/{wiki}")
 
 
 @router.get("/questions")
-def list_questions(
-    context: SignedIn, wiki: str, listing: Annotated[QuestionListing, Query()]
-) -> QuestionList:
+def list_questions(context: SignedIn, wiki: str, listing: InQuery[QuestionListing]) -> QuestionList:
     """What neither code nor the judge could settle, oldest first."""
     return questions.list_questions(context, wiki, listing)
 

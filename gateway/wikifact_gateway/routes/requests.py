@@ -1,21 +1,17 @@
 """The routes that list, read, retry and undo requests."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.domain.requests import RequestList, RequestListing
 from wikifact.domain.views import RequestView
 from wikifact.usecases import requests
-from wikifact_gateway.routes import SignedIn, Wait, waited
+from wikifact_gateway.routes import InQuery, SignedIn, Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis")
 
 
 @router.get("/{wiki}/requests")
-def list_requests(
-    context: SignedIn, wiki: str, listing: Annotated[RequestListing, Query()]
-) -> RequestList:
+def list_requests(context: SignedIn, wiki: str, listing: InQuery[RequestListing]) -> RequestList:
     """Newest first. A request's own route has its parts and its trace."""
     return requests.list_requests(context, wiki, listing)
 

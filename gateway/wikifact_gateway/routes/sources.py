@@ -1,14 +1,12 @@
 """The routes for documents, and for the quotes that facts rest on."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from wikifact.domain.documents import Document
 from wikifact.domain.verification import Findings, QuoteList, QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.usecases import sources
-from wikifact_gateway.routes import SignedIn, Wait, waited
+from wikifact_gateway.routes import InQuery, SignedIn, Wait, waited
 
 router = APIRouter(prefix="/api/v1/wikis")
 
@@ -20,7 +18,7 @@ async def ingest(context: SignedIn, wiki: str, document: Document, wait: Wait = 
 
 
 @router.get("/{wiki}/quotes")
-def list_quotes(context: SignedIn, wiki: str, asked: Annotated[QuoteListing, Query()]) -> QuoteList:
+def list_quotes(context: SignedIn, wiki: str, asked: InQuery[QuoteListing]) -> QuoteList:
     """The file and document quotes of the next `limit` facts, or of the facts that are picked."""
     return sources.list_quotes(context, wiki, asked)
 

@@ -1,6 +1,8 @@
 """KiroGraph's ten wiki tools, with their names and arguments."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from inspect import iscoroutinefunction
 from typing import Annotated, Any, Protocol
 
 from anyio.to_thread import run_sync
@@ -25,23 +27,11 @@ SEARCH_HITS = 20
 _PROSE_SECONDS = 30
 
 
-class Service(Protocol):
-    """The use cases in the gateway; a client of the gateway over stdio."""
-
-    async def init(self, wiki: str) -> kirograph.Edited: ...
-    async def overview(self, wiki: str) -> kirograph.Overview: ...
-    async def ingest(self, wiki: str, document: Document) -> kirograph.Ingested: ...
-    async def apply_diff(self, wiki: str, text: str) -> kirograph.Applied: ...
-    async def synthesize(self, wiki: str) -> kirograph.Synthesized: ...
-
-
 class Caller(Protocol):
     """The caller's wiki and files. Over HTTP, whatever needs a path is refused."""
 
     @property
     def backend(self) -> Backend: ...
-    @property
-    def service(self) -> Service: ...
     def wiki(self, project: str | None) -> str: ...
     def file(self, project: str | None, source: str, name: str | None) -> Document | None: ...
     def reindex(self, project: str | None, folder: str | None) -> str: ...
@@ -79,8 +69,19 @@ async def _wiki(caller: Caller, arguments: InProject) -> str:
     return await run_sync(caller.wiki, arguments.projectPath)
 
 
+async def _overview(caller: Caller, arguments: InProject) -> kirograph.Overview:
+    return await run_sync(caller.backend.kirograph.overview, await _wiki(caller, arguments))
+
+
+async def _committed(edit: Callable[..., Any], *arguments: object) -> Any:
+    """The gateway awaits its own edits. Over stdio, the client's call blocks until it has."""
+    return await (edit(*arguments) if iscoroutinefunction(edit) else run_sync(edit, *arguments))
+
+
 async def kirograph_wiki_init(caller: Caller, arguments: InProject) -> str:
-    return render.initialized(await caller.service.init(await _wiki(caller, arguments)))
+    return render.initialized(
+        await _committed(caller.backend.kirograph.init, await _wiki(caller, arguments))
+    )
 
 
 async def kirograph_wiki_ingest(caller: Caller, arguments: IngestArguments) -> str:
@@ -90,12 +91,16 @@ async def kirograph_wiki_ingest(caller: Caller, arguments: IngestArguments) -> s
     document = await run_sync(caller.file, arguments.projectPath, source, name)
     # An agent may send an excerpt, which does not show that the rest was removed.
     excerpt = {"name": name or kirograph.UNNAMED, "text": source, "complete": False}
-    return render.ingested(await caller.service.ingest(wiki, document or build(Document, excerpt)))
+    return render.ingested(
+        await run_sync(caller.backend.kirograph.ingest, wiki, document or build(Document, excerpt))
+    )
 
 
 async def kirograph_wiki_apply_diff(caller: Caller, arguments: DiffArguments) -> str:
     wiki = await _wiki(caller, arguments)
-    return render.applied(await caller.service.apply_diff(wiki, arguments.diff))
+    return render.applied(
+        await _committed(caller.backend.kirograph.apply_diff, wiki, arguments.diff)
+    )
 
 
 async def kirograph_wiki_lint(caller: Caller, arguments: InProject) -> str:
@@ -127,20 +132,22 @@ async def kirograph_wiki_page(caller: Caller, arguments: PageArguments) -> str:
     except NotFound as error:
         raise NotFound(f"Wiki page not found: {error}") from None
     if view.slug == render.MANIFEST:
-        return render.manifest((await caller.service.overview(wiki)).pages)
+        return render.manifest((await _overview(caller, arguments)).pages)
     return render.page(view)
 
 
 async def kirograph_wiki_list(caller: Caller, arguments: InProject) -> str:
-    return render.listing(await caller.service.overview(await _wiki(caller, arguments)))
+    return render.listing(await _overview(caller, arguments))
 
 
 async def kirograph_wiki_status(caller: Caller, arguments: InProject) -> str:
-    return render.status(await caller.service.overview(await _wiki(caller, arguments)))
+    return render.status(await _overview(caller, arguments))
 
 
 async def kirograph_wiki_synthesize(caller: Caller, arguments: InProject) -> str:
-    return render.synthesized(await caller.service.synthesize(await _wiki(caller, arguments)))
+    return render.synthesized(
+        await _committed(caller.backend.kirograph.synthesize, await _wiki(caller, arguments))
+    )
 
 
 async def kirograph_wiki_reindex(caller: Caller, arguments: ReindexArguments) -> str:

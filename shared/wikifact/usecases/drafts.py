@@ -63,14 +63,14 @@ def _waiting(context: Context, wiki: str, draft: Draft) -> Draft:
 
 def listing(context: Context, wiki: str, asked: DraftListing) -> DraftList:
     with context.database.connect() as db:
-        home = context.existing(db, wiki, "read")
+        home = context.existing(db, wiki)
         return DraftList(drafts=drafts.listing(db, home.id, asked.all))
 
 
 def get(context: Context, wiki: str, draft_id: str) -> Draft:
     draft_id = parse_id(draft_id)
     with context.database.connect() as db:
-        if found := drafts.load(db, context.existing(db, wiki, "read").id, [draft_id]):
+        if found := drafts.load(db, context.existing(db, wiki).id, [draft_id]):
             return found[0]
     raise NotFound(f"no draft {mask(draft_id)} in wiki {wiki}; `wikifact drafts` lists them")
 

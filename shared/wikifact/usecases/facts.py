@@ -60,7 +60,7 @@ def get_fact(context: Context, wiki: str, fact_id: str) -> FactDetail:
     name, fact_id = context.allow(wiki, "read"), parse_id(fact_id)
     with context.database.connect() as db:
         context.check_facts(db, name, [fact_id])
-        [fact] = facts.load(db, context.existing(db, name, "read").id, [fact_id])
+        [fact] = facts.load(db, context.existing(db, name).id, [fact_id])
         return facts.detail(db, fact)
 
 
@@ -71,13 +71,13 @@ def list_facts(context: Context, wiki: str, listing: Listing) -> FactList:
 
 def has_facts(context: Context, wiki: str) -> bool:
     with context.database.connect() as db:
-        return bool(facts.page(db, context.existing(db, wiki, "read").id, Listing(limit=1)).facts)
+        return bool(facts.page(db, context.existing(db, wiki).id, Listing(limit=1)).facts)
 
 
 def whole_fact(context: Context, wiki: str, fact_id: str) -> Fact:
     fact_id = parse_id(fact_id)
     with context.database.connect() as db:
-        home = context.existing(db, wiki, "read")
+        home = context.existing(db, wiki)
         context.check_facts(db, home.name, [fact_id])
         return facts.load(db, home.id, [fact_id])[0]
 
@@ -85,7 +85,7 @@ def whole_fact(context: Context, wiki: str, fact_id: str) -> Fact:
 def whole_facts(context: Context, wiki: str, ids: Collection[str]) -> list[Fact]:
     """In the order given, without those that the wiki no longer holds."""
     with context.database.connect() as db:
-        held = {f.id: f for f in facts.load(db, context.existing(db, wiki, "read").id, ids)}
+        held = {f.id: f for f in facts.load(db, context.existing(db, wiki).id, ids)}
     return [held[fact_id] for fact_id in ids if fact_id in held]
 
 
@@ -101,7 +101,7 @@ def browse(context: Context, wiki: str, asked: Browsing) -> Found:
     skip = (asked.page - 1) * PAGE
     if asked.q is None:
         with context.database.connect() as db:
-            rows = facts.browse(db, context.existing(db, wiki, "read").id, asked, skip, PAGE + 1)
+            rows = facts.browse(db, context.existing(db, wiki).id, asked, skip, PAGE + 1)
         return Found(facts=rows[:PAGE], more=len(rows) > PAGE)
     search = Search(
         q=asked.q,
@@ -135,7 +135,7 @@ def browse(context: Context, wiki: str, asked: Browsing) -> Found:
 def unclear(context: Context, wiki: str, skip: int, limit: int) -> list[FactView]:
     """Unverified facts about which no question is open, newest first."""
     with context.database.connect() as db:
-        return facts.unclear(db, context.existing(db, wiki, "read").id, skip, limit)
+        return facts.unclear(db, context.existing(db, wiki).id, skip, limit)
 
 
 def graph(context: Context, wiki: str, fact_id: str) -> Graph:

@@ -11,15 +11,15 @@ from wikifact.store import facts, overview
 
 def counts(context: Context, wiki: str) -> Counts:
     with context.database.connect() as db:
-        return overview.counts(db, context.existing(db, wiki, "read").id)
+        return overview.counts(db, context.existing(db, wiki).id)
 
 
 def activity(context: Context, wiki: str, days: int) -> Activity:
     span = [now().date() - timedelta(days=back) for back in reversed(range(days))]
     with context.database.connect() as db:
-        return overview.activity(db, context.existing(db, wiki, "read").id, span)
+        return overview.activity(db, context.existing(db, wiki).id, span)
 
 
 def latest_changes(context: Context, wiki: str, limit: int) -> list[Change]:
     with context.database.connect() as db:
-        return facts.latest_changes(db, context.existing(db, wiki, "read").id, limit)
+        return facts.latest_changes(db, context.existing(db, wiki).id, limit)

@@ -76,24 +76,24 @@ def listing(context: Context, wiki: str, asked: PageListing) -> PageList:
 
 def sources(context: Context, wiki: str, asked: SourceListing) -> PageSources:
     with context.database.connect() as db:
-        return pages.some_sources(db, context.existing(db, wiki, "read").id, asked.after)
+        return pages.some_sources(db, context.existing(db, wiki).id, asked.after)
 
 
 def read(context: Context, wiki: str, asked: Reading) -> PageView:
     with context.database.connect() as db:
-        return _view(db, context.existing(db, wiki, "read"), asked)
+        return _view(db, context.existing(db, wiki), asked)
 
 
 def backlinks(context: Context, wiki: str, asked: Named) -> Backlinks:
     with context.database.connect() as db:
-        home = context.existing(db, wiki, "read")
+        home = context.existing(db, wiki)
         meta = find(db, home, asked.page)
         return Backlinks(slug=meta.slug, backlinks=_backlinks(db, home.id, meta))
 
 
 def history(context: Context, wiki: str, asked: Named) -> History:
     with context.database.connect() as db:
-        home = context.existing(db, wiki, "read")
+        home = context.existing(db, wiki)
         slug = _slug_with_history(db, home, asked.page)
         return History(slug=slug, versions=pages.history(db, home.id, slug))
 
@@ -112,7 +112,26 @@ def guide(context: Context, wiki: str) -> Guide:
 
 def lint(context: Context, wiki: str) -> Lint:
     with context.database.connect() as db:
-        return _lint(db, context.existing(db, wiki, "read").id)
+        wiki_id = context.existing(db, wiki).id
+        metas, rules = page_index.metadata(db, wiki_id), wikis.rules(db, wiki_id)
+        facts = pages.shown_facts(db, wiki_id, {fact.text for meta in metas for fact in meta.facts})
+        found = [*validation.structure(metas, facts), *validation.orphans(metas)]
+        for conflict in page_conflicts.listing(db, wiki_id, settled_too=False):
+            claims = f"{_quoted(conflict.existing)} or {_quoted(conflict.incoming)}"
+            message = f"{conflict.id} is open: {claims}"
+            found.append(Problem(kind="conflict", page=conflict.page, message=message))
+        for row in page_checks.contradictions(db, wiki_id):
+            message = f"the prose disagrees with [{row['fact_id']}] {_quoted(row['text'])}"
+            found.append(
+                Problem(kind="contradiction", page=row["slug"], line=row["line"], message=message)
+            )
+        if rules.public:
+            found += _unsafe(db, wiki_id, rules)
+        return Lint(
+            pages=sum(not meta.note for meta in metas),
+            problems=validation.presentable(found, rules),
+            unchecked=len(page_checks.due(db, wiki_id, page_checks.state_of_facts(db, wiki_id))),
+        )
 
 
 def check_prose(context: Context, wiki: str) -> RequestView:
@@ -262,29 +281,6 @@ def _backlinks(db: Connection, wiki_id: int, meta: PageMetadata) -> list[Backlin
                 found.append(Backlink(slug=other.slug, title=other.title, line=link.line))
                 break
     return found
-
-
-def _lint(db: Connection, wiki_id: int) -> Lint:
-    metas, rules = page_index.metadata(db, wiki_id), wikis.rules(db, wiki_id)
-    facts = pages.shown_facts(db, wiki_id, {fact.text for meta in metas for fact in meta.facts})
-    found = [*validation.structure(metas, facts), *validation.orphans(metas)]
-    for conflict in page_conflicts.listing(db, wiki_id, settled_too=False):
-        message = (
-            f"{conflict.id} is open: {_quoted(conflict.existing)} or {_quoted(conflict.incoming)}"
-        )
-        found.append(Problem(kind="conflict", page=conflict.page, message=message))
-    for row in page_checks.contradictions(db, wiki_id):
-        message = f"the prose disagrees with [{row['fact_id']}] {_quoted(row['text'])}"
-        found.append(
-            Problem(kind="contradiction", page=row["slug"], line=row["line"], message=message)
-        )
-    if rules.public:
-        found += _unsafe(db, wiki_id, rules)
-    return Lint(
-        pages=sum(not meta.note for meta in metas),
-        problems=validation.presentable(found, rules),
-        unchecked=len(page_checks.due(db, wiki_id, page_checks.state_of_facts(db, wiki_id))),
-    )
 
 
 def _unsafe(db: Connection, wiki_id: int, rules: Rules) -> Iterator[Problem]:

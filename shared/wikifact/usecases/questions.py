@@ -11,9 +11,7 @@ from wikifact.domain.questions import (
     QuestionListing,
     posed,
 )
-from wikifact.domain.views import (
-    RequestView,
-)
+from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput, NotFound
 from wikifact.safety.secrets import mask, masked
 from wikifact.store import questions
@@ -32,7 +30,7 @@ def list_questions(context: Context, wiki: str, listing: QuestionListing) -> Que
 def questions_about(context: Context, wiki: str, fact_ids: list[str], limit: int) -> list[Question]:
     """The open ones, oldest first."""
     with context.database.connect() as db:
-        home = context.existing(db, wiki, "read")
+        home = context.existing(db, wiki)
         stored = questions.about(db, home.id, fact_ids, limit)
     found = []
     for one in stored:

@@ -18,7 +18,7 @@ def get_request(context: Context, wiki: str, request_id: str) -> RequestView:
 
 def list_requests(context: Context, wiki: str, listing: RequestListing) -> RequestList:
     with context.database.connect() as db:
-        return requests.listing(db, context.existing(db, wiki, "read").id, listing)
+        return requests.listing(db, context.existing(db, wiki).id, listing)
 
 
 def as_sent(context: Context, wiki: str, request_id: str) -> Sent:
@@ -29,7 +29,7 @@ def as_sent(context: Context, wiki: str, request_id: str) -> Sent:
 
 def subjects(context: Context, wiki: str, request_ids: list[str]) -> dict[str, str | None]:
     with context.database.connect() as db:
-        return requests.subjects(db, context.existing(db, wiki, "read").id, request_ids)
+        return requests.subjects(db, context.existing(db, wiki).id, request_ids)
 
 
 def retry(context: Context, wiki: str, request_id: str) -> RequestView:

@@ -19,7 +19,7 @@ def ingest(context: Context, wiki: str, document: Document) -> RequestView:
 def list_quotes(context: Context, wiki: str, asked: QuoteListing) -> QuoteList:
     with context.database.connect() as db:
         if not (asked.path or asked.fact or asked.near):
-            return sources.quotes(db, context.existing(db, wiki, "read").id, asked)
+            return sources.quotes(db, context.existing(db, wiki).id, asked)
         if (found := wikis.find(db, context.allow(wiki, "read"))) is None:
             return QuoteList(quotes=[])
         ids = list(asked.fact)
