@@ -1,4 +1,4 @@
-"""The real Dockerfile and Compose file, from empty volumes. See Tests in docs/architecture.md."""
+"""The real Dockerfile and Compose file, from empty volumes. See Tests in CONTRIBUTING.md."""
 
 import json
 

@@ -18,7 +18,7 @@ from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.checks import violations
 from wikifact.store.writer import Writer
-from wikifact.usecases import archives as upkeep
+from wikifact.usecases import archives
 from wikifact.usecases import facts, pages, questions, requests, sources
 from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.judges import questions as q
@@ -272,7 +272,7 @@ def test_a_doubt_goes_with_the_undone_quote_that_it_was_about(wiki):
 def test_what_cannot_be_undone_is_refused_with_the_cause(wiki):
     request = slots(wiki, 9)
     idle = wiki.finish(facts.cleanup(wiki.context, wiki.wiki))
-    purge = wiki.finish(upkeep.purge(wiki.context, wiki.wiki, Purge(text="mail")).request)
+    purge = wiki.finish(archives.purge(wiki.context, wiki.wiki, Purge(text="mail")).request)
     done = undo(wiki, request)
     waiting = wiki.file(SHELF, said(SHELF))
     with as_owner(wiki.context, base_url="http://localhost/api/v1/wikis/") as http:
@@ -291,7 +291,7 @@ def test_what_cannot_be_undone_is_refused_with_the_cause(wiki):
 def test_an_undo_brings_no_purged_text_back(wiki):
     [fact] = wiki.submit(NINE, quote("slots = 9  # Quill", "pool.py:3", symbol="quill")).fact_ids
     moved = look(wiki, fact, 0, "changed", ref="pool.py:4", lines="slots = 10", symbol="pool")
-    upkeep.purge(wiki.context, wiki.wiki, Purge(text="quill"))
+    archives.purge(wiki.context, wiki.wiki, Purge(text="quill"))
     undo(wiki, moved)
     [piece] = wiki.fact(fact).evidence
     assert (piece.state, piece.symbol) == ("current", "[secret]")
