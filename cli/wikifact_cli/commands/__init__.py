@@ -27,7 +27,7 @@ _TOPICS = {
         "revert": ".facts:revert",
     },
     "Requests and questions": {
-        "submit": ".requests:submit",
+        "submit": ".facts:submit",
         "review": ".questions:review",
         "requests": ".requests:requests",
         "trace": ".requests:trace",
@@ -44,8 +44,8 @@ _TOPICS = {
     "Wikis and pages": {
         "wikis": ".wikis:wikis",
         "options": ".wikis:options",
-        "cleanup": ".wikis:cleanup",
-        "rejudge": ".wikis:rejudge",
+        "cleanup": ".facts:cleanup",
+        "rejudge": ".facts:rejudge",
         "delete": ".wikis:delete",
         "gaps": ".gaps:app",
         "pages": ".pages:app",

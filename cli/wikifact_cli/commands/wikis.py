@@ -1,6 +1,5 @@
 """Commands on a wiki as a whole."""
 
-import math
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,15 +11,7 @@ from wikifact.domain.options import OptionsChange
 from wikifact.domain.validation import build
 from wikifact.domain.views import WikiList
 from wikifact.errors import InvalidInput, NotFound
-from wikifact_cli.commands.options import (
-    DEFAULT_WIKI,
-    Json,
-    Wiki,
-    Yes,
-    check_wiki,
-    show,
-    show_request,
-)
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, Yes, check_wiki, show
 from wikifact_cli.streams import text_of
 
 WHAT_STAYS = (
@@ -42,18 +33,6 @@ def wikis(as_json: Json = False) -> None:
 
     with Client() as client:
         show(client.wikis(), as_json, as_text)
-
-
-def cleanup(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Look through the whole wiki for duplicates and contradictions, now."""
-    with Client() as client:
-        show_request(client.cleanup(wiki, math.inf), as_json)
-
-
-def rejudge(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Put every doubted fact before the judge that the stack now runs with."""
-    with Client() as client:
-        show_request(client.rejudge(wiki, math.inf), as_json)
 
 
 def options(
