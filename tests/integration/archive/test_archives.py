@@ -23,7 +23,7 @@ from wikifact.usecases import archives, facts, pages, requests, search
 from wikifact.usecases.requests import undo
 from wikifact.usecases.wikis import delete_wiki, list_wikis
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "archive-1.jsonl"
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "archive-1.jsonl"
 ANY_ID = re.compile(r"\b[cdfgqr]_[0-9a-z]{12}\b")
 _names = count()
 

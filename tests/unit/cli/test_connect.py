@@ -15,7 +15,7 @@ from wikifact.settings import Settings
 from wikifact_cli.commands import connect
 from wikifact_evals.scratch import free_port
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_every_kind_has_an_example():
 
 @pytest.mark.parametrize("name", ["archive-1.jsonl", "doubts-archive-1.jsonl"])
 def test_every_request_of_an_old_archive_is_read(name):
-    lines = (Path(__file__).parents[1] / "fixtures" / name).read_text().splitlines()
+    lines = (Path(__file__).parents[2] / "fixtures" / name).read_text().splitlines()
     rows = [line["row"] for line in map(json.loads, lines) if line.get("table") == "requests"]
     assert rows
     for row in rows:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PRODUCT = ("shared", "gateway", "worker", "embedder", "console", "cli", "infra")
 STORE = ROOT / "shared/wikifact/store"
 # These ask a server about itself, before there is a database of WikiFact's on it.

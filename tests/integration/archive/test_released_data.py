@@ -22,7 +22,7 @@ from wikifact.store.checks import violations
 from wikifact.store.database import Database
 from wikifact.usecases import archives, questions, requests
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 ARCHIVE, BACKUP = FIXTURES / "doubts-archive-1.jsonl", FIXTURES / "doubts-backup-1.gz"
 RELEASED_SCHEMA = 8
 
