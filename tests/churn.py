@@ -3,6 +3,7 @@
 import random
 
 from integration.test_invariants import CoinJudge, some_claim, some_request, stored
+
 from rig import Rig, quote
 from wikifact import service
 from wikifact.domain.access import Caller

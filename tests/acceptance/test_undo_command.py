@@ -3,6 +3,7 @@
 import json
 
 from acceptance.test_upkeep_commands import cli
+
 from wikifact.domain.inputs import Import
 
 

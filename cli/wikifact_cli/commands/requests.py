@@ -1,4 +1,4 @@
-"""Commands that submit a claim, and list, trace, retry or undo requests."""
+"""Commands that list, trace, retry or undo requests."""
 
 import json
 import math

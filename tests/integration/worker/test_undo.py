@@ -18,8 +18,7 @@ from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.checks import violations
 from wikifact.store.writer import Writer
-from wikifact.usecases import archives
-from wikifact.usecases import facts, pages, questions, requests, sources
+from wikifact.usecases import archives, facts, pages, questions, requests, sources
 from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.judges import questions as q
 
