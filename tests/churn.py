@@ -2,8 +2,7 @@
 
 import random
 
-from integration.test_invariants import CoinJudge, some_claim, some_request, stored
-
+from integration.worker.test_invariants import CoinJudge, some_claim, some_request, stored
 from rig import Rig, quote
 from wikifact import service
 from wikifact.domain.access import Caller

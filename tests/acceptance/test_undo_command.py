@@ -2,8 +2,7 @@
 
 import json
 
-from acceptance.test_upkeep_commands import cli
-
+from acceptance.test_data_commands import cli
 from wikifact.domain.inputs import Import
 
 

@@ -9,10 +9,10 @@ from itertools import count
 
 import psycopg
 import pytest
-from integration.test_invariants import CoinJudge
 
 import storage
 from churn import fill_every_table
+from integration.worker.test_invariants import CoinJudge
 from rig import Rig, quote, said
 from token_rig import as_owner
 from wikifact import service

@@ -9,9 +9,9 @@ import secrets
 from pathlib import Path
 
 import pytest
-from integration.test_invariants import CoinJudge, stored
 from psycopg.conninfo import make_conninfo
 
+from integration.worker.test_invariants import CoinJudge, stored
 from rig import Rig
 from wikifact import backup, service
 from wikifact.domain.questions import Answers

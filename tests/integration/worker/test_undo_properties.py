@@ -4,8 +4,14 @@ import random
 from types import SimpleNamespace
 
 import pytest
-from integration.test_invariants import CoinJudge, load_some_facts, some_claim, some_request, stored
 
+from integration.worker.test_invariants import (
+    CoinJudge,
+    load_some_facts,
+    some_claim,
+    some_request,
+    stored,
+)
 from rig import Rig
 from wikifact import service
 from wikifact.domain.inputs import Retraction, Reversion
