@@ -20,7 +20,8 @@ from wikifact.store import wikis
 from wikifact.store.checks import violations
 from wikifact.store.tables import DERIVED, INSTALLATION, TABLES
 from wikifact.usecases import archives, facts, pages, requests, search
-from wikifact.usecases.requests import undo
+from wikifact.usecases.facts import get_fact
+from wikifact.usecases.requests import get_request, undo
 from wikifact.usecases.wikis import delete_wiki, list_wikis
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "archive-1.jsonl"
@@ -181,8 +182,8 @@ def test_an_archive_of_format_1_still_opens(empty):
     assert done.rows == json.loads(FORMAT_1.read_bytes().splitlines()[-1])["end"]
     assert "The harbour pool has 9 slots." in empty.found("size of harbour")
     for line in rows(exported(empty)):
-        read = {"facts": empty.context.fact, "requests": empty.context.request}.get(line["table"])
-        assert read is None or read(empty.wiki, line["row"]["id"])
+        read = {"facts": get_fact, "requests": get_request}.get(line["table"])
+        assert read is None or read(empty.context, empty.wiki, line["row"]["id"])
     assert (
         "Ask harbour."
         in pages.read(empty.context, empty.wiki, Reading(page="pools/harbour")).source

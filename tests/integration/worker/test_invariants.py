@@ -13,7 +13,7 @@ from wikifact.domain.verification import Findings, QuoteListing
 from wikifact.store import facts, wikis
 from wikifact.store.checks import violations
 from wikifact.usecases import questions, sources
-from wikifact.usecases.facts import keep
+from wikifact.usecases.facts import cleanup, keep, rejudge
 from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.judges import questions as q
 
@@ -79,7 +79,7 @@ def some_request(rig, dice, ids):
         case 4:
             return keep(rig.context, rig.wiki, other, Keep(keep=dice.choice(["this", "both"])))
         case 5:
-            return dice.choice([rig.context.cleanup, rig.context.rejudge])(rig.wiki)
+            return dice.choice([cleanup, rejudge])(rig.context, rig.wiki)
         case 6:
             findings = [
                 {"fact_id": held.fact_id, "position": held.position, "found": found}

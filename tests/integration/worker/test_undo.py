@@ -19,6 +19,8 @@ from wikifact.store.changes import ChangeSet
 from wikifact.store.checks import violations
 from wikifact.store.writer import Writer
 from wikifact.usecases import archives, facts, pages, questions, requests, sources
+from wikifact.usecases.facts import submit
+from wikifact.usecases.sources import verify
 from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.judges import questions as q
 
@@ -299,9 +301,9 @@ def test_an_undo_brings_no_purged_text_back(wiki):
 def test_a_writer_undoes_only_its_own_claims(wiki):
     ada, bob = (wiki.context.acting_as(Caller(name, "write")) for name in ("ada", "bob"))
     claim = Submission(claim=NINE, evidence=[quote("slots = 9")])
-    request = wiki.finish(ada.submit(wiki.wiki, claim))
+    request = wiki.finish(submit(ada, wiki.wiki, claim))
     finding = {"fact_id": request.fact_ids[0], "position": 0, "found": "vanished"}
-    report = wiki.finish(ada.verify(wiki.wiki, Findings(findings=[finding])))
+    report = wiki.finish(verify(ada, wiki.wiki, Findings(findings=[finding])))
     reader = wiki.context.acting_as(Caller("ada", "read"))
     for context, one in ((bob, request), (reader, request), (ada, report)):
         with pytest.raises(Forbidden):
