@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from wikifact_cli.checkout.quotes import Match, Pattern, Ref
+from wikifact_cli.checkout.quotes import SOUNDEST_FIRST, Match, Pattern, Ref, is_as_sound
 from wikifact_cli.checkout.text import Text, tokens, words
 
 # A ref may be a few lines out. One that fits no recent version is taken to be simply wrong.
 _NEAR_LINES = 4
 _RECENT_VERSIONS = 30
-_SOUNDEST_FIRST = (None, "opening", "fragment", "comment")
 _KEY = re.compile(r"[^=:]*\w[^\w=:]*[=:]")
 
 
@@ -88,7 +87,7 @@ def find_origin(
     """
 
     def misfit(origin: Origin) -> tuple[int, int]:
-        return _SOUNDEST_FIRST.index(origin.own.flaw), min(ref.distance(origin.own), _NEAR_LINES)
+        return SOUNDEST_FIRST.index(origin.own.flaw), min(ref.distance(origin.own), _NEAR_LINES)
 
     best = _origin_in(stamped, pattern, ref, symbol) if stamped else None
     if best and not ref.distance(best.own):
@@ -108,8 +107,7 @@ def find_origin(
 def follow(origin: Origin, text: Text, matches: list[Match], ref: Ref) -> Match | None:
     """The match that the original became."""
     own = origin.own
-    as_sound = _SOUNDEST_FIRST[: _SOUNDEST_FIRST.index(own.flaw) + 1]
-    matches = [match for match in matches if match.flaw in as_sound]
+    matches = [match for match in matches if is_as_sound(match, text, own, origin.text)]
     if not matches:
         return None
     if len(origin.matches) == len(own.starts) == 1 and own.last > own.first:

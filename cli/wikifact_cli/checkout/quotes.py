@@ -2,15 +2,17 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from wikifact.domain.masks import MASK
-from wikifact_cli.checkout import OUTSIDE, Skip
-from wikifact_cli.checkout.text import TOKEN, Text, normal, tokens, without_marker, words
+from wikifact_cli.checkout import OUTSIDE, Skip, layout
+from wikifact_cli.checkout.syntax import MARKDOWN, PYTHON, Syntax
+from wikifact_cli.checkout.text import TOKEN, Text, normal, skeleton, tokens, without_marker, words
 
 ELLIPSIS_LINES = 200
 
@@ -26,10 +28,23 @@ _OMITTED_LINE = re.compile(
 )
 _GAP = re.compile(rf"(\[{_DOTS}\]|(?<!\S)\({_DOTS}\)|{_DOTS}|{re.escape(MASK)})")
 
-# comment: inside a comment whose marker the quote lacks. fragment: part of a longer expression.
-# opening: only the start of its line. Each may be how it was quoted, or a change since.
+# comment: switched off, by a comment whose marker the quote lacks, a string or an `#if 0`.
+# fragment: part of a longer expression, or spaced in a way that means something else.
+# opening: only the start of its line, or some of a string's text.
+# Each may be how it was quoted, or a change since.
 Flaw = Literal["comment", "fragment", "opening"]
+SOUNDEST_FIRST: tuple[Flaw | None, ...] = (None, "opening", "fragment", "comment")
 
+# A quote may start with lines of brackets, which are in no skeleton.
+_BRACKET_LINES = 8
+_NEIGHBOURS = 4
+_MID_WORD = re.compile(r"(?<=\w)\w")
+_OTHER_QUOTE = str.maketrans("'\"", "\"'")
+_STATEMENT = re.compile(
+    r"""\s*+(?:[\w.\[\]"']++(?::.*)?[ ]*=|[\w.]++\(
+    |(?:def|class|import|return|if|for)[ ]\w.*(?<![.!?])$)""",
+    re.MULTILINE | re.VERBOSE,
+)
 _GAP_CHARS = 40_000
 _EDGE_CHARS = 12
 # Each is tried at the seam, which NUL marks, between the quote and what the file has beside it.
@@ -62,6 +77,7 @@ Spans = list[list[str]]
 class Piece:
     # Its tokens, with a space at each end that must be the end of a token in the file too.
     needle: str
+    written: str
     # How many lines after the previous piece it may start.
     reach: int = 0
     # Whether a mask stands before it, and after it on its line. A mask stands for something.
@@ -106,7 +122,7 @@ def is_blank(quote: str) -> bool:
 def _literal_and_gapped(text: str, numbered: bool) -> Iterator[Variant]:
     if is_blank(text):
         return
-    yield Variant((Piece(" " + tokens(text)),), numbered)
+    yield Variant((Piece(" " + tokens(text), text),), numbered)
     opened = "\n".join("…" if _OMITTED_LINE.fullmatch(line) else line for line in text.split("\n"))
     if _GAP.search(opened) and (pieces := _pieces(opened)):
         yield Variant(pieces, numbered, gapped=True)
@@ -127,7 +143,7 @@ def _pieces(text: str) -> tuple[Piece, ...]:
         # A gap may cut a word in two, but never a number.
         needle = ("" if before and part[0].isalpha() else " ") + tokens(part)
         needle = needle[:-1] if after and part[-1].isalpha() else needle
-        pieces.append(Piece(needle, reach, masked, after == MASK and not trailing))
+        pieces.append(Piece(needle, part, reach, masked, after == MASK and not trailing))
         reach, masked = trailing, False
     return tuple(pieces)
 
@@ -160,6 +176,10 @@ class Match:
     starts: tuple[int, ...]
     last: int
     flaw: Flaw | None
+    # Where it starts and ends in the text's `raw`.
+    span: tuple[int, int]
+    # Whether its indentation, or the white space in one of its strings, is not the quote's.
+    is_respaced: bool = False
 
     @property
     def first(self) -> int:
@@ -178,9 +198,11 @@ class Pattern:
         """The matches of the most literal variant that has sound ones; else the flawed ones."""
         flawed: list[Match] = []
         for variant in self._variants:
-            if not _may_hold(text, variant, starting):
+            if variant.rewrapped and not _may_hold(text, variant.pieces[0], starting):
                 continue
             found = list(_matches(text.unmarked if variant.rewrapped else text, variant, starting))
+            if variant.rewrapped:
+                found = _in_comments(found, text)
             if any(match.flaw == "opening" for match in found) and self.is_prose:
                 found = [replace(m, flaw=None) if m.flaw == "opening" else m for m in found]
             if sound := [match for match in found if not match.flaw]:
@@ -207,7 +229,9 @@ class Pattern:
         needles = ([piece.needle for piece in variant.pieces] for variant in self._variants)
         # A needle that has no space at an end may have half a word there.
         inner = [{w for n in some for w in words(" ".join(n.split(" ")[1:-1]))} for some in needles]
-        return set.intersection(*inner) if inner else set()
+        held = set.intersection(*inner) if inner else set()
+        # A formatter may respell a number, or the prefix of a string.
+        return {word for word in held if not word[0].isdigit() and word.strip("bfru")}
 
     @cached_property
     def is_prose(self) -> bool:
@@ -217,67 +241,257 @@ class Pattern:
         return plain >= 4 and plain >= 0.7 * len(parts) and not _CODE.search(text)
 
 
-def _may_hold(text: Text, variant: Variant, starting: range | None) -> bool:
+def _in_comments(unmarked: list[Match], text: Text) -> list[Match]:
+    """Of the matches in `text.unmarked`. `#define` and `#[derive]` only look like comments."""
+    return [
+        replace(match, span=(text.place(match.first), text.place(match.last + 1)))
+        for match in unmarked
+        if not _holds_code(text) or text.in_comment(match.first, len(text.lines[match.first]) - 1)
+    ]
+
+
+def is_as_sound(match: Match, text: Text, own: Match, then: Text) -> bool:
+    """Whether a match says what the quote said at `own`, in the version that it was taken from."""
+    is_no_worse = SOUNDEST_FIRST.index(match.flaw) <= SOUNDEST_FIRST.index(own.flaw)
+    if text.syntax in (None, MARKDOWN) or text.syntax is not then.syntax:
+        return is_no_worse
+    # A string that a formatter has joined to the one before it starts inside that one.
+    was_code = not then.string_around(own.span[0] + 2)
+    if was_code and _holds_code(text) and text.string_around(match.span[0]):
+        return False
+    lines = text.lines[match.first : match.last + 1], then.lines[own.first : own.last + 1]
+    if is_no_worse and lines[0] == lines[1]:
+        return True
+    now, was = text.code_in(*match.span), then.code_in(*own.span)
+    if text.syntax is PYTHON and not _is_as_deep(now, was):
+        return False
+    if match.is_respaced and list(layout.essence(now[1])) != list(layout.essence(was[1])):
+        return False
+    # A formatter may have put on the quote's line what stood on the line before or after it.
+    return is_no_worse or (match.flaw != "comment" and _neighbours(now) == _neighbours(was))
+
+
+def _holds_code(text: Text) -> bool:
+    return bool(text.syntax and text.syntax.levels)
+
+
+def _is_as_deep(*versions: tuple[list[layout.Token], ...]) -> bool:
+    """Whether as many blocks of Python hold its first and last line, within their function."""
+
+    def depth(code: list[layout.Token]) -> int:
+        blocks: list[layout.Token] = []
+        for token, level in layout.depths(code).items():
+            blocks[level:] = [token]
+        outward = [block.text for block in reversed(blocks[:-1])]
+        return next((n for n, word in enumerate(outward) if word in ("def", "class")), len(outward))
+
+    return len({(depth(before + own[:1]), depth(before + own)) for before, own, _ in versions}) == 1
+
+
+def _neighbours(code: tuple[list[layout.Token], ...]) -> tuple[list[str], list[str]]:
+    before, after = ([t.text for t in side if not t.optional] for side in code[::2])
+    return before[-_NEIGHBOURS:], after[:_NEIGHBOURS]
+
+
+def _may_hold(text: Text, piece: Piece, starting: range | None) -> bool:
     """A quick test that spares splitting the text into tokens."""
-    if starting:
-        head = variant.pieces[0].needle.split(maxsplit=1)[0]
+    if starting and len(starting) < len(text.lines):
+        head = piece.needle.split(maxsplit=1)[0]
         return any(head in line for line in text.lines[starting.start : starting.stop])
-    return all(token in text.raw for piece in variant.pieces for token in piece.needle.split()[:8])
+    return all(token in text.raw for token in piece.needle.split()[:8])
+
+
+class _Place(NamedTuple):
+    # In the text's `raw`.
+    start: int
+    end: int
+    flaw: Flaw | None = None
+    is_respaced: bool = False
 
 
 def _matches(text: Text, variant: Variant, starting: range | None) -> Iterator[Match]:
     head, *rest = variant.pieces
-    lines = starting or range(len(text.lines))
-    for start, end, flaw in _places(text, head, text.offset_of(lines[0]), lines.stop, variant):
-        starts = [text.line_at(start)]
+    for start, end, flaw, is_respaced in _places(text, head, variant, starting):
+        starts = [text.position(start)[0]]
         for piece in rest:
-            # The next token starts two on, and a mask must cover at least one character.
-            earliest = end + (3 if piece.after_mask else 1)
-            stop = text.line_at(end) + piece.reach + 1
-            place = next(_places(text, piece, earliest, stop, variant, _GAP_CHARS), None)
-            if place is None:
+            line = text.position(end - 1)[0]
+            later = _places(text, piece, variant, range(line, line + piece.reach + 1), end)
+            if (place := next(iter(later), None)) is None:
                 break
-            starts.append(text.line_at(place[0]))
-            end, flaw = place[1], flaw or place[2]
+            starts.append(text.position(place.start)[0])
+            end, flaw = place.end, flaw or place.flaw
+            is_respaced |= place.is_respaced
         else:
-            unmarked = variant.rewrapped and not variant.marked
-            yield Match(tuple(starts), text.line_at(end), "comment" if unmarked else flaw)
+            flaw = "comment" if variant.rewrapped and not variant.marked else flaw
+            yield Match(tuple(starts), text.position(end - 1)[0], flaw, (start, end), is_respaced)
 
 
 def _places(
-    text: Text, piece: Piece, earliest: int, stop: int, variant: Variant, within: int = 2**62
-) -> Iterator[tuple[int, int, Flaw | None]]:
-    """The offsets of the piece's first and last character, wherever it starts before a line."""
+    text: Text, piece: Piece, variant: Variant, starting: range | None, after: int | None = None
+) -> list[_Place]:
+    """Wherever the piece starts on one of these lines, and after the piece before it."""
+    lines = starting or range(len(text.lines))
+    if lines.start >= len(text.lines):
+        return []
+    found: dict[int, _Place] = {}
+    for start, end in _same_tokens(text, piece, lines, after):
+        # White space is in doubt until the piece is read as code, which half a word cannot be.
+        is_cut = any(_MID_WORD.match(text.raw, at) for at in (start, end))
+        is_settled = is_cut or not text.syntax or text.raw[start:end] == piece.written.strip()
+        found[start] = _Place(start, end, is_respaced=not is_settled)
+    if text.syntax and not (starting and any(not place.is_respaced for place in found.values())):
+        for place in _same_code(text, piece, lines, list(found.values())):
+            if after is None or _is_after(text, piece, after, place.start):
+                found[place.start] = place
+    places = []
+    for start, end, flaw, is_respaced in sorted(found.values(), key=lambda place: place.start):
+        if _is_whole(text, piece, variant, start, end):
+            flaw = "fragment" if is_respaced else flaw
+            worst = max(flaw, _flaw(text, piece, variant, start, end), key=SOUNDEST_FIRST.index)
+            places.append(_Place(start, end, worst, is_respaced))
+    return places
+
+
+def _is_after(text: Text, piece: Piece, after: int, start: int) -> bool:
+    """A mask must cover at least one character."""
+    return start >= after and (not piece.after_mask or bool(text.raw[after:start].strip()))
+
+
+def _same_tokens(
+    text: Text, piece: Piece, lines: range, after: int | None
+) -> Iterator[tuple[int, int]]:
+    """Where the text has the piece's own tokens, with any white space between them."""
+    if not _may_hold(text, piece, lines):
+        return
     needle = piece.needle
     lead, size = needle.startswith(" "), len(needle.strip())
-    limit = min(text.offset_of(stop), earliest + within) - lead + len(needle) - 1
+    earliest = text.offset_of(lines.start) if after is None else text.offset_at(after)
+    stop = text.offset_of(lines.stop)
+    limit = (stop if after is None else min(stop, earliest + _GAP_CHARS)) - lead + len(needle) - 1
     at = earliest - lead - 1
     while (at := text.flat.find(needle, at + 1, limit)) >= 0:
-        start, end = at + lead, at + lead + size - 1
-        first, column, _ = text.token_at(start)
-        last, _, end_column = text.token_at(end)
-        left = _seam(text.lines[first], column) if lead and not piece.after_mask else ""
-        closed = needle.endswith(" ")
-        right = _seam(text.lines[last], end_column) if closed and not piece.before_mask else ""
-        if _OTHER_START.search(left) or _OTHER_END.search(right):
-            continue
-        if variant.numbered and piece is variant.pieces[0] and _OWN_NUMBER.search(left):
-            continue
-        if piece.before_mask and end + 2 >= text.offset_of(last + 1):
-            continue
-        if text.in_comment(first, column):
-            yield start, end, "comment"
-        elif _LONGER_START.search(left) or _LONGER_END.search(right):
-            yield start, end, "fragment"
-        elif (
-            not variant.gapped
-            and start == text.offset_of(first)
-            and not text.path.endswith(_PROSE_FILES)
-            and _GOES_ON.match(text.lines[last], end_column)
-        ):
-            yield start, end, "opening"
-        else:
-            yield start, end, None
+        start = text.place_at(at + lead)
+        if after is None or _is_after(text, piece, after, start):
+            yield start, text.place_at(at + lead + size - 1) + 1
+
+
+def _same_code(text: Text, piece: Piece, lines: range, literal: list[_Place]) -> Iterator[_Place]:
+    """Where the text has the piece in any layout, but for where it has it letter for letter."""
+    assert text.syntax is not None
+    # The places in `raw` from which to try, up to which, and where a match would end.
+    spans = [(each.start, each.start + 1, each.end) for each in literal if each.is_respaced]
+    if bones := b"".join(skeleton(piece.written)):
+        for like in text.lines_like(bones, range(lines.start, lines.stop + _BRACKET_LINES)):
+            first = like.start if piece.written.lstrip()[0].isalnum() else _above(text, like.start)
+            ends = max(first, lines.start), min(like.start + 1, lines.stop), like.stop
+            start, stop, end = map(text.place, ends)
+            if not any(start <= each.start < stop and not each.is_respaced for each in literal):
+                spans.append((start, stop, end))
+    elif piece.after_mask:
+        spans.append((text.place(lines.start), text.place(lines.stop), text.place(lines.stop)))
+    # Brackets that a formatter may have added give one match several starts.
+    seen: set[int] = set()
+    for start, stop, end in spans:
+        code = text.code_around(range(text.position(start)[0], text.position(end)[0] + 1))
+        for at in range(*(bisect_left(code, p, key=lambda t: t.start) for p in (start, stop))):
+            place = _starting_at(piece.written, text.syntax, code, at)
+            if place and place.end not in seen:
+                seen.add(place.end)
+                yield place
+
+
+def _above(text: Text, line: int) -> int:
+    """The nearest line above that has more than brackets."""
+    lines = range(line - 1, max(line - _BRACKET_LINES, 0), -1)
+    return next((n for n in lines if any(skeleton(text.lines[n]))), max(lines.stop, 0))
+
+
+def _starting_at(written: str, syntax: Syntax, code: list[layout.Token], at: int) -> _Place | None:
+    for quote, flaw in _readings(written, syntax, code[at]):
+        places = layout.match_at(quote, code, at)
+        if places and any(not quote[number].optional for number in places):
+            first, last = code[min(places.values())], code[max(places.values())]
+            if first.kind == "comment" and first.within and not quote[0].within:
+                markers = (code[n] for n in range(at, -1, -1) if not code[n].within)
+                first = next(markers, first)
+            is_respaced = not layout.same_nesting(quote, code, places, syntax)
+            return _Place(first.start, last.end, flaw, is_respaced)
+    return None
+
+
+def _readings(
+    written: str, syntax: Syntax, first: layout.Token
+) -> Iterator[tuple[list[layout.Token], Flaw | None]]:
+    """The quote is read as the code is there: it may start inside a string or a comment."""
+    if first.kind == "comment" and first.within:
+        yield _read(written, syntax, ""), None
+    yield _read(written, syntax, first.within), None
+    if first.within and (syntax.either_quote or syntax is MARKDOWN):
+        yield _read(written, syntax, first.within.translate(_OTHER_QUOTE)), None
+    if syntax.joins_strings:
+        whole = _read(written, syntax, "")
+        if len(inner := layout.without_outer_quotes(whole, first)) < len(whole):
+            yield inner, "fragment"
+
+
+@lru_cache(maxsize=64)
+def _read(written: str, syntax: Syntax, opening: str) -> list[layout.Token]:
+    source = opening + (written.strip() if opening[-1:].strip() else written.rstrip())
+    quote = [token for token in layout.read(source, syntax) if token.start >= len(opening)]
+    # Once a comment is wrapped anew, the quote's first words may stand in the middle of a line.
+    if len(quote) > 1 and quote[0].kind == "comment" and not quote[0].within:
+        quote[0].optional = True
+    return quote
+
+
+def _seams(text: Text, piece: Piece, start: int, end: int) -> tuple[str, str]:
+    """What the file has round each end of the piece, if that end must be a token's."""
+    (first, column), (last, end_column) = text.position(start), text.position(end - 1)
+    is_open = not piece.needle.startswith(" ") or piece.after_mask
+    goes_on = not piece.needle.endswith(" ") or piece.before_mask
+    return (
+        "" if is_open else _seam(text.lines[first], column),
+        "" if goes_on else _seam(text.lines[last], end_column + 1),
+    )
+
+
+def _is_whole(text: Text, piece: Piece, variant: Variant, start: int, end: int) -> bool:
+    left, right = _seams(text, piece, start, end)
+    if _OTHER_START.search(left) or _OTHER_END.search(right):
+        return False
+    if variant.numbered and piece is variant.pieces[0] and _OWN_NUMBER.search(left):
+        return False
+    last, column = text.position(end - 1)
+    return not piece.before_mask or bool(text.lines[last][column + 1 :].strip())
+
+
+def _flaw(text: Text, piece: Piece, variant: Variant, start: int, end: int) -> Flaw | None:
+    (first, column), (last, end_column) = text.position(start), text.position(end - 1)
+    if text.in_comment(first, column):
+        return "comment"
+    starts_line = not text.lines[first][:column].strip()
+    string = text.string_around(start) if _holds_code(text) and piece is variant.pieces[0] else None
+    if string and starts_line and _is_switched_off(text, *string):
+        return "comment"
+    left, right = _seams(text, piece, start, end)
+    if _LONGER_START.search(left) or _LONGER_END.search(right):
+        return "fragment"
+    if string and end < string[1] and not variant.gapped and _CODE.search(piece.written):
+        return "opening"
+    is_prose = text.path.endswith(_PROSE_FILES)
+    goes_on = starts_line and _GOES_ON.match(text.lines[last], end_column + 1)
+    return "opening" if goes_on and not (variant.gapped or is_prose) else None
+
+
+def _is_switched_off(text: Text, start: int, end: int) -> bool:
+    """Whether a string is a statement of its own, and starts as code does, not as a docstring."""
+    line, column = text.position(start)
+    if text.lines[line][:column].strip() or text.raw[
+        end : text.place(text.position(end - 1)[0] + 1)
+    ].strip(" \t\n;"):
+        return False
+    is_argument = line and text.lines[line - 1].rstrip().endswith(("(", ",", "[", "=", "\\"))
+    return not is_argument and bool(_STATEMENT.match(text.raw[start:end].lstrip("\"'`")))
 
 
 def _seam(line: str, column: int) -> str:

@@ -2,14 +2,17 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from hashlib import sha256
 from itertools import accumulate
 from posixpath import splitext
 
 from wikifact.text.decoding import decode
-from wikifact_cli.checkout import Skip
+from wikifact_cli.checkout import Skip, layout
 from wikifact_cli.checkout.anchors import Outline, outline
+from wikifact_cli.checkout.syntax import C_SHARP, MARKDOWN, C, syntax_of
 
 # Strings come first, so that a marker inside one opens nothing. One left open ends with its line.
 _STRING = r""""(?:[^"\\\n]|\\.)*+"?|(?<!\w)'(?:[^'\\\n]|\\.)*+'?"""
@@ -20,36 +23,67 @@ _MARKUP = r"<!--(?s:.*?)(?:-->|\Z)"
 _DASHES = r"(?<!\S)--.*"
 _SEMICOLON = r"^[ \t]*+;.*"
 
+# For the files that have no `Syntax`.
 _FAMILIES = {
-    "c h cc cpp hpp cs java kt kts scala swift go rs js jsx mjs cjs ts tsx mts dart groovy gradle"
-    " proto json jsonc json5 css scss less zig sol prisma": (_STRING, _SLASHES, _STARS),
-    "py pyi rb sh bash zsh yml yaml toml pl r ex exs mk": (_STRING, _HASH),
+    "kt kts scala swift dart groovy gradle proto css scss less zig sol prisma": (
+        _STRING,
+        _SLASHES,
+        _STARS,
+    ),
+    "sh bash zsh pl r ex exs mk": (_STRING, _HASH),
     "php tf hcl tfvars nix": (_STRING, _HASH, _SLASHES, _STARS),
     "sql lua hs elm": (_STRING, _DASHES, _STARS),
     "vue svelte astro": (_STRING, _SLASHES, _STARS, _MARKUP),
-    "md mdx markdown html htm xml svg csproj props plist xaml": ("", _MARKUP),
+    "html htm xml svg csproj props plist xaml": ("", _MARKUP),
     "rst csv tsv": ("", "(?!)"),
 }
 _SYNTAX = {f".{kind}": syntax for kinds, syntax in _FAMILIES.items() for kind in kinds.split()}
 _OTHERWISE = (_STRING, _HASH, r"(?<!\S)//.*", _SEMICOLON)
 
-# Chinese, Japanese and Thai are wrapped between any two characters, so each is a token.
-TOKEN = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+|\S")
+TOKEN = re.compile(rf"{layout.WORD}|\S")
 _WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]+|[\u3040-\u30ff\u3400-\u9fff]")
 
-
 _MARKER = re.compile(r"\s*(?:#+|//[/!]?|--(?!\S)|;+|\*(?!\S)|>)")
+_CONDITIONAL = re.compile(
+    r"^[ \t]*#[ \t]*(?:(if[ \t]+\(?(?:0|false)\)?[ \t]*(?:$|/[/*]))|(if)|(el)|endif)", re.MULTILINE
+)
+# Lines that no bracket is open across, in all but odd code.
+_TOP_LEVEL = re.compile(r"(?!where)[^\W\d]|[ \t]*(?:pub(?:\(\w+\))? )?(?:async )?(?:def|fn) \w")
+# All that a formatter may add or remove, down to the `u` of a string and the zeros of a number.
+_LAYOUT_BYTES = bytes(b for b in range(128) if not chr(b).isalnum() and b != ord("\n")) + b"0u"
+
+Span = tuple[int, int]
 
 
-def comment_spans(text: str, path: str) -> list[tuple[int, int]]:
-    scanner = _scanner(_SYNTAX.get(splitext(path)[1].lower(), _OTHERWISE))
-    return [found.span() for found in scanner.finditer(text) if found.lastindex]
+def skeleton(text: str) -> list[bytes]:
+    """The letters and digits of each line. Texts that differ only in layout have the same."""
+    return text.encode(errors="replace").lower().translate(None, _LAYOUT_BYTES).split(b"\n")
+
+
+def _switched_off(text: str) -> list[Span]:
+    """From each `#if 0` to its `#else` or `#endif`."""
+    spans, start, depth = [], 0, 0
+    for found in _CONDITIONAL.finditer(text):
+        if not depth:
+            start, depth = found.start() + found[0].index("#"), int(bool(found[1]))
+        elif found[1] or found[2]:
+            depth += 1
+        elif not found[3] or depth == 1:
+            depth -= 1
+            spans += [] if depth else [(start, found.start())]
+    return [*spans, (start, len(text))] if depth else spans
+
+
+def _around(spans: list[Span], place: int) -> Span | None:
+    """The span that began before this place and covers it."""
+    before = bisect_right(spans, (place, 0)) - 1
+    return spans[before] if before >= 0 and place < spans[before][1] else None
 
 
 @cache
 def _scanner(syntax: tuple[str, ...]) -> re.Pattern[str]:
     string, *comments = syntax
-    return re.compile(f"{string or '(?!)'}|({'|'.join(comments)})", re.MULTILINE)
+    return re.compile(f"{string or '(?!)'}|(?P<comment>{'|'.join(comments)})", re.MULTILINE)
 
 
 def normal(text: str) -> str:
@@ -71,7 +105,9 @@ class Text:
 
     def __init__(self, raw: str, path: str) -> None:
         self.raw, self.path = normal(raw), path
-        self._spans: dict[int, list[tuple[int, int]]] = {}
+        self.syntax = syntax_of(path)
+        self._read: dict[Span, list[layout.Token]] = {}
+        self._starts: dict[int, list[int]] = {}
 
     @classmethod
     def decode(cls, data: bytes, path: str) -> "Text":
@@ -112,20 +148,90 @@ class Text:
     def line_at(self, offset: int) -> int:
         return bisect_right(self._offsets, offset) - 1
 
-    def token_at(self, offset: int) -> tuple[int, int, int]:
-        """The line of the token at this offset, and the columns where it starts and ends."""
+    def place_at(self, offset: int) -> int:
+        """The place in `raw` of the character at this offset."""
         line = self.line_at(offset)
-        if line not in self._spans:
-            self._spans[line] = [token.span() for token in TOKEN.finditer(self.lines[line])]
-        return line, *self._spans[line][self.flat.count(" ", self._offsets[line], offset)]
+        number = self.flat.count(" ", self._offsets[line], offset)
+        within = offset - self.flat.rfind(" ", 0, offset) - 1
+        return self.place(line, self._columns(line)[number] + within)
+
+    def offset_at(self, place: int) -> int:
+        """No later than that of the first character from this place in `raw` on."""
+        line, column = self.position(place)
+        before = self.lines[line][:column] if line < len(self.lines) else ""
+        return self.offset_of(line) + len(tokens(before).rstrip())
+
+    def _columns(self, line: int) -> list[int]:
+        if line not in self._starts:
+            self._starts[line] = [token.start() for token in TOKEN.finditer(self.lines[line])]
+        return self._starts[line]
+
+    def place(self, line: int, column: int = 0) -> int:
+        """In `raw`."""
+        return self._line_starts[min(line, len(self.lines))] + column
+
+    def position(self, place: int) -> tuple[int, int]:
+        """The line and column of a place in `raw`."""
+        line = bisect_right(self._line_starts, place) - 1
+        return line, place - self._line_starts[line]
 
     def in_comment(self, line: int, column: int) -> bool:
-        """Whether a comment that began earlier covers this place."""
-        if not self._comments:
+        """Whether a comment or an `#if 0` that began earlier covers this place."""
+        place = self.place(line, column)
+        return bool(_around(self._scanned[0], place) or _around(self._switched_off, place))
+
+    def string_around(self, place: int) -> Span | None:
+        return _around(self._scanned[1], place)
+
+    def lines_like(self, bones: bytes, starting: range) -> Iterator[range]:
+        """The lines that have this skeleton, wherever it starts on one of these."""
+        whole, starts = self._skeleton
+        at, stop = (starts[min(line, len(starts) - 1)] for line in (starting.start, starting.stop))
+        while (at := whole.find(bones, at, stop + len(bones) - 1)) >= 0:
+            first = bisect_right(starts, at) - 1
+            at = starts[first + 1]
+            # Another may start later on the same line, and end further down.
+            yield range(first, min(bisect_right(starts, at + len(bones) - 2), len(self.lines)))
+
+    def code_around(self, lines: range) -> list[layout.Token]:
+        """The tokens of these lines, and of enough around them to tell what is only layout."""
+        if not self.syntax:
+            return []
+        first = next((n for n in range(lines.start, 0, -1) if self._is_top_level(n)), 0)
+        later = range(lines.stop, len(self.lines))
+        stop = next((n for n in later if self._is_top_level(n)), later.stop)
+        span = self.place(first), min(self.place(stop), len(self.raw))
+        if span not in self._read:
+            self._read[span] = layout.read(self.raw, self.syntax, *span)
+        return self._read[span]
+
+    def code_in(self, start: int, end: int) -> tuple[list[layout.Token], ...]:
+        """The tokens before, between and after two places in `raw`."""
+        code = self.code_around(range(self.position(start)[0], self.position(end - 1)[0] + 1))
+        first, stop = (bisect_left(code, at, key=lambda token: token.start) for at in (start, end))
+        return code[:first], code[first:stop], code[stop:]
+
+    def fingerprint(self, lines: range) -> str:
+        """Equal for lines that differ only in layout, such as a symbol's in two versions."""
+        parts: Iterable[str]
+        if self.syntax and lines:
+            _, own, _ = self.code_in(self.place(lines.start), self.place(lines.stop))
+            parts = layout.essence(own)
+        else:
+            parts = ["".join(self.rows[lines.start : lines.stop])]
+        return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
+
+    def _is_top_level(self, line: int) -> bool:
+        if line >= len(self.lines) or not _TOP_LEVEL.match(self.lines[line]):
             return False
-        place = self._line_starts[line] + column
-        before = bisect_right(self._comments, (place, 0)) - 1
-        return before >= 0 and place < self._comments[before][1]
+        if self.syntax is MARKDOWN and self.lines[line - 1].strip():
+            return False
+        return not any(_around(spans, self.place(line)) for spans in self._scanned)
+
+    @cached_property
+    def _skeleton(self) -> tuple[bytes, list[int]]:
+        lines = skeleton(self.raw)
+        return b"".join(lines), list(accumulate(map(len, lines), initial=0))
 
     @cached_property
     def _offsets(self) -> list[int]:
@@ -136,8 +242,19 @@ class Text:
         return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
 
     @cached_property
-    def _comments(self) -> list[tuple[int, int]]:
-        return comment_spans(self.raw, self.path)
+    def _scanned(self) -> tuple[list[Span], list[Span]]:
+        """The comments, and the strings."""
+        family = _SYNTAX.get(splitext(self.path)[1].lower(), _OTHERWISE)
+        scanner = self.syntax.scanner if self.syntax else _scanner(family)
+        comments: list[Span] = []
+        strings: list[Span] = []
+        for found in scanner.finditer(self.raw):
+            (comments if found["comment"] else strings).append(found.span())
+        return comments, strings
+
+    @cached_property
+    def _switched_off(self) -> list[Span]:
+        return _switched_off(self.raw) if self.syntax in (C, C_SHARP) else []
 
     @cached_property
     def unmarked(self) -> "Text":

@@ -54,7 +54,6 @@ def anchor(path, sample):
         ("a.ts", "export const f = (a) => {\n»  let b = 1\n}", "f", "export const f = (a) => {"),
         ("a.ts", "interface I {\n  a: 1\n»  b: 2\n}", "I.b", "interface I {"),
         ("a.tsx", "»/** Why.\n» */\n»export function F() { return <b/> }", "F", None),
-        ("a.py", "def f(:\n»    x = 1\n", None, None),
         ("a.ini", "[open\n»x = 1\n", None, None),
         ("notes.txt", "»PORT = 80\n", None, None),
     ],
