@@ -14,10 +14,12 @@ from wikifact.domain.options import OptionsChange
 from wikifact.domain.pages import Batch
 from wikifact.domain.questions import QuestionListing
 from wikifact.domain.trace import ModelCall
+from wikifact.domain.wikis import CheckoutQuery
 from wikifact.store import questions, requests, wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.writer import Writer
 from wikifact.usecases import drafts, facts, gaps, pages
+from wikifact.usecases.checkouts import find_wiki
 from wikifact.usecases.requests import undo
 from wikifact.usecases.wikis import set_options
 
@@ -65,6 +67,8 @@ def fill_every_table(rig, word):
     gaps.close_gap(context, rig.wiki, gap.id, Closing(dismiss=True))
     new = NewDraft(target="note", text=f"Ask {word}.", quote=f"ask {word}", learned_from=word)
     drafts.keep(context, rig.wiki, NewDrafts(drafts=[new]))
+    seen = CheckoutQuery(place="0" * 32, names=[word], proposed=[word], wiki=rig.wiki)
+    find_wiki(context, seen)
     slug = f"pools/{word}"
     set_options(context, rig.wiki, OptionsChange(repository=f"{word}/wiki", folder=word))
     clash = dict.fromkeys(("section", "existing", "incoming", "source"), word) | {"page": slug}

@@ -90,15 +90,16 @@ class StdioCaller:
     def __init__(self, client: Client, wiki: str | None, project: Path | None) -> None:
         self.backend, self._given = client, wiki
         self._start = (project or Path.cwd()).resolve()
-        self._own = Project.at(self._start)
-        checkout = None if project else self._own.checkout
+        self._checkout = Checkout.around(self._start)
+        checkout = None if project else self._checkout
         self._root = checkout.root.resolve() if checkout else self._start
 
     def wiki(self, project: str | None) -> str:
         folder = self._folder(project)
         # A repository inside the project has a wiki of its own.
-        nested = project and Checkout.around(folder) != self._own.checkout
-        return self._given or (Project.at(folder) if nested else self._own).wiki
+        nested = project and Checkout.around(folder) != self._checkout
+        # Each time, since this server may have started before the gateway.
+        return self._given or Project.at(folder if nested else self._start, fresh=False).wiki
 
     def file(self, project: str | None, source: str, name: str | None) -> Document | None:
         if not sources.could_be_path(source):

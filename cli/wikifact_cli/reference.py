@@ -17,7 +17,7 @@ from wikifact_worker.judges.settings import JudgeSettings
 _GENERATED = "<!-- Made by `python -m wikifact_cli.reference docs`. Edit the code, not this. -->"
 _COMMANDS = """# Commands
 
-Commands on a wiki take `--wiki` or `-w` (default: [the repository's](agents.md#the-wikis-name)),
+Commands on a wiki take `--wiki` or `-w` (default: [the repository's](repositories.md)),
 and those that print data take `--json`. The tables leave these two out."""
 _SETTINGS = """# Settings
 

@@ -83,7 +83,7 @@ class Context:
     def check_facts(self, db: Connection, wiki: str, ids: Collection[str]) -> None:
         homes = facts.homes(db, ids) if ids else {}
         for fact_id in ids:
-            self._check_home("fact", fact_id, wiki, homes.get(fact_id))
+            self._check_home(db, "fact", fact_id, wiki, homes.get(fact_id))
 
     def health(self) -> Health:
         return health.check(self.database, self.redis)
@@ -120,7 +120,7 @@ class Context:
         name = self.allow(wiki, "read")
         with self.database.connect() as db:
             home, finished = requests.home(db, request_id) or (None, False)
-        self._check_home("request", request_id, name, home)
+            self._check_home(db, "request", request_id, name, home)
         return finished
 
     def wait(self, wiki: str, request_id: str, seconds: float) -> RequestView:
@@ -157,11 +157,13 @@ class Context:
             )
             filed = requests.view(db, request_id)
         logs.note(request_id=request_id)
-        queue.notify(self.redis, name)
+        queue.notify(self.redis, home.name)
         return filed
 
-    def _check_home(self, what: str, item: str, wiki: str, home: str | None) -> None:
-        if home != wiki:
+    def _check_home(
+        self, db: Connection, what: str, item: str, wiki: str, home: str | None
+    ) -> None:
+        if home != wiki and home != wikis.current_name(db, wiki):
             elsewhere = home is not None and self.caller.sees(home)
             why = "it belongs to another wiki" if elsewhere else "the id is unknown"
             raise NotFound(f"no {what} {mask(item)} in wiki {wiki}: {why}")

@@ -5,13 +5,17 @@ lock in its home for as long as it holds its port, and the kernel frees both whe
 """
 
 import os
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from wikifact.errors import Unavailable
+
+_ANSWER_BYTES = 4 * 1024**2
 
 
 class Gateway(NamedTuple):
@@ -21,6 +25,33 @@ class Gateway(NamedTuple):
     @property
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.token}"} if self.token else {}
+
+    def call(self, route: str, seconds: float, body: bytes | None = None) -> tuple[int, bytes]:
+        """The status and the answer, or OSError. With no proxy or redirect, only it is told."""
+        # Only a hook that calls pays for this import, and not out of the gateway's time.
+        from http.client import HTTPConnection, HTTPException, HTTPSConnection
+
+        answers = []
+
+        def ask() -> None:
+            with suppress(OSError, HTTPException, ValueError):
+                parts = urlsplit(self.url)
+                if not parts.hostname:
+                    return
+                kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
+                headers = self.headers | ({"Content-Type": "application/json"} if body else {})
+                with closing(kind(parts.hostname, parts.port or kind.default_port)) as connection:
+                    connection.request("POST" if body else "GET", parts.path + route, body, headers)
+                    with connection.getresponse() as answer:
+                        answers.append((answer.status, answer.read(_ANSWER_BYTES)))
+
+        # A socket's timeout covers neither a name lookup nor an answer that trickles in.
+        asking = threading.Thread(target=ask, daemon=True)
+        asking.start()
+        asking.join(seconds)
+        if not answers:
+            raise TimeoutError if asking.is_alive() else ConnectionError("no answer")
+        return answers[0]
 
 
 def token_file(home: Path) -> Path:
@@ -91,3 +122,29 @@ def _is_held(lock: Path) -> bool:
         except BlockingIOError:
             return True
     return False
+
+
+def setting(name: str) -> str:
+    return os.environ.get(f"WIKIFACT_{name}", "")
+
+
+def home() -> Path:
+    """`wikifact.settings` takes too long to import, so this and the next two mirror it."""
+    if given := setting("HOME"):
+        return Path(given).expanduser().absolute()
+    data = Path(os.environ.get("XDG_DATA_HOME", ""))
+    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    return (data if data.is_absolute() else Path.home() / usual) / "wikifact"
+
+
+def from_environment() -> Gateway:
+    return choose(home(), gateway_url(), setting("TOKEN"), named=bool(setting("URL")))
+
+
+def gateway_url() -> str:
+    if url := setting("URL"):
+        return url.rstrip("/")
+    try:
+        return (home() / "gateway-url").read_text().strip()
+    except FileNotFoundError:
+        return f"http://127.0.0.1:{setting('PORT') or 7777}"

@@ -1,6 +1,7 @@
 """Reads the caller's own checkout or folder. Here is what all its readers refuse, and how.
 
-Every hook imports this, `git`, `identity` and `branches`, so they use only the standard library.
+Every hook imports this, `git`, `remotes`, `identity` and `branches`, so they use only the
+standard library.
 """
 
 MAX_BYTES = 16 * 1024**2

@@ -19,6 +19,7 @@ from wikifact_cli.checkout.anchors import Anchor
 from wikifact_cli.checkout.branches import Stamp, Stamps
 from wikifact_cli.checkout.files import File, Files
 from wikifact_cli.checkout.git import Checkout, Objects
+from wikifact_cli.checkout.identity import repository_of
 from wikifact_cli.checkout.moves import Origin, follow
 from wikifact_cli.checkout.quotes import Match, Pattern, Ref, is_blank
 from wikifact_cli.checkout.text import Text, normal
@@ -136,7 +137,13 @@ class EvidenceReader:
 
     def _of_its_repo(self, given: Fields, files: list[File]) -> list[File]:
         repo = given.get("repo")
-        return [f for f in files if not repo or same_repo(str(repo), self._repo(f.checkout))]
+        return [f for f in files if not repo or self._is_named(f.checkout, str(repo))]
+
+    def _is_named(self, checkout: Checkout | None, repo: str) -> bool:
+        """A checkout also goes by its upstream's name, and by those that it had before."""
+        if same_repo(repo, self._repo(checkout)):
+            return True
+        return checkout is not None and repository_of(checkout).is_named(repo)
 
     def _repo(self, checkout: Checkout | None) -> str:
         """A plain folder is named as verify names it, or a check in another would doubt it."""
@@ -192,7 +199,7 @@ class EvidenceReader:
         if checkout is None:
             return given
         stamp = self._stamps(checkout).checked_out()
-        if given.get("repo") and not same_repo(str(given["repo"]), stamp["repo"]):
+        if given.get("repo") and not self._is_named(checkout, str(given["repo"])):
             return given
         if given.get("branch") and given["branch"] != stamp.get("branch"):
             stamp = {"repo": stamp["repo"]}

@@ -43,6 +43,8 @@ _TOPICS = {
     },
     "Wikis and pages": {
         "wikis": ".wikis:wikis",
+        "repository": ".wikis:repository",
+        "rename": ".wikis:rename",
         "options": ".wikis:options",
         "cleanup": ".facts:cleanup",
         "rejudge": ".facts:rejudge",

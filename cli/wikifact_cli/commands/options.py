@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 def _this_projects(given: str) -> str:
     """Commands and hooks agree on a folder's wiki."""
-    return given or Project.at(Path.cwd()).wiki
+    if given:
+        return given
+    project = Project.at(Path.cwd())
+    for line in project.new_advice():
+        typer.echo(line, err=True)
+    return project.wiki
 
 
 Wiki = Annotated[
@@ -59,6 +64,7 @@ def show_request(request: "RequestView", as_json: bool) -> None:
 
 def check_wiki(client: "Client", wiki: str) -> None:
     """An empty list must not hide a mistyped name."""
-    names = [found.name for found in client.wikis().wikis]
-    if wiki.strip().lower() not in names:
+    wikis = client.wikis().wikis
+    names = [found.name for found in wikis]
+    if not any(wiki.strip().lower() in (found.name, *found.former_names) for found in wikis):
         typer.echo(f"There is no wiki named {wiki}. Wikis: {', '.join(names) or 'none'}.", err=True)

@@ -7,11 +7,22 @@ from typing import Annotated
 import typer
 
 from wikifact.client import Client
+from wikifact.domain.ids import wiki_name
 from wikifact.domain.options import OptionsChange
 from wikifact.domain.validation import build
 from wikifact.domain.views import WikiList
-from wikifact.errors import InvalidInput, NotFound
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, Yes, check_wiki, show
+from wikifact.domain.wikis import CheckoutWiki
+from wikifact.errors import InvalidInput, NotFound, Unavailable
+from wikifact.text import markers
+from wikifact_cli.checkout.identity import Project
+from wikifact_cli.commands.options import (
+    DEFAULT_WIKI,
+    Json,
+    Wiki,
+    Yes,
+    check_wiki,
+    show,
+)
 from wikifact_cli.streams import text_of
 
 WHAT_STAYS = (
@@ -33,6 +44,38 @@ def wikis(as_json: Json = False) -> None:
 
     with Client() as client:
         show(client.wikis(), as_json, as_text)
+
+
+def repository(
+    same_as: Annotated[
+        str | None,
+        typer.Option(metavar="WIKI", help="Say that this is the repository which that wiki knows."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show this folder's wiki, and the names that its repository goes by."""
+    project = Project.at(Path.cwd())
+    if same_as is not None:
+        project.join(wiki_name(same_as))
+    if not project.confirmed:
+        raise Unavailable("the gateway has not said which wiki it is; see `wikifact wikis`")
+    found = project.repository._replace(wiki=project.wiki)
+    lines = [f"Wiki: {found.wiki}", f"Repository: {found.repo}"]
+    lines += (f"Also named: {name}" for name in found.names if name != found.repo)
+    lines += project.repository.advice()
+    answer = CheckoutWiki.model_validate(found._asdict())
+    show(answer, as_json, lambda _: "\n".join(map(markers.inert, lines)))
+
+
+def rename(
+    old: Annotated[str, typer.Argument(help="The wiki.")],
+    new: Annotated[str, typer.Argument(help="Its new name.")],
+    as_json: Json = False,
+) -> None:
+    """Rename a wiki. Its tokens, binding and checkouts keep working, and so does the old name."""
+    with Client() as client:
+        renamed = client.rename(old, new)
+    show(renamed, as_json, lambda wiki: f"Renamed {old} to {wiki.name}. The old name still works.")
 
 
 def options(

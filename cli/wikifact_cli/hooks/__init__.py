@@ -11,7 +11,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from wikifact_cli.checkout.identity import Project
+from wikifact.own_gateway import setting
+from wikifact_cli.checkout.identity import Project, UnknownWiki
 from wikifact_cli.hooks import briefing, events, stop
 from wikifact_cli.hooks.events import Event, Reply
 
@@ -41,19 +42,36 @@ HANDLERS: dict[str, Callable[[Event], Reply]] = {
 }
 
 
+def _print_wiki() -> None:
+    project = Project.at(Path.cwd())
+    # This home knows the checkouts that its own gateway knows, but not those of a team's.
+    if not project.confirmed and (url := setting("URL")):
+        raise UnknownWiki(
+            f"{url} has not said which wiki is this folder's; see `wikifact wikis`, or set"
+            " WIKIFACT_WIKI"
+        )
+    print(project.wiki)
+    for line in project.new_advice():
+        print(line, file=sys.stderr)
+
+
 def main(argv: list[str]) -> int:
     """Always 0: another status would show the user an error, or block the agent."""
     # The garbage collections at exit would add about a tenth to the agent's wait.
     atexit.register(gc.freeze)
     try:
         if argv == ["wiki"]:
-            print(Project.at(Path.cwd()).wiki)
+            _print_wiki()
         elif argv not in ([], ["claude"], ["codex"]) or sys.stdin.isatty():
             print(_USAGE, file=sys.stderr)
         else:
             event = Event(json.loads(sys.stdin.buffer.read()), codex=argv == ["codex"])
             if event.name in HANDLERS and (reply := HANDLERS[event.name](event)):
                 print(json.dumps(reply))
+    except UnknownWiki as unknown:
+        # An event is as silent as when the wiki is down.
+        if argv == ["wiki"]:
+            print(f"wikifact hook: {unknown}", file=sys.stderr)
     except Exception as error:
         print(f"wikifact hook: {type(error).__name__}: {error}", file=sys.stderr)
     return 0

@@ -8,7 +8,7 @@ from typing import Any
 from wikifact.domain import limits
 from wikifact.text import markers
 from wikifact_cli.checkout.branches import default_branch
-from wikifact_cli.checkout.identity import Project, repo_of
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.hooks import environment, gateway, state
 from wikifact_cli.hooks.events import Event, Reply
 from wikifact_cli.hooks.state import Notes
@@ -85,7 +85,9 @@ def on_session_start(event: Event) -> Reply:
     # A resumed conversation still holds the instruction; a compacted one has lost it.
     if not _newly_told(event) and event.text("source") == "resume":
         return {}
-    return event.reply(additionalContext=_instruction(event))
+    advice = "\n".join(event.project.new_advice())
+    for_the_user = {"systemMessage": f"WikiFact: {advice}"} if advice else {}
+    return event.reply(additionalContext=_instruction(event)) | for_the_user
 
 
 def on_subagent_start(event: Event) -> Reply:
@@ -116,7 +118,7 @@ def _start_verify(project: Project) -> None:
     seconds = environment.verify_minutes() * 60
     if project.checkout is None or seconds == 0:
         return
-    log = state.path_for("verify", project.wiki, repo_of(project.checkout)).with_suffix(".log")
+    log = state.path_for("verify", project.wiki, project.repository.repo).with_suffix(".log")
     if state.written_within(log, seconds):
         return
     # A guess may be unmerged work.

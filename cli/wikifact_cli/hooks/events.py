@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wikifact_cli.checkout.identity import Project
+from wikifact_cli.checkout.identity import Project, UnknownWiki
+from wikifact_cli.hooks import environment
 from wikifact_cli.hooks.state import Notes
 
 # Empty when the hook has nothing to say.
@@ -41,7 +42,12 @@ class Event:
 
     @cached_property
     def project(self) -> Project:
-        return Project.at(self.started_in)
+        """Raises UnknownWiki. A session asks the gateway once, and its prompts remember."""
+        fresh = self.name == "SessionStart"
+        project = Project.at(self.started_in, environment.wait_seconds(), fresh)
+        if not project.confirmed:
+            raise UnknownWiki
+        return project
 
     @cached_property
     def notes(self) -> Notes:

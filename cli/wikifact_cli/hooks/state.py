@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from wikifact_cli.hooks import environment
+from wikifact import own_gateway
 
 KEPT_FILES = 1_000
 
@@ -18,7 +18,7 @@ _VALID_SECONDS = 3600
 
 def path_for(*key: str) -> Path:
     name = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
-    return environment.home() / "hooks" / name
+    return own_gateway.home() / "hooks" / name
 
 
 def append(path: Path, text: str) -> bool:

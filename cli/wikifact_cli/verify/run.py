@@ -9,12 +9,12 @@ from pathlib import Path
 
 from wikifact.client import Client
 from wikifact.domain import limits
-from wikifact.domain.repos import repo_name, same_repo
+from wikifact.domain.repos import repo_name
 from wikifact.domain.verification import Finding, Quote
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact_cli.checkout.files import Folder
 from wikifact_cli.checkout.git import Checkout
-from wikifact_cli.checkout.identity import repo_of
+from wikifact_cli.checkout.identity import Repository, repository_of
 from wikifact_cli.checkout.quotes import is_blank
 from wikifact_cli.verify.checks import QuoteCheck, Verification
 from wikifact_cli.verify.default_branch import UNTRACKED, BranchCheck
@@ -85,9 +85,13 @@ def _check(
         raise InvalidInput(f"{given} is not a folder; name the one that the quotes are from")
     folder = given.resolve()
     checkout = _checkout_of(folder)
-    name = repo_name(repo) if repo else repo_of(checkout) if checkout else repo_name(str(folder))
+    name = repo_name(repo or str(folder))
+    repository = repository_of(checkout) if checkout else None
+    if repository is None or (repo and not repository.is_named(repo)):
+        repository = Repository("", name, [name])
+    name = repository.repo
     checks = [QuoteCheck(quote) for quote in quotes]
-    ours = _ours(checks, name)
+    ours = _ours(checks, repository)
     # An absolute ref may spell the folder through a link, as the caller did.
     spellings = [folder, Path(os.path.normpath(given.absolute()))]
     if checkout is None:
@@ -119,8 +123,8 @@ def _checkout_of(folder: Path) -> Checkout | None:
     return checkout
 
 
-def _ours(checks: list[QuoteCheck], repo: str) -> list[QuoteCheck]:
-    is_ours = cache(lambda other: same_repo(other, repo))
+def _ours(checks: list[QuoteCheck], repository: Repository) -> list[QuoteCheck]:
+    is_ours = cache(repository.is_named)
     for check in checks:
         if check.quote.repo and not is_ours(check.quote.repo):
             check.skip(f"it is from the repository {repo_name(check.quote.repo)}")

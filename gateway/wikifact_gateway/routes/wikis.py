@@ -1,31 +1,44 @@
-"""The routes for wikis and their options."""
+"""The routes for wikis, their options, and the checkouts that belong to them."""
 
 from fastapi import APIRouter
 
 from wikifact.domain.options import Options, OptionsChange
-from wikifact.domain.views import WikiList
-from wikifact.usecases import wikis
+from wikifact.domain.views import WikiList, WikiView
+from wikifact.domain.wikis import CheckoutQuery, CheckoutWiki, Rename
+from wikifact.usecases import checkouts, wikis
 from wikifact_gateway.routes import SignedIn
 
-router = APIRouter(prefix="/api/v1/wikis")
+router = APIRouter(prefix="/api/v1")
 
 
-@router.get("")
+@router.get("/wikis")
 def list_wikis(context: SignedIn) -> WikiList:
     return wikis.list_wikis(context)
 
 
-@router.delete("/{wiki}")
+@router.delete("/wikis/{wiki}")
 def delete_wiki(context: SignedIn, wiki: str) -> WikiList:
     """Erase a wiki with all its history, and list those that remain."""
     return wikis.delete_wiki(context, wiki)
 
 
-@router.get("/{wiki}/options")
+@router.get("/wikis/{wiki}/options")
 def get_options(context: SignedIn, wiki: str) -> Options:
     return wikis.get_options(context, wiki)
 
 
-@router.patch("/{wiki}/options")
+@router.patch("/wikis/{wiki}/options")
 def set_options(context: SignedIn, wiki: str, change: OptionsChange) -> Options:
     return wikis.set_options(context, wiki, change)
+
+
+@router.post("/wikis/{wiki}/rename")
+def rename_wiki(context: SignedIn, wiki: str, asked: Rename) -> WikiView:
+    """The old name keeps working, and so do the tokens that reach it."""
+    return wikis.rename_wiki(context, wiki, asked)
+
+
+@router.post("/checkouts")
+def find_wiki(context: SignedIn, asked: CheckoutQuery) -> CheckoutWiki:
+    """The wiki of a checkout. If the token may write, the wiki remembers the checkout."""
+    return checkouts.find_wiki(context, asked)

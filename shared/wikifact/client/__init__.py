@@ -16,6 +16,7 @@ from wikifact.domain.health import Checkup, Health
 from wikifact.domain.inputs import Import, Keep, Listing, Retraction, Reversion, Search, Submission
 from wikifact.domain.questions import Answers, QuestionList, QuestionListing
 from wikifact.domain.requests import RequestList, RequestListing
+from wikifact.domain.validation import build
 from wikifact.domain.verification import Findings, Quote, QuoteList, QuoteListing
 from wikifact.domain.views import (
     FactDetail,
@@ -24,7 +25,9 @@ from wikifact.domain.views import (
     RequestView,
     SearchResult,
     WikiList,
+    WikiView,
 )
+from wikifact.domain.wikis import Rename
 
 if TYPE_CHECKING:
     from wikifact.client.drafts import DraftClient
@@ -143,6 +146,10 @@ class Client(Transport):
 
     def delete(self, wiki: str) -> WikiList:
         return self.call(WikiList, "DELETE", wiki_path(wiki))
+
+    def rename(self, wiki: str, name: str) -> WikiView:
+        body = build(Rename, {"name": name})
+        return self.call(WikiView, "POST", wiki_path(wiki, "rename"), body=body)
 
     def cleanup(self, wiki: str, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "cleanup"), None, wait)

@@ -101,6 +101,7 @@ class WikiView(BaseModel):
     doubted: int
     retired: int
     open_requests: int
+    former_names: list[str] = []
 
 
 class WikiList(BaseModel):

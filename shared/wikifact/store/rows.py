@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from wikifact.domain import limits
+from wikifact.domain import limits, wikis
 from wikifact.domain.evidence import Kind
 from wikifact.domain.facts import Cause, Doubt, ReferenceState, Status
 from wikifact.domain.fields import storable
@@ -221,6 +221,15 @@ class Options(Row):
     auto_resolve: bool
     repository: str | None = Field(pattern=r"^\w[\w-]*/[\w.-]+$")
     folder: Slug
+
+
+class Checkout(Row):
+    repo: str
+    names: list[str]
+    remotes: list[wikis.Digest]
+    place: wikis.Digest
+    earlier: wikis.Digest | None
+    roots: list[wikis.Commit]
 
 
 class PageRow(Row):

@@ -33,7 +33,7 @@ class Table:
     name: str
     row: type[rows.Row]
     # Its statement in sql/tables.sql that picks one wiki's rows.
-    owner: Literal["wiki", "fact", "request", "alias"]
+    owner: Literal["wiki", "fact", "request", "alias", "name"]
     key: tuple[str, ...]
     # People's own words, in which an import maps no id.
     quoted: tuple[str, ...] = ()
@@ -168,6 +168,14 @@ TABLES = (
     ),
     Table("wiki_options", rows.Options, "wiki", key=("wiki_id",), names=("repository", "folder")),
     Table(
+        "checkouts",
+        rows.Checkout,
+        "name",
+        key=("id",),
+        quoted=("repo", "names"),
+        unarchived=("id", "wiki", "reach"),
+    ),
+    Table(
         "pages",
         rows.PageRow,
         "wiki",
@@ -280,7 +288,7 @@ DERIVED = frozenset(
     {"term_counts", "vectors", "unembedded", "page_cards", "page_terms", "page_verdicts"}
 )
 # Only a backup holds these. A binding lends the operator's GitHub token, so no archive brings one.
-INSTALLATION = frozenset({"wikis", "tokens", "bindings", "migrations"})
+INSTALLATION = frozenset({"wikis", "former_names", "tokens", "bindings", "migrations"})
 
 
 def read(db: Connection, table: Table, wiki_id: int, columns: Iterable[str]) -> Iterator[str]:
@@ -297,7 +305,10 @@ def has_rows(db: Connection, table: Table, wiki_id: int) -> bool:
 
 
 def insert(db: Connection, table: Table, wiki_id: int, rows: Sequence[Values]) -> None:
-    home = {"wiki_id": wiki_id} if table.owner in ("wiki", "alias") else {}
+    home: Values = {"wiki_id": wiki_id} if table.owner in ("wiki", "alias") else {}
+    if table.owner == "name":
+        # No token's reach until `wikis.adopt_checkouts` gives it the importer's.
+        home = next(db.execute(_SQL["name"], [wiki_id])) | {"reach": []}
     whole = [row | table.derive(row) | home for row in rows]
     db.execute(_statement("insert", table, whole[0]), {"rows": Jsonb(whole, to_json)})
 

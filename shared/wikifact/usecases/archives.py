@@ -11,7 +11,7 @@ from wikifact.context import Context
 from wikifact.domain.archives import FACTS_NAMED, Imported, Purge, Purged
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.requests import Verdict
-from wikifact.store import maintenance, requests, tables
+from wikifact.store import maintenance, requests, tables, wikis
 
 
 def export(context: Context, wiki: str, file: IO[bytes]) -> None:
@@ -24,6 +24,7 @@ def import_archive(context: Context, wiki: str, file: IO[bytes]) -> Imported:
     reader = format.Reader(file)
     with context.database.connect(patient=True) as db:
         request_id, renamed = load.load(db, name, reader, context.caller.name)
+        wikis.adopt_checkouts(db, name, context.caller.wikis)
         request = requests.view(db, request_id)
     queue.notify(context.redis, name)
     return Imported(wiki=name, rows=reader.counts, renamed=renamed, request=request)

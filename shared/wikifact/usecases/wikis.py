@@ -1,9 +1,11 @@
-"""Lists and deletes wikis, and reads and sets their options."""
+"""Lists, renames and deletes wikis, and reads and sets their options."""
 
 from wikifact.context import Context
 from wikifact.domain.options import Options, OptionsChange
-from wikifact.domain.views import WikiList
-from wikifact.errors import InvalidInput
+from wikifact.domain.repos import link
+from wikifact.domain.views import WikiList, WikiView
+from wikifact.domain.wikis import Rename
+from wikifact.errors import Conflict, InvalidInput
 from wikifact.store import vector_indexes, wikis
 
 _MOST_NAMES = 10_000
@@ -22,9 +24,29 @@ def wiki_names(context: Context) -> list[str]:
 def delete_wiki(context: Context, wiki: str) -> WikiList:
     """A worker that is serving it finds the wiki's row gone, and commits nothing."""
     with context.database.connect(patient=True) as db:
-        wikis.delete(db, context.existing(db, wiki, "admin"))
+        found = context.existing(db, wiki, "admin")
+        if found.name != context.allow(wiki, "admin"):
+            raise Conflict(f"{wiki} was renamed to {found.name}; to delete it, use that name")
+        wikis.delete(db, found)
         vector_indexes.drop_unused(db)
     return list_wikis(context)
+
+
+def rename_wiki(context: Context, wiki: str, asked: Rename) -> WikiView:
+    new = context.allow(asked.name, "admin")
+    with context.database.connect(patient=True) as db:
+        with wikis.naming(db):
+            found = context.existing(db, wiki, "admin")
+            if (holder := wikis.find(db, new)) and holder.id != found.id:
+                raise Conflict(f"{new} is, or was, the name of another wiki; choose another name")
+            ours = [row.marks for row in wikis.checkouts(db, (), [found.name], None)]
+            for row in wikis.checkouts(db, (), [new], None):
+                if all(link(row.marks, marks) is None for marks in ours):
+                    raise Conflict(f"the repository {row.repo} holds {new}; choose another name")
+            if new != found.name:
+                wikis.rename(db, found, new)
+        [renamed] = wikis.overview(db, frozenset([new]))
+    return renamed
 
 
 def get_options(context: Context, wiki: str) -> Options:

@@ -21,6 +21,8 @@ MARKER = "zanzibar"
 TEXT = f"The vault is in {MARKER}."
 CHANGE = {"slug": "notes", "content": "---\ntitle: Notes\nsummary: Some.\n---\n\nText.\n"}
 PREFIX = "/api/v1/wikis"
+# These answer any token, about its own wikis.
+FOR_ANYONE = (f"get {PREFIX}", "post /api/v1/checkouts")
 # Over HTTP it only names the command to use, whoever calls.
 ALWAYS_REFUSED = "kirograph_wiki_reindex"
 
@@ -50,6 +52,7 @@ def special(ids):
         "settle": {"keep": "existing"},
         "close": {"fact": ids["fact_id"]},
         "options": {"public": False},
+        "checkouts": {"place": "0" * 32, "names": ["vault"], "proposed": ["vault"]},
         "reindex": {"changes": [CHANGE]},
     }
 
@@ -147,7 +150,7 @@ def test_no_route_or_tool_leaks_across_wikis(rig, theirs, walk):
         assert MARKER in before
 
         for route, answer in walk.routes(theirs.wiki, outsider):
-            assert answer.status_code == (200 if route == f"get {PREFIX}" else 403), route
+            assert answer.status_code == (200 if route in FOR_ANYONE else 403), route
             assert theirs.wiki not in answer.text, route
         for tool, answer in walk.tools(theirs.wiki, outsider):
             assert "reaches only" in answer.text, tool.run.__name__
@@ -169,7 +172,7 @@ def test_a_reader_can_read_everything_in_its_wiki_and_change_nothing(rig, theirs
         for route, answer in walk.routes(theirs.wiki, reader):
             # These two hold the deny-list's hashes.
             guarded = route.endswith(("/archive", "/pages/index"))
-            reads = route.startswith(f"get {PREFIX}") and not guarded
+            reads = route.startswith(FOR_ANYONE) and not guarded
             assert answer.status_code == (200 if reads else 403), route
         for tool, answer in walk.tools(theirs.wiki, reader):
             assert ("needs a token with" in answer.text) != tool.read_only, tool.run.__name__

@@ -10,6 +10,12 @@ request_id IN (SELECT id FROM requests WHERE wiki_id = %(wiki)s)
 -- name: of_alias
 wiki_id = %(wiki)s AND version IS NULL
 
+-- name: of_name
+wiki = (SELECT name FROM wikis WHERE id = %(wiki)s)
+
+-- name: name
+SELECT name AS wiki FROM wikis WHERE id = %s;
+
 -- name: read
 COPY (SELECT (SELECT row_to_json(picked.*) FROM (SELECT {columns}) picked)
       FROM {table} WHERE {owned} ORDER BY {order}) TO STDOUT

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from hook_rig import PROMPT, told
 from rig import quote
-from wikifact import render
+from wikifact import own_gateway, render
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit
 from wikifact.safety.echoes import without_echoes
-from wikifact_cli.hooks import briefing, environment
+from wikifact_cli.hooks import briefing
 from wikifact_evals.scratch import free_port
 
 
@@ -106,7 +106,7 @@ def test_a_prompt_goes_only_to_the_gateway_with_the_token_and_is_not_kept(
     assert first.headers["authorization"] == "Bearer made-up"
     assert urlsplit(first.path).path == "/api/v1/wikis/acme-shop/search"
     assert parse_qs(urlsplit(first.path).query) == {"q": [PROMPT], "limit": ["3"], "log": ["false"]}
-    (notes,) = (environment.home() / "hooks").iterdir()
+    (notes,) = (own_gateway.home() / "hooks").iterdir()
     assert notes.read_text() == "told acme-shop\nshown f_000000000001 1 active\n"
     assert (notes.stat().st_mode & 0o777, notes.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 

@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from hook_rig import SUBAGENT, SUBMIT, WORK, stamped, transcript, used
+from wikifact import own_gateway
 from wikifact_cli.conversation import identify
-from wikifact_cli.hooks import environment
 
 
 def held(hook, entries=WORK, name="Stop", **fields):
@@ -53,7 +53,7 @@ def test_a_submit_counts_before_the_transcript_shows_it(hook):
 
 
 def test_an_agent_is_not_held_when_the_hold_cannot_be_remembered(hook):
-    environment.home().write_text("A file is in the way.")
+    own_gateway.home().write_text("A file is in the way.")
     assert not held(hook)
 
 

@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 from hook_rig import SUBAGENT, git, told
 from wikifact.domain.ids import WikiName
+from wikifact.domain.repos import as_wiki_name
 from wikifact_cli import hooks
-from wikifact_cli.checkout.identity import wiki_name
 
 
 def test_the_wiki_is_named_by_the_variable_then_by_setup_then_by_the_repository(hook, monkeypatch):
@@ -34,5 +34,5 @@ def test_a_plain_folder_prints_its_own_name(hook, monkeypatch, tmp_path, capsys)
 
 @given(st.text())
 def test_any_name_becomes_a_valid_one_that_then_stays(name):
-    valid = wiki_name(name)
-    assert TypeAdapter(WikiName).validate_python(valid) == valid == wiki_name(valid)
+    valid = as_wiki_name(name)
+    assert TypeAdapter(WikiName).validate_python(valid) == valid == as_wiki_name(valid)

@@ -66,12 +66,12 @@ def test_the_hooks_find_the_gateway_as_other_clients_do(tmp_path, monkeypatch, v
     if running:
         settings.home.mkdir(parents=True)
         settings.gateway_url_file.write_text("http://127.0.0.1:7\n")
-    assert environment.home() == settings.home
-    assert environment.gateway_url() == settings.gateway_url()
+    assert own_gateway.home() == settings.home
+    assert own_gateway.gateway_url() == settings.gateway_url()
 
 
 def test_the_hooks_speak_http_1_1_and_send_the_owners_token_only_to_its_gateway(hook, gateway):
-    home, url = environment.home(), environment.gateway_url()
+    home, url = own_gateway.home(), own_gateway.gateway_url()
     token = owner_token.ensure(home)
     hook("SubagentStart", **SUBAGENT)
     with own_gateway.announced(home, url):
@@ -92,5 +92,5 @@ def test_state_is_bounded_and_the_newest_stays(hook, monkeypatch):
     monkeypatch.setattr(state, "KEPT_FILES", 10)
     for number in range(35):
         assert state.Notes(f"../{number}", "").first_time("settled")
-    assert len(list((environment.home() / "hooks").iterdir())) <= 10
+    assert len(list((own_gateway.home() / "hooks").iterdir())) <= 10
     assert "settled" in state.Notes("../34", "")
