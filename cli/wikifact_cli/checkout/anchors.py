@@ -24,6 +24,7 @@ _TOO_DEEP = re.compile(rf"^[ \t?:>*+.\d-]{{{_DEEPEST_INDENT}}}", re.MULTILINE)
 _HEADER_CHARS = 200
 # How much may be parsed again, and how often, in search of the lines that a grammar cannot read.
 _REPAIR_BYTES, _REPAIR_TRIES = 1024**2, 40
+_SUSPECTS = 12
 _CLOSES_A_BLOCK = re.compile(rb"\s*(?:[)\]}{]|end\b)")
 # `class EXPORT Name {`, which the grammar takes for a function.
 _EXPORT_MACRO = re.compile(
@@ -205,19 +206,18 @@ def _repaired(grammar: Grammar, data: bytes, root: "Node") -> "Node":
     """The tree of the file with spaces in place of the lines that cannot be read."""
     lines = data.split(b"\n")
     tries = min(_REPAIR_TRIES, _REPAIR_BYTES // (len(data) + 1))
-    while root.has_error:
-        error, suspects = _first_error(root, data)
-        blocks = [range(line, line + 1) for line in suspects]
-        blocks += [_block_at(lines, line) for line in suspects]
-        for block in dict.fromkeys(blocks):
+    while root.has_error and tries:
+        error, *_ = suspects = _suspects(root, data)
+        # The least first. A line alone would leave what is indented under it to another owner.
+        blocks = [*_unbalanced(lines, error), *(_block_at(lines, n) for n in suspects)]
+        for block in sorted(dict.fromkeys(blocks), key=len):
             if not lines[block.start].strip():
                 continue
             if (tries := tries - 1) < 0:
                 return root
-            blank = [b" " * len(line) for line in lines[block.start : block.stop]]
-            rest = [*lines[: block.start], *blank, *lines[block.stop :]]
+            rest = [_blank(line) if n in block else line for n, line in enumerate(lines)]
             tree = _parse(grammar, b"\n".join(rest))
-            if not tree.has_error or min(_first_error(tree, data)[1][:2]) > max(error, block.stop):
+            if not tree.has_error or _suspects(tree, data)[0] > max(error, block.stop):
                 lines, root = rest, tree
                 break
         else:
@@ -225,18 +225,26 @@ def _repaired(grammar: Grammar, data: bytes, root: "Node") -> "Node":
     return root
 
 
-def _first_error(root: "Node", data: bytes) -> tuple[int, list[int]]:
-    """Its line, and the lines that may have caused it, the likeliest first."""
+def _suspects(root: "Node", data: bytes) -> list[int]:
+    """The line of the first error, and then those that may have caused it."""
     path = [root]
     while not path[-1].is_error and (inner := [c for c in path[-1].children if c.has_error]):
         path.append(inner[0])
     error = path[-1]
-    # What an error holds was readable up to its loose tokens.
+    # An error holds what was readable, and loose tokens where reading failed.
     loose = [child.start_byte for child in error.children if not child.child_count]
-    places = [error.end_byte, *loose[:1], *loose[:-4:-1], *(n.start_byte for n in path[::-1])]
-    lines = [data.count(b"\n", 0, place) for place in places]
-    last = data.count(b"\n")
-    return lines[1], [*lines[1::-1], *lines[2:], min(lines[0] + 1, last)]
+    places = [*(loose[:1] or [error.end_byte]), error.end_byte, *loose[-3:]]
+    lines = [data.count(b"\n", 0, at) for at in (*places, *(node.start_byte for node in path))]
+    after = min(lines[1] + 1, data.count(b"\n"))
+    return [*lines, after, *(data.count(b"\n", 0, at) for at in loose[1:_SUSPECTS])]
+
+
+def _unbalanced(lines: list[bytes], near: int) -> list[range]:
+    """The nearest blocks that leave a bracket open: a grammar notices that only much later."""
+    opened = [sum(map(line.count, b"([{")) - sum(map(line.count, b")]}")) for line in lines]
+    blocks = (_block_at(lines, n) for n, count in enumerate(opened) if count > 0)
+    found = [block for block in blocks if sum(opened[block.start : block.stop])]
+    return sorted(found, key=lambda block: abs(block.start - near))[:_SUSPECTS]
 
 
 def _block_at(lines: list[bytes], first: int) -> range:
@@ -355,12 +363,13 @@ class _Source:
                 break
             last = own[-1]
         end = last.start_byte + len(self.data[last.start_byte : last.end_byte].rstrip())
+        head = node if node.type == "type_definition" else name
         return Definition(
             re.sub(r"""["']|\s+(?=[.)\]])|(?<=[.(\[])\s+""", "", " ".join(written.split())),
             self.line(first.start_byte),
             self.line(max(end - 1, node.start_byte)),
-            self._header(name, value),
-            self.line((node if node.type == "type_definition" else name).start_byte),
+            self._header(head, value),
+            self.line(head.start_byte),
         )
 
     def lines_filled_by(self, node: "Node") -> range:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from wikifact_cli.checkout import syntax as languages
@@ -11,13 +12,17 @@ from wikifact_cli.checkout.syntax import ASSIGNMENT, COMMA, UNARY, Syntax
 # Chinese, Japanese and Thai are wrapped between any two characters, so each is a token.
 WORD = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+"
 _NUMBER = r"(?:\d[\d_]*+(?:\.(?![.a-df-zA-DF-Z_])[\d_]*+)?|(?<![\w.)\]])\.\d+)(?:[eE][+-]?\d+)?\w*"
-_OPERATOR = r"\.\.[.=]?|<=>|[=!]==?|[-=]>|=~|:[:=]|\+\+|--|\?\.|(?:([*/<>&|?])\1>?|[-+*/%<>&|^])=?"
+_OPERATOR = (
+    r"\.\.[.=]?|<=>|[=!]==?|[-=]>|=~|:[:=]|\+\+|--|\?\."
+    r"|(?:\*\*|//|<<|>>>?|&&|&\^|\|\||\?\?|[-+*/%<>&|^])=?"
+)
 _CODE = re.compile(rf"\\(?:\n|\Z)|(?P<number>{_NUMBER})|(?P<word>{WORD})|{_OPERATOR}|\S")
 _DATA = re.compile(rf"(?P<word>{WORD})|\S")
+_PROSE_WORD = WORD.replace(r"\W", r"\W_")
 _PROSE = re.compile(
     rf"""(?P<rule>(?<![^\n])[ ]*(?:[-*_][ ]*){{3,}}$|(?<=[|:])[ ]*-+(?=:?[ ]*(?:\||$)))
     |(?P<bullet>(?<![^\n])[ \t>]*[-*+](?=[ \t]))|(?P<quoted>(?<![^\n])[ ]*>)
-    |(?P<word>(?!_){WORD}(?<!_))|(?P<mark>[*_]+)|\\(?=[^\w\s]|_)|\S""",
+    |(?P<word>{_PROSE_WORD})|(?P<mark>[*_]+)|\\(?=[^\w\s]|_)|\S""",
     re.VERBOSE | re.MULTILINE,
 )
 _IN_STRING = re.compile(rf"\\(?s:.)|\s+|{WORD}|\S")
@@ -81,7 +86,17 @@ def read(source: str, syntax: Syntax, start: int = 0, end: int | None = None) ->
 def _characters(token: Token) -> Iterator[Token]:
     """`> >` closes two generics as `>>` does."""
     yield token
-    if token.kind == "code" and token.text in (">>", ">>>", ">=", ">>=", "||", "&&", "?."):
+    if token.kind == "code" and token.text in (
+        ">>",
+        ">>>",
+        ">=",
+        ">>=",
+        "||",
+        "&&",
+        "?.",
+        "--",
+        "**",
+    ):
         rest, token.text, token.end = token.text[1:], token.text[0], token.start + 1
         yield from (Token(c, "code", at, at + 1) for at, c in enumerate(rest, token.end))
 
@@ -293,6 +308,8 @@ class _Punctuation:
         # How tightly each token holds what follows it. None for an operand.
         self._binds: list[int | None] = []
         self._groups = [_Group(None)]
+        # The last bracket that closed one from before the start.
+        self._unopened: int | None = None
 
     def mark(self) -> None:
         for at, token in enumerate(self.code):
@@ -312,6 +329,10 @@ class _Punctuation:
                 token.optional = self._text(at - 1) in _BEFORE_A_UNION
         while len(self._groups) > 1:
             self._close(self._groups.pop(), None)
+        for token, following in pairwise(self.code if self.syntax is languages.SCRIPT else ()):
+            # JavaScript returns nothing if the value is on the next line.
+            if token.text == "return" and not following.starts_line and following.text not in ";}":
+                token.text = "return…"
 
     def _text(self, at: int) -> str:
         return self.code[at].text if 0 <= at < len(self.code) else ""
@@ -404,11 +425,12 @@ class _Punctuation:
             optional = bool(self.syntax.levels) and self._is_redundant(group, closer)
         else:
             optional = ends[0].text in "{}" and self._is_lone_block(group, closer)
-        # Outside a fragment's own brackets, a line break may be one within a statement.
         at_edge = group.opener == 0 or closer == len(self.code) - 1
-        if group.opener is None:
-            for token in self.code[:closer]:
-                token.indent = None if self.syntax is languages.PYTHON else token.indent
+        if group.opener is None and self.syntax is languages.PYTHON:
+            # What came before lay inside a bracket, where a line's indent means nothing.
+            for token in self.code[self._unopened : closer]:
+                token.indent = None
+            self._unopened = closer
         for token in ends:
             token.is_paired = len(ends) == 2
             token.optional = optional
@@ -425,27 +447,26 @@ class _Punctuation:
 
     def _is_redundant(self, group: _Group, closer: int | None) -> bool:
         opener, loosest = group.opener, group.loosest
-        if group.is_call or (opener is not None and closer == opener + 1):
+        if opener is not None and closer == opener + 1:
+            named_by = {languages.PYTHON: "class", languages.SCRIPT: "new"}.get(self.syntax)
+            return self._text(opener - 2) == named_by and self._text(closer + 1) != "."
+        if group.is_call:
             return False
         right = self._holds_from_the_right(closer)
         if opener is None:
             return right <= ASSIGNMENT or loosest >= right
         starts_statement = not opener or self.code[opener].indent is not None
         before = "" if starts_statement else self._text(opener - 1)
+        after = "" if closer is None else self._text(closer + 1)
         left = 0 if starts_statement else self._binds[opener - 1] or 0
         if self.syntax is languages.SCRIPT:
-            if (
-                self._text(opener + 1) == "{"
-                and before in ("=>", ";")
-                and self._text((closer or 0) + 1) != "=>"
-            ):
+            if self._text(opener + 1) == "{" and before in ("=>", ";") and after != "=>":
                 return False
             if self._text(opener + 1) == "<" and (closer is None or self._text(closer - 1) == ">"):
                 return True
-            if closer == opener + 2 and self._text(closer + 1) == "=>":
+            if closer == opener + 2 and after == "=>":
                 return True
         if loosest == COMMA:
-            after = "" if closer is None else self._text(closer + 1)
             is_bare = len(self._groups) == 1 and (not right or after in ("=", "in"))
             return (
                 self.syntax is languages.PYTHON
@@ -455,10 +476,14 @@ class _Punctuation:
             )
         if loosest == ASSIGNMENT:
             return left <= ASSIGNMENT and right < ASSIGNMENT
-        # Most operators group from the left. Comparisons chain, and the tightest do neither.
+        # Most operators group from the left. Comparisons chain; `**` and prefixes do not.
         precedence = self.syntax.precedence
         from_left = loosest < UNARY and loosest not in (precedence["=="], precedence["<"])
-        return loosest > left and (loosest > right or (loosest == right and from_left))
+        from_right = before == "**" or (
+            self.syntax is languages.PYTHON and self._binds[opener + 1 : opener + 2] == [left]
+        )
+        clears_left = loosest > left or (loosest == left and from_right)
+        return clears_left and (loosest > right or (loosest == right and from_left))
 
     def _holds_from_the_right(self, closer: int | None) -> int:
         if closer is None or closer + 1 == len(self.code):
@@ -525,7 +550,9 @@ def _may_lack(
     if not (token.optional and token.unsure) or token.text in _PAIRS:
         return token.optional
     other = next((code[n] for n in range(at, len(code)) if code[n].kind == "code"), None)
-    if other is None or other.text in CLOSERS or other.text == "```":
+    if other is None:
+        return token.text != ","
+    if other.text in CLOSERS or other.text == "```":
         return True
     if token.text == ",":
         return "}" in skipped or other.text in (">", "{")
@@ -605,5 +632,6 @@ def essence(tokens: Sequence[Token]) -> Iterator[str]:
     for token in tokens:
         if token in lines:
             yield f"\n{lines[token]}"
-        if not token.optional:
+        # With nothing after it, a comma makes a tuple.
+        if not token.optional or (token.text == "," and token.unsure):
             yield token.kind[:3] + token.text

@@ -38,6 +38,8 @@ SOUNDEST_FIRST: tuple[Flaw | None, ...] = (None, "opening", "fragment", "comment
 # A quote may start with lines of brackets, which are in no skeleton.
 _BRACKET_LINES = 8
 _NEIGHBOURS = 4
+# The star that starts each line of a block comment.
+_MARGIN = re.compile(r"\s*\*[\s/]")
 _MID_WORD = re.compile(r"(?<=\w)\w")
 _OTHER_QUOTE = str.maketrans("'\"", "\"'")
 _STATEMENT = re.compile(
@@ -56,7 +58,7 @@ _LONGER_END = re.compile(
     |\b(?:[Tt]rue|[Ff]alse)\0\s+(?:and|or|if)\s""",
     re.VERBOSE,
 )
-_GOES_ON = re.compile(r"""(?<=[\w"')\]])(?![\s,)\]}]*+(?:#|//|/\*|;|--\s|<!--))\W*+\w""")
+_GOES_ON = re.compile(r"""(?<=[\w"')\]])(?![\s,)\]}]*+(?:#|//|/\*|;|--\s|<!--))(?:[(\[]|\W*+\w)""")
 _PROSE_FILES = (".md", ".mdx", ".markdown", ".rst")
 _OWN_NUMBER = re.compile(r"\d\s*[-:|]?\s*\0")
 _CODE = re.compile(r"[={}]|\w\(|;\s*$|^\s*[A-Z]{3,} |\s--?\w", re.MULTILINE)
@@ -256,7 +258,7 @@ def is_as_sound(match: Match, text: Text, own: Match, then: Text) -> bool:
     if text.syntax in (None, MARKDOWN) or text.syntax is not then.syntax:
         return is_no_worse
     # A string that a formatter has joined to the one before it starts inside that one.
-    was_code = not then.string_around(own.span[0] + 2)
+    was_code = not any(then.string_around(own.span[0] + n) for n in range(3))
     if was_code and _holds_code(text) and text.string_around(match.span[0]):
         return False
     lines = text.lines[match.first : match.last + 1], then.lines[own.first : own.last + 1]
@@ -382,7 +384,9 @@ def _same_code(text: Text, piece: Piece, lines: range, literal: list[_Place]) ->
     spans = [(each.start, each.start + 1, each.end) for each in literal if each.is_respaced]
     if bones := b"".join(skeleton(piece.written)):
         for like in text.lines_like(bones, range(lines.start, lines.stop + _BRACKET_LINES)):
-            first = like.start if piece.written.lstrip()[0].isalnum() else _above(text, like.start)
+            first = (
+                like.start if any(skeleton(piece.written.lstrip()[0])) else _above(text, like.start)
+            )
             ends = max(first, lines.start), min(like.start + 1, lines.stop), like.stop
             start, stop, end = map(text.place, ends)
             if not any(start <= each.start < stop and not each.is_respaced for each in literal):
@@ -467,7 +471,7 @@ def _is_whole(text: Text, piece: Piece, variant: Variant, start: int, end: int) 
 
 def _flaw(text: Text, piece: Piece, variant: Variant, start: int, end: int) -> Flaw | None:
     (first, column), (last, end_column) = text.position(start), text.position(end - 1)
-    if text.in_comment(first, column):
+    if text.in_comment(first, column) and not _MARGIN.match(piece.written):
         return "comment"
     starts_line = not text.lines[first][:column].strip()
     string = text.string_around(start) if _holds_code(text) and piece is variant.pieces[0] else None
@@ -478,7 +482,7 @@ def _flaw(text: Text, piece: Piece, variant: Variant, start: int, end: int) -> F
         return "fragment"
     if string and end < string[1] and not variant.gapped and _CODE.search(piece.written):
         return "opening"
-    is_prose = text.path.endswith(_PROSE_FILES)
+    is_prose = text.path.endswith(_PROSE_FILES) or text.in_comment(last, end_column)
     goes_on = starts_line and _GOES_ON.match(text.lines[last], end_column + 1)
     return "opening" if goes_on and not (variant.gapped or is_prose) else None
 

@@ -80,7 +80,7 @@ PYTHON = Syntax(
     "#.*",
     f"{_ASSIGNING} -> if else lambda as, or, and, not, {_COMPARING} in is, |, ^, &,"
     f" {_ARITHMETIC} @",
-    unary="~ await",
+    unary="~ -- ++ await",
     keywords="return elif while assert for with del import yield raise from except",
     either_quote=True,
     joins_strings=True,

@@ -49,8 +49,8 @@ _CONDITIONAL = re.compile(
 )
 # Lines that no bracket is open across, in all but odd code.
 _TOP_LEVEL = re.compile(r"(?!where)[^\W\d]|[ \t]*(?:pub(?:\(\w+\))? )?(?:async )?(?:def|fn) \w")
-# All that a formatter may add or remove, down to the `u` of a string and the zeros of a number.
-_LAYOUT_BYTES = bytes(b for b in range(128) if not chr(b).isalnum() and b != ord("\n")) + b"0u"
+# All that a formatter may move, add or remove, down to string prefixes and zeros.
+_LAYOUT_BYTES = bytes(b for b in range(128) if not chr(b).isalnum() and b != ord("\n")) + b"0fu"
 
 Span = tuple[int, int]
 

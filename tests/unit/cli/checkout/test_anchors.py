@@ -54,12 +54,51 @@ def anchor(path, sample):
         ("a.ts", "export const f = (a) => {\n»  let b = 1\n}", "f", "export const f = (a) => {"),
         ("a.ts", "interface I {\n  a: 1\n»  b: 2\n}", "I.b", "interface I {"),
         ("a.tsx", "»/** Why.\n» */\n»export function F() { return <b/> }", "F", None),
+        ("a.jsx", "const F = () => (\n»  <b>it's</b>\n)", "F", "const F = () => ("),
+        ("a.go", "func (s *S[T]) Run() {\n»\tx := 1\n}", "S.Run", "func (s *S[T]) Run() {"),
+        ("a.go", "const (\n\tA = 1\n»\tB = 2\n)", "B", None),
+        ("a.go", "type S struct {\n»\tPort int\n}", "S.Port", "type S struct {"),
+        ("a.rs", "impl X for m::S<T> {\n»  #[a]\n»  fn f() {}\n}", "S.f", "impl X for m::S<T> {"),
+        ("a.rs", "cfg_net! {\n»  const A: u8 = 1;\n}", "A", None),
+        ("A.java", "class A {\n»  // Why.\n»  int port = 1;\n}", "A.port", "class A {"),
+        ("a.c", "static int *f(int a)\n{\n»  int b = 1;\n}", "f", "static int *f(int a)"),
+        ("a.c", "»#define PORT 80\nint x;", "PORT", None),
+        ("a.c", "typedef struct s {\n»  int port;\n} S;", "S.port", "typedef struct s {"),
+        ("a.cpp", "int *S::f() {\n»  return 0;\n}", "S.f", "int *S::f() {"),
+        ("a.h", "class MY_API S {\n»  int a GUARDED_BY(m) = 1;\n};", "S.a", "class MY_API S {"),
+        ("a.cs", "namespace N;\nclass A {\n»  int P { get; } = 2;\n}", "A.P", "class A {"),
+        ("a.rb", "class A::B\n def f\n»  x = 1\n end\nend", "A.B.f", "class A::B\n def f"),
+        ("a.md", "# A\n## B\nx\n## *C*\n```sh\n# no\n```\n»y", "A.C", "# A\n## *C*"),
+        ("a.md", "A\n===\n\nB\n---\n»y", "A.B", "A\nB"),
         ("a.ini", "[open\n»x = 1\n", None, None),
         ("notes.txt", "»PORT = 80\n", None, None),
     ],
 )
 def test_lines_get_their_innermost_symbol_and_the_headers_above(path, sample, symbol, context):
     assert anchor(path, sample) == Anchor(symbol, context)
+
+
+@pytest.mark.parametrize(
+    ("path", "sample", "symbol"),
+    [
+        ("a.py", "class A:\n  def f(s:\n    x = 1\n  def g(s):\n»    y = 2\nB = 1\n", "A.g"),
+        ("a.py", "A = [1,\ndef f():\n  pass\ndef g():\n»  pass\n", "g"),
+        ("a.py", "def f():\n»  a = 1\n  b = = 2\n", "f"),
+        ("a.yml", "a: 1\nb: {{ x }} y: [\nc:\n»  d: 2\n", "c.d"),
+        ("a.yml", "a:\n  b: 1\n{{- if .x }}\nc:\n»  d: 2\n{{- end }}\n", "c.d"),
+        ("a.json", '{"a": 1,\n"b": {"c": 2,},\n»"d": 3,\n}', "d"),
+        ("a.toml", "[a]\nx =\n[b]\n»z = 1\n", "b.z"),
+        ("a.ts", "function f() {\n  if (a) {\n}\nfunction g() {\n»  b()\n}\n", "g"),
+        ("a.go", "func f() {\n\tg(\n}\nfunc g() {\n»\tb()\n}\n", "g"),
+        ("a.rs", "fn f() {\n  let = ;\n  {\n}\nfn g() {\n»  b()\n}\n", "g"),
+        ("A.java", "class A {\n  void f( {\n  }\n  void g() {\n»    b();\n  }\n}\n", "A.g"),
+        ("a.rb", "class A\n  def f\n    g(\n  end\n  def g\n»    b\n  end\nend\n", "A.g"),
+        ("a.c", "void f() {\n  EACH(a, b) {\n  }\n}\nMY_API char *g(void) {\n»  b();\n}\n", "g"),
+        ("a.c", "void f() {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n }\n}\n»int g;\n", "g"),
+    ],
+)
+def test_what_a_grammar_cannot_read_costs_the_rest_of_the_file_nothing(path, sample, symbol):
+    assert anchor(path, sample).symbol == symbol
 
 
 def test_a_symbol_is_found_at_each_of_its_places():
@@ -114,11 +153,30 @@ def test_each_value_is_named_by_its_keys_and_no_other_value_is_in_its_context(tr
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(
-    st.sampled_from(["a.py", "a.yml", "a.json", "a.toml", "a.ini", ".env", "a.properties", "a.ts"]),
+    st.sampled_from(
+        [
+            "py",
+            "yml",
+            "json",
+            "toml",
+            "ini",
+            "env",
+            "properties",
+            "ts",
+            "go",
+            "rs",
+            "java",
+            "c",
+            "cpp",
+            "cs",
+            "rb",
+            "md",
+        ]
+    ),
     st.text("ab=:[]{}\"'#\\ \n-é", max_size=30),
 )
-def test_any_text_gives_symbols_whose_places_hold_the_line(path, text):
-    found = outline(path, text)
+def test_any_text_gives_symbols_whose_places_hold_the_line(suffix, text):
+    found = outline(f"a.{suffix}", text)
     for line in range(text.count("\n") + 1):
         if symbol := found.anchor(range(line, line + 1)).symbol:
             assert any(line in place for place in found.places(symbol))
