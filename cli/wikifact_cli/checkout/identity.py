@@ -166,7 +166,7 @@ class _Lookup:
             return
         try:
             self.memory = self.ask({"wiki": self.chosen})
-        except (Unavailable, InvalidInput):
+        except Unavailable:
             self.memory = self._without_gateway()
 
     def _still_holds(self, memory: _Memory) -> bool:
@@ -199,8 +199,6 @@ class _Lookup:
         answer = self._call(query)
         if answer and answer.get("commits"):
             answer = self._call(query | {"commits": self._held(answer["commits"])})
-        if answer is None and more.get("join"):
-            raise InvalidInput("the gateway is too old to know repositories; upgrade it")
         found = (
             _repository(answer)
             if answer
@@ -220,7 +218,7 @@ class _Lookup:
             raise Unavailable(self._failure) from error
         except OSError as error:
             raise Unavailable(f"no WikiFact answers at {gateway.url} ({error})") from error
-        if status in _NO_SUCH_ROUTE:
+        if status in _NO_SUCH_ROUTE and not query.get("join"):
             return None
         cause = f"{gateway.url} answered {status}, but not as WikiFact does"
         with suppress(ValueError, LookupError, TypeError):

@@ -182,9 +182,8 @@ class _Search:
         """Offered until the checkout's own wiki is in use."""
         if self._asked.wiki or self._find(wiki):
             return []
-        rooted = [
-            r.wiki for r in self._near if r.wiki_exists and self._marks.shares_a_root(r.marks)
-        ]
+        in_use = (row for row in self._near if row.wiki_exists)
+        rooted = [row.wiki for row in in_use if self._marks.shares_a_root(row.marks)]
         return list(dict.fromkeys([*self._passed_over, *rooted]))[:_MOST_SIMILAR]
 
     def _better_name(self, wiki: str, same: list[KnownCheckout]) -> str | None:

@@ -19,7 +19,7 @@ from wikifact.client import Client
 from wikifact.context import Context
 from wikifact.domain.inputs import Import, Search
 from wikifact.domain.options import OptionsChange
-from wikifact.errors import Conflict, Forbidden, InvalidInput
+from wikifact.errors import Conflict, Forbidden, InvalidInput, WikiFactError
 from wikifact.store import bindings, wikis
 from wikifact_cli import hooks
 from wikifact_cli.checkout.identity import Project, UnknownWiki
@@ -209,6 +209,8 @@ def test_a_shared_root_alone_is_only_an_offer_which_can_be_taken(team, shop):
     assert (wiki(blog), wiki(copy)) == ("acme-blog", "acme-news")
     assert "wikifact repository --same-as acme-shop" in team.run(blog, "repository").stdout
 
+    with pytest.raises(WikiFactError, match="no wiki named acme-shpo"):
+        team.run(blog, "repository", "--same-as", "acme-shpo")
     assert "Wiki: acme-shop" in team.run(blog, "repository", "--same-as", "acme-shop").stdout
     team.teammate()
     assert (wiki(blog), checked(blog), wiki(copy)) == ("acme-shop", 1, "acme-news")
