@@ -3,25 +3,30 @@
 import json
 import math
 import os
+import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wikifact.client import Client
-from wikifact.domain.inputs import Import
+from wikifact.domain.inputs import Import, Listing
 from wikifact.domain.validation import build
 from wikifact.settings import as_variables
-from wikifact_evals.measuring import run_timed
-from wikifact_evals.scratch import git, scratch_stack
+from wikifact_evals.measuring import run_timed, seconds_of
+from wikifact_evals.scratch import git, scratch_stack, scratch_stack_of, settle
 
 WIKI = "verify-speed"
 QUOTES_A_FILE = 20
 LINES_A_QUOTE = 10
 COUNTED = ("present", "moved", "changed", "vanished")
+THIS_TREE = (sys.executable, "-m", "wikifact_cli")
+ROUNDS = 3
+FILES_A_COMMIT = 5
+GROWTH = 10
 
 
 def path_of(number: int) -> str:
@@ -58,7 +63,7 @@ def load(client: Client, references: int, stamp: str) -> None:
 
 
 def measure(client: Client, repo: Path, name: str, *options: str) -> None:
-    command = [sys.executable, "-m", "wikifact_cli", "verify", "-w", WIKI, "--json", *options]
+    command = [*THIS_TREE, "verify", "-w", WIKI, "--json", *options]
     env = os.environ | as_variables(client.settings)
     done, wall, used = run_timed([*command, str(repo)], env=env)
     if done.returncode not in (0, 1):
@@ -68,13 +73,72 @@ def measure(client: Client, repo: Path, name: str, *options: str) -> None:
     print(f"| {name} | {wall:.1f} | {used:.1f} | {os.getloadavg()[0]:.1f} | {counts} |", flush=True)
 
 
+def after_one_commit(name: str, program: Sequence[str], references: int) -> tuple[float, float]:
+    """Prints a row, and returns the median seconds of wall time and of the command's CPU."""
+    with tempfile.TemporaryDirectory() as folder, scratch_stack_of(program) as client:
+        repo = Path(folder)
+        load(client, references, commit(repo, references, setting))
+
+        def verify() -> tuple[float, float]:
+            command = [*program, "verify", "-w", WIKI, folder]
+            env = os.environ | as_variables(client.settings)
+            _, wall, used = run_timed(command, env=env, check=True)
+            return wall + seconds_of(settle, client), used
+
+        first, _ = verify()
+        rounds = []
+        for turn in range(ROUNDS):
+            for number in range(turn, references, QUOTES_A_FILE)[:FILES_A_COMMIT]:
+                file = repo / path_of(number)
+                edited = file.read_text().replace(setting(number), setting(number, 60))
+                file.write_text(f"import queues_{turn}\n{edited}")
+            git(repo, "commit", "--all", "--message", "Edit")
+            rounds.append(verify())
+        wall, used = map(statistics.median, zip(*rounds, strict=True))
+        # Shows that both versions did the work.
+        doubted = len(list(client.all_facts(WIKI, Listing(status="doubted"))))
+        times = f"{first:.1f} | {wall:.1f} | {used:.1f} | {os.getloadavg()[0]:.1f}"
+        print(f"| {name} | {references:,} | {times} | {doubted} |", flush=True)
+        return wall, used
+
+
+def compare(other: Path, references: int, grow: bool) -> None:
+    def ratio(one: tuple[float, float], base: tuple[float, float]) -> str:
+        return f"{one[0] / base[0]:.2f} × the wall time, {one[1] / base[1]:.2f} × the CPU"
+
+    print(f"A commit changes a quote in each of {FILES_A_COMMIT} files, and moves their others.")
+    print(f"Medians of {ROUNDS} commits. Wall time runs until the findings are applied.\n")
+    print("| Version | Quotes | First check, s | Wall, s | Command CPU, s | Load | Doubted |")
+    print("|---|---|---|---|---|---|---|")
+    old = after_one_commit("The other", [str(other.absolute())], references)
+    new = after_one_commit("This tree", THIS_TREE, references)
+    large = after_one_commit("This tree", THIS_TREE, references * GROWTH) if grow else None
+    print(f"\nThis tree against the other: {ratio(new, old)}.")
+    if large:
+        print(f"With {GROWTH} × the quotes: {ratio(large, new)}.")
+
+
 def main(
     references: Annotated[int, typer.Option(min=10, help="Facts, each with one quote.")] = 10_000,
     judge: Annotated[
         bool, typer.Option(help="Also send the changed lines, which the judge then reads.")
     ] = True,
+    against: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            help="Another checkout's `wikifact`. Compares the two after one commit instead.",
+        ),
+    ] = None,
+    grow: Annotated[
+        bool, typer.Option(help="With --against, also time this tree on ten times the facts.")
+    ] = True,
 ) -> None:
     """Time verify on a generated repository, against a stack of its own."""
+    if against:
+        compare(against, references, grow)
+        return
 
     def tenth(line_of: Callable[[int], str]) -> Callable[[int], str]:
         return lambda number: line_of(number) if number % 10 == 3 else setting(number)

@@ -29,6 +29,14 @@ Only = Annotated[list[str] | None, typer.Option(help="Only this test; repeatable
 Failures = Annotated[int, typer.Option(min=0, help="How many failures to list.")]
 MaxUsd = Annotated[float, typer.Option(min=0.001, help="Stop once a paid model has cost this.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, with every case.")]
+Repos = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        file_okay=False,
+        help="A folder of clones, as owner/name or name. Default: clone from GitHub.",
+    ),
+]
 
 SAMPLE = Path(__file__).parent / "benefit" / "sample"
 
@@ -343,14 +351,7 @@ def real(
     one_wiki: Annotated[
         bool, typer.Option("--one-wiki", help="Put a package's pairs in one wiki, then clean up.")
     ] = False,
-    repos: Annotated[
-        Path | None,
-        typer.Option(
-            exists=True,
-            file_okay=False,
-            help="A folder of clones, as owner/name or name. Default: clone from GitHub.",
-        ),
-    ] = None,
+    repos: Repos = None,
     failures: Failures = 0,
     as_json: Json = False,
 ) -> None:
@@ -374,6 +375,53 @@ def real(
         typer.echo(report.as_json(results, plan.notes))
     else:
         report.print_report(results, plan.notes, failures)
+
+
+@app.command()
+def replay(
+    part: Part = "heldout",
+    source: Annotated[
+        list[str] | None, typer.Option(help="Only this package or owner/name; repeatable.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(min=1, help="At most so many claims of a kind from each source.")
+    ] = 100,
+    commits: Annotated[int, typer.Option(min=1, help="How many of each history to walk.")] = 20,
+    only: Annotated[
+        list[str] | None, typer.Option(help="labelled, releases, layout or history; repeatable.")
+    ] = None,
+    repos: Repos = None,
+    failures: Annotated[int, typer.Option(min=0, help="How many to list for each figure.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure verify on real releases, formatters, moves and histories, in a scratch stack.
+
+    Needs ruff, prettier and rustfmt. Without one, it measures the rest, says so and exits 1.
+    """
+    from wikifact_evals.real import replay_report
+    from wikifact_evals.real.cases import RealCases
+    from wikifact_evals.real.replay import REPOSITORIES, Replay, Test, across_releases, fetch
+    from wikifact_evals.real.sources import Sources
+    from wikifact_evals.scratch import scratch_stack
+
+    tests, sources = among(only, get_args(Test)), Sources(repos=repos)
+    pairs = across_releases(RealCases(part).relation()) if "labelled" in tests else []
+    known = REPOSITORIES if set(tests) - {"labelled"} else ()
+    names = among(source, sorted({c.package for c in pairs} | {one.name for one in known}))
+    cases = RealCases(limit=limit, packages=tuple(names)).choose(pairs)
+    repositories = [one for one in known if one.name in names]
+    if not (cases or repositories):
+        raise typer.BadParameter("no case matches --part and --only")
+    fetch(sources, repositories, cases)
+    with scratch_stack() as client:
+        run = Replay(client, sources, limit, commits, say=partial(typer.echo, err=True))
+        steps = run.run(tests, repositories, cases)
+    if as_json:
+        typer.echo(replay_report.as_json(steps, run.missing))
+    else:
+        typer.echo(replay_report.as_text(steps, run.missing, failures))
+    if run.missing:
+        raise typer.Exit(1)
 
 
 def among(chosen: list[str] | None, known: Sequence[str]) -> list[str]:

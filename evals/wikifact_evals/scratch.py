@@ -21,7 +21,7 @@ from wikifact.domain.facts import Fact, Version
 from wikifact.domain.fields import now
 from wikifact.domain.ids import new_request_id
 from wikifact.errors import Unavailable
-from wikifact.settings import Settings
+from wikifact.settings import Settings, as_variables
 from wikifact.store import wikis
 from wikifact.store.changes import ChangeSet
 from wikifact.store.database import Connection
@@ -31,6 +31,10 @@ from wikifact_infra.backing import backing_services
 
 T = TypeVar("T")
 _FACTS_A_COMMIT = 5_000
+_SETTLE_SECONDS = 900
+# Blank, so that the services do not inherit the user's own.
+_PRIVATE = {"WIKIFACT_DATABASE_URL": "", "WIKIFACT_REDIS_URL": "", "WIKIFACT_URL": ""}
+_QUIET = {"WIKIFACT_CLEANUP": "false", "WIKIFACT_CONSOLE": "false"}
 
 
 @contextmanager
@@ -63,15 +67,26 @@ def with_database(settings: Settings) -> Iterator[Connection]:
 def scratch_stack(env: Mapping[str, str] = {}) -> Iterator[Client]:
     """`env` adds WIKIFACT_* variables for the services."""
     with scratch_settings() as settings:
-        # Blank, so that the services do not inherit the user's own.
-        private = {"WIKIFACT_DATABASE_URL": "", "WIKIFACT_REDIS_URL": "", "WIKIFACT_URL": ""}
-        quiet = {"WIKIFACT_CLEANUP": "false", "WIKIFACT_CONSOLE": "false"}
         try:
-            stack.start_detached(settings, {**private, **quiet, **env})
+            stack.start_detached(settings, {**_PRIVATE, **_QUIET, **env})
             with Client(settings) as client:
                 yield client
         finally:
             stack.stop(settings)
+
+
+@contextmanager
+def scratch_stack_of(program: Sequence[str]) -> Iterator[Client]:
+    """Run by a `wikifact` command, which may be another version's."""
+    with scratch_settings() as settings:
+        env = os.environ | as_variables(settings) | _PRIVATE | _QUIET
+        run = partial(subprocess.run, env=env, stdout=subprocess.DEVNULL, check=True)
+        try:
+            run([*program, "up", "--detach"])
+            with Client(settings) as client:
+                yield client
+        finally:
+            run([*program, "down"])
 
 
 def free_port() -> int:
@@ -93,6 +108,15 @@ def eventually(
                 return result
         time.sleep(every)
     raise Stalled(f"waited {seconds:g} s for {what}")
+
+
+def settle(client: Client) -> None:
+    """Waits for work that outlives a reply, such as the re-checks that a caller files."""
+    eventually(
+        "the wikis' last requests",
+        lambda: not any(wiki.open_requests for wiki in client.wikis().wikis),
+        _SETTLE_SECONDS,
+    )
 
 
 def new_wiki() -> str:

@@ -21,7 +21,7 @@ from wikifact.errors import InvalidInput, Unavailable
 from wikifact_cli.submission import submit
 from wikifact_evals.real.cases import RealCases, RelationCase, SupportCase, plain_edits
 from wikifact_evals.real.sources import Reference, Release, Sources, commit_release
-from wikifact_evals.scratch import eventually, new_wiki
+from wikifact_evals.scratch import new_wiki, settle
 
 Test = Literal["support", "relation", "edits", "typescript"]
 # checkout and reader are the same wikis, before and after the scripted reader has answered.
@@ -198,7 +198,7 @@ class Runner:
                     yield from self._results("checkout", trials)
                 if "reader" in modes:
                     self._each_wiki(trials, self._answer)
-                    self._settle()
+                    settle(self.client)
                     yield from self._results("reader", trials)
             if "http" in modes:
                 self.say(f"{package}: {len(cases)} cases over plain HTTP.")
@@ -224,11 +224,11 @@ class Runner:
             arrive(release)
             for position in (0, 1):
                 self._each_wiki(trials, partial(self._submit_due, send, release, position))
-                self._settle()
+                settle(self.client)
         if self.one_wiki:
             for wiki in {trial.wiki for trial in trials if trial.test == "relation"}:
                 self.client.cleanup(wiki, math.inf)
-            self._settle()
+            settle(self.client)
 
     def _send_references(self, folder: Path, wiki: str, claim: Claim) -> RequestView:
         evidence = [{"kind": "file", "ref": reference.ref} for reference in claim.references]
@@ -305,14 +305,6 @@ class Runner:
         wikis = _by_wiki(trials)
         with ThreadPoolExecutor(_CALLERS) as callers:
             list(callers.map(work, wikis.keys(), wikis.values()))
-
-    def _settle(self) -> None:
-        """Waits for work that outlives a reply, such as the re-checks that a caller files."""
-        eventually(
-            "the wikis' last requests",
-            lambda: not any(wiki.open_requests for wiki in self.client.wikis().wikis),
-            _PATIENCE_SECONDS,
-        )
 
 
 def _oldest_first(trials: list[Trial]) -> list[Release]:

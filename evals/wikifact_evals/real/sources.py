@@ -120,6 +120,11 @@ class Sources:
         return next(folder.glob("*.whl")).read_bytes()
 
     def _commit(self, release: Release) -> bytes:
+        clone = str(self.clone(release))
+        return _run(release, ["git", "-C", clone, "archive", "--format=zip", release.version])
+
+    def clone(self, release: Release) -> Path:
+        """Of the release's repository. It is only to be read."""
         names = (release.name, release.name.partition("/")[2])
         given = [self.repos / name for name in names] if self.repos else []
         cached = self.cache / "repositories" / release.name
@@ -127,7 +132,7 @@ class Sources:
         if not clone.exists():
             url = f"https://github.com/{release.name}.git"
             _fetch(release, ["git", "clone", "--quiet", "--bare", url], clone)
-        return _run(release, ["git", "-C", str(clone), "archive", "--format=zip", release.version])
+        return clone
 
 
 def _fetch(release: Release, command: list[str], folder: Path) -> None:
