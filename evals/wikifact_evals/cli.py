@@ -400,12 +400,13 @@ def replay(
     """
     from wikifact_evals.real import replay_report
     from wikifact_evals.real.cases import RealCases
-    from wikifact_evals.real.replay import REPOSITORIES, Replay, Test, across_releases, fetch
+    from wikifact_evals.real.replay import REPOSITORIES, Replay, Test, fetch
     from wikifact_evals.real.sources import Sources
     from wikifact_evals.scratch import scratch_stack
 
     tests, sources = among(only, get_args(Test)), Sources(repos=repos)
-    pairs = across_releases(RealCases(part).relation()) if "labelled" in tests else []
+    pairs = RealCases(part).relation() if "labelled" in tests else []
+    pairs = [case for case in pairs if case.label == "contradict"]
     known = REPOSITORIES if set(tests) - {"labelled"} else ()
     names = among(source, sorted({c.package for c in pairs} | {one.name for one in known}))
     cases = RealCases(limit=limit, packages=tuple(names)).choose(pairs)

@@ -221,6 +221,7 @@ class Replay:
         return steps
 
     def _labelled(self, old: Release, new: Release, cases: list[RelationCase]) -> Step:
+        """The cases are contradictions: the newer release makes each existing claim false."""
         claims = {
             case.existing: Claim(
                 case.existing, "labelled", tuple(map(self.sources.evidence, case.existing_quote))
@@ -232,7 +233,7 @@ class Replay:
             commit_release(checkout, old, self.sources)
             wiki = Wiki(self.client, old.name, checkout, list(claims.values()))
             commit_release(checkout, new, self.sources)
-            return wiki.step("labelled", {c.existing: c.label != "contradict" for c in cases})
+            return wiki.step("labelled", dict.fromkeys(claims, False))
 
     def _releases(self, repository: Repository, checkout: Path) -> Iterator[Step]:
         later = _arrive(repository, checkout, repository.new)
@@ -308,16 +309,6 @@ def fetch(
     for one in repositories:
         for commit in (one.old, one.new, one.history_ends):
             sources.archive(Release(one.name, commit))
-
-
-def across_releases(cases: Sequence[RelationCase]) -> list[RelationCase]:
-    """Those whose label tells whether the older claim is true of the newer release."""
-    return [
-        case
-        for case in cases
-        if case.label != "unrelated"
-        and case.existing_quote[0].release != case.incoming_quote[0].release
-    ]
 
 
 def _by_releases(

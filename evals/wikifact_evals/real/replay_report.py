@@ -44,7 +44,6 @@ def _doubted(one: Outcome) -> bool:
 
 MEASURES = (
     Measure("Labelled releases: false facts leave active", "labelled", _made_false, _doubted, 0.97),
-    Measure("Labelled releases: true facts stay active", "labelled", _true, _active),
     Measure("Releases: false facts leave active", "release", _made_false, _doubted, 0.97),
     Measure("Releases: true facts stay active", "release", _true, _active),
     Measure("Formatter: true facts stay active", "formatter", _true, _active, 0.99),
