@@ -1,6 +1,7 @@
 """Holds the database against the clients' records, in SQL of its own and not through the store."""
 
 import hashlib
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -78,6 +79,18 @@ class Checker:
             "the store's own invariants hold": self._own_invariants,
         }
         return {name: list(check()) for name, check in checks.items()} | self.at_any_time()
+
+    def history(self, problem: str) -> list[str]:
+        """What led to a problem, for reading once the scratch database is gone."""
+        ids = re.findall(r"\b[fr]_[a-z0-9]+", problem)
+        lines = []
+        for row in self._db.execute(_CHECKS_SQL["history"], {"ids": ids}):
+            ending = f"{row['outcome'] or row['status']} {row['fact_ids']}: {row['reason']}"
+            lines.append(f"{row['id']} {row['kind']}, filed {row['created_at']}, {ending}")
+            lines.append(f"  sent  {json.dumps(row['payload'])}")
+            lines += [f"  trace {json.dumps(entry)}" for entry in row["trace"] or []]
+            lines += [f"  wrote {state}" for state in row["states"]]
+        return lines
 
     def _own_invariants(self) -> Iterator[str]:
         for wiki_id in self._wikis:

@@ -79,3 +79,16 @@ WHERE process <> holder;
 -- name: first_after_pause
 SELECT event, request_id FROM audit.events
 WHERE wiki_id = %(wiki_id)s AND process = %(process)s AND seq > %(after)s ORDER BY seq LIMIT 1;
+
+-- name: history
+-- Every request that changed or named these facts, and these requests themselves.
+SELECT r.id, r.kind, r.payload, r.status, r.outcome, r.reason, r.fact_ids, r.created_at,
+       ARRAY(SELECT format('%%s v%%s %%s: %%s', s.fact_id, s.version, s.status, v.text)
+                    || coalesce(' (' || s.reason || ')', '')
+             FROM states s LEFT JOIN versions v USING (fact_id, version)
+             WHERE s.request_id = r.id ORDER BY s.id) AS states,
+       (SELECT jsonb_agg(entry ORDER BY id) FROM traces WHERE request_id = r.id) AS trace
+FROM requests r
+WHERE r.id = ANY(%(ids)s) OR r.fact_ids && %(ids)s
+   OR r.id IN (SELECT request_id FROM states WHERE fact_id = ANY(%(ids)s))
+ORDER BY coalesce((SELECT min(since) FROM states WHERE request_id = r.id), r.finished_at);

@@ -36,6 +36,8 @@ class FaultReport(BaseModel):
     strikes: list[Injection]
     # Each check, with what breaks it.
     checks: dict[str, list[str]]
+    # For each problem that is shown, the requests that led to it.
+    histories: dict[str, list[str]]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -66,6 +68,8 @@ class FaultReport(BaseModel):
                 f" {RESUME_SECONDS} s of a worker's death: median {median(waits):.1f} s,"
                 f" slowest {max(waits):.1f} s, of {len(waits)}"
             )
+        for problem, history in self.histories.items():
+            lines += ["", f"History of: {problem}", *history]
         return "\n".join(lines)
 
     def _table(self) -> list[str]:
@@ -153,6 +157,10 @@ def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: Non
     found["no request is refused"] = [sent.body["key"] for sent in records.sent if not sent.ids]
     found["no service is taken for hung that was not"] = list(target.taken_for_hung)
     check(Checker.at_rest)
+    shown = [problem for problems in found.values() for problem in problems[:_PROBLEMS_SHOWN]]
+    with audit.snapshot() as db:
+        checker = Checker(db, records)
+        histories = {problem: lines for problem in shown if (lines := checker.history(problem))}
     return FaultReport(
         seed=plan.seed,
         seconds=round(time.monotonic() - started, 1),
@@ -164,4 +172,5 @@ def run(target: Stack, plan: Plan, tell: Callable[[str], object] = lambda _: Non
         retried_calls=clients.setbacks,
         strikes=strikes,
         checks=found,
+        histories=histories,
     )
