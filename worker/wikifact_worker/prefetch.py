@@ -122,7 +122,13 @@ class DryRun:
         floor = min(near.similarity or -1 for near in stored) if len(stored) == _STORED else -1
         nearest = sorted(earlier, key=lambda other: -_similarity(own, other))[:_COMING]
         coming = [other.text for other in nearest if _similarity(own, other) >= floor]
-        shown = tuple(map(Candidate, [*coming, *(near.fact.text for near in stored)]))
+        named = self._play(
+            lambda context: hybrid.same_subject(
+                context.db, context.changes.wiki, own.text, own.vector
+            )
+        )
+        held = {near.fact.id: near.fact.text for near in [*stored, *named]}
+        shown = tuple(map(Candidate, [*coming, *held.values()]))
         matches = self._ask(MatchScope(own.text, shown)).matches if shown else ()
         met = self._meet(own.text, [coming[n] for n in matches if n < len(coming)])
         return met + self._play(partial(self._written, own.text))

@@ -15,6 +15,7 @@ POOL = 30
 _RERANKED = 20
 # A caller who asks for fewer hits than this does not thereby find more gaps.
 _CHECKED = 5
+_RAREST_WORDS, _FACTS_A_WORD = 2, 4
 
 
 class Ranked(NamedTuple):
@@ -54,3 +55,15 @@ def neighbours(
     found = candidates.fetch(db, wiki, text, vector, scope, None, POOL)
     own = {near.fact.id: near for near in found if near.matched_text == near.fact.text}
     return ranking.nearest_first(list(own.values()))[:limit]
+
+
+def same_subject(
+    db: Connection, wiki: Wiki, text: str, vector: Embedding | None
+) -> list[Candidate]:
+    """Live facts with a claim's rarest words, which are likely to name its subject.
+
+    They need not be among its neighbours: what is worded like the claim, and says the same of other
+    subjects, is nearer than what says otherwise of its own subject in other words.
+    """
+    found = candidates.by_rarest_words(db, wiki, text, vector, _RAREST_WORDS, _FACTS_A_WORD)
+    return ranking.nearest_first(found)

@@ -107,6 +107,29 @@ def start(
     return finish
 
 
+def by_rarest_words(
+    db: Connection, wiki: Wiki, text: str, vector: Embedding | None, words: int, each: int
+) -> list[Candidate]:
+    """For each of the text's rarest words, the live facts with it that share most of the others.
+
+    Numbers are left out, since a fact that contradicts the text has other ones.
+    """
+    named = hashed(wiki.id, (term for term in query_terms(text) if not term[0].isdigit()))
+    keywords = weigh(db, wiki, text)
+    values = {
+        "rarest": [term for term in keywords.rare if term in named][:words],
+        "named": named,
+        "each": each,
+        "query": text,
+        "terms": keywords.terms,
+        "weights": keywords.weights,
+        "mean_terms": max(wiki.terms, 1) / max(wiki.entries, 1),
+        "model": vector.model if vector else None,
+        "vector": Vector(vector.values) if vector else None,
+    }
+    return [_candidate(row) for row in _run(db, wiki, _rarest_words_side(), values)]
+
+
 def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
     """BM25 over whether a term is present, since a fact rarely repeats one."""
     asked = hashed(wiki.id, query_terms(query))
@@ -169,11 +192,20 @@ def _both_sides(visible: str, short: bool, model: str | None, index: tuple[int, 
             visible=_SQL[visible],
         )
         by_vector = sql.SQL("ARRAY({})").format(side)
+    chosen = sql.SQL("%(by_keyword)s::bigint[] || {}").format(by_vector)
     scored = _SQL["scored"].format(
-        by_vector=by_vector, visible=_SQL[visible], keyword_score=_keyword_score(short)
+        chosen=chosen, visible=_SQL[visible], keyword_score=_keyword_score(short)
     )
     describe = "describe_current" if visible in ("live", "latest") else "describe_past"
     return _SQL[describe].format(scored=scored).as_string()
+
+
+@lru_cache
+def _rarest_words_side() -> str:
+    scored = _SQL["scored"].format(
+        chosen=_SQL["by_rarest_words"], visible=_SQL["live"], keyword_score=_keyword_score(False)
+    )
+    return _SQL["describe_current"].format(scored=scored).as_string()
 
 
 def _candidate(row: DictRow) -> Candidate:

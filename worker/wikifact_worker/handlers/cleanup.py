@@ -7,12 +7,13 @@ from wikifact.domain.facts import Fact
 from wikifact.domain.requests import Verdict
 from wikifact.search import hybrid
 from wikifact.store import facts
+from wikifact.store.candidates import Candidate
 from wikifact.text import wording
 from wikifact_worker import fact_edits
 from wikifact_worker.context import RequestContext
 from wikifact_worker.pipeline import support
 from wikifact_worker.pipeline.dependents import dependents
-from wikifact_worker.pipeline.scope_match import CANDIDATES, sift, without_apart
+from wikifact_worker.pipeline.scope_match import CANDIDATES, shortlist, sift, without_apart
 from wikifact_worker.pipeline.write import write
 
 STEP = "cleanup"
@@ -41,15 +42,19 @@ def _compare_with_neighbours(context: RequestContext, fact: Fact) -> None:
         context.db, context.changes.wiki, fact.text, vector, "live", CANDIDATES + 1
     )
     settled = {(fact.id, fact.version), *facts.known_distinct(context.db, fact)}
-    unsettled = [
-        candidate
-        for candidate in near
-        if candidate.fact.status == "active"
-        and candidate.fact.id not in fact.rivals
-        and (candidate.fact.id, candidate.fact.version) not in settled
-    ]
-    unsettled = without_apart(context, fact.text, fact.references, unsettled)
-    scope = sift(context, fact.text, unsettled[:CANDIDATES])
+
+    def unsettled(found: list[Candidate]) -> list[Candidate]:
+        left = [
+            candidate
+            for candidate in found
+            if candidate.fact.status == "active"
+            and candidate.fact.id not in fact.rivals
+            and (candidate.fact.id, candidate.fact.version) not in settled
+        ]
+        return without_apart(context, fact.text, fact.references, left)
+
+    named = hybrid.same_subject(context.db, context.changes.wiki, fact.text, vector)
+    scope = sift(context, fact.text, shortlist(unsettled(near), unsettled(named)))
     for other in scope.others:
         context.changes.mark_distinct(fact, other)
     for other in scope.matches:

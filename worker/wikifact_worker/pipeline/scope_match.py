@@ -8,6 +8,7 @@ from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
 from wikifact.domain.fields import same_words
+from wikifact.embedding import Embedding
 from wikifact.search import hybrid
 from wikifact.store import background, facts
 from wikifact.store.candidates import Candidate as Neighbour
@@ -30,11 +31,13 @@ class Scope:
 def scope_match(context: RequestContext, claim: Claim) -> Scope:
     if claim.retracts:
         return Scope([claim.retracts], [])
-    near, has_vector = neighbours(context, claim.text)
+    near, vector = neighbours(context, claim.text)
+    named = hybrid.same_subject(context.db, context.changes.wiki, claim.text, vector)
     if claim.ingested:
-        near = without_apart(context, claim.text, claim.evidence, near)
-    found = sift(context, claim.text, near[:CANDIDATES])
-    edited = _edited(context, claim, [candidate.fact.id for candidate in near[:CANDIDATES]])
+        near, named = (without_apart(context, claim.text, claim.evidence, n) for n in (near, named))
+    shown = shortlist(near, named)
+    found = sift(context, claim.text, shown)
+    edited = _edited(context, claim, [candidate.fact.id for candidate in shown])
     ids = [fact.id for fact in [claim.corrects, *edited, *found.matches] if fact]
     # Whatever replaced a match, or is in question with it, is about the same thing too.
     for fact in context.changes.load(ids):
@@ -43,18 +46,23 @@ def scope_match(context: RequestContext, claim: Claim) -> Scope:
     return Scope(
         matches=matches,
         others=[fact for fact in found.others if fact.id not in ids],
-        blind=not has_vector or background.lacks_vectors(context.db, context.wiki_id),
+        blind=vector is None or background.lacks_vectors(context.db, context.wiki_id),
     )
 
 
-def neighbours(context: RequestContext, text: str) -> tuple[list[Neighbour], bool]:
-    """The nearest facts, which the reply names, and whether a vector helped to find them."""
+def neighbours(context: RequestContext, text: str) -> tuple[list[Neighbour], Embedding | None]:
+    """The nearest facts, which the reply names, and the vector that helped to find them."""
     [vector] = context.embedder.documents([text])
     near = hybrid.neighbours(
         context.db, context.changes.wiki, text, vector, "latest", 3 * CANDIDATES
     )
     context.nearest = [one.fact.id for one in near if one.fact.status != "retired"][:CANDIDATES]
-    return near, vector is not None
+    return near, vector
+
+
+def shortlist(nearest: list[Neighbour], same_subject: list[Neighbour]) -> list[Neighbour]:
+    """What the judge is shown. No number of look-alikes crowds out the claim's own subject."""
+    return list({near.fact.id: near for near in [*nearest[:CANDIDATES], *same_subject]}.values())
 
 
 def _edited(context: RequestContext, claim: Claim, nearest: list[str]) -> list[Fact]:

@@ -58,6 +58,14 @@ SELECT e.id FROM entries e
 WHERE e.wiki_id = %(wiki)s AND strpos(e.text, %(query)s) > 0 AND {visible}
 LIMIT %(pool)s
 
+-- name: by_rarest_words
+ARRAY(SELECT best.id FROM unnest(%(rarest)s::bigint[]) word, LATERAL (
+    SELECT id FROM entries
+    WHERE terms && ARRAY[word] AND live AND version IS NOT NULL
+    ORDER BY (SELECT count(*) FROM unnest(terms) term WHERE term = ANY(%(named)s::bigint[])) DESC,
+             id DESC
+    LIMIT %(each)s) best)
+
 -- name: by_vector
 SELECT entry_id FROM (
     SELECT entry_id FROM vectors
@@ -82,7 +90,7 @@ SELECT e.fact_id, e.version, e.text, {keyword_score} AS keyword,
 FROM entries e
 LEFT JOIN LATERAL (SELECT embedding FROM vectors
                    WHERE entry_id = e.id AND model = %(model)s LIMIT 1) own ON true
-WHERE e.id = ANY(%(by_keyword)s::bigint[] || {by_vector})
+WHERE e.id = ANY({chosen})
   -- Again, because the wiki may have changed since the keyword side was drawn.
   AND {visible}
 
