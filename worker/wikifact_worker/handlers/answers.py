@@ -22,6 +22,7 @@ from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.trace import TraceEntry
 from wikifact.store import model_answers, questions, requests
 from wikifact.store.changes import ChangeSet
+from wikifact.store.facts import known_distinct
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.handlers import claims
@@ -123,6 +124,9 @@ def _yes(reading: Reading) -> tuple[Outcome, str]:
     claims.place(reading.context, fact, _READ, trusting=False)
     if fact.status == "retired" and not fact.merged:
         return "retired", f"the claim is supported, but {fact.replaced_by} has newer evidence"
+    changes = reading.context.changes
+    if (heir := changes.heir(fact.id)).version > changes.before[heir.id].version:
+        return "corrected", f"the evidence shows the claim, and {heir.id} now has its wording"
     if fact.rivals and "unverified" in fact.doubts:
         fact.doubts["unverified"] = precedence.HELD
         return "doubted", "the claim is supported, and waits for its question with another fact"
@@ -156,12 +160,26 @@ def _takes_over(action: Action, outcome: Outcome, reading: Reading) -> tuple[Out
     # The answer mends nothing else: not the claim's source, its support or its other questions.
     lacks = claim.doubts.copy()
     lacks.pop("disputed", None)
+    rivals, distinct = fact.rivals - {claim.id}, known_distinct(context.db, claim)
     draft(context, Ruling(restated, support, action, fact, duplicates=[claim]))
     if "source" in lacks:
         fact.evidence += [ref.model_copy(update={"version": fact.version}) for ref in claim.lost]
     fact.doubts |= lacks
     fact_edits.release(fact)
+    _ask_again(context, fact, rivals, distinct)
     return outcome, f"{fact.id} now has the claim's wording"
+
+
+def _ask_again(
+    context: RequestContext,
+    fact: Fact,
+    rivals: set[str],
+    distinct: Collection[tuple[str, int]] = (),
+) -> None:
+    """Nobody has compared the wording that an answer gave the fact with its other rivals."""
+    for rival in context.changes.load(sorted(rivals)):
+        if (rival.id, rival.version) not in distinct:
+            fact_edits.ask_about(fact, rival)
 
 
 def _same(reading: Reading) -> tuple[Outcome, str]:
@@ -218,7 +236,9 @@ def _reword(reading: Reading) -> tuple[Outcome, str]:
     text, now = one_line(reading.answer.text or ""), context.request.created_at
     claim = Claim(text, evidence, premises, now, corrects=fact, conversation=reading.conversation)
     support = check_support(context, claim, edit="of the source")
+    rivals = fact.rivals.copy()
     verdict = draft(context, Ruling(claim, support, "correct", fact))
+    _ask_again(context, fact, rivals)
     return verdict.outcome, verdict.reason
 
 

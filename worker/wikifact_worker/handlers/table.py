@@ -1,7 +1,7 @@
 """Which handler each command has, and how that takes a request one committed step further."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from wikifact.domain import commands
@@ -87,7 +87,17 @@ def advance(context: RequestContext) -> None:
         write(context, refusal.verdict, done=True)
     else:
         if verdict:
-            write(context, verdict)
+            write(context, _naming_the_reworded(context, verdict))
+
+
+def _naming_the_reworded(context: RequestContext, verdict: Verdict) -> Verdict:
+    """To settle one fact may give another a new version, and its sender must be told of that."""
+    unnamed = [
+        old.id
+        for old in context.changes.before.values()
+        if context.changes[old.id].version > old.version and old.id not in verdict.fact_ids
+    ]
+    return replace(verdict, fact_ids=[*verdict.fact_ids, *unnamed])
 
 
 def _finish(context: RequestContext, handler: Handler, command: Command, outcome: Outcome) -> None:
