@@ -14,6 +14,7 @@ from wikifact.kirograph.render import MANIFEST, SCHEMA, first_text
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
 from wikifact_cli import page_folder
+from wikifact_cli.checkout.branches import UNCOMMITTED
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.ingest import files
@@ -35,6 +36,8 @@ def read_source(path: Path, root: Path, name: str | None) -> Document:
     fields = origin or {"name": path.relative_to(root).as_posix()}
     if name and name != fields["name"]:
         # Under another name it is no file of the repository, but is as old and as unmerged.
+        if fields.get("branch") == UNCOMMITTED:
+            del fields["branch"]
         fields = {f: fields[f] for f in ("observed_at", "branch") if f in fields} | {"name": name}
     return build(Document, fields | {"text": text})
 

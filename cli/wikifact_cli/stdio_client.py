@@ -4,10 +4,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from wikifact.client import Client
-from wikifact.domain.inputs import Submission
-from wikifact.domain.views import RequestView
+from wikifact.domain.documents import Document
+from wikifact.domain.inputs import Search, Submission
+from wikifact.domain.views import RequestView, SearchResult
 from wikifact_cli.checkout.evidence import EvidenceReader, Fields
 from wikifact_cli.checkout.files import Files
+from wikifact_cli.checkout.working_tree import search_from
 from wikifact_cli.conversation import current, identify
 from wikifact_cli.hooks import state
 from wikifact_cli.submission import Recheck
@@ -31,9 +33,16 @@ class CheckoutClient(Client):
             given = given | {"conversation": self._conversation}
         return given
 
+    def search(self, wiki: str, asked: Search) -> SearchResult:
+        return search_from(self._folder, super().search, wiki, asked)
+
+    def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
+        document = Recheck(self, wiki, Files(self._folder)).before_ingest(document)
+        return super().ingest(wiki, document, wait)
+
     def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
         recheck = Recheck(self, wiki, Files(self._folder))
-        recheck.before(submission)
+        submission = recheck.before(submission)
         request = super().submit(wiki, submission, wait)
         for forgotten in list(self._rechecks)[:-_AWAITED_VERDICTS]:
             self._rechecks.pop(forgotten, None)

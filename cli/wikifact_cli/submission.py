@@ -3,21 +3,26 @@
 import logging
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from wikifact.client import Client
 from wikifact.domain import limits
+from wikifact.domain.documents import Document
+from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.domain.validation import build
 from wikifact.domain.verification import QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.errors import WikiFactError
+from wikifact_cli.checkout.branches import as_behind
 from wikifact_cli.checkout.evidence import EvidenceReader
 from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.quotes import Ref
 from wikifact_cli.verify.run import batches, check_nearby
 
 log = logging.getLogger(__name__)
+
+Stamped = TypeVar("Stamped", Evidence, Document)
 
 
 def submit(
@@ -29,8 +34,7 @@ def submit(
         Submission, EvidenceReader(files, client.settings.default_branches).for_submission(given)
     )
     recheck = Recheck(client, wiki, files)
-    recheck.before(submission)
-    request = client.submit(wiki, submission, wait)
+    request = client.submit(wiki, recheck.before(submission), wait)
     recheck.after(request)
     return request
 
@@ -42,14 +46,22 @@ class Recheck:
         self._client, self._wiki, self._files = client, wiki, files
         self._checked: set[str] = set()
 
-    def before(self, submission: Submission) -> None:
-        """The findings are filed first, so the claim is judged with them."""
+    def before(self, submission: Submission) -> Submission:
+        """Files the findings first. The claim is stamped to wait if this clone is behind."""
         pieces = (piece for piece in submission.evidence if piece.kind in ("file", "document"))
-        self._check(
+        is_behind = self._check(
             paths={path for piece in pieces if (path := Ref.parse(piece.ref).written)},
             facts=filter(None, (submission.corrects, submission.retracts)),
             near=submission.claim[: limits.QUERY_CHARS] or None,
         )
+        if not is_behind:
+            return submission
+        return submission.model_copy(update={"evidence": list(map(_behind, submission.evidence))})
+
+    def before_ingest(self, document: Document) -> Document:
+        """No finding is filed: the ingest itself tells what became of the document's quotes."""
+        is_behind = document.commit and self._check(paths=[document.name], send=False)
+        return _behind(document) if is_behind else document
 
     def after(self, request: RequestView) -> None:
         nearest = {fact for one in (request, *request.parts) for fact in one.nearest}
@@ -57,23 +69,35 @@ class Recheck:
             self._check(facts=unchecked)
 
     def _check(
-        self, paths: Collection[str] = (), facts: Iterable[str] = (), near: str | None = None
-    ) -> None:
+        self,
+        paths: Collection[str] = (),
+        facts: Iterable[str] = (),
+        near: str | None = None,
+        send: bool = True,
+    ) -> bool:
+        """Return whether the wiki has seen a later commit of the default branch than this clone."""
+        is_behind = False
         if not self._files.is_project:
-            return
+            return False
         try:
             asked = {"path": sorted(paths), "fact": sorted(facts), "near": near}
             quotes = list(self._client.quotes(self._wiki, build(QuoteListing, asked)))
             if not quotes:
-                return
+                return False
             self._checked |= {quote.fact_id for quote in quotes}
             found = check_nearby(quotes, self._files.root, self._client.settings.default_branches)
+            is_behind = found.is_behind
             news = (
                 finding for check in found.checks if check.is_news and (finding := check.finding())
             )
-            for batch in batches(news):
+            for batch in batches(news) if send else ():
                 self._client.verify(self._wiki, found.findings(batch, urgent=True))
         except (WikiFactError, OSError) as error:
             log.info("Nearby facts were not checked: %s", error)
         except Exception:
             log.exception("Nearby facts were not checked")
+        return is_behind
+
+
+def _behind(stamped: Stamped) -> Stamped:
+    return stamped.model_copy(update=as_behind(stamped.model_dump(include={"branch", "commit"})))

@@ -20,7 +20,7 @@ _QUOTE_STATES = {
     "replaced": "Newer evidence took its place",
     "retracted": "It was the evidence when the fact was retracted",
     "against": "The fact was retracted on this",
-    "undone": "The request that brought it was undone",
+    "undone": "Its request was undone, or it waited for its branch in vain",
 }
 
 
@@ -31,6 +31,13 @@ def status_of(fact: Fact | FactView | Change) -> str:
 def remark(fact: Fact | FactView | Change) -> str:
     """What its reason adds to the word on its badge."""
     return re.sub(rf"^{status_of(fact)}($|[:;] )", "", fact.reason or "")
+
+
+def date_of(fact: Fact | FactView) -> Content:
+    view = FactView.of(fact) if isinstance(fact, Fact) else fact
+    if view.checked:
+        return ["checked ", when(view.checked_at)]
+    return ["seen ", when(view.seen_at)] if view.seen_at else ["as of ", when(view.checked_at)]
 
 
 def fact_link(session: Session, fact_id: str, text: Content) -> Html:
@@ -53,7 +60,7 @@ def fact_row(session: Session, fact: Fact | FactView) -> Html:
     details = meta(
         mono(fact.source),
         f"version {fact.version}" if fact.version > 1 else None,
-        ["checked ", when(fact.checked_at)],
+        date_of(fact),
         remark(fact) and with_links(session, remark(fact)),
     )
     text = fact_link(session, fact.id, fact.text)

@@ -22,8 +22,6 @@ _QUOTE_CHARS = 300
 _LISTED = 10
 _BLOCK_LINES, _BLOCK_CHARS, _QUESTION_CHARS = 120, 6_000, 12_000
 _LEAST_SHARE = 1 / 64
-# A doubt that starts with one of these needs no "doubted" before it.
-_SELF_NAMED = ("unverified", "disputed", "source changed")
 _MEANINGS: dict[QuestionKind, str] = {
     "support": "yes | no (it shows otherwise) | unclear",
     "relation": "replaces (the fact is no longer true) | both (both are true, or unrelated)"
@@ -55,16 +53,8 @@ def page_line(page: PagePointer) -> str:
     return page_item(page.slug, f"{_cut(page.title)}{summary}")
 
 
-def status_words(fact: FactView) -> str:
-    if fact.reason and fact.status == "doubted" and fact.reason.startswith(_SELF_NAMED):
-        return fact.reason
-    return f"{fact.status}: {fact.reason}" if fact.reason else fact.status
-
-
 def fact_line(fact: FactView) -> str:
-    status = status_words(fact)
-    about = f"{fact.confidence:.2f} {inert(status)} | {inert(markers.source(fact.source))}"
-    return f"{item(fact.id, fact.text)} ({about} | checked {fact.checked_at:%Y-%m-%d})"
+    return markers.fact_line(fact.model_dump(mode="json"))
 
 
 def fact_detail(fact: FactDetail) -> str:

@@ -73,7 +73,7 @@ class Settings(BaseSettings):
     )
     default_branches: Annotated[frozenset[str], NoDecode] = Field(
         frozenset({"main", "master", "trunk"}),
-        description="Comma-separated. Evidence from any other branch can only ask about a fact.",
+        description="Comma-separated. A claim from any other branch waits until it is merged.",
     )
     lock_seconds: float = Field(
         15, ge=1, description="How long a dead worker's lock on a wiki outlives it."

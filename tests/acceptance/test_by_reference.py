@@ -1,7 +1,9 @@
 """Claims that cite a real repository, sent by the CLI, over stdio and through the hook."""
 
+import copy
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -40,17 +42,19 @@ class Project(Place):
         assert done.returncode == 0, done.stderr
 
     def by_stdio(self, claim, evidence=CITED):
+        return self.call("submit", claim=claim, evidence=evidence)
+
+    def call(self, tool, **given):
         program, *arguments = [*WIKIFACT, "mcp"]
         server = StdioServerParameters(
             command=program, args=arguments, env=self.env, cwd=self.root / "src"
         )
 
-        async def submit():
+        async def calling():
             async with mcp.Client(server) as client:
-                given = {"wiki": self.wiki, "claim": claim, "evidence": evidence}
-                return await client.call_tool("submit", given)
+                return await client.call_tool(tool, {"wiki": self.wiki, **given})
 
-        return anyio.run(submit)
+        return anyio.run(calling)
 
     def by_hook(self, claim):
         given = {"wiki": self.wiki, "claim": claim, "evidence": CITED}
@@ -59,6 +63,12 @@ class Project(Place):
         reply = json.loads(self.run("hook", "claude", given=json.dumps(event)).stdout)
         updated = reply["hookSpecificOutput"]["updatedInput"]
         self.stack.submit(updated.pop("wiki"), Submission(**updated), 120)
+
+    def cloned(self, name, *options):
+        clone = copy.copy(self)
+        clone.root = self.root.with_name(name)
+        self.git("clone", *options, self.root.as_uri(), clone.root)
+        return clone
 
     def facts(self):
         return [(fact.text, fact.status) for fact in self.stack.all_facts(self.wiki)]
@@ -79,6 +89,49 @@ def test_an_edited_line_corrects_its_fact_in_place(project, caller):
     wait_until(lambda: project.facts() == [(NEW, "active")], seconds=120)
     [live] = [found for found in project.stack.quotes(project.wiki) if not found.past]
     assert (live.ref, live.symbol, live.checked) == ("src/config.py:3", "MAILER_PORT", True)
+
+
+def test_a_feature_branch_a_shallow_ci_clone_and_a_squash_merge(project):
+    def active():
+        return [text for text, status in project.facts() if status == "active"]
+
+    def run(place, *arguments, **more):
+        done = place.run(*arguments, **more)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    project.by_cli(OLD)
+    dev = project.cloned("dev")
+    dev.git("switch", "-c", "feature")
+    dev.commit({"src/config.py": CONFIG.replace("2525", "4650")})
+    dev.by_cli(NEW)
+    dev.git("push", "origin", "feature")
+    prompt = {"hook_event_name": "UserPromptSubmit", "prompt": "Which port does the mailer use?"}
+    event = json.dumps(prompt | {"session_id": dev.wiki, "cwd": str(dev.root)})
+    for shown in (
+        run(dev, "search", "mailer port"),
+        dev.call("search", query="mailer port").content[0].text,
+        json.loads(run(dev, "hook", "claude", given=event))["hookSpecificOutput"][
+            "additionalContext"
+        ],
+    ):
+        assert re.search(f"{OLD}.* active .*differs in your working tree", shown)
+        assert re.search(f"{NEW}.* waiting for feature .*stands in your working tree", shown)
+
+    ci = project.cloned("ci", "--depth=1", "-b", "feature")
+    assert "cannot see the default branch" in run(ci, "verify", "..")
+    assert active() == [OLD]
+    [line] = run(project, "search", "mailer port").splitlines()
+    assert re.search(rf"{OLD} \(0.\d\d active \| src/config.py:3 \| checked [\d-]+\)$", line)
+
+    project.git("merge", "--squash", "feature")
+    project.commit({})
+    project.git("branch", "-D", "feature")
+    run(project.cloned("ci-main", "--depth=1"), "verify", "..")
+    assert active() == [NEW]
+    # It has not fetched, so its main still has the old port.
+    run(dev, "verify", "..")
+    assert [fact for fact in project.facts() if fact[1] != "retired"] == [(NEW, "active")]
 
 
 def test_an_invented_quote_is_refused_before_anything_is_sent(project):

@@ -48,7 +48,7 @@ def test_search_submit_judge_correct(stack, url, way):
         fact_id, today = created.split()[1].rstrip(":"), f"{datetime.now(UTC):%Y-%m-%d}"
         first, *_ = (await search()).splitlines()
         assert first.startswith(f"[{fact_id}] the gateway listens on port 9000 (0.")
-        assert first.endswith(f" active | gateway/config.py:3 | checked {today})")
+        assert first.endswith(f" active | gateway/config.py:3 | seen {today})")
         assert "port 7777" not in await search()
         assert "the gateway listens on port 7777" in await search(history=True)
         assert "port = 9000" in await call(client, "get_fact", wiki=way, id=fact_id)

@@ -59,6 +59,12 @@ def renew_source(fact: Fact, pieces: Iterable[Evidence], support: float, at: dat
     del fact.doubts["source"]
 
 
+def discard_evidence(fact: Fact) -> None:
+    """Of a waiting fact. Nothing showed its quotes wrong, so they do not count against a claim."""
+    for position in range(len(fact.evidence)):
+        fact.amend_quote(position, state="undone")
+
+
 def restore(changes: ChangeSet, fact: Fact, text: str, request_id: str) -> None:
     """Give the fact an earlier wording back, with its evidence. Its old premises stay gone."""
     premises = changes.load(list(fact.premises)) if text == fact.text else []

@@ -1,6 +1,7 @@
 """Runs the RQ worker and its one job, with a sweep for work that no job announces."""
 
 import logging
+import math
 import threading
 import time
 from contextlib import suppress
@@ -11,10 +12,11 @@ from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
 from wikifact import health, queue, service
-from wikifact.domain.commands import Cleanup
+from wikifact.domain.commands import Cleanup, Expire
 from wikifact.errors import Unavailable
 from wikifact.heartbeat import Heartbeat
 from wikifact.store import background, requests
+from wikifact.store.database import Connection
 from wikifact_worker.runner import RequestRunner
 
 log = logging.getLogger(__name__)
@@ -22,6 +24,8 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 10
 _CLEANED_AT_ONCE = 10
 _SWEEP_SECONDS = 1
+_LAPSE_SECONDS = 60
+_LAPSED_AT_ONCE = 500
 # RQ waits for a job 15 s less than this, and for a silent Redis 5 s less. Its default is 420.
 _WORKER_SECONDS = 17
 
@@ -82,6 +86,7 @@ class Sweep:
         self._runner = runner
         self._heartbeat = heartbeat
         self._busy_at = self._refilled_at = time.monotonic()
+        self._lapsed_at = -math.inf
         self._allowance = float(runner.settings.cleanup_facts_per_hour)
 
     def once(self, now: float) -> None:
@@ -94,6 +99,9 @@ class Sweep:
         runner.database.require_room()
         model = runner.embedder.model()
         with runner.database.connect() as db:
+            if now - self._lapsed_at >= _LAPSE_SECONDS:
+                self._lapsed_at = now
+                file_lapses(db)
             due = background.wikis_with_work(db, model)
         waiting = queue.waiting(runner.redis) if due else set()
         for wiki in due:
@@ -122,6 +130,14 @@ class Sweep:
                 requests.file(db, wiki_id, Cleanup(facts=due))
         self._allowance -= len(due)
         queue.notify(self._runner.redis, name)
+
+
+def file_lapses(db: Connection) -> None:
+    for wiki_id, ids in background.lapsed(db, _LAPSED_AT_ONCE).items():
+        # The key files it once a day, however long it waits in the queue or if it fails.
+        requests.file(
+            db, wiki_id, Expire(facts=ids), f"lapsed {time.strftime('%F')} {' '.join(ids)}"
+        )
 
 
 def _sweep(sweep: Sweep, stopped: threading.Event) -> None:

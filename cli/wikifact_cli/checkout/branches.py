@@ -1,7 +1,9 @@
 """A checkout's default branch, and the stamp that says where in its history something was seen."""
 
+import os
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from wikifact.domain import limits
 from wikifact_cli.checkout.git import Checkout
@@ -10,7 +12,10 @@ from wikifact_cli.checkout.identity import repo_of
 # The server takes any other name for an unmerged branch.
 USUAL_DEFAULTS = ("main", "master", "trunk")
 UNCOMMITTED = "uncommitted"
-_ORIGIN = "refs/remotes/origin/"
+_GIT_FLOW = "develop"
+NO_DEFAULT = (
+    "this clone cannot see the default branch; fetch it, or name it in WIKIFACT_DEFAULT_BRANCHES"
+)
 
 Stamp = dict[str, str]
 
@@ -18,36 +23,84 @@ Stamp = dict[str, str]
 class Tip(NamedTuple):
     name: str
     commit: str
-    # Whether it was taken for the default among several branches, with nothing to say that it is.
-    guessed: bool = False
 
 
-def default_branch(checkout: Checkout, defaults: Collection[str]) -> Tip | None:
-    """What is checked out, if nothing shows which it is. None before the first commit."""
-    shape = "--format=%(refname) %(objectname) %(symref) %(upstream)"
-    listed = checkout.ask("for-each-ref", shape, "refs/heads", "refs/remotes")
-    lines = listed.split("\n") if listed else []
-    refs = {name: rest for name, *rest in (line.split(" ") for line in lines)}
+class _Branches:
+    """The local ones, and those of the remote that the checkout came from."""
 
-    def tip(name: str | None) -> Tip | None:
-        if not name:
-            return None
-        local = refs.get(f"refs/heads/{name}")
+    def __init__(self, checkout: Checkout) -> None:
+        self._ask = checkout.ask
+        shape = "--format=%(refname) %(objectname) %(symref) %(upstream)"
+        listed = checkout.ask("for-each-ref", shape, "refs/heads", "refs/remotes")
+        lines = listed.split("\n") if listed else []
+        self._refs = {name: rest for name, *rest in (line.split(" ") for line in lines)}
+        remotes = {ref.split("/")[2] for ref in self._refs if ref.startswith("refs/remotes/")}
+        self.remote = remotes.pop() if len(remotes) == 1 else "origin"
+        self._theirs = f"refs/remotes/{self.remote}/"
+
+    @property
+    def names(self) -> set[str]:
+        short = (ref.removeprefix(self._theirs).removeprefix("refs/heads/") for ref in self._refs)
+        return {name for name in short if name != "HEAD" and not name.startswith("refs/")}
+
+    @property
+    def remote_head(self) -> str | None:
+        found = self._refs.get(f"{self._theirs}HEAD")
+        return found[1].removeprefix(self._theirs) if found else None
+
+    def tip(self, *names: str | None) -> Tip | None:
+        """Of the first that exists."""
+        return next(filter(None, map(self._tip, filter(None, names))), None)
+
+    def _tip(self, name: str) -> Tip | None:
+        local = self._refs.get(f"refs/heads/{name}")
         tracked = local[2] if local and local[2].endswith(f"/{name}") else ""
-        remote = refs.get(tracked) or refs.get(_ORIGIN + name)
+        remote = self._refs.get(tracked) or self._refs.get(self._theirs + name)
         if local and remote and local[0] != remote[0]:
             # When each has commits that the other lacks, the remote's are the ones shared.
-            behind = checkout.ask("rev-list", "-1", remote[0], f"^{local[0]}", "--")
+            behind = self._ask("rev-list", "-1", remote[0], f"^{local[0]}", "--")
             return Tip(name, remote[0] if behind else local[0])
         only = local or remote
         return Tip(name, only[0]) if only else None
 
-    named = refs[f"{_ORIGIN}HEAD"][1].removeprefix(_ORIGIN) if f"{_ORIGIN}HEAD" in refs else None
-    if found := next(filter(None, map(tip, (named, *sorted(defaults)))), None):
-        return found
-    found = tip("develop") or tip(checkout.ask("config", "init.defaultBranch")) or head(checkout)
-    names = {ref.removeprefix(_ORIGIN).removeprefix("refs/heads/") for ref in refs}
-    return found._replace(guessed=len(names) > 1) if found else None
+
+def default_branch(
+    checkout: Checkout, defaults: Collection[str], ask_origin: bool = True
+) -> Tip | None:
+    """None before the first commit, and in a clone that cannot tell which branch it is."""
+    branches = _Branches(checkout)
+    named = branches.remote_head
+    # The HEAD of a remote that is itself a checkout is only what was checked out there.
+    if named and named not in (*defaults, _GIT_FLOW) and ask_origin:
+        origin = _checkout_behind(checkout, branches.remote)
+        if origin and (theirs := default_branch(origin, defaults, ask_origin=False)):
+            return branches.tip(theirs.name)
+    return branches.tip(named, *sorted(defaults)) or _inferred(checkout, branches)
+
+
+def _checkout_behind(checkout: Checkout, remote: str) -> Checkout | None:
+    url = checkout.ask("config", "--get", f"remote.{remote}.url") or ""
+    path = unquote(url.removeprefix("file://")) if url.startswith("file://") else url
+    folder = checkout.root / path.removesuffix("/.git")
+    return Checkout(folder) if path and os.path.lexists(folder / ".git") else None
+
+
+def _inferred(checkout: Checkout, branches: _Branches) -> Tip | None:
+    """Where nothing names it. A clone of one branch must not take that branch for the default."""
+    ask = checkout.ask
+    fetched = (ask("config", "--get-all", f"remote.{branches.remote}.fetch") or "").split()
+    is_narrow = bool(fetched) and not any("*" in refspec for refspec in fetched)
+    if is_narrow or ask("rev-parse", "--is-shallow-repository") == "true":
+        return None
+    if usual := branches.tip(_GIT_FLOW, ask("config", "init.defaultBranch")):
+        return usual
+    starts = ("--grep-reflog=^commit (initial)", "--grep-reflog=^clone: from")
+    began = ask("log", "-g", "--branches", "--no-show-signature", *starts, "--format=%gD %gs") or ""
+    if len(names := branches.names) == 1:
+        # With a remote and neither start, that one branch was fetched into an empty repository.
+        return branches.tip(*names) if began or not fetched else None
+    first = [line.partition("@{")[0] for line in began.split("\n") if " commit (initial)" in line]
+    return branches.tip(first[0].removeprefix("refs/heads/")) if len(first) == 1 else None
 
 
 def head(checkout: Checkout) -> Tip | None:
@@ -79,13 +132,20 @@ class Stamps:
         return self._stamp(UNCOMMITTED, self.head.commit if self.head else None)
 
     def checked_out(self) -> Stamp:
-        """For what cannot be looked up in a commit, such as a command's output."""
-        if not (self.head and self.default):
+        """For what cannot be looked up in a commit."""
+        head, default = self.head, self.default
+        if head is None:
             return self._stamp(None, None)
-        merged = self.head.name in (*USUAL_DEFAULTS, self.default.name)
-        if self.head.name == "HEAD":
-            merged = not self._checkout.ask("rev-list", "-1", "HEAD", f"^{self.default.commit}")
-        return self.merged(self.head) if merged else self.unmerged(self.head)
+        if default and head.commit == default.commit and head.name in ("HEAD", default.name):
+            return self.merged(head)
+        return self.unmerged(head)
+
+    def of_output(self) -> Stamp:
+        """A command sees uncommitted edits too. Untracked files are mostly what builds leave."""
+        stamp = self.checked_out()
+        status = ("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
+        is_edited = is_merged(stamp) and self.head and self._checkout.ask(*status)
+        return self.uncommitted() if is_edited else stamp
 
     def _stamp(self, branch: str | None, commit: str | None) -> Stamp:
         stamp = {"repo": self.repo, "branch": branch, "commit": commit}
@@ -94,3 +154,14 @@ class Stamps:
             for field, value in stamp.items()
             if value
         }
+
+
+def is_merged(stamped: dict[str, Any]) -> bool:
+    return stamped.get("branch") in (None, *USUAL_DEFAULTS)
+
+
+def as_behind(stamped: dict[str, Any]) -> dict[str, Any]:
+    """Evidence from a default branch of which the wiki has seen a later commit."""
+    if not (is_merged(stamped) and stamped.get("commit")):
+        return stamped
+    return stamped | {"branch": f"{stamped.get('branch') or 'default'}@{stamped['commit'][:12]}"}

@@ -16,8 +16,9 @@ from wikifact.domain.repos import repo_name, same_repo
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import Skip
 from wikifact_cli.checkout.anchors import Anchor
-from wikifact_cli.checkout.branches import Stamp, Stamps
-from wikifact_cli.checkout.files import File, Files
+from wikifact_cli.checkout.branches import Stamp, Stamps, is_merged
+from wikifact_cli.checkout.command_output import printed_lines
+from wikifact_cli.checkout.files import IGNORED, File, Files
 from wikifact_cli.checkout.git import Checkout, Objects
 from wikifact_cli.checkout.identity import repository_of
 from wikifact_cli.checkout.moves import Origin, follow
@@ -83,7 +84,13 @@ class EvidenceReader:
         pieces = _pieces(given.get("evidence"))
         if len(pieces) > limits.EVIDENCE_ITEMS:
             raise InvalidInput(f"evidence is over the limit of {limits.EVIDENCE_ITEMS} items")
-        seen = [self._piece(piece) if isinstance(piece, dict) else piece for piece in pieces]
+        seen: list[object] = []
+        for place, piece in enumerate(pieces, 1):
+            if isinstance(piece, dict):
+                room = limits.EVIDENCE_ITEMS - len(seen) - (len(pieces) - place)
+                seen += self._as_file_quotes(piece, room) or [self._piece(piece)]
+            else:
+                seen.append(piece)
         return given if seen == pieces else given | {"evidence": seen}
 
     def for_document(self, given: Fields) -> Fields:
@@ -102,7 +109,27 @@ class EvidenceReader:
                 stamp, stands = self._stamp_of_whole(file.checkout, file.text)
                 found = {"name": file.path} | ({"checked": True} if stands else {})
                 return _restamped(document, stamp) | found
-        return self._unchecked(document, files[0].checkout)
+        # A text that is no file of the checkout is on no branch, and could never reach another.
+        return self._unchecked(document, files[0].checkout, on_a_branch=bool(files[0].text))
+
+    def _as_file_quotes(self, given: Fields, room: int) -> list[Fields]:
+        """What `grep` or `cat` printed can be checked again, once it is known as a file's lines."""
+        command, output = given.get("ref"), given.get("text")
+        if not _is_command(given):
+            return []
+        if not (isinstance(command, str) and isinstance(output, str)):
+            return []
+        if len(command) > limits.REF_CHARS or len(output) > limits.QUOTE_CHARS:
+            return []
+        printed = printed_lines(self._files, command.strip(), output)
+        files = [file for file, _ in printed]
+        if len(printed) > room or self._of_its_repo(given, files) != files:
+            return []
+        piece = _without(given, _FOUND_BY_READING) | {"kind": "file"}
+        quotes = [(file, _whole_lines(file.text, lines)) for file, lines in printed if file.text]
+        if sum(len(quote.words) for _, quote in quotes) > limits.QUOTE_CHARS:
+            return []
+        return [self._checked(piece, file, quote) for file, quote in quotes]
 
     def _piece(self, given: Fields) -> Fields:
         piece = _without(given, _FOUND_BY_READING)
@@ -133,7 +160,8 @@ class EvidenceReader:
                 f" cite its lines as {file.path}:FIRST-LAST with no quote, or quote them exactly"
             )
         suffix = ref.strip().removeprefix(place.written)
-        return self._unchecked(piece | {"ref": file.path + suffix}, file.checkout)
+        piece |= {"ref": file.path + suffix}
+        return self._unchecked(piece, file.checkout, on_a_branch=file.unread != IGNORED)
 
     def _of_its_repo(self, given: Fields, files: list[File]) -> list[File]:
         repo = given.get("repo")
@@ -169,10 +197,10 @@ class EvidenceReader:
         """And whether the default branch has the file as it is."""
         if checkout is None:
             return {}, True
-        for committed, stamp, is_merged in self._versions(checkout, text.path):
+        for committed, stamp, stands in self._versions(checkout, text.path):
             if committed.raw == text.raw:
-                return stamp, is_merged
-        return self._stamps(checkout).checked_out(), False
+                return stamp, stands
+        return self._stamps(checkout).uncommitted(), False
 
     def _versions(self, checkout: Checkout, path: str) -> Iterator[tuple[Text, Stamp, bool]]:
         """The file on the default branch and then at HEAD, its stamp, and whether it is merged."""
@@ -194,11 +222,16 @@ class EvidenceReader:
         then = _committed(file.checkout, commit, file.path)
         return bool(then and Pattern(piece["text"]).find(then))
 
-    def _unchecked(self, given: Fields, checkout: Checkout | None) -> Fields:
+    def _unchecked(
+        self, given: Fields, checkout: Checkout | None, on_a_branch: bool = True
+    ) -> Fields:
         """What the agent gave is kept, and is not mixed with a stamp that disagrees."""
         if checkout is None:
             return given
-        stamp = self._stamps(checkout).checked_out()
+        stamps = self._stamps(checkout)
+        stamp = stamps.of_output() if _is_command(given) else stamps.checked_out()
+        if not (on_a_branch or is_merged(stamp)):
+            stamp = {"repo": stamp["repo"]}
         if given.get("repo") and not self._is_named(checkout, str(given["repo"])):
             return given
         if given.get("branch") and given["branch"] != stamp.get("branch"):
@@ -214,6 +247,10 @@ def _pieces(evidence: object) -> list[object]:
         except (ValueError, RecursionError):
             return []
     return evidence if isinstance(evidence, list) else [evidence]
+
+
+def _is_command(piece: Fields) -> bool:
+    return str(piece.get("kind")).strip().lower() == "command"
 
 
 def _is_path(ref: str) -> bool:

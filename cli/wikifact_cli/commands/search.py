@@ -1,5 +1,6 @@
 """`wikifact search`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from wikifact import render
 from wikifact.client import Client
 from wikifact.domain.inputs import Search
 from wikifact.domain.validation import build
+from wikifact_cli.checkout.working_tree import search_from
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
 
 
@@ -25,4 +27,5 @@ def search(
     """Search a wiki's facts."""
     given = {"q": " ".join(query), "limit": limit, "history": history, "as_of": as_of, "deep": deep}
     with Client() as client:
-        show(client.search(wiki, build(Search, given)), as_json, render.search_result)
+        found = search_from(Path.cwd(), client.search, wiki, build(Search, given))
+    show(found, as_json, render.search_result)

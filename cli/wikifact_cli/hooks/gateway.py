@@ -17,21 +17,25 @@ def wikis() -> list[str] | None:
     listed = _get("", {}, "wikis")
     if listed is None:
         return None
-    return [name for wiki in listed for name in (wiki["name"], *wiki.get("former_names", ()))]
+    every = listed["wikis"]
+    return [name for wiki in every for name in (wiki["name"], *wiki.get("former_names", ()))]
 
 
-def search(wiki: str, query: str, limit: int) -> list[dict[str, Any]] | None:
-    return _get(f"/{quote(wiki)}/search", {"q": query, "limit": limit, "log": "false"}, "hits")
+def search(wiki: str, query: str, limit: int) -> dict[str, Any] | None:
+    asked = {"q": query, "limit": limit, "log": "false", "quotes": "true"}
+    return _get(f"/{quote(wiki)}/search", asked, "hits")
 
 
 def questions(
     wiki: str, paths: list[str], conversation: str | None, limit: int
 ) -> list[dict[str, Any]] | None:
     query: dict[str, object] = {"path": paths, "conversation": conversation or [], "limit": limit}
-    return _get(f"/{quote(wiki)}/questions", query, "questions")
+    listed = _get(f"/{quote(wiki)}/questions", query, "questions")
+    return None if listed is None else listed["questions"]
 
 
-def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]] | None:
+def _get(path: str, query: dict[str, object], field: str) -> dict[str, Any] | None:
+    """The answer, if it has that field."""
     try:
         gateway = own_gateway.from_environment()
     except Unavailable:
@@ -49,6 +53,6 @@ def _get(path: str, query: dict[str, object], field: str) -> list[dict[str, Any]
     except OSError:
         return None
     with suppress(ValueError, LookupError, TypeError):
-        answer: list[dict[str, Any]] = json.loads(body)[field]
-        return answer if status == 200 else None
+        answer: dict[str, Any] = json.loads(body)
+        return answer if status == 200 and isinstance(answer[field], list) else None
     return None

@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 
 from wikifact.errors import InvalidInput
+from wikifact_cli.checkout.branches import as_behind
 from wikifact_cli.checkout.evidence import EvidenceReader, Fields
 from wikifact_cli.checkout.files import Files
 from wikifact_cli.hooks import environment, gateway, state, stop
@@ -34,17 +35,23 @@ def _with_evidence_read(event: Event, tool: str, given: Fields) -> Fields:
     files = Files(event.cwd, event.started_in)
     seen = EvidenceReader(files, environment.default_branches()).for_tool(tool, given)
     stop.settle(event)
-    state.leave_receipt(seen)
     wiki = str(seen.get("wiki")).strip().lower()
-    if tool == "submit" and wiki in (gateway.wikis() or ()):
-        checking = threading.Thread(target=_recheck, args=(wiki, files, seen), daemon=True)
+    if wiki in (gateway.wikis() or ()) and (tool == "submit" or seen.get("commit")):
+        results: list[Fields] = []
+        checking = threading.Thread(
+            target=lambda: results.append(_rechecked(tool, wiki, files, seen)), daemon=True
+        )
         checking.start()
         checking.join(_RECHECK_SECONDS)
+        seen = next(iter(results), seen)
+    state.leave_receipt(seen)
     return seen
 
 
-def _recheck(wiki: str, files: Files, seen: Fields) -> None:
+def _rechecked(tool: str, wiki: str, files: Files, seen: Fields) -> Fields:
+    """The call, with its stamps changed if this clone turns out to be behind."""
     from wikifact.client import Client
+    from wikifact.domain.documents import Document
     from wikifact.domain.inputs import Submission
     from wikifact.domain.validation import build
     from wikifact_cli.submission import Recheck
@@ -52,4 +59,13 @@ def _recheck(wiki: str, files: Files, seen: Fields) -> None:
     fields = {field: value for field, value in seen.items() if field != "wiki"}
     # What is wrong with the call is the gateway's to explain.
     with suppress(InvalidInput), Client(patience=0) as client:
-        Recheck(client, wiki, files).before(build(Submission, fields))
+        recheck = Recheck(client, wiki, files)
+        if tool == "ingest":
+            document = build(Document, fields)
+            return seen if recheck.before_ingest(document) is document else as_behind(seen)
+        submission = build(Submission, fields)
+        if (stamped := recheck.before(submission)) != submission:
+            return seen | stamped.model_dump(
+                mode="json", include={"evidence"}, exclude_defaults=True
+            )
+    return seen

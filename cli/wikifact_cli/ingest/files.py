@@ -95,21 +95,22 @@ class _Repository:
         default, head = self._stamps.default, self._stamps.head
         fields: Fields = {"name": name, "repo": self._stamps.repo}
         blob = self._ask("hash-object", "--", name)
-        if blob and blob == self._blob("HEAD", name):
-            fields |= self._last_change(name)
+        is_committed = bool(blob) and blob == self._blob("HEAD", name)
         if blob and default and blob == self._blob(default.commit, name):
-            fields["checked"] = True
-        elif default and head and head.name != default.name:
-            fields["branch"] = self._stamps.unmerged(head)["branch"]
-        return fields
+            return fields | self._last_change(name, default.commit) | {"checked": True}
+        if self._checkout.ignores(f"./{name}"):
+            # It is on no branch, and could never reach the default one.
+            return fields
+        stamp = self._stamps.unmerged(head) if head and is_committed else self._stamps.uncommitted()
+        return fields | stamp
 
     def _blob(self, revision: str, name: str) -> str | None:
         return self._ask("rev-parse", "--verify", "--quiet", f"{revision}:{name}")
 
-    def _last_change(self, name: str) -> Fields:
+    def _last_change(self, name: str, tip: str) -> Fields:
         # By first parents, a change dates from its merge, and so is newer than what it replaced.
         log = ("log", "-1", "--first-parent", "--no-show-signature", "--format=%H %ct")
-        if not (found := self._ask("--literal-pathspecs", *log, "--", name)):
+        if not (found := self._ask("--literal-pathspecs", *log, tip, "--", name)):
             return {}
         commit, seconds = found.split()
         # A committer's clock can be ahead.

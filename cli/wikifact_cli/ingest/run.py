@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -22,8 +23,11 @@ from wikifact.errors import InvalidInput
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
+from wikifact_cli.checkout.branches import UNCOMMITTED
+from wikifact_cli.checkout.files import Files
 from wikifact_cli.ingest import files
 from wikifact_cli.ingest.files import Fields, Origins
+from wikifact_cli.submission import Recheck
 
 _QUIET = ("created", "confirmed")
 
@@ -78,7 +82,7 @@ def _count(number: int, noun: str) -> str:
 
 def preview(paths: list[Path], repo: str | None, name: str | None) -> Report:
     report = Report()
-    for document in _documents(paths, {"repo": repo, "name": name}, report.problems):
+    for _, document in _documents(paths, {"repo": repo, "name": name}, report.problems):
         found = extract(document.name, mask(document.text), document.repo)
         report.documents.append(Entry(name=document.name, repo=document.repo, statements=found))
         if len(found) > limits.DOCUMENT_STATEMENTS:
@@ -96,9 +100,11 @@ def ingest(
     wiki_name(wiki)
     report = Report()
     given: Fields = {"repo": repo, "name": name, "batch": uuid4().hex}
-    for document in _documents(paths, given, report.problems):
+    files_in = cache(Files)
+    for path, document in _documents(paths, given, report.problems):
         try:
-            filed = client.ingest(wiki, document)
+            recheck = Recheck(client, wiki, files_in(path.parent))
+            filed = client.ingest(wiki, recheck.before_ingest(document))
         except InvalidInput as error:
             report.problems.append(f"{document.name}: {error}")
         else:
@@ -108,7 +114,9 @@ def ingest(
     return report
 
 
-def _documents(paths: list[Path], given: Fields, problems: list[str]) -> Iterator[Document]:
+def _documents(
+    paths: list[Path], given: Fields, problems: list[str]
+) -> Iterator[tuple[Path, Document]]:
     origins = Origins(Settings().default_branches)
     given = {field: value for field, value in given.items() if value is not None}
     read: set[Path] = set()
@@ -125,10 +133,12 @@ def _documents(paths: list[Path], given: Fields, problems: list[str]) -> Iterato
             # Under a name given by hand, no later check could find its file.
             if given.get("name", fields["name"]) != fields["name"]:
                 fields.pop("checked", None)
+                if fields.get("branch") == UNCOMMITTED:
+                    del fields["branch"]
             document = build(Document, fields | given | {"text": files.read(path)})
             if (first := names.setdefault((document.repo, document.name), path)) != path:
                 raise InvalidInput(f"has the same name as {first}; give the folder that holds both")
-            yield document
+            yield path, document
         except InvalidInput as error:
             problems.append(f"{path}: {error}")
         except OSError as error:

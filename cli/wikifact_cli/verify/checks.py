@@ -25,6 +25,10 @@ Read = Callable[[str], Text | None]
 NO_SUCH_DOCUMENT = "the document is not a file here"
 
 
+class Behind(Skip):
+    """The quote was seen in a commit that the default branch does not have here."""
+
+
 @dataclass
 class QuoteCheck:
     """One quote, and what has been found out about it so far."""
@@ -53,11 +57,14 @@ class QuoteCheck:
     secrets: Spans = field(default_factory=list, repr=False)
     # Whether git shows that the commit which is read follows the one that it was last verified in.
     follows: bool = False
+    # Whether it was skipped for a commit that this clone lacks.
+    is_from_later: bool = False
 
     def __post_init__(self) -> None:
         self.ref, self.pattern = Ref.parse(self.quote.ref), Pattern(self.quote.text)
 
     def skip(self, reason: object) -> None:
+        self.is_from_later = isinstance(reason, Behind)
         self.found, self.reason, self.now_at, self.lines = "skipped", str(reason), None, None
 
     def stands_at(self, path: str, text: Text, match: Match) -> None:
@@ -80,7 +87,7 @@ class QuoteCheck:
         if self.found == "present":
             merged = quote.branch in (None, *USUAL_DEFAULTS)
             standing = quote.checked and quote.anchored and merged and not quote.vanished
-            return quote.past or not standing or bool(self.anchor.symbol)
+            return quote.past or quote.waiting or not standing or bool(self.anchor.symbol)
         if self.found == "vanished":
             return not quote.vanished
         return quote.anchored if self.found == "unanchored" else self.found != "skipped"
@@ -116,6 +123,16 @@ class Verification:
     commit: str | None
     committed_at: datetime | None
     checks: list[QuoteCheck]
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the wiki has seen a later commit of the default branch than this run read."""
+        quotes = (check.quote for check in self.checks if check.is_from_later)
+        times = (
+            q.verified_commit_at or q.observed_at for q in quotes if q.checked and not q.waiting
+        )
+        # A commit that was never pushed must not hold others back for ever.
+        return any(at and self.committed_at and self.committed_at <= at for at in times)
 
     def findings(self, findings: list[Finding], urgent: bool = False) -> Findings:
         earlier = {check.quote.verified_commit for check in self.checks if check.follows}

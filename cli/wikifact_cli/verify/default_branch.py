@@ -15,6 +15,7 @@ from wikifact_cli.checkout.quotes import Match, masked_spans, spans_differ
 from wikifact_cli.checkout.text import Text
 from wikifact_cli.verify.checks import (
     NO_SUCH_DOCUMENT,
+    Behind,
     QuoteCheck,
     by_file,
     in_place,
@@ -92,14 +93,14 @@ class BranchCheck:
     def _skip_if_behind(self, check: QuoteCheck) -> None:
         quote, ancestry = check.quote, self.history.ancestry(check.quote.verified_commit)
         if self.history.ancestry(quote.commit) == "newer":
-            raise Skip(_BEHIND)
+            raise Behind(_BEHIND)
         check.follows = ancestry in ("merged", "dropped")
         if check.follows or not quote.verified_commit_at:
             return
         # A commit that is not here is yet to be fetched, or was rewritten. Only time tells which.
         if ancestry == "newer" or self.branch.committed_at <= quote.verified_commit_at:
             check.file_known = check.path in self.branch.entries
-            raise Skip(_VERIFIED_LATER)
+            raise Behind(_VERIFIED_LATER)
 
     def _has_another_secret(self, check: QuoteCheck) -> bool:
         if not check.secrets or check.quote.branch == UNCOMMITTED:
@@ -178,7 +179,7 @@ class BranchCheck:
         ancestry = history.ancestry(quote.commit)
         on_default = quote.branch in self.branch.default_names
         if ancestry == "unknown" and self._may_be_yet_to_come(check, origin):
-            raise Skip(_BEHIND)
+            raise Behind(_BEHIND)
         if origin is None:
             if check.ambiguous:
                 raise Skip(OUTSIDE)

@@ -12,6 +12,7 @@ from wikifact.domain import limits
 from wikifact.domain.repos import repo_name
 from wikifact.domain.verification import Finding, Quote
 from wikifact.errors import InvalidInput, WikiFactError
+from wikifact_cli.checkout.branches import NO_DEFAULT, default_branch, head
 from wikifact_cli.checkout.files import Folder
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Repository, repository_of
@@ -98,10 +99,24 @@ def _check(
         check_folder(Folder(folder), [path.as_posix() for path in spellings], ours)
         return Verification(folder, name, None, None, None, checks)
     prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
+    if default_branch(checkout, defaults) is None and head(checkout):
+        for check in ours:
+            check.skip(NO_DEFAULT)
+        return Verification(folder, name, None, None, None, checks)
     branch = Tree(checkout, prefix, defaults)
     with closing(branch.objects):
         BranchCheck(branch, _roots(checkout, spellings, prefix), ours).run()
-    return Verification(folder, name, branch.name, branch.commit, branch.committed_at, checks)
+    found = Verification(folder, name, branch.name, branch.commit, branch.committed_at, checks)
+    _leave_waiting(ours, found.is_behind)
+    return found
+
+
+def _leave_waiting(checks: list[QuoteCheck], is_behind: bool) -> None:
+    """A waiting quote is missed nowhere. An old commit may hold it, though the branch does not."""
+    for check in checks:
+        has_landed = check.found in ("present", "moved") and not is_behind
+        if check.quote.waiting and check.found != "skipped" and not has_landed:
+            check.skip("it waits for its branch to be merged")
 
 
 def _skip_untracked(checks: list[QuoteCheck]) -> None:

@@ -175,7 +175,7 @@ def _draw_fact(session: Session, fact_id: str) -> None:
             pieces.badge(rows.status_of(fact)),
             pieces.meter(fact.confidence),
             f"version {fact.version}",
-            ["checked ", pieces.when(fact.checked_at)],
+            rows.date_of(fact),
             rows.with_links(session, fact.reason) if fact.reason and active else None,
         ),
     )

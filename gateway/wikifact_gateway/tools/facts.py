@@ -131,7 +131,7 @@ _TOOLS: list[Tool[Backend, Any]] = [
         search,
         SearchArguments,
         "Search the wiki's facts before you investigate."
-        " A hit is: [id] text (confidence status | source | last checked).",
+        " A hit is: [id] text (confidence status | source | date).",
     ),
     Tool(get_fact, ById, "One fact with its evidence, old versions, premises and dependents."),
     Tool(

@@ -143,6 +143,14 @@ class Cleanup(Command):
     facts: list[str] | None = None
 
 
+class Expire(Command):
+    """Time has passed: waiting facts lapse, and evidence that no look can renew is asked about."""
+
+    kind = "expire"
+
+    facts: list[str]
+
+
 class AnswerQuestions(Answers, Command):
     kind, role = "answers", "write"
 
@@ -223,7 +231,7 @@ _BY_KIND: dict[str, type[Command]] = {
     for model in (
         *(SubmitClaim, IngestDocument, ImportFacts, VerifyQuotes, EditPages, UndoRequest),
         *(KeepFact, RetractFact, RevertFact, ReviewFact, RereadFact, Rejudge, Cleanup, Purge),
-        *(AnswerQuestions, AnswerQuestion, ModelAnswer),
+        *(AnswerQuestions, AnswerQuestion, ModelAnswer, Expire),
     )
 }
 _BULK = {"ingest": "text", "verify": "findings", "pages": "edit"}

@@ -10,26 +10,30 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.fields import Moment, now
 
 Status = Literal["active", "doubted", "retired"]
-Doubt = Literal["unverified", "disputed", "premise", "source"]
+# waiting: it is from work that the default branch does not have yet.
+Doubt = Literal["unverified", "disputed", "premise", "source", "waiting"]
 Cause = Literal["created", "imported", "refined", "corrected", "restored"]
 # vanished: verify found it gone. withdrawn: its document no longer states it, though the words may
 # remain, as in a superseded decision. against: the evidence on which the fact was retracted.
-# undone: the request that brought it was undone, so it counts neither for nor against anything.
+# undone: its request was undone, or it waited in vain. It counts neither for nor against anything.
 ReferenceState = Literal[
     "current", "vanished", "withdrawn", "replaced", "retracted", "against", "undone"
 ]
 
 LOST = ("vanished", "withdrawn")
+# How `open_change` begins when nothing is known to have changed, and the evidence is only old.
+LAST_SEEN = "--- last seen"
 _CONVERSATIONS_KEPT = 20
 _OF_ITS_TIME = ("observed_at", "branch", "commit")
 
-Mark = Literal["unverified", "source changed", "disputed", "premise changed"]
+Mark = Literal["unverified", "source changed", "disputed", "premise changed", "waiting"]
 # How a doubted fact's reason begins. Past states and search hits carry the reason alone.
 MARKS: dict[Mark, tuple[str, ...]] = {
     "unverified": ("unverified",),
     "source changed": ("source changed",),
     "disputed": ("disputed",),
     "premise changed": ("its premise", "a premise"),
+    "waiting": ("waiting",),
 }
 
 
@@ -128,13 +132,26 @@ class Fact:
         label = "source changed" if self.lost else "unverified"
         marks = [
             f"{label}: {why}" if doubt == "source" else why
-            for doubt, why in sorted(self.doubts.items(), key=lambda mark: mark[0] != "source")
+            for doubt, why in sorted(
+                self.doubts.items(), key=lambda m: m[0] not in ("waiting", "source")
+            )
         ]
         if self.rivals and "disputed" not in self.doubts:
             marks.append(f"question open with {', '.join(sorted(self.rivals)[:3])}")
-        if self.open_change:
+        if self.is_asked_for_age:
+            marks.append("question open on its age")
+        elif self.open_change:
             marks.append("question open on a changed premise")
         return "; ".join(marks) or None
+
+    @property
+    def waits(self) -> bool:
+        """It is kept apart from the shared facts until its quote reaches the default branch."""
+        return "waiting" in self.doubts
+
+    @property
+    def is_asked_for_age(self) -> bool:
+        return (self.open_change or "").startswith(LAST_SEEN)
 
     @property
     def stands(self) -> bool:

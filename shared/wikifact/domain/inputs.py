@@ -150,6 +150,9 @@ class Search(Input):
     )
     deep: bool = Field(False, description="Rerank the best hits: slower and more exact")
     log: bool = Field(True, description="Log a gap if nothing relevant is found. Hooks send false")
+    quotes: bool = Field(
+        False, description="For a caller with the files: add the hits' quotes, and waiting facts"
+    )
 
 
 class Cursor(Input):

@@ -22,6 +22,10 @@ DOCUMENT_CHARS = 500_000
 DOCUMENT_STATEMENTS = 2_000
 FINDINGS = 20_000
 WAIT_SECONDS = 60
+# For a claim's quote to reach the default branch.
+WAITING_DAYS = 90
+# Before a command's output or a page that is still served is asked about.
+FRESH_DAYS = 30
 # Claude Code and Codex cut a tool's reply at about 25,000 tokens, and no token is under a byte.
 REPLY_BYTES = 24_000
 BODY_BYTES = 4 * 1024**2

@@ -7,10 +7,11 @@ docs/deciding.md numbers the rules. Rule 2 is in `rewrites`, rule 4 in `inventio
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import product
 from typing import Literal
 
-from wikifact.domain import evidence, rewrites
+from wikifact.domain import evidence, limits, rewrites
 from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence, other_package, other_repo, same_document, same_file
 from wikifact.domain.facts import Fact, Reference, Version
@@ -23,6 +24,7 @@ from wikifact.text.terms import content_words, terms
 MAX_RETIRED = 3
 # The mark of a claim that its evidence shows, and that only a relation question holds back.
 HELD = "unverified: it conflicts with a fact"
+_OUTPUT_WAITS = "waiting: seen only on"
 _NEARLY_ALL = 0.6
 # Scores of support. A judge that could not read the claim at all gives the second.
 _PLAUSIBLE, _NO_READING = 0.25, 0.5
@@ -200,16 +202,50 @@ def unmerged(branch: str | None, defaults: Collection[str]) -> str | None:
     return None if branch in {"", "HEAD", *defaults} else branch
 
 
+def branch_of(piece: Evidence, defaults: Collection[str]) -> str | None:
+    """What a user said, or a page says, does not depend on what was checked out."""
+    return None if piece.kind in ("user", "url") else unmerged(piece.branch, defaults)
+
+
 def is_unmerged(claim: Claim, defaults: Collection[str]) -> bool:
     """One such piece is enough, since it may be the one that shows the claim."""
-    return any(unmerged(piece.branch, defaults) for piece in claim.evidence)
+    return any(branch_of(piece, defaults) for piece in claim.evidence)
+
+
+def awaited(pieces: Sequence[Evidence], defaults: Collection[str]) -> list[Evidence]:
+    """The quotes that have yet to reach the default branch. A command's output never can."""
+    return [one for one in pieces if evidence.in_a_file(one) and branch_of(one, defaults)]
+
+
+def waiting_mark(claim: Claim, defaults: Collection[str]) -> str:
+    quotes = awaited(claim.evidence, defaults)
+    branch = next(filter(None, (branch_of(piece, defaults) for piece in quotes or claim.evidence)))
+    if not quotes:
+        return f"{_OUTPUT_WAITS} {branch}"
+    return "waiting for a commit" if branch == "uncommitted" else f"waiting for {branch}"
+
+
+def may_land(fact: Fact, defaults: Collection[str]) -> bool:
+    """A look has found every quote that it waited for."""
+    has_quotes = fact.waits and not fact.doubts["waiting"].startswith(_OUTPUT_WAITS)
+    return has_quotes and not awaited(fact.references, defaults)
+
+
+def has_lapsed(fact: Fact, at: datetime) -> bool:
+    return fact.waits and fact.checked_at < at - timedelta(limits.WAITING_DAYS)
+
+
+def has_aged(kinds: Collection[str], seen_at: datetime | None, at: datetime) -> bool:
+    """Of all that a fact rests on. A file is looked at again, and a user's word does not age."""
+    is_old = seen_at is not None and seen_at < at - timedelta(limits.FRESH_DAYS)
+    return is_old and set(kinds) <= {"command", "url"}
 
 
 def on_its_branch(claim: Claim, fact: Fact, defaults: Collection[str]) -> bool:
     """Is the fact itself only from the branch that the claim is from?"""
 
     def branches(evidence: Sequence[Evidence]) -> set[str | None]:
-        return {unmerged(piece.branch, defaults) for piece in evidence}
+        return {branch_of(piece, defaults) for piece in evidence}
 
     own = branches(fact.references)
     return bool(own - {None}) and own <= branches(claim.evidence)

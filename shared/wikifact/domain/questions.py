@@ -134,6 +134,9 @@ def posed(
         question.why = "How does the claim stand to the fact?"
         question.fact, question.fact_evidence = older.text, _shown(older)
         question.diff = _source_diff(older) or None
+    elif claim.is_asked_for_age and not claim.doubts:
+        question.why = "Its evidence is old, and no file shows it. Look again: is it still true?"
+        question.diff = claim.open_change
     else:
         question.why = "What the fact rested on has changed. Is it still true?"
         if "source" in claim.doubts and any(map(_may_have_moved, claim.lost)):

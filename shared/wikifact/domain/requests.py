@@ -32,9 +32,17 @@ RequestKind = Literal[
     "answer",
     "undo",
     "model_answer",
+    "expire",
 ]
 # These wait for all others.
-BACKGROUND: tuple[RequestKind, ...] = ("cleanup", "ingest", "model_answer", "rejudge", "verify")
+BACKGROUND: tuple[RequestKind, ...] = (
+    "cleanup",
+    "expire",
+    "ingest",
+    "model_answer",
+    "rejudge",
+    "verify",
+)
 RequestStatus = Literal["queued", "judging", "done", "failed"]
 Outcome = Literal[
     "created", "confirmed", "refined", "corrected", "retired", "doubted", "rejected", "split"

@@ -40,6 +40,8 @@ class Quote(BaseModel):
     symbol: str | None = None
     # Not behind a live wording. It tells whether an unchecked quote was right to displace one.
     past: bool = False
+    # Its fact waits for it to reach the default branch.
+    waiting: bool = False
     observed_at: datetime | None = None
     # The commit that the last check read, and its time.
     verified_commit: str | None = None

@@ -1,10 +1,11 @@
 """What callers get back."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel
 
-from wikifact.domain.facts import Cause, Reference, Status, Version
+from wikifact.domain.facts import Cause, Fact, Reference, Status, Version
 from wikifact.domain.masks import Masked
 from wikifact.domain.questions import Question
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
@@ -21,6 +22,17 @@ class FactView(BaseModel):
     source: str
     checked_at: datetime
     replaced_by: str | None
+    # Whether a look found its quote on the default branch. Only then is `checked_at` a check's.
+    checked: bool = False
+    # When its newest evidence was seen.
+    seen_at: datetime | None = None
+
+    @staticmethod
+    def of(fact: Fact) -> "FactView":
+        seen = max((ref.observed_at for ref in (*fact.references, *fact.lost)), default=None)
+        dates = {"checked": fact.stands and not fact.waits, "seen_at": seen}
+        own = {name: getattr(fact, name) for name in FactView.model_fields.keys() - dates.keys()}
+        return FactView(**own | dates)
 
 
 class FactDetail(FactView):
@@ -32,10 +44,28 @@ class FactDetail(FactView):
     aliases: list[str]
 
 
+class HitQuote(BaseModel):
+    """What a caller needs to find a quote in its own files."""
+
+    kind: Literal["file", "document"]
+    ref: str
+    text: str
+    repo: str | None
+    checked: bool
+    symbol: str | None
+    context: str | None
+
+
 class Hit(FactView):
     score: float
     # Whether it bears on the query, and is not merely the nearest that there is.
     relevant: bool = True
+    # Of its newest evidence, if that is not from the default branch.
+    branch: str | None = None
+    # With `Search.quotes`.
+    quotes: list[HitQuote] = []
+    # Set on the caller's side: how its quotes compare with the files there.
+    working_tree: Literal["differs", "stands"] | None = None
 
 
 class PagePointer(BaseModel):
@@ -46,6 +76,8 @@ class PagePointer(BaseModel):
 
 class SearchResult(BaseModel):
     hits: list[Hit]
+    # With `Search.quotes`: facts from unmerged work, which hold only where their quotes stand.
+    waiting: list[Hit] = []
     # A page that clearly answers the query.
     page: PagePointer | None = None
     keyword_only: bool = False

@@ -1,5 +1,6 @@
 """Finds facts by keywords and by vector together."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from wikifact.domain.inputs import Search
@@ -16,6 +17,8 @@ _RERANKED = 20
 # A caller who asks for fewer hits than this does not thereby find more gaps.
 _CHECKED = 5
 _RAREST_WORDS, _FACTS_A_WORD = 2, 4
+# Most are from other people's branches, and only the caller can tell which.
+_WAITING = 20
 
 
 class Ranked(NamedTuple):
@@ -46,6 +49,29 @@ def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Ran
         for (score, candidate), relevant in zip(ranked, bearing, strict=True)
     ]
     return Ranked(hits[: asked.limit], any(bearing), vector, notice)
+
+
+def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[Hit]:
+    """The waiting facts that bear on the query. Drawn apart, they crowd out no shared one."""
+    if not candidates.any_waiting(db, wiki):
+        return []
+    found = candidates.fetch(db, wiki, asked.q, shared.vector, "waiting", None, POOL)
+    # So few have nothing in common that would tell against them. Where they are served, they hold.
+    plain = [
+        replace(one, typicality=None, fact=one.fact.model_copy(update={"status": "active"}))
+        for one in found
+    ]
+    ranked = ranking.rank(asked.q, plain)[:_WAITING]
+    bearing = relevance.relevant(asked.q, shared.vector, [one for _, one in ranked])
+    # Reranked scores are on another scale.
+    lift = (
+        max(shared.hits[0].score - ranked[0][0], 0) if asked.deep and shared.hits and ranked else 0
+    )
+    return [
+        Hit(**dict(one.fact) | {"status": "doubted"}, score=round(score + lift, 4))
+        for (score, one), relevant in zip(ranked, bearing, strict=True)
+        if relevant
+    ]
 
 
 def neighbours(

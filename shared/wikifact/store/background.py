@@ -4,6 +4,7 @@ from typing import cast
 
 from pgvector import Vector
 
+from wikifact.domain import limits
 from wikifact.embedding import Embedding
 from wikifact.store.database import Connection, statements
 
@@ -17,6 +18,12 @@ def wikis_with_work(db: Connection, embedding_model: str | None) -> list[str]:
 def wiki_to_clean(db: Connection) -> tuple[str, int] | None:
     row = db.execute(_SQL["wiki_to_clean"]).fetchone()
     return (row["name"], row["id"]) if row else None
+
+
+def lapsed(db: Connection, limit: int) -> dict[int, list[str]]:
+    """By wiki, facts that have waited too long for their branch."""
+    rows = db.execute(_SQL["lapsed"], {"limit": limit, "days": limits.WAITING_DAYS})
+    return {row["wiki_id"]: row["ids"] for row in rows}
 
 
 def take_uncleaned(db: Connection, wiki_id: int, limit: int) -> list[str]:

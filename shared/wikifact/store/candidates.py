@@ -29,7 +29,8 @@ SAMPLE = 200
 _SQL = {name: sql.SQL(text) for name, text in statements("candidates").items()}
 
 # latest: what each fact last said, even if it has since been retired.
-Scope = Literal["live", "history", "latest"]
+# Only the last has the facts that wait for a branch, and it has no others.
+Scope = Literal["live", "history", "latest", "waiting"]
 _NEIGHBOUR_REACH = 1_000
 _SPELT_OUT = 8
 
@@ -117,6 +118,7 @@ def by_rarest_words(
     named = hashed(wiki.id, (term for term in query_terms(text) if not term[0].isdigit()))
     keywords = weigh(db, wiki, text)
     values = {
+        "wiki": wiki.id,
         "rarest": [term for term in keywords.rare if term in named][:words],
         "named": named,
         "each": each,
@@ -128,6 +130,11 @@ def by_rarest_words(
         "vector": Vector(vector.values) if vector else None,
     }
     return [_candidate(row) for row in _run(db, wiki, _rarest_words_side(), values)]
+
+
+def any_waiting(db: Connection, wiki: Wiki) -> bool:
+    [row] = db.execute(_SQL["any_waiting"], [wiki.id], prepare=True)
+    return bool(row["found"])
 
 
 def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
@@ -165,6 +172,10 @@ def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> 
     return rows.fetchall()
 
 
+def _with_waiting(name: str) -> sql.Composed:
+    return _SQL[name].format(waiting=_SQL["waiting_facts"])
+
+
 def _keyword_score(short: bool) -> sql.Composed:
     """A short query's sum is spelt out, which is quicker than a subquery for each entry."""
     each = (_SQL["weight_of_one"].format(place=n) for n in range(1, _SPELT_OUT + 1))
@@ -175,35 +186,41 @@ def _keyword_score(short: bool) -> sql.Composed:
 @lru_cache
 def _keyword_side(visible: str, has_words: bool, short: bool) -> str:
     side = _SQL["by_keyword" if has_words else "by_literal"]
-    return side.format(visible=_SQL[visible], keyword_score=_keyword_score(short)).as_string()
+    return side.format(
+        visible=_with_waiting(visible), keyword_score=_keyword_score(short)
+    ).as_string()
 
 
 @lru_cache(maxsize=1_024)
 def _both_sides(visible: str, short: bool, model: str | None, index: tuple[int, int] | None) -> str:
     """`index` is the wiki and the dimensions, which must be spelt out for its index to apply."""
     by_vector: sql.Composable = sql.SQL("'{}'::bigint[]")
-    if model:
+    if model and visible == "waiting":
+        by_vector = sql.SQL("ARRAY({})").format(_with_waiting("waiting_by_vector"))
+    elif model:
         side = _SQL["by_vector"].format(
             wiki=index[0] if index else sql.Placeholder("wiki"),
             model=model.replace("%", "%%") if index else sql.Placeholder("model"),
             distance=_SQL["indexed_distance"].format(dimensions=index[1])
             if index
             else _SQL["exact_distance"],
-            visible=_SQL[visible],
+            visible=_with_waiting(visible),
         )
         by_vector = sql.SQL("ARRAY({})").format(side)
     chosen = sql.SQL("%(by_keyword)s::bigint[] || {}").format(by_vector)
     scored = _SQL["scored"].format(
-        chosen=chosen, visible=_SQL[visible], keyword_score=_keyword_score(short)
+        chosen=chosen, visible=_with_waiting(visible), keyword_score=_keyword_score(short)
     )
-    describe = "describe_current" if visible in ("live", "latest") else "describe_past"
+    describe = "describe_current" if visible in ("live", "latest", "waiting") else "describe_past"
     return _SQL[describe].format(scored=scored).as_string()
 
 
 @lru_cache
 def _rarest_words_side() -> str:
     scored = _SQL["scored"].format(
-        chosen=_SQL["by_rarest_words"], visible=_SQL["live"], keyword_score=_keyword_score(False)
+        chosen=_with_waiting("by_rarest_words"),
+        visible=_with_waiting("live"),
+        keyword_score=_keyword_score(False),
     )
     return _SQL["describe_current"].format(scored=scored).as_string()
 

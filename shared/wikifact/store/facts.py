@@ -2,6 +2,9 @@
 
 import hashlib
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from psycopg.rows import DictRow
 
@@ -13,6 +16,26 @@ from wikifact.store.database import Connection, statements
 
 _SQL = statements("facts")
 # Statements with optional filters go unprepared: the best plan depends on which are given.
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What a fact's present version rests on, in short."""
+
+    version: int
+    checked: bool
+    # Of its newest evidence.
+    seen_at: datetime | None
+    branch: str | None
+    kinds: list[str]
+    # Newest first.
+    quotes: list[dict[str, Any]]
+    # A `changed` question is open while it stays active.
+    asked: bool
+
+    @property
+    def dates(self) -> dict[str, Any]:
+        return {"checked": self.checked, "seen_at": self.seen_at}
 
 
 def quote_digest(evidence: Evidence) -> bytes:
@@ -47,7 +70,7 @@ def _fact(row: DictRow) -> Fact:
 
 def detail(db: Connection, fact: Fact) -> FactDetail:
     return FactDetail(
-        **{name: getattr(fact, name) for name in FactView.model_fields},
+        **dict(FactView.of(fact)),
         versions=fact.versions,
         evidence=sorted(fact.evidence, key=lambda reference: reference.state != "current"),
         rests_on=sorted(fact.premises),
@@ -66,9 +89,25 @@ def page(db: Connection, wiki_id: int, listing: Listing) -> FactList:
     }
     rows = db.execute(_SQL["page"], values).fetchall()
     return FactList(
-        facts=[FactView(**row) for row in rows[: listing.limit]],
+        facts=_views(db, rows[: listing.limit]),
         next=str(rows[-2]["seq"]) if len(rows) > listing.limit else None,
     )
+
+
+def _views(db: Connection, rows: list[DictRow]) -> list[FactView]:
+    held = grounds(db, [row["id"] for row in rows])
+    return [FactView(**row, **held[row["id"]].dates) for row in rows if row["id"] in held]
+
+
+def grounds(
+    db: Connection, ids: list[str], quotes: bool = False, defaults: Collection[str] = ()
+) -> dict[str, Grounds]:
+    values = {"ids": ids, "quotes": quotes, "defaults": list(defaults)}
+    return {row.pop("id"): Grounds(**row) for row in db.execute(_SQL["grounds"], values)}
+
+
+def waiting_with(db: Connection, wiki_id: int, text: str) -> list[str]:
+    return [row["id"] for row in db.execute(_SQL["waiting_with"], [wiki_id, text])]
 
 
 def homes(db: Connection, ids: Collection[str]) -> dict[str, str]:
@@ -154,14 +193,15 @@ def browse(db: Connection, wiki_id: int, asked: Browsing, skip: int, limit: int)
         "skip": skip,
         "limit": limit,
     }
-    statement = _SQL["browse_as_of" if asked.as_of else "browse"]
-    return [FactView(**row) for row in db.execute(statement, values, prepare=False)]
+    if asked.as_of:
+        return [FactView(**row) for row in db.execute(_SQL["browse_as_of"], values, prepare=False)]
+    return _views(db, db.execute(_SQL["browse"], values, prepare=False).fetchall())
 
 
 def unclear(db: Connection, wiki_id: int, skip: int, limit: int) -> list[FactView]:
     values = {"wiki": wiki_id, "skip": skip, "limit": limit}
     statement = _SQL["unclear"].format(unclear=_SQL["is_unclear"])
-    return [FactView(**row) for row in db.execute(statement, values, prepare=False)]
+    return _views(db, db.execute(statement, values, prepare=False).fetchall())
 
 
 def neighbours(
@@ -173,7 +213,7 @@ def neighbours(
 
 
 def views(db: Connection, ids: Collection[str]) -> list[FactView]:
-    return [FactView(**row) for row in db.execute(_SQL["views"], [list(ids)])]
+    return _views(db, db.execute(_SQL["views"], [list(ids)]).fetchall())
 
 
 def links(db: Connection, ids: Collection[str]) -> list[tuple[str, str]]:

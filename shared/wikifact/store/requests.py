@@ -166,10 +166,10 @@ def command(db: Connection, request: Request) -> Command:
     return read(request.kind, row["payload"])
 
 
-def named_by(db: Connection, request_id: str) -> str | None:
-    """The fact that a claim was sent to correct or retract."""
+def named_by(db: Connection, request_id: str) -> tuple[str | None, bool]:
+    """The fact that a claim was sent to correct or retract, and whether to retract."""
     row = db.execute(_SQL["named_by"], [request_id]).fetchone()
-    return row["fact_id"] if row else None
+    return (row["fact_id"], row["retracts"]) if row else (None, False)
 
 
 def facts_of_parts(db: Connection, parent_id: str) -> list[str]:

@@ -6,9 +6,18 @@ Hooks import this before every prompt, so it needs only the standard library.
 import json
 import re
 import unicodedata
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
 
 PART_NOTICE = "(WikiFact reply, part"
 
+# A doubt that starts with one of these needs no "doubted" before it.
+_SELF_NAMED = ("unverified", "disputed", "source changed", "waiting")
+_IN_THE_WORKING_TREE = {
+    "differs": "its quote differs in your working tree",
+    "stands": "its quote stands in your working tree",
+}
 _SOURCE_CHARS = 48
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BRACKETED = re.compile(r"([\[［【〔⟦])([^\[\]［］【】〔〕⟦⟧]*+)([\]］】〕⟧])")
@@ -23,6 +32,31 @@ _DELIMITER = re.compile(r'[()"]')
 
 def item(item_id: str, text: str) -> str:
     return f"[{item_id}] {inert(text)}"
+
+
+def fact_line(fact: Mapping[str, Any]) -> str:
+    """From a fact's or a hit's JSON."""
+    status = inert(_status_words(fact["status"], fact["reason"]))
+    about = [f"{fact['confidence']:.2f} {status}", inert(source(fact["source"])), _date(fact)]
+    about += filter(None, [_IN_THE_WORKING_TREE.get(fact.get("working_tree") or "")])
+    return f"{item(fact['id'], fact['text'])} ({' | '.join(about)})"
+
+
+def _status_words(status: str, reason: str | None) -> str:
+    if reason and status == "doubted" and reason.startswith(_SELF_NAMED):
+        return reason
+    return f"{status}: {reason}" if reason else status
+
+
+def _date(fact: Mapping[str, Any]) -> str:
+    if fact.get("checked"):
+        return f"checked {fact['checked_at'][:10]}"
+    if not (seen := fact.get("seen_at")):
+        return f"as of {fact['checked_at'][:10]}"
+    days = (datetime.now(UTC) - datetime.fromisoformat(seen)).days
+    is_shared = fact.get("branch") and not (fact["reason"] or "").startswith("waiting")
+    place = f" on {inert(source(fact['branch']))}" if is_shared else ""
+    return f"seen {seen[:10]}{place}" + (f", {days} days ago" if days > 1 else "")
 
 
 def page_item(slug: str, text: str) -> str:

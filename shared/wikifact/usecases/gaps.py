@@ -46,6 +46,8 @@ def close_gap(context: Context, wiki: str, gap_id: str, closing: Closing) -> Gap
             [fact] = facts.load(db, home.id, [closing.fact])
             if fact.status == "retired":
                 raise Conflict(f"{fact.id} is retired; name a current fact, or dismiss the gap")
+            if fact.waits:
+                raise Conflict(f"{fact.id} is {fact.reason}; close the gap once it has landed")
         meta = pages.find(db, home, closing.page) if closing.page else None
         if meta and meta.note:
             raise Conflict(f"{meta.slug} is a working note, which no search finds; name a page")

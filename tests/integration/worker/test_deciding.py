@@ -41,7 +41,6 @@ def changes(request):
         ([said(FALSE)], "doubted"),
         ([said(FALSE, checked=True)], "doubted"),
         ([standing("import os", "config.py:1"), quote(MADE_UP, "config.py:2")], "doubted"),
-        ([standing(MADE_UP, "config.py:2", branch="uncommitted")], "doubted"),
     ],
 )
 def test_a_rival_of_a_standing_fact_asks_and_is_active_only_if_it_stands(
@@ -285,15 +284,15 @@ def test_a_misreading_does_not_come_back_when_another_line_changes(rig):
     assert rig.fact(fact_id).text == "Uploads are limited to 5 GB."
 
 
-# A claim from a branch, or from uncommitted work, only asks.
+# A claim from a branch, or from uncommitted work, waits.
 
 
 @pytest.mark.parametrize("branch", ["uncommitted", "longer-port"])
 @pytest.mark.parametrize("named", [True, False])
-def test_a_branchs_claim_asks_and_lands_once_its_quote_is_found(rig, port, branch, named):
+def test_a_branchs_claim_waits_and_lands_once_its_quote_is_found(rig, port, branch, named):
     piece = standing(MADE_UP, "config.py:2", branch=branch)
     request = rig.submit(FALSE, piece, corrects=port if named else None)
-    assert (request.outcome, len(request.questions)) == ("doubted", 1)
+    assert (request.outcome, request.questions) == ("created", [])
     # That the shared fact still holds does not end the wait.
     rig.submit(TRUE, standing(REAL, "config.py:2"))
     rig.finish(facts.rejudge(rig.context, rig.wiki))

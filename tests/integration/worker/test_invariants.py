@@ -136,13 +136,13 @@ def assert_sound(rig, held):
 
 
 def assert_ways_out(rig, held):
-    """Every doubt has a question, an answer that asks for a clearer quote, or a doubted premise."""
+    """Every doubt has a question, a call for a clearer quote, a doubted premise or a branch."""
     asked = rig.questions()
     unclear = {one.fact_ids[0] for one in rig.questions(answered=True) if one.choice == "unclear"}
     for fact in held.values():
         if fact.status == "doubted" and not any(fact.id in one.fact_ids for one in asked):
             waits = "premise" in fact.doubts and any(held[p].doubts for p in fact.premises)
-            assert waits or fact.id in unclear, fact
+            assert waits or fact.waits or fact.id in unclear, fact
     for conversation in CONVERSATIONS:
         assert rig.questions(conversation=conversation) == [
             one
@@ -211,5 +211,5 @@ def test_random_requests_under_a_random_judge_leave_a_sound_wiki(backing, databa
     assert_sound(rig, after)
     assert_ways_out(rig, after)
     if not any(one.choice == "unclear" for one in rig.questions(answered=True)):
-        assert rig.texts("doubted") == []
+        assert all(fact.waits for fact in after.values() if fact.doubts)
     delete_wiki(rig.context, rig.wiki)

@@ -209,7 +209,7 @@ def test_an_invented_quote_is_left_to_readers(rig, server, reader):
 
 def test_a_model_does_not_let_a_branch_replace_a_shared_fact(rig, server, reader):
     old = rig.add(OLD, OLD_LINE | {"checked": False})
-    rig.submit(NEW, NEW_LINE | {"branch": "feature"})
+    rig.submit(NEW, NEW_LINE | {"kind": "command", "branch": "feature"})
     server.default = lambda r: choosing("replaces" if "fact" in r.blocks else "yes")
     reasons = [request.reason for request in iter(lambda: read(rig), None)]
     assert any("from a branch" in reason for reason in reasons)

@@ -46,10 +46,10 @@ def test_a_document_only_asks_about_what_code_showed(rig, dispute):
     assert rival in rig.search("timeout 30").hits[0].reason
 
 
-def test_an_unmerged_branch_only_asks(rig):
+def test_an_unmerged_branch_waits_until_the_claim_comes_from_the_default_one(rig):
     held = rig.add(THIRTY, CODE)
     request = rig.submit(SIXTY, quote("timeout_seconds = 60", branch="try-longer"))
-    assert (request.outcome, rig.fact(held).text) == ("doubted", THIRTY)
+    assert (request.outcome, rig.fact(held).text) == ("created", THIRTY)
 
     rig.submit(SIXTY, quote("timeout_seconds = 60", branch="origin/main"))
     assert (rig.texts(), rig.texts("doubted")) == ([SIXTY], [])

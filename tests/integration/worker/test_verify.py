@@ -29,7 +29,7 @@ def test_a_quote_in_place_stands_and_moves_only_the_date(rig, ids):
     after = rig.fact(ids[0])
     assert after.checked_at > before.checked_at
     assert after.evidence == [before.evidence[0].model_copy(update={"checked": True})]
-    as_before = {"checked_at": before.checked_at, "evidence": before.evidence}
+    as_before = {"checked_at": before.checked_at, "evidence": before.evidence, "checked": False}
     assert after.model_copy(update=as_before) == before
     assert rig.search(CLAIM).hits[0].checked_at == after.checked_at
 

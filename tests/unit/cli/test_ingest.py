@@ -78,7 +78,8 @@ def test_only_a_committed_unmodified_file_is_dated_by_git(shop):
     committed = describe(shop / "docs/a [1].md")
     assert committed["observed_at"] == datetime(2024, 3, 1, 12, tzinfo=UTC)
     assert len(committed["commit"]) == 40
-    assert set(describe(shop / "README.md")) == set(describe(shop / "new.md")) == {"name", "repo"}
+    for edited in map(describe, (shop / "README.md", shop / "new.md")):
+        assert (edited["branch"], "observed_at" in edited) == ("uncommitted", False)
 
 
 def test_only_a_file_that_differs_from_the_default_branch_names_its_branch(shop):

@@ -8,7 +8,7 @@ from wikifact.domain.requests import Part, Verdict
 from wikifact.store import facts
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
-from wikifact_worker.handlers import claims
+from wikifact_worker.handlers import claims, waiting
 from wikifact_worker.judges.questions import SupportAnswer
 from wikifact_worker.pipeline import dependents
 from wikifact_worker.pipeline.support import check_support
@@ -47,6 +47,8 @@ def rejudge(context: RequestContext, _: Rejudge) -> Verdict:
 def review(context: RequestContext, command: ReviewFact) -> Verdict:
     """Put one fact in question before today's judge, with its evidence and premises."""
     fact = context.changes[command.fact]
+    if fact.waits:
+        return waiting.land(context, fact)
     if fact.status == "doubted" and "premise" in fact.doubts:
         dependents.recheck(context, [fact])
     if (fact.doubts or fact.rivals) and not fact.doubts.keys() & {"premise", "source"}:

@@ -212,6 +212,10 @@ def _holds(reading: Reading) -> tuple[Outcome, str]:
         )
         if not (reading.is_the_claimant or fact.rivals):
             fact.doubts.pop("unverified", None)
+    if fact.is_asked_for_age:
+        for position, ref in enumerate(fact.evidence):
+            if ref.state == "current":
+                fact.amend_quote(position, observed_at=context.request.created_at)
     premises = context.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
     fact.doubts.pop("premise", None)
@@ -279,6 +283,9 @@ def pose(
     """What a reader is shown, without ids. None if the question is not for a model."""
     facts = changes.load(fact_ids)
     if kind == "relation" and precedence.needs_another_reader(facts[1], facts[0]):
+        return None
+    # Only a reader can run the command again, or open the page.
+    if kind == "changed" and facts[0].is_asked_for_age:
         return None
     if any(_has_an_invented_quote(fact) or _is_held(changes, fact) for fact in facts):
         return None

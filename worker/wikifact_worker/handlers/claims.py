@@ -36,7 +36,7 @@ def submit(context: RequestContext, command: SubmitClaim) -> Verdict:
 def restated(context: RequestContext, fact: Fact) -> Claim:
     """With the fact that its submitter named, if that still says what it said then."""
     claim = Claim.restating(fact, context.changes.load(list(fact.premises)))
-    named = requests.named_by(context.db, fact.origin.request_id)
+    named, _ = requests.named_by(context.db, fact.origin.request_id)
     if named and "unverified" in fact.doubts and (wrong := context.changes.heir(named)) is not fact:
         unchanged = wrong.origin.created_at < fact.origin.created_at
         if unchanged and wrong.status != "retired":

@@ -44,20 +44,28 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
     facts = {
         c: context.changes.heir(f) for c, s in earlier.items() if (f := fact_ids[s.request_id])
     }
-    kept = {c: old for c, old in earlier.items() if c in found and old.branch in (None, branch)}
-    gone = [old for claim, old in earlier.items() if claim not in found]
+    # A branch's statements are no part of the shared document until their facts land.
+    waiting = {claim for claim, fact in facts.items() if fact.waits}
+    lapsed = {c for c, fact in facts.items() if earlier[c].branch and fact.status == "retired"}
+    kept = {
+        claim: old
+        for claim, old in earlier.items()
+        if claim in found and old.branch in (None, branch) and claim not in lapsed
+    }
+    absent = [old for claim, old in earlier.items() if claim not in found]
+    gone = [old for old in absent if old.claim not in waiting]
     new = [statement for claim, statement in found.items() if claim not in kept]
 
     for old in gone if complete else ():
         for fact, position in _quoting(document, old, facts):
             fact.amend_quote(position, state="withdrawn", now_reads=None)
             fact_edits.doubt_source(fact, f"{document.name} no longer says this")
-    record = [] if complete else list(gone)
+    record = [old for old in absent if not complete or old.claim in waiting]
     for claim, old in kept.items():
         now = found[claim] if complete else old
-        for fact, position in _quoting(document, old, facts):
+        for fact, position in () if branch else _quoting(document, old, facts):
             moved = {"commit": document.commit} if now.line != old.line else {}
-            found_now = {"checked": True} if document.checked and branch is None else {}
+            found_now = {"checked": True} if document.checked else {}
             ref = f"{document.name}:{now.line}"
             fact.find_quote(position, ref=ref, text=now.quote, **moved, **found_now)
             fact.doubts.pop("source", None)
@@ -69,8 +77,7 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
         target = facts[edited[statement].claim] if statement in edited else None
         parts.append(_part(document, statement, target, verbatim))
         record.append(Filed(**vars(statement), request_id=parts[-1].id, branch=branch))
-    dated = last.observed_at if branch else seen_at
-    now_held = Ingested(digest, dated, record)
+    now_held = replace(last, statements=record) if branch else Ingested(digest, seen_at, record)
     context.changes.also(partial(sources.save_ingested, context.db, wiki_id, document, now_held))
     context.changes.also(
         partial(undo.note_ingest, context.db, context.request.id, document, last, now_held)

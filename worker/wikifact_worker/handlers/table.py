@@ -20,6 +20,7 @@ from wikifact_worker.handlers import (
     pages,
     undo,
     verify,
+    waiting,
 )
 from wikifact_worker.pipeline.dependents import dependents, resume
 from wikifact_worker.pipeline.search_repair import search_repair
@@ -59,6 +60,7 @@ HANDLERS: dict[type[Command], Handler] = {
     commands.CheckStatements: Handler(pages.check_statements),
     commands.UndoRequest: Handler(undo.undo, undo.sum_up, checks_dependents_itself=True),
     commands.Cleanup: Handler(cleanup.cleanup, checks_dependents_itself=True),
+    commands.Expire: Handler(waiting.expire),
     commands.KeepFact: Handler(admin.keep),
     commands.Rejudge: Handler(admin.rejudge),
     commands.ReviewFact: Handler(admin.review),

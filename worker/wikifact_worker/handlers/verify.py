@@ -49,7 +49,9 @@ def verify(context: RequestContext, report: VerifyQuotes) -> Verdict:
     edited = [fact for fact in doubted if _has_other_lines(context, fact)]
     # An answer on its way was given for the earlier lines, and must not vouch for these.
     changes.also(partial(questions.ask_anew, context.db, [fact.id for fact in edited]))
-    parts = [part for fact in edited if (part := _follow_up(fact, report.commit))]
+    landing = [fact for fact in looked_at if precedence.may_land(fact, context.default_branches)]
+    parts = [Part(ReviewFact(fact=fact.id, claim=fact.text)) for fact in landing]
+    parts += [part for fact in edited if (part := _follow_up(fact, report.commit))]
     parts += _reviews(context, changed)
     if len(parts) > _URGENT_PARTS:
         changes.also(partial(requests.to_background, context.db, context.request.id))
@@ -58,6 +60,8 @@ def verify(context: RequestContext, report: VerifyQuotes) -> Verdict:
     live = [f for f in findings if f.fact_id not in changes.before or not _was_past(context, f)]
     counts = Counter(finding.found for finding in live)
     summary = "quotes: " + (", ".join(f"{n} {found}" for found, n in counts.items()) or "none")
+    if landing:
+        summary += f"; waiting facts that land: {len(landing)}"
     if returned:
         summary += f"; facts back after an invented quote: {len(returned)}"
     outcome: Outcome = "corrected" if returned else "doubted" if doubted else "confirmed"
@@ -85,6 +89,8 @@ def _was_past(context: RequestContext, finding: Finding) -> bool:
 
 def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
     position, held = finding.position, fact.evidence[finding.position]
+    if fact.waits and finding.found != "present":
+        return
     # A line number holds only at the commit where it was counted.
     moved = {"ref": finding.ref, "commit": commit} if finding.ref else {}
     place = {"symbol": finding.symbol or held.symbol, "context": finding.context or held.context}

@@ -69,10 +69,17 @@ def _claim(context: RequestContext, submission: SubmitClaim) -> Claim:
     ingested = _from_document(context, submission)
     parent = None if ingested else context.request.parent_id
     premises = {fact.id: fact for fact in map(context.changes.heir, submission.rests_on)}
+    if waiting := [fact.id for fact in premises.values() if fact.waits]:
+        if not evidence:
+            raise Rejected(
+                f"{waiting[0]} still waits for its branch, so nothing can rest on it; cite the"
+                " lines that show the claim"
+            )
+        context.note(STEP, premises_that_wait=[*waiting])
     return Claim(
         text=one_line(submission.claim),
         evidence=[_as_shared(context, piece) for piece in evidence],
-        premises=list(premises.values()),
+        premises=[fact for fact in premises.values() if not fact.waits],
         arrived_at=context.request.created_at,
         corrects=context.changes.heir(submission.corrects) if submission.corrects else None,
         retracts=retracts,

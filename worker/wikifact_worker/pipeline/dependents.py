@@ -125,7 +125,7 @@ def _settle(context: RequestContext, fact: Fact) -> None:
         _ask_instead(context, fact, moved)
     fact.doubts.pop("premise", None)
     fact.premises = {p.id: p.text for p in premises if p.status != "retired"}
-    if moved:
+    if moved and not (fact.stands or fact.waits):
         fact.checked_at = now()
 
 

@@ -125,7 +125,9 @@ def _rest_on_claim(context: RequestContext, ruling: Ruling, fact: Fact) -> None:
     claim = ruling.claim
     _cite(ruling, fact, "current")
     fact.support = max(fact.support, ruling.support.score)
-    fact.checked_at = max(fact.checked_at, claim.arrived_at)
+    # Where a quote stands, this is the date of a check.
+    if not fact.stands or any(piece.checked for piece in claim.evidence):
+        fact.checked_at = max(fact.checked_at, claim.arrived_at)
     if not claim.fresh and ruling.action == "confirm":
         fact.doubts = {d: why for d, why in fact.doubts.items() if d in ("source", "premise")}
         return

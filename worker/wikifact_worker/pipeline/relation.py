@@ -88,7 +88,7 @@ def _agreement(claim: Claim, fact: Fact, judged: Agreement) -> Relation:
 
 
 def only_asking(context: RequestContext, claim: Claim, found: list[Relation]) -> list[Relation]:
-    """A claim from a branch, or from uncommitted work, changes no shared fact."""
+    """A command's output from a branch, or from uncommitted work, changes no shared fact."""
     defaults = context.default_branches
     if not precedence.is_unmerged(claim, defaults):
         return found

@@ -1,5 +1,6 @@
 """Step 7: make the search that missed the fact find it."""
 
+from wikifact.domain import precedence
 from wikifact.domain.commands import SubmitClaim
 from wikifact.domain.inputs import Search
 from wikifact.search import hybrid
@@ -13,7 +14,9 @@ _TOP = 5
 
 def search_repair(context: RequestContext, command: SubmitClaim, fact_ids: list[str]) -> bool:
     """Return whether an alias was added; the step then runs again, to check it."""
-    if not (query := command.query):
+    if not (query := command.query) or precedence.awaited(
+        command.evidence, context.default_branches
+    ):
         return False
     written = [fact for fact in context.changes.load(fact_ids) if fact.status == "active"]
     if not written:

@@ -13,6 +13,11 @@ WHERE EXISTS (SELECT FROM facts
               WHERE wiki_id = w.id AND cleaned_version < version AND status = 'active')
 ORDER BY random() LIMIT 1;
 
+-- name: lapsed
+SELECT wiki_id, (array_agg(id ORDER BY checked_at))[1:%(limit)s] AS ids FROM facts
+WHERE doubts ? 'waiting' AND checked_at < now() - make_interval(days => %(days)s)
+GROUP BY wiki_id;
+
 -- name: take_uncleaned
 UPDATE facts SET cleaned_version = version
 WHERE id IN (SELECT id FROM facts

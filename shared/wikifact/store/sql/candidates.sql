@@ -8,18 +8,28 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
        set_config('max_parallel_workers_per_gather', '0', true),
        set_config('hnsw.ef_search', %s, true)
 
+-- name: waiting_facts
+SELECT id FROM facts WHERE wiki_id = %(wiki)s AND doubts ? 'waiting'
+
+-- name: any_waiting
+SELECT EXISTS (SELECT FROM facts WHERE wiki_id = %s AND doubts ? 'waiting') AS found
+
 -- name: live
-e.live
+e.live AND e.fact_id NOT IN ({waiting})
+
+-- name: waiting
+e.live AND (e.fact_id NOT IN ({waiting})) IS FALSE
 
 -- name: history
-(e.live OR e.version IS NOT NULL)
+(e.live OR e.version IS NOT NULL) AND e.fact_id NOT IN ({waiting})
 
 -- name: latest
-(SELECT NOT merged AND version = e.version FROM facts WHERE id = e.fact_id)
+(SELECT NOT merged AND version = e.version AND NOT doubts ? 'waiting' FROM facts WHERE id = e.fact_id)
 
 -- name: as_of
 (SELECT CASE WHEN %(history)s THEN e.version <= version
              ELSE e.version = version AND status <> 'retired' END
+        AND NOT (status = 'doubted' AND reason ^@ 'waiting')
  FROM states WHERE fact_id = e.fact_id AND since <= %(as_of)s ORDER BY id DESC LIMIT 1)
 
 -- name: weight_of_all
@@ -61,7 +71,7 @@ LIMIT %(pool)s
 -- name: by_rarest_words
 ARRAY(SELECT best.id FROM unnest(%(rarest)s::bigint[]) word, LATERAL (
     SELECT id FROM entries
-    WHERE terms && ARRAY[word] AND live AND version IS NOT NULL
+    WHERE terms && ARRAY[word] AND live AND version IS NOT NULL AND fact_id NOT IN ({waiting})
     ORDER BY (SELECT count(*) FROM unnest(terms) term WHERE term = ANY(%(named)s::bigint[])) DESC,
              id DESC
     LIMIT %(each)s) best)
@@ -75,6 +85,15 @@ SELECT entry_id FROM (
 ) nearest
 -- A subquery and not a join, so that neighbours are drawn only until the pool is full.
 WHERE (SELECT {visible} FROM entries e WHERE e.id = nearest.entry_id)
+LIMIT %(pool)s
+
+-- name: waiting_by_vector
+-- They are few, and the wiki's index would pass them by.
+SELECT e.id FROM ({waiting}) f
+CROSS JOIN LATERAL (SELECT id FROM entries WHERE fact_id = f.id AND live OFFSET 0) e
+CROSS JOIN LATERAL (SELECT embedding FROM vectors
+                    WHERE entry_id = e.id AND model = %(model)s LIMIT 1) v
+ORDER BY embedding <=> (SELECT %(vector)s::vector)
 LIMIT %(pool)s
 
 -- name: exact_distance

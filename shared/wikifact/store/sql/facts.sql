@@ -32,18 +32,43 @@ SELECT id FROM reached;
 SELECT DISTINCT f.id, f.seq
 FROM evidence e JOIN facts f ON f.id = e.fact_id
 WHERE e.quote_digest = ANY(%(digests)s) AND e.state IN ('replaced', 'retracted')
-  AND f.wiki_id = %(wiki)s
+  AND f.wiki_id = %(wiki)s AND NOT f.doubts ? 'waiting'
 ORDER BY f.seq DESC LIMIT 10;
 
 -- name: edited_by
 SELECT f.id FROM evidence e JOIN facts f ON f.id = e.fact_id
 WHERE ref_file(e.ref) = ref_file(%(ref)s) AND f.wiki_id = %(wiki)s AND f.status <> 'retired'
+  AND NOT f.doubts ? 'waiting'
   AND (e.state = 'vanished' AND f.doubts ? 'source'
        OR e.state = 'current' AND NOT e.checked AND e.text <> %(text)s
           AND EXISTS (SELECT FROM unnest(%(keys)s::text[]) key WHERE strpos(lower(e.text), key) > 0))
 GROUP BY f.id
 ORDER BY bool_or(e.ref = %(ref)s) DESC, bool_or(ref_path(e.ref) = ref_path(%(ref)s)) DESC, f.seq DESC
 LIMIT 50;
+
+-- name: waiting_with
+SELECT id FROM facts WHERE wiki_id = %s AND doubts ? 'waiting' AND text = %s ORDER BY seq;
+
+-- name: grounds
+SELECT f.id, f.version, NOT f.doubts ?| '{source,waiting}' AND coalesce(e.checked, false) AS checked,
+       e.seen_at, e.branch, coalesce(e.kinds, '{}') AS kinds, coalesce(e.quotes, '[]') AS quotes,
+       f.open_change IS NOT NULL AS asked
+FROM facts f, LATERAL (
+    SELECT bool_or(checked AND state = 'current') AS checked, max(observed_at) AS seen_at,
+           (array_agg(branch ORDER BY observed_at DESC, branch = ANY(%(defaults)s) NULLS LAST)
+                FILTER (WHERE kind NOT IN ('user', 'url')))[1] AS branch,
+           array_agg(DISTINCT kind) FILTER (WHERE state = 'current') AS kinds,
+           json_agg(json_build_object('kind', kind, 'ref', ref, 'text', text, 'repo', repo,
+                                      'checked', checked, 'symbol', symbol, 'context', context)
+                    ORDER BY position DESC)
+               FILTER (WHERE %(quotes)s AND state = 'current' AND anchored
+                         AND kind IN ('file', 'document')
+                         -- Of a waiting fact, those that it waits for.
+                         AND (NOT f.doubts ? 'waiting'
+                              OR NOT checked AND branch IS NOT NULL
+                                 AND branch <> ALL(%(defaults)s))) AS quotes
+    FROM evidence WHERE fact_id = f.id AND state IN ('current', 'vanished', 'withdrawn')) e
+WHERE f.id = ANY(%(ids)s);
 
 -- name: replaced_by
 SELECT id FROM facts WHERE replaced_by = %s AND NOT merged ORDER BY seq;
@@ -52,7 +77,8 @@ SELECT id FROM facts WHERE replaced_by = %s AND NOT merged ORDER BY seq;
 SELECT id FROM facts WHERE wiki_id = %s AND recheck IS NOT NULL ORDER BY recheck LIMIT %s;
 
 -- name: doubted
-SELECT id FROM facts WHERE wiki_id = %s AND (status = 'doubted' OR rivals <> '{}') ORDER BY seq;
+SELECT id FROM facts
+WHERE wiki_id = %s AND (status = 'doubted' OR rivals <> '{}') AND NOT doubts ? 'waiting' ORDER BY seq;
 
 -- name: changed_by
 SELECT DISTINCT fact_id FROM states WHERE request_id = %s ORDER BY fact_id;
@@ -127,6 +153,7 @@ ORDER BY seq DESC;
 
 -- name: is_unclear
 wiki_id = %(wiki)s AND status = 'doubted' AND doubts ? 'unverified' AND rivals = ARRAY[]::text[]
+AND NOT doubts ? 'waiting'
 AND NOT EXISTS (SELECT FROM questions WHERE fact_id = f.id AND status = 'open')
 
 -- name: unclear

@@ -79,7 +79,8 @@ ORDER BY background, turn, position;
 SELECT payload FROM requests WHERE id = %s;
 
 -- name: named_by
-SELECT coalesce(payload ->> 'corrects', payload ->> 'retracts') AS fact_id
+SELECT coalesce(payload ->> 'corrects', payload ->> 'retracts') AS fact_id,
+       payload ->> 'retracts' IS NOT NULL AS retracts
 FROM requests WHERE id = %s AND kind = 'claim';
 
 -- name: facts_of_parts

@@ -39,7 +39,7 @@ UNION SELECT f.id FROM picked JOIN facts f ON f.replaced_by = picked.id;
 -- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
 SELECT e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit, e.anchored,
        e.checked, e.symbol, e.observed_at, e.verified_commit, e.verified_commit_at,
-       e.state = 'vanished' AS vanished,
+       e.state = 'vanished' AS vanished, f.doubts ? 'waiting' AS waiting,
        e.state NOT IN ('current', 'vanished') AS past
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
 WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 'document')
@@ -61,7 +61,7 @@ ORDER BY f.seq, e.position;
 -- name: quote_states
 SELECT e.fact_id, e.position, e.ref, e.verified_commit, e.verified_commit_at,
        e.state = 'current' AND e.anchored AND (e.checked OR f.doubts = '{}' AND f.rivals = '{}')
-           AS sound
+           AND NOT f.doubts ? 'waiting' AS sound
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
 WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged
   AND e.kind IN ('file', 'document') AND e.state NOT IN ('withdrawn', 'undone');
@@ -85,7 +85,7 @@ WITH found AS (
       AND (NOT e.checked OR found.symbol IS NOT NULL AND found.symbol IS DISTINCT FROM e.symbol)
 )
 UPDATE facts SET checked_at = greatest(checked_at, %(at)s)
-WHERE id IN (SELECT fact_id FROM found) AND status <> 'retired';
+WHERE id IN (SELECT fact_id FROM found) AND status <> 'retired' AND NOT doubts ? 'waiting';
 
 -- name: queue_for_pages
 INSERT INTO page_sources (wiki_id, name, request_id) VALUES (%s, %s, %s)

@@ -14,6 +14,7 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit
 from wikifact.safety.echoes import without_echoes
+from wikifact.text import markers
 from wikifact_cli.hooks import briefing
 from wikifact_evals.scratch import free_port
 
@@ -40,6 +41,15 @@ def test_the_instruction_is_repeated_only_after_compaction(hook):
     assert not told(hook)
     assert not told(hook, "SessionStart", source="resume")
     assert "rests_on" in told(hook, "SessionStart", source="compact")
+
+
+def test_a_fact_is_shown_again_when_its_quote_is_edited_here(hook, gateway, tmp_path):
+    place = {"kind": "file", "ref": "config.py:1", "repo": "acme/shop", "checked": True}
+    gateway.hits = [hit(quotes=[place | {"text": "port = 1", "symbol": None, "context": None}])]
+    (tmp_path / "shop/config.py").write_text("port = 1\n")
+    assert "working tree" not in told(hook)
+    (tmp_path / "shop/config.py").write_text("port = 2\n")
+    assert told(hook).endswith("| its quote differs in your working tree)")
 
 
 def test_a_wiki_started_late_is_announced_at_the_next_prompt(hook, gateway):
@@ -69,13 +79,13 @@ def test_a_fact_over_the_budget_is_left_out_whole(hook, gateway):
 @pytest.mark.parametrize("reason", ["unverified: a", "disputed by f_1", "source changed: a", "a"])
 def test_a_doubt_is_named_as_the_tools_name_it(reason):
     found = hit(status="doubted", reason=reason)
-    assert briefing.fact_line(found) == render.fact_line(Hit(**found))
+    assert markers.fact_line(found) == render.fact_line(Hit(**found))
 
 
 @given(st.text(), st.text(), st.none() | st.text())
 def test_a_fact_is_printed_as_the_tools_print_it_and_known_for_an_echo(text, source, reason):
     found = hit(text=text, source=source * 9, reason=reason)
-    line = briefing.fact_line(found)
+    line = markers.fact_line(found)
     assert line == render.fact_line(Hit(**found))
     assert without_echoes(Evidence(**quote(line))) is None
 
@@ -105,7 +115,12 @@ def test_a_prompt_goes_only_to_the_gateway_with_the_token_and_is_not_kept(
     first, _ = gateway.asked
     assert first.headers["authorization"] == "Bearer made-up"
     assert urlsplit(first.path).path == "/api/v1/wikis/acme-shop/search"
-    assert parse_qs(urlsplit(first.path).query) == {"q": [PROMPT], "limit": ["3"], "log": ["false"]}
+    assert parse_qs(urlsplit(first.path).query) == {
+        "q": [PROMPT],
+        "limit": ["3"],
+        "log": ["false"],
+        "quotes": ["true"],
+    }
     (notes,) = (own_gateway.home() / "hooks").iterdir()
     assert notes.read_text() == "told acme-shop\nshown f_000000000001 1 active\n"
     assert (notes.stat().st_mode & 0o777, notes.parent.stat().st_mode & 0o777) == (0o600, 0o700)

@@ -128,7 +128,7 @@ def test_a_default_branch_of_any_name_is_not_stamped_as_unmerged(hook, known_by)
     assert branch(hook) == "topic"
 
 
-def test_a_detached_head_is_unmerged_only_when_it_is_ahead(hook):
+def test_a_detached_head_is_unmerged_unless_it_is_the_defaults_tip(hook):
     git("switch", "--detach")
     assert branch(hook) is None
     ahead = commit()

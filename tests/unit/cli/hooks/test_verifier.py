@@ -17,6 +17,7 @@ def test_verify_starts_once_detached_and_only_where_the_default_branch_is_clear(
     hook("SessionStart", cwd=str(tmp_path))
     git("branch", "--move", "stable")
     git("switch", "--create", "topic")
+    git("reflog", "expire", "--expire=all", "--all")
     hook("SessionStart")
     assert started == []
     git("branch", "main")
