@@ -382,14 +382,15 @@ def _same_code(text: Text, piece: Piece, lines: range, literal: list[_Place]) ->
     assert text.syntax is not None
     # The places in `raw` from which to try, up to which, and where a match would end.
     spans = [(each.start, each.start + 1, each.end) for each in literal if each.is_respaced]
+    verbatim = [each.start for each in literal if not each.is_respaced]
     if bones := b"".join(skeleton(piece.written)):
-        for like in text.lines_like(bones, range(lines.start, lines.stop + _BRACKET_LINES)):
-            first = (
-                like.start if any(skeleton(piece.written.lstrip()[0])) else _above(text, like.start)
-            )
+        may_start_above = not any(skeleton(piece.written.lstrip()[0]))
+        reach = range(lines.start, lines.stop + _BRACKET_LINES * may_start_above)
+        for like in text.lines_like(bones, reach):
+            first = _above(text, like.start) if may_start_above else like.start
             ends = max(first, lines.start), min(like.start + 1, lines.stop), like.stop
             start, stop, end = map(text.place, ends)
-            if not any(start <= each.start < stop and not each.is_respaced for each in literal):
+            if start < stop and bisect_left(verbatim, start) == bisect_left(verbatim, stop):
                 spans.append((start, stop, end))
     elif piece.after_mask:
         spans.append((text.place(lines.start), text.place(lines.stop), text.place(lines.stop)))
@@ -480,7 +481,7 @@ def _flaw(text: Text, piece: Piece, variant: Variant, start: int, end: int) -> F
     left, right = _seams(text, piece, start, end)
     if _LONGER_START.search(left) or _LONGER_END.search(right):
         return "fragment"
-    if string and end < string[1] and not variant.gapped and _CODE.search(piece.written):
+    if string and end < string[1] and (starts_line or _CODE.search(piece.written)):
         return "opening"
     is_prose = text.path.endswith(_PROSE_FILES) or text.in_comment(last, end_column)
     goes_on = starts_line and _GOES_ON.match(text.lines[last], end_column + 1)

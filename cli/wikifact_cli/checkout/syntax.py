@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from posixpath import basename, splitext
 
+# Repeats have bounds where a failed try at every place would take quadratic time.
 # A string that is left open ends with its line, or with the text if it may have several.
 _DOUBLE = r'"(?:[^"\\\n]|\\(?s:.))*+"?'
 _SINGLE = r"'(?:[^'\\\n]|\\(?s:.))*+'?"
@@ -15,10 +16,10 @@ _LONG_DOUBLE = r'"(?:[^"\\]|\\(?s:.))*+"?'
 _TRIPLE = r'"""(?:[^"\\]|\\(?s:.)|"(?!""))*+(?:""")?'
 _TRIPLE_SINGLE = _TRIPLE.replace('"', "'")
 _CHARACTER = r"'(?:[^'\\\n]|\\.[^'\n]{0,9})'"
-_TEMPLATE = r"`(?:\$\{(?:[^{}`]|`[^`]*+`|\{[^{}]*+\})*+\}|[^`\\]|\\(?s:.))*+`?"
+_TEMPLATE = r"`(?:\$\{(?:[^{}`]|`[^`]*+`|\{[^{}]*+\}){0,1000}+\}|[^`\\]|\\(?s:.))*+`?"
 _REGEX = (
     r"(?:(?<=[(,=:\[!&|?])|(?<=[(,=:\[!&|?>] )|(?<=return )|(?<=\t)|(?<=  )|(?<=^))"
-    r"/(?![*/> ])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+    r"/(?![*/> ])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
 )
 _RUBY_DOUBLE = r'(?<![$?])"(?:#\{[^{}\n]*+\}|[^"\\]|\\(?s:.))*+"?'
 _HEREDOC = r"""<<[~-]?['"]?(?P<tag>[A-Z_]+)\b.*\n(?:.*\n){0,500}?[ \t]*(?P=tag)$"""

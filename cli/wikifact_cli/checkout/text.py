@@ -197,9 +197,9 @@ class Text:
         """The tokens of these lines, and of enough around them to tell what is only layout."""
         if not self.syntax:
             return []
-        first = next((n for n in range(lines.start, 0, -1) if self._is_top_level(n)), 0)
-        later = range(lines.stop, len(self.lines))
-        stop = next((n for n in later if self._is_top_level(n)), later.stop)
+        starts = self._top_level
+        first = starts[max(bisect_right(starts, lines.start) - 1, 0)]
+        stop = starts[min(bisect_left(starts, lines.stop), len(starts) - 1)]
         span = self.place(first), min(self.place(stop), len(self.raw))
         if span not in self._read:
             self._read[span] = layout.read(self.raw, self.syntax, *span)
@@ -221,12 +221,17 @@ class Text:
             parts = ["".join(self.rows[lines.start : lines.stop])]
         return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
-    def _is_top_level(self, line: int) -> bool:
-        if line >= len(self.lines) or not _TOP_LEVEL.match(self.lines[line]):
-            return False
-        if self.syntax is MARKDOWN and self.lines[line - 1].strip():
-            return False
-        return not any(_around(spans, self.place(line)) for spans in self._scanned)
+    @cached_property
+    def _top_level(self) -> list[int]:
+        """The lines at which reading may start or stop."""
+        found = [
+            line
+            for line, written in enumerate(self.lines)
+            if _TOP_LEVEL.match(written)
+            and not (self.syntax is MARKDOWN and self.lines[line - 1].strip())
+            and not any(_around(spans, self.place(line)) for spans in self._scanned)
+        ]
+        return [0, *found, len(self.lines)]
 
     @cached_property
     def _skeleton(self) -> tuple[bytes, list[int]]:
