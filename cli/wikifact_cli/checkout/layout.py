@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from wikifact_cli.checkout import syntax as languages
@@ -35,6 +35,8 @@ _DECIMAL = re.compile(r"(\d*)(?:(\.)(\d*?)0*)?(?:e\+?(-?)0*(\d+))?([a-z]\w*)?")
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = frozenset(_PAIRS.values())
 _ATOM = 99
+# How many brackets in a row are counted.
+_RUN = 9
 _BEFORE_A_UNION = frozenset({"", "=", ":", "(", "<", ",", "[", "=>", "as", "?", "extends"})
 _BEFORE_A_BARE_TUPLE = frozenset({"", "=", "return", "for", "in", "with", "del", "import", "yield"})
 
@@ -460,6 +462,9 @@ class _Punctuation:
         after = "" if closer is None else self._text(closer + 1)
         left = 0 if starts_statement else self._binds[opener - 1] or 0
         if self.syntax is languages.SCRIPT:
+            is_construction = self._text(opener + 1) == "new" and loosest == UNARY
+            if is_construction and closer and self._text(closer - 1) == ")":
+                return True
             if self._text(opener + 1) == "{" and before in ("=>", ";") and after != "=>":
                 return False
             if self._text(opener + 1) == "<" and (closer is None or self._text(closer - 1) == ">"):
@@ -515,8 +520,7 @@ def match_at(quote: Sequence[Token], code: Sequence[Token], at: int) -> dict[int
         while at < len(code):
             other = code[at]
             same = token.text == other.text and token.kind == other.kind
-            # Brackets that matter may not borrow their ends from two pairs that do not.
-            if same and not (other.optional and token.is_paired and not token.optional):
+            if same and not (other.optional and _needs_a_later(quote, number, code, at)):
                 if not (token.optional and _is_for_the_next(quote, number, code, at)):
                     places[number] = at
                     at, skipped = at + 1, ""
@@ -529,13 +533,27 @@ def match_at(quote: Sequence[Token], code: Sequence[Token], at: int) -> dict[int
     return places or None
 
 
+def _needs_a_later(quote: Sequence[Token], number: int, code: Sequence[Token], at: int) -> bool:
+    """Whether the quote's token must pass over its like in the code, which is optional."""
+    token = quote[number]
+    if token.is_paired:
+        # Brackets that matter may not borrow their ends from two pairs that do not.
+        return not token.optional
+    if token.text not in CLOSERS:
+        return False
+    ours = takewhile(lambda each: each.text == token.text, quote[number : number + _RUN])
+    theirs = (each for each in code[at : at + _RUN] if not each.optional)
+    needed = takewhile(lambda each: each.text == token.text, theirs)
+    return len(list(needed)) >= len(list(ours))
+
+
 def _is_for_the_next(quote: Sequence[Token], number: int, code: Sequence[Token], at: int) -> bool:
     """Of `((`, where the code has one, the bracket that is not optional gets it."""
     text = quote[number].text
     if text not in "()}" or code[at].optional:
         return False
     needed = 0
-    for token in quote[number + 1 : number + 9]:
+    for token in quote[number + 1 : number + _RUN]:
         if token.text != text:
             break
         needed += not token.optional
@@ -561,7 +579,7 @@ def _may_lack(
     if token.is_paired and number + 1 < len(quote):
         return True
     goes_on = number + 1 < len(quote) and quote[number + 1].text == other.text
-    is_new_line = other.starts_line and (other.is_operand or other.text in "@#([*")
+    is_new_line = other.starts_line and (other.is_operand or other.text in "@#([{*")
     if token.text == ";":
         return is_new_line or "," in skipped
     return is_new_line or goes_on or bool(skipped) or other.text in (";", ":")

@@ -265,7 +265,11 @@ def is_as_sound(match: Match, text: Text, own: Match, then: Text) -> bool:
     if is_no_worse and lines[0] == lines[1]:
         return True
     now, was = text.code_in(*match.span), then.code_in(*own.span)
-    if text.syntax is PYTHON and not _is_as_deep(now, was):
+    if text.syntax is PYTHON and not _is_as_deep(_depths(*now[:2]), _depths(*was[:2])):
+        return False
+    # Only a new width of indent explains why a quote that fitted no longer does.
+    margins = {len(some[0]) - len(some[0].lstrip()) for some in lines}
+    if match.is_respaced and not own.is_respaced and len(margins) == 1:
         return False
     if match.is_respaced and list(layout.essence(now[1])) != list(layout.essence(was[1])):
         return False
@@ -277,17 +281,23 @@ def _holds_code(text: Text) -> bool:
     return bool(text.syntax and text.syntax.levels)
 
 
-def _is_as_deep(*versions: tuple[list[layout.Token], ...]) -> bool:
-    """Whether as many blocks of Python hold its first and last line, within their function."""
+def _depths(before: list[layout.Token], own: list[layout.Token]) -> list[tuple[int, int]]:
+    """How deep each statement of a match lies in its function, and below the first one."""
+    blocks: list[str] = []
+    found: list[tuple[int, int]] = []
+    for token, level in layout.depths(before + own).items():
+        outward = blocks[:level][::-1]
+        blocks[level:] = [token.text]
+        if not own or token.start <= own[0].start:
+            found.clear()
+        inner = next((n for n, word in enumerate(outward) if word in ("def", "class")), level)
+        found.append((inner, level))
+    return [(inner, level - found[0][1]) for inner, level in found]
 
-    def depth(code: list[layout.Token]) -> int:
-        blocks: list[layout.Token] = []
-        for token, level in layout.depths(code).items():
-            blocks[level:] = [token]
-        outward = [block.text for block in reversed(blocks[:-1])]
-        return next((n for n, word in enumerate(outward) if word in ("def", "class")), len(outward))
 
-    return len({(depth(before + own[:1]), depth(before + own)) for before, own, _ in versions}) == 1
+def _is_as_deep(now: list[tuple[int, int]], was: list[tuple[int, int]]) -> bool:
+    """A formatter makes two lines of `if a: b`."""
+    return now == was if len(now) == len(was) else now[:1] == was[:1]
 
 
 def _neighbours(code: tuple[list[layout.Token], ...]) -> tuple[list[str], list[str]]:
