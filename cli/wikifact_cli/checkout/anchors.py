@@ -1,6 +1,7 @@
 """The key or definition that holds some lines of a file, and the headers above them."""
 
 import re
+import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -24,6 +25,8 @@ _TOO_DEEP = re.compile(rf"^[ \t?:>*+.\d-]{{{_DEEPEST_INDENT}}}", re.MULTILINE)
 _HEADER_CHARS = 200
 # How much may be parsed again, and how often, in search of the lines that a grammar cannot read.
 _REPAIR_BYTES, _REPAIR_TRIES = 1024**2, 40
+# Seconds of CPU. Only text that is nothing like its language parses slowly enough to reach it.
+_REPAIR_SECONDS = 1
 _SUSPECTS = 12
 _CLOSES_A_BLOCK = re.compile(rb"\s*(?:[)\]}{]|end\b)")
 # `class EXPORT Name {`, which the grammar takes for a function.
@@ -206,6 +209,7 @@ def _repaired(grammar: Grammar, data: bytes, root: "Node") -> "Node":
     """The tree of the file with spaces in place of the lines that cannot be read."""
     lines = data.split(b"\n")
     tries = min(_REPAIR_TRIES, _REPAIR_BYTES // (len(data) + 1))
+    deadline = time.thread_time() + _REPAIR_SECONDS
     while root.has_error and tries:
         error, *_ = suspects = _suspects(root, data)
         # The least first. A line alone would leave what is indented under it to another owner.
@@ -213,7 +217,7 @@ def _repaired(grammar: Grammar, data: bytes, root: "Node") -> "Node":
         for block in sorted(dict.fromkeys(blocks), key=len):
             if not lines[block.start].strip():
                 continue
-            if (tries := tries - 1) < 0:
+            if (tries := tries - 1) < 0 or time.thread_time() > deadline:
                 return root
             rest = [_blank(line) if n in block else line for n, line in enumerate(lines)]
             tree = _parse(grammar, b"\n".join(rest))

@@ -113,6 +113,11 @@ def follow(origin: Origin, text: Text, matches: list[Match], ref: Ref) -> Match 
     if len(origin.matches) == len(own.starts) == 1 and own.last > own.first:
         return min(matches, key=ref.distance)
     lines = aligned(origin.text, text)
+    # A formatter leaves few lines to align, but keeps each copy in its order and its symbol.
+    if len(matches) == len(origin.matches) > 1 and own.first not in lines.forward:
+        symbol = origin.text.outline.anchor(own.lines).symbol
+        if symbol and is_under(symbol, text, same_rank := matches[origin.matches.index(own)]):
+            return same_rank
     matches = [match for match in matches if not _borrows(match, own, text, lines.backward)]
     place = lines.gap(own.first, own.last)
     if in_place := [match for match in matches if match.first in place]:

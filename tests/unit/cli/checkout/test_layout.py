@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wikifact_cli.checkout.quotes import Pattern, is_as_sound
+from wikifact_cli.checkout.moves import Origin, follow
+from wikifact_cli.checkout.quotes import Pattern, Ref, is_as_sound
 from wikifact_cli.checkout.text import Text
 
 
@@ -197,6 +198,17 @@ def test_a_fragment_does_not_survive_a_change_at_its_edge(suffix, quote, before,
 )
 def test_code_that_is_switched_off_does_not_stand(suffix, content, live):
     assert stands(suffix, "port = 80", content) == live
+
+
+def test_each_copy_of_a_line_is_followed_to_its_own_through_a_formatter():
+    before = "".join(f"def {name}(x, y):\n  go('{name}')\n  stop('now')\n" for name in "abc")
+    after = before.replace("'", '"').replace("(x, y)", "(\n  x,\n  y,\n)")
+    pattern, then, now = Pattern("stop('now')"), Text(before, "a.py"), Text(after, "a.py")
+    copies, matches = pattern.find(then), pattern.find(now)
+    found = [
+        follow(Origin(then, own, copies), now, matches, Ref("a.py", own.lines)) for own in copies
+    ]
+    assert [match.first for match in found] == [5, 11, 17]
 
 
 def test_finding_a_quote_loads_no_parser():
