@@ -8,6 +8,7 @@ from wikifact import service
 from wikifact.domain.access import Caller
 from wikifact.domain.confidence import reweigh
 from wikifact.domain.drafts import NewDraft, NewDrafts
+from wikifact.domain.facts import OpenChange
 from wikifact.domain.gaps import Closing, NewGap
 from wikifact.domain.inputs import Import
 from wikifact.domain.options import OptionsChange
@@ -88,6 +89,8 @@ def fill_every_table(rig, word):
         now = {"now_reads": f"{word} = 10", "now_at": f"{word}.py:2", "ref": f"{word}.py:3"}
         now["leads"] = f"No .py file now has: {word}"
         now |= {"verified_commit": word, "verified_commit_at": changes[premise].checked_at}
+        now |= {"fingerprint": word, "now_since": changes[premise].checked_at}
+        now["change"] = OpenChange(diff=f"-{word}", ref=f"{word}.py:1", symbol=word)
         changes[premise].amend_quote(0, state="vanished", **now)
         changes[premise].doubts["source"] = f"{word}.py changed"
         changes.mark_distinct(changes[premise], changes[derived])

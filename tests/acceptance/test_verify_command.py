@@ -63,18 +63,43 @@ def test_a_committed_change_doubts_its_fact_and_dependent_until_it_is_reverted(p
     project.git("switch", "-c", "feature")
     project.commit(SETTINGS.replace("30", "60"))
     assert "2 present" in project.verify()
+    shown = project.verify("--against", "main", "--annotations", "--check", code=1)
+    assert shown.startswith(f"::warning file=settings.py,line=1,title=Fact {project.ids[0]}")
     assert project.statuses() == ["active"] * 3
 
     project.git("switch", "main")
     project.git("merge", "feature")
-    assert f"changed    {project.ids[0]} settings.py:1" in project.verify("--check", code=1)
+    checked = project.verify("--check", code=1)
+    assert f"Would be doubted (1):\n  {project.ids[0]} The request timeout is 30" in checked
     assert project.statuses() == ["active"] * 3
     assert json.loads(project.verify("--json"))["changed"] == 1
     assert project.statuses() == ["doubted", "doubted", "active"]
 
     project.git("revert", "--no-gpg-sign", "--no-edit", "HEAD")
-    project.verify()
+    assert f"Restored (1):\n  {project.ids[0]} The request timeout" in project.verify()
     assert project.statuses() == ["active"] * 3
+
+
+def test_deleted_code_is_retired_in_one_command_that_can_be_undone(project):
+    project.commit("TIMEOUT_SECONDS = 60\n")
+    assert "Facts whose code is deleted: 1." in project.verify()
+    report = json.loads(project.verify("--retire-deleted", "--json"))
+    assert [fact["text"] for fact in report["retired"]] == [FACTS[2]["text"]]
+    assert project.statuses() == ["doubted", "doubted", "retired"]
+    project.stack.undo(project.wiki, *report["retirements"], math.inf)
+    assert project.statuses() == ["doubted"] * 3
+
+
+def test_a_check_fails_on_an_invented_quote_and_when_nothing_could_be_checked(project):
+    project.commit("TIMEOUT_SECONDS=30\nRETRIES = (\n    5\n)\n")
+    project.verify("--check")
+    invented = {"text": "The pool has 9 workers.", "evidence": [quote("POOL = 9", "settings.py:5")]}
+    project.stack.import_facts(project.wiki, Import(facts=[invented]), math.inf)
+    assert "its quote was never in settings.py:5" in project.verify("--check", code=1)
+    project.wiki += "-other"
+    invented["evidence"][0]["repo"] = "acme/billing"
+    project.stack.import_facts(project.wiki, Import(facts=[invented]), math.inf)
+    assert "Nothing could be checked" in project.verify("--check", code=1)
 
 
 def test_a_moved_quote_is_anchored_anew_and_the_wrong_folder_is_refused(project, tmp_path_factory):

@@ -94,7 +94,8 @@ def _shown(question: Any) -> dict[str, JsonValue]:
         return value
 
     names = [shown.name for shown in fields(question) if shown.name != "precedents"]
-    return {name: to_jsonable_python(plain(getattr(question, name))) for name in names}
+    values = {name: plain(getattr(question, name)) for name in names}
+    return {name: to_jsonable_python(value) for name, value in values.items() if value is not None}
 
 
 def _storable(answer: A) -> A:

@@ -1,6 +1,6 @@
 """Changes to facts that several kinds of request make, kept consistent on all sides."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 
 from wikifact.domain import precedence, rewrites
@@ -46,14 +46,17 @@ def lacks_a_source(fact: Fact) -> bool:
     return edited or precedence.is_invented(fact) or rewrites.loses_its_source(fact)
 
 
-def renew_source(fact: Fact, pieces: Iterable[Evidence], support: float, at: datetime) -> None:
+def renew_source(fact: Fact, pieces: Sequence[Evidence], support: float, at: datetime) -> None:
     """Rest the fact on what now shows it, in place of the quotes that it lost."""
+    # Dated later than their commit, they would have an ingest of that commit refused as older.
+    # One date for all says that they were judged together.
+    since = min([at, *(piece.observed_at for piece in pieces if piece.observed_at)])
     fact.spend_evidence("replaced", of=("vanished",))
     for position, ref in enumerate(fact.evidence):
         if ref.state == "current" and not ref.anchored:
             fact.amend_quote(position, state="replaced")
     for piece in pieces:
-        held = {"version": fact.version, "support": support, "observed_at": at}
+        held = {"version": fact.version, "support": support, "observed_at": since}
         fact.cite(Reference(**piece.model_dump() | held))
     fact.checked_at = max(fact.checked_at, at)
     del fact.doubts["source"]

@@ -211,14 +211,15 @@ class Text:
         first, stop = (bisect_left(code, at, key=lambda token: token.start) for at in (start, end))
         return code[:first], code[first:stop], code[stop:]
 
-    def fingerprint(self, lines: range) -> str:
+    def fingerprint(self, lines: range, comments: bool = True) -> str:
         """Equal for lines that differ only in layout, such as a symbol's in two versions."""
         parts: Iterable[str]
         if self.syntax and lines:
             _, own, _ = self.code_in(self.place(lines.start), self.place(lines.stop))
-            parts = layout.essence(own)
+            parts = layout.essence([token for token in own if comments or token.kind != "comment"])
         else:
-            parts = ["".join(self.rows[lines.start : lines.stop])]
+            idle = () if comments else self.outline.idle_lines
+            parts = ["".join(self.rows[n] for n in lines if n < len(self.rows) and n not in idle)]
         return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
     @cached_property

@@ -1,5 +1,6 @@
 """`wikifact ingest` and `wikifact verify`, which read the files that facts are quoted from."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -55,7 +56,22 @@ def verify(
     wiki: Wiki = DEFAULT_WIKI,
     check: Annotated[
         bool,
-        typer.Option("--check", help="Change nothing; exit 1 if a quote has changed or vanished."),
+        typer.Option(
+            "--check", help="Change nothing; exit 1 if a quote is lost, or none was checked."
+        ),
+    ] = False,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="BRANCH", help="Change nothing; show what merging into it would do."),
+    ] = None,
+    annotations: Annotated[
+        bool,
+        typer.Option(
+            "--annotations", help="With --against, add GitHub's annotations, as in its Actions."
+        ),
+    ] = False,
+    retire: Annotated[
+        bool, typer.Option("--retire-deleted", help="Also retire the facts whose code is deleted.")
     ] = False,
     repo: Annotated[
         str | None,
@@ -64,15 +80,33 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the quotes behind a wiki's facts against the files, and doubt what has changed."""
-    from wikifact_cli.verify.report import as_text
-    from wikifact_cli.verify.run import verify
+    from wikifact_cli import conversation
+    from wikifact_cli.verify.against import check_branch
+    from wikifact_cli.verify.report import Report, as_annotations, as_text
+    from wikifact_cli.verify.run import retire_deleted, verify
 
+    if retire and (check or against is not None):
+        raise typer.BadParameter("--retire-deleted changes facts; --check and --against do not")
+    if annotations and (as_json or against is None):
+        raise typer.BadParameter("--annotations goes with --against, and not with --json")
     try:
         with Client() as client:
-            report = verify(client, wiki, folder, repo, send=not check)
+            if against is None:
+                report = verify(client, wiki, folder, repo, send=not check)
+            else:
+                defaults = client.settings.default_branches
+                report = Report.of(
+                    check_branch(client.quotes(wiki), folder, repo, against, defaults), []
+                )
+                report.against = against
+            if retire:
+                retire_deleted(client, wiki, report, conversation.current())
     except (WikiFactError, ValidationError, OSError) as error:
         cause = explain_settings(error) if isinstance(error, ValidationError) else error
         typer.echo(f"wikifact: {cause}", err=True)
         # 1 is taken: it tells CI that the check ran and found something.
         raise typer.Exit(2) from error
-    show(report, as_json, as_text, failed=bool(check and report.changed + report.vanished))
+    in_actions = against is not None and not as_json and os.environ.get("GITHUB_ACTIONS") == "true"
+    for command in as_annotations(report) if annotations or in_actions else ():
+        typer.echo(command)
+    show(report, as_json, as_text, failed=check and bool(report.doubted or report.checked_nothing))

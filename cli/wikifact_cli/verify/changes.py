@@ -12,7 +12,7 @@ from wikifact_cli.checkout.quotes import Pattern, Ref
 from wikifact_cli.checkout.text import Text, words
 
 # Comparing is quadratic at worst.
-_COMPARED_LINES = 3_000
+COMPARED_LINES = 3_000
 # `timeout = 30` and `read_timeout = 60` share a quarter of their words.
 _RENAMED = 0.25
 
@@ -22,6 +22,10 @@ _LONGEST_LINES = 150
 _LINE_CHARS = 2_000
 _ALIKE = 0.5
 _CLUES, _PLACES_A_CLUE = 3, 10
+
+
+def is_prose_file(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt"))
 
 
 def words_at(text: Text, place: range) -> set[str]:
@@ -77,7 +81,7 @@ def counterpart(origin: Origin, text: Text) -> tuple[range, range] | None:
 
     That part is empty if the lines were only deleted.
     """
-    if not (spans := _spans(origin, text)) or max(map(len, spans)) > _COMPARED_LINES:
+    if not (spans := _spans(origin, text)) or max(map(len, spans)) > COMPARED_LINES:
         return None
     (old, new), own = spans, origin.own.lines
     rows = origin.text.rows[old.start : old.stop], text.rows[new.start : new.stop]
@@ -234,8 +238,12 @@ def _alike(pattern: Pattern, text: Text, near: int) -> Iterator[range]:
 
 
 def _likeness(pattern: Pattern, text: Text, place: range) -> float:
-    there = words(" ".join(_cut(text.lines[n], pattern) for n in place))
-    return _weight(there & pattern.words) / (_weight(pattern.words) or 1)
+    return share_of(pattern, " ".join(_cut(text.lines[n], pattern) for n in place))
+
+
+def share_of(pattern: Pattern, lines: str) -> float:
+    """How much of the quote's words the lines have."""
+    return _weight(words(lines) & pattern.words) / (_weight(pattern.words) or 1)
 
 
 def _weight(some: set[str]) -> float:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from wikifact.domain import limits
 from wikifact.domain.validation import build
-from wikifact.domain.verification import Finding, Findings, Quote
+from wikifact.domain.verification import Change, Finding, Findings, Quote
 from wikifact_cli.checkout import Skip
 from wikifact_cli.checkout.anchors import Anchor
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS
@@ -48,6 +48,12 @@ class QuoteCheck:
 
     found: Found | None = None
     now_at: str | None = None
+    # The file and line of the quote, or of what replaced it.
+    now_in: str = ""
+    line: int | None = None
+    changed_at: datetime | None = None
+    # Whether its file or symbol is gone, and no other file has its like.
+    deleted: bool = False
     lines: str | None = None
     leads: str | None = None
     reason: str | None = None
@@ -60,6 +66,18 @@ class QuoteCheck:
     # Whether it was skipped for a commit that this clone lacks.
     is_from_later: bool = False
 
+    # Where it stands and where it stood, until its surroundings are compared.
+    standing: Match | None = None
+    origin: Origin | None = field(default=None, repr=False)
+    # Whether the file that it was followed to may have held its like all along.
+    guessed: bool = False
+    # As a file of another format spells it.
+    respelt: str | None = None
+    # These are set only where they differ from what the wiki holds.
+    fingerprint: str | None = None
+    change: Change | None = None
+    reverted: bool = False
+
     def __post_init__(self) -> None:
         self.ref, self.pattern = Ref.parse(self.quote.ref), Pattern(self.quote.text)
 
@@ -69,16 +87,29 @@ class QuoteCheck:
 
     def stands_at(self, path: str, text: Text, match: Match) -> None:
         self.found, self.now_at, self.lines = "present", None, None
+        self.now_in, self.line, self.standing, self.anchor = path, match.first, match, Anchor()
         self.secrets = masked_spans(self.pattern, text, match)
         if path != self.path or self.ref.distance(match):
             self.found, self.now_at = "moved", self.ref.at(self._spelt(path), match)
-        # Most quotes are where they were and know their symbol, so most files are never parsed.
-        if self.found == "moved" or not self.quote.symbol:
-            self.anchor = text.outline.anchor(match.lines)
 
     def replaced_by(self, path: str, new: Replacement) -> None:
         self.found, self.now_at = "changed", f"{self._spelt(path)}:{new.first + 1}"
-        self.lines, self.anchor = new.lines, new.anchor
+        self.now_in, self.line, self.lines, self.anchor = path, new.first, new.lines, new.anchor
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.quote.fact_id, self.quote.position
+
+    @property
+    def stands(self) -> bool:
+        return self.found in ("present", "moved")
+
+    @property
+    def question(self) -> str | None:
+        """What a reader is asked about it, while it stands."""
+        change = self.change or self.quote.change
+        is_open = self.stands and not self.reverted
+        return change.diff.partition("\n")[0] if change and is_open else None
 
     @property
     def is_news(self) -> bool:
@@ -87,7 +118,9 @@ class QuoteCheck:
         if self.found == "present":
             merged = quote.branch in (None, *USUAL_DEFAULTS)
             standing = quote.checked and quote.anchored and merged and not quote.vanished
-            return quote.past or quote.waiting or not standing or bool(self.anchor.symbol)
+            learnt = self.anchor.symbol or len(self.fingerprint or "") > 1
+            differs = bool(learnt or self.change or self.reverted)
+            return quote.past or quote.waiting or not standing or differs
         if self.found == "vanished":
             return not quote.vanished
         return quote.anchored if self.found == "unanchored" else self.found != "skipped"
@@ -106,6 +139,11 @@ class QuoteCheck:
             leads=self.leads,
             symbol=self.anchor.symbol,
             context=self.anchor.context,
+            changed_at=self.changed_at,
+            fingerprint=self.fingerprint,
+            change=self.change,
+            reverted=self.reverted,
+            text=self.respelt if self.change or self.reverted else None,
         )
 
     def _spelt(self, path: str) -> str:
@@ -147,14 +185,19 @@ class Verification:
         return build(Findings, given)
 
 
+def still_open(checks: Iterable[QuoteCheck]) -> list[QuoteCheck]:
+    return [check for check in checks if not check.found]
+
+
 def by_file(
-    checks: Iterable[QuoteCheck], read: Read
+    checks: Iterable[QuoteCheck],
+    read: Read,
+    path_of: Callable[[QuoteCheck], str] = lambda check: check.path,
 ) -> Iterator[tuple[Text | None, list[QuoteCheck]]]:
-    """The open checks with their file, so that only one file is held at a time."""
+    """The checks with their file, so that only one file is held at a time."""
     groups: dict[str, list[QuoteCheck]] = defaultdict(list)
     for check in checks:
-        if not check.found:
-            groups[check.path].append(check)
+        groups[path_of(check)].append(check)
     for path, group in groups.items():
         try:
             text = read(path)
@@ -173,7 +216,9 @@ def in_place(check: QuoteCheck, text: Text) -> Match | None:
 
 
 def mark_lost(check: QuoteCheck, path: str, text: Text | None, origin: Origin | None) -> None:
-    check.found = "vanished"
+    check.found, check.now_in = "vanished", path
+    if text and check.ref.lines:
+        check.line = min(check.ref.lines.start, len(text.lines) - 1)
     if text and (new := replacement(check.pattern, check.ref, check.quote.symbol, origin, text)):
         check.replaced_by(path, new)
 

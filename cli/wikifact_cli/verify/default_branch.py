@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -21,12 +21,19 @@ from wikifact_cli.verify.checks import (
     in_place,
     look_elsewhere,
     mark_lost,
+    still_open,
     without_twins,
 )
+from wikifact_cli.verify.elsewhere import Lost, follow_quotes, rarest_clues, worth_seeking
 from wikifact_cli.verify.history import History, Tree
 from wikifact_cli.verify.other_files import LostDefinition, add_leads, follow_definitions
+from wikifact_cli.verify.surroundings import compare, compare_all, copies_to_choose_from
 
 _CONTEXT_LINES = 3
+# To ask git what has changed since a commit costs about as much as to read this many files.
+_FILES_A_DIFF = 10
+# With more words than this, git's search is slower than reading the files.
+_WORDS_SOUGHT = 200
 _UNMERGED = "it is from a branch that is not merged"
 _UNSAVED = "it is only in unsaved work"
 UNTRACKED = "git does not track the file"
@@ -35,10 +42,15 @@ _VERIFIED_LATER = "it was verified in a later commit than this clone has; fetch,
 
 
 class BranchCheck:
-    def __init__(self, branch: Tree, roots: list[str], checks: list[QuoteCheck]) -> None:
+    def __init__(
+        self, branch: Tree, roots: list[str], checks: list[QuoteCheck], base: str | None = None
+    ) -> None:
         self.branch, self.roots, self.checks = branch, roots, checks
-        commits = (c for check in checks for c in (check.quote.commit, check.quote.verified_commit))
-        self.history = History(branch, filter(None, commits))
+        quotes = [check.quote for check in checks]
+        self._verified_in = Counter(quote.verified_commit for quote in quotes)
+        commits = [*self._verified_in, *(quote.commit for quote in quotes)]
+        commits += (quote.change.commit for quote in quotes if quote.change)
+        self.history = History(branch, filter(None, commits), base)
         folder = Folder(branch.checkout.root / branch.prefix, plain=False)
         self._read = lru_cache(maxsize=8)(branch.read)
         self._read_unsaved = lru_cache(maxsize=8)(
@@ -47,6 +59,7 @@ class BranchCheck:
         self._is_ignored = cache(lambda path: branch.checkout.ignores(f"./{path}"))
         self._without_file: list[QuoteCheck] = []
         self._definitions: list[LostDefinition] = []
+        self._lost: list[Lost] = []
 
     def run(self) -> None:
         for check in self.checks:
@@ -64,16 +77,23 @@ class BranchCheck:
         self._look_elsewhere()
         still_lost = [each for each in self._definitions if each.check.found != "moved"]
         follow_definitions(self.branch, self.history, still_lost)
+        self._follow_quotes()
+        compare_all(self.checks, self._read, self.history)
+        changed = [check for check in self.checks if check.found == "changed"]
+        times = self.history.last_changed({self.branch.resolve(check.now_in) for check in changed})
+        for check in changed:
+            check.changed_at = times.get(self.branch.resolve(check.now_in))
         # A partial clone would have to fetch every file.
         if not self.history.partial:
             add_leads(self.branch, self.checks)
         # Last, so that neither new lines nor leads carry the new secret off.
         for check in self.checks:
-            if check.found in ("present", "moved") and self._has_another_secret(check):
-                check.found, check.now_at = "vanished", None
+            if check.stands and self._has_another_secret(check):
+                check.found, check.now_at, check.deleted = "vanished", None, False
+                check.change, check.reverted, check.respelt = None, False, None
 
     def _each(self, step: Callable[[QuoteCheck, Text | None], None]) -> None:
-        for text, group in by_file(self.checks, self._read):
+        for text, group in by_file(still_open(self.checks), self._read):
             self.history.forget_texts()
             for check in group:
                 try:
@@ -113,6 +133,12 @@ class BranchCheck:
     def _if_unmoved(self, check: QuoteCheck, text: Text | None) -> None:
         if not text or not (match := in_place(check, text)):
             return
+        if self._is_as_last_seen(check, text.path):
+            check.stands_at(check.path, text, match)
+            # So most files are never parsed.
+            if not (check.quote.symbol and check.quote.fingerprint):
+                compare(check, text, self.history)
+            return
         # A twin may have slid into its place, which only the quote's commit or symbol can show.
         then = self.history.at(check.quote.commit, text.path)
         around = slice(max(match.first - _CONTEXT_LINES, 0), match.last + 1)
@@ -122,12 +148,22 @@ class BranchCheck:
             is_own = is_under(check.quote.symbol, text, match)
         if is_own:
             check.stands_at(check.path, text, match)
+            compare(check, text, self.history)
+
+    def _is_as_last_seen(self, check: QuoteCheck, path: str) -> bool:
+        """Whether the last look found the quote in the very same file."""
+        quote, commit = check.quote, check.quote.verified_commit
+        if not (commit and check.follows and quote.checked and quote.anchored):
+            return False
+        if quote.vanished or quote.past or self._verified_in[commit] < _FILES_A_DIFF:
+            return False
+        return path not in self.history.touched_since(commit)
 
     def _by_history(self, check: QuoteCheck, text: Text | None) -> None:
         path, history = self.branch.resolve(check.path), self.history
         check.tracked = path in self.branch.entries or history.has_merged(path)
         check.file_known |= history.knows(path) or os.path.lexists(self.branch.checkout.root / path)
-        origin = self._origin(check, path)
+        origin = check.origin = self._origin(check, path)
         successors = [(check.path, text)] if text else []
         for name in history.renamed_to(path):
             if text and not name.startswith(self.branch.prefix):
@@ -136,16 +172,57 @@ class BranchCheck:
         for name, now in successors:
             if match := self._match(check, origin, now):
                 check.stands_at(name, now, match)
+                compare(check, now, history)
                 return
         self._judge_absence(check, path, origin)
+        # All that a shallow clone has may be the present version, with a copy of the quote in it.
+        if origin and text and origin.text.raw == text.raw and not history.complete:
+            origin = check.origin = None
         if check.found == "vanished" and successors:
             mark_lost(check, *successors[0], origin)
         if not successors:
             self._without_file.append(check)
+        if check.found != "unanchored":
+            left = successors[0][1] if successors else None
+            self._lost.append(Lost.of(check, left, self._last_holding(check, path)))
         # Only the quote's own commit shows that the other file did not hold it all along.
         if origin and history.complete and history.ancestry(check.quote.commit) == "merged":
             definition = LostDefinition.of(check, origin, successors[0][1] if successors else None)
             self._definitions += [definition] if definition else []
+
+    def _last_holding(self, check: QuoteCheck, path: str) -> str | None:
+        """A commit that had the quote, and whose other files can be read."""
+        history, stamp = self.history, check.quote.commit
+        if history.partial or not check.origin:
+            return None
+        if history.ancestry(stamp) == "merged" and _holds(check, history.at(stamp, path)):
+            return stamp
+        return history.last_holding(path, lambda text: _holds(check, text))
+
+    def _follow_quotes(self) -> None:
+        history, lost = self.history, worth_seeking(self._lost)
+        paths = {
+            path
+            for since in {each.since for each in lost}
+            if since
+            for path in history.touched_since(since)
+        }
+        if undated := [each for each in lost if not each.since]:
+            paths.update(self._files_with(list(rarest_clues(undated))))
+        present = [path for path in self.branch.paths if path in paths] if paths else []
+
+        def before(each: Lost, path: str) -> Text | None:
+            return history.at(each.since, path)
+
+        follow_quotes(lost, present, self._read, before, self.checks)
+
+    def _files_with(self, words: list[str]) -> list[str]:
+        # In a partial clone, the search would stop at the first file that is missing.
+        if len(words) > _WORDS_SOUGHT or self.history.partial:
+            return self.branch.paths
+        search = ("grep", "-lziFI", "--no-color", "--full-name", *(f"-e{word}" for word in words))
+        listed = self.branch.checkout.run(*search, self.branch.commit, "--", empty=1)
+        return [hit.partition(":")[2] for hit in listed.split("\0")]
 
     def _origin(self, check: QuoteCheck, path: str) -> Origin | None:
         stamp, history = check.quote.commit, self.history
@@ -167,7 +244,7 @@ class BranchCheck:
         # A shallow clone's oldest version need not be the one that was quoted.
         if origin and (self.history.complete or origin.text.raw != text.raw):
             return follow(origin, text, check.pattern.find(text), check.ref)
-        return guess(check.pattern, text, without_twins(check, text), check.ref)
+        return guess(check.pattern, text, copies_to_choose_from(check, text), check.ref)
 
     def _judge_absence(self, check: QuoteCheck, path: str, origin: Origin | None) -> None:
         quote, history = check.quote, self.history

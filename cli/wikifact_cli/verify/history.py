@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from typing import Literal
 
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import OUTSIDE, Skip
-from wikifact_cli.checkout.branches import default_branch
+from wikifact_cli.checkout.branches import Tip, default_branch
 from wikifact_cli.checkout.git import Checkout, Objects
 from wikifact_cli.checkout.text import Text
 
@@ -31,11 +31,16 @@ _LOG = ("log", *_RAW, "--format=%H", "--no-renames", "--no-show-signature", "--n
 
 
 class Tree:
-    """The default branch's files, by paths from the root. Only those under `prefix` are read."""
+    """A commit's files, by paths from the root. Only those under `prefix` are read.
 
-    def __init__(self, checkout: Checkout, prefix: str, defaults: Collection[str]):
+    With no `tip`, they are the default branch's.
+    """
+
+    def __init__(
+        self, checkout: Checkout, prefix: str, defaults: Collection[str], tip: Tip | None = None
+    ):
         self.checkout, self.objects, self.prefix = checkout, Objects(checkout), prefix
-        if not (tip := default_branch(checkout, defaults)):
+        if not (tip := tip or default_branch(checkout, defaults)):
             raise InvalidInput(
                 f"{checkout.root} has no commit yet, and verify reads only committed files;"
                 " commit them"
@@ -112,7 +117,8 @@ class Change:
 
 
 class History:
-    def __init__(self, branch: Tree, stamps: Iterable[str]) -> None:
+    def __init__(self, branch: Tree, stamps: Iterable[str], base: str | None = None) -> None:
+        """`base` counts as an ancestor, which a shallow clone may be unable to show."""
         self._branch, self._git, self._objects = branch, branch.checkout, branch.objects
         self.partial = bool(self._git.ask("config", "--get-regexp", r"\.promisor$"))
         self.shallow = self._git.run("rev-parse", "--is-shallow-repository").strip() == "true"
@@ -120,7 +126,10 @@ class History:
         named = filter(_COMMIT.fullmatch, set(stamps))
         self._commits = {stamp: full for stamp in named if (full := self._objects.commit(stamp))}
         self._ancestries = self._outside_the_branch()
+        self._ancestries.pop(base or "", None)
         self._changes: dict[str, list[Change]] = {}
+        self.resolve = branch.resolve
+        self.touched_since = cache(self._touched_since)
         self._unmerged: dict[str, list[Change]] = defaultdict(list)
         self._new_names: dict[str, list[str]] = defaultdict(list)
         self._old_names: dict[str, list[str]] = defaultdict(list)
@@ -141,6 +150,29 @@ class History:
         if stamp not in self._commits or not path.isprintable():
             return None
         return self._text(f"{self._commits[stamp]}:{path}", path)
+
+    def last_holding(self, path: str, holds: Callable[[Text], bool]) -> str | None:
+        """The commit before the latest change to a version of the file that passes the test."""
+        for change in self._changes.get(path, ()):
+            was = self._text(change.blobs[1], path) if change.blobs[1].strip("0") else None
+            if was and holds(was) and (parent := self._objects.commit(f"{change.commit}^")):
+                self._commits[parent] = parent
+                return parent
+        return None
+
+    def last_changed(self, paths: Collection[str]) -> dict[str, datetime]:
+        """As ingest dates a document: by first parents, so that a change dates from its merge."""
+        options = ("--format=%ct", "--first-parent", "-m", self._branch.commit, "--stdin")
+        output = self._git.run(*_LOG, *options, lines=["--", *paths]) if paths else ""
+        now = datetime.now(UTC).timestamp()
+        times = {change.path: int(change.commit) for change in reversed(list(_parse(output)))}
+        return {path: datetime.fromtimestamp(min(time, now), UTC) for path, time in times.items()}
+
+    def _touched_since(self, stamp: str) -> set[str]:
+        """The files that differ from those of a commit which this clone has."""
+        options = ("-r", "-z", "--name-only", "--no-renames")
+        listed = self._git.run("diff-tree", *options, self._commits[stamp], self._branch.commit)
+        return set(listed.split("\0")[:-1])
 
     def trace(self, paths: Iterable[str]) -> None:
         """Read the history of these files, and of those that they were renamed from or to."""

@@ -1,14 +1,17 @@
-"""What `verify` prints."""
+"""What `verify` prints: facts by what became of them, as text and as GitHub's annotations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel
 
+from wikifact.domain.verification import Quote
 from wikifact.text.markers import inert
-from wikifact_cli.verify.checks import Found, Verification
+from wikifact_cli.verify.checks import Found, QuoteCheck, Verification
 
 _LISTED = 50
-_KINDS: tuple[Found, ...] = ("changed", "vanished", "unanchored", "moved")
+_EXAMPLES = 3
+_LOST: tuple[Found, ...] = ("changed", "vanished", "unanchored")
 
 
 class Entry(BaseModel):
@@ -19,11 +22,27 @@ class Entry(BaseModel):
     reason: str | None
 
 
+class Affected(BaseModel):
+    fact_id: str
+    text: str
+    why: str
+    # Where to look: from the repository's root, and counted from 1.
+    path: str
+    line: int | None
+
+    @classmethod
+    def by(cls, check: QuoteCheck, why: str) -> "Affected":
+        quote, line = check.quote, None if check.line is None else check.line + 1
+        path = check.now_in or check.path
+        return cls(fact_id=quote.fact_id, text=quote.claim, why=why, path=path, line=line)
+
+
 class Report(BaseModel):
     folder: str
     repo: str
     branch: str | None
     commit: str | None
+    against: str | None = None
     # Those that moved are among the present.
     present: int
     moved: int
@@ -31,15 +50,26 @@ class Report(BaseModel):
     vanished: int
     unanchored: int
     skipped: int
+    # If no request was sent, what sending one would do, before the judge has read anything.
+    doubted: list[Affected] = []
+    restored: list[Affected] = []
+    asked: list[Affected] = []
+    # Of the doubted facts, those whose code is deleted.
+    deleted: list[str] = []
+    retired: list[Affected] = []
     # Every quote that is not simply where it was.
     quotes: list[Entry]
-    # The requests that carried the findings: none with --check.
+    # The requests that carried the findings, and those that retired facts.
     requests: list[str]
+    retirements: list[str] = []
 
     @classmethod
-    def of(cls, verification: Verification, requests: list[str]) -> "Report":
+    def of(
+        cls, verification: Verification, requests: list[str], after: Iterable[Quote] | None = None
+    ) -> "Report":
+        """`after` has the quotes of the `affected` facts, once the findings are applied."""
         counts = Counter(check.found for check in verification.checks)
-        return cls(
+        report = cls(
             folder=str(verification.folder).encode(errors="replace").decode(),
             repo=verification.repo,
             branch=verification.branch,
@@ -63,28 +93,139 @@ class Report(BaseModel):
             ],
             requests=requests,
         )
+        held: dict[str, list[Quote]] = defaultdict(list)
+        for quote in after or ():
+            held[quote.fact_id].append(quote)
+        for fact_id, checks in affected(verification).items():
+            report._add(checks, None if after is None else held[fact_id])
+        return report
+
+    def _add(self, checks: list[QuoteCheck], held: list[Quote] | None) -> None:
+        lost = [check for check in checks if check.found in _LOST]
+        was_doubted = checks[0].quote.doubted
+        if lost and (held is None or any(quote.doubted for quote in held)):
+            self.doubted.append(Affected.by(lost[0], "; ".join(map(_fate, lost))))
+            if all(check.deleted and check.found == "vanished" for check in checks):
+                self.deleted.append(checks[0].quote.fact_id)
+            return
+        if held is not None and any(quote.doubted for quote in held):
+            return
+        known = {check.quote.position for check in checks}
+        renewed = [quote for quote in held or () if quote.position > max(known) and not quote.past]
+        back = [check for check in checks if check.stands and check.quote.vanished]
+        if lost and renewed:
+            restored = Affected.by(lost[0], f"it now rests on {renewed[-1].ref}")
+            self.restored.append(restored.model_copy(update={"text": renewed[-1].claim}))
+        elif was_doubted and (found := back or [check for check in checks if check.stands]):
+            at = found[0].now_at or found[0].quote.ref
+            self.restored.append(Affected.by(found[0], f"its quote is back at {at}"))
+        if asked := next((check for check in checks if check.question), None):
+            at = asked.now_at or asked.quote.ref
+            self.asked.append(Affected.by(asked, f"{at}: {asked.question}"))
+
+    @property
+    def checked_nothing(self) -> bool:
+        return not self.present + self.changed + self.vanished + self.unanchored
+
+
+def affected(verification: Verification) -> dict[str, list[QuoteCheck]]:
+    """The facts of which there may be something to say, each with the checks of its quotes."""
+    live = [check for check in verification.checks if not check.quote.past]
+    facts: dict[str, list[QuoteCheck]] = {
+        check.quote.fact_id: []
+        for check in live
+        if check.found in _LOST or check.question or (check.stands and check.quote.doubted)
+    }
+    for check in live:
+        if check.quote.fact_id in facts:
+            facts[check.quote.fact_id].append(check)
+    return facts
+
+
+def _fate(check: QuoteCheck) -> str:
+    ref = check.quote.ref
+    if check.found == "unanchored":
+        return f"its quote was never in {ref}"
+    if check.found == "changed":
+        return f"{ref} has changed" + (f" (now {check.now_at})" if check.now_at != ref else "")
+    return f"{ref} is deleted" if check.deleted else f"its quote is gone from {ref}"
 
 
 def as_text(report: Report) -> str:
+    done = bool(report.requests)
+    groups = {
+        "Doubted" if done else "Would be doubted": report.doubted,
+        "Retired": report.retired,
+        "Restored" if done else "Would be restored": report.restored,
+        "Asked" if done else "Would be asked": report.asked,
+    }
     lines: list[str] = []
-    for kind in _KINDS:
-        entries = [entry for entry in report.quotes if entry.found == kind]
-        for entry in entries[:_LISTED]:
-            moved = f" -> {entry.now_at}" if kind == "moved" else ""
-            lines.append(f"{kind:<10} {entry.fact_id} {inert(entry.ref + moved)}")
-        if len(entries) > _LISTED:
-            lines.append(f"{kind:<10} {len(entries) - _LISTED} more; --json lists them all")
-    reasons = Counter(entry.reason for entry in report.quotes if entry.found == "skipped")
-    lines += (f"{'skipped':<10} {count}: {reason}" for reason, count in reasons.most_common())
+    for title, facts in groups.items():
+        lines += [f"{title} ({len(facts)}):"] if facts else []
+        for fact in facts[:_LISTED]:
+            lines += [f"  {fact.fact_id} {inert(fact.text)}", f"    - {inert(fact.why)}"]
+        if len(facts) > _LISTED:
+            lines.append(f"  and {len(facts) - _LISTED} more; --json lists them all")
+    lines += _skipped(report)
     place = f"{report.branch} at {report.commit[:10]}" if report.commit else report.folder
+    place += f", against {report.against}" if report.against else ""
     lines.append(
-        f"Quotes in {place}: {report.present} present ({report.moved} moved),"
+        f"Quotes in {inert(place)}: {report.present} present ({report.moved} moved),"
         f" {report.changed} changed, {report.vanished} vanished,"
         f" {report.unanchored} unanchored, {report.skipped} skipped."
     )
-    if report.requests and report.changed + report.vanished + report.unanchored:
-        lines.append(
-            "Facts that lost the quote which showed them are in question: run `wikifact review`."
-            " For a document that you ingested, ingest it again."
+    # GitHub's runner takes this for a command wherever it stands in a line.
+    return "\n".join([*lines, *_what_next(report)]).replace("##[", "## [")
+
+
+def _skipped(report: Report) -> Iterator[str]:
+    refs: dict[str, list[str]] = defaultdict(list)
+    for entry in report.quotes:
+        if entry.found == "skipped":
+            refs[entry.reason or ""].append(entry.ref)
+    if refs:
+        yield f"Skipped ({report.skipped}):"
+    for reason, some in sorted(refs.items(), key=lambda group: -len(group[1]))[:_LISTED]:
+        shown = ", ".join(some[:_EXAMPLES]) + (", ..." if len(some) > _EXAMPLES else "")
+        yield f"  {len(some)}, as {inert(reason)}: {inert(shown)}"
+
+
+def _what_next(report: Report) -> Iterator[str]:
+    if report.checked_nothing:
+        why = "every quote was skipped" if report.skipped else "the wiki quotes no file"
+        yield f"Nothing could be checked: {why}."
+    if report.retirements:
+        undo = ", ".join(f"`wikifact undo {request}`" for request in report.retirements)
+        yield f"To bring the retired facts back, run {undo}."
+    if report.requests and report.deleted:
+        yield (
+            f"Facts whose code is deleted: {len(report.deleted)}."
+            " `wikifact verify --retire-deleted` retires them."
         )
-    return "\n".join(lines)
+    if report.requests and (report.doubted or report.asked):
+        yield "Answer the questions with `wikifact review`, and ingest a changed document again."
+
+
+def as_annotations(report: Report) -> list[str]:
+    """Workflow commands, which put each fact beside its line in a pull request."""
+    groups = (
+        ("warning", "would be doubted", report.doubted),
+        ("notice", "would be asked about", report.asked),
+        ("notice", "would be restored", report.restored),
+    )
+    commands = []
+    for level, fate, facts in groups:
+        for fact in facts:
+            given = {"file": fact.path, "line": fact.line, "title": f"Fact {fact.fact_id} {fate}"}
+            named = ",".join(f"{name}={_property(str(v))}" for name, v in given.items() if v)
+            message = f"{inert(fact.text)}\n{inert(fact.why)}"
+            commands.append(f"::{level} {named}::{_data(message)}")
+    return commands
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

@@ -4,13 +4,16 @@ import math
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from wikifact.client import Client
 from wikifact.domain import limits
+from wikifact.domain.questions import Answer, Answers, Question, QuestionListing
 from wikifact.domain.repos import repo_name
-from wikifact.domain.verification import Finding, Quote
+from wikifact.domain.verification import Finding, Quote, QuoteListing
+from wikifact.domain.views import RequestView
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact_cli.checkout.branches import NO_DEFAULT, default_branch, head
 from wikifact_cli.checkout.files import Folder
@@ -21,11 +24,11 @@ from wikifact_cli.verify.checks import QuoteCheck, Verification
 from wikifact_cli.verify.default_branch import UNTRACKED, BranchCheck
 from wikifact_cli.verify.history import Tree
 from wikifact_cli.verify.plain_folder import check_folder
-from wikifact_cli.verify.report import Report
+from wikifact_cli.verify.report import Report, affected
 
 # JSON spends at most six bytes on a character of the basic plane, and twelve on any other.
 _BYTES_A_CHARACTER = 12
-_BYTES_A_FINDING = 200
+_BYTES_A_FINDING = 300
 
 
 def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool) -> Report:
@@ -33,14 +36,51 @@ def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool
     findings = (finding for check in found.checks if (finding := check.finding()))
     requests = []
     for batch in batches(findings) if send else ():
-        request = client.verify(wiki, found.findings(batch), math.inf)
-        if request.status == "failed":
-            raise WikiFactError(
-                f"the wiki could not apply the findings ({request.reason});"
-                f" see `wikifact show {request.id}`, then verify again"
-            )
-        requests.append(request.id)
-    return Report.of(found, requests)
+        requests.append(_done(client.verify(wiki, found.findings(batch), math.inf)))
+    if not send:
+        return Report.of(found, requests)
+    ids = list(affected(found))
+    pages = (ids[start : start + limits.PATHS] for start in range(0, len(ids), limits.PATHS))
+    after = [quote for page in pages for quote in client.quotes(wiki, QuoteListing(fact=page))]
+    return Report.of(found, requests, after)
+
+
+def retire_deleted(client: Client, wiki: str, report: Report, conversation: str | None) -> None:
+    """Answer `false` for each fact whose code is deleted, and that has no other evidence."""
+    deleted = set(report.deleted)
+    asked = {
+        question.fact_ids[0]: Answer(question=question.id, choice="false")
+        for question in (_changed_questions(client, wiki) if deleted else ())
+        if question.fact_ids[0] in deleted and not (question.evidence or question.premises)
+    }
+    answers, retired = list(asked.values()), set()
+    for start in range(0, len(answers), limits.ANSWERS):
+        some = Answers(answers=answers[start : start + limits.ANSWERS], conversation=conversation)
+        request = client.answer(wiki, some, math.inf)
+        report.retirements.append(_done(request))
+        retired.update(request.fact_ids)
+    report.retired = [fact for fact in report.doubted if fact.fact_id in retired]
+    report.doubted = [fact for fact in report.doubted if fact.fact_id not in retired]
+    report.deleted = []
+
+
+def _changed_questions(client: Client, wiki: str) -> Iterator[Question]:
+    listing = QuestionListing(kind="changed", limit=limits.PAGE_QUESTIONS)
+    while True:
+        page = client.questions(wiki, listing)
+        yield from page.questions
+        if page.next is None:
+            return
+        listing.cursor = page.next
+
+
+def _done(request: RequestView) -> str:
+    if request.status == "failed":
+        raise WikiFactError(
+            f"the wiki could not apply the findings ({request.reason});"
+            f" see `wikifact show {request.id}`, then verify again"
+        )
+    return request.id
 
 
 def batches(findings: Iterable[Finding]) -> Iterator[list[Finding]]:
@@ -49,7 +89,10 @@ def batches(findings: Iterable[Finding]) -> Iterator[list[Finding]]:
     size = 0
     for finding in sorted(findings, key=lambda finding: finding.found != "present"):
         texts = (finding.ref, finding.lines, finding.symbol, finding.context, finding.leads)
-        characters = sum(len(text or "") for text in texts)
+        asked = finding.change.model_dump_json() if finding.change else None
+        characters = sum(
+            len(text or "") for text in (*texts, finding.fingerprint, finding.text, asked)
+        )
         cost = _BYTES_A_FINDING + _BYTES_A_CHARACTER * characters
         if len(batch) == limits.FINDINGS or size + cost > limits.BULK_BODY_BYTES:
             yield batch
@@ -64,8 +107,7 @@ def check_quotes(
     quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
 ) -> Verification:
     found = _check(quotes, given, repo, defaults)
-    _guard_against_the_wrong_folder(found.folder, found.checks)
-    _skip_untracked(found.checks)
+    settle_strays(found.folder, found.checks)
     return found
 
 
@@ -79,34 +121,63 @@ def check_nearby(quotes: Iterable[Quote], folder: Path, defaults: Collection[str
     return found
 
 
+@dataclass(frozen=True)
+class Place:
+    """The folder that is verified."""
+
+    folder: Path
+    repository: Repository
+    checkout: Checkout | None
+    # The folder's path in the checkout.
+    prefix: str
+    # Where an absolute ref may start.
+    roots: list[str]
+
+    @classmethod
+    def of(cls, given: Path, repo: str | None) -> "Place":
+        if not given.is_dir():
+            raise InvalidInput(f"{given} is not a folder; name the one that the quotes are from")
+        folder = given.resolve()
+        checkout = _checkout_of(folder)
+        name = repo_name(repo or str(folder))
+        repository = repository_of(checkout) if checkout else None
+        if repository is None or (repo and not repository.is_named(repo)):
+            repository = Repository("", name, [name])
+        # An absolute ref may spell the folder through a link, as the caller did.
+        spellings = [folder, Path(os.path.normpath(given.absolute()))]
+        if checkout is None:
+            return cls(folder, repository, None, "", [path.as_posix() for path in spellings])
+        prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
+        return cls(folder, repository, checkout, prefix, _roots(checkout, spellings, prefix))
+
+    def ours(self, checks: list[QuoteCheck]) -> list[QuoteCheck]:
+        return _ours(checks, self.repository)
+
+    @property
+    def repo(self) -> str:
+        return self.repository.repo
+
+
 def _check(
     quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
 ) -> Verification:
-    if not given.is_dir():
-        raise InvalidInput(f"{given} is not a folder; name the one that the quotes are from")
-    folder = given.resolve()
-    checkout = _checkout_of(folder)
-    name = repo_name(repo or str(folder))
-    repository = repository_of(checkout) if checkout else None
-    if repository is None or (repo and not repository.is_named(repo)):
-        repository = Repository("", name, [name])
-    name = repository.repo
+    place = Place.of(given, repo)
     checks = [QuoteCheck(quote) for quote in quotes]
-    ours = _ours(checks, repository)
-    # An absolute ref may spell the folder through a link, as the caller did.
-    spellings = [folder, Path(os.path.normpath(given.absolute()))]
-    if checkout is None:
-        check_folder(Folder(folder), [path.as_posix() for path in spellings], ours)
-        return Verification(folder, name, None, None, None, checks)
-    prefix = Checkout(folder).ask("rev-parse", "--show-prefix") or ""
-    if default_branch(checkout, defaults) is None and head(checkout):
+    ours = place.ours(checks)
+    without_commit = Verification(place.folder, place.repo, None, None, None, checks)
+    if place.checkout is None:
+        check_folder(Folder(place.folder), place.roots, ours)
+        return without_commit
+    if default_branch(place.checkout, defaults) is None and head(place.checkout):
         for check in ours:
             check.skip(NO_DEFAULT)
-        return Verification(folder, name, None, None, None, checks)
-    branch = Tree(checkout, prefix, defaults)
-    with closing(branch.objects):
-        BranchCheck(branch, _roots(checkout, spellings, prefix), ours).run()
-    found = Verification(folder, name, branch.name, branch.commit, branch.committed_at, checks)
+        return without_commit
+    tree = Tree(place.checkout, place.prefix, defaults)
+    with closing(tree.objects):
+        BranchCheck(tree, place.roots, ours).run()
+    found = Verification(
+        place.folder, place.repo, tree.name, tree.commit, tree.committed_at, checks
+    )
     _leave_waiting(ours, found.is_behind)
     return found
 
@@ -117,6 +188,12 @@ def _leave_waiting(checks: list[QuoteCheck], is_behind: bool) -> None:
         has_landed = check.found in ("present", "moved") and not is_behind
         if check.quote.waiting and check.found != "skipped" and not has_landed:
             check.skip("it waits for its branch to be merged")
+
+
+def settle_strays(folder: Path, checks: list[QuoteCheck]) -> None:
+    """Of a whole wiki's quotes, those whose file is not here may be another folder's."""
+    _guard_against_the_wrong_folder(folder, checks)
+    _skip_untracked(checks)
 
 
 def _skip_untracked(checks: list[QuoteCheck]) -> None:

@@ -31,6 +31,7 @@ _SHA = re.compile(r"\b[0-9a-f]{40}\b")
 _STRUCTURE = frozenset(
     {"kind", "keep", "found", "observed_at", "step", "question", "verdict", "relation", "action"}
     | {"choice", "state", "checked_at", "committed_at", "verified_commit_at"}
+    | {"now_since", "changed_at"}
 )
 _INDEXED = ("versions", "entries")
 _PAGES = ("pages", "page_versions")

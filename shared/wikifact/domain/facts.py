@@ -24,7 +24,7 @@ LOST = ("vanished", "withdrawn")
 # How `open_change` begins when nothing is known to have changed, and the evidence is only old.
 LAST_SEEN = "--- last seen"
 _CONVERSATIONS_KEPT = 20
-_OF_ITS_TIME = ("observed_at", "branch", "commit")
+_NO_NEW_LINES = dict.fromkeys(("now_reads", "now_at", "now_since"))
 
 Mark = Literal["unverified", "source changed", "disputed", "premise changed", "waiting"]
 # How a doubted fact's reason begins. Past states and search hits carry the reason alone.
@@ -48,6 +48,19 @@ class Version(BaseModel, frozen=True):
     restores: int | None = None
 
 
+class OpenChange(BaseModel, frozen=True, extra="forbid"):
+    """What is asked about a quote that still stands, and how it stood when last accepted."""
+
+    # In its first line, what happened. Then the lines, as a diff if the old ones are known.
+    diff: str
+    ref: str
+    commit: str | None = None
+    symbol: str | None = None
+    fingerprint: str | None = None
+    # Nothing showed that its new place is more than a copy.
+    guessed: bool = False
+
+
 class Reference(Evidence):
     """Evidence as a fact holds it."""
 
@@ -60,10 +73,15 @@ class Reference(Evidence):
     # The lines that stand in a vanished quote's place.
     now_reads: str | None = None
     now_at: str | None = None
+    # When their file last changed.
+    now_since: datetime | None = None
     leads: str | None = None
     # The commit that verify last read it in, and that commit's time.
     verified_commit: str | None = None
     verified_commit_at: datetime | None = None
+    # Of its surroundings at the last look. Only the caller's side reads it.
+    fingerprint: str | None = None
+    change: OpenChange | None = None
 
     def as_evidence(self) -> Evidence:
         return Evidence.model_construct(**self.model_dump(include=set(Evidence.model_fields)))
@@ -71,8 +89,20 @@ class Reference(Evidence):
     def as_it_reads_now(self) -> Evidence | None:
         if not self.now_reads:
             return None
-        now = {"ref": self.now_at or self.source, "text": self.now_reads}
-        return self.as_evidence().model_copy(update=now | dict.fromkeys(_OF_ITS_TIME))
+        now = {"ref": self.now_at or self.source, "text": self.now_reads, "branch": None}
+        seen = {"commit": self.verified_commit, "observed_at": self.now_since}
+        return self.as_evidence().model_copy(update={**now, **seen})
+
+    def is_lost_since(self, piece: "Reference") -> bool:
+        """Whether the look that lost this quote may have read a later commit than the piece did."""
+        if not (self.state == "vanished" and self.verified_commit_at and piece.commit):
+            return False
+        if piece.commit == self.verified_commit:
+            return False
+        # Whoever checks a file's quote also checks those held, and finds it again unless behind.
+        rechecked = piece.kind == "file" and piece.checked
+        older = piece.commit == self.commit or piece.observed_at < self.verified_commit_at
+        return rechecked or older
 
 
 @dataclass
@@ -142,6 +172,8 @@ class Fact:
             marks.append("question open on its age")
         elif self.open_change:
             marks.append("question open on a changed premise")
+        if self.source_changes and "source" not in self.doubts:
+            marks.append("question open on a change near its quote")
         return "; ".join(marks) or None
 
     @property
@@ -166,6 +198,11 @@ class Fact:
     def references(self) -> list[Reference]:
         """The evidence for what the fact says now."""
         return [reference for reference in self.evidence if reference.state == "current"]
+
+    @property
+    def source_changes(self) -> list[OpenChange]:
+        """Those that are asked about, though the quotes stand."""
+        return [reference.change for reference in self.references if reference.change]
 
     @property
     def observed_at(self) -> datetime | None:
@@ -202,26 +239,42 @@ class Fact:
         if conversation and conversation not in self.conversations:
             self.conversations = [*self.conversations[: _CONVERSATIONS_KEPT - 1], conversation]
 
-    def cite(self, new: Reference) -> None:
-        """Add evidence. The same quote from the same source is only brought up to date."""
+    def cite(self, new: Reference) -> bool:
+        """Add evidence. The same quote from the same source is only brought up to date.
+
+        Return False for a quote that has vanished since, as one from a clone that is behind has.
+        """
         for position, held in enumerate(self.evidence):
             state = "current" if held.state in LOST else held.state
             if (state, held.source, held.quote) == (new.state, new.source, new.quote):
+                if held.is_lost_since(new):
+                    return False
                 newest = new if new.observed_at >= held.observed_at else held
                 checked = new.checked or (held.checked and held.state not in LOST)
-                kept = {"version": held.version, "state": state, "now_reads": None, "now_at": None}
+                kept = {"version": held.version, "state": state, **_NO_NEW_LINES}
                 best = {"support": max(held.support, new.support), "checked": checked}
                 found = {"anchored": held.anchored or checked, "symbol": new.symbol or held.symbol}
                 look = held.model_dump(include={"verified_commit", "verified_commit_at"})
+                # Whoever read the quote where it stands now has seen what changed around it.
+                behind = held.change and new.commit and new.commit == held.change.commit
+                reread = new.checked and new.observed_at > held.observed_at and not behind
+                look["fingerprint"] = held.fingerprint
+                look["change"] = new.change if reread else held.change
                 self.evidence[position] = newest.model_copy(update=kept | best | found | look)
-                return
+                return True
         self.evidence.append(new)
+        return True
+
+    def accept_source_changes(self) -> None:
+        for position, reference in enumerate(self.evidence):
+            if reference.change and reference.state == "current":
+                self.amend_quote(position, change=None)
 
     def amend_quote(self, position: int, **changed: object) -> None:
         self.evidence[position] = self.evidence[position].model_copy(update=changed)
 
     def find_quote(self, position: int, **changed: object) -> None:
-        found = {"state": "current", "anchored": True, "now_reads": None, "now_at": None}
+        found = {"state": "current", "anchored": True, **_NO_NEW_LINES}
         self.amend_quote(position, **found, **changed)
 
     def spend_evidence(
@@ -230,7 +283,7 @@ class Fact:
         of: tuple[str, ...] = ("current", *LOST),
     ) -> None:
         """A spent quote is checked again only if a later look finds it."""
-        spent = {"state": state, "checked": False}
+        spent = {"state": state, "checked": False, "change": None}
         self.evidence = [
             ref.model_copy(update=spent) if ref.state in of else ref for ref in self.evidence
         ]
@@ -256,7 +309,7 @@ class Fact:
                 if ref.state in live:
                     self.amend_quote(position, state="replaced", checked=False)
             elif ref.state in ("replaced", "retracted") and (ref.source, ref.quote) not in held:
-                self.amend_quote(position, state="current", now_reads=None, now_at=None)
+                self.amend_quote(position, state="current", **_NO_NEW_LINES)
                 held.add((ref.source, ref.quote))
 
     def retire(self, reason: str, replaced_by: str | None = None) -> None:

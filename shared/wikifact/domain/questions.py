@@ -12,6 +12,7 @@ from wikifact.domain.fields import ClaimText, RefText
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Cursor, Input
 from wikifact.domain.precedence import needs_another_reader
+from wikifact.text.terms import content_words, terms
 
 QuestionKind = Literal["support", "relation", "changed"]
 Choice = Literal[
@@ -26,6 +27,7 @@ CHOICES: dict[QuestionKind, tuple[Choice, ...]] = {
 OWN_QUESTIONS = 3
 _PIECES_SHOWN = 5
 _WHOLE_QUOTE = 10_000
+_MOST = 0.6
 
 _LABELS: dict[Choice, str] = {
     "yes": "supported",
@@ -133,8 +135,8 @@ def posed(
     elif kind == "relation":
         question.why = "How does the claim stand to the fact?"
         question.fact, question.fact_evidence = older.text, _shown(older)
-        question.diff = _source_diff(older) or None
-    elif claim.is_asked_for_age and not claim.doubts:
+        question.diff = source_diff(older) or None
+    elif claim.is_asked_for_age and not (claim.doubts or claim.source_changes):
         question.why = "Its evidence is old, and no file shows it. Look again: is it still true?"
         question.diff = claim.open_change
     else:
@@ -143,7 +145,8 @@ def posed(
             question.why += (
                 " Little of the quote is left, but code moves: see where its names are now."
             )
-        diffs = [_source_diff(claim), premise_diff(claim, premises), claim.open_change]
+        diffs = [source_diff(claim), premise_diff(claim, premises), claim.open_change]
+        diffs += [_change_diff(ref) for ref in claim.references if ref.change][-_PIECES_SHOWN:]
         question.diff = "\n".join(filter(None, diffs))
     return question
 
@@ -151,6 +154,18 @@ def posed(
 def _may_have_moved(lost: Reference) -> bool:
     was, now = lines_of(lost.text), lines_of(lost.now_reads or "")
     return not now or (len(was) > 2 and len(was & now) < len(was) / 4)
+
+
+def is_left_behind(lost: Reference) -> bool:
+    """Whether the lines in a quote's place are what its code left when it went, as a stub is."""
+    was = content_words(lost.text)
+
+    def share(lines: str) -> float:
+        return len(was & set(terms(lines))) / (len(was) or 1)
+
+    # The lines of a lead are indented, and what is said about them is not.
+    elsewhere = "\n".join(line for line in (lost.leads or "").split("\n") if line[:1] == " ")
+    return share(lost.now_reads or "") < _MOST <= share(elsewhere)
 
 
 def for_others(kind: QuestionKind, facts: list[Fact]) -> bool:
@@ -180,13 +195,21 @@ def _shown(fact: Fact) -> list[Evidence]:
     return [ref.as_evidence() for ref in fact.references if ref.anchored][-_PIECES_SHOWN:]
 
 
-def _source_diff(fact: Fact) -> str:
+def source_diff(fact: Fact) -> str:
     if "source" not in fact.doubts:
         return ""
     invented = [ref for ref in fact.references if not ref.anchored]
     lost = [*fact.lost, *invented][-_PIECES_SHOWN:]
     leads = dict.fromkeys(f"=== {ref.leads}" for ref in lost if ref.leads)
     return "\n".join([*map(_quote_diff, lost), *leads])
+
+
+def _change_diff(ref: Reference) -> str:
+    assert ref.change
+    what, _, lines = ref.change.diff.partition("\n")
+    was = f"--- {ref.change.ref}" + (f" in {ref.change.symbol}" if ref.change.symbol else "")
+    now = f"+++ {ref.ref}" + (f" in {ref.symbol}" if ref.symbol else "")
+    return "\n".join(filter(None, [f"=== {what}", was, now, lines]))
 
 
 def _quote_diff(ref: Reference) -> str:

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from wikifact.domain import precedence, rewrites
 from wikifact.domain.access import Caller
 from wikifact.domain.evidence import Kind
-from wikifact.domain.facts import Doubt, Fact, Reference, ReferenceState
+from wikifact.domain.facts import Doubt, Fact, OpenChange, Reference, ReferenceState
 from wikifact.domain.requests import RequestKind
 from wikifact.errors import Forbidden
 
@@ -25,7 +25,7 @@ _PLAIN = (
     *("conversations", "open_change"),
 )
 # One look sets these together.
-_FINDING = ("state", "now_reads", "now_at", "leads")
+_FINDING = ("state", "now_reads", "now_at", "now_since", "leads")
 _LOOK = ("verified_commit", "verified_commit_at")
 _STRICT = ConfigDict(extra="forbid")
 
@@ -53,6 +53,9 @@ class Piece(_Positioned, total=False):
     context: str | None
     now_reads: str | None
     now_at: str | None
+    now_since: AwareDatetime | None
+    fingerprint: str | None
+    change: OpenChange | None
     leads: str | None
     verified_commit: str | None
     verified_commit_at: AwareDatetime | None

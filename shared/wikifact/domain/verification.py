@@ -1,13 +1,18 @@
 """What `verify` asks of the wiki, and what it reports back. The files stay with the caller."""
 
+import re
 from datetime import datetime
+from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from wikifact.domain import limits
+from wikifact.domain.facts import OpenChange
 from wikifact.domain.fields import (
     ContextText,
+    DiffText,
     Label,
     LeadsText,
     Moment,
@@ -19,6 +24,27 @@ from wikifact.domain.ids import Id
 from wikifact.domain.inputs import Cursor, Input
 
 CommitId = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{4,64}$")]
+
+_PATH_LIKE = re.compile(r"(`?)([\w.@/\\-]+(?:::[\w.-]+)*)")
+
+
+def names_old_path(claim: str, old: str, new: str) -> bool:
+    """Whether the claim names a file that its quote has left, or a folder or module of that."""
+    was, now = PurePosixPath(old), PurePosixPath(new)
+    if was == now:
+        return False
+    if re.search(rf"(?<![\w.-]){re.escape(was.name)}(?![\w-])", claim, re.ASCII):
+        return True
+    parts, new_parts = (*was.parent.parts, was.stem), (*now.parent.parts, now.stem)
+    left = set(parts) - set(new_parts)
+    left_pairs = set(pairwise(parts)) - set(pairwise(new_parts))
+    for backtick, written in _PATH_LIKE.findall(claim):
+        steps = re.split(r"[./\\]|::", written.rstrip("."))
+        # A bare word or `app.run` may have the name of a module by chance.
+        spelt_as_a_path = "/" in written or (backtick and len(steps) == 1)
+        if (spelt_as_a_path and left & set(steps)) or left_pairs & set(pairwise(steps)):
+            return True
+    return False
 
 
 class Quote(BaseModel):
@@ -46,6 +72,11 @@ class Quote(BaseModel):
     # The commit that the last check read, and its time.
     verified_commit: str | None = None
     verified_commit_at: datetime | None = None
+    fingerprint: str | None = None
+    change: OpenChange | None = None
+    # The wording of its fact, and whether that is doubted for want of a quote.
+    claim: str = ""
+    doubted: bool = False
 
 
 class QuoteListing(Cursor):
@@ -59,6 +90,17 @@ class QuoteListing(Cursor):
 class QuoteList(BaseModel):
     quotes: list[Quote]
     next: str | None = None
+
+
+class Change(Input):
+    """Opens a question on a quote that stands. Its fields are those of `OpenChange`."""
+
+    diff: DiffText
+    ref: RefText
+    commit: Label | None = None
+    symbol: Label | None = None
+    fingerprint: Label | None = None
+    guessed: bool = False
 
 
 class Finding(Input):
@@ -75,11 +117,19 @@ class Finding(Input):
     context: ContextText | None = None
     # For a reader: where the lost quote's names are now.
     leads: LeadsText | None = None
+    changed_at: Moment | None = Field(None, description="When the file of `lines` last changed")
+    # The rest are for a quote that is present.
+    fingerprint: Label | None = Field(None, description="Of its surroundings; kept as it is")
+    change: Change | None = Field(None, description="Ask whether its fact still holds")
+    reverted: bool = Field(False, description="What was asked about has been taken back")
+    text: QuoteText | None = Field(None, description="Its spelling in a file of another format")
 
     @model_validator(mode="after")
     def _shows_the_change(self) -> Self:
         if self.found == "changed" and not (self.ref and self.lines):
             raise ValueError("a changed quote needs ref and lines")
+        if self.text and not (self.ref and (self.change or self.reverted)):
+            raise ValueError("a quote that is spelt anew needs ref, and change or reverted")
         return self
 
 

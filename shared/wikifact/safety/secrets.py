@@ -67,7 +67,7 @@ M = TypeVar("M", bound=BaseModel)
 _MOST_LISTED = 50
 # People's own words. Other fields name things, and a password that is the same word leaves them be.
 _WORDED = word_set(
-    "claim text context query q quote now_reads learned_from source reason content ref"
+    "claim text context query q quote now_reads learned_from source reason content ref diff"
 )
 
 

@@ -135,7 +135,7 @@ class ChangeSet:
 
 
 def _may_be_asked(fact: Fact) -> bool:
-    return bool(fact.doubts or fact.rivals or fact.open_change)
+    return bool(fact.doubts or fact.rivals or fact.open_change or fact.source_changes)
 
 
 def _fact_row(fact: Fact) -> Row:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from wikifact.domain import limits, wikis
 from wikifact.domain.evidence import Kind
-from wikifact.domain.facts import Cause, Doubt, ReferenceState, Status
+from wikifact.domain.facts import Cause, Doubt, OpenChange, ReferenceState, Status
 from wikifact.domain.fields import storable
 from wikifact.domain.masks import Masked
 from wikifact.domain.questions import Choice, QuestionKind
@@ -93,6 +93,9 @@ class Evidence(Row):
     anchored: bool
     now_reads: str | None
     now_at: str | None = None
+    now_since: AwareDatetime | None = None
+    fingerprint: str | None = None
+    change: OpenChange | None = None
     leads: str | None = None
     verified_commit: Label | None = None
     verified_commit_at: AwareDatetime | None = None

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from psycopg.types.json import Jsonb
 from pydantic_core import to_json
@@ -126,7 +127,7 @@ def mark_verified(
 
 
 def mark_found(db: Connection, findings: Collection[Finding], checked_at: datetime) -> None:
-    rows = Jsonb(list(findings), to_json)
+    rows = Jsonb(list(findings), partial(to_json, exclude_none=True))
     db.execute(_SQL["mark_found"], {"rows": rows, "at": checked_at}, prepare=False)
 
 

@@ -135,6 +135,8 @@ TABLES = (
             "now_reads",
             "now_at",
             "leads",
+            "fingerprint",
+            "change",
             "verified_commit",
             "symbol",
             "context",

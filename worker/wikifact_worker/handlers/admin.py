@@ -33,6 +33,7 @@ def keep(context: RequestContext, command: KeepFact) -> Verdict:
     premises = context.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
     fact.doubts, fact.recheck, fact.open_change, fact.checked_at = {}, None, None, now()
+    fact.accept_source_changes()
     others = ", ".join(rival.id for rival in rivals)
     also = f", and {'kept' if both else 'retired'} {others}" if rivals else ""
     return Verdict("confirmed", f"an admin kept this fact{also}", [fact.id])

@@ -17,7 +17,14 @@ from wikifact.domain.commands import AnswerQuestion, AnswerQuestions, ModelAnswe
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.fields import one_line
-from wikifact.domain.questions import Answer, Choice, QuestionKind, may_have_claimed, posed
+from wikifact.domain.questions import (
+    Answer,
+    Choice,
+    QuestionKind,
+    is_left_behind,
+    may_have_claimed,
+    posed,
+)
 from wikifact.domain.requests import Outcome, Part, Verdict
 from wikifact.domain.trace import TraceEntry
 from wikifact.store import model_answers, questions, requests
@@ -207,9 +214,8 @@ def _holds(reading: Reading) -> tuple[Outcome, str]:
     context, fact = reading.context, reading.fact
     if "source" in fact.doubts:
         word = Evidence(kind="user", ref=f"confirmed by {reading.by}", text=fact.text)
-        fact_edits.renew_source(
-            fact, _new_lines(fact) or [word], _READ.score, context.request.created_at
-        )
+        lines = [now for ref in fact.lost if (now := _successor(ref))]
+        fact_edits.renew_source(fact, lines or [word], _READ.score, context.request.created_at)
         if not (reading.is_the_claimant or fact.rivals):
             fact.doubts.pop("unverified", None)
     if fact.is_asked_for_age:
@@ -219,13 +225,19 @@ def _holds(reading: Reading) -> tuple[Outcome, str]:
     premises = context.changes.load(list(fact.premises))
     fact.premises = {premise.id: premise.text for premise in premises if premise.status == "active"}
     fact.doubts.pop("premise", None)
+    fact.accept_source_changes()
     fact.open_change, fact.checked_at = None, max(fact.checked_at, context.request.created_at)
     return "confirmed", "the fact still holds"
 
 
+def _successor(lost: Reference) -> Evidence | None:
+    """A fact that holds of code which went elsewhere does not rest on what that left behind."""
+    return None if is_left_behind(lost) else lost.as_it_reads_now()
+
+
 def _new_lines(fact: Fact) -> list[Evidence]:
     lost = fact.lost if "source" in fact.doubts else []
-    return list(filter(None, map(Reference.as_it_reads_now, lost)))
+    return [now for ref in lost if (now := ref.as_it_reads_now())]
 
 
 def _reword(reading: Reading) -> tuple[Outcome, str]:
@@ -355,6 +367,6 @@ def _beyond_a_model(choice: Choice, asked: Posed, defaults: Collection[str]) -> 
         harmless = choice == "same" and not precedence.is_unmerged(claim, defaults)
         return None if harmless else precedence.barred(claim, fact, defaults)
     # A reader's word can stand in for lines that are gone, since a reader can go and look.
-    if choice == "holds" and "source" in fact.doubts and not any(r.now_reads for r in fact.lost):
+    if choice == "holds" and "source" in fact.doubts and not any(map(_successor, fact.lost)):
         return "no lines stand in the place of its quote"
     return None

@@ -6,9 +6,10 @@ from functools import partial
 from wikifact.domain import precedence, rewrites
 from wikifact.domain.commands import DerivedClaim, RereadFact, ReviewFact, VerifyQuotes
 from wikifact.domain.evidence import Evidence, lines_of
-from wikifact.domain.facts import Fact, Reference
+from wikifact.domain.facts import Fact, OpenChange, Reference
+from wikifact.domain.questions import is_left_behind, source_diff
 from wikifact.domain.requests import Outcome, Part, Verdict
-from wikifact.domain.verification import Finding, Findings
+from wikifact.domain.verification import Finding, Findings, names_old_path
 from wikifact.store import facts, questions, requests, sources
 from wikifact_worker import fact_edits
 from wikifact_worker.context import RequestContext
@@ -35,7 +36,8 @@ def verify(context: RequestContext, report: VerifyQuotes) -> Verdict:
     # Nearly all quotes are where they were, and their facts need not even be read.
     def is_news(finding: Finding) -> bool:
         state = states[finding.fact_id, finding.position]
-        return not (finding.found == "present" and state.sound and finding.ref in (None, state.ref))
+        in_place = finding.found == "present" and finding.ref in (None, state.ref)
+        return bool(finding.change or finding.reverted) or not (in_place and state.sound)
 
     news = dict.fromkeys(finding.fact_id for finding in filter(is_news, findings))
     looked_at = changes.load(news)
@@ -48,7 +50,8 @@ def verify(context: RequestContext, report: VerifyQuotes) -> Verdict:
     doubted = [fact for fact in changed if "source" in fact.doubts]
     edited = [fact for fact in doubted if _has_other_lines(context, fact)]
     # An answer on its way was given for the earlier lines, and must not vouch for these.
-    changes.also(partial(questions.ask_anew, context.db, [fact.id for fact in edited]))
+    asked = [fact for fact in changed if _shows_another_change(context, fact)]
+    changes.also(partial(questions.ask_anew, context.db, [fact.id for fact in edited + asked]))
     landing = [fact for fact in looked_at if precedence.may_land(fact, context.default_branches)]
     parts = [Part(ReviewFact(fact=fact.id, claim=fact.text)) for fact in landing]
     parts += [part for fact in edited if (part := _follow_up(fact, report.commit))]
@@ -62,6 +65,8 @@ def verify(context: RequestContext, report: VerifyQuotes) -> Verdict:
     summary = "quotes: " + (", ".join(f"{n} {found}" for found, n in counts.items()) or "none")
     if landing:
         summary += f"; waiting facts that land: {len(landing)}"
+    if opened := [fact for fact in asked if fact.source_changes]:
+        summary += f"; facts asked about: {len(opened)}"
     if returned:
         summary += f"; facts back after an invented quote: {len(returned)}"
     outcome: Outcome = "corrected" if returned else "doubted" if doubted else "confirmed"
@@ -102,6 +107,7 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
         )
     elif finding.found == "present":
         fact.find_quote(position, checked=True, branch=None, **moved, **place)
+        _note_surroundings(fact, finding)
         if "source" in fact.doubts and not fact_edits.lacks_a_source(fact):
             del fact.doubts["source"]
     elif invented:
@@ -110,11 +116,29 @@ def _apply(fact: Fact, finding: Finding, commit: str | None) -> None:
             fact.doubts.setdefault("source", f"its quote was never in {held.source}")
     else:
         now = {"now_reads": finding.lines, "now_at": finding.ref if finding.lines else None}
-        fact.amend_quote(
-            position, state="vanished", checked=True, leads=finding.leads, **now, **place
-        )
+        known = {"now_since": finding.changed_at, "leads": finding.leads}
+        fact.amend_quote(position, state="vanished", checked=True, **now, **known, **place)
         fate = "changed in" if finding.lines else "vanished from"
         fact_edits.doubt_source(fact, f"its quote {fate} {held.source}")
+
+
+def _note_surroundings(fact: Fact, finding: Finding) -> None:
+    """They open and close a question, and change no status."""
+    amend = partial(fact.amend_quote, finding.position)
+    if finding.fingerprint:
+        amend(fingerprint=finding.fingerprint)
+    if finding.text:
+        amend(text=finding.text)
+    if finding.change or finding.reverted:
+        change = finding.change and OpenChange(**finding.change.model_dump())
+        # Even if it now has none, or the same move would be asked about again.
+        amend(change=change, symbol=finding.symbol, context=finding.context)
+
+
+def _shows_another_change(context: RequestContext, fact: Fact) -> bool:
+    """A quote that is lost, or found again, changes what its question is about, too."""
+    before = context.changes.before[fact.id].source_changes
+    return [change.diff for change in fact.source_changes] != [change.diff for change in before]
 
 
 def _undo_inventions(context: RequestContext, looked_at: list[Fact]) -> list[Fact]:
@@ -144,10 +168,20 @@ def _follow_up(fact: Fact, commit: str | None) -> Part | None:
     """For a fact that has new lines in the place of its quote."""
     if put_back := next(filter(None, (_put_back(fact, ref, commit) for ref in fact.lost)), None):
         return put_back
-    # The judge reads past a small change too easily, so one that may matter is left to a reader.
-    if all(ref.now_reads and not rewrites.bears_on(fact, ref) for ref in fact.lost):
+    if _is_for_the_judge(fact):
         return Part(RereadFact(fact=fact.id, claim=fact.text, commit=commit))
     return None
+
+
+def _is_for_the_judge(fact: Fact) -> bool:
+    """The judge reads past a small change too easily, so one that may matter is for a reader."""
+    return bool(fact.lost) and all(
+        (now := ref.as_it_reads_now())
+        and not rewrites.bears_on(fact, ref)
+        and not is_left_behind(ref)
+        and not names_old_path(fact.text, ref.source, now.source)
+        for ref in fact.lost
+    )
 
 
 def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
@@ -161,7 +195,8 @@ def _put_back(fact: Fact, lost: Reference, commit: str | None) -> Part | None:
             # Lines that were there all along did not come back: their wording was a misreading.
             and not lines_of(old.text) <= lines_of(lost.text)
         ):
-            seen = {"ref": lost.now_at, "commit": commit, "checked": True}
+            seen: dict[str, object] = {"ref": lost.now_at, "commit": commit, "checked": True}
+            seen["observed_at"] = lost.now_since
             kept = old.model_dump(include={"kind", "text", "repo", "symbol", "context"})
             claim, evidence = fact.versions[old.version - 1].text, [Evidence(**kept | seen)]
             return Part(
@@ -190,14 +225,17 @@ def reread(context: RequestContext, command: RereadFact) -> Verdict:
     fact = context.changes[command.fact]
     if "source" not in fact.doubts:
         return Verdict("confirmed", "it was settled meanwhile", [fact.id])
+    # A later look may have come in while this waited.
+    if not _is_for_the_judge(fact):
+        return Verdict("doubted", "its source has changed again, so a reader is asked", [fact.id])
     lines = [
-        now.model_copy(update={"commit": command.commit})
+        now.model_copy(update={"commit": now.commit or command.commit})
         for now in map(Reference.as_it_reads_now, fact.lost)
         if now
     ]
     shown = (*lines, *(ref.as_evidence() for ref in fact.references if ref.anchored))
-    answer = context.ask(STEP, Support(fact.text, shown)) if lines else None
-    if not (answer and answer.sure and answer.verdict == "supported"):
+    answer = context.ask(STEP, Support(fact.text, shown, diff=source_diff(fact)))
+    if not (answer.sure and answer.verdict == "supported"):
         return Verdict("doubted", "the judge could not tell that the new lines show it", [fact.id])
     fact_edits.renew_source(fact, lines, answer.score, context.request.created_at)
     if not fact.rivals:

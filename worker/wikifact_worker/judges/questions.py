@@ -91,6 +91,8 @@ class Support(Question[SupportAnswer]):
     premises: tuple[str, ...] = ()
     # Accepted facts on the same subject, each with its quote from one of these sources.
     precedents: tuple[tuple[str, str], ...] = ()
+    # How the evidence differs from that on which the claim was once accepted.
+    diff: str | None = None
 
     def unanswered(self, judge: str, reason: str) -> SupportAnswer:
         return SupportAnswer(

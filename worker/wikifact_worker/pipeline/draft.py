@@ -123,7 +123,8 @@ def _add_version(
 def _rest_on_claim(context: RequestContext, ruling: Ruling, fact: Fact) -> None:
     """Rest the fact on the claim's evidence and premises, clearing the doubts they answer."""
     claim = ruling.claim
-    _cite(ruling, fact, "current")
+    if not _cite(ruling, fact, "current"):
+        return
     fact.support = max(fact.support, ruling.support.score)
     # Where a quote stands, this is the date of a check.
     if not fact.stands or any(piece.checked for piece in claim.evidence):
@@ -145,11 +146,14 @@ def _rest_on_claim(context: RequestContext, ruling: Ruling, fact: Fact) -> None:
     }
 
 
-def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> None:
+def _cite(ruling: Ruling, fact: Fact, state: ReferenceState) -> bool:
+    """Return False if a quote has vanished since it was read, so the claim vouches for nothing."""
+    fresh = True
     for piece in precedence.worth_citing(ruling.claim, fact):
         held = {"version": fact.version, "support": ruling.support.score, "state": state}
         seen = {"observed_at": ruling.claim.seen_at(piece)}
-        fact.cite(Reference(**piece.model_dump() | held | seen))
+        fresh &= fact.cite(Reference(**piece.model_dump() | held | seen))
+    return fresh
 
 
 def _settle_neighbours(context: RequestContext, ruling: Ruling, fact: Fact) -> None:

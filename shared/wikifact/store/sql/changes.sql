@@ -28,12 +28,13 @@ INSERT INTO evidence SELECT * FROM jsonb_populate_recordset(NULL::evidence, %(ro
 ON CONFLICT (fact_id, position) DO UPDATE SET
     (version, state, kind, ref, text, quote_digest, support, observed_at,
      repo, branch, commit, anchored, now_reads, now_at, leads, checked, symbol, context,
-     verified_commit, verified_commit_at)
+     verified_commit, verified_commit_at, now_since, fingerprint, change)
   = (excluded.version, excluded.state, excluded.kind, excluded.ref, excluded.text,
      excluded.quote_digest, excluded.support, excluded.observed_at,
      excluded.repo, excluded.branch, excluded.commit, excluded.anchored, excluded.now_reads,
      excluded.now_at, excluded.leads, excluded.checked, excluded.symbol, excluded.context,
-     excluded.verified_commit, excluded.verified_commit_at);
+     excluded.verified_commit, excluded.verified_commit_at, excluded.now_since,
+     excluded.fingerprint, excluded.change);
 
 -- name: unlink
 DELETE FROM dependencies WHERE fact_id = ANY(%s);

@@ -39,6 +39,7 @@ UNION SELECT f.id FROM picked JOIN facts f ON f.replaced_by = picked.id;
 -- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
 SELECT e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit, e.anchored,
        e.checked, e.symbol, e.observed_at, e.verified_commit, e.verified_commit_at,
+       e.fingerprint, e.change, f.text AS claim, f.doubts ? 'source' AS doubted,
        e.state = 'vanished' AS vanished, f.doubts ? 'waiting' AS waiting,
        e.state NOT IN ('current', 'vanished') AS past
 FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
@@ -75,14 +76,16 @@ WHERE (e.fact_id, e.position) = (seen.fact_id, seen.position)
 -- name: mark_found
 WITH found AS (
     SELECT * FROM jsonb_to_recordset(%(rows)s)
-        AS found (fact_id text, position integer, symbol text, context text)
+        AS found (fact_id text, position integer, symbol text, context text, fingerprint text)
 ), marked AS (
     UPDATE evidence e
     SET checked = true, branch = NULL, symbol = coalesce(found.symbol, e.symbol),
-        context = coalesce(found.context, e.context)
+        context = coalesce(found.context, e.context),
+        fingerprint = coalesce(found.fingerprint, e.fingerprint)
     FROM found
     WHERE (e.fact_id, e.position) = (found.fact_id, found.position) AND e.state = 'current'
-      AND (NOT e.checked OR found.symbol IS NOT NULL AND found.symbol IS DISTINCT FROM e.symbol)
+      AND (NOT e.checked OR found.symbol IS NOT NULL AND found.symbol IS DISTINCT FROM e.symbol
+           OR found.fingerprint IS NOT NULL AND found.fingerprint IS DISTINCT FROM e.fingerprint)
 )
 UPDATE facts SET checked_at = greatest(checked_at, %(at)s)
 WHERE id IN (SELECT fact_id FROM found) AND status <> 'retired' AND NOT doubts ? 'waiting';

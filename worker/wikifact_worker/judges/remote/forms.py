@@ -131,6 +131,7 @@ def form_for(question: q.Question[Any]) -> Form[Any]:
             return Form([("claim", claim), *facts], _scope_shape(len(facts)), _scope)
         case q.Support(claim, evidence, premises):
             blocks = [*_numbered("premise", premises), *_evidence(evidence)]
+            blocks += [("diff", question.diff)] if question.diff else []
             return Form([*blocks, ("claim", claim)], SupportReply, _support)
         case q.Relate(existing, incoming, hinted):
             label = "incoming_correction" if hinted else "incoming"
