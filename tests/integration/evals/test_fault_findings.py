@@ -4,7 +4,9 @@ import pytest
 
 from fault_rig import AuditedWiki, audited_workers
 from rig import quote
+from wikifact.domain.commands import Cleanup
 from wikifact.embedding import Embedder
+from wikifact.store import requests, wikis
 from wikifact.usecases import facts
 from wikifact_evals.faults.checker import Checker
 from wikifact_evals.faults.claims import Statement, service_name
@@ -69,9 +71,10 @@ def test_look_alikes_do_not_hide_the_fact_that_a_claim_contradicts(wiki, crowded
 
 
 def test_look_alikes_do_not_hide_a_contradiction_from_cleanup(crowded):
-    crowded.load(*(Statement(service_name(n), "replicas", 60).worded(1) for n in range(20, 32)))
-    crowded.load({"text": TEN, "evidence": [quote("kavox.replicas = 10")]})
-    crowded.finish(facts.cleanup(crowded.context, crowded.wiki))
+    imported = crowded.load({"text": TEN, "evidence": [quote("kavox.replicas = 10")]})
+    with crowded.database.connect() as db:
+        requests.file(db, wikis.find(db, crowded.wiki).id, Cleanup(facts=imported))
+    crowded.work()
     assert SIXTY not in crowded.texts() or [q.claim for q in crowded.questions()] == [TEN]
 
 
