@@ -136,7 +136,7 @@ def test_text_in_another_language_is_doubted(judge):
         ("The mailer listens on port 2525", "values.yaml:3", "port: {}", "2525", "25"),
         ("The dev server's port is 3000", "apps/shop/.env:1", "PORT={}", "3000", "4000"),
         ("Source maps are generated.", "tsconfig.json:5", '"sourceMap": {},', "true", "false"),
-        ("The default currency is EUR.", "shop.toml:2", 'currency = "{}"', "EUR", "USD"),
+        ("The currency is EUR.", "shop.toml:2", 'currency = "{}"', "EUR", "USD"),
         ("Shop requires Python 3.7 or newer", "setup.cfg:9", "python_requires = >={}", 3.7, 3.9),
     ],
 )
