@@ -1,8 +1,9 @@
-"""Sends a JSON Lines file of facts in batches, once all of it has been checked."""
+"""Sends a file of facts, or another tool's memories, in batches, once all has been checked."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import islice
 from typing import IO
 
@@ -15,10 +16,13 @@ from wikifact.domain.inputs import Import, ImportedFact
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact.text.json_lines import json_lines
+from wikifact.text.markers import inert
+from wikifact_cli.memories import Memories, Tool
 
 BATCH_FACTS = 5_000
 _BATCH_BYTES = 8 * 1024**2
 _INTERRUPTED = 130
+_PLACES_SHOWN = 3
 _RESUME = "run the same command again, which adds only what is missing"
 
 
@@ -35,6 +39,24 @@ class Added(BaseModel):
         return f"Imported {self.added:,} facts into {self.wiki}.{before}"
 
 
+class AddedMemories(Added):
+    tool: Tool
+    skipped: int
+    # The places of those, by reason.
+    reasons: dict[str, list[str]]
+
+    def summary(self) -> str:
+        lines = [f"Read as {self.tool}. {super().summary()}"]
+        if self.added:
+            lines.append("They are unverified, and replace nothing. `wikifact review` lists them.")
+        if self.skipped:
+            lines.append(f"Skipped {self.skipped:,}:")
+        for reason, places in self.reasons.items():
+            shown = ", ".join(places[:_PLACES_SHOWN]) + ", ..." * (len(places) > _PLACES_SHOWN)
+            lines.append("  " + inert(f"{len(places):,} {reason}: {shown}"))
+        return "\n".join(lines)
+
+
 @dataclass(slots=True)
 class _Line:
     number: int
@@ -43,7 +65,17 @@ class _Line:
     reach: int
 
 
-def send(client: Client, wiki: str, file: IO[bytes]) -> Added:
+def send_memories(client: Client, wiki: str, found: Memories) -> AddedMemories:
+    rows = "\n".join(fact.model_dump_json(exclude_defaults=True) for fact in found.facts.values())
+    added = Added(wiki=wiki, fact_ids=[])
+    if rows:
+        added = send(client, wiki, BytesIO(rows.encode()), by_line=False)
+    count = sum(map(len, found.skipped.values()))
+    return AddedMemories(**dict(added), tool=found.tool, skipped=count, reasons=found.skipped)
+
+
+def send(client: Client, wiki: str, file: IO[bytes], by_line: bool = True) -> Added:
+    """`by_line` says that the file's line numbers mean something to the user."""
     added = Added(wiki=wiki, fact_ids=[])
     lines: list[_Line] = []
     try:
@@ -56,9 +88,10 @@ def send(client: Client, wiki: str, file: IO[bytes]) -> Added:
     except WikiFactError as error:
         if not added.fact_ids:
             raise
-        raise WikiFactError(f"{error}; {_progress(added, lines)}; {_RESUME}") from None
+        raise WikiFactError(f"{error}; {_progress(added, lines, by_line)}; {_RESUME}") from None
     except KeyboardInterrupt:
-        said = f"{_progress(added, lines)}, and a batch that was already sent may still be stored"
+        said = _progress(added, lines, by_line)
+        said += ", and a batch that was already sent may still be stored"
         typer.echo(f"wikifact: interrupted; {said if lines else 'nothing was sent'}", err=True)
         typer.echo(f"To go on, {_RESUME}.", err=True)
         raise typer.Exit(_INTERRUPTED) from None
@@ -74,9 +107,10 @@ def _send_batch(client: Client, batch: Import, added: Added) -> None:
     added.added += sum(count for count in counts if isinstance(count, int))
 
 
-def _progress(added: Added, lines: list[_Line]) -> str:
+def _progress(added: Added, lines: list[_Line], by_line: bool) -> str:
     done = len(added.fact_ids)
-    place = f", those before line {lines[done].number:,}," if 0 < done < len(lines) else ""
+    partly = by_line and 0 < done < len(lines)
+    place = f", those before line {lines[done].number:,}," if partly else ""
     return f"{done:,} of {len(lines):,} facts{place} were imported"
 
 

@@ -21,7 +21,7 @@ from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
 from wikifact.text.decoding import decode
 from wikifact.text.json_lines import json_lines
-from wikifact_cli import imports
+from wikifact_cli import imports, memories
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, Yes, show
 from wikifact_cli.commands.wikis import WHAT_STAYS
@@ -51,7 +51,10 @@ def export(
 
 
 def import_file(
-    file: Annotated[Path, typer.Argument(help="An archive, or one fact a line; - reads stdin.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="An archive, one fact a line, or another tool's memory; - is stdin."),
+    ],
     wiki: Annotated[
         str | None,
         typer.Option("--wiki", "-w", help="Default: an archive's own name, or this repository's."),
@@ -59,10 +62,22 @@ def import_file(
     wait: Annotated[
         float, typer.Option(min=0, help="Seconds to wait for an archive's vectors.")
     ] = 60,
+    tool: Annotated[
+        memories.Tool | None,
+        typer.Option("--from", help="Whose memory it is, if its format does not tell."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Load an archive into a new wiki, or add a file of facts to any wiki, without judging."""
+    """Load an archive into a new wiki, or add facts or another tool's memories to any wiki."""
+    in_notes = tool in (memories.Tool.BASIC, memories.Tool.CLAUDE)
+    if in_notes or file.is_dir() or file.suffix.lower() == ".md":
+        _import_memories(memories.from_notes(file, tool), wiki, as_json)
+        return
     with _rereadable(file) as source, Client() as client:
+        if found := memories.from_export(source, "stdin" if file == STREAM else file.name, tool):
+            _import_memories(found, wiki, as_json)
+            return
+        source.seek(0)
         _, first, _ = next(json_lines(source), (0, {}, 0))
         source.seek(0)
         if not first.keys() & {"format", "table"}:
@@ -75,6 +90,12 @@ def import_file(
         source.seek(0)
         done = client.import_archive(name, iter(partial(source.read, _CHUNK_BYTES), b""), wait)
         show(done, as_json, _summary)
+
+
+def _import_memories(found: memories.Memories, wiki: str | None, as_json: bool) -> None:
+    with Client() as client:
+        added = imports.send_memories(client, wiki or Project.at(Path.cwd()).wiki, found)
+    show(added, as_json, imports.AddedMemories.summary, failed=not added.fact_ids)
 
 
 @contextmanager

@@ -77,6 +77,7 @@ class ImportRow(BaseModel):
     evidence: list[Evidence] = []
     # How many rows before it have the same wording.
     repeat: int = 0
+    unverified: bool = False
 
 
 class ImportFacts(Command):

@@ -21,9 +21,9 @@ def import_rows(facts: Iterable[ImportedFact]) -> list[ImportRow]:
     rows = []
     for fact in facts:
         text = one_line(fact.text)
-        rows.append(
-            ImportRow(id=new_fact_id(), text=text, evidence=fact.evidence, repeat=seen[text])
-        )
+        row = ImportRow(id=new_fact_id(), text=text, evidence=fact.evidence, repeat=seen[text])
+        row.unverified = fact.unverified
+        rows.append(row)
         seen[text] += 1
     return rows
 

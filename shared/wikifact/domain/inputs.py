@@ -116,6 +116,7 @@ class ImportedFact(Input):
     rests_on: Annotated[list[Label], Field(max_length=limits.PREMISES), LIST] = Field(
         [], description="Keys of other facts in this import"
     )
+    unverified: bool = Field(False, description="Nobody has checked it, so it waits for a reader")
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

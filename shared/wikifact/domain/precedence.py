@@ -164,6 +164,12 @@ def is_unproven(fact: Fact) -> bool:
     return "unverified" in fact.doubts and not is_held(fact)
 
 
+def is_hearsay(fact: Fact) -> bool:
+    """It was imported as unverified. Its quote is its own wording, which shows nothing."""
+    is_imported = fact.origin.cause == "imported" and not fact.premises
+    return is_imported and is_unproven(fact) and all(ref.kind == "url" for ref in fact.evidence[:1])
+
+
 def retracts_freely(fact: Fact) -> bool:
     """Rule 5: a fact whose own quotes are gone is retracted with no quote."""
     return "source" in fact.doubts and not any(ref.anchored for ref in fact.references)

@@ -11,7 +11,7 @@ from wikifact.domain.facts import Fact, Reference
 from wikifact.domain.fields import ClaimText, RefText
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Cursor, Input
-from wikifact.domain.precedence import needs_another_reader
+from wikifact.domain.precedence import is_hearsay, needs_another_reader
 from wikifact.text.terms import content_words, terms
 
 QuestionKind = Literal["support", "relation", "changed"]
@@ -130,7 +130,12 @@ def posed(
         premises=[premise.text for premise in premises if premise.status == "active"],
         for_others=for_others(kind, facts),
     )
-    if kind == "support":
+    if kind == "support" and is_hearsay(claim):
+        question.why = (
+            "This was imported from another tool's memory, and its quote only repeats it."
+            " Does the project itself show the claim today?"
+        )
+    elif kind == "support":
         question.why = "Does the evidence show the claim?"
     elif kind == "relation":
         question.why = "How does the claim stand to the fact?"

@@ -13,9 +13,10 @@ from wikifact.domain import imports
 from wikifact.domain.inputs import Import, Retraction
 from wikifact.store.writer import Writer
 from wikifact.usecases import requests
-from wikifact.usecases.facts import import_facts, retract
+from wikifact.usecases.facts import cleanup, import_facts, rejudge, retract
 from wikifact.usecases.requests import undo
 from wikifact_cli import imports as fact_files
+from wikifact_cli import memories
 from wikifact_cli.imports import send
 
 RING = [
@@ -162,3 +163,36 @@ def test_ctrl_c_says_how_far_it_came_and_the_next_run_goes_on(rig, monkeypatch, 
     added = send(client, rig.wiki, BytesIO(lines))
     assert [rig.fact(one).text for one in added.fact_ids] == rig.texts("all") == texts
     assert added.summary() == f"Imported 2 facts into {rig.wiki}. 4 had been imported before."
+
+
+def remembered(rig, *texts):
+    rows = [{"memory": text, "created_at": "2024-05-01T10:00Z"} for text in texts]
+    found = memories.from_export(BytesIO(json.dumps(rows).encode()), "m.json", None)
+    batch = Import(facts=list(found.facts.values()))
+    return rig.finish(import_facts(rig.context, rig.wiki, batch)).fact_ids
+
+
+def test_another_tools_memory_displaces_nothing_and_cannot_vouch_for_itself(rig):
+    rig.add("The API listens on port 8080.", said("The API listens on port 8080."))
+    rig.judge_all("contradict")
+    ids = remembered(rig, "The API listens on port 9090.")
+    rig.finish(cleanup(rig.context, rig.wiki))
+    rig.finish(rejudge(rig.context, rig.wiki))
+
+    assert remembered(rig, "The API listens on port 9090.") == ids
+    assert rig.texts() == ["The API listens on port 8080."]
+    assert rig.fact(ids[0]).reason == "unverified"
+    [question] = rig.questions()
+    assert "only repeats it" in question.why
+
+
+def test_real_evidence_confirms_or_replaces_a_memory(rig):
+    [logo] = remembered(rig, "The logo is blue.")
+    rig.submit("The logo is blue.", said("Our logo is blue."))
+    assert rig.statuses([logo]) == ["active"]
+
+    rig = rig.beside("other")
+    remembered(rig, "The API listens on port 9090.")
+    rig.judge_all("contradict")
+    rig.submit("The API listens on port 8080.", said("The API listens on port 8080."))
+    assert (rig.texts(), rig.texts("doubted")) == (["The API listens on port 8080."], [])

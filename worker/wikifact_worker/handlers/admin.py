@@ -62,6 +62,8 @@ def review(context: RequestContext, command: ReviewFact) -> Verdict:
 
 
 def _judge_again(context: RequestContext, fact: Fact) -> None:
+    if precedence.is_hearsay(fact):
+        return
     claim = claims.restated(context, fact)
     support = SupportAnswer(verdict="supported", score=fact.support, judge="code")
     if precedence.is_unproven(fact):

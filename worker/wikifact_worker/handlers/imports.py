@@ -1,4 +1,4 @@
-"""Stores an import's facts as active, with no judge. What was imported before is not added."""
+"""Stores an import's facts with no judge. What was imported before is not added."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,9 @@ from wikifact.domain.requests import Request, Verdict
 from wikifact.store import facts, imports, requests
 from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.pipeline import dependents
+
+# What a judge gives a claim that it could not read.
+_UNKNOWN_SUPPORT = 0.5
 
 
 def import_facts(context: RequestContext, command: ImportFacts) -> Verdict:
@@ -28,7 +31,9 @@ def import_facts(context: RequestContext, command: ImportFacts) -> Verdict:
             fact_id = new_fact_id() if row.id in taken else row.id
             changes.add(_fact(context.request, fact_id, row))
             added += 1
-        elif fact_id not in twins and _is_as_imported(fact := changes[fact_id]):
+        elif row.unverified or fact_id in twins:
+            pass
+        elif _is_as_imported(fact := changes[fact_id]):
             _cite(context.request, fact, _new_evidence(fact, row))
         ids.append(fact_id)
     stored_as = {row.id: fact_id for row, fact_id in zip(rows, ids, strict=True)}
@@ -38,6 +43,8 @@ def import_facts(context: RequestContext, command: ImportFacts) -> Verdict:
 
 def _fact(request: Request, fact_id: str, row: ImportRow) -> Fact:
     fact = Fact(fact_id, checked_at=request.created_at, support=1)
+    if row.unverified:
+        fact.support, fact.doubts["unverified"] = _UNKNOWN_SUPPORT, "unverified"
     fact.add_version(one_line(row.text), "imported", request.id)
     _cite(request, fact, row.evidence)
     return fact
@@ -47,7 +54,7 @@ def _cite(request: Request, fact: Fact, evidence: Sequence[Evidence]) -> None:
     for piece in evidence:
         # Nobody has looked at an import's quotes, whatever it says of them.
         seen = dict(piece, observed_at=piece.observed_at or request.created_at, checked=False)
-        fact.cite(Reference(**seen, version=1, support=1))
+        fact.cite(Reference(**seen, version=1, support=fact.support))
 
 
 def _new_evidence(fact: Fact, row: ImportRow) -> list[Evidence]:
