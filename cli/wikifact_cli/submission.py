@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,10 +12,10 @@ from wikifact.domain.documents import Document
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.inputs import Submission
 from wikifact.domain.validation import build
-from wikifact.domain.verification import QuoteListing
+from wikifact.domain.verification import Quote, QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.errors import WikiFactError
-from wikifact_cli.checkout.branches import as_behind
+from wikifact_cli.checkout.branches import as_behind, default_branch
 from wikifact_cli.checkout.evidence import EvidenceReader
 from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.quotes import Ref
@@ -45,6 +46,7 @@ class Recheck:
     def __init__(self, client: Client, wiki: str, files: Files) -> None:
         self._client, self._wiki, self._files = client, wiki, files
         self._checked: set[str] = set()
+        self._is_merged = cache(self._is_on_the_default_branch)
 
     def before(self, submission: Submission) -> Submission:
         """Files the findings first. The claim is stamped to wait if this clone is behind."""
@@ -60,8 +62,28 @@ class Recheck:
 
     def before_ingest(self, document: Document) -> Document:
         """No finding is filed: the ingest itself tells what became of the document's quotes."""
-        is_behind = document.commit and self._check(paths=[document.name], send=False)
-        return _behind(document) if is_behind else document
+        if not (document.commit and self._files.checkout):
+            return document
+        listing = QuoteListing(path=[document.name])
+        try:
+            # A folder has many documents, and nearly all quotes are from commits that are here.
+            quotes = list(filter(self._may_be_later, self._client.quotes(self._wiki, listing)))
+            defaults = self._client.settings.default_branches
+            if quotes and check_nearby(quotes, self._files.root, defaults).is_behind:
+                return _behind(document)
+        except (WikiFactError, OSError) as error:
+            log.info("The document's facts were not checked: %s", error)
+        return document
+
+    def _may_be_later(self, quote: Quote) -> bool:
+        commits = filter(None, (quote.commit, quote.verified_commit))
+        return quote.checked and not all(map(self._is_merged, commits))
+
+    def _is_on_the_default_branch(self, commit: str) -> bool:
+        checkout, defaults = self._files.checkout, self._client.settings.default_branches
+        if not (checkout and commit.isalnum() and (tip := default_branch(checkout, defaults))):
+            return False
+        return checkout.ask("rev-list", "--count", "-1", commit, f"^{tip.commit}", "--") == "0"
 
     def after(self, request: RequestView) -> None:
         nearest = {fact for one in (request, *request.parts) for fact in one.nearest}
@@ -69,11 +91,7 @@ class Recheck:
             self._check(facts=unchecked)
 
     def _check(
-        self,
-        paths: Collection[str] = (),
-        facts: Iterable[str] = (),
-        near: str | None = None,
-        send: bool = True,
+        self, paths: Collection[str] = (), facts: Iterable[str] = (), near: str | None = None
     ) -> bool:
         """Return whether the wiki has seen a later commit of the default branch than this clone."""
         is_behind = False
@@ -90,7 +108,7 @@ class Recheck:
             news = (
                 finding for check in found.checks if check.is_news and (finding := check.finding())
             )
-            for batch in batches(news) if send else ():
+            for batch in batches(news):
                 self._client.verify(self._wiki, found.findings(batch, urgent=True))
         except (WikiFactError, OSError) as error:
             log.info("Nearby facts were not checked: %s", error)

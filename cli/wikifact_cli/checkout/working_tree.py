@@ -28,7 +28,8 @@ Hit = dict[str, Any]
 Quote = dict[str, Any]
 
 _LINES = re.compile(r"(?::|#L)(\d{1,9})(?:-L?\d+|:\d+)?$")
-_LAYOUT = (string.punctuation + string.whitespace).encode()
+# What a formatter may add or remove: also a number's zeros, and the prefix of a string.
+_LAYOUT = f"{string.punctuation}{string.whitespace}0bfru".encode()
 # An omission, a mask, a fence or a line number: the file need not have all of such a quote's words.
 _NOT_VERBATIM = re.compile(r"\.\.\.|[…⋮]|\[[A-Za-z]+\]|^```|^\s*(?:\S+[:-])?L?\d", re.MULTILINE)
 
@@ -136,7 +137,7 @@ def _stands(quote: Quote, path: str, data: bytes) -> bool:
     words, content = _normal(quote["text"]).strip(), _normal(data.decode("utf-8-sig", "replace"))
     if _is_there_verbatim(quote, words, content):
         return True
-    # No formatter changes letters or digits. A NUL may be of UTF-16, which the matcher reads.
+    # No formatter changes the other letters. A NUL may be of UTF-16, which the matcher reads.
     is_comparable = "\0" not in content and not _NOT_VERBATIM.search(words)
     if is_comparable and _letters(words) not in _letters(content):
         return False
@@ -144,7 +145,7 @@ def _stands(quote: Quote, path: str, data: bytes) -> bool:
 
 
 def _letters(text: str) -> bytes:
-    return text.encode(errors="replace").translate(None, _LAYOUT).lower()
+    return text.encode(errors="replace").lower().translate(None, _LAYOUT)
 
 
 def _is_there_verbatim(quote: Quote, words: str, content: str) -> bool:

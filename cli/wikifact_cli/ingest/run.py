@@ -100,11 +100,10 @@ def ingest(
     wiki_name(wiki)
     report = Report()
     given: Fields = {"repo": repo, "name": name, "batch": uuid4().hex}
-    files_in = cache(Files)
+    recheck_in = cache(lambda folder: Recheck(client, wiki, Files(folder)))
     for path, document in _documents(paths, given, report.problems):
         try:
-            recheck = Recheck(client, wiki, files_in(path.parent))
-            filed = client.ingest(wiki, recheck.before_ingest(document))
+            filed = client.ingest(wiki, recheck_in(path.parent).before_ingest(document))
         except InvalidInput as error:
             report.problems.append(f"{document.name}: {error}")
         else:

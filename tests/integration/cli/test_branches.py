@@ -107,12 +107,13 @@ def test_uncommitted_work_waits_and_replaces_the_fact_once_committed(team, rig, 
     assert rig.questions() == []
 
 
-def test_a_claim_lands_by_rebase_though_it_was_moved_and_respaced(team, rig):
+def test_a_claim_lands_by_rebase_though_it_was_moved_and_reformatted(team, rig):
+    rig.judge_all()
     dev = team.clone(branch="retries")
-    dev.commit({"retry.py": "MAIL_RETRIES=3\n"})
+    dev.commit({"retry.py": "MAIL={'retries':3}\n"})
     [fact] = team.submit(dev, "The mailer retries 3 times.", "retry.py:1").fact_ids
     assert (rig.fact(fact).reason, rig.found("mailer retries")) == ("waiting for retries", [])
-    team.main.commit({"retry.py": "import os\n\nMAIL_RETRIES = 3\n"})
+    team.main.commit({"retry.py": 'import os\n\nMAIL = {\n    "retries": 3,\n}\n'})
     landing = team.verify(team.main).requests[0]
     landed = rig.fact(fact)
     assert (landed.status, landed.checked, landed.source) == ("active", True, "retry.py:3")

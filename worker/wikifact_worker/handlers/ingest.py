@@ -82,7 +82,11 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
     context.changes.also(
         partial(undo.note_ingest, context.db, context.request.id, document, last, now_held)
     )
-    return _verdict(context, parts, len(kept), len(gone) if complete else 0)
+    verdict = _verdict(context, parts, len(kept), len(gone) if complete else 0)
+    if branch and parts:
+        note = f"; the new ones wait until the default branch has them (now: {branch})"
+        return replace(verdict, reason=verdict.reason + note)
+    return verdict
 
 
 def _read(

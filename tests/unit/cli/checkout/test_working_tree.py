@@ -47,6 +47,11 @@ def test_a_hit_says_when_its_quote_differs(repo, now, expected):
     assert mark(repo, hit()) == expected
 
 
+def test_what_a_formatter_respells_does_not_differ(repo):
+    repo.write({"app.py": 'WAIT = {"for": 0.5}\n'})
+    assert mark(repo, hit("WAIT = {u'for': .5}", "app.py:1", symbol="WAIT", context=None)) is None
+
+
 def test_a_quote_that_stands_needs_no_process_and_no_matcher(repo, monkeypatch):
     repo.write(
         {"app.py": ("import os\n" + APP).replace("\n", "\r\n"), "sub/a.md": "# A\nOne. Two."}
