@@ -130,11 +130,11 @@ def test_stdio_holds_only_protocol_messages_when_an_import_prints(tmp_path):
     assert (rest, "native noise" in errors) == ("", True)
 
 
-def test_the_command_line_submits_searches_and_shows(url):
+def test_the_command_line_submits_searches_and_shows(url, tmp_path):
     def run(*arguments):
         command = [WIKIFACT, *arguments, "--wiki", "cli"]
         env = os.environ | {"WIKIFACT_URL": url}
-        return subprocess.run(command, env=env, capture_output=True, text=True)
+        return subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
 
     filed = run("submit", "The pool has 4 slots.", "--ref=pool.py:1", "--quote=slots = 4", "--json")
     [fact_id] = json.loads(filed.stdout)["fact_ids"]

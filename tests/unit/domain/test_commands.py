@@ -27,6 +27,7 @@ STORED = [
     ("verify", {"findings": [{"fact_id": FACT, "position": 0, "found": "present"}]}),
     ("reread", {"fact": FACT, "claim": "A.", "commit": None}),
     ("review", {"fact": FACT, "claim": "A."}),
+    ("expire", {"facts": [FACT]}),
     ("keep", {"fact": FACT, "keep": "this"}),
     ("retract", {"fact": FACT, "reason": "No.", "if_version": None}),
     ("revert", {"fact": FACT, "reason": None, "version": None}),
