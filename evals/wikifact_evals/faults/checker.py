@@ -74,6 +74,7 @@ class Checker:
             "what clients were told still stands": self._answers_stand,
             "no fact is active twice": lambda: self._active_pairs(equal=True),
             "no two conflicting values are both active": lambda: self._active_pairs(equal=False),
+            "no fact is replaced by one about another subject": self._changed_subjects,
             "the paused worker committed nothing": self._paused_workers,
             "a wiki has one writer at a time": lambda: self._problems("second_writers"),
             "the store's own invariants hold": self._own_invariants,
@@ -145,6 +146,11 @@ class Checker:
             stated = statements(row["claim"] or "") if row["outcome"] in ACCEPTED else []
             if stated and stated[0] not in statements(" ".join(row["wordings"])):
                 yield f"{row['id']} was accepted, and its fact never said {row['claim']!r}"
+
+    def _changed_subjects(self) -> Iterator[str]:
+        for row in self._rows("wordings"):
+            if len({stated.subject for stated in statements(" ".join(row["texts"]))}) > 1:
+                yield f"{row['id']} has said {' and '.join(map(repr, row['texts']))}"
 
     def _active_pairs(self, equal: bool) -> Iterator[str]:
         subjects = defaultdict(list)

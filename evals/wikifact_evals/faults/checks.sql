@@ -10,6 +10,10 @@ WHERE r.wiki_id = ANY(%(wikis)s);
 -- name: active_facts
 SELECT id, wiki_id, text, rivals FROM facts WHERE wiki_id = ANY(%(wikis)s) AND status = 'active';
 
+-- name: wordings
+SELECT f.id, ARRAY(SELECT v.text FROM versions v WHERE v.fact_id IN (f.id, f.replaced_by)) AS texts
+FROM facts f WHERE f.wiki_id = ANY(%(wikis)s);
+
 -- name: half_applied
 SELECT format('%%s %%s', f.id, fault) AS problem
 FROM facts f, LATERAL (VALUES

@@ -1,7 +1,7 @@
 """Rule 2, "same place, new words": what an edit of a quoted source says about a fact."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import product
@@ -203,6 +203,10 @@ def _is_one_setting(quote: str) -> bool:
 
 def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> bool:
     """Do the two quotes give one key different values, and are both texts about that value?"""
+    if _is_for_another(piece, claim.text, claim.evidence):
+        return False
+    if _is_for_another(ref, fact.text, [*fact.references, *fact.lost]):
+        return False
     was, now = settings(ref.text), settings(piece.text)
     alone = _is_one_setting(ref.text) and _is_one_setting(piece.text)
     for key in (key for key in was.keys() & now.keys() if was[key] != now[key]):
@@ -217,6 +221,23 @@ def _sets_anew(claim: Claim, piece: Evidence, fact: Fact, ref: Reference) -> boo
         if about_it and _same_key(key, old, new, claim, piece, fact, ref, alone):
             return True
     return False
+
+
+def _is_for_another(quote: Evidence, text: str, quotes: Sequence[Evidence]) -> bool:
+    """Does the text speak of another of its quotes' settings, and not of this one's?
+
+    Each part of a split claim keeps all of the claim's quotes.
+    """
+
+    def spelt(piece: Evidence) -> str:
+        return " ".join(f"{key} {value}" for key, value in settings(piece.text).items())
+
+    own = spelt(quote)
+    return any(
+        _states(text, other, own) and not _states(text, own, other)
+        for piece in quotes
+        if (other := spelt(piece)) and settings(piece.text).keys().isdisjoint(settings(quote.text))
+    )
 
 
 def _states(text: str, value: str, apart_from: str = "") -> bool:

@@ -17,6 +17,7 @@ CONFLICT = "no two conflicting values are both active"
 PREMISE = "no active derived fact rests on a retired one"
 PAUSED = "the paused worker committed nothing"
 WRITER = "a wiki has one writer at a time"
+SUBJECT = "no fact is replaced by one about another subject"
 OWN = "the store's own invariants hold"
 
 
@@ -110,6 +111,7 @@ PLANTS = [
         "60 s",
         "UPDATE facts SET text = 'The timeout of kavox is 60 s.' WHERE id = %(another)s",
     ),
+    (SUBJECT, "lumox", "UPDATE facts SET replaced_by = %(timeout)s WHERE id = %(gone)s"),
     (PREMISE, "retired", "UPDATE facts SET status = 'retired' WHERE id = %(timeout)s"),
     (PREMISE, "reworded", "UPDATE dependencies SET premise_text = '' WHERE fact_id = %(call)s"),
     (OWN, "keyword counts", "UPDATE term_counts SET entries = 99 WHERE wiki_id = %(wiki)s"),

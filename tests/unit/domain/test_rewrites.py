@@ -253,3 +253,22 @@ def test_a_judges_repeat_confirms_no_fact_whose_source_changed_or_that_names_oth
     held = fact("Bad JSON raises `BadRequest`.", "raise BadRequest")
     incoming = claim("Bad JSON raises `Unsupported`.", "raise Unsupported")
     assert precedence.on_agreement(incoming, held, "repeat") == "ask"
+
+
+@pytest.mark.parametrize("replicas", [4, 30])
+def test_a_quote_that_came_along_with_a_split_replaces_nothing(replicas):
+    def both(timeout, replicas):
+        return [
+            Evidence(kind="file", ref="timeout.toml:1", text=f"mail.timeout = {timeout}"),
+            Evidence(kind="file", ref="replicas.toml:1", text=f"mail.replicas = {replicas}"),
+        ]
+
+    first, along = both(30, replicas)
+    timeout = fact("The timeout of mail is 30 s.", first.text, first.ref)
+    scaled = claim("The service mail runs 10 replicas.", "mail.replicas = 10", along.ref)
+    assert not rewrites.replaces(Claim(scaled.text, both(60, 10), [], now()), timeout)
+    timeout.cite(Reference(**dict(along) | {"observed_at": THEN}, version=1, support=1))
+    assert not rewrites.replaces(scaled, timeout)
+    assert rewrites.replaces(
+        Claim("The timeout of mail is 60 s.", both(60, 10), [], now()), timeout
+    )
