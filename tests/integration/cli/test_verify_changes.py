@@ -106,3 +106,23 @@ def test_a_claim_sent_again_from_a_stale_clone_does_not_bring_its_quote_back(pro
     assert (project.fact.status, project.fact.evidence[0].state) == ("doubted", "vanished")
     assert project.verify({"a.py": RETRY}) == []
     assert project.fact.status == "active"
+
+
+def test_a_document_ingested_after_verify_restored_its_fact_is_not_too_old(project, rig):
+    def ingest(text, day):
+        stamp = {"commit": project.place.git("rev-parse", "HEAD"), "checked": True}
+        return rig.ingest(text, observed_at=datetime(2024, 1, day, tzinfo=UTC), **stamp)
+
+    was, now = (
+        f"The legacy exporter {fate} in version 3.\n" for fate in ("will be removed", "was removed")
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", "2024-01-01T00:00:00Z")
+        project.place.commit({"README.md": was})
+        rig.runner.judge = rig.real_judge
+        ingest(was, day=1)
+        patch.setenv("GIT_COMMITTER_DATE", "2024-01-02T00:00:00Z")
+        project.place.commit({"README.md": now})
+    project.verify({"b.py": "B = 1\n"})
+    ingest(now, day=2)
+    assert now.strip() in rig.texts()
