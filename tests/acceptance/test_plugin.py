@@ -223,6 +223,6 @@ def test_the_installed_plugin_stays_out_of_the_way_without_a_wiki(desk, env):
     assert {(event["exit_code"], event["output"]) for event in ran} == {(0, "")}
     assert len(api.requests["MAIN"]) == 2
     start = next(event for event in desk.events if event.get("subtype") == "init")
-    assert {f"wikifact:{skill}" for skill in ("setup", "query", "learn", "review")} <= set(
-        start["slash_commands"]
-    )
+    assert {
+        f"wikifact:{skill}" for skill in ("setup", "survey", "query", "learn", "review")
+    } <= set(start["slash_commands"])

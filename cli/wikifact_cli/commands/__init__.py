@@ -9,6 +9,7 @@ import typer
 _TOPICS = {
     "Run WikiFact": {
         "demo": ".stack:demo",
+        "init": ".init:init",
         "up": ".stack:up",
         "down": ".stack:down",
         "status": ".stack:status",

@@ -6,7 +6,6 @@ import shlex
 import sys
 from collections.abc import Callable
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +15,19 @@ from wikifact.settings import Settings
 from wikifact_cli import hooks
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import Json
-from wikifact_cli.hooks import briefing, events, stop
+from wikifact_cli.hooks import events, stop
+from wikifact_cli.settings_files import toml_table
 
 _HOOK_TIMEOUT_SECONDS = 10
 _TOKEN = "WIKIFACT_TOKEN"
-_CURSOR_FILE = "~/.cursor/mcp.json, or the project's .cursor/mcp.json"
+_GATEWAY_VARIABLES = ["WIKIFACT_HOME", "WIKIFACT_URL", "WIKIFACT_PORT", _TOKEN]
+# Which tools start a hook. VS Code's Local harness ignores matchers.
+_MATCHERS = {
+    "preToolUse": "^MCP:(submit|ingest|review)$",
+    "postToolUse": "^(Read|Write|StrReplace|Shell)$",
+    "postToolUseFailure": "^Shell$",
+    "PreToolUse": "wikifact-(submit|ingest|review)",
+}
 _WIKIFACT = [sys.executable, "-P", "-m", "wikifact_cli"]
 
 Config = dict[str, Any]
@@ -31,6 +38,41 @@ class Program(StrEnum):
     CODEX = "codex"
     CURSOR = "cursor"
     VSCODE = "vscode"
+
+    @property
+    def label(self) -> str:
+        return {"claude": "Claude Code", "vscode": "VS Code"}.get(self, self.capitalize())
+
+    @property
+    def folder(self) -> Path:
+        """Where it keeps the user's own settings."""
+        if self is Program.CLAUDE:
+            return events.claude_folder()
+        if self is Program.CURSOR:
+            return Path.home() / ".cursor"
+        name = "codex" if self is Program.CODEX else "copilot"
+        return Path(os.environ.get(f"{name.upper()}_HOME") or Path.home() / f".{name}").absolute()
+
+    @property
+    def server_file(self) -> Path:
+        if self is Program.CLAUDE:
+            moved = os.environ.get("CLAUDE_CONFIG_DIR")
+            return (self.folder if moved else Path.home()) / ".claude.json"
+        names = {"codex": "config.toml", "cursor": "mcp.json", "vscode": "mcp-config.json"}
+        return self.folder / names[self]
+
+    @property
+    def hooks_file(self) -> Path:
+        names = {"claude": "settings.json", "vscode": "hooks/wikifact.json"}
+        return self.folder / names.get(self, "hooks.json")
+
+    def other_hook_files(self, project: Path) -> list[Path]:
+        """Those whose hooks it runs as well."""
+        if self is Program.VSCODE:
+            found = [*project.glob(".github/hooks/*.json"), *self.folder.glob("hooks/*.json")]
+            return [path for path in found if path != self.hooks_file]
+        names = ("settings.json", "settings.local.json", "hooks.json", "config.toml")
+        return [*(project / f".{self}" / name for name in names), self.folder / "config.toml"]
 
 
 def connect(
@@ -68,8 +110,37 @@ def _command(settings: Settings, *words: str) -> list[str]:
     return ["env", *variables, *_WIKIFACT, *words]
 
 
-def _hooks(settings: Settings, program: Program) -> Config:
-    return hook_table(shlex.join(_command(settings, "hook", program)) + " || true")
+def hooks_of(program: Program, settings: Settings | None) -> Config:
+    """With no settings they hold nothing of this machine, and need `wikifact` on PATH."""
+    words = ["hook", *(hooks.UNLESS_PLUGIN if program is Program.CLAUDE else [program])]
+    if settings:
+        command = f"{shlex.join(_command(settings, *words))} || true"
+    else:
+        command = f"command -v wikifact >/dev/null && wikifact {shlex.join(words)} || true"
+    if program not in events.OWN_EVENTS:
+        return hook_table(command)
+    run = {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}
+    own_events = events.OWN_EVENTS[program]
+    return {
+        own: [run | ({"matcher": _MATCHERS[own]} if own in _MATCHERS else {})]
+        for event in hooks.HANDLERS
+        for own in own_events.get(event, ())
+    }
+
+
+def own_server(settings: Settings, program: Program, portable: bool) -> tuple[str, Config]:
+    """The table in the program's `server_file`, and our entry. Portable is as in `hooks_of`."""
+    table = "mcp_servers" if program is Program.CODEX else "mcpServers"
+    if program is Program.VSCODE:
+        server: Config = _server(settings, f"${{{_TOKEN}}}") | {"tools": ["*"]}
+    else:
+        server = _PROGRAMS[program][0](settings)[table]["wikifact"]
+    if portable:
+        token = {name: value for name, value in server.pop("env").items() if name == _TOKEN}
+        server |= {"command": "wikifact", "args": ["mcp"]} | ({"env": token} if token else {})
+        # Codex passes a server only the variables that are named.
+        server |= {"env_vars": _GATEWAY_VARIABLES} if program is Program.CODEX else {}
+    return table, server
 
 
 def _server(settings: Settings, token_reference: str) -> Config:
@@ -84,7 +155,7 @@ def _server(settings: Settings, token_reference: str) -> Config:
 
 def _claude(settings: Settings) -> Config:
     server = {**_server(settings, f"${{{_TOKEN}}}"), "alwaysLoad": True}
-    return {"mcpServers": {"wikifact": server}, "hooks": _hooks(settings, Program.CLAUDE)}
+    return {"mcpServers": {"wikifact": server}, "hooks": hooks_of(Program.CLAUDE, settings)}
 
 
 def _explain_claude(config: Config, wiki: str) -> str:
@@ -116,18 +187,14 @@ def _codex(settings: Settings) -> Config:
     else:
         server = {"command": entry["command"], "args": entry["args"], "env": _variables(settings)}
         server |= {"env_vars": [_TOKEN]} if settings.token else {}
-    return {"mcp_servers": {"wikifact": server}, "hooks": _hooks(settings, Program.CODEX)}
+    return {"mcp_servers": {"wikifact": server}, "hooks": hooks_of(Program.CODEX, settings)}
 
 
 def _explain_codex(config: Config, wiki: str) -> str:
-    server = config["mcp_servers"]["wikifact"]
-    table = "\n".join(f"{key} = {_toml(value)}" for key, value in server.items())
     return f"""\
 Add to ~/.codex/config.toml:
 
-[mcp_servers.wikifact]
-{table}
-
+{toml_table(("mcp_servers", "wikifact"), config["mcp_servers"]["wikifact"])}
 Merge these hooks into ~/.codex/hooks.json, then trust them with /hooks in Codex:
 
 {_json({"hooks": config["hooks"]})}
@@ -136,7 +203,12 @@ In this folder the hooks use the wiki {wiki}."""
 
 
 def _cursor(settings: Settings) -> Config:
-    return {"mcpServers": {"wikifact": _server(settings, f"${{env:{_TOKEN}}}")}}
+    server = _server(settings, f"${{env:{_TOKEN}}}")
+    return {"mcpServers": {"wikifact": server}, "hooks": hooks_of(Program.CURSOR, settings)}
+
+
+def _explain_cursor(config: Config, wiki: str) -> str:
+    return _explain_editor("~/.cursor/mcp.json", "~/.cursor/hooks.json", config, wiki)
 
 
 def _vscode(settings: Settings) -> Config:
@@ -148,24 +220,26 @@ def _vscode(settings: Settings) -> Config:
         "password": True,
     }
     needs_one = settings.token or settings.in_container
-    return {"servers": {"wikifact": server}} | ({"inputs": [asked]} if needs_one else {})
+    config = {"servers": {"wikifact": server}, "hooks": hooks_of(Program.VSCODE, settings)}
+    return config | ({"inputs": [asked]} if needs_one else {})
 
 
-def _without_hooks(file: str, config: Config, wiki: str) -> str:
+def _explain_vscode(config: Config, wiki: str) -> str:
+    servers = 'the mcp.json that "MCP: Open User Configuration" opens'
+    return _explain_editor(servers, "~/.copilot/hooks/wikifact.json", config, wiki)
+
+
+def _explain_editor(server_file: str, hooks_file: str, config: Config, wiki: str) -> str:
     return f"""\
-Merge into {file}:
+Merge into {server_file}:
 
-{_json(config)}
+{_json({key: value for key, value in config.items() if key != "hooks"})}
 
-Tools alone seldom make an agent search, so add this to the project's AGENTS.md:
+Merge into {hooks_file}:
 
-{briefing.INSTRUCTION.format(wiki=wiki)}"""
+{_json({"version": 1, "hooks": config["hooks"]})}
 
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(one)}" for key, one in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
+In this folder the hooks use the wiki {wiki}."""
 
 
 def _json(value: object) -> str:
@@ -175,8 +249,8 @@ def _json(value: object) -> str:
 _PROGRAMS: dict[Program, tuple[Callable[[Settings], Config], Callable[[Config, str], str]]] = {
     Program.CLAUDE: (_claude, _explain_claude),
     Program.CODEX: (_codex, _explain_codex),
-    Program.CURSOR: (_cursor, partial(_without_hooks, _CURSOR_FILE)),
-    Program.VSCODE: (_vscode, partial(_without_hooks, "the project's .vscode/mcp.json")),
+    Program.CURSOR: (_cursor, _explain_cursor),
+    Program.VSCODE: (_vscode, _explain_vscode),
 }
 
 

@@ -1,4 +1,4 @@
-"""`wikifact hook`: answers one event of Claude Code or Codex, read from standard input.
+"""`wikifact hook`: answers one event of an agent program, read from standard input.
 
 The agent waits for these modules, so they import only the standard library until a call
 has evidence to look at.
@@ -17,8 +17,10 @@ from wikifact_cli.hooks import briefing, events, stop
 from wikifact_cli.hooks.events import Event, Reply
 
 _USAGE = """\
-usage: wikifact hook [claude|codex] < EVENT.json   answer one hook event
-       wikifact hook wiki                          print this folder's wiki"""
+usage: wikifact hook [claude|codex|cursor|vscode] < EVENT.json   answer one hook event
+       wikifact hook claude --unless-plugin < EVENT.json         unless the plugin's hook does
+       wikifact hook wiki                                        print this folder's wiki"""
+UNLESS_PLUGIN = ["claude", "--unless-plugin"]
 
 
 def _before_tool(event: Event) -> Reply:
@@ -42,6 +44,22 @@ HANDLERS: dict[str, Callable[[Event], Reply]] = {
 }
 
 
+def _answer(argv: list[str]) -> Reply:
+    given = json.loads(sys.stdin.buffer.read())
+    event = events.read(given, argv[0])
+    if event.name not in HANDLERS or (argv == UNLESS_PLUGIN and _plugin_answers(event)):
+        return {}
+    return events.written(HANDLERS[event.name](event), given, argv[0])
+
+
+def _plugin_answers(event: Event) -> bool:
+    if not events.plugin_is_on(event.started_in):
+        return False
+    from shutil import which
+
+    return which("wikifact") is not None
+
+
 def _print_wiki() -> None:
     project = Project.at(Path.cwd())
     # This home knows the checkouts that its own gateway knows, but not those of a team's.
@@ -62,12 +80,13 @@ def main(argv: list[str]) -> int:
     try:
         if argv == ["wiki"]:
             _print_wiki()
-        elif argv not in ([], ["claude"], ["codex"]) or sys.stdin.isatty():
+        elif (
+            argv not in ([], UNLESS_PLUGIN, *([name] for name in events.PROGRAMS))
+            or sys.stdin.isatty()
+        ):
             print(_USAGE, file=sys.stderr)
-        else:
-            event = Event(json.loads(sys.stdin.buffer.read()), codex=argv == ["codex"])
-            if event.name in HANDLERS and (reply := HANDLERS[event.name](event)):
-                print(json.dumps(reply))
+        elif reply := _answer(argv or ["claude"]):
+            print(json.dumps(reply))
     except UnknownWiki as unknown:
         # An event is as silent as when the wiki is down.
         if argv == ["wiki"]:

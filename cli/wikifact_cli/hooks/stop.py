@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from wikifact_cli.hooks import environment, gateway
+from wikifact_cli.hooks import environment, events, gateway
 from wikifact_cli.hooks.events import Event, Reply
 
 _QUESTIONS = 3
@@ -39,7 +39,8 @@ _PATH_WORD = re.compile(r"[\w./@+-]+")
 _COMMAND_CHARS = 2_000
 # Claude Code's name for a tool call, then Codex's.
 _CALL_TYPES = ("tool_use", "function_call", "custom_tool_call", "local_shell_call")
-_MAY_HOLD_A_CALL = re.compile(f'"({"|".join(_CALL_TYPES)})"'.encode())
+_VSCODE_CALL = "tool.execution_start"
+_MAY_HOLD_A_CALL = re.compile(f'"({"|".join((*_CALL_TYPES, _VSCODE_CALL))})"'.encode())
 # These show the agent nothing of the project. A subagent answers for its own work.
 _NOT_WORK = re.compile(
     r"mcp__[\w-]*wikifact.*|Agent|Task.*|TodoWrite|ToolSearch|Skill|SendMessage|SubagentHandback"
@@ -81,7 +82,7 @@ def on_stop(event: Event) -> Reply:
     # An agent that stops while background tasks run has not given its final report.
     if not _background_ids(event) and _hold(event, transcript):
         return _go_on(event, transcript)
-    return {} if event.codex else _corrections(event, transcript)
+    return _corrections(event, transcript) if event.program == "claude" else {}
 
 
 def on_subagent_stop(event: Event) -> Reply:
@@ -210,8 +211,12 @@ def _calls(transcript: Path) -> Iterator[dict[str, Any]]:
         for line in filter(_MAY_HOLD_A_CALL.search, lines):
             try:
                 entry = json.loads(line)
+                if "data" in entry and entry["type"] == _VSCODE_CALL:
+                    arguments = events.with_file_path(entry["data"].get("arguments"))
+                    yield {"name": events.tool_name(entry["data"]["toolName"]), "input": arguments}
+                    continue
                 items = [entry["payload"]] if "payload" in entry else entry["message"]["content"]
                 yield from [item for item in items if item["type"] in _CALL_TYPES]
-            except (ValueError, KeyError, TypeError):
-                # Neither format is promised, and the last line may be half written.
+            except (ValueError, KeyError, TypeError, AttributeError):
+                # No format is promised, and the last line may be half written.
                 continue

@@ -32,23 +32,21 @@ def printed(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("program", "table", "has_hooks"),
+    ("program", "table"),
     [
-        ("claude", "mcpServers", True),
-        ("codex", "mcp_servers", True),
-        ("cursor", "mcpServers", False),
-        ("vscode", "servers", False),
+        ("claude", "mcpServers"),
+        ("codex", "mcp_servers"),
+        ("cursor", "mcpServers"),
+        ("vscode", "servers"),
     ],
 )
-def test_each_program_gets_stdio_and_at_most_a_name_for_the_token(
-    url, monkeypatch, program, table, has_hooks
-):
+def test_each_program_gets_stdio_and_at_most_a_name_for_the_token(url, monkeypatch, program, table):
     owners = owner_token.ensure(Settings().home)
     config = json.loads(printed(program, "--json"))
     server = config[table]["wikifact"]
     assert (server["args"][-1], server["env"]["WIKIFACT_URL"]) == ("mcp", url)
     assert owners not in printed(program)
-    assert ("hooks" in config) == has_hooks
+    assert f"hook {program}" in json.dumps(config["hooks"])
     assert "WIKIFACT_TOKEN" not in printed(program)
     monkeypatch.setenv("WIKIFACT_TOKEN", "made-up-secret")
     for output in (printed(program), printed(program, "--json")):
