@@ -27,7 +27,7 @@ from wikifact.domain.views import (
     WikiList,
     WikiView,
 )
-from wikifact.domain.wikis import Rename
+from wikifact.domain.wikis import CheckoutQuery, CheckoutWiki, Rename
 
 if TYPE_CHECKING:
     from wikifact.client.drafts import DraftClient
@@ -146,6 +146,9 @@ class Client(Transport):
 
     def delete(self, wiki: str) -> WikiList:
         return self.call(WikiList, "DELETE", wiki_path(wiki))
+
+    def find_wiki(self, asked: CheckoutQuery) -> CheckoutWiki:
+        return self._read(CheckoutWiki, "POST", "/api/v1/checkouts", WRITE_SECONDS, body=asked)
 
     def rename(self, wiki: str, name: str) -> WikiView:
         body = build(Rename, {"name": name})

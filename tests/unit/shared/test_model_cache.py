@@ -13,7 +13,7 @@ from wikifact import model_cache
 from wikifact.errors import Unavailable
 from wikifact.model_cache import CHECKSUMS_FILE
 from wikifact.settings import Settings
-from wikifact_cli.commands import doctor
+from wikifact_cli import doctor
 from wikifact_cli.doctor import of_models
 from wikifact_embedder.cache import REASON_FILE, export_folder
 from wikifact_worker.judges.local.nli import CONVERSION
@@ -171,7 +171,7 @@ def test_doctor_names_the_damaged_file_and_changes_nothing(hub, tmp_path, servin
 
 def test_doctor_does_not_wait_for_a_disk_that_hangs(tmp_path, monkeypatch):
     freed = threading.Event()
-    monkeypatch.setattr(doctor, "_SECONDS", 0.05)
+    monkeypatch.setattr(doctor, "_MODEL_SECONDS", 0.05)
     monkeypatch.setattr(model_cache, "flaw", lambda _: freed.wait(30) and None)
     found = of_models(Settings(cache=tmp_path), JudgeSettings(), None)
     freed.set()
