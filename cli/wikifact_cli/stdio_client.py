@@ -29,6 +29,8 @@ class CheckoutClient(Client):
         if tool in ("submit", "ingest") and not state.take_receipt(given):
             reader = EvidenceReader(Files(self._folder), self.settings.default_branches)
             given = reader.for_tool(tool, given)
+        if tool == "search" and isinstance(path := given.get("path"), str) and path.isprintable():
+            given = given | {"path": Files(self._folder).from_the_root(path) if path else None}
         if tool in ("submit", "review") and not given.get("conversation"):
             given = given | {"conversation": self._conversation}
         return given

@@ -129,6 +129,15 @@ class Files:
         missing = (self.folder if path.startswith("../") else self.root) / path
         return [self._file(path, written) for path in there or [missing]]
 
+    def from_the_root(self, written: str) -> str:
+        """A file or folder as the wiki names it. One that is elsewhere stays as it is written."""
+        path = os.path.expanduser(written.replace("\\", "/"))  # noqa: PTH111 (as in `named`)
+        is_here = os.path.lexists(self.folder / path) or path.startswith(("./", "../"))
+        target = Path(os.path.realpath((self.folder if is_here else self.root) / path))
+        return (
+            target.relative_to(self.root).as_posix() if target.is_relative_to(self.root) else path
+        )
+
     def _file(self, named: Path, written: str) -> File:
         target = Path(os.path.realpath(named))
         if not target.is_relative_to(self.root):

@@ -14,9 +14,11 @@ from wikifact.domain.views import FactList
 from wikifact_cli.commands.options import (
     DEFAULT_WIKI,
     Json,
+    PathOption,
     Wait,
     Wiki,
     check_wiki,
+    from_the_root,
     show,
     show_request,
 )
@@ -41,11 +43,13 @@ def show_item(
 def facts(
     wiki: Wiki = DEFAULT_WIKI,
     status: Annotated[str, typer.Option(help="active, doubted, retired or all.")] = "all",
+    path: PathOption = None,
     as_json: Json = False,
 ) -> None:
     """List a wiki's facts, oldest first."""
+    listing = build(Listing, {"status": status, "path": from_the_root(path)})
     with Client() as client:
-        found = FactList(facts=list(client.all_facts(wiki, build(Listing, {"status": status}))))
+        found = FactList(facts=list(client.all_facts(wiki, listing)))
         if not found.facts:
             check_wiki(client, wiki)
     show(found, as_json, lambda page: "\n".join(map(render.fact_line, page.facts)) or "No facts.")
@@ -115,6 +119,10 @@ def submit(
     rests_on: Annotated[
         list[str] | None, typer.Option(help="The id of a fact it follows from; repeatable.")
     ] = None,
+    scope: Annotated[
+        list[str] | None,
+        typer.Option(help="A folder or glob, from the root, if it holds only there; repeatable."),
+    ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Never split the claim.")] = False,
     conversation: Annotated[
         str | None, typer.Option(help="Who is asking. Default: the agent that runs this command.")
@@ -143,6 +151,7 @@ def submit(
         "query": query,
         "key": key,
         "whole": whole,
+        "scope": scope,
         "conversation": conversation or current_conversation(),
     }
     with Client() as client:

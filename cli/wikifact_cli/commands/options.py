@@ -40,7 +40,16 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Wait = Annotated[float, typer.Option(min=0, help="Seconds to wait for the verdict.")]
 Cursor = Annotated[str | None, typer.Option(help="Where the last page ended.")]
+PathOption = Annotated[
+    str | None, typer.Option(help="Only facts that cite this file or folder, or have it in scope.")
+]
 M = TypeVar("M", bound=BaseModel)
+
+
+def from_the_root(path: str | None) -> str | None:
+    from wikifact_cli.checkout.files import Files
+
+    return Files(Path.cwd()).from_the_root(path) if path else None
 
 
 def pass_down(context: typer.Context, wiki: str, as_json: bool) -> bool:

@@ -10,13 +10,14 @@ from wikifact.client import Client
 from wikifact.domain.inputs import Search
 from wikifact.domain.validation import build
 from wikifact_cli.checkout.working_tree import search_from
-from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, show
+from wikifact_cli.commands.options import DEFAULT_WIKI, Json, PathOption, Wiki, from_the_root, show
 
 
 def search(
     query: Annotated[list[str], typer.Argument(help="Words, a path or a question.")],
     wiki: Wiki = DEFAULT_WIKI,
     limit: Annotated[int, typer.Option(help="How many hits.")] = 5,
+    path: PathOption = None,
     history: Annotated[
         bool, typer.Option("--history", help="Include old versions and retired facts.")
     ] = False,
@@ -26,6 +27,7 @@ def search(
 ) -> None:
     """Search a wiki's facts."""
     given = {"q": " ".join(query), "limit": limit, "history": history, "as_of": as_of, "deep": deep}
+    given["path"] = from_the_root(path)
     with Client() as client:
         found = search_from(Path.cwd(), client.search, wiki, build(Search, given))
     show(found, as_json, render.search_result)

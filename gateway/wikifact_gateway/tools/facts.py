@@ -10,9 +10,18 @@ from wikifact import render
 from wikifact.domain import limits
 from wikifact.domain.documents import Document
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.fields import ContextText, Label, QueryText, QuoteText, RefText
+from wikifact.domain.fields import ContextText, Label, Moment, QueryText, QuoteText, RefText
 from wikifact.domain.ids import Id, WikiName
-from wikifact.domain.inputs import LIST, OPTIONAL, AsOf, Conversation, Input, Search, Submission
+from wikifact.domain.inputs import (
+    LIST,
+    OPTIONAL,
+    AsOf,
+    Conversation,
+    Input,
+    PathFilter,
+    Search,
+    Submission,
+)
 from wikifact.domain.questions import Answer, Answers, QuestionListing
 from wikifact.domain.validation import build
 from wikifact_gateway.tools import Tool, Toolset
@@ -30,18 +39,19 @@ INSTRUCTIONS = (
 
 
 class InWiki(Input):
+    wiki: WikiName
+
+
+class SearchArguments(Input):
     wiki: WikiName = Field(description="Usually the repo's name")
-
-
-class SearchArguments(InWiki):
     query: QueryText
     limit: int = Field(5, ge=1, le=limits.SEARCH_HITS)
+    path: PathFilter = Field(None, description="A file or folder")
     history: bool = Field(False, description="Also old and retired facts")
-    as_of: AsOf = Field(None, description="A past date or time")
+    as_of: AsOf = Field(None, description="A past date")
 
 
-class ById(Input):
-    wiki: WikiName
+class ById(InWiki):
     id: Id
 
 
@@ -56,8 +66,9 @@ class Piece(Evidence):
 
     model_config = ConfigDict(json_schema_extra=_by_reference)
 
-    ref: RefText = Field(description="path:40-52, the command, the URL, or where it was said")
-    text: QuoteText = Field(description="The exact quote. For a file, omit it: the lines are read")
+    ref: RefText = Field(description="path:40-52, command, URL, or where it was said")
+    text: QuoteText = Field(description="Exact quote. Omit for a file: it is read")
+    observed_at: Moment | None = None
     checked: SkipJsonSchema[bool] = False
     symbol: SkipJsonSchema[Label | None] = None
     context: SkipJsonSchema[ContextText | None] = None
@@ -67,10 +78,9 @@ class SubmitArguments(Submission, InWiki):
     evidence: Annotated[list[Piece], LIST] = Field([])  # type: ignore[assignment]
 
 
-class ReviewArguments(Input):
-    wiki: WikiName
+class ReviewArguments(InWiki):
     answers: Annotated[list[Answer], LIST] = Field([])
-    path: Annotated[RefText | None, OPTIONAL] = Field(None, description="Only this file or folder")
+    path: Annotated[RefText | None, OPTIONAL] = Field(None, description="A file or folder")
     limit: int = Field(10, ge=0, le=limits.PAGE_QUESTIONS)
     skip: int = Field(0, ge=0, lt=limits.PAGE_QUESTIONS)
     conversation: Conversation = None
@@ -130,30 +140,29 @@ _TOOLS: list[Tool[Backend, Any]] = [
     Tool(
         search,
         SearchArguments,
-        "Search the wiki's facts before you investigate."
-        " A hit is: [id] text (confidence status | source | date).",
+        "Search facts before you investigate."
+        " A hit: [id] text (confidence status | source | date).",
     ),
-    Tool(get_fact, ById, "One fact with its evidence, old versions, premises and dependents."),
+    Tool(get_fact, ById, "A fact's evidence, old versions, premises and dependents."),
     Tool(
         submit,
         SubmitArguments,
         "Add, correct or retract a fact. Send what surprised you: reasons, decisions, pitfalls."
-        " A judge reads only the evidence, so cite the lines that show it. Returns the verdict,"
-        " what it replaced, and any questions: answer those with review.",
+        " A judge reads only the evidence, so cite the lines. Answer any questions with review.",
         read_only=False,
     ),
     Tool(
         review,
         ReviewArguments,
-        "Answer the wiki's open questions, many at once, and get the next ones. Go by the"
-        " evidence shown, or read the code; never guess.",
+        "Answer open questions, many at once, and get the next. Go by the evidence or the code;"
+        " never guess.",
         read_only=False,
     ),
-    Tool(get_request, ById, "The verdict on a request that was unfinished."),
+    Tool(get_request, ById, "An unfinished request's verdict."),
     Tool(
         ingest,
         IngestArguments,
-        "Turn a Markdown, reST or plain text into facts.",
+        "Turn Markdown, reST or text into facts.",
         read_only=False,
     ),
 ]

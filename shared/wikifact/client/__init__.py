@@ -86,7 +86,9 @@ class Client(Transport):
         return self.call(FactList, "GET", wiki_path(wiki, "facts"), query=listing)
 
     def all_facts(self, wiki: str, listing: Listing | None = None) -> Iterator[FactView]:
-        asked = Listing(status=listing.status if listing else None, limit=limits.PAGE_FACTS)
+        asked = (listing or Listing()).model_copy(
+            update={"limit": limits.PAGE_FACTS, "cursor": None}
+        )
         while True:
             page = self.facts(wiki, asked)
             yield from page.facts

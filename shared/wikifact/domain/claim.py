@@ -30,6 +30,7 @@ class Claim:
     ingested: FromDocument | None = None
     # False when a stored fact is judged again on the evidence it already had.
     fresh: bool = True
+    scope: list[str] = field(default_factory=list)
 
     def seen_at(self, piece: Evidence) -> datetime:
         return min(piece.observed_at or self.arrived_at, self.arrived_at)
@@ -51,4 +52,5 @@ class Claim:
             premises=premises,
             arrived_at=fact.checked_at,
             fresh=False,
+            scope=fact.scope,
         )

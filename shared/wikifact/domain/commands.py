@@ -75,9 +75,10 @@ class ImportRow(BaseModel):
     id: str
     text: str
     evidence: list[Evidence] = []
-    # How many rows before it have the same wording.
+    # How many rows before it have the same wording and scope.
     repeat: int = 0
     unverified: bool = False
+    scope: list[str] = []
 
 
 class ImportFacts(Command):

@@ -31,12 +31,10 @@ def _repo(given: str) -> str:
 
 
 class Document(Input):
-    name: Annotated[RefText, AfterValidator(_path)] = Field(
-        description="Its path in the repository, or its title"
-    )
+    name: Annotated[RefText, AfterValidator(_path)] = Field(description="Its path, or its title")
     text: Annotated[str, Field(max_length=limits.DOCUMENT_CHARS), AfterValidator(storable)]
     repo: Annotated[Label, AfterValidator(_repo)] | None = None
-    observed_at: Moment | None = Field(None, description="When it was last changed; default now")
+    observed_at: Moment | None = Field(None, description="When last changed")
     complete: bool = Field(True, description="The whole text: what it no longer says is doubted")
     branch: Label | None = None
     commit: Label | None = None

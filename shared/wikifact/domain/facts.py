@@ -130,6 +130,8 @@ class Fact:
     conversations: list[str] = field(default_factory=list)
     # A change that is asked about while the fact stays active, as a diff.
     open_change: str | None = None
+    # The folders or globs where it holds. Empty: everywhere. It never changes.
+    scope: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:

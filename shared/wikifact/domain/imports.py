@@ -7,29 +7,36 @@ from wikifact.domain.commands import ImportFacts, ImportRow
 from wikifact.domain.fields import one_line
 from wikifact.domain.ids import new_fact_id
 from wikifact.domain.inputs import ImportedFact
+from wikifact.domain.scopes import Segments, scope_key
 
 FACTS_A_PART = 1_000
 STEP = "import"
 
-# By wording, the imported facts that have ever had it, oldest first.
-Held = dict[str, list[str]]
+# A wording and a scope.
+Identity = tuple[str, frozenset[Segments]]
+# The imported facts that have ever had it, oldest first.
+Held = dict[Identity, list[str]]
 
 
 def import_rows(facts: Iterable[ImportedFact]) -> list[ImportRow]:
-    """A row is known by its wording, and by how many rows before it have the same."""
-    seen: Counter[str] = Counter()
+    """A row is known by its wording and scope, and by how many rows before it have the same."""
+    seen: Counter[Identity] = Counter()
     rows = []
     for fact in facts:
         text = one_line(fact.text)
-        row = ImportRow(id=new_fact_id(), text=text, evidence=fact.evidence, repeat=seen[text])
-        row.unverified = fact.unverified
+        row = ImportRow(id=new_fact_id(), text=text, evidence=fact.evidence, scope=fact.scope)
+        row.unverified, row.repeat = fact.unverified, seen[_identity(row)]
         rows.append(row)
-        seen[text] += 1
+        seen[_identity(row)] += 1
     return rows
 
 
+def _identity(row: ImportRow) -> Identity:
+    return one_line(row.text), scope_key(row.scope)
+
+
 def held_id(row: ImportRow, held: Held) -> str | None:
-    ids = held.get(one_line(row.text), [])
+    ids = held.get(_identity(row), [])
     return ids[row.repeat] if row.repeat < len(ids) else None
 
 

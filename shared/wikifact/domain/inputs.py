@@ -5,9 +5,17 @@ import re
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
-from wikifact.domain import limits
+from wikifact.domain import limits, scopes
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Mark, Status
 from wikifact.domain.fields import ClaimText, Label, Moment, QueryText, RefText, now, storable
@@ -42,11 +50,22 @@ def _end_of_day(value: object) -> object:
     return value
 
 
+def _plain_path(path: str | None) -> str | None:
+    if path and len(path) > limits.PATH_CHARS:
+        raise ValueError(f"is over the limit of {limits.PATH_CHARS} characters")
+    return scopes.plain_path(path or "") or None
+
+
 LIST = BeforeValidator(_as_list)
 OPTIONAL = BeforeValidator(_blank_is_absent)
 AsOf = Annotated[Moment | None, BeforeValidator(_end_of_day)]
 Conversation = Annotated[Label | None, OPTIONAL, Field(description="Set by hooks")]
 EvidenceList = Annotated[list[Evidence], Field(max_length=limits.EVIDENCE_ITEMS), LIST]
+Glob = Annotated[Label, AfterValidator(scopes.checked_glob)]
+Scope = Annotated[
+    list[Glob], Field(max_length=limits.SCOPE_GLOBS), LIST, AfterValidator(scopes.tidied)
+]
+PathFilter = Annotated[RefText | None, OPTIONAL, AfterValidator(_plain_path)]
 
 
 def _check_evidence(evidence: list[Evidence]) -> None:
@@ -75,21 +94,22 @@ class Submission(Input):
     claim: ClaimText = Field(description="One lasting fact that names its subject")
     evidence: EvidenceList = []
     query: Annotated[QueryText | None, OPTIONAL] = Field(
-        None, description="The search that should have found it"
+        None, description="The search that missed it"
     )
     corrects: Annotated[Id | None, OPTIONAL] = Field(None, description="Id of the wrong fact")
     retracts: Annotated[Id | None, OPTIONAL] = Field(
-        None, description="Id of a fact to withdraw; the claim says why"
+        None, description="Id to withdraw; the claim says why"
     )
     rests_on: Annotated[list[Id], Field(max_length=limits.PREMISES), LIST] = Field(
-        [], description="Ids of the facts it follows from"
+        [], description="Ids of its premises"
     )
     key: Annotated[Label | None, OPTIONAL] = Field(None, description="Makes a retry safe")
     learned_from: Annotated[RefText | None, OPTIONAL] = Field(
-        None, description="The task or conversation that taught it"
+        None, description="The task that taught it"
     )
-    whole: bool = Field(False, description="Never split the claim")
+    whole: bool = Field(False, description="Never split it")
     conversation: Conversation = None
+    scope: Scope = Field([], description="Only in these folders or globs")
 
     @field_validator("claim", mode="before")
     @classmethod
@@ -117,6 +137,7 @@ class ImportedFact(Input):
         [], description="Keys of other facts in this import"
     )
     unverified: bool = Field(False, description="Nobody has checked it, so it waits for a reader")
+    scope: Scope = Field([], description="Only in these folders or globs")
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -145,6 +166,7 @@ class Import(Input):
 class Search(Input):
     q: QueryText
     limit: int = Field(5, ge=1, le=limits.SEARCH_HITS)
+    path: PathFilter = Field(None, description="A file or folder that facts cite or have in scope")
     history: bool = Field(False, description="Include old versions and retired facts")
     as_of: AsOf = Field(
         None, description="Search the wiki as it stood then. A date means that day's end, UTC"
@@ -165,6 +187,7 @@ class Cursor(Input):
 
 class Listing(Cursor):
     status: Annotated[Status | Literal["all"] | None, OPTIONAL] = None
+    path: PathFilter = Field(None, description="A file or folder that facts cite or have in scope")
 
 
 class Keep(Input):

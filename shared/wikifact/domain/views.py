@@ -26,6 +26,8 @@ class FactView(BaseModel):
     checked: bool = False
     # When its newest evidence was seen.
     seen_at: datetime | None = None
+    # The folders or globs where it holds. Empty: everywhere.
+    scope: list[str] = []
 
     @staticmethod
     def of(fact: Fact) -> "FactView":

@@ -7,7 +7,7 @@ from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit
 from wikifact.embedding import Embedder, Embedding
 from wikifact.search import ranking, relevance
-from wikifact.store import candidates
+from wikifact.store import candidates, facts
 from wikifact.store.candidates import Candidate, Scope
 from wikifact.store.database import Connection
 from wikifact.store.wikis import Wiki
@@ -32,7 +32,8 @@ class Ranked(NamedTuple):
 def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Ranked:
     wait_for_vector = embedder.start_query(asked.q)
     scope: Scope = "history" if asked.history else "live"
-    with_vector = candidates.start(db, wiki, asked.q, scope, asked.as_of, POOL + asked.limit)
+    among = facts.at_path(db, wiki.id, asked.path) if asked.path else None
+    with_vector = candidates.start(db, wiki, asked.q, scope, asked.as_of, POOL + asked.limit, among)
     vector = wait_for_vector()
     ranked = ranking.rank(asked.q, with_vector(vector))
     notice = None if vector else "Keyword search only: the embedder is not ready."
@@ -55,7 +56,8 @@ def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[H
     """The waiting facts that bear on the query. Drawn apart, they crowd out no shared one."""
     if not candidates.any_waiting(db, wiki):
         return []
-    found = candidates.fetch(db, wiki, asked.q, shared.vector, "waiting", None, POOL)
+    among = facts.at_path(db, wiki.id, asked.path) if asked.path else None
+    found = candidates.fetch(db, wiki, asked.q, shared.vector, "waiting", None, POOL, among)
     # So few have nothing in common that would tell against them. Where they are served, they hold.
     plain = [
         replace(one, typicality=None, fact=one.fact.model_copy(update={"status": "active"}))

@@ -18,6 +18,7 @@ from wikifact.domain.views import FactView
 from wikifact.embedding import Embedding
 from wikifact.store import vector_indexes
 from wikifact.store.database import Connection, statements
+from wikifact.store.facts import Selection
 from wikifact.store.wikis import Wiki
 from wikifact.text.terms import hashed, query_terms
 
@@ -65,12 +66,19 @@ def fetch(
     scope: Scope,
     as_of: datetime | None,
     pool: int,
+    among: Selection | None = None,
 ) -> list[Candidate]:
-    return start(db, wiki, query, scope, as_of, pool)(vector)
+    return start(db, wiki, query, scope, as_of, pool, among)(vector)
 
 
 def start(
-    db: Connection, wiki: Wiki, query: str, scope: Scope, as_of: datetime | None, pool: int
+    db: Connection,
+    wiki: Wiki,
+    query: str,
+    scope: Scope,
+    as_of: datetime | None,
+    pool: int,
+    among: Selection | None = None,
 ) -> Callable[[Embedding | None], list[Candidate]]:
     """Draw the keyword side. The result takes the vector, and gives both sides' candidates."""
     words, visible = weigh(db, wiki, query), "as_of" if as_of else scope
@@ -94,7 +102,12 @@ def start(
         "as_of": as_of,
         "pool": pool,
     }
-    by_keyword = _run(db, wiki, _keyword_side(visible, words.has_words, short), values)
+    # A few facts are each scored, since the wiki's indexes would pass them by.
+    few = among is not None and among.ids is not None
+    condition = among.condition if among and not few else None
+    values |= {"few": list(set(among.ids or ())), **among.values} if among else {}
+    keyword_side = _keyword_side(visible, condition, few, words.has_words, short)
+    by_keyword = _run(db, wiki, keyword_side, values)
 
     def finish(vector: Embedding | None) -> list[Candidate]:
         model, sent = (vector.model, Vector(vector.values)) if vector else (None, None)
@@ -102,7 +115,8 @@ def start(
             vector.dimensions if vector and vector_indexes.wanted(wiki.entries, vector) else None
         )
         more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": sent}
-        statement = _both_sides(visible, short, model, (wiki.id, indexed) if indexed else None)
+        index = (wiki.id, indexed) if indexed else None
+        statement = _both_sides(visible, condition, few, short, model, index)
         return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
 
     return finish
@@ -176,6 +190,12 @@ def _with_waiting(name: str) -> sql.Composed:
     return _SQL[name].format(waiting=_SQL["waiting_facts"])
 
 
+def _visible(name: str, condition: str | None) -> sql.Composed:
+    if condition is None:
+        return _with_waiting(name)
+    return _SQL["selected"].format(visible=_with_waiting(name), condition=sql.SQL(condition))
+
+
 def _keyword_score(short: bool) -> sql.Composed:
     """A short query's sum is spelt out, which is quicker than a subquery for each entry."""
     each = (_SQL["weight_of_one"].format(place=n) for n in range(1, _SPELT_OUT + 1))
@@ -184,18 +204,33 @@ def _keyword_score(short: bool) -> sql.Composed:
 
 
 @lru_cache
-def _keyword_side(visible: str, has_words: bool, short: bool) -> str:
-    side = _SQL["by_keyword" if has_words else "by_literal"]
+def _keyword_side(
+    visible: str, condition: str | None, few: bool, has_words: bool, short: bool
+) -> str:
+    side = _SQL["few_by_keyword" if few else "by_keyword" if has_words else "by_literal"]
     return side.format(
-        visible=_with_waiting(visible), keyword_score=_keyword_score(short)
+        entries=_SQL["entries_of_few"],
+        visible=_visible(visible, condition),
+        keyword_score=_keyword_score(short),
     ).as_string()
 
 
 @lru_cache(maxsize=1_024)
-def _both_sides(visible: str, short: bool, model: str | None, index: tuple[int, int] | None) -> str:
+def _both_sides(
+    visible: str,
+    condition: str | None,
+    few: bool,
+    short: bool,
+    model: str | None,
+    index: tuple[int, int] | None,
+) -> str:
     """`index` is the wiki and the dimensions, which must be spelt out for its index to apply."""
     by_vector: sql.Composable = sql.SQL("'{}'::bigint[]")
-    if model and visible == "waiting":
+    shown = _visible(visible, condition)
+    if model and few:
+        side = _SQL["few_by_vector"].format(entries=_SQL["entries_of_few"], visible=shown)
+        by_vector = sql.SQL("ARRAY({})").format(side)
+    elif model and visible == "waiting":
         by_vector = sql.SQL("ARRAY({})").format(_with_waiting("waiting_by_vector"))
     elif model:
         side = _SQL["by_vector"].format(
@@ -204,12 +239,12 @@ def _both_sides(visible: str, short: bool, model: str | None, index: tuple[int, 
             distance=_SQL["indexed_distance"].format(dimensions=index[1])
             if index
             else _SQL["exact_distance"],
-            visible=_with_waiting(visible),
+            visible=shown,
         )
         by_vector = sql.SQL("ARRAY({})").format(side)
     chosen = sql.SQL("%(by_keyword)s::bigint[] || {}").format(by_vector)
     scored = _SQL["scored"].format(
-        chosen=chosen, visible=_with_waiting(visible), keyword_score=_keyword_score(short)
+        chosen=chosen, visible=shown, keyword_score=_keyword_score(short)
     )
     describe = "describe_current" if visible in ("live", "latest", "waiting") else "describe_past"
     return _SQL[describe].format(scored=scored).as_string()

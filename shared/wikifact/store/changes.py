@@ -19,7 +19,7 @@ _ROWS_A_STATEMENT = 1_000
 _COLUMNS = (
     *("id", "version", "text", "status", "reason", "source", "support", "confidence", "doubts"),
     *("rivals", "replaced_by", "merged", "checked_at", "recheck", "rematch"),
-    *("conversations", "open_change"),
+    *("conversations", "open_change", "scope"),
 )
 Row = dict[str, Any]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from psycopg.rows import DictRow
 
+from wikifact.domain import scopes
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import MARKS, Fact, Reference, Version
 from wikifact.domain.inputs import Browsing, Listing
@@ -16,6 +17,8 @@ from wikifact.store.database import Connection, statements
 
 _SQL = statements("facts")
 # Statements with optional filters go unprepared: the best plan depends on which are given.
+# Up to this many facts at a path are listed. More are common enough to be met by chance.
+FEW_AT_A_PATH = 2_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,37 @@ class Grounds:
     @property
     def dates(self) -> dict[str, Any]:
         return {"checked": self.checked, "seen_at": self.seen_at}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some of a wiki's facts."""
+
+    # On a fact `f`, with its parameters.
+    condition: str
+    values: dict[str, Any]
+    # All of them, if they are few.
+    ids: list[str] | None = None
+
+
+def at_path(db: Connection, wiki_id: int, path: str) -> Selection:
+    """The facts that cite this file or folder, or have it in scope."""
+    near = _globs_near(db, wiki_id, path)
+    values = {"path": path, "globs": [glob for glob in near if scopes.in_scope(path, [glob])]}
+    statement = _SQL["at_path"].format(cites_path=_SQL["cites_path"])
+    asked = values | {"wiki": wiki_id, "limit": FEW_AT_A_PATH}
+    ids = [row["id"] for row in db.execute(statement, asked, prepare=False)]
+    if len(ids) < FEW_AT_A_PATH:
+        return Selection("f.id = ANY(%(ids)s::text[])", {"ids": ids}, ids)
+    return Selection(_SQL["is_at_path"].format(cites_path=_SQL["cites_path"]), values)
+
+
+def _globs_near(db: Connection, wiki_id: int, path: str) -> list[str]:
+    """Those that start above the path, at it or inside it."""
+    names = path.strip("/").split("/")
+    starts = ["=" + "/".join(names[:depth]) for depth in range(len(names) + 1)]
+    values = {"wiki": wiki_id, "starts": [*starts, ">" + "/".join(names)]}
+    return [row["glob"] for row in db.execute(_SQL["globs_near"], values, prepare=False)]
 
 
 def quote_digest(evidence: Evidence) -> bytes:
@@ -65,6 +99,7 @@ def _fact(row: DictRow) -> Fact:
         rematch=row["rematch"],
         conversations=row["conversations"],
         open_change=row["open_change"],
+        scope=row["scope"],
     )
 
 
@@ -87,7 +122,9 @@ def page(db: Connection, wiki_id: int, listing: Listing) -> FactList:
         "status": None if listing.status == "all" else listing.status,
         "limit": listing.limit + 1,
     }
-    rows = db.execute(_SQL["page"], values).fetchall()
+    among = at_path(db, wiki_id, listing.path) if listing.path else Selection("true", {})
+    statement = _SQL["page"].format(chosen=among.condition)
+    rows = db.execute(statement, values | among.values, prepare=False).fetchall()
     return FactList(
         facts=_views(db, rows[: listing.limit]),
         next=str(rows[-2]["seq"]) if len(rows) > listing.limit else None,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from wikifact.domain import imports
+from wikifact.domain.scopes import scope_key
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("imports")
@@ -16,7 +17,7 @@ def held(db: Connection, wiki_id: int, texts: Iterable[str]) -> imports.Held:
     remaining = iter(set(texts))
     while batch := list(islice(remaining, _TEXTS_A_STATEMENT)):
         for row in db.execute(_SQL["held"], {"wiki": wiki_id, "texts": batch}):
-            found.setdefault(row["text"], []).append(row["id"])
+            found.setdefault((row["text"], scope_key(row["scope"])), []).append(row["id"])
     return found
 
 

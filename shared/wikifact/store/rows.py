@@ -50,6 +50,7 @@ class Fact(Row):
     cleaned_version: int
     conversations: list[str] = []
     open_change: str | None = None
+    scope: list[Label] = []
 
 
 class Version(Row):

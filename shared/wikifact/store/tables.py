@@ -98,7 +98,7 @@ TABLES = (
         id_prefix="f_",
         key=("id",),
         order=("seq",),
-        quoted=("text", "source", "conversations"),
+        quoted=("text", "source", "conversations", "scope"),
         composed=("reason", "doubts", "open_change"),
         unarchived=("seq",),
     ),

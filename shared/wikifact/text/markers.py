@@ -6,7 +6,7 @@ Hooks import this before every prompt, so it needs only the standard library.
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,6 +19,7 @@ _IN_THE_WORKING_TREE = {
     "stands": "its quote stands in your working tree",
 }
 _SOURCE_CHARS = 48
+_GLOBS = 3
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BRACKETED = re.compile(r"([\[［【〔⟦])([^\[\]［］【】〔〕⟦⟧]*+)([\]］】〕⟧])")
 # Wider than a true id, since a reader does not count letters.
@@ -38,8 +39,14 @@ def fact_line(fact: Mapping[str, Any]) -> str:
     """From a fact's or a hit's JSON."""
     status = inert(_status_words(fact["status"], fact["reason"]))
     about = [f"{fact['confidence']:.2f} {status}", inert(source(fact["source"])), _date(fact)]
+    about += [f"only in {inert(scope_words(fact['scope']))}"] if fact.get("scope") else []
     about += filter(None, [_IN_THE_WORKING_TREE.get(fact.get("working_tree") or "")])
     return f"{item(fact['id'], fact['text'])} ({' | '.join(about)})"
+
+
+def scope_words(scope: Sequence[str]) -> str:
+    more = f" and {len(scope) - _GLOBS} more" if len(scope) > _GLOBS else ""
+    return ", ".join(map(source, scope[:_GLOBS])) + more
 
 
 def _status_words(status: str, reason: str | None) -> str:

@@ -34,9 +34,9 @@ def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
             notice = f"{no_wiki(name, existing)} The first submit creates a wiki."
             return SearchResult(hits=[], wikis=existing, notice=notice)
         asked = masked(asked)
-        matches = [] if asked.as_of else pages.relevant_pages(db, home.id, asked.q)
+        matches = [] if asked.as_of or asked.path else pages.relevant_pages(db, home.id, asked.q)
         found = hybrid.search(db, context.embedder, home, asked)
-        if asked.log and not (asked.history or asked.as_of):
+        if asked.log and not (asked.history or asked.as_of or asked.path):
             _log_if_gap(db, home.id, asked.q, found, matches)
         hits, waiting = found.hits, []
         if not asked.as_of:

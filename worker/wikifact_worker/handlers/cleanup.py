@@ -5,6 +5,7 @@ from wikifact.domain.claim import Claim
 from wikifact.domain.commands import Cleanup
 from wikifact.domain.facts import Fact
 from wikifact.domain.requests import Verdict
+from wikifact.domain.scopes import same_scope
 from wikifact.search import hybrid
 from wikifact.store import facts
 from wikifact.store.candidates import Candidate
@@ -48,6 +49,7 @@ def _compare_with_neighbours(context: RequestContext, fact: Fact) -> None:
             candidate
             for candidate in found
             if candidate.fact.status == "active"
+            and same_scope(candidate.fact.scope, fact.scope)
             and candidate.fact.id not in fact.rivals
             and (candidate.fact.id, candidate.fact.version) not in settled
         ]

@@ -42,7 +42,7 @@ def import_facts(context: RequestContext, command: ImportFacts) -> Verdict:
 
 
 def _fact(request: Request, fact_id: str, row: ImportRow) -> Fact:
-    fact = Fact(fact_id, checked_at=request.created_at, support=1)
+    fact = Fact(fact_id, checked_at=request.created_at, support=1, scope=row.scope)
     if row.unverified:
         fact.support, fact.doubts["unverified"] = _UNKNOWN_SUPPORT, "unverified"
     fact.add_version(one_line(row.text), "imported", request.id)

@@ -76,17 +76,20 @@ def _claim(context: RequestContext, submission: SubmitClaim) -> Claim:
                 " lines that show the claim"
             )
         context.note(STEP, premises_that_wait=[*waiting])
+    corrects = context.changes.heir(submission.corrects) if submission.corrects else None
+    named = corrects or retracts
     return Claim(
         text=one_line(submission.claim),
         evidence=[_as_shared(context, piece) for piece in evidence],
         premises=[fact for fact in premises.values() if not fact.waits],
         arrived_at=context.request.created_at,
-        corrects=context.changes.heir(submission.corrects) if submission.corrects else None,
+        corrects=corrects,
         retracts=retracts,
         conversation=submission.conversation,
         learned_from=submission.learned_from,
         siblings=frozenset(requests.facts_of_parts(context.db, parent) if parent else ()),
         ingested=ingested,
+        scope=submission.scope or (named.scope if named else []),
     )
 
 

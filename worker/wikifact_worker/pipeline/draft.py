@@ -79,7 +79,7 @@ def _could_not_tell(ruling: Ruling) -> str:
 
 
 def _new_fact(context: RequestContext, ruling: Ruling) -> Fact:
-    fact = Fact(new_fact_id(), checked_at=ruling.claim.arrived_at)
+    fact = Fact(new_fact_id(), checked_at=ruling.claim.arrived_at, scope=ruling.claim.scope)
     _add_version(context, ruling, fact, ruling.claim.text, "created")
     context.changes.add(fact)
     return fact

@@ -8,6 +8,7 @@ from wikifact.domain.claim import Claim
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact
 from wikifact.domain.fields import same_words
+from wikifact.domain.scopes import same_scope
 from wikifact.embedding import Embedding
 from wikifact.search import hybrid
 from wikifact.store import background, facts
@@ -42,7 +43,8 @@ def scope_match(context: RequestContext, claim: Claim) -> Scope:
     # Whatever replaced a match, or is in question with it, is about the same thing too.
     for fact in context.changes.load(ids):
         ids += [*sorted(fact.rivals), *filter(None, [fact.replaced_by])]
-    matches = [fact for fact in context.changes.load(dict.fromkeys(ids)) if not fact.merged]
+    loaded = context.changes.load(dict.fromkeys(ids))
+    matches = [fact for fact in loaded if not fact.merged and same_scope(fact.scope, claim.scope)]
     return Scope(
         matches=matches,
         others=[fact for fact in found.others if fact.id not in ids],

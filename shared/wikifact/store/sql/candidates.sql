@@ -32,6 +32,26 @@ e.live AND (e.fact_id NOT IN ({waiting})) IS FALSE
         AND NOT (status = 'doubted' AND reason ^@ 'waiting')
  FROM states WHERE fact_id = e.fact_id AND since <= %(as_of)s ORDER BY id DESC LIMIT 1)
 
+-- name: selected
+({visible}) AND (SELECT {condition} FROM facts f WHERE f.id = e.fact_id)
+
+-- name: entries_of_few
+SELECT own.* FROM unnest(%(few)s::text[]) fact
+CROSS JOIN LATERAL (SELECT * FROM entries WHERE fact_id = fact OFFSET 0) own
+
+-- name: few_by_keyword
+SELECT e.id FROM ({entries}) e WHERE {visible}
+ORDER BY strpos(lower(e.text), (SELECT lower(%(query)s))) > 0 DESC, {keyword_score} DESC, e.id DESC
+LIMIT %(pool)s
+
+-- name: few_by_vector
+SELECT e.id FROM ({entries}) e
+CROSS JOIN LATERAL (SELECT embedding FROM vectors
+                    WHERE entry_id = e.id AND model = %(model)s LIMIT 1) v
+WHERE {visible}
+ORDER BY embedding <=> (SELECT %(vector)s::vector)
+LIMIT %(pool)s
+
 -- name: weight_of_all
 (SELECT coalesce(sum(weight), 0)
  FROM unnest(%(terms)s::bigint[], %(weights)s::float8[]) AS asked(term, weight)
@@ -117,13 +137,14 @@ WHERE e.id = ANY({chosen})
 SELECT e.text AS entry_text, e.keyword, e.similarity, e.typicality,
        f.*, f.version AS latest_version
 FROM ({scored}) e,
-LATERAL (SELECT id, version, text, status, reason, source, confidence, replaced_by, checked_at
+LATERAL (SELECT id, version, text, status, reason, source, confidence, replaced_by, checked_at, scope
          FROM facts WHERE id = e.fact_id LIMIT 1) f
 
 -- name: describe_past
 SELECT e.text AS entry_text, e.keyword, e.similarity, e.typicality,
        e.fact_id AS id, v.version, v.text, latest.version AS latest_version,
        shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
+       (SELECT scope FROM facts WHERE id = e.fact_id),
        -- verify moves a fact's date without recording a new state.
        coalesce((SELECT checked_at FROM facts
                  WHERE id = e.fact_id AND version = v.version AND %(as_of)s::timestamptz IS NULL),

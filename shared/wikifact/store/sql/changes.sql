@@ -1,8 +1,9 @@
 -- name: facts
 INSERT INTO facts (id, wiki_id, version, text, status, reason, source, support, confidence, doubts,
-                   rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change)
+                   rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change,
+                   scope)
 SELECT id, %(wiki)s, version, text, status, reason, source, support, confidence, doubts,
-       rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change
+       rivals, replaced_by, merged, checked_at, recheck, rematch, conversations, open_change, scope
 FROM jsonb_populate_recordset(NULL::facts, %(rows)s)
 ON CONFLICT (id) DO UPDATE SET
     (version, text, status, reason, source, support, confidence, doubts,

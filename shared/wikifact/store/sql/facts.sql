@@ -93,10 +93,36 @@ ORDER BY seq LIMIT 1;
 SELECT other_id, other_version FROM distinct_pairs WHERE fact_id = %s AND version = %s;
 
 -- name: page
-SELECT seq, id, text, status, confidence, version, reason, source, checked_at, replaced_by
-FROM facts
+SELECT seq, id, text, status, confidence, version, reason, source, checked_at, replaced_by, scope
+FROM facts f
 WHERE wiki_id = %(wiki)s AND seq > %(after)s AND (%(status)s::text IS NULL OR status = %(status)s)
+  AND {chosen}
 ORDER BY seq LIMIT %(limit)s;
+
+-- name: globs_near
+SELECT DISTINCT unnest(scope) AS glob FROM facts
+WHERE scope <> '{}' AND scope_starts(scope) && %(starts)s::text[] AND wiki_id = %(wiki)s;
+
+-- name: cites_path
+-- Evidence e, of fact f. A 0 is the character after a slash.
+e.kind IN ('file', 'document')
+AND ref_place(e.ref) ~>=~ (%(path)s::text || '/') AND ref_place(e.ref) ~<~ (%(path)s::text || '0')
+AND (e.state IN ('current', 'vanished', 'withdrawn')
+     OR f.status = 'retired' AND e.state IN ('replaced', 'retracted'))
+
+-- name: at_path
+-- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
+(SELECT e.fact_id AS id
+ FROM evidence e, LATERAL (SELECT wiki_id, status FROM facts WHERE id = e.fact_id OFFSET 0) f
+ WHERE f.wiki_id = %(wiki)s AND {cites_path} LIMIT %(limit)s)
+UNION ALL
+(SELECT id FROM (SELECT id, wiki_id FROM facts
+                 WHERE scope <> '{{}}' AND scope && %(globs)s::text[] OFFSET 0) scoped
+ WHERE wiki_id = %(wiki)s LIMIT %(limit)s);
+
+-- name: is_at_path
+(f.scope && %(globs)s::text[]
+ OR EXISTS (SELECT FROM (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e WHERE {cites_path}))
 
 -- name: analyze
 ANALYZE (SKIP_LOCKED) facts, versions, states, evidence, dependencies, entries, vectors;
@@ -130,7 +156,7 @@ JOIN versions v ON v.fact_id = c.fact_id AND v.version = c.version
 ORDER BY c.since DESC, c.id DESC;
 
 -- name: browse
-SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by, scope
 FROM facts
 WHERE wiki_id = %(wiki)s AND status = ANY(%(statuses)s)
   AND (%(starts)s::text[] IS NULL OR reason ^@ ANY(%(starts)s::text[]))
@@ -141,7 +167,7 @@ ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
 SELECT page.*, (SELECT text FROM versions WHERE fact_id = page.id AND version = page.version)
 FROM (
     SELECT f.id, f.seq, s.status, s.confidence, s.version, s.reason, s.source, s.checked_at,
-           s.replaced_by
+           s.replaced_by, f.scope
     FROM facts f, LATERAL (SELECT * FROM states WHERE fact_id = f.id AND since <= %(as_of)s
                            ORDER BY id DESC LIMIT 1) s
     WHERE f.wiki_id = %(wiki)s AND s.status = ANY(%(statuses)s)
@@ -157,7 +183,7 @@ AND NOT doubts ? 'waiting'
 AND NOT EXISTS (SELECT FROM questions WHERE fact_id = f.id AND status = 'open')
 
 -- name: unclear
-SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by, scope
 FROM facts f WHERE {unclear} ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
 
 -- name: neighbours
@@ -170,7 +196,7 @@ WHERE id <> ALL(%(known)s)
 GROUP BY id ORDER BY 2 DESC, id LIMIT %(limit)s;
 
 -- name: views
-SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by
+SELECT id, text, status, confidence, version, reason, source, checked_at, replaced_by, scope
 FROM facts WHERE id = ANY(%s) ORDER BY seq;
 
 -- name: links

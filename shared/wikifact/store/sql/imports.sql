@@ -1,11 +1,11 @@
 -- name: held
 -- OFFSET 0 keeps each look-up on its index, even before a freshly filled wiki has statistics.
-SELECT DISTINCT wanted.text, f.id, f.seq
+SELECT DISTINCT wanted.text, f.id, f.seq, f.scope
 FROM unnest(%(texts)s::text[]) wanted (text)
 CROSS JOIN LATERAL (SELECT fact_id FROM versions v
                     WHERE hashtextextended(v.text, 0) = hashtextextended(wanted.text, 0)
                       AND v.text = wanted.text OFFSET 0) v
-CROSS JOIN LATERAL (SELECT id, seq, wiki_id, status FROM facts WHERE id = v.fact_id OFFSET 0) f
+CROSS JOIN LATERAL (SELECT id, seq, wiki_id, status, scope FROM facts WHERE id = v.fact_id OFFSET 0) f
 CROSS JOIN LATERAL (SELECT cause, request_id FROM versions
                     WHERE (fact_id, version) = (f.id, 1) OFFSET 0) first
 WHERE f.wiki_id = %(wiki)s AND first.cause = 'imported'
