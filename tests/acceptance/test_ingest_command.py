@@ -27,7 +27,7 @@ def test_a_folder_is_ingested_and_then_only_its_changes(stack, tmp_path):
     assert first.returncode == 1
     assert first.stdout.endswith("1 document: 2 created\n")
     assert "broken.md: is binary" in first.stderr
-    assert "2/2" in first.stderr
+    assert "claims judged: README.md (1 of 1)" in first.stderr
 
     again = ingest(url, tmp_path / "README.md")
     assert (again.returncode, again.stdout.splitlines()[-1]) == (0, "1 document: no new claims")
@@ -39,3 +39,17 @@ def test_a_folder_is_ingested_and_then_only_its_changes(stack, tmp_path):
         ("Ledger listens on port 9090.", "active"),
         ("Ledger: Invoices are kept for seven years.", "active"),
     }
+
+    (tmp_path / "broken.md").unlink()
+    (tmp_path / "ops.md").write_text("<!-- old -->\n\nLedger backups are taken at 01:00.\n")
+    (tmp_path / "mail.md").write_text("Ledger sends mail through relay 7.\n")
+    assert "1 passage skipped: 1 comment" in ingest(url, tmp_path).stdout
+    (tmp_path / "ops.md").unlink()
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "mail.md").rename(tmp_path / "docs/mail.md")
+    assert "ops.md (deleted)" in ingest(url, tmp_path).stdout
+    facts = list(stack.all_facts("ingest-command"))
+    assert [fact.text for fact in facts if fact.status != "active"] == [
+        "ops: Ledger backups are taken at 01:00."
+    ]
+    assert len(facts) == 4

@@ -20,7 +20,7 @@ def ingest(
     ],
     wiki: Wiki = DEFAULT_WIKI,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Print the claims, and send nothing.")
+        bool, typer.Option("--dry-run", help="Print the claims and what is skipped; send nothing.")
     ] = False,
     repo: Annotated[
         str | None,

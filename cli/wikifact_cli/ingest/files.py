@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wikifact.documents.statements import MARKDOWN, PLAIN, RST
 from wikifact.domain import limits
+from wikifact.domain.documents import ASCIIDOC
 from wikifact.domain.fields import now
 from wikifact.domain.pages import STATE_FILE
 from wikifact.errors import InvalidInput
@@ -23,7 +24,9 @@ Fields = dict[str, object]
 
 
 def has_known_format(path: Path) -> bool:
-    return path.name.lower() == "readme" or path.name.lower().endswith(MARKDOWN + RST + PLAIN)
+    """AsciiDoc is known so that it is refused by name, not passed over."""
+    name = path.name.lower()
+    return name == "readme" or name.endswith(MARKDOWN + RST + PLAIN + ASCIIDOC)
 
 
 def _is_document(path: Path) -> bool:
@@ -36,7 +39,13 @@ def documents_in(folder: Path) -> list[Path]:
     tracked = Checkout.around(folder) and not here.ignores(".")
     found = _known_to_git(folder) if tracked else _walk(folder, IgnoreFiles(folder))
     documents = {p for p in found if _is_document(p) and p.is_file() and p.resolve() == p}
-    return sorted(path for path in documents if not _is_exported_page(path))
+    others = sorted(path for path in documents if not _is_exported_page(path))
+    if documents and not others:
+        raise InvalidInput(
+            f"holds a wiki's pages ({STATE_FILE} marks it), and a page is never evidence;"
+            " ingest the documents that the pages were written from"
+        )
+    return others
 
 
 def _is_exported_page(path: Path) -> bool:
@@ -84,6 +93,9 @@ class Origins:
         checkout = self._around(path.parent)
         return self._repository(checkout).describe(path) if checkout else None
 
+    def deletion(self, checkout: Checkout, name: str) -> Fields | None:
+        return self._repository(checkout).deletion(name)
+
 
 class _Repository:
     def __init__(self, checkout: Checkout, defaults: Collection[str]) -> None:
@@ -103,6 +115,13 @@ class _Repository:
             return fields
         stamp = self._stamps.unmerged(head) if head and is_committed else self._stamps.uncommitted()
         return fields | stamp
+
+    def deletion(self, name: str) -> Fields | None:
+        """None unless the default branch had the file and lost it. A colleague's may be new."""
+        default = self._stamps.default
+        if not default or self._blob(default.commit, name):
+            return None
+        return self._last_change(name, default.commit) or None
 
     def _blob(self, revision: str, name: str) -> str | None:
         return self._ask("rev-parse", "--verify", "--quiet", f"{revision}:{name}")

@@ -1,8 +1,11 @@
 """Reads the documents, files them all, waits until each is judged, and reports on them."""
 
+import os
+import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,18 +16,20 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from wikifact import render
 from wikifact.client import Client
 from wikifact.documents.sentences import PLAIN_FOLDER
-from wikifact.documents.statements import extract
+from wikifact.documents.statements import read
 from wikifact.domain import limits
-from wikifact.domain.documents import Document, Statement
+from wikifact.domain.documents import Document, Skipped, Statement, describe_skipped
 from wikifact.domain.ids import wiki_name
+from wikifact.domain.repos import repo_name
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
-from wikifact.errors import InvalidInput
+from wikifact.errors import InvalidInput, NotFound
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
 from wikifact_cli.checkout.branches import UNCOMMITTED
 from wikifact_cli.checkout.files import Files
+from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.ingest import files
 from wikifact_cli.ingest.files import Fields, Origins
 from wikifact_cli.submission import Recheck
@@ -32,6 +37,8 @@ from wikifact_cli.submission import Recheck
 _QUIET = ("created", "confirmed")
 
 POLL_SECONDS = 1
+# Between the lines of progress in a log.
+LOG_SECONDS = 5
 
 
 class Entry(BaseModel):
@@ -40,6 +47,9 @@ class Entry(BaseModel):
     # A dry run has the statements, and a real one the request.
     statements: list[Statement] | None = None
     request: RequestView | None = None
+    # None if a model read it.
+    skipped: list[Skipped] | None = None
+    deleted: bool = False
 
 
 class Report(BaseModel):
@@ -56,9 +66,15 @@ class Report(BaseModel):
 def as_text(report: Report) -> str:
     lines = []
     for entry in report.documents:
-        lines += [inert(f"{entry.name}:{s.line}: {s.claim}") for s in entry.statements or ()]
+        places = [(s.line, f"{s.line}: {s.claim}") for s in entry.statements or ()]
+        for one in () if entry.request else entry.skipped or ():
+            until = f"-{one.last_line}" if one.last_line > one.line else ""
+            places.append((one.line, f"{one.line}{until}: (skipped: {one.reason})"))
+        places.sort(key=lambda place: place[0])
+        lines += [inert(f"{entry.name}:{text}") for _, text in places]
         if entry.request:
-            lines.append(inert(f"{entry.name}: {entry.request.reason}") + f" [{entry.request.id}]")
+            name = entry.name + " (deleted)" * entry.deleted
+            lines.append(inert(f"{name}: {entry.request.reason}") + f" [{entry.request.id}]")
             if entry.request.masked:
                 lines.append("  " + inert(render.masked(entry.request.masked)))
             lines += [
@@ -66,6 +82,8 @@ def as_text(report: Report) -> str:
                 for part in entry.request.parts
                 if part.outcome not in _QUIET
             ]
+    if skipped := [one for entry in report.documents for one in entry.skipped or ()]:
+        lines.append(f"{_count(len(skipped), 'passage')} {describe_skipped(skipped)}")
     if any(entry.request for entry in report.documents):
         counts = ", ".join(f"{count} {outcome}" for outcome, count in report.outcomes.items())
     else:
@@ -83,8 +101,13 @@ def _count(number: int, noun: str) -> str:
 def preview(paths: list[Path], repo: str | None, name: str | None) -> Report:
     report = Report()
     for _, document in _documents(paths, {"repo": repo, "name": name}, report.problems):
-        found = extract(document.name, mask(document.text), document.repo)
-        report.documents.append(Entry(name=document.name, repo=document.repo, statements=found))
+        try:
+            reading = read(document.name, mask(document.text), document.repo)
+        except InvalidInput as error:
+            report.problems.append(f"{document.name}: {error}")
+            continue
+        report.documents.append(Entry(name=document.name, repo=document.repo, **vars(reading)))
+        found = reading.statements
         if len(found) > limits.DOCUMENT_STATEMENTS:
             report.problems.append(
                 f"{document.name}: holds {len(found):,} statements, over the limit of"
@@ -101,16 +124,53 @@ def ingest(
     report = Report()
     given: Fields = {"repo": repo, "name": name, "batch": uuid4().hex}
     recheck_in = cache(lambda folder: Recheck(client, wiki, Files(folder)))
-    for path, document in _documents(paths, given, report.problems):
+    deleted = [(None, document) for document in _deleted(client, wiki, paths, given)]
+    for path, document in chain(deleted, _documents(paths, given, report.problems)):
+        entry = Entry(name=document.name, repo=document.repo, deleted=path is None)
         try:
-            filed = client.ingest(wiki, recheck_in(path.parent).before_ingest(document))
+            entry.skipped = read(document.name, mask(document.text), document.repo).skipped
+            if path:
+                document = recheck_in(path.parent).before_ingest(document)
+            entry.request = client.ingest(wiki, document)
         except InvalidInput as error:
             report.problems.append(f"{document.name}: {error}")
         else:
-            report.documents.append(Entry(name=document.name, repo=document.repo, request=filed))
+            report.documents.append(entry)
     if report.documents:
         _follow(client, wiki, report)
+    for entry in report.documents:
+        said = entry.request.reason if entry.request else None
+        if describe_skipped(entry.skipped or ()) not in (said or ""):
+            entry.skipped = None
     return report
+
+
+def _deleted(client: Client, wiki: str, paths: list[Path], given: Fields) -> Iterator[Document]:
+    """An empty text for each document that the wiki quotes and that its folder no longer holds."""
+    folders = [path.resolve() for path in paths if path.is_dir()]
+    try:
+        quotes = [q for q in client.quotes(wiki) if q.kind == "document"] if folders else []
+    except NotFound:
+        return
+    # Without either mark, a name may be only a title.
+    held = {(q.repo, q.ref.rpartition(":")[0]) for q in quotes if q.checked or q.commit}
+    origins = Origins(Settings().default_branches)
+    for folder in folders:
+        checkout = Checkout.around(folder)
+        root = checkout.root.resolve() if checkout else folder
+        here = origins.in_git(folder / "README") or {"repo": f"{PLAIN_FOLDER}/{folder.name}"}
+        repo = repo_name(str(given["repo"] or here["repo"]))
+        names = sorted(name for of, name in held if of == repo and ".." not in Path(name).parts)
+        names = [name for name in names if (root / name).is_relative_to(folder)]
+        missing = [name for name in names if not os.path.lexists(root / name)]
+        others = map(files.has_known_format, folder.rglob("*"))
+        if not checkout and missing == names and any(others):
+            # It has none of them and others instead, so it is another folder of the same name.
+            continue
+        for name in filter(lambda name: files.has_known_format(Path(name)), missing):
+            if (when := origins.deletion(checkout, name) if checkout else {}) is not None:
+                fields = {"name": name, "text": "", "repo": repo, "batch": given["batch"]}
+                yield build(Document, fields | when)
 
 
 def _documents(
@@ -153,6 +213,9 @@ def _files(paths: list[Path], named: bool, problems: list[str]) -> Iterator[tupl
         except (OSError, RuntimeError) as error:
             problems.append(f"{given}: cannot be read ({error})")
             continue
+        except InvalidInput as error:
+            problems.append(f"{given}: {error}")
+            continue
         if not found:
             problems.append(f"{given}: holds no Markdown, reStructuredText or text file")
         elif path.is_dir():
@@ -170,18 +233,21 @@ def _follow(client: Client, wiki: str, report: Report) -> None:
     columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     label = TextColumn("{task.description}", markup=False)
     console = Console(stderr=True)
+    logged = time.monotonic() - LOG_SECONDS
     with Progress(*columns, label, console=console) as progress:
         bar, earlier = progress.add_task("", total=None), 0
         for place, entry in enumerate(report.documents, 1):
             while request := entry.request:
-                progress.update(
-                    bar,
-                    completed=earlier + sum(part.finished for part in request.parts),
-                    total=earlier + len(request.parts),
-                    description=inert(
-                        f"{entry.name} ({place} of {len(report.documents)}) {_held(request)}"
-                    ),
+                done = earlier + sum(part.finished for part in request.parts)
+                total = earlier + len(request.parts)
+                now_at = inert(
+                    f"{entry.name} ({place} of {len(report.documents)}) {_held(request)}"
                 )
+                progress.update(bar, completed=done, total=total, description=now_at)
+                # Anywhere but on a terminal, the bar is drawn only at the end.
+                if not console.is_interactive and time.monotonic() - logged >= LOG_SECONDS:
+                    logged = time.monotonic()
+                    console.out(f"{done} of {total} claims judged: {now_at}", highlight=False)
                 if request.finished:
                     earlier += len(request.parts)
                     report.problems += _failures(entry.name, request)

@@ -33,7 +33,7 @@ _STRUCTURE = frozenset(
     | {"choice", "state", "checked_at", "committed_at", "verified_commit_at"}
     | {"now_since", "changed_at"}
 )
-_INDEXED = ("versions", "entries")
+_INDEXED = ("evidence", "versions", "entries")
 _PAGES = ("pages", "page_versions")
 
 

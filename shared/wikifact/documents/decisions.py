@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from wikifact.documents.markup import Block, Outline, bare, prose
-from wikifact.documents.sentences import SOURCE_CHARS
+from wikifact.documents.markup import Block, bare, prose, skipped
 
 _NAMED = re.compile(r"(?<![a-z])(?:adrs?|decisions|decision[ _-]records?)(?![a-z])", re.I)
 _HEADING = re.compile(
@@ -37,39 +36,34 @@ _WEIGHED = re.compile(
 )
 
 
-def is_record(name: str, outline: Outline) -> bool:
-    headings = (block.text[:200] for block in outline.blocks if block.kind == "heading")
+def is_record(name: str, blocks: list[Block]) -> bool:
+    headings = (block.text[:200] for block in blocks if block.kind == "heading")
     return bool(_NAMED.search(name)) or any(map(_HEADING.fullmatch, headings))
 
 
-def in_force(outline: Outline) -> list[Block]:
-    """The blocks of the decisions that hold. A log of several gives each a status of its own."""
-    blocks = outline.blocks
-    if not blocks or _VOID_STATUS.match(outline.fields.get("status", "")):
-        return []
-    statuses = list(_statuses(outline))
+def in_force(blocks: list[Block], status: str) -> list[Block]:
+    """With the decisions that do not hold skipped. A log gives each a status of its own."""
+    statuses = list(_statuses(blocks))
     void = {owner for owner, is_void in statuses if is_void}
-    if void and (0 in void or len({owner for owner, _ in statuses}) == 1):
-        return []
+    all_void = void and (0 in void or len({owner for owner, _ in statuses}) == 1)
+    void_level = -1 if all_void or _VOID_STATUS.match(status) else None
     kept = []
-    void_level = None
     for place, block in enumerate(blocks):
         if block.kind == "heading" and (void_level is None or block.level <= void_level):
             titled = _VOID_TITLE.search(block.text[:200])
             void_level = block.level if place in void or titled else None
-        if void_level is None:
-            kept.append(block)
+        kept.append(block if void_level is None else skipped("not decided", *block.span))
     return kept
 
 
-def _statuses(outline: Outline) -> Iterator[tuple[int, bool]]:
+def _statuses(blocks: list[Block]) -> Iterator[tuple[int, bool]]:
     """For each status, the place of the heading that it belongs to, and whether it is void."""
     above: list[tuple[int, int]] = []
     in_status = False
-    for place, block in enumerate(outline.blocks):
-        if block.kind == "code":
+    for place, block in ((at, part) for at, top in enumerate(blocks) for part in top.walk()):
+        if block.kind == "code" or not (block.text or block.cells):
             continue
-        lines = [bare(outline.render(line)) for line in block.text[:SOURCE_CHARS].split("\n")]
+        lines = [bare(line) for line in block.text[:2000].split("\n")]
         is_label = lines[0].strip(": ").lower() == "status"
         if block.kind == "heading":
             above = [heading for heading in above if heading[0] < block.level]
@@ -79,10 +73,12 @@ def _statuses(outline: Outline) -> Iterator[tuple[int, bool]]:
         if len(block.cells) == 2 and block.cells[0][0].strip("* ").lower() == "status":
             # A table of pairs whose first pair had to be its header.
             found.append(block.cells[1][0])
+        if len(block.cells) == 2 and block.cells[0][1].lower() == "status":
+            found.append(block.cells[1][1])
         found += [status[1] for line in lines if (status := _STATUS.match(line))]
         if block.kind != "heading" and (in_status or is_label):
             found.append(" ".join(lines[is_label:]))
-        notice = block.kind == "text" and bool(_VOID_NOTICE.match(" ".join(lines)))
+        notice = block.kind != "heading" and bool(_VOID_NOTICE.match(" ".join(lines)))
         if notice or any(found):
             yield above[-1][1] if above else 0, notice or any(map(_VOID_STATUS.match, found))
         if block.kind == "heading" or is_label:

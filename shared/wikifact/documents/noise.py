@@ -3,6 +3,8 @@
 import re
 
 from wikifact.documents.markup import CODE, END_LINK, LINK, bare, prose, word_count
+from wikifact.documents.sentences import NEGATIVE
+from wikifact.domain.documents import Reason
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
@@ -15,10 +17,8 @@ _SECTION = any_of(
     r"(?:\w+ (?:and|&|/) )?(?:acknowledge?ments?|thanks)|special thanks|history and credits",
     r"(?:\w+ )?(?:sponsors?|backers|contributors)|donat(?:e|ions?)|star history|testimonials",
     r"who(?: is|['’]s)? us(?:es|ing) .*|opinions|call for \w+|get involved|stay in touch",
-    r"appears on|in the (?:news|press)|talks(?: and \w+)?|presentations(?: on .*)?",
     r"citation|citing.*|screenshots?|(?:similar|other|related) projects|code of conduct",
-    r"(?:(?:an?|some|more|simple|basic|quick|full|usage|code|minimal|complete) ){0,2}examples?",
-    r"examples?\b.*|an? \w+ example",
+    r"(?:an? )?(?:\w+ )?example|(?:(?:more|basic|usage|code) )?examples|examples?\b.*",
     r"sample (?:config\w*|output|usage|code|re\w+|\S+ file)|примеры?|beispiele?|示例",
     r"(?:rejected|discarded|considered) (?:options|alternatives|ideas|approaches)",
     r"(?:options|alternatives) (?:considered|rejected)",
@@ -32,37 +32,26 @@ _SECTION = any_of(
     r".*\bfor enterprise|(?:commercial|enterprise|professional) support|follow us|social media",
     r"support(?:ing)? (?:us|the project|this project)|sponsor(?:ship|ing)?",
 )
-# These mostly lead elsewhere, but "Resources" can also give a memory limit.
-_SIDE_SECTION = any_of(
-    r"(?:\w+ )?(?:links|resources|references)|contents|index|navigation|related(?: \w+)?|demo",
-    r"(?:authors? \S+ )?credits|authors?|funding|used by|community",
-    r"(?:getting )?help(?: (?:and|&) support)?",
-    r"contribut(?:e|ing|ions?)(?: .*)?",
-)
 _LICENCE_SECTION = any_of(r"licen[cs](?:e|es|ing)\b|copy(?:right|ing)")
 _NAMES_LICENCE = re.compile(r"\b(?:MIT|BSD|Apache|[AL]?GPL|MPL|ISC|CC0|PSF|Unlicense|[Pp]ropriet)")
 _BOILERPLATE = any_of(
     r"^(?:copyright (?:\(c\)|©|\d)|©|\(c\) )|all rights reserved|permission is hereby granted",
-    r"provided .{0,60}as is\b|without warrant|in no event shall|above copyright notice",
-    r"spdx-license",
+    r"provided .{0,60}as is\b|without warrant|in no event shall|above copyright notice|spdx-",
     r"redistributions? (?:and use|of source|in binary)|you may (?:not use this file|obtain a copy)",
     r"should have received a copy|is free software|required by applicable law|see the license",
 )
 _FILLER = any_of(
     r"^(?:(?:now|first|next|so|ok),? )?(?:let['’]?s|let us|we['’]ll|we will (?:see|look|cover))\b",
     r"^(?:welcome|thanks?|thank you|congratulations|enjoy|happy|good luck|have fun|feel free)\b",
-    r"^(?:that['’]s (?:it|all)|here(?: is| are|['’]s)|below (?:is|are)|todo|tbd|coming soon)\b",
+    r"^(?:that['’]s (?:it|all)|todo|tbd|coming soon)\b",
     r"^(?:in )?(?:this|the following) (?:document|guide|page|section|file|readme|tutorial|chapter)"
     r",? (?:will )?(?:you|we|contains|describes|explains|covers|provides|shows|lists|outlines"
     r"|gives|walks|documents|is (?:a|an|for|meant|intended))\b",
-    r"\bthanks to the authors\b|\bwe (?:value|appreciate|welcome)\b",
     r"^(?:originally )?(?:contributed|written|created|authored) by\b|\bwork in progress\b",
     r"\b(?:many thanks|thanks to (?:all|our|every\w+)|we hope|have (?:any )?questions)\b",
     r"\b(?:are|is) (?:always |very |most )?(?:welcome|appreciated)\b|\bwe(?:['’]d| would)? love\b",
     r"\b(?:give|leave) (?:us |it )?a star|follow us|join (?:us|our)|made with|credit is due",
-    r"^use the following\b|^(?:and|or) (?:many |much )?(?:more|others)\b|\{[{%]",
-    r"^follow these\b|^(?:last updated|date|authors?|deciders)\s?:|^\[ \]|\bgetting involved\b",
-    r"\b(?:number|variety) of (?:different )?ways\b|^there are \w+ (?:\w+ )?ways\b",
+    r"^(?:last updated|date|authors?|deciders)\s?:|\bgetting involved\b",
 )
 _POINTER = any_of(
     r"^(?:please |also,? |you (?:can|may) (?:also )?)?(?:see|refer to|check ?out (?:the|our)"
@@ -72,7 +61,6 @@ _POINTER = any_of(
     r"|(?:,|please) (?:refer to|check out|head over|visit|consult|read the|look at))\b",
     r"\bfor (?:(?:more|further|additional|full) )?(?:info|information|details|instructions)\W*$",
     r"^(?:(?:more|further) (?:info|information|details|example)|information (?:about|on))\b",
-    r"\b(?:please see|mailing list|bug tracker)\b",
     r"^(?:home ?page|website|source(?: code)?|docs|documentation|download|mailing list|tutorial)"
     r": https?://",
 )
@@ -87,45 +75,28 @@ _DEICTIC = any_of(
     r"\bthe following\b(?![^:]*:| (?:day|morning|week|month|year))",
     r"\b(?:as follows|aforementioned|(?:previous|next) section|(?:mentioned|described) earlier)\b",
 )
-_CHATTY = any_of(
-    r"^please (?:report|contact|ask|let|consider|help|send|submit|open|file|join|note)\b",
-    r"!$|\bdesigned to be\b",
-    r"^(?:there are (?:many|several|some)|of course|in short)\b",
-    r"\b(?:you(?:['’]ll| will| may| might)? (?:also )?(?:want|like|wish)|you can (?:also|just)"
-    r"|we (?:think|believe|hope|encourage)|probably|hopefully|unfortunately|fortunately"
-    r"|as (?:needed|you like)|(?:very|really|quite|pretty|super) (?:easy|simple|useful))\b",
-)
+_STRICT = re.compile(r"\b(?:must|never|always|before|default|localhost)\b")
 _RULE = any_of(r"\b(?:must|never|always|only|don['’]t|do not|required?|before|should|use|run)\b")
-_PRAISE = any_of(
-    r"\b(?:blazing(?:ly)?|lightning|amazing|awesome|beautiful(?:ly)?|elegant|powerful|delightful"
-    r"|effortless(?:ly)?|seamless(?:ly)?|world-class|best-in-class|cutting-edge|revolutionary"
-    r"|intuitive|easy[ -]to[ -](?:use|learn)|makes? it easy|next[ -]generation|incredibly|loved?"
-    r"|supercharge\w*|battle-tested|with care|fun)\b"
-)
 _EXAMPLE = any_of(
     r"^\W*(?:for (?:example|instance)|e\.g\.|examples?\s?:|as an example|suppose|imagine|say you"
     r"|let['’]s say|assuming you|consider (?:the|this|a)|например|zum beispiel|例如)",
     r"\b(?:this|following|above|below|previous|next|an|our|simple) (?:\w+ )?"
     r"(?:example|snippet)s?\b(?! must\b)",
-    r"\b(?:might|could|would|should|will) look (?:something )?like\b|, for (?:example|instance),",
+    r"\b(?:might|could|would|should|will) look (?:something )?like\b",
 )
 _ILLUSTRATION = any_of(
-    r" ?\((?:e\.g\.|for (?:example|instance))[^()]*\)",
-    r"[,;:]? (?:[-–—] )?(?:e\.g\.|for (?:example|instance))[,:]? (?:[^,;.]|\.(?=\S))*(?=\.?$)",
-)
-_ASIDE = any_of(
-    rf" ?\((?:see|cf\.) [^()]*\)|(?: [-–—]|[;,]) see {LINK}[^{END_LINK}]*{END_LINK}[\w ]*(?=\.?$)",
-    r", (?:e\.g|for example|for instance)(?=\.$)",
-    r",? as (?:outlined|demonstrated|described|shown|explained|mentioned|noted) (?:above"
-    r"|below)(?=\.$)",
-    r"^(?:(?:also|please),? )?note(?::| that) |^(?:tip|hint|info): ",
+    r" ?\((?:e\.g\.|for (?:example|instance)),? \d+\)",
+    r" ?\((?:see|cf\.) (?:\x04[^()]*|above|below)\)",
+    rf"(?: [-–—]|[;,]) see {LINK}[^{END_LINK}]*{END_LINK}[\w ]*(?=\.?$)",
 )
 _LINKED = re.compile(f"{LINK}[^{LINK}{END_LINK}]*{END_LINK}")
 
 
-def skips_section(heading: str) -> bool:
+def skips_section(heading: str) -> Reason | None:
     heading = bare(heading)
-    return any(map(_SECTION.fullmatch, (heading, re.sub(r"^[\W\d]+|[\s:.!?]$", "", heading))))
+    if not any(map(_SECTION.fullmatch, (heading, re.sub(r"^[\W\d]+|[\s:.!?]$", "", heading)))):
+        return None
+    return "example" if re.search("(?i)ample|пример|beispiel|示例", heading) else "side section"
 
 
 def is_licence_section(headings: list[str]) -> bool:
@@ -147,41 +118,29 @@ def is_navigation(text: str) -> bool:
     if LINK in text and not word_count(unlinked):
         return True
     if _POINTER.search(prose(text)):
-        return not re.search(r"\b(?:must|never|always|before)\b", text)
-    hidden = LINK in text and "://" not in text
-    return hidden and _is_vague(unlinked) and bool(_LINKS_AWAY.search(unlinked))
+        # Code before the link is mostly what the sentence states, and the link an aside.
+        states = CODE in text.partition(LINK)[0] and not text.startswith(("See ", "Refer "))
+        return not states and not _STRICT.search(text)
+    hidden = LINK in text and "://" not in text and not is_concrete(unlinked)
+    return hidden and not _RULE.search(unlinked) and bool(_LINKS_AWAY.search(unlinked))
 
 
 def points_elsewhere(text: str) -> bool:
     return bool(_DEICTIC.search(prose(text)) or _DEICTIC.search(text.replace(CODE, "CODE")))
 
 
-def is_filler(text: str) -> bool:
+def reason(text: str, headings: list[str]) -> Reason | None:
+    """Why a sentence states nothing about the project, if it does not."""
     words = prose(text)
-    if _BOILERPLATE.search(words) or _FILLER.search(words):
-        return True
-    return _is_vague(text) and bool(_PRAISE.search(words))
-
-
-def is_noise(text: str, headings: list[str]) -> bool:
-    words = prose(text)
-    if is_filler(text) or words.endswith(("?", "？")):
-        return True
-    nearest = headings[-1] if headings else ""
+    if is_example(text):
+        return "example"
+    if _BOILERPLATE.search(words) or (_FILLER.search(words) and not NEGATIVE.search(words)):
+        return "talk"
     if is_licence_section(headings):
-        return not _NAMES_LICENCE.search(words) and not _RULE.search(words)
-    if _SIDE_SECTION.fullmatch(nearest) and (LINK in text or "://" in text or _is_vague(text)):
-        return True
-    if is_navigation(text) or is_example(text) or re.match(r"\[\d+\] ", text):
-        return True
-    return _is_vague(text) and bool(_CHATTY.search(words))
-
-
-def _is_vague(text: str) -> bool:
-    return not is_concrete(text) and not _RULE.search(text)
+        return None if _NAMES_LICENCE.search(words) or _RULE.search(words) else "talk"
+    return "navigation" if is_navigation(text) or re.match(r"\[\d+\] ", text) else None
 
 
 def trimmed(text: str) -> str:
-    """Without the asides that point elsewhere or give an example value."""
-    text = _ILLUSTRATION.sub(lambda found: "" if is_concrete(found[0]) else found[0], text)
-    return text if text.startswith(("For ", "To ", "If ", "When ")) else _ASIDE.sub("", text)
+    """Without the brackets that point elsewhere or give an example number."""
+    return text if text.startswith(("For ", "To ", "If ", "When ")) else _ILLUSTRATION.sub("", text)

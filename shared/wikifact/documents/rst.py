@@ -1,305 +1,252 @@
-"""reStructuredText and plain text as blocks. Both show their structure by indentation.
+"""reStructuredText as blocks, by docutils.
 
-docutils is not used: it keeps no offsets, and drops the text under Sphinx's directives.
+docutils runs no directive, so it opens no file or URL. Each is disguised as a comment, whose text
+is then read here. That also keeps what lies under Sphinx's directives, which docutils lacks.
 """
 
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise
+from textwrap import dedent
+from typing import Any
+
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Parser, states
 
 from wikifact.documents import markup
-from wikifact.documents.markup import Block, Lines, Marker, Outline
+from wikifact.documents.markup import UNRESOLVED, Block, Source, skipped
+from wikifact.errors import InvalidInput
 
-_BORDER = re.compile(r"[+|][-=+|: ]{3,}")
-_SPANNED = re.compile(r"\+ [^+|]*\+[-=]{2}|[-=]{2}\+ [^+|]*[+|]")
-_COLUMNS = re.compile(r"={2,}(?: +={2,})+|-{2,}(?: +-{2,})+")
-# Its first line, the line after its last, and its cells.
-Row = tuple[int, int, list[str]]
-
-_RULE = re.compile(r"([=\-~^\"'`#*+_.:])\1{2,}")
-_HASHES = re.compile(r"(#{1,6}) +(\S.*)")
-_ITEM = re.compile(r"(?:[-*+•‣◦·–]|(?P<number>\(?(?:\d{1,3}|#)[.)]|\(?[a-z]\)))\s+(?=\S)")
-_FIELD = re.compile(r":(?=\w[^:`]{0,60}:(?:\s|$))")
-_DIRECTIVE = re.compile(r"\.\. +([\w:-]+?) ?::(?: +|$)")
-_ASIDE = re.compile(r"note|tip|hint|important|warning|caution|attention|danger|container|rst-class")
-_CODE = re.compile(r"code|code-block|sourcecode|parsed-literal|prompt")
+# docutils takes quadratic time in the number of lines.
+MOST_LINES = 20_000
+_DISGUISE = ":\x01"
+_MARKER = re.compile(r"(?<!\S)\.\. +(?:\|[^|\n]+\| +)?[\w:+.-]+? ?::(?!\S)")
+_DIRECTIVE = re.compile(rf"(?:\|([^|]+)\| +)?([\w:+.-]+?) ?{_DISGUISE} *(.*)", re.DOTALL)
+_SUBSTITUTION = re.compile(r"(?m)^( *)\.\. +\|([^|\n]+)\| +(\w+):: *(.*(?:\n\1 +[^\s:].*)*)")
+_OPTION = re.compile(r"\s*:([\w-]+):(?: +(.*)|$)")
+_CODE = ("code", "code-block", "sourcecode", "prompt", "parsed-literal")
 _DEFINITION = re.compile(
     r"(?:\w+:)?(?:option|cmdoption|envvar|confval|setting|data|attribute|function|method|class"
-    r"|exception|describe|admonition|topic|tab|only)"
+    r"|exception|describe|property|decorator|object|member|type|macro)"
 )
-_CHANGES = {"deprecated": "Deprecated since", "versionchanged": "Changed in"}
+_FRAME = re.compile(
+    r"(?:\w+-)?tabs?(?:-\w+)?|topic|sidebar|only|dropdown|container|compound|table|glossary|hlist"
+    r"|rst-class|version\w+|deprecated|example|todo|epigraph"
+)
+_NO_CONTENT = ("module", "currentmodule", "highlight", "index", "meta", "role", "default-role")
+_POINTERS = ("toctree", "contents", "image", "figure", "seealso")
 
 
-def drawn(lines: Lines, texts: list[str], at: int) -> tuple[list[Block], int] | None:
-    """The rows of a table that starts on this line, and the line after it."""
-    piped = texts[at].startswith("|") and _BORDER.fullmatch(texts[at + 1])
-    if piped or (texts[at].startswith("+") and _BORDER.fullmatch(texts[at])):
-        end = texts.index("", at)
-        return _blocks(lines, _grid(texts, at, end)), end
-    if _COLUMNS.fullmatch(texts[at]):
-        rows, end = _simple(lines, at, at)
-        return _blocks(lines, rows), end
-    if _COLUMNS.fullmatch(texts[at + 1]):
-        rows, end = _simple(lines, at, at + 1)
-        return _blocks(lines, rows), end
-    return None
+def read(source: Source, front_lines: int) -> list[Block]:
+    if len(source.lines) > MOST_LINES:
+        raise InvalidInput(f"is over the limit of {MOST_LINES:,} lines of reStructuredText")
+    lines, left_out = [""] * front_lines, []
+    for index, line in enumerate(source.lines[front_lines:], front_lines):
+        line = re.sub(r"[\x00\x01\v\f\x1c-\x1e\x85\u2028\u2029]", " ", line).expandtabs()
+        margin = re.match(r"(?:\s|[-*+] |\d+\. |:\w+: )*", line)
+        deep = margin and margin.end() > 3 * markup.DEEPEST and line.strip()
+        if deep or len(line) > markup.PARAGRAPH_CHARS:
+            left_out.append(skipped("too deep" if deep else "too long", *source.place(line, index)))
+            line = ""
+        lines.append(line)
+    text = "\n".join(lines)
+    reader = _Reader(source, {name.lower(): rest for _, name, *rest in _SUBSTITUTION.findall(text)})
+    try:
+        return reader.blocks(_MARKER.sub(lambda m: m[0][:-2] + _DISGUISE, text), 0) + left_out
+    except RecursionError:
+        raise InvalidInput(f"is nested over the limit of {markup.DEEPEST} levels") from None
 
 
-def listed(lines: Lines, directive: int, first: int, end: int) -> list[Block]:
-    """The rows of a list-table or csv-table directive."""
-    options = "\n".join(lines.texts[directive:first])
-    rows: list[Row] = []
-    if header := re.search(r":header: (.*)", options):
-        rows.append((0, 0, _values(header[1])))
-    elif not re.search(r":header-rows: *[1-9]", options):
-        rows.append((0, 0, []))
-    for index in range(first, end):
-        text = lines.texts[index].strip()
-        if not text:
-            continue
-        if "csv-table" in lines.texts[directive]:
-            rows.append((index, index + 1, _values(text)))
-        elif opening := re.match(r"[*-] +[*-](?: |$)", text):
-            rows.append((index, index + 1, [text[opening.end() :]]))
-        elif rows and rows[-1][2]:
-            start, _, cells = rows[-1]
-            if re.match(r"[*-](?: |$)", text):
-                cells.append(text[2:])
-            else:
-                cells[-1] += f" {text}"
-            rows[-1] = (start, index + 1, cells)
-    return _blocks(lines, rows)
-
-
-def _values(text: str) -> list[str]:
-    return next(csv.reader([text[: csv.field_size_limit()]], skipinitialspace=True), [])
-
-
-def _grid(texts: list[str], first: int, end: int) -> list[Row]:
-    if any(_SPANNED.search(text) for text in texts[first:end]):
-        # Where cells span rows, a line no longer shows which values belong together.
-        return []
-    borders = {index for index in range(first, end) if _BORDER.fullmatch(texts[index])}
-    # With a border under every row, a row can take several lines.
-    ruled = len(borders) > 3 or any("=" in texts[index] for index in borders)
-    rows: list[Row] = []
-    for index in range(first, end):
-        if index not in borders:
-            cells = texts[index].removeprefix("|").removesuffix("|").split("|")
-            _add(rows, index, cells, continues=ruled and index - 1 not in borders)
-    return rows
-
-
-def _simple(lines: Lines, first: int, rule: int) -> tuple[list[Row], int]:
-    starts = [column.start() for column in re.finditer(r"\S+", lines.texts[rule])][:50]
-    rows: list[Row] = []
-    borders, end = 0, first
-    while end < len(lines.texts):
-        text = lines.texts[end]
-        closed = borders and (rule > first or _COLUMNS.fullmatch(lines.texts[end - 1].strip()))
-        if not text.strip() and closed:
-            break
-        if _COLUMNS.fullmatch(text.strip()):
-            borders += 1
-        elif text.strip():
-            cells = [text[left:right] for left, right in pairwise([*starts, len(text)])]
-            _add(rows, end, cells, continues=not cells[0].strip())
-        end += 1
-    headless = rule == first and borders < 3
-    return [(0, 0, []), *rows] if headless else rows, end
-
-
-def _add(rows: list[Row], index: int, cells: list[str], continues: bool) -> None:
-    if continues and rows:
-        start, _, above = rows.pop()
-        for column, cell in enumerate(cells[: len(above)]):
-            above[column] += f" {cell.strip()}"
-        rows.append((start, index + 1, above))
-    else:
-        rows.append((index, index + 1, cells))
-
-
-def _blocks(lines: Lines, rows: list[Row]) -> list[Block]:
-    headers = rows[0][2] if rows else []
-    return [
-        Block(
-            "row",
-            *lines.passage(first, lines.texts[first:end]),
-            cells=tuple(
-                (headers[column] if column < len(headers) else "", cell)
-                for column, cell in enumerate(cells)
-            ),
-        )
-        for first, end, cells in rows[1:]
-    ]
-
-
-def read(lines: Lines, rst: bool) -> Outline:
-    return Outline(
-        list(_Reader(lines, rst).blocks()), markup.from_rst if rst else markup.from_plain
+def _parsed(text: str) -> nodes.document:
+    settings = frontend.get_default_settings(Parser)
+    settings.report_level = settings.halt_level = 5
+    settings.file_insertion_enabled = settings.raw_enabled = False
+    settings.line_length_limit = len(text) + 1
+    inliner: Any = states.Inliner()
+    parse = inliner.parse
+    inliner.parse = lambda words, *rest: (
+        parse(words, *rest) if len(words) <= markup.PARAGRAPH_CHARS else ([nodes.Text(words)], [])
     )
+    document = utils.new_document("", settings)
+    Parser(inliner=inliner).parse(text, document)
+    return document
 
 
 class _Reader:
-    def __init__(self, lines: Lines, rst: bool) -> None:
-        self.lines, self.rst = lines, rst
-        # The blank lines at the end let every rule look ahead.
-        self.texts = [text.strip() for text in lines.texts] + [""] * 3
-        self.indents = [
-            len(wide := text.expandtabs()) - len(wide.lstrip()) for text in lines.texts
-        ] + [0] * 3
-        self.at = 0
-        self.first = next((index for index, text in enumerate(self.texts) if text), 0)
-        # The indentation of the line that opened each enclosing item or definition.
-        self.open: list[int] = []
-        self.styles: list[str] = []
+    def __init__(self, source: Source, substitutions: dict[str, list[str]]) -> None:
+        self.source, self.substitutions = source, substitutions
+        self.resolved: dict[str, str] = {}
+        # The index of the first line that no block has taken.
+        self.line = 0
 
-    def blocks(self) -> Iterator[Block]:
-        while self.at < len(self.lines.texts):
-            text = self.texts[self.at]
-            if not text:
-                self.at += 1
-                continue
-            while self.open and self.indents[self.at] <= self.open[-1]:
-                self.open.pop()
-            for block in self._next(text):
-                if block.text:
-                    yield replace(block, depth=len(self.open) + block.depth)
+    def blocks(self, text: str, first: int) -> list[Block]:
+        self.line = first
+        return self._children(_parsed(text), first, 0)
 
-    def _next(self, text: str) -> Iterator[Block]:
-        if table := drawn(self.lines, self.texts, self.at):
-            rows, self.at = table
-            yield from rows
-        elif heading := self._heading(text):
-            self.open.clear()
-            yield heading
-        elif _RULE.fullmatch(text) and text != "```":
-            self.at += 1
-        elif text.startswith("```"):
-            first = self.at = self.at + 1
-            while self.at < len(self.lines.texts) and not self.texts[self.at].startswith("```"):
-                self.at += 1
-            yield self._code(first, self.at, text.strip("` "))
-            self.at += 1
-        elif self.rst and (text == ".." or text.startswith((".. ", "__ "))):
-            yield from self._directive(text)
-        elif text.startswith(("$ ", ">>> ")):
-            first = self.at
-            self.at = self.texts.index("", first)
-            yield self._code(first, self.at, "pycon" if text[0] == ">" else "")
-        else:
-            yield from self._paragraph(text)
+    def _children(self, node: Any, first: int, rank: int) -> list[Block]:
+        return [block for child in node.children for block in self._block(child, first, rank)]
 
-    def _heading(self, text: str) -> Block | None:
-        at = self.at
-        below, further = self.texts[at + 1], self.texts[at + 2]
-        if _RULE.fullmatch(text):
-            if not below or further != text or text == "```":
-                return None
-            title, style, length = below, text[:2], 3
-        elif _RULE.fullmatch(below) and below != "```" and len(text) < 120:
-            title, style, length = text, below[0], 2
-        elif self.rst or (self.indents[at] and not self._opens()):
-            return None
-        elif hashes := _HASHES.fullmatch(text):
-            title, style, length = hashes[2], hashes[1] + " ", 1
-        elif self.texts[at - 1] or len(text) > 60 or text[-1] in ".,:;!?。" or _ITEM.match(text):
-            return None
-        elif text.isupper() and not re.search("[:=]", text):
-            title, style, length = text, "first" if self._opens() else "capitals", 1
-        elif below or text.islower() or not set(self.styles) <= {"first", "capitals", "alone"}:
-            return None
-        elif markup.word_count(text) <= 5 and not re.search(r"[:=/@<]| \d", text):
-            title, style, length = text, "first" if self._opens() else "alone", 1
-        else:
-            return None
-        if not self.rst and not self.styles and at > self.first:
-            # Only its first line can be a plain text's title.
-            self.styles.append("first")
-        if style not in self.styles:
-            self.styles.append(style)
-        self.at += length
-        return Block("heading", title, self.lines.starts[at], level=self.styles.index(style) + 1)
+    def _take(self, raw: str) -> tuple[int, int]:
+        """Where the next block lies. docutils has exact lines only for paragraphs."""
+        raw = raw.replace(_DISGUISE, "::").strip("\n")
+        opening = "".join(raw.partition("\n")[0].split())
+        ahead = range(self.line, len(self.source.lines))
+        at = next((n for n in ahead if opening in "".join(self.source.lines[n].split())), self.line)
+        self.line = at + raw.count("\n") + 1
+        return self.source.place(raw, at)
 
-    def _opens(self) -> bool:
-        return self.at == self.first
+    def _block(self, node: Any, first: int, rank: int) -> Iterator[Block]:
+        match node.tagname:
+            case "paragraph" | "line":
+                self.line = first + node.line - 1 if node.line else self.line
+                yield Block("text", self._words(node), *self._take(node.rawsource))
+            case "title":
+                yield Block("heading", self._words(node), *self._take(node.rawsource), level=rank)
+            case "literal_block" | "doctest_block":
+                language = "pycon" if node.tagname == "doctest_block" else ""
+                text = node.astext().replace(_DISGUISE, "::")
+                yield Block("code", text, *self._take(text), language=language)
+            case "bullet_list" | "enumerated_list":
+                items = [Block("item", children=self._children(n, first, rank)) for n in node]
+                kind: markup.Kind = "bullets" if node.tagname == "bullet_list" else "steps"
+                yield Block(kind, children=items, level=node.get("start", 1))
+            case "definition_list_item" | "field" | "option_list_item":
+                term = ", ".join(self._words(part) for part in node.children[:-1])
+                self.line = first + node.line - 1 if node.line else self.line
+                where = self._take(node[0].rawsource or term.partition(" ")[0].rstrip(","))
+                yield Block("definition", term, *where, self._children(node[-1], first, rank))
+            case "table":
+                yield self._table(node, first)
+            case "comment":
+                yield from self._comment(node.astext())
+            case "system_message":
+                if (broken := node.next_node(nodes.literal_block)) and node["level"] > 2:
+                    yield skipped("unresolved", *self._take(broken.astext()))
+            case "footnote" | "citation":
+                yield skipped("navigation", *self._take(node.rawsource))
+            case "target" | "transition" | "substitution_definition" | "attribution" | "#text":
+                pass
+            case _:
+                yield from self._children(node, first, rank + (node.tagname == "section"))
 
-    def _directive(self, text: str) -> Iterator[Block]:
-        first, indent = self.at, self.indents[self.at]
-        found = _DIRECTIVE.match(text)
-        name, argument = (found[1].lower(), text[found.end() :]) if found else ("", "")
-        if _ASIDE.fullmatch(name) and argument and "-" not in name and name != "container":
-            yield from self._paragraph(argument)
+    def _table(self, node: Any, first: int) -> Block:
+        rows, headers = [], []
+        for row in node.findall(nodes.row):
+            cells = [[one for one in entry.findall(nodes.paragraph) if one.line] for entry in row]
+            words = [" ".join(map(self._words, cell)) for cell in cells]
+            if row.parent.tagname == "thead":
+                headers = words
+            elif found := [one for cell in cells for one in cell]:
+                self.line = first + min(one.line for one in found) - 2
+                top = min(found, key=lambda one: one.line)
+                at = self.source.number(self._take(top.rawsource.partition("\n")[0])[0]) - 1
+                self.line = at + max(p.line - top.line + p.rawsource.count("\n") for p in found) + 1
+                where = self.source.place("\n".join(self.source.lines[at : self.line]), at)
+                rows.append(Block("row", "", *where, [Block("text", text) for text in words]))
+        table = markup.table(rows, headers)
+        merged = any("morerows" in e or "morecols" in e for e in node.findall(nodes.entry))
+        return skipped("merged cells", *table.span) if merged else table
+
+    def _comment(self, text: str) -> Iterator[Block]:
+        where = self._take(text)
+        if not (found := _DIRECTIVE.match(text)):
+            yield from [skipped("comment", *where)] if text else []
             return
-        self.at += 1
-        while self.indents[self.at] > indent and _FIELD.match(self.texts[self.at]):
-            if name == "confval":
-                break
-            self.at += 1
-        if _DEFINITION.fullmatch(name) or name in _CHANGES:
-            self.open.append(indent)
-            term = f"{_CHANGES[name]} {argument}" if name in _CHANGES else argument
-            yield Block("text", term, self.lines.starts[first], marker="term")
-        elif not _ASIDE.fullmatch(name) and name not in ("table", "tabs", "glossary"):
-            body = self._skip_deeper(indent)
-            if _CODE.fullmatch(name):
-                yield self._code(body, self.at, argument.lower())
-            elif name in ("list-table", "csv-table"):
-                yield from listed(self.lines, first, body, self.at)
+        name, lines, after = found[2].lower(), found[3].split("\n"), self.line
+        top = self.source.number(where[0]) - 1
+        if found[1] or name.removeprefix("py:") in _NO_CONTENT:
+            return
+        # The argument ends at the first option or blank line, and the options at a blank line.
+        blank = lines.index("", 1) if "" in lines[1:] else len(lines)
+        options = {m[1]: m[2] or "" for line in lines[1:blank] if (m := _OPTION.match(line))}
+        given = [line for line in lines[:blank] if not _OPTION.match(line)]
+        argument, body, first = " ".join(given).strip(), "\n".join(lines[blank:]), top + blank
+        if name in markup.ADMONITIONS and name != "admonition":
+            argument, first = "", top
+            body = "\n".join("" if options and _OPTION.match(line) else line for line in lines)
+        elif name.startswith(("version", "deprecated")):
+            argument, _, rest = lines[0].partition(" ")
+            body, first = rest + "\n" + dedent("\n".join(lines[1:])), top
+        if name in _CODE or name == "code-tab":
+            block = Block("code", dedent(body), *self.source.place(body, first))
+            block.language, _, label = argument.lower().partition(" ")
+            yield Block("frame", options.get("caption", label), children=[block])
+        elif name in ("list-table", "csv-table") and body.strip():
+            yield Block("frame", argument, children=[self._listed(name, options, body, first)])
+        elif name == "rubric":
+            yield Block("heading", self._inline(argument), *where, level=8)
+        elif _DEFINITION.fullmatch(name):
+            shown = [f"{key}: {options[key]}" for key in ("type", "default") if key in options]
+            inside = [Block("text", self._inline("; ".join(shown)), *where)] if shown else []
+            inside += self.blocks(dedent(body), first)
+            yield Block("definition", markup.code(argument), where[0], where[0] + 1, inside)
+        elif name in markup.ADMONITIONS or _FRAME.fullmatch(name):
+            title = "" if name in ("container", "rst-class") else self._inline(argument)
+            frame = markup.framed(name, title, self.blocks(dedent(body), first))
+            frame.start, frame.end = where if frame.kind == "change" else (frame.start, frame.end)
+            yield frame
+        else:
+            yield skipped("navigation" if name in _POINTERS else "unresolved", *where)
+        self.line = after
 
-    def _paragraph(self, text: str) -> Iterator[Block]:
-        first, indent = self.at, self.indents[self.at]
-        marker: Marker = ""
-        if item := _ITEM.match(text) or (self.rst and _FIELD.match(text)):
-            marker = "number" if item.groupdict().get("number") else "bullet"
-            text = text[item.end() :]
-        elif text == self.texts[first] and self._is_term(text):
-            marker = "term"
-        self.at += 1
-        while marker != "term" and self._continues(in_item=bool(marker), indent=indent):
-            self.at += 1
-        if marker:
-            self.open.append(indent)
-        contents = [text, *self.texts[first + 1 : self.at]]
-        literal = self.rst and contents[-1].endswith("::")
-        if literal:
-            contents[-1] = contents[-1][:-1]
-        yield Block("text", *self.lines.passage(first, contents), marker=marker)
-        margin = max(self.indents[self.at - 1], indent + len(self.texts[first]) - len(text))
-        if literal or (not self.rst and contents[-1].endswith(":") and self._code_follows()):
-            body = self._skip_deeper(margin if marker else indent)
-            yield self._code(body, self.at, "")
+    def _listed(self, name: str, options: dict[str, str], body: str, first: int) -> Block:
+        def cells(line: str) -> list[Block]:
+            values = next(csv.reader([line.strip()], skipinitialspace=True))
+            return [Block("text", self._inline(value)) for value in values]
 
-    def _is_term(self, text: str) -> bool:
-        below = self.at + 1
-        deeper = bool(self.texts[below]) and self.indents[below] > self.indents[self.at]
-        return deeper and markup.word_count(text) <= 6 and not text.endswith((":", ".", ","))
+        if name == "list-table":
+            items = [item for block in self.blocks(dedent(body), first) for item in block.children]
+            found = [(i.span, [c for inner in i.children for c in inner.children]) for i in items]
+        elif "delim" in options or any(line.count('"') % 2 for line in body.split("\n")):
+            return skipped("unresolved", *self.source.place(body, first))
+        else:
+            lines = enumerate(body.split("\n"), first)
+            found = [(self.source.place(line, at), cells(line)) for at, line in lines if line]
+        headed = found and options.get("header-rows", "0") != "0"
+        header = found.pop(0)[1] if headed else cells(options.get("header", " "))
+        rows = [Block("row", "", *where, row) for where, row in found]
+        return markup.table(rows, [markup.words_of(cell) for cell in header])
 
-    def _continues(self, in_item: bool, indent: int) -> bool:
-        text, before = self.texts[self.at], self.texts[self.at - 1]
-        if not text or text.startswith(("```", "$ ")) or _RULE.fullmatch(text):
-            return False
-        if self.rst and (_DIRECTIVE.match(text) or (in_item and _FIELD.match(text))):
-            return False
-        if before.endswith(":") and self.indents[self.at] > indent and not in_item:
-            return False
-        if item := _ITEM.match(text):
-            return not in_item and not before.endswith((":", ".")) and bool(item["number"])
-        return True
+    def _inline(self, text: str) -> str:
+        # The escape keeps "1. x" or "-v" from opening a list.
+        paragraph = text and _parsed("\\ " + " ".join(text.split())).next_node(nodes.paragraph)
+        return self._words(paragraph) if paragraph else ""
 
-    def _code_follows(self) -> bool:
-        text = self.texts[self.at] or self.texts[self.at + 1]
-        return bool(re.match(r"[a-z$./]", text)) and not _ITEM.match(text)
+    def _substituted(self, name: str) -> str:
+        if name not in self.resolved:
+            # First, so that a definition which refers to itself ends.
+            self.resolved[name] = UNRESOLVED
+            kind, value = self.substitutions.get(name, ("", ""))
+            words = self._inline(value) if kind == "replace" else UNRESOLVED
+            self.resolved[name] = (
+                "" if kind == "image" else words if len(words) < 500 else UNRESOLVED
+            )
+        return self.resolved[name]
 
-    def _skip_deeper(self, indent: int) -> int:
-        first = self.at
-        while self.at < len(self.lines.texts) and (
-            not self.texts[self.at] or self.indents[self.at] > indent
-        ):
-            self.at += 1
-        return first
+    def _words(self, node: Any) -> str:
+        if isinstance(node, nodes.Text):
+            return node.astext().replace(_DISGUISE, "::")
+        inside = "".join(map(self._words, node.children))
+        match node.tagname:
+            case "literal" | "title_reference" | "math":
+                return markup.code(inside)
+            case "option_group":
+                return markup.code(node.astext())
+            case "reference":
+                return markup.link(inside)
+            case "superscript" | "subscript":
+                return markup.from_role(node.tagname, inside)
+            case "substitution_reference":
+                return self._substituted(node["refname"].lower())
+            case "footnote_reference":
+                return self._footnote(node)
+            case "problematic" if role := re.fullmatch(r":(\S+):`(.*)`", inside, re.DOTALL):
+                return markup.from_role(role[1], " ".join(role[2].split()))
+        return "" if node.tagname == "system_message" else inside
 
-    def _code(self, first: int, end: int, language: str) -> Block:
-        return Block("code", *self.lines.passage(first, self.texts[first:end]), language=language)
+    def _footnote(self, node: Any) -> str:
+        label = re.escape(node.rawsource.rstrip("_"))
+        notes = re.findall(rf"(?m)^\.\. +{label}\s+(.*(?:\r?\n[ \t]+\S.*)*)", self.source.text)
+        # Notes that share a label, as [#] and [*] do, are told apart only by their order.
+        self.substitutions[label] = ["replace", notes[0].strip()] if len(notes) == 1 else ["", ""]
+        return f"({self._substituted(label).rstrip('.')})"

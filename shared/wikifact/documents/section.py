@@ -1,396 +1,401 @@
-"""What the blocks under one heading say, each statement with the lead-ins that govern it."""
+"""What the blocks under one heading say, in units that each hold all that qualifies them.
+
+A unit is a paragraph or a list item, with the code, the short list or the warning that follows it,
+and with the paragraphs that point back to it.
+"""
 
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import reduce
+from itertools import takewhile
 
-from wikifact.documents import decisions, lead_ins, noise, sentences
-from wikifact.documents.lead_ins import LeadIns
-from wikifact.documents.markup import LINK, Block, bare, code, prose, word_count
-from wikifact.documents.noise import is_example
-from wikifact.documents.sentences import JOINED_CHARS, NEGATIVE, SOURCE_CHARS, Sentence, is_generic
+from wikifact.documents import code_blocks, decisions, filters, noise, sentences
+from wikifact.documents.markup import (
+    CODE,
+    COMMENT,
+    DELETED,
+    END_CODE,
+    PARAGRAPH_CHARS,
+    UNRESOLVED,
+    Block,
+    bare,
+    prose,
+    skipped,
+    word_count,
+    words_of,
+)
+from wikifact.documents.sentences import NEGATIVE, Sentence, is_closed
+from wikifact.domain.documents import Reason
+from wikifact.domain.fields import one_line
+
+# Past these, the parts of an entry or of a list are units of their own.
+ENTRY_CHARS = 700
+LIST_CHARS = 1200
+JOINED_CHARS = 1600
 
 # Headers that add nothing to their cells.
 _UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
-_EMPTY = re.compile(r"[-–—]*|n/a", re.I)
-
-WHOLE_ITEM_CHARS = 280
-JOINED_ITEMS = 40
-
-_COMMAND_LINES = 3
-_COMMAND_CHARS = 200
-_SHELL = re.compile(r"|(?:ba|z|fi|pw)?sh|(?:power)?shell\S*|console|terminal|cmd|bat|te?xt|none")
-_PROMPT = re.compile(r"(?:\(\w+\) )?[$%>] +")
-_PLACEHOLDER = re.compile(
-    r"example\.(?:com|org|net)|path/to|\b(?:your|my)[_ -]?\w|\b(?:foo|bar|baz|xxx+)\b|\.\.\.|>>>"
-    r"|\bsome[_-]?(?:package|project|name|file|thing)|\b(?:sample|example)\.(?!env)\w",
+_TERM = re.compile(r"((?:\x02[^\x03]{0,150}\x03|[^\x02.]){1,60}?)(?::| [-–—]{1,2}) +(?=\S)")
+_ANNOUNCES = re.compile(r"\b(?:the following|as follows|these|below)\b", re.IGNORECASE)
+_FORWARD = re.compile(r",? (?:like (?:this|so)|for example|as follows|as (?:shown )?below)$")
+_UNFINISHED = re.compile(
+    r"\b(?:below|these|this|that|here|is|are|be|with|using|use|run|running|add|to|by|as|of|in|via"
+    r"|and|or|from|like|includes?|including|do|try|so|because|you|command|i\.e|e\.g)$"
+    r"|\bfollowing\b|^(?:to|if|for|when|using|with)\b[^,]{0,50}$|^here\b",
     re.IGNORECASE,
 )
-_PROGRAM = re.compile(
-    r"^(?:import|from|def|class|with|for|const|let|var|function) |\w\(|[{;]$|[│├└]"
+_RESUMES = re.compile(
+    r"(?:and|or|which|to|in|for|then|will|would|should|gives|prints|if|when|where|with|as|but|so"
+    r"|is|from|instead|before|after) |(?:Or|Also|Now|Next|Finally|Alternatively|Unless|Except)\b"
 )
-_OFFERED = re.compile(
-    r"\b(?:can|could|might|may|if you|want|like (?:this|so)|such as|sample|example|e\.g|override"
-    r"|customi[sz]e|change)\b",
-    re.IGNORECASE,
-)
-_SETS_VALUE = re.compile(r"=|: |[\"']|\s\d+\b")
-_OUTPUT = re.compile(r"\b(?:outputs?|prints?|you(?: will| should|['’]ll) (?:see|get)|prompted)\b")
-
-
-def row_in_words(row: Block, render: Callable[[str], str]) -> Sentence | None:
-    if len(row.text) > 3 * SOURCE_CHARS:
-        return None
-    parts = []
-    for header, cell in row.cells:
-        header, cell = bare(render(header[:200])), noise.trimmed(render(cell))
-        if not (_EMPTY.fullmatch(bare(cell)) or noise.skips_section(header)):
-            parts.append(cell if _UNNAMED.fullmatch(header) else f"{header}: {cell}")
-    if len(parts) < 2 or noise.is_navigation(" ".join(parts[1:])):
-        return None
-    between = "; " if ": " in parts[0] + parts[1] else ": "
-    rest = "; ".join(part.removesuffix(".") for part in parts[1:])
-    return Sentence(parts[0] + between + rest, row.start, row.end)
+_LISTS = ("bullets", "steps")
+_RUNS = ("frame", "definition")
+_APART = (*_RUNS, "table")
 
 
 @dataclass(frozen=True)
-class Said:
+class Unit:
     sentence: Sentence
-    lead_ins: list[str]
-    # It is read as the continuation of its heading or lead-in.
-    fragment: bool
-    # The block that it comes from, or that introduces its code or list.
-    block: Block
+    lead_ins: tuple[str, ...] = ()
+    # It holds a command or a definition, which is a fact however it is worded.
+    certain: bool = False
+    listed: bool = False
+
+    @property
+    def text(self) -> str:
+        return ": ".join([*self.lead_ins, self.sentence.text])
+
+    def joined(self, other: "Unit") -> "Unit":
+        sentence = self.sentence.joined(replace(other.sentence, text=other.text))
+        return replace(self, sentence=sentence, certain=self.certain or other.certain)
 
 
-def _between(before: Sentence) -> str:
-    return " " if sentences.is_closed(before.text) else ". "
+def _under(lead: str, units: list[Unit]) -> list[Unit]:
+    lead = lead.rstrip(":： ")
+    return [replace(unit, lead_ins=(lead, *unit.lead_ins)) for unit in units] if lead else units
+
+
+def _limits_the_rest(text: str) -> bool:
+    """Whether it points ahead with a rule, a value or a name, as "only on Linux" does."""
+    named = filters.is_rule(text) or noise.is_concrete(text) or re.search(r"\w [A-Z]|only", text)
+    opening = " ".join(prose(text).split()[:5])
+    return bool(named and _ANNOUNCES.search(opening)) and noise.points_elsewhere(text)
+
+
+def _size(units: list[Unit]) -> int:
+    """Too much for any limit if a part is unresolved, which would take the others with it."""
+    return sum(len(unit.text) + JOINED_CHARS * (UNRESOLVED in unit.text) for unit in units)
+
+
+def _whole(units: list[Unit]) -> Unit:
+    first = Unit(replace(units[0].sentence, text=units[0].text), (), units[0].certain)
+    return reduce(Unit.joined, units[1:], first)
 
 
 class Section:
-    def __init__(
-        self, blocks: list[Block], headings: list[str], render: Callable[[str], str], record: bool
-    ) -> None:
-        self.blocks, self.headings, self.render, self.record = blocks, headings, render, record
-        self.open_lead_ins = LeadIns()
-        self.said: list[Said] = []
-        self.at = 0
-        self.block: Block
-        # What the last sentence was, for the next one that points back to it.
-        self.last: Literal["nothing", "said", "dropped", "example"] = "nothing"
+    def __init__(self, source: str, headings: list[str], record: bool) -> None:
+        self.source, self.headings, self.record = source, headings, record
+        self.skipped: list[Block] = []
 
-    def statements(self) -> list[Said]:
-        self._steps()
-        while block := self._peek():
-            self.at, self.block = self.at + 1, block
-            self.open_lead_ins.reach(block)
-            if self.open_lead_ins.skipping:
-                self.last = "example"
-            elif block.kind == "text":
-                self._text(block)
-            elif block.kind == "row":
-                self._row(block)
-            elif self.at == 1 or block.marker:
-                self._code(block)
-            elif self.last != "example" or self.blocks[self.at - 2].kind == "code":
-                self._commented(block)
-        return self.said
+    def _skip(self, reason: Reason, *parts: Block | Sentence) -> list[Unit]:
+        spans = (p.span if isinstance(p, Block) else (p.start, p.end) for p in parts)
+        self.skipped += [skipped(reason, *span) for span in spans]
+        return []
 
-    def _peek(self, ahead: int = 0) -> Block | None:
-        return self.blocks[self.at + ahead] if self.at + ahead < len(self.blocks) else None
+    def units(self, blocks: list[Block], in_item: bool = False) -> list[Unit]:
+        blocks = self._unframed(blocks)
+        units: list[Unit] = []
+        # The units just before, which the next block may point back to, and what governs the rest.
+        near: list[Unit] = []
+        at, proviso, warning = 0, "", ""
+        while at < len(blocks):
+            block, before = blocks[at], blocks[at - 1] if at else None
+            taken = self._governed(block, blocks, at + 1, in_item)
+            at += 1 + len(taken)
+            short = word_count(words_of(block)) < 30 and at < len(blocks)
+            if short and block.kind == "text" and not taken and _limits_the_rest(block.text):
+                units += _under(proviso, near)
+                proviso, near = one_line(block.text).rstrip("."), []
+                continue
+            found = self._passage(block, taken) if block.kind == "text" else self._block(block)
+            if found and before:
+                found = self._attached(found, block, before, near)
+            elif short and block.kind == "warning" and len(found) == 1 and not block.text:
+                # A warning that opens its section is about each command in it.
+                warning = found[0].text.rstrip(".")
+            if warning and not any(warning in unit.text for unit in found):
+                found = _under(warning * any(unit.certain for unit in found), found)
+            last = (taken or [block])[-1]
+            # Its last words may have been skipped with the code that they introduce.
+            whole = found and (last.kind != "code" or found[-1].sentence.end == last.end)
+            reachable = whole and not last.reason and (in_item or last.kind not in _APART)
+            units += _under(proviso, near if reachable else near + found)
+            near = found if reachable else []
+        return units + _under(proviso, near)
 
-    def _say(self, sentence: Sentence, fragment: bool = False) -> None:
-        self.said.append(Said(sentence, self.open_lead_ins.texts(), fragment, self.block))
-        self.last = "said"
+    def _attached(
+        self, found: list[Unit], block: Block, before: Block, units: list[Unit]
+    ) -> list[Unit]:
+        """Takes the last of `units` into those that need it. Without it they are fragments."""
+        text = sentences.split(block, self.source)[0].text if block.kind == "text" else ""
+        resumes = _RESUMES.match(text) or (before.kind == "code" and re.match("[a-z]+ .*:$", text))
+        leans = resumes or sentences.leans(text) or filters.is_adrift(text, self.headings)
+        first = found[0]
+        if leans and len(units) > 1 and _size([*units, first]) <= JOINED_CHARS:
+            # It may be an exception to any of them.
+            shared = units[0].lead_ins * all(u.lead_ins == units[0].lead_ins for u in units)
+            whole = _whole([replace(u, lead_ins=u.lead_ins[len(shared) :]) for u in units])
+            units[:] = [replace(whole, lead_ins=shared)]
+        elif len(units) > 1 and before.kind in _LISTS:
+            units = []
+        if units and _size([units[-1], first]) <= JOINED_CHARS:
+            # A warning belongs to the command beside it, and a bare command to the one before.
+            beside = block.kind in ("warning", "code") and units[-1].certain and len(found) == 1
+            opened = units[-1].sentence.text.endswith((":", "："))
+            warned = before.kind == "warning" and first.certain
+            if first.lead_ins and len(found) > 1 and (leans or opened or warned):
+                return _under(units[-1].text.rstrip("."), found)
+            points = leans or sentences.points_back(text)
+            if points or beside or opened or warned or block.kind == "change":
+                return [units.pop().joined(first), *found[1:]]
+        # A rule or a command mostly names its own subject.
+        firm = (first.certain or filters.is_rule(text)) and not re.match("[a-z]|Or ", text)
+        firm = firm and not sentences.leans(text.removeprefix("Then"))
+        if (leans and not firm) or (block.kind == before.kind == "code" and not units):
+            return self._skip("fragment", *(unit.sentence for unit in found))
+        return found
 
-    def _is_noise(self, text: str) -> bool:
-        return noise.is_noise(text, self.headings) or (self.record and decisions.is_weighing(text))
+    def _unframed(self, blocks: list[Block]) -> list[Block]:
+        """A frame without a label, and a comment, come between nothing."""
+        found: list[Block] = []
+        for block in blocks:
+            if block.kind == "frame" and not block.text and block.children:
+                found += self._unframed(block.children)
+            elif block.reason == "comment" or block.text == COMMENT:
+                self._skip("comment", block)
+            elif block.kind == "heading":
+                found.append(replace(block, kind="text", text=block.text.rstrip(":") + ":"))
+            elif block.text or block.kind not in ("text", "frame"):
+                found.append(block)
+        return found
 
-    def _text(self, block: Block) -> None:
-        found = [
-            replace(sentence, text=noise.trimmed(sentence.text))
-            for sentence in sentences.split(block, self.render)
-        ]
-        if not found:
-            return
-        if self.at > 1 and lead_ins.continues_code(self.blocks[self.at - 2], block, found[0].text):
-            found, self.last = found[1:], "example"
-            if not found:
-                return
-        if block.marker == "term":
-            self._lead(" ".join(sentence.text for sentence in found), lead_ins.within(block))
-            return
-        term = lead_ins.term(block, found[0].text)
-        if term and self._skips(term):
-            self.open_lead_ins.push(term, lead_ins.within(block) + (not block.marker), skipped=True)
-            return
-        if block.marker or term:
-            self.last = "nothing"
-        following = self._peek()
-        opener = (
-            found.pop() if following and lead_ins.opens(found[-1].text, block, following) else None
-        )
-        self._sentences(found, block, term)
-        if opener and following:
-            self._open(opener, block, following, term if found else "")
-        if block.marker and following and lead_ins.level(following) >= lead_ins.within(block):
-            if term and (found or not self.open_lead_ins.governs(lead_ins.below(block))):
-                self.open_lead_ins.push(term, lead_ins.within(block))
-            elif not opener and following.marker and word_count(found[0].text) <= 15:
-                self._lead(found[0].text, lead_ins.below(block))
+    def _governed(self, block: Block, blocks: list[Block], at: int, in_item: bool) -> list[Block]:
+        """What a paragraph introduces: one block of code, one list, one table or a run of tabs."""
+        if block.kind != "text" or at == len(blocks):
+            return []
+        text, following = block.text.rstrip(), blocks[at]
+        opens = not is_closed(text) or bool(_ANNOUNCES.search(prose(text)[-160:]))
+        if following.kind in _LISTS and following.children:
+            opens = opens or sentences.leans(words_of(following.children[0]))
+        first = [part.kind for part in following.walk() if part.kind != "frame"][:1]
+        if following.kind in _RUNS and (opens or first == ["code"]):
+            run = (blocks[place] for place in range(at, len(blocks)))
+            return list(takewhile(lambda one: one.kind == following.kind, run))
+        if following.kind in (*_LISTS, "table") or (following.reason and text.endswith(":")):
+            return [following] if opens or (in_item and following.kind in _LISTS) else []
+        return [following] if following.kind == "code" else []
 
-    def _sentences(self, found: list[Sentence], block: Block, term: str) -> None:
-        whole = bool(block.marker) and not term and len(block.text) <= WHOLE_ITEM_CHARS
-        for place, sentence in enumerate(found):
-            text = sentence.text
-            leaning = sentences.leans(text) or (place > 0 and sentences.points_back(text))
-            if term and place and sentences.gives_default(text):
-                leaning = False
-            if noise.is_example(text) or (leaning and self.last == "example"):
-                self.last = "example"
-            elif self._is_noise(text) or noise.points_elsewhere(text):
-                self.last = "dropped"
-            elif (leaning or (whole and place)) and self._can_join(sentence):
-                self._join(sentence)
-            elif leaning and self._is_orphan(text, block):
-                self.last = "dropped"
-            elif self._is_enough(text, bool(block.marker or term)):
-                if term and place:
-                    sentence = replace(sentence, text=f"{term}: {text}")
-                self._say(sentence, fragment=leaning or not sentences.is_closed(text))
-            else:
-                self.last = "dropped"
+    def _block(self, block: Block) -> list[Unit]:
+        if block.reason:
+            return self._skip(block.reason, block)
+        if block.kind == "code":
+            found = [Unit(said, certain=True) for said in code_blocks.stated(block, "")]
+            return found or self._skip("program", block)
+        if block.kind == "table":
+            rows: list[Unit] = []
+            for row in block.children:
+                # With an empty first cell, it goes on with the row above.
+                goes_on = bool(rows and row.cells) and not bare(row.cells[0][1])
+                rows += [rows.pop().joined(u) if goes_on else u for u in self._row(row, goes_on)]
+            return rows
+        if block.kind in _LISTS:
+            return self._list(block, None)
+        if reason := self._skips(block.text):
+            return self._skip(reason, block)
+        if block.kind == "change":
+            said = [Unit(Sentence(block.text + ":" * bool(block.children), *block.span))]
+            return [_whole(said + self.units(block.children, in_item=True))]
+        if block.kind != "definition":
+            return _under(block.text, self.units(block.children, block.kind == "warning"))
+        found = [replace(unit, certain=True) for unit in self._item(block, "")]
+        return _under(block.text, found)
 
-    def _is_orphan(self, text: str, block: Block) -> bool:
-        """Whether a sentence that points back, and was not joined, has lost its meaning."""
-        if not sentences.leans(text):
-            return not noise.is_concrete(text)
-        if self.last == "nothing":
-            return text.isascii() and not (block.marker or sentences.opens_section(text))
-        return not sentences.survives_alone(text)
+    def _skips(self, lead: str) -> Reason | None:
+        """Why all that it introduces is skipped."""
+        lead = lead.rstrip(":： ")
+        undecided = decisions.skips_section(lead) and word_count(lead) < 6
+        if self.record and (undecided or decisions.is_weighing(lead)):
+            return "not decided"
+        if DELETED in lead and not word_count(lead):
+            return "deleted"
+        return noise.skips_section(lead) or ("example" if noise.is_example(lead) else None)
 
-    def _is_enough(self, text: str, listed: bool) -> bool:
-        if text.endswith((":", "：", "...", "…")) or lead_ins.breaks_off(text):
-            return False
-        words = word_count(text)
-        if noise.is_licence_section(self.headings) or (
-            self.at == len(self.blocks) == 1 and self.headings and noise.is_concrete(text)
-        ):
-            # A lone value answers its heading.
-            return words > 0
-        placed = bool(self.open_lead_ins.texts()) or any(map(NEGATIVE.search, self.headings))
-        if listed and (placed or not all(map(is_generic, self.headings))):
-            return words >= (1 if placed else 2)
-        return words >= (2 if noise.is_concrete(text) or ":" in text else 3 if listed else 4) or (
-            words == 3 and sentences.is_closed(text) and not text.endswith("!")
-        )
-
-    def _can_join(self, sentence: Sentence) -> bool:
-        if self.last != "said" or self.said[-1].lead_ins != self.open_lead_ins.texts():
-            return False
-        return len(self.said[-1].sentence.text) + len(sentence.text) <= JOINED_CHARS
-
-    def _join(self, sentence: Sentence) -> None:
-        last = self.said[-1]
-        if resolved := sentences.with_antecedent(sentence, last.sentence):
-            self._say(resolved)
-        else:
-            joined = last.sentence.joined(sentence, _between(last.sentence))
-            self.said[-1] = replace(last, sentence=joined)
-
-    def _open(self, opener: Sentence, block: Block, following: Block, term: str) -> None:
-        """A sentence that the next block completes."""
-        if following.kind == "row" and sentences.leans(opener.text):
-            # A table's headers say more than a lead-in that needs the sentence before it.
-            self.last = "dropped"
-            return
-        text = lead_ins.without_opening(opener.text)
-        leaning = sentences.leans(text)
-        joins = leaning and self._can_join(opener)
-        if joins and (named := sentences.with_antecedent(opener, self.said[-1].sentence)):
-            text = lead_ins.without_opening(named.text)
-        elif joins and not (
-            following.marker and sentences.is_far_from(opener, self.said[-1].sentence)
-        ):
-            before = self.said.pop().sentence
-            opener = before.joined(replace(opener, text=text), _between(before))
-            text = opener.text
-        elif leaning and following.kind == "code" and self._is_orphan(text, block):
-            self.at, self.last = self.at + 1, "example"
-            return
-        elif term and following.kind == "code":
-            text = f"{term}: {text}"
-        if following.kind == "code":
-            self.at += 1
-            self._introduce(replace(opener, text=text), following)
-        elif self.record and text.startswith("Chosen") and text.endswith(" because"):
-            # Apart from its reasons, so that a changed choice is one changed statement.
-            self._say(replace(opener, text=text.removesuffix(" because").rstrip(",")))
-            self._lead("Chosen because", lead_ins.below(block))
-        elif following.kind == "text" and not following.marker and not block.marker:
-            self._lead(text, lead_ins.within(block), once=True)
-        elif items := self._short_items(lead_ins.below(block), text):
-            self.at += len(items)
-            listed = self._listed(items)
-            links = noise.is_navigation(listed) and not re.search("requir|support|depend", text)
-            idle = self._is_noise(f"{text} {listed}") or sentences.leans(text)
-            if not (self._skips(text) or links or (idle and not noise.is_concrete(listed))):
-                self._say(Sentence(f"{text}: {listed}", opener.start, items[-1].end))
-        else:
-            if (
-                block.marker
-                and not (leaning or self.open_lead_ins.negated)
-                and lead_ins.is_statement(opener.text)
-            ):
-                self._sentences([opener], block, "")
-            self._lead(text, lead_ins.within(block) if block.marker else lead_ins.below(block))
-
-    def _skips(self, lead: str) -> bool:
-        undecided = self.record and decisions.skips_section(lead) and word_count(lead) < 6
-        return undecided or noise.skips_section(lead) or noise.is_example(lead)
-
-    def _lead(self, text: str, level: int, once: bool = False) -> None:
-        skipped = self._skips(text) or (self.record and decisions.is_weighing(text))
-        skipped = skipped or (noise.is_navigation(text) and not text.startswith(LINK))
-        idle = noise.is_filler(text) and not NEGATIVE.search(text)
-        self.open_lead_ins.push("" if idle else text, level, skipped, once)
-        self.last = "nothing"
-
-    def _short_items(self, at: int, lead: str) -> list[Block]:
-        """The list that follows, if its items are too short to be statements of their own."""
-        items: list[Block] = []
-        while (item := self._peek(len(items))) and lead_ins.level(item) >= at:
-            if len(items) == JOINED_ITEMS or not lead_ins.is_short_item(
-                item, at, lead, self.render
-            ):
+    def _sentences(self, block: Block, introduces: bool, usage: bool) -> list[Sentence]:
+        """A sentence is left out only if it can neither bind nor limit the others."""
+        if len(block.text) > PARAGRAPH_CHARS or re.search(r"(?m)^[-=+| ]{8,}$", block.text):
+            self._skip("too long" if len(block.text) > PARAGRAPH_CHARS else "unresolved", block)
+            return []
+        if DELETED in block.text or COMMENT in block.text:
+            self._skip("deleted" if DELETED in block.text else "comment", block)
+            if block.text.startswith(DELETED) and not bare(block.text)[:1].isupper():
                 return []
-            items.append(item)
-        long = sum(len(item.text) for item in items if item.marker == "number") > JOINED_CHARS
-        return [] if NEGATIVE.search(lead) or len(items) < 2 or long else items
-
-    def _listed(self, items: list[Block]) -> str:
-        return "; ".join(self.render(item.text).rstrip(".,;") for item in items)
-
-    def _steps(self) -> None:
-        """A short procedure that only its heading introduces is one statement."""
-        first = self._peek()
-        if not (first and first.marker == "number" and self.headings):
-            return
-        heading = self.headings[-1]
-        if lead_ins.is_procedure(heading) and (items := self._short_items(1, heading)):
-            self.at, self.block = len(items), first
-            self._say(Sentence(self._listed(items), first.start, items[-1].end), fragment=True)
-
-    def _introduce(self, lead: Sentence, block: Block) -> None:
-        of_example = self.last == "example" and lead.text.endswith(" that")
-        if self._skips(lead.text):
-            self.last = "example"
-        elif noise.is_filler(lead.text) or lead.text.startswith("See ") or of_example:
-            self.last = "dropped"
-        elif _is_annotated(block) and self._commented(block, lead.text):
-            pass
-        elif not lead.text:
-            self._code(block)
-        elif command := _short_command(block, lead.text):
-            self._say(lead.joined(command, ": "), fragment=word_count(lead.text) < 5)
-        else:
-            if lead_ins.is_complete(lead.text) and not self._is_noise(lead.text):
-                self._say(replace(lead, text=f"{lead.text}."))
-            self.last = "example"
-
-    def _code(self, block: Block) -> None:
-        """Code that only a heading introduces."""
-        if _is_annotated(block) and self._commented(block):
-            return
-        if (self.headings or self.open_lead_ins.texts()) and (command := _short_command(block, "")):
-            self._say(command, fragment=True)
-        else:
-            self.last = "example"
-
-    def _commented(self, block: Block, lead: str = "") -> bool:
-        found = list(_commented_commands(block, lead))
+        shown = re.sub(f"[{DELETED}{COMMENT}](?:(?<![^\\s].)[.,;])?", "", block.text)
+        found = sentences.split(replace(block, text=shown), self.source)
+        kept: list[Sentence] = []
+        judged: list[tuple[Sentence, Reason | None]] = []
+        reason: Reason | None = None
         for sentence in found:
-            kept = f"{lead}: " if NEGATIVE.search(lead) or 0 < word_count(lead) <= 6 else ""
-            self._say(replace(sentence, text=kept + sentence.text), fragment=True)
-        self.last = "dropped"
-        return bool(found)
+            text = noise.trimmed(sentence.text)
+            # The rest of a paragraph goes on with its example.
+            goes_on = reason == "example" or sentences.leans(text) or sentences.points_back(text)
+            if not (reason and goes_on):
+                reason = noise.reason(text, self.headings)
+                if (reason == "example" and usage) or (
+                    introduces and sentence is found[-1] and reason != "example"
+                ):
+                    reason = None
+                elif not reason and len(found) == 1 and noise.points_elsewhere(text):
+                    reason = "fragment"
+            if self.record and decisions.is_weighing(text):
+                reason = "not decided"
+            elif judged and not judged[-1][1] and reason != "talk":
+                reason = None if NEGATIVE.search(text) or filters.is_rule(text) else reason
+            judged.append((replace(sentence, text=text), reason))
+        # Talk before a sentence that is kept may be what that sentence is about.
+        last = max((at for at, (_, why) in enumerate(judged) if not why), default=-1)
+        for at, (sentence, why) in enumerate(judged):
+            if why and not (why == "talk" and at < last):
+                self._skip(why, sentence)
+            else:
+                kept.append(sentence)
+        return kept
 
-    def _row(self, block: Block) -> None:
-        if sentence := row_in_words(block, self.render):
-            self._say(sentence)
-        self.last = "dropped"
-
-
-def _is_shell(block: Block) -> bool:
-    return bool(_SHELL.fullmatch(block.language))
-
-
-def _short_command(block: Block, lead: str) -> Sentence | None:
-    """The block on one line, unless it is long, a program, or shows example values."""
-    if len(block.text) > 2 * _COMMAND_CHARS or is_example(lead) or _OUTPUT.search(lead):
-        return None
-    if lead.endswith(" like"):
-        return None
-    lines = [line.strip() for line in re.sub(r"\\ *\n", "", block.text).split("\n")]
-    if any(map(_PROMPT.match, lines)):
-        lines = [line[prompt.end() :] for line in lines if (prompt := _PROMPT.match(line))]
-    lines = [line.partition(" # ")[0].strip() for line in lines if line and line[0] != "#"]
-    text = "; ".join(lines)
-    if not lead and not re.match(r"[a-z./$A-Z_]+[ =]|[a-z./]", text):
-        return None
-    if (
-        not 0 < len(lines) <= _COMMAND_LINES
-        or len(text) > _COMMAND_CHARS
-        or _PLACEHOLDER.search(text)
-    ):
-        return None
-    if any(map(_PROGRAM.search, lines)) and (len(lines) > 1 or not lead or not _is_shell(block)):
-        return None
-    if (_OFFERED.search(prose(lead)) or not (lead or _is_shell(block))) and (
-        _SETS_VALUE.search(text) or not _is_shell(block)
-    ):
-        return None
-    return Sentence(code(text), block.start, block.end)
-
-
-def _is_annotated(block: Block) -> bool:
-    return "\n" in block.text and "# " in block.text
-
-
-def _commented_commands(block: Block, lead: str) -> Iterator[Sentence]:
-    """Each command that a comment beside it or just above it explains."""
-    if not _is_shell(block) or any(
-        _PROGRAM.search(line.strip()) for line in block.text.split("\n")
-    ):
-        return
-    for found in re.finditer(
-        r"^ *+(?:(?P<above># +\S.*)\n *+(?P<command>[^\s#].*(?:\n *+[^\s#].*){0,2})"
-        r"|(?P<line>[^\s#].*))",
-        block.text,
-        re.MULTILINE,
-    ):
-        source = found.group().strip()
-        lines = [line.strip() for line in (found["command"] or found["line"]).split("\n")]
-        start = block.start + found.start("above" if found["above"] else "line")
-        if found["above"] and not any(" # " in line for line in lines):
-            pairs = [(found["above"][1:], "; ".join(lines), start, start + len(source))]
+    def _passage(self, block: Block, taken: list[Block]) -> list[Unit]:
+        """A paragraph, with what it introduces."""
+        shown = code_blocks.stated(taken[0], "") if taken and taken[0].kind == "code" else []
+        # As an example, a command still shows how a thing is done, unless it sets a number.
+        usage = bool(shown) and not re.search(r"[ =:]\d", shown[0].text)
+        found = self._sentences(block, bool(taken), usage)
+        if not taken:
+            return self._paragraph(found)
+        first = taken[0]
+        own = self._skips(found[-1].text) if found else None
+        own = None if usage and own == "example" else own
+        if not found or own or found[-1].end < block.end - 3:
+            # The sentence that introduces it is gone, and may have said what it is.
+            reason = own or (self.skipped[-1].reason if self.skipped else None) or "fragment"
+            self._skip(reason, *taken, *found[-1:] if own else ())
+            return self._paragraph(found[:-1] if own else found)
+        lead = reduce(Sentence.joined, found)
+        if first.kind == "code":
+            said = code_blocks.stated(first, found[-1].text)
+            if len(said) == 1:
+                # A colon would tie the command to the last of several sentences.
+                loose = len(found) > 1 and is_closed(lead.text)
+                text = f"{lead.text} Command" if loose else lead.text.rstrip(".:： ")
+                text += f": {said[0].text}"
+                return [Unit(Sentence(text, lead.start, first.end), certain=True)]
+            units = [Unit(one, certain=True) for one in said] or self._skip("program", first)
+        elif first.kind in _LISTS:
+            units = self._list(first, lead)
+            if len(units) == 1 and not units[0].lead_ins:
+                text = f"{lead.text.rstrip('.:： ')}: {units[0].text}"
+                return [replace(units[0], sentence=Sentence(text, lead.start, first.span[1]))]
         else:
-            pairs = []
-            for line in lines:
-                command, _, comment = line.partition(" # ")
-                at = start + source.index(line)
-                pairs.append((comment, command, at, at + len(line)))
-        for comment, command, at, end in pairs:
-            comment, command = (
-                comment.strip(" .:").removeprefix("or "),
-                _PROMPT.sub("", command.strip(), count=1),
-            )
-            plain = len(command) <= _COMMAND_CHARS and not command.endswith("\\")
-            offered = _OFFERED.search(f"{lead} {comment}") and _SETS_VALUE.search(command)
-            if (
-                comment not in ("", "or")
-                and plain
-                and not (offered or _PLACEHOLDER.search(command))
-            ):
-                yield Sentence(f"{comment}: {code(command)}", at, end)
+            units = [unit for one in taken for unit in self._block(one)]
+        if not units:
+            return self._paragraph(self._without_opener(found))
+        # Of a long paragraph, the last sentence is lead-in enough if it needs no other.
+        alone = not (sentences.leans(found[-1].text) or sentences.points_back(found[-1].text))
+        if len(found) > 1 and len(lead.text) > 160 and alone:
+            return self._paragraph(found[:-1]) + _under(found[-1].text.rstrip("."), units)
+        return _under(lead.text.rstrip("."), units)
+
+    def _without_opener(self, found: list[Sentence]) -> list[Sentence]:
+        """What is left of a paragraph whose code, list or table is skipped."""
+        last = found[-1]
+        text = _FORWARD.sub("", last.text.rstrip(":：., "))
+        unfinished = word_count(text) < 4 or _UNFINISHED.search(prose(text))
+        whole = is_closed(last.text) or not unfinished
+        if whole and not noise.points_elsewhere(text) and not noise.reason(text, self.headings):
+            return [*found[:-1], last if is_closed(last.text) else replace(last, text=f"{text}.")]
+        self._skip("fragment", last)
+        return found[:-1]
+
+    def _paragraph(self, found: list[Sentence]) -> list[Unit]:
+        """One unit, unless each sentence is a short one with a value and a subject of its own."""
+        plain = all(
+            filters.has_value(one.text)
+            and 3 < word_count(one.text) <= 12
+            and not re.search(r"[,:;]|\b(?:it|its|only)\b", prose(one.text), re.IGNORECASE)
+            and not (sentences.leans(one.text) or sentences.points_back(one.text))
+            and not (NEGATIVE.search(one.text) or _RESUMES.match(one.text) or CODE in one.text)
+            for one in found
+        )
+        return [Unit(one) for one in (found if plain else [reduce(Sentence.joined, found)])]
+
+    def _item(self, item: Block, number: str) -> list[Unit]:
+        """One unit if it is short. If not, each later part goes under what the first is about."""
+        units = self.units(item.children, in_item=True)
+        # Under a mere label, sub-items are separate rules.
+        labelled = not number and all(unit.lead_ins and unit.listed for unit in units)
+        if len(units) < 2 or labelled:
+            return units
+        if _size(units) <= ENTRY_CHARS and not any(unit.lead_ins for unit in units):
+            return [_whole(units)]
+        if item.kind == "definition":
+            return units
+        term = _TERM.match(units[0].text)
+        about = term[1] if term else re.split(r"(?<=[.:]) ", units[0].text)[0].rstrip(".")
+        later = (u for unit in units[1:] for u in _under(about * (about not in unit.text), [unit]))
+        return [units[0], *later]
+
+    def _list(self, block: Block, lead: Sentence | None) -> list[Unit]:
+        """One unit if its order matters, or if its items only complete the sentence above them."""
+        ordered, count = block.kind == "steps", len(block.children) + max(block.level - 1, 0)
+        items: list[tuple[str, list[Unit]]] = []
+        for place, item in enumerate(block.children, max(block.level, 1)):
+            number = str(place) if ordered else ""
+            term = _TERM.match(item.children[0].text) if item.children else None
+            reason = item.reason or (term and self._skips(term[1]))
+            units = self._skip(reason, item) if reason else self._item(item, number)
+            leans = units and not ordered and sentences.leans(units[0].text)
+            if leans and items and _size(items[-1][1] + units) <= JOINED_CHARS:
+                items[-1][1].append(_whole([items[-1][1].pop(), *units]))
+            elif units:
+                items.append((number, units))
+        units = [unit for _, found in items for unit in found]
+        sentence = lead and word_count(lead.text) > (3 if lead.text[-1] in ":.：" else 6)
+        entries = all(one[0].text[:1] == CODE and _TERM.match(one[0].text) for _, one in items)
+        if ordered or (sentence and not entries):
+            whole = _size(units) <= LIST_CHARS
+        else:
+            short = all(word_count(unit.text) <= 4 and not _TERM.match(unit.text) for unit in units)
+            negated = any(map(NEGATIVE.search, [lead.text] if lead else self.headings[-1:]))
+            whole = short and not negated and _size(units) <= ENTRY_CHARS
+        if whole and len(items) > 1:
+            texts = (f"({n}) " * ordered + _whole(found).text.rstrip(".,;") for n, found in items)
+            certain = ordered or any(unit.certain for unit in units)
+            return [Unit(Sentence("; ".join(texts), *block.span), (), certain, listed=True)]
+        if not ordered:
+            return [replace(u, listed=True, certain=u.certain or entries) for u in units]
+        numbered = (_under(f"{n} of {count}" * (count > 1), found) for n, found in items)
+        return [replace(unit, certain=True) for found in numbered for unit in found]
+
+    def _row(self, row: Block, goes_on: bool) -> list[Unit]:
+        if row.cells and DELETED in row.cells[0][1] and not word_count(row.cells[0][1]):
+            return self._skip("deleted", row)
+        parts = [
+            cell if _UNNAMED.fullmatch(bare(header)) else f"{bare(header)}: {cell}"
+            for header, cell in row.cells
+            if bare(cell).strip("-–—") and not noise.skips_section(header)
+        ]
+        if goes_on and parts:
+            return [Unit(Sentence("; ".join(parts), row.start, row.end))]
+        if len(parts) < 2:
+            return self._skip("fragment", row)
+        if noise.is_navigation(" ".join(parts[1:])) and END_CODE not in parts[0]:
+            return self._skip("navigation", row)
+        between = "; " if ": " in parts[0] + parts[1] else ": "
+        rest = "; ".join(part.removesuffix(".") for part in parts[1:])
+        return [Unit(Sentence(parts[0] + between + rest, row.start, row.end), certain=True)]

@@ -1,33 +1,28 @@
 """A paragraph's sentences, and what each needs to stand alone: the one before it, or a subject."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from wikifact.documents.markup import Block, bare, prose, word_count
-from wikifact.documents.noise import is_concrete
-from wikifact.domain import limits
+from wikifact.documents.markup import UNRESOLVED, Block, bare, prose, word_count
+from wikifact.domain.fields import one_line
 from wikifact.domain.repos import repo_name
-
-# Markup can make a claim's source a few times as long as the claim.
-SOURCE_CHARS = 3 * limits.CLAIM_CHARS
-JOINED_CHARS = 700
 
 _UNBREAKABLE = re.compile(
     r"``[^`]{1,500}``|`[^`]{1,500}`|\[[^\[\]]{0,300}\]|\([^()]{0,400}[^().!?]\)|<[^<>]{1,400}>"
-    r"|~~[^~]{1,500}~~"
+    r"|~~[^~]{1,500}~~|\x02[^\x03]{1,500}\x03"
 )
 _STOP = re.compile(
-    r"[.!?](?<![.!?]{2})[*_\"'”’»)]{0,4}(?=\s+(\S))|[。！？][」』）*]{0,3}(?=\s*(\S))"
+    r"[.!?](?<![.!?]{2})[*_\"'”’»)\x05]{0,4}(?=\s+(\S))|[。！？][」』）*]{0,3}(?=\s*(\S))"
 )
 _ABBREVIATION = re.compile(
     r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|a\.k\.a|aka|approx|incl|resp|fig|ca"
     r"|z\. ?b|bzw|ggf|т\. ?[ек]|напр|см)"
     r"|Mrs?|Ms|Dr|St|Inc|No|Nr|U\.S|[A-Z]|z|d)$"
 )
-_LABELLED = re.compile(r"\s*[*_`]{0,2}\w[\w /()-]{0,30}[*_`]{0,2} ?[:=][*_]{0,2}\s")
+_LABELLED = re.compile(r"\s*[*_`]{0,2}\w[\w /()-]{0,30}[*_`]{0,2} ?[:=][*_]{0,2}(?:\s|$)")
 _SELF = (
     r"(?:project|library|package|repo|repository|tool|service|app|module|crate|plugin|program"
     r"|framework)"
@@ -53,9 +48,12 @@ _POINTS_BACK = re.compile(
 )
 _EMPTY_IT = re.compile(r"It(?: is|['’]s) (?:\w+ ){1,3}(?:to|that)\b")
 _CLOSED = re.compile(r"(?<!\.)[.!?。！？][\"'”’)\x05]*$")
-_DEFINES = re.compile(r"((?:\S+ ){1,4}?)is an? ")
 
 LABEL_CHARS = 300
+# Of the headings before a claim. Its evidence holds them all.
+PREFIX_WORDS = 7
+# A heading's words make it needless only this early in a claim.
+OPENING_WORDS = 10
 # Stands as the owner of a folder outside git, whose name ("Downloads") is seldom a subject.
 PLAIN_FOLDER = "folder"
 NEGATIVE = re.compile(
@@ -79,7 +77,7 @@ _GENERIC = re.compile(
 # These say what kind of fact follows and not when it holds, as "Windows" or "Free plan" would.
 _TOPIC = re.compile(
     r"(?:\W|\b(?:and|or|the|a|of|from|with|what|is|about|known|supported|system|basic|main|limits?"
-    r"|limitations"
+    r"|limitations|api"
     r"|requirements|prerequisites|dependencies|compatibility|versions?|platforms?|support|status"
     r"|downloads?|install(?:ing|ation)?|build(?:ing)?|compil(?:ation|ing)|using|running|defaults?"
     r"|behaviou?r"
@@ -102,20 +100,32 @@ class Sentence:
     start: int
     end: int
 
-    def joined(self, other: "Sentence", between: str = " ") -> "Sentence":
-        return Sentence(self.text + between + other.text, self.start, other.end)
+    def joined(self, other: "Sentence") -> "Sentence":
+        runs_on = is_closed(self.text) or self.text.endswith((":", "：", ",", ";"))
+        between = " " if runs_on else "; " if other.text[:1].islower() else ". "
+        start, end = min(self.start, other.start), max(self.end, other.end)
+        return Sentence(self.text + between + other.text, start, end)
 
 
-def split(block: Block, render: Callable[[str], str]) -> list[Sentence]:
-    found = []
-    start = 0
-    for end in sorted({*_ends(block.text), len(block.text)}):
-        source = block.text[start:end]
-        at = block.start + end - len(source.lstrip())
-        source, start = source.strip(), end
-        if len(source) <= SOURCE_CHARS and (text := render(source.removesuffix("\\"))):
-            found.append(Sentence(text, at, at + len(source)))
-    return found
+def split(block: Block, source: str) -> list[Sentence]:
+    """Each has its own quote if the source divides as the words do, or else the whole block's."""
+    texts = [one_line(block.text[start:end]) for start, end in _spans(block.text)]
+    spans = _spans(source[block.start : block.end])
+    if len(spans) != len(texts):
+        spans = [(0, block.end - block.start)] * len(texts)
+    return [
+        Sentence(text, block.start + start, block.start + end)
+        for text, (start, end) in zip(texts, spans, strict=True)
+    ]
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    text = text.replace("\r\n", " \n").replace("\r", "\n")
+    return [
+        (end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip()))
+        for start, end in pairwise([0, *sorted({*_ends(text), len(text)})])
+        if text[start:end].strip()
+    ]
 
 
 def _ends(source: str) -> Iterator[int]:
@@ -128,8 +138,9 @@ def _ends(source: str) -> Iterator[int]:
             yield stop.end()
     # Notes often hold one statement a line, with no full stop.
     lines = source.split("\n")
-    listed = not source.rstrip("*_").endswith((".", ":", "。")) and all(
-        not line.lstrip()[:1].islower() and not line.rstrip().endswith(",") for line in lines
+    listed = not _STOP.search(f"{masked} X") and all(
+        len(line) < 60 and not line.lstrip()[:1].islower() and line.rstrip()[-1:] not in ",:"
+        for line in lines
     )
     end = 0
     labelled = False
@@ -151,38 +162,8 @@ def points_back(text: str) -> bool:
     return bool(_POINTS_BACK.search(prose(text)))
 
 
-def gives_default(text: str) -> bool:
-    return bool(re.match(r"(?:The d|D)efault", text))
-
-
-def survives_alone(text: str) -> bool:
-    """Whether a pronoun with nothing to lean on is likely to mean the section's subject."""
-    return text.startswith(("It ", "Its ", "They ", "Default")) and is_concrete(text)
-
-
-def opens_section(text: str) -> bool:
-    """Whether, with nothing before it, it points to its heading."""
-    return bool(
-        re.match(r"(?:It|Its|They|Their|This|These|Default\w*|If \w+|When \w+|\w+ be)\b", text)
-    )
-
-
 def is_closed(text: str) -> bool:
     return bool(_CLOSED.search(text[-6:]))
-
-
-def with_antecedent(sentence: Sentence, before: Sentence) -> Sentence | None:
-    """Only after "X is a Y" is it certain what "It" means, as X and Y are the same thing."""
-    defined = _DEFINES.match(before.text)
-    if defined and sentence.text.startswith("It ") and not leans(before.text):
-        return Sentence(defined[1] + sentence.text[3:], sentence.start, sentence.end)
-    return None
-
-
-def is_far_from(lead: Sentence, before: Sentence) -> bool:
-    """Whether "It offers:" follows so much that it has gone back to the section's subject."""
-    far = len(before.text) > 120 or not is_closed(before.text)
-    return lead.text.startswith("It ") and word_count(lead.text) <= 4 and far
 
 
 def label(heading: str) -> str:
@@ -239,7 +220,7 @@ class Subject:
         path = PurePosixPath(name.replace("\\", "/"))
         project = project_of(repo)
         stem = path.name if " " in path.suffix else path.name.partition(".")[0]
-        title = label(title) or label(re.sub(r"[_-]", " ", stem))
+        title = label("" if UNRESOLVED in title else title) or label(re.sub(r"[_-]", " ", stem))
         if stem.lower() == "readme":
             # The tagline can also come first, as in "Fast books for all: ledger".
             if project and _names(title, project) and not _names(_TAGLINE.sub("", title), project):
@@ -255,10 +236,6 @@ class Subject:
             return cls(project, folder)
         return cls(project, "" if project or word_count(title) < 2 else title)
 
-    @property
-    def _own_names(self) -> tuple[str, str, str]:
-        return self.project, self.title, self.alias
-
     def _is_topic(self, heading: str) -> bool:
         own = _stems(f"{self.project} {self.alias}")
         rest = [word for word in heading.split() if "".join(_stems(word)) not in own]
@@ -268,32 +245,49 @@ class Subject:
         """The text after whatever it does not already say. A fragment keeps its nearest heading."""
         # A name inside a command, a path or an address does not make it the subject.
         said = re.sub(r"(?<!\S)[^\s/]*/\S*/\S*", "", " | ".join([*lead_ins, prose(text)]))
-        if opening := re.match(r"\x02([^\x03\s]+)\x03", text):
-            said += f" | {opening[1]}"
-        alone = not fragment and any(name and _names(said, name) for name in self._own_names)
-        headings = [
+        whole, said = said, " ".join(said.split()[:OPENING_WORDS])
+        if name := re.match(r"\x02([^\x03\s]+)\x03", text):
+            whole, said = f"{name[1]} {whole}", f"{name[1]} {said}"
+        alone = not fragment and any(own and _names(said, own) for own in astuple(self))
+        path = [
             heading
             for place, heading in enumerate(headings, 1)
             if not (self._is_topic(heading) and (alone or place < len(headings) - 1))
         ]
         kept: list[str] = []
-        for place, heading in reversed(list(enumerate(headings, 1))):
-            needed = fragment and not lead_ins and place == len(headings)
-            if NEGATIVE.search(heading) or (
-                (needed or not is_generic(heading)) and not _repeats(said, heading)
-            ):
+        for place, heading in reversed(list(enumerate([self.title, *path]))):
+            needed = fragment and not lead_ins and place == len(path) > 0
+            # The nearest heading is the subject, so only a claim that opens with it has it.
+            opening = " ".join(said.split()[: len(heading.split())])
+            repeated = _repeats(
+                " | ".join([said, *kept]) if kept or not place else opening, heading
+            )
+            repeated = repeated or (heading == self.project and _names(whole, heading))
+            if NEGATIVE.search(heading) or ((needed or not is_generic(heading)) and not repeated):
                 kept.insert(0, heading)
-                said += f" | {heading}"
+        for heading in sorted(kept[:-1], key=len, reverse=True):
+            others = " ".join([whole, *(other for other in kept if other != heading)])
+            if word_count(" ".join(kept)) > PREFIX_WORDS and _adds_little(heading, others):
+                kept.remove(heading)
+        said = " | ".join([whole, *kept])
         first = text.partition(" ")[0]
-        if fragment and not lead_ins and not _names(first, self.title or self.project):
+        if fragment and not lead_ins and not _names(first, self.project):
             # In a few loose words, a name such as Requests is as likely to be the common noun.
             said = " | ".join(kept)
-        named = self.alias and _names(said, self.alias)
-        for name in () if named else (self.title, self.project):
-            if name and not _names(said, name):
-                kept.insert(0, name)
-                said += f" | {name}"
-        # A short lead-in is one more heading.
-        while lead_ins and word_count(lead_ins[0]) <= 3 and not NEGATIVE.search(lead_ins[0]):
-            kept, lead_ins = [*kept, lead_ins[0]], lead_ins[1:]
-        return ": ".join(filter(None, [", ".join(kept), *lead_ins, bare(text)]))
+        if self.project and not any(n and _names(said, n) for n in (self.project, self.alias)):
+            kept.insert(0, self.project)
+        return ": ".join(filter(None, [", ".join(kept), *map(bare, lead_ins), bare(text)]))
+
+
+def _adds_little(heading: str, others: str) -> bool:
+    """Whether the rest has half of its words, and all names and numbers that could narrow it."""
+    held = set(_stems(others))
+    words = [word for word in heading.split() if len(word) > 3 or not word.islower()]
+    lacking = [word for word in words if not set(_stems(word)) <= held]
+    title_case = all(word[0].isupper() for word in words)
+    named = any(
+        re.search(rf"\d|\w[A-Z_./]|{UNRESOLVED}", word)
+        or (word[0].isupper() and not title_case and word != words[0])
+        for word in lacking
+    )
+    return 2 * len(lacking) <= len(words) and not named and not NEGATIVE.search(heading)

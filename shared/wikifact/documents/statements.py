@@ -1,26 +1,40 @@
-"""From a document to its statements: sections first, and then what each section says."""
+"""From a document to its statements and its skipped passages: sections first, then their units."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from wikifact.documents import decisions, filters, markdown, noise, rst, sentences
-from wikifact.documents.markup import END_CODE, Block, Lines, Outline, word_count
-from wikifact.documents.section import Section
-from wikifact.documents.sentences import LABEL_CHARS, NEGATIVE, SOURCE_CHARS, Subject
+from wikifact.documents import decisions, filters, front_matter, markdown, noise, rst, sentences
+from wikifact.documents.markup import (
+    DELETED,
+    END_CODE,
+    MARKS,
+    UNRESOLVED,
+    Block,
+    Source,
+    bare,
+    skipped,
+    word_count,
+)
+from wikifact.documents.section import Section, Unit
+from wikifact.documents.sentences import LABEL_CHARS, NEGATIVE, Subject
 from wikifact.domain import limits
-from wikifact.domain.documents import Statement
+from wikifact.domain.documents import Reason, Skipped, Statement, check_format
 
-MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdc")
+RULE_FILES = (".cursorrules", ".windsurfrules", ".clinerules")
+MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdc", *RULE_FILES)
 RST = (".rst", ".rest", ".rst.txt")
 PLAIN = (".txt", ".text")
-# Fixed spaces from web pages and colour codes from terminals.
-_PASTED = re.compile(r"[\xa0\u2000-\u200a\u202f]|\x1b\[[\d;]{0,30}m")
+# Fixed spaces from web pages, colour codes from terminals, and what would pass for our own marks.
+_PASTED = re.compile(rf"[\xa0\u2000-\u200a\u202f{MARKS}]|\x1b\[[\d;]{{0,30}}m")
+_CALL = re.compile(r"[\w.]+\(")
 _FRONT_PAGE = re.compile(r"readme\b[^/]*$", re.IGNORECASE)
-_INSTRUCTIONS = re.compile(r"(?:^|/)(?:agents|claude|gemini)\.|instructions\.md$|\.mdc$", re.I)
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:agents|claude|gemini)\.|instructions\.md$|\.mdc$|(?:^|/)\.\w+/?rules\b", re.I
+)
 _NO_FACTS = re.compile(
     r"(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
     r"|code.of.conduct\.\w+)$"
@@ -29,35 +43,92 @@ _NO_FACTS = re.compile(
 )
 
 
-def extract(name: str, text: str, repo: str | None = None) -> list[Statement]:
-    """The document's statements in order, each claim once."""
-    if _NO_FACTS.search(name):
-        return []
+@dataclass(frozen=True)
+class Reading:
+    # In order, each claim once.
+    statements: list[Statement]
+    skipped: list[Skipped]
+
+
+def read(name: str, text: str, repo: str | None = None) -> Reading:
+    """Raises InvalidInput for a format that is not read, or past a limit."""
+    check_format(name)
     # A byte-order mark would hide the first heading.
     text = text.removeprefix("\ufeff")
-    lines = Lines(_PASTED.sub(_blank, text))
-    outline = _outline(name.lower(), lines)
-    record = decisions.is_record(name, outline)
-    if record:
-        outline = replace(outline, blocks=decisions.in_force(outline))
-    title, blocks = _titled(outline, sentences.project_of(repo) if _FRONT_PAGE.match(name) else "")
+    source = Source(_PASTED.sub(_blank, text))
+    if _NO_FACTS.search(name):
+        return Reading([], [Skipped("side section", 1, source.number(len(text.rstrip())))])
+    fields, blocks = _parsed(name.lower(), source)
+    if record := decisions.is_record(name, blocks):
+        blocks = decisions.in_force(blocks, fields.get("status", ""))
+    title, blocks = _titled(blocks, sentences.project_of(repo) if _FRONT_PAGE.match(name) else "")
+    title = title or fields.get("title", "").strip("\"'")[:LABEL_CHARS]
     subject = Subject.of(name, title, repo)
+    instructs = bool(_INSTRUCTIONS.search(name))
     found: dict[str, Statement] = {}
-    for headings, body in _sections(blocks, outline):
-        if any(noise.skips_section(h) or (record and decisions.skips_section(h)) for h in headings):
+    left_out: list[Block] = []
+    for path, body in _sections(blocks):
+        headings = list(filter(None, map(sentences.label, path)))
+        aside = next(filter(None, (_skips(heading, record) for heading in path)), None)
+        # In instructions, "Changelog" heads the rules for one.
+        if aside and not (instructs and aside in ("example", "side section")):
+            left_out += [skipped(aside, *block.span) for block in body]
             continue
-        context = [f"{subject.project} {subject.title}".strip(), *headings]
-        for said in Section(body, headings, outline.render, record).statements():
-            # A record is read for its decision, and each item of instructions is a rule.
-            exempt = record or (said.block.depth and _INSTRUCTIONS.search(name))
-            if not exempt and not filters.keeps(said, context):
-                continue
-            claim = subject.claim(headings, said.lead_ins, said.sentence.text, said.fragment)
-            claim = unicodedata.normalize("NFC", claim)
-            start, end = said.sentence.start, said.sentence.end
-            if len(claim) <= limits.CLAIM_CHARS and end - start <= limits.QUOTE_CHARS:
-                found.setdefault(claim, Statement(claim, text[start:end], lines.number(start)))
-    return list(found.values())
+        section = Section(source.text, [f"{subject.project} {subject.title}", *headings], record)
+        context = "\n".join(filter(None, [sentences.label(title), *headings]))
+        context = context.replace(UNRESOLVED, "…")[-limits.CONTEXT_CHARS :]
+        changes = filters.is_change_log([subject.title, *headings]) and not (instructs or record)
+        only_rules = changes or aside == "example"
+        for unit in section.units(body):
+            said, start, end = unit.sentence.text, unit.sentence.start, unit.sentence.end
+            fragment = not sentences.is_closed(said) or sentences.leans(said)
+            claim = subject.claim(headings, list(unit.lead_ins), said, fragment)
+            # A record is read for its decision, and instructions are rules throughout.
+            if reason := _refuses(unit, claim, section.headings, record or instructs, only_rules):
+                left_out.append(skipped(reason, start, end))
+            else:
+                claim, line = unicodedata.normalize("NFC", claim), source.number(start)
+                found.setdefault(claim, Statement(claim, text[start:end], line, context=context))
+        left_out += section.skipped
+    return Reading(list(found.values()), _places(left_out, source))
+
+
+def _refuses(
+    unit: Unit, claim: str, headings: list[str], trusted: bool, only_rules: bool
+) -> Reason | None:
+    said, quoted = unit.sentence.text, unit.sentence.end - unit.sentence.start
+    if UNRESOLVED in claim or not quoted:
+        return "unresolved"
+    if len(claim) > limits.CLAIM_CHARS or quoted > limits.QUOTE_CHARS:
+        return "too long"
+    # A lone value answers its heading, and a word or two their lead-in.
+    placed = len(headings) > 1 and (noise.is_concrete(said) or unit.listed)
+    placed = placed or bool(unit.lead_ins) or noise.is_licence_section(headings)
+    terse = unit.listed or ":" in said or noise.is_concrete(said)
+    short = word_count(said) < (1 if placed else 2 if terse else 3)
+    if short or said.endswith((":", "：", "?", "？")) or re.fullmatch(r"Added in \S+", said):
+        return "fragment"
+    if noise.is_navigation(said) and not unit.certain and not unit.lead_ins:
+        return "navigation"
+    if only_rules and not filters.is_rule(said):
+        return "side section"
+    kept = trusted or unit.certain or filters.keeps(said, [*headings, *unit.lead_ins], unit.listed)
+    return None if kept else "talk"
+
+
+def _places(blocks: list[Block], source: Source) -> list[Skipped]:
+    """In order, with neighbours that share a reason as one passage."""
+    found: list[Skipped] = []
+    end = 0
+    for block in sorted(blocks, key=lambda block: block.start):
+        if block.reason and block.end > block.start:
+            line, last = source.number(block.start), source.number(block.end - 1)
+            between = re.search(r"[^\W\d]", source.text[end : block.start])
+            if found and found[-1].reason == block.reason and not between:
+                line, last = found[-1].line, max(last, found.pop().last_line)
+            found.append(Skipped(block.reason, line, last))
+            end = block.end
+    return found
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -66,45 +137,57 @@ def _blank(found: re.Match[str]) -> str:
     return (END_CODE if silent else " ") * len(found.group())
 
 
-def _outline(name: str, lines: Lines) -> Outline:
+def _parsed(name: str, source: Source) -> tuple[dict[str, str], list[Block]]:
+    fields, length = front_matter.split(source.text)
     if name.endswith(RST):
-        return rst.read(lines, rst=True)
+        return fields, rst.read(source, length)
     # A name that is a title says nothing of the format, and agents write Markdown.
-    if name.endswith(PLAIN) or PurePosixPath(name).name == "readme":
-        return rst.read(lines, rst=False)
-    return markdown.read(lines)
+    plain = name.endswith(PLAIN) or PurePosixPath(name).name == "readme"
+    defined = "\n".join(fields.get(key, "") for key in ("substitutions", "myst"))
+    values = dict(re.findall(r"(?m)^\s*(\w+): +[\"']?([^\n|>{]+?)[\"']?$", defined))
+    dialect: markdown.Dialect = "mdx" if name.endswith(".mdx") else "markdown"
+    return fields, markdown.read(source, "plain" if plain else dialect, length, values)
 
 
-def _titled(outline: Outline, project: str) -> tuple[str, list[Block]]:
+def _skips(heading: str, record: bool) -> Reason | None:
+    if DELETED in heading and not word_count(heading):
+        return "deleted"
+    label = sentences.label(heading)
+    return (
+        "not decided" if record and decisions.skips_section(label) else noise.skips_section(label)
+    )
+
+
+def _titled(blocks: list[Block], project: str) -> tuple[str, list[Block]]:
     """The title, and the blocks without it. It is a top-level heading that precedes all others."""
-    blocks = outline.blocks
     tops = [block for block in blocks if block.kind == "heading" and block.level == 1]
     above = list(takewhile(lambda block: block.kind != "heading", blocks))
     if tops and blocks[len(above)] is tops[0]:
-        title = _words(tops[0], outline)
+        title = sentences.label(tops[0].text[:LABEL_CHARS])
         # After an introduction, a heading only opens a section.
-        words = sum(word_count(outline.render(block.text[:SOURCE_CHARS])) for block in above)
+        words = sum(word_count(block.text) for block in above)
         introduced = any(block.text.endswith(".") for block in above)
         section = (len(tops) > 1 or introduced) and sentences.is_section_name(title, project)
         section = section or (len(tops) > 1 and (words > 10 or bool(NEGATIVE.search(title))))
-        if words < 30 and not section:
+        # Of several alike, as "Linux" and "Windows" are, none is the title of the others.
+        if words < 30 and not section and (len(tops) == 1 or project):
             return title, [block for block in blocks if block is not tops[0]]
-    return outline.fields.get("title", "")[:LABEL_CHARS], blocks
+    return "", blocks
 
 
-def _words(heading: Block, outline: Outline) -> str:
-    return sentences.label(outline.render(heading.text[:SOURCE_CHARS])[:LABEL_CHARS])
-
-
-def _sections(blocks: list[Block], outline: Outline) -> Iterator[tuple[list[str], list[Block]]]:
+def _sections(blocks: list[Block]) -> Iterator[tuple[list[str], list[Block]]]:
     path: list[tuple[int, str]] = []
     body: list[Block] = []
     for block in blocks:
         if block.kind != "heading":
             body.append(block)
             continue
-        yield [heading for _, heading in path if heading], body
+        yield [heading for _, heading in path], body
+        text = block.text
+        # Signatures in a row share the text below them.
+        if path and path[-1][0] == block.level and not body and _CALL.match(bare(text)):
+            text = "/".join(name.partition("(")[0] for name in (path[-1][1], text))
         path = [above for above in path if above[0] < block.level]
-        path.append((block.level, _words(block, outline)))
+        path.append((block.level, text[:LABEL_CHARS]))
         body = []
-    yield [heading for _, heading in path if heading], body
+    yield [heading for _, heading in path], body

@@ -1,7 +1,9 @@
 """A document to ingest, and the statements found in it."""
 
-from dataclasses import dataclass
-from typing import Annotated, Self
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -9,6 +11,14 @@ from wikifact.domain import limits
 from wikifact.domain.fields import Label, Moment, RefText, storable
 from wikifact.domain.inputs import Input, check_not_future
 from wikifact.domain.repos import repo_name
+from wikifact.errors import InvalidInput
+
+ASCIIDOC = (".adoc", ".asciidoc")
+
+Reason = Literal[
+    "comment", "deleted", "example", "fragment", "merged cells", "navigation", "not decided",
+    "program", "side section", "talk", "too deep", "too long", "unresolved",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,30 @@ class Statement:
     # The document's own characters, from `line` (counted from 1) on.
     quote: str
     line: int
+    # The headings above it, one a line and outermost first.
+    context: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A passage that gave no claim, or that a claim leaves out."""
+
+    reason: Reason
+    line: int
+    last_line: int
+
+
+def describe_skipped(skipped: Iterable[Skipped]) -> str:
+    counts = Counter(passage.reason for passage in skipped).most_common()
+    return (
+        "skipped: " + ", ".join(f"{count} {reason}" for reason, count in counts) if counts else ""
+    )
+
+
+def check_format(name: str) -> None:
+    """Read as Markdown, AsciiDoc's comments and conditions would become facts."""
+    if name.strip().lower().removesuffix(".txt").endswith(ASCIIDOC):
+        raise InvalidInput("AsciiDoc is not read; convert the document to Markdown first")
 
 
 def _path(name: str) -> str:

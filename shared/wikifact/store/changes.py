@@ -130,7 +130,12 @@ class ChangeSet:
         versions = [(version.version, version.text) for version in new.versions[old.version :]]
         aliases = [(None, alias) for alias in new.aliases if alias not in old.aliases]
         for version, text in [*versions, *aliases]:
-            terms = index_terms(self.wiki.id, text)
+            headings = (
+                ref.context or ""
+                for ref in new.evidence
+                if ref.kind == "document" and ref.version == version
+            )
+            terms = index_terms(self.wiki.id, "\n".join([text, *headings]))
             yield {"fact_id": new.id, "version": version, "text": text, "terms": terms}
 
 

@@ -21,7 +21,7 @@ def reindex(
     """Call it in the writer's place. The request, if any, is done once the vectors are made."""
     for ids in _all_facts(db, wiki_id) if only is None else _in_batches(only):
         rows = [
-            {**row, "terms": index_terms(wiki_id, row["text"])}
+            {**row, "terms": index_terms(wiki_id, row["indexed"])}
             for row in db.execute(_SQL["take_texts"], {"ids": ids}, prepare=False)
         ]
         values = {"wiki": wiki_id, "request": request_id, "rows": Jsonb(rows, to_json)}

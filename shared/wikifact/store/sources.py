@@ -25,6 +25,9 @@ class Filed(Statement):
     request_id: str
     # Set when it was seen only on this unmerged branch.
     branch: str | None = None
+    # None if an earlier release read it. If it keeps that release's wording: digests of the claims
+    # that its passage gives today, which it stands for.
+    read_as: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from wikifact.context import Context
-from wikifact.domain.documents import Document
+from wikifact.domain.documents import Document, check_format
 from wikifact.domain.kirograph import (
     UNNAMED,
     Applied,
@@ -63,6 +63,7 @@ def overview(context: Context, wiki: str) -> Overview:
 
 
 def ingest(context: Context, wiki: str, document: Document) -> Ingested:
+    check_format(document.name)
     if not document.text.strip():
         raise InvalidInput("the source is empty")
     if len(document.name.encode()) > _NAME_BYTES:

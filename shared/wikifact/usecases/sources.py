@@ -2,7 +2,7 @@
 
 from wikifact.context import Context
 from wikifact.domain import commands
-from wikifact.domain.documents import Document
+from wikifact.domain.documents import Document, check_format
 from wikifact.domain.verification import Findings, QuoteList, QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.safety.secrets import mask
@@ -13,6 +13,7 @@ _NEAREST = 8
 
 
 def ingest(context: Context, wiki: str, document: Document) -> RequestView:
+    check_format(document.name)
     return context.enqueue(wiki, commands.IngestDocument.of(document))
 
 

@@ -3,8 +3,14 @@
 import pytest
 
 from rig import quote
+from wikifact.documents.statements import Reading
+from wikifact.domain.documents import Statement
 from wikifact.domain.verification import QuoteListing
+from wikifact.errors import InvalidInput
+from wikifact.store import maintenance
+from wikifact.text.terms import index_terms
 from wikifact.usecases import facts, sources
+from wikifact_worker.handlers import ingest
 
 GUIDE = """# Heron
 
@@ -139,3 +145,63 @@ def test_rejected_options_superseded_decisions_and_examples_become_no_facts(rig)
 
     assert about(rig, "RabbitMQ")
     assert not any(about(rig, word, "all") for word in ("Kafka", "NATS", "Beanstalk", "4321"))
+
+
+def test_asciidoc_is_refused_before_it_is_filed(rig):
+    with pytest.raises(InvalidInput, match="AsciiDoc"):
+        rig.ingest("// Heron listens on port 81.", "guide.adoc")
+
+
+def test_a_heading_that_the_claim_lacks_is_in_its_evidence_and_in_the_index(rig):
+    [fact_id] = rig.ingest("# Heron\n\n## Prerequisites\n\nHeron needs Redis 7.\n").fact_ids
+    fact = rig.fact(fact_id)
+    assert (fact.text, fact.evidence[0].context) == ("Heron needs Redis 7.", "Heron\nPrerequisites")
+    with rig.context.database.connect() as db:
+        wiki_id = rig.context.existing(db, rig.wiki).id
+        held = "SELECT terms @> %s::bigint[] AS held FROM entries WHERE fact_id = %s"
+        asked = [index_terms(wiki_id, "prerequisites"), fact_id]
+        assert db.execute(held, asked).fetchone()["held"]
+        maintenance.reindex(db, wiki_id, None)
+        assert db.execute(held, asked).fetchone()["held"]
+
+
+OLDER = """# Heron
+
+Heron signs its uploads. The key is in `vault/heron`.
+
+Heron ids go up to 2<sup>32</sup>.
+
+1. Stop Heron with `heron stop`
+2. Start Heron with `heron up`
+
+<del>Heron backups run at 01:00.</del>
+"""
+OLDER_STATEMENTS = [
+    Statement("Heron signs its uploads.", "Heron signs its uploads.", 3),
+    Statement("Heron: The key is in vault/heron.", "The key is in `vault/heron`.", 3),
+    Statement("Heron ids go up to 232.", "Heron ids go up to 2<sup>32</sup>.", 5),
+    Statement("Stop Heron with heron stop", "Stop Heron with `heron stop`", 7),
+    Statement("Start Heron with heron up", "Start Heron with `heron up`", 8),
+    Statement("Heron backups run at 01:00.", "<del>Heron backups run at 01:00.</del>", 10),
+]
+
+
+def test_what_an_earlier_release_read_is_neither_doubled_nor_doubted(rig, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr(ingest, "read", lambda *_: Reading(OLDER_STATEMENTS, []))
+        ids = rig.ingest(OLDER).fact_ids
+    with rig.context.database.connect() as db:
+        db.execute(
+            "UPDATE documents SET statements = (SELECT jsonb_agg(s - 'read_as' - 'context')"
+            " FROM jsonb_array_elements(statements) s) WHERE wiki_id = %s",
+            [rig.context.existing(db, rig.wiki).id],
+        )
+
+    [part] = rig.ingest(OLDER).parts
+    assert (part.fact_ids, rig.fact(ids[2]).text) == ([ids[2]], "Heron ids go up to 2^32.")
+    assert rig.statuses(ids) == ["active"] * 5 + ["doubted"]
+    assert rig.ingest("\n" + OLDER).parts == []
+
+    rig.ingest(OLDER.replace("vault/heron", "vault/egret"))
+    assert (about(rig, "vault/heron"), len(about(rig, "vault/egret"))) == ([], 1)
+    assert len(rig.texts("all")) == 6

@@ -10,6 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from wikifact.domain import limits
+from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.commands.sources import ingest
 from wikifact_cli.ingest import files
 from wikifact_cli.ingest.files import Origins
@@ -143,3 +144,33 @@ def test_a_folder_of_exported_pages_is_left_out(tmp_path):
     for name in ("guide.md", "pages/ops/ports.md", "pages/.wikifact-pages.json"):
         (tmp_path / name).write_text(FACT)
     assert files.documents_in(tmp_path) == [tmp_path / "guide.md"]
+    assert "holds a wiki's pages" in dry_run(tmp_path / "pages").stderr
+
+
+def test_rule_files_are_found_and_asciidoc_is_refused(tmp_path):
+    rules = [".clinerules/a.md", ".cursorrules", ".windsurfrules", "web/.clinerules"]
+    write(tmp_path, dict.fromkeys([*rules, "guide.adoc"], FACT))
+    assert [name for _, name in names(tmp_path)] == rules
+    for given in (tmp_path, tmp_path / "guide.adoc"):
+        assert "guide.adoc: AsciiDoc is not read" in dry_run(given).stderr
+
+
+def test_a_dry_run_shows_and_counts_what_is_skipped(tmp_path):
+    write(tmp_path, {"README.md": f"<!--\nOld.\n-->\n\n{FACT}\nThe pool is {{{{ size }}}}.\n"})
+    assert dry_run(tmp_path).stdout.splitlines() == [
+        "README.md:1-3: (skipped: comment)",
+        "README.md:5: The port is 80.",
+        "README.md:7: (skipped: unresolved)",
+        "2 passages skipped: 1 comment, 1 unresolved",
+        "1 document: 1 claim; nothing was sent",
+    ]
+
+
+def test_only_a_file_that_the_default_branch_lost_counts_as_deleted(shop):
+    git(shop, "rm", "-q", "README.md")
+    git(shop, "commit", "-qm", "Drop")
+    (shop / "docs/a [1].md").unlink()
+    asked = ["README.md", "docs/a [1].md", "not-pulled-yet.md"]
+    found = [Origins({"main"}).deletion(Checkout(shop), name) for name in asked]
+    assert found[0]["observed_at"] == datetime(2024, 3, 1, 12, tzinfo=UTC)
+    assert found[1:] == [None, None]

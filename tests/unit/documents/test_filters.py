@@ -2,11 +2,14 @@
 
 import pytest
 
-from wikifact.documents.statements import extract
+from wikifact.documents.statements import read
 
 
 def claims(text, name="README.md"):
-    return [statement.claim for statement in extract(name, f"# Ledger\n\n{text}\n", "acme/ledger")]
+    return [
+        statement.claim
+        for statement in read(name, f"# Ledger\n\n{text}\n", "acme/ledger").statements
+    ]
 
 
 @pytest.mark.parametrize(
@@ -17,13 +20,12 @@ def claims(text, name="README.md"):
         "So far we have made 3 invoices with `bill`.",
         "In such cases the totals differ.",
         "The rounding of these amounts follows local law.",
-        "Notes on upgrading can be found in the wiki.",
+        "Notes on upgrading can be found in [the wiki](w.md).",
         "## Why another tool\n\nSpreadsheets lose their history.",
         "## Tutorial\n\nWe call `bill` on our new customer.",
         "## 1.4.0 (2024-03-01)\n\n- Fixed a crash in `export`.",
         "## Fixed\n\n- A crash in `export` on empty files.",
         "## For enterprise\n\nA subscription covers all of your packages.",
-        "- `size` {number}",
     ],
 )
 def test_talk_is_no_fact(talk):
@@ -54,14 +56,8 @@ def test_values_rules_and_plain_statements_are_kept(fact):
 def test_a_short_procedure_is_one_statement():
     steps = "1. Merge to main\n2. Tag the commit"
     assert claims(f"## Release process\n\n{steps}") == [
-        "Ledger, Release process: Merge to main; Tag the commit"
+        "Ledger, Release process: (1) Merge to main; (2) Tag the commit"
     ]
-
-
-def test_later_sentences_of_an_entry_keep_its_name():
-    assert claims("- `size` {number} The largest upload. **Default:** `5`.")[1] == (
-        "Ledger: size: Default: 5."
-    )
 
 
 @pytest.mark.parametrize(
@@ -81,15 +77,18 @@ def test_a_sentence_that_names_its_project_keeps_only_a_heading_that_narrows_it(
 def test_a_front_pages_first_section_is_not_its_title():
     text = "# Setup on Linux\n\nLogs last 30 days.\n\n# Backups\n\nDumps last 7 days.\n"
     assert (
-        extract("README.md", text, "acme/ledger")[1].claim == "ledger, Backups: Dumps last 7 days."
+        read("README.md", text, "acme/ledger").statements[1].claim
+        == "ledger, Backups: Dumps last 7 days."
     )
 
 
 def test_every_item_of_agent_instructions_is_a_rule():
-    item = "- Tests should be very fast, and simple ones are usually better"
+    item = "- Tests should be very fast, and easy ones are usually better and nicer"
     assert (claims(item), len(claims(item, "AGENTS.md"))) == ([], 1)
 
 
 def test_a_tagline_before_the_projects_name_is_no_subject():
     text = "# Fast books: ledger\n\nLogs last 30 days.\n"
-    assert extract("README.md", text, "acme/ledger")[0].claim == "ledger: Logs last 30 days."
+    assert (
+        read("README.md", text, "acme/ledger").statements[0].claim == "ledger: Logs last 30 days."
+    )

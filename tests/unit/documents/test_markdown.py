@@ -2,16 +2,17 @@
 
 import pytest
 
-from wikifact.documents.statements import extract
+from wikifact.documents.statements import read
+from wikifact.errors import InvalidInput
 
 
 def claims(text, name="README.md", repo=None):
-    return [statement.claim for statement in extract(name, text, repo)]
+    return [statement.claim for statement in read(name, text, repo).statements]
 
 
 def test_each_sentence_has_its_own_quote_and_line():
     text = "# Ledger\n\nInvoices go out **monthly**. Refunds take\n[five days](a.md) at most.\n"
-    assert [(s.claim, s.quote, s.line) for s in extract("README.md", text)] == [
+    assert [(s.claim, s.quote, s.line) for s in read("README.md", text).statements] == [
         ("Ledger: Invoices go out monthly.", "Invoices go out **monthly**.", 3),
         ("Ledger: Refunds take five days at most.", "Refunds take\n[five days](a.md) at most.", 3),
     ]
@@ -41,13 +42,16 @@ def test_a_sentence_that_names_its_subject_gets_no_prefix():
     ]
 
 
-def test_a_pronoun_gets_its_antecedent_or_stays_with_it():
-    text = "Ledger is a billing service. It needs Redis 7.\n\nJobs hold a lock. It lasts 5 s."
-    assert claims(text) == [
-        "Ledger is a billing service.",
-        "Ledger needs Redis 7.",
+@pytest.mark.parametrize(
+    "paragraph",
+    [
         "Jobs hold a lock. It lasts 5 s.",
-    ]
+        "Deploys run on Tuesdays. Hotfixes are exempt.",
+        "On Windows, the port is 81. Logs are kept for 3 days.",
+    ],
+)
+def test_sentences_that_may_need_each_other_stay_together(paragraph):
+    assert claims(paragraph) == [paragraph]
 
 
 def test_abbreviations_versions_and_code_end_no_sentence():
@@ -70,7 +74,7 @@ def test_a_negation_ends_with_its_list_but_reaches_any_depth():
 
 def test_an_options_default_keeps_its_option():
     text = "* `--port <int>` - The port to bind. **Default:** *8000*.\n"
-    assert claims(text) == ["--port <int> - The port to bind.", "--port <int>: Default: 8000."]
+    assert claims(text) == ["--port <int> - The port to bind. Default: 8000."]
 
 
 def test_short_items_are_one_statement():
@@ -80,7 +84,7 @@ def test_short_items_are_one_statement():
 def test_a_lead_in_takes_a_short_command_and_a_comment_explains_its_own():
     text = (
         "Run the tests with:\n\n```console\n$ make test\n4 passed\n```\n\n"
-        "```sh\nmake lint  # check the style\n# Build the image\nmake image\n```\n"
+        "```sh\nmake lint  # check the style\nmake image  # Build the image\n```\n"
     )
     assert claims(text) == [
         "Run the tests with: make test",
@@ -104,7 +108,7 @@ def test_a_row_is_read_with_its_headers(table):
     "aside",
     [
         "> [!WARNING]\n> Refunds over $500\n> need approval.",
-        '!!! note "Money"\n    Refunds over $500 need approval.',
+        "!!! note\n    Refunds over $500 need approval.",
         ":::tip\nRefunds over $500 need approval.\n:::",
         "<p>Refunds over <b>&#36;500</b> need approval.</p>",
         "Refunds over ~~$100~~ $500 need approval.",
@@ -203,11 +207,11 @@ def test_each_decision_in_a_log_has_its_own_status():
         "# Decisions\n\n## Mail\n\nStatus: superseded\n\nMail goes through Postfix.\n\n"
         "## Queue\n\nStatus: accepted\n\nThe queue is Redis 7.\n"
     )
-    assert claims(text, "decisions.md", "shop") == ["shop, Decisions: The queue is Redis 7."]
+    assert claims(text, "decisions.md", "shop") == ["shop, Decisions, Queue: The queue is Redis 7."]
 
 
 def test_pasted_spaces_and_colour_codes_stay_in_the_quote_only():
-    [found] = extract("README.md", "#\xa0Ledger\n\n-\xa0Jobs last \x1b[1m5\x1b[0m\xa0s.")
+    [found] = read("README.md", "#\xa0Ledger\n\n-\xa0Jobs last \x1b[1m5\x1b[0m\xa0s.").statements
     assert (found.claim, found.quote) == (
         "Ledger: Jobs last 5 s.",
         "Jobs last \x1b[1m5\x1b[0m\xa0s.",
@@ -215,11 +219,74 @@ def test_pasted_spaces_and_colour_codes_stay_in_the_quote_only():
 
 
 def test_other_scripts_are_split_into_sentences():
-    assert claims(
-        "Кэш очищается ночью. Логи хранятся 30 дней.\n\n缓存每天凌晨清空。日志保留30天。"
-    ) == [
-        "Кэш очищается ночью.",
+    assert claims("Кэш живёт 5 часов. Логи хранятся 30 дней.") == [
+        "Кэш живёт 5 часов.",
         "Логи хранятся 30 дней.",
-        "缓存每天凌晨清空。",
-        "日志保留30天。",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("Ids go up to 2<sup>32</sup>.", "Ids go up to 2^32."),
+        ("Each package has an __init__.py file.", "Each package has an __init__.py file."),
+        ("The grid is 2*3*4 cells.", "The grid is 2*3*4 cells."),
+        ("Lint src/*.py and tests/*.py daily.", "Lint src/*.py and tests/*.py daily."),
+        ("The port is 80. <del>It was 81. Or 82.</del>", "The port is 80."),
+        ("The port is <!-- 81. Or --> 80.", "The port is 80."),
+        ("The port is 80.[^a]\n\n[^a]: Only on Linux.", "The port is 80. (Only on Linux)"),
+        ("---\nsubstitutions:\n  port: 80\n---\nThe port is {{ port }}.", "The port is 80."),
+        ("The key is `${{ secrets.KEY }}` in CI.", "The key is ${{ secrets.KEY }} in CI."),
+    ],
+)
+def test_inline_markup_keeps_its_meaning(text, claim):
+    assert claims(text) == [claim]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("<del>Backups run at 01:00.</del>", "deleted"),
+        ("<del>\n\nBackups run at 01:00.\n\n</del>", "deleted"),
+        ("- ~~Backups run at 01:00~~ (dropped in 2.0)", "deleted"),
+        ("~~Always:~~\n\n- back up the disks at 01:00 each day", "deleted"),
+        ("## ~~Backups~~\n\nBackups run at 01:00.", "deleted"),
+        ("{/* The pool size is 99. */}", "comment"),
+        ("{/*\n\nThe pool size is 99.\n\n*/}", "comment"),
+        ("The server listens on port {port}.", "unresolved"),
+        ("The server listens on port <Port />.", "unresolved"),
+        ("{% if beta %}\nThe pool size is 99.\n{% endif %}", "unresolved"),
+        ("export const port = 99", "program"),
+        ("<table><tr><td rowspan=2>a</td><td>1</td></tr></table>", "merged cells"),
+    ],
+)
+def test_what_is_not_said_or_not_known_is_skipped_and_reported(text, reason):
+    reading = read("README.mdx", f"Jobs last 5 s.\n\n{text}\n")
+    assert [statement.claim for statement in reading.statements] == ["Jobs last 5 s."]
+    assert {passage.reason for passage in reading.skipped} == {reason}
+    assert min(passage.line for passage in reading.skipped) >= 3
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        '=== "Before v2"\n\n    {}',
+        '!!! warning "Before v2"\n    {}',
+        "> [!warning] Before v2\n> {}",
+        ":::warning[Before v2]\n{}\n:::",
+        "/// tab | Before v2\n{}\n///",
+        "```{{admonition}} Before v2\n:class: tip\n{}\n```",
+        '<Tabs>\n  <TabItem value="a" label="Before v2">\n    {}\n  </TabItem>\n</Tabs>',
+        '{{% tab title="Before v2" %}}\n{}\n{{% endtab %}}',
+        "<details>\n<summary>Before v2</summary>\n\n{}\n\n</details>",
+    ],
+)
+def test_a_label_qualifies_its_own_content_only(frame):
+    text = frame.format("The port is 81.") + "\n\nJobs last 5 s."
+    assert claims(text) == ["Before v2: The port is 81.", "Jobs last 5 s."]
+
+
+@pytest.mark.parametrize("name", ["guide.adoc", "README.ASCIIDOC"])
+def test_asciidoc_is_refused_by_name(name):
+    with pytest.raises(InvalidInput, match="AsciiDoc"):
+        read(name, "// The port is 81.")

@@ -2,11 +2,12 @@
 
 import pytest
 
-from wikifact.documents.statements import extract
+from wikifact.documents.statements import read
+from wikifact.errors import InvalidInput
 
 
 def claims(text, name="README.rst"):
-    return [statement.claim for statement in extract(name, text)]
+    return [statement.claim for statement in read(name, text).statements]
 
 
 def test_titles_fields_and_inline_markup():
@@ -29,6 +30,16 @@ def test_titles_fields_and_inline_markup():
         ("timeout\n    Defaults to 600.", "timeout: Defaults to 600."),
         ("Start the worker with::\n\n    worker run", "Start the worker with: worker run"),
         ("Build with:\n\n.. code-block:: sh\n\n   make all", "Build with: make all"),
+        ("Ids go up to 2\\ :sup:`32`.", "Ids go up to 2^32."),
+        ("The port is |port|.\n\n.. |port| replace:: 7777", "The port is 7777."),
+        ("The port is 80 [1]_.\n\n.. [1] On Linux.", "The port is 80 (On Linux)."),
+        (".. tabs::\n\n   .. tab:: Linux\n\n      The port is 80.", "Linux: The port is 80."),
+        (".. admonition:: Before v2\n\n   The port is 80.", "Before v2: The port is 80."),
+        ("-v  Prints each job.", "-v: Prints each job."),
+        (
+            ".. data:: POOL\n\n   How many there are.\n\n   .. deprecated:: 2.0",
+            "POOL: How many there are. Deprecated since 2.0",
+        ),
         ("Do not:\n\n- edit jobs by hand", "Do not: edit jobs by hand"),
     ],
 )
@@ -36,19 +47,44 @@ def test_directives_terms_and_lead_ins(text, claim):
     assert claims(text) == [claim]
 
 
-def test_other_directives_and_comments_are_skipped_and_open_no_file(tmp_path):
+@pytest.mark.parametrize(
+    "text",
+    [
+        ".. include:: {}",
+        "- .. include:: {}",
+        ".. note:: .. include:: {}",
+        ".. raw:: html\n   :file: {}",
+        ".. csv-table::\n   :file: {}",
+        ".. |a| raw:: html\n   :file: {}\n\nThe port is |a|.",
+        ".. |a| replace:: |a| |a|\n\nThe port is |a|.",
+        "The port is |undefined|.",
+    ],
+)
+def test_what_cannot_be_resolved_is_reported_and_opens_no_file(tmp_path, text):
     (other := tmp_path / "other.rst").write_text("The port is 80.")
-    text = f".. include:: {other}\n\n.. raw:: html\n\n   The port is 81.\n\n.. The port is 82.\n"
-    assert claims(text) == []
+    reading = read("a.rst", text.format(other))
+    assert (reading.statements, [one.reason for one in reading.skipped]) == ([], ["unresolved"])
+
+
+def test_lines_are_exact_at_any_depth():
+    text = (
+        ".. The port is 82.\n\n.. data:: A\n\n   .. note::\n\n      Jobs last 5 s.\n\n"
+        "=== ===\nKey Max\n=== ===\na   1\nb   1\n=== ===\n\n.. note:: The port is 82.\n"
+    )
+    found = [(s.line, s.quote) for s in read("a.rst", text).statements]
+    assert found == [(7, "Jobs last 5 s."), (12, "a   1"), (13, "b   1"), (16, "The port is 82.")]
+
+
+def test_too_many_lines_are_refused():
+    with pytest.raises(InvalidInput, match="20,000 lines"):
+        read("a.rst", "a\n" * 20_001)
 
 
 @pytest.mark.parametrize(
     "table",
     [
         "=====  ======\nQueue  Weight\n=====  ======\nhigh   10\n=====  ======",
-        "Queue  Weight\n-----  ------\nhigh   10",
         "+-----+------+\n|Queue|Weight|\n+=====+======+\n|high | 10   |\n+-----+------+",
-        "| Queue | Weight |\n|---|---|\n| high | 10 |",
         ".. list-table::\n   :header-rows: 1\n\n   * - Queue\n     - Weight\n"
         "   * - high\n     - 10",
         '.. csv-table::\n   :header: "Queue", "Weight"\n\n   "high", 10',
@@ -73,8 +109,7 @@ def test_plain_notes():
         "Ledger: Deploys need Python 3.9.",
         "Ledger, BACKUPS: Snapshots last 30 days",
         "Ledger, BACKUPS: Restores need two approvals",
-        "Ledger, BACKUPS: Region: eu-west-1",
-        "Ledger, BACKUPS: Bucket: *_dump_*",
+        "Ledger, BACKUPS: Region: eu-west-1. Bucket: *_dump_*",
         "Ledger, BACKUPS: Never: delete a snapshot",
     ]
 

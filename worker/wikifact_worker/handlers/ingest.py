@@ -1,22 +1,25 @@
 """Turns a document into parts for the pipeline: one for each statement that is new in it."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
-from wikifact.documents.statements import extract
+from wikifact.documents.statements import Reading, read
 from wikifact.domain import evidence, limits, precedence
 from wikifact.domain.commands import DerivedClaim, IngestDocument, Ingestion
-from wikifact.domain.documents import Document, Statement
+from wikifact.domain.documents import Document, Skipped, Statement, describe_skipped
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import LOST, Fact
 from wikifact.domain.fields import one_line
 from wikifact.domain.requests import Part, Verdict
+from wikifact.errors import InvalidInput
 from wikifact.store import sources, undo
 from wikifact.store.sources import Filed, Ingested
-from wikifact.text.terms import terms
+from wikifact.text.terms import content_words, terms
 from wikifact.text.wording import overlap
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
@@ -24,6 +27,7 @@ from wikifact_worker.judges.questions import ListClaims
 
 STEP = "ingest"
 _SAME_STATEMENT = 0.5
+_NOT_SAID = ("comment", "deleted", "not decided", "unresolved")
 S = TypeVar("S", bound=Statement)
 
 
@@ -33,7 +37,8 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
     seen_at = document.observed_at
     if digest != last.digest and seen_at and last.observed_at and seen_at < last.observed_at:
         raise Rejected(f"a newer version of it, from {last.observed_at:%Y-%m-%d}, was ingested")
-    found, verbatim = _read(context, document, last)
+    found, skipped = _read(context, document, last)
+    verbatim = skipped is not None
     branch = precedence.unmerged(document.branch, context.default_branches)
     # What a branch no longer says, the project may still hold.
     complete = document.complete and branch is None
@@ -44,6 +49,9 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
     facts = {
         c: context.changes.heir(f) for c, s in earlier.items() if (f := fact_ids[s.request_id])
     }
+    reworded: dict[Statement, Filed] = {}
+    if skipped is not None:
+        found, reworded = with_earlier_wordings(document, found, skipped, list(earlier.values()))
     # A branch's statements are no part of the shared document until their facts land.
     waiting = {claim for claim, fact in facts.items() if fact.waits}
     lapsed = {c for c, fact in facts.items() if earlier[c].branch and fact.status == "retired"}
@@ -66,23 +74,28 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
         for fact, position in () if branch else _quoting(document, old, facts):
             moved = {"commit": document.commit} if now.line != old.line else {}
             found_now = {"checked": True} if document.checked else {}
-            ref = f"{document.name}:{now.line}"
-            fact.find_quote(position, ref=ref, text=now.quote, **moved, **found_now)
+            place = {"ref": f"{document.name}:{now.line}", "text": now.quote}
+            place |= {"context": now.context} if now.context else {}
+            fact.find_quote(position, **place, **moved, **found_now)
             fact.doubts.pop("source", None)
-        record.append(replace(old, quote=now.quote, line=now.line))
+        read_as = now.read_as if isinstance(now, Filed) else ""
+        record.append(
+            replace(old, quote=now.quote, line=now.line, context=now.context, read_as=read_as)
+        )
 
     edited = pair_edits([old for old in gone if old.claim in facts], new)
+    edited |= {statement: old for statement, old in reworded.items() if old.claim in facts}
     parts = []
     for statement in new:
         target = facts[edited[statement].claim] if statement in edited else None
         parts.append(_part(document, statement, target, verbatim))
-        record.append(Filed(**vars(statement), request_id=parts[-1].id, branch=branch))
+        record.append(Filed(**vars(statement), request_id=parts[-1].id, branch=branch, read_as=""))
     now_held = replace(last, statements=record) if branch else Ingested(digest, seen_at, record)
     context.changes.also(partial(sources.save_ingested, context.db, wiki_id, document, now_held))
     context.changes.also(
         partial(undo.note_ingest, context.db, context.request.id, document, last, now_held)
     )
-    verdict = _verdict(context, parts, len(kept), len(gone) if complete else 0)
+    verdict = _verdict(context, parts, len(kept), len(gone) if complete else 0, skipped or [])
     if branch and parts:
         note = f"; the new ones wait until the default branch has them (now: {branch})"
         return replace(verdict, reason=verdict.reason + note)
@@ -91,20 +104,79 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
 
 def _read(
     context: RequestContext, document: Document, last: Ingested
-) -> tuple[dict[str, Statement], bool]:
-    """The statements by claim, and whether they are the document's own words."""
+) -> tuple[dict[str, Statement], list[Skipped] | None]:
+    """The statements by claim, and what was skipped if they are the document's own words."""
     listed = None
     if context.reads_documents and last.digest == sources.text_digest(document):
         listed = located(document, [(s.claim, s.quote) for s in last.statements])
     elif context.reads_documents:
         listed = listed_by_model(context, document, last.statements)
-    found = usable(by_structure(document) if listed is None else listed)
+    reading = by_structure(document) if listed is None else Reading(listed, [])
+    found = usable(reading.statements)
     if len(found) > limits.DOCUMENT_STATEMENTS:
         raise Rejected(
             f"it holds {len(found):,} statements, over the limit of"
             f" {limits.DOCUMENT_STATEMENTS:,}; split it into several documents"
         )
-    return found, listed is None
+    return found, reading.skipped if listed is None else None
+
+
+def with_earlier_wordings(
+    document: Document, found: dict[str, Statement], skipped: list[Skipped], filed: list[Filed]
+) -> tuple[dict[str, Statement], dict[Statement, Filed]]:
+    """Lets what an earlier release made of a passage stand for what is made of it today.
+
+    Returns the statements by claim, and the earlier one that each of some others corrects.
+    """
+    earlier = [old for old in filed if old.read_as != "" and old.claim not in found]
+    present = [now for old in earlier for now in _still_there(document, old)]
+    lost = [old for old in earlier if old.claim not in {now.claim for now in present}]
+    edits = pair_edits(lost, list(found.values()))
+    standing = dict(found)
+    corrected: dict[Statement, Filed] = {}
+    stands_for: dict[str, list[str]] = {old.claim: [] for old in present}
+    known = {old.claim for old in filed}
+    for new in found.values() if present else ():
+        digest = hashlib.sha256(new.claim.encode()).hexdigest()[:12]
+        same = [old for old in present if _is_part_of(old, new)]
+        if not same or new.claim in known:
+            continue
+        said = set(terms(" ".join([new.context, document.name, *(old.claim for old in same)])))
+        # One claim cannot take the place of several without doubting them.
+        adds = len(same) == 1 and not content_words(new.claim) <= said
+        first_look = all(old.read_as is None for old in same) and new not in edits
+        if (first_look and not adds) or any(digest in (old.read_as or "") for old in same):
+            del standing[new.claim]
+            for old in same:
+                stands_for[old.claim].append(digest)
+        elif new not in edits and same[0] not in corrected.values():
+            corrected[new] = same[0]
+    for old in present:
+        # A passage that is no longer thought worth a claim is still said. One struck out is not.
+        quoted = any(_is_part_of(old, new) for new in found.values())
+        said_still = quoted or not any(
+            one.reason in _NOT_SAID and one.line <= old.line <= one.last_line for one in skipped
+        )
+        if stands_for[old.claim] or (said_still and old not in corrected.values()):
+            standing[old.claim] = replace(old, read_as=" ".join(stands_for[old.claim]) or "none")
+    return standing, corrected
+
+
+def _still_there(document: Document, old: Filed) -> list[Filed]:
+    """At the place nearest to where it was."""
+    words = r"\s+".join(map(re.escape, old.quote.split()))
+    found = islice(re.finditer(rf"{words}(?![0-9A-Za-z]|\.\d)", document.text), 100)
+    lines = [len(re.findall(r"\r\n?|\n", document.text[: match.start()])) + 1 for match in found]
+    lines.sort(key=lambda line: abs(line - old.line))
+    return [replace(old, line=line) for line in lines[:1]]
+
+
+def _is_part_of(old: Statement, new: Statement) -> bool:
+    """Whether they share a line, and the new claim has most of what the old one quoted."""
+    if old.line > new.line + new.quote.count("\n") or new.line > old.line + old.quote.count("\n"):
+        return False
+    own = set(terms(old.quote)) & set(terms(old.claim))
+    return new.quote in old.quote or 2 * len(own & set(terms(new.claim))) >= len(own)
 
 
 def listed_by_model(
@@ -137,8 +209,11 @@ def located(document: Document, claims: Sequence[tuple[str, str]]) -> list[State
     return found
 
 
-def by_structure(document: Document) -> list[Statement]:
-    return extract(document.name, document.text, document.repo)
+def by_structure(document: Document) -> Reading:
+    try:
+        return read(document.name, document.text, document.repo)
+    except InvalidInput as error:
+        raise Rejected(str(error)) from None
 
 
 def usable(statements: list[Statement]) -> dict[str, Statement]:
@@ -183,6 +258,7 @@ def _evidence(document: Document, statement: Statement) -> Evidence:
         branch=document.branch,
         commit=document.commit,
         checked=document.checked,
+        context=statement.context or None,
     )
 
 
@@ -210,10 +286,14 @@ def _part(document: Document, statement: Statement, target: Fact | None, verbati
     )
 
 
-def _verdict(context: RequestContext, parts: list[Part], kept: int, removed: int) -> Verdict:
+def _verdict(
+    context: RequestContext, parts: list[Part], kept: int, removed: int, skipped: list[Skipped]
+) -> Verdict:
     counts = f"statements: {len(parts)} new, {kept} unchanged, {removed} gone"
     if removed:
         counts += " (a fact with no other evidence is corrected by its edit, or else doubted)"
+    if skipped:
+        counts += f"; {describe_skipped(skipped)}"
     if parts:
         return Verdict("split", counts, parts=parts)
     doubted = [fact.id for fact in context.changes.changed() if "source" in fact.doubts]

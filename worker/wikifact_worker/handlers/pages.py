@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from wikifact.documents.statements import extract
+from wikifact.documents.statements import read
 from wikifact.domain.commands import CheckPages, CheckStatements, EditPages
 from wikifact.domain.pages import Edit, Settlement
 from wikifact.domain.requests import Outcome, Part, Verdict
@@ -150,7 +150,7 @@ def _statements(page: Page) -> list[tuple[int, str]]:
     titled = any(heading.level == 1 for heading in page.meta.headings)
     top = "" if titled else f"# {page.meta.title}\n"
     offset = page.front_matter_lines + skipped - top.count("\n")
-    return [(said.line + offset, said.claim) for said in extract("page.md", top + text)]
+    return [(said.line + offset, said.claim) for said in read("page.md", top + text).statements]
 
 
 def check_statements(context: RequestContext, part: CheckStatements) -> Verdict:

@@ -4,6 +4,9 @@ SELECT id, seq FROM facts WHERE wiki_id = %s AND seq > %s ORDER BY seq LIMIT %s;
 -- name: take_texts
 WITH gone AS (DELETE FROM entries WHERE fact_id = ANY(%(ids)s) RETURNING id, fact_id, version, text)
 SELECT t.fact_id, t.version, t.text,
+       concat_ws(E'\n', t.text, (
+           SELECT string_agg(context, E'\n' ORDER BY position) FROM evidence e
+           WHERE (e.fact_id, e.version, e.kind) = (t.fact_id, t.version, 'document'))) AS indexed,
        f.status <> 'retired' AND coalesce(t.version, f.version) = f.version AS live
 FROM (SELECT fact_id, version, text, 0 AS id FROM versions WHERE fact_id = ANY(%(ids)s)
       UNION ALL

@@ -1,0 +1,142 @@
+"""A statement is kept with all that qualifies it."""
+
+import pytest
+
+from wikifact.documents.statements import read
+
+
+def claims(text, name="README.md"):
+    return [statement.claim for statement in read(name, text).statements]
+
+
+def shell(*lines):
+    return "\n".join(["```sh", *lines, "```\n"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Install the hooks.\n\n```\n$ make hooks\n```",
+        "1. Install the hooks.\n\n   ```\n   $ make hooks\n   ```",
+        "* Install the hooks:\n  `make hooks`",
+        "* Install the hooks:\n\n`make hooks`",
+    ],
+)
+def test_a_step_keeps_its_command(text):
+    assert claims(text) == ["Install the hooks: make hooks"]
+
+
+def test_each_command_keeps_its_blocks_warning():
+    block = shell("# Production only", "kiln purge  # Clear the cache", "kiln up  # Start")
+    assert claims(block) == [
+        "Production only: Clear the cache: kiln purge",
+        "Production only: Start: kiln up",
+    ]
+
+
+def test_commands_keep_their_folder():
+    assert claims(shell("cd worker/", "make test  # Test", "make \\", "  lint  # Lint")) == [
+        "cd worker/; make test (Test); make lint (Lint)"
+    ]
+
+
+@pytest.mark.parametrize("order", ["{0}\n{1}", "{1}\n\n{0}"])
+def test_a_command_keeps_the_warning_beside_it(order):
+    command, warning = "Reset it all:\n" + shell("kiln reset"), "> [!WARNING]\n> Staging only."
+    [claim] = claims(order.format(command, warning))
+    assert "kiln reset" in claim
+    assert "Staging only" in claim
+
+
+def test_a_numbered_list_keeps_its_order():
+    items = "1. Standard library\n2. Third party\n3. Our packages\n4. Relative\n5. Types"
+    assert claims(f"## Import order\n\n{items}") == [
+        "Import order: (1) Standard library; (2) Third party; (3) Our packages; (4) Relative;"
+        " (5) Types"
+    ]
+
+
+def test_each_step_of_a_long_procedure_keeps_its_number():
+    steps = "".join(f"1. Drain node {n}, {'and wait ' * 30}for it.\n" for n in range(6))
+    found = claims(f"To upgrade:\n\n{steps}")
+    assert [claim[:30] for claim in found[::5]] == [
+        "To upgrade: 1 of 6: Drain node",
+        "To upgrade: 6 of 6: Drain node",
+    ]
+
+
+def test_a_rule_keeps_its_exceptions():
+    rule = "Do not add a dependency, unless one of these holds"
+    assert claims(f"{rule}:\n\n- it replaces 500 lines of ours\n- a maintainer asked") == [
+        f"{rule}: it replaces 500 lines of ours; a maintainer asked"
+    ]
+    assert claims("- Never use `sleep`\n- Exception: tests of timeouts") == [
+        "Never use sleep. Exception: tests of timeouts"
+    ]
+
+
+def test_a_nested_list_keeps_its_long_and_its_short_item():
+    long = "write each query in its own file under the folder of the module that runs it"
+    assert claims(f"- Database\n  - {long}\n  - no ORM") == [
+        f"Database: {long}",
+        "Database: no ORM",
+    ]
+
+
+def test_a_lead_in_reaches_only_its_own_list():
+    text = "Never:\n\n- push to main\n\n| Setting | Default |\n|-|-|\n| POOL | 10 |"
+    assert claims(text) == ["Never: push to main", "Setting: POOL; Default: 10"]
+
+
+def test_a_lead_in_reaches_each_of_its_tabs():
+    tabs = '=== "Linux"\n\n        apt install kiln\n\n=== "Windows"\n\n        scoop install kiln'
+    assert claims(f"Install with:\n\n{tabs}") == [
+        "Install with: Linux: apt install kiln",
+        "Install with: Windows: scoop install kiln",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"), [("README.md", "`POOL`\n: {}"), ("README.rst", ".. data:: POOL\n\n   {}")]
+)
+def test_a_definition_keeps_its_first_sentence(name, entry):
+    said = "How many workers might be useful. Some people like a few more."
+    assert claims(entry.format(said), name) == [f"POOL: {said}"]
+
+
+def test_a_paragraph_whose_antecedent_is_skipped_is_skipped_too():
+    reading = read("README.md", "```python\nimport kiln\nkiln.go()\n```\n\nThis takes 5 s.")
+    assert reading.statements == []
+    assert [(one.reason, one.line) for one in reading.skipped] == [("program", 2), ("fragment", 6)]
+
+
+def test_headings_that_add_little_are_context_and_no_prefix():
+    text = "# Kiln\n\n## Working with the build cache\n\n### Windows\n\n#### Clearing the cache\n\n"
+    [found] = read("README.md", text + "The build cache is cleared after 3 days.").statements
+    assert found.claim.startswith("Kiln, Windows, Clearing the cache: The build")
+    assert found.context == "Kiln\nWorking with the build cache\nWindows\nClearing the cache"
+
+
+def test_an_exception_after_a_list_stays_with_all_of_it():
+    text = "Never:\n\n- push to main\n- skip a review\n\nException: the release bot."
+    assert claims(text) == ["Never: push to main; skip a review. Exception: the release bot."]
+
+
+def test_a_limit_that_points_ahead_governs_the_rest_of_its_section():
+    text = "The steps below apply only to the EU.\n\nThe port is 81.\n\n## US\n\nThe port is 80."
+    assert claims(text) == [
+        "The steps below apply only to the EU: The port is 81.",
+        "US: The port is 80.",
+    ]
+
+
+def test_a_warning_that_opens_a_section_reaches_each_command():
+    wipe, seed = "Wipe:\n" + shell("kiln wipe"), "Seed:\n" + shell("kiln seed")
+    assert claims(f"> [!WARNING]\n> Staging only.\n\n{wipe}\n{seed}") == [
+        "Staging only. Wipe: kiln wipe",
+        "Staging only: Seed: kiln seed",
+    ]
+
+
+def test_a_pointer_is_not_cut_down_to_its_first_words():
+    assert claims("Run `kiln up`. For production, see [Deploying](d.md).") == ["Run kiln up."]
