@@ -35,10 +35,6 @@ class Entry(BaseModel):
     # The keys lead to a list, and the value is one of its items.
     in_list: bool = False
 
-    def __str__(self) -> str:
-        name = ".".join(self.keys) + "[]" * self.in_list
-        return f"{name}: {json.dumps(self.value, ensure_ascii=False)}"
-
 
 class Added(BaseModel):
     """What was put into one file. It holds none of the user's own settings."""

@@ -358,13 +358,13 @@ def _edited(
 ) -> tuple[SettingsFile, list[str], list[str]]:
     """The file, its changes, and what is left. Its own lines are never shown: they hold tokens."""
     file = SettingsFile(path, steps.records.files.get(path, Added()))
-    lines, notes = [], []
+    removed, added, notes = [], [], []
     for entry in reversed([one for one in file.added.entries if one not in wanted]):
         # The user's own hooks, if there are any by now, need the file's version.
         needed = entry.keys == ("version",) and _has_hooks(file)
         if file.holds(entry) and not needed:
             file.remove(entry)
-            lines.append(f"  - {entry}")
+            removed.insert(0, entry)
         else:
             file.added.entries.remove(entry)
             if not wanted and not needed and _has_its_like(file, entry):
@@ -376,8 +376,17 @@ def _edited(
             notes.append(f"{'.'.join(entry.keys)} is set up in your own way, and stays.")
         else:
             file.add(entry)
-            lines.append(f"  + {entry}")
-    return file, lines, notes
+            added.append(entry)
+    return file, _listed("-", removed) + _listed("+", added), notes
+
+
+def _listed(sign: str, entries: list[Entry]) -> list[str]:
+    """Most events get the same hook, which is shown once."""
+    places: dict[str, list[str]] = {}
+    for entry in entries:
+        value = json.dumps(entry.value, ensure_ascii=False)
+        places.setdefault(value, []).append(".".join(entry.keys))
+    return [f"  {sign} {', '.join(keys)}: {value}" for value, keys in places.items()]
 
 
 def _has_hooks(file: SettingsFile) -> bool:
@@ -385,8 +394,12 @@ def _has_hooks(file: SettingsFile) -> bool:
 
 
 def _has_its_like(file: SettingsFile, entry: Entry) -> bool:
+    """One that the user wrote or changed."""
     held = file.find(*entry.keys)
-    return bool(_OUR_HOOK.search(json.dumps(held))) if entry.in_list else held is not None
+    if not (entry.in_list and isinstance(held, list)):
+        return held is not None and not entry.in_list
+    ours = [one.value for one in file.added.entries if one.keys == entry.keys]
+    return any(_OUR_HOOK.search(json.dumps(hook)) for hook in held if hook not in ours)
 
 
 def _save(steps: _Steps, program: Program, file: SettingsFile) -> None:
