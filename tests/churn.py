@@ -114,5 +114,10 @@ def fill_every_table(rig, word):
             db.execute(f"{statement} WHERE wiki_id = %(wiki)s", values)
         db.execute("UPDATE versions SET learned_from = %s WHERE fact_id = %s", [word, premise])
         db.execute("INSERT INTO page_sources VALUES (%(wiki)s, %(word)s, %(request)s)", values)
+        db.execute(
+            "INSERT INTO synced_files VALUES (%(wiki)s, %(word)s, %(word)s, %(fact)s, %(word)s,"
+            " ARRAY[%(word)s], %(word)s, now(), true)",
+            values | {"fact": premise},
+        )
         db.execute("UPDATE page_sources SET synthesized_at = now() WHERE name = %(word)s", values)
     return premise

@@ -21,6 +21,7 @@ from wikifact.store import tokens
 _LARGER_BODIES = {
     "import": limits.BULK_BODY_BYTES,
     "verify": limits.BULK_BODY_BYTES,
+    "sync": limits.BULK_BODY_BYTES,
     "reindex": limits.BULK_BODY_BYTES,
     "archive": limits.ARCHIVE_BODY_BYTES,
 }

@@ -38,6 +38,7 @@ _TOPICS = {
     "Documents and conversations": {
         "ingest": ".sources:ingest",
         "verify": ".sources:verify",
+        "sync": ".sources:sync",
         "scan": ".transcripts:scan",
         "learn": ".drafts:learn",
         "drafts": ".drafts:app",

@@ -1,4 +1,4 @@
-"""`wikifact ingest` and `wikifact verify`, which read the files that facts are quoted from."""
+"""`wikifact ingest`, `verify` and `sync`, which read the files that facts are quoted from."""
 
 import os
 from pathlib import Path
@@ -110,3 +110,26 @@ def verify(
     for command in as_annotations(report) if annotations or in_actions else ():
         typer.echo(command)
     show(report, as_json, as_text, failed=check and bool(report.doubted or report.checked_nothing))
+
+
+def sync(
+    wiki: Wiki = DEFAULT_WIKI,
+    share: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FACT",
+            help="Write this fact with all its evidence, even a user's words, output or URLs.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Take in the facts that the default branch has in .wikifact/, and write the wiki's there."""
+    from wikifact_cli.sync import as_text, sync
+
+    with Client() as client:
+        report = sync(client, wiki, Path.cwd(), share or [])
+    show(report, as_json, as_text)
+    for problem in report.problems:
+        typer.echo(f"wikifact: {markers.inert(problem)}", err=True)
+    if report.problems:
+        raise typer.Exit(1)

@@ -9,6 +9,7 @@ from pathlib import Path
 from wikifact.documents.statements import MARKDOWN, PLAIN, RST
 from wikifact.domain import limits
 from wikifact.domain.documents import ASCIIDOC
+from wikifact.domain.evidence import SYNC_FOLDER
 from wikifact.domain.fields import now
 from wikifact.domain.pages import STATE_FILE
 from wikifact.errors import InvalidInput
@@ -39,6 +40,8 @@ def documents_in(folder: Path) -> list[Path]:
     tracked = Checkout.around(folder) and not here.ignores(".")
     found = _known_to_git(folder) if tracked else _walk(folder, IgnoreFiles(folder))
     documents = {p for p in found if _is_document(p) and p.is_file() and p.resolve() == p}
+    # Synced facts are the wiki's own output.
+    documents = {path for path in documents if SYNC_FOLDER not in path.parts[-3:]}
     others = sorted(path for path in documents if not _is_exported_page(path))
     if documents and not others:
         raise InvalidInput(

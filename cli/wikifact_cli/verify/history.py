@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import cache, cached_property
 from typing import Literal
 
+from wikifact.domain.evidence import in_sync_folder
 from wikifact.errors import InvalidInput
 from wikifact_cli.checkout import OUTSIDE, Skip
 from wikifact_cli.checkout.branches import Tip, default_branch
@@ -48,10 +49,12 @@ class Tree:
         self.name, self.commit = tip.name, tip.commit
         self.default_names = {self.name, "HEAD", *defaults}
         self.entries = {".": (_TREE, "")}
+        # Kept apart: they hold every quote, and are never the place that one has moved to.
+        self.synced: dict[str, tuple[str, str]] = {}
         for entry in checkout.run("ls-tree", "-r", "-t", "-z", self.commit).split("\0")[:-1]:
             about, path = entry.split("\t", 1)
             mode, _, blob = about.split()
-            self.entries[path] = mode, blob
+            (self.synced if in_sync_folder(path) else self.entries)[path] = mode, blob
 
     @cached_property
     def committed_at(self) -> datetime:

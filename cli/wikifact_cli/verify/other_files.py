@@ -161,7 +161,7 @@ def _uses(branch: Tree, suffix: str, names: set[str]) -> dict[str, list[_Use]]:
     for row in listed.split("\n"):
         if len(fields := row.split("\0", 2)) == 3:
             use = _Use(fields[0].removeprefix(f"{branch.commit}:"), int(fields[1]) - 1)
-            for name in names:
+            for name in names if use.path in branch.entries else ():
                 if name in fields[2]:
                     uses[name].append(use)
     return uses

@@ -1,8 +1,10 @@
-"""The routes for documents, and for the quotes that facts rest on."""
+"""The routes for documents, for the quotes that facts rest on, and for `.wikifact/`."""
 
 from fastapi import APIRouter
 
 from wikifact.domain.documents import Document
+from wikifact.domain.inputs import Cursor
+from wikifact.domain.sync import Sync, Synced, SyncState
 from wikifact.domain.verification import Findings, QuoteList, QuoteListing
 from wikifact.domain.views import RequestView
 from wikifact.usecases import sources
@@ -27,3 +29,15 @@ def list_quotes(context: SignedIn, wiki: str, asked: InQuery[QuoteListing]) -> Q
 async def verify(context: SignedIn, wiki: str, report: Findings, wait: Wait = 0) -> RequestView:
     """Report what became of those quotes in the caller's files."""
     return await waited(context, wait, sources.verify, wiki, report)
+
+
+@router.get("/{wiki}/sync")
+def sync_state(context: SignedIn, wiki: str, asked: InQuery[Cursor]) -> SyncState:
+    """The next `limit` facts, and what the wiki remembers of their files in `.wikifact/`."""
+    return sources.sync_state(context, wiki, asked)
+
+
+@router.post("/{wiki}/sync")
+def sync(context: SignedIn, wiki: str, report: Sync) -> Synced:
+    """Report what the default branch did to those files, and which are about to be written."""
+    return sources.sync(context, wiki, report)

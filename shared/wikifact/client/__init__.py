@@ -13,9 +13,19 @@ from wikifact.domain.access import ConsoleLink
 from wikifact.domain.archives import Imported, Purge, Purged
 from wikifact.domain.documents import Document
 from wikifact.domain.health import Checkup, Health
-from wikifact.domain.inputs import Import, Keep, Listing, Retraction, Reversion, Search, Submission
+from wikifact.domain.inputs import (
+    Cursor,
+    Import,
+    Keep,
+    Listing,
+    Retraction,
+    Reversion,
+    Search,
+    Submission,
+)
 from wikifact.domain.questions import Answers, QuestionList, QuestionListing
 from wikifact.domain.requests import RequestList, RequestListing
+from wikifact.domain.sync import Sync, Synced, SyncState
 from wikifact.domain.validation import build
 from wikifact.domain.verification import Findings, Quote, QuoteList, QuoteListing
 from wikifact.domain.views import (
@@ -142,6 +152,22 @@ class Client(Transport):
 
     def verify(self, wiki: str, findings: Findings, wait: float = 0) -> RequestView:
         return self._file(wiki, wiki_path(wiki, "verify"), findings, wait)
+
+    def sync_state(self, wiki: str) -> SyncState:
+        whole, asked = SyncState(facts=[], files=[]), Cursor(limit=limits.PAGE_FACTS)
+        while True:
+            page = self.call(SyncState, "GET", wiki_path(wiki, "sync"), query=asked)
+            whole.facts += page.facts
+            whole.files += page.files
+            if page.next is None:
+                return whole
+            asked.cursor = page.next
+
+    def sync(self, wiki: str, report: Sync, wait: float = 0) -> Synced:
+        done = self.call(Synced, "POST", wiki_path(wiki, "sync"), body=report)
+        if done.request and wait:
+            done.request = self.request(wiki, done.request.id, wait)
+        return done
 
     def wikis(self) -> WikiList:
         return self.call(WikiList, "GET", "")

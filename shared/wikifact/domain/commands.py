@@ -18,6 +18,7 @@ from wikifact.domain.inputs import Keep, Retraction, Reversion, Submission
 from wikifact.domain.pages import Edit
 from wikifact.domain.questions import Answer, Answers, Choice
 from wikifact.domain.requests import RequestKind
+from wikifact.domain.sync import Sync
 from wikifact.domain.validation import explain
 from wikifact.domain.verification import Findings
 
@@ -97,6 +98,14 @@ class ImportInParts(Command):
 
 class VerifyQuotes(Findings, Command):
     kind, role = "verify", "write"
+
+
+class SyncFiles(Sync, Command):
+    kind, creates, stores_defaults = "sync", True, True
+
+    @property
+    def facts_named(self) -> list[str]:
+        return [file.fact_id for file in self.written]
 
 
 class FactCommand(Command):
@@ -232,11 +241,12 @@ _BY_KIND: dict[str, type[Command]] = {
     model.kind: model
     for model in (
         *(SubmitClaim, IngestDocument, ImportFacts, VerifyQuotes, EditPages, UndoRequest),
+        SyncFiles,
         *(KeepFact, RetractFact, RevertFact, ReviewFact, RereadFact, Rejudge, Cleanup, Purge),
         *(AnswerQuestions, AnswerQuestion, ModelAnswer, Expire),
     )
 }
-_BULK = {"ingest": "text", "verify": "findings", "pages": "edit"}
+_BULK = {"ingest": "text", "verify": "findings", "pages": "edit", "sync": "committed"}
 
 
 def read(kind: RequestKind, payload: Mapping[str, Any]) -> Command:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from wikifact.domain import limits
+from wikifact.domain.evidence import in_sync_folder
 from wikifact.domain.fields import Label, Moment, RefText, storable
 from wikifact.domain.inputs import Input, check_not_future
 from wikifact.domain.repos import repo_name
@@ -57,6 +58,8 @@ def check_format(name: str) -> None:
 def _path(name: str) -> str:
     if len(name) > limits.NAME_CHARS:
         raise ValueError(f"is over the limit of {limits.NAME_CHARS:,} characters")
+    if in_sync_folder(name):
+        raise ValueError("is in .wikifact/, the wiki's own output; `wikifact sync` reads that")
     return name.replace("\\", "/").removeprefix("./") or name
 
 

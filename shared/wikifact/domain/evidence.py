@@ -11,6 +11,9 @@ from wikifact.domain.repos import same_repo
 
 Kind = Literal["file", "command", "url", "user", "document"]
 
+# `wikifact sync` keeps facts here, so whatever it holds is the wiki's own output.
+SYNC_FOLDER = ".wikifact"
+
 _LINE_SUFFIX = re.compile(r"(:\d+(-\d+|:\d+)?|#L\d+(-L?\d+)?)$")
 
 _LINE = re.compile(r"(?::|#L)(\d{1,9})(?:-L?\d+|:\d+)?$")
@@ -67,6 +70,10 @@ class Evidence(BaseModel):
 
 def in_a_file(piece: Evidence) -> bool:
     return piece.kind in ("file", "document")
+
+
+def in_sync_folder(path: str) -> bool:
+    return SYNC_FOLDER in path.replace("\\", "/").lower().split("/")[:-1]
 
 
 def path_of(piece: Evidence) -> str:

@@ -26,6 +26,9 @@ IMPORT_FACTS = 100_000
 DOCUMENT_CHARS = 500_000
 DOCUMENT_STATEMENTS = 2_000
 FINDINGS = 20_000
+SYNC_FILES = 20_000
+SYNC_FILE_BYTES = 1024**2
+SYNC_BATCH = 1_000
 WAIT_SECONDS = 60
 # For a claim's quote to reach the default branch.
 WAITING_DAYS = 90
@@ -34,7 +37,7 @@ FRESH_DAYS = 30
 # Claude Code and Codex cut a tool's reply at about 25,000 tokens, and no token is under a byte.
 REPLY_BYTES = 24_000
 BODY_BYTES = 4 * 1024**2
-# For import, verify and reindex.
+# For import, verify, sync and reindex.
 BULK_BODY_BYTES = 64 * 1024**2
 # An exported wiki, which is read as a stream.
 ARCHIVE_BODY_BYTES = 16 * 1024**3

@@ -19,6 +19,7 @@ RequestKind = Literal[
     "import",
     "ingest",
     "verify",
+    "sync",
     "reread",
     "cleanup",
     "keep",

@@ -2,7 +2,7 @@
 
 import re
 
-from wikifact.domain.evidence import Evidence
+from wikifact.domain.evidence import Evidence, in_a_file, in_sync_folder
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.text.markers import PART_NOTICE
 
@@ -18,7 +18,8 @@ _MARKER = re.compile(rf"\[{ID_PATTERN}\]")
 _JSON_OUTPUT = re.compile(rf"""\\?["']id\\?["']:\s*\\?["']{ID_PATTERN}""")
 _WIKI_AS_SOURCE = re.compile(
     rf"^\[?{ID_PATTERN}\b|\bwikifact\s+(search|show|submit|request|facts)\b"
-    r"|^mcp__\w*wikifact\w*__|/api/v1/wikis/[^/\s]+/(search|facts|requests)\b",
+    r"|^mcp__\w*wikifact\w*__|/api/v1/wikis/[^/\s]+/(search|facts|requests)\b"
+    r"|\.wikifact([/\\](facts\b|README\.md|\*)|[/\\]?(\s|$))",
     re.IGNORECASE,
 )
 _THINKING = re.compile(r"<(thinking|think|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -47,6 +48,8 @@ def is_page_prose(evidence: Evidence) -> bool:
 def without_echoes(evidence: Evidence) -> Evidence | None:
     """What is left of the evidence, or None if nothing is."""
     if _WIKI_AS_SOURCE.search(evidence.ref) or _JSON_OUTPUT.search(evidence.text):
+        return None
+    if in_a_file(evidence) and in_sync_folder(evidence.ref):
         return None
     # A later part of a reply may hold no other marker.
     if is_page_prose(evidence) or f"\n{PART_NOTICE} " in evidence.text:

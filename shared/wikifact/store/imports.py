@@ -1,10 +1,14 @@
-"""What earlier imports, and the earlier parts of one, have stored."""
+"""What earlier imports and syncs have stored."""
 
 from collections.abc import Iterable
 from itertools import islice
 
+from psycopg.types.json import Jsonb
+from pydantic_core import to_json
+
 from wikifact.domain import imports
 from wikifact.domain.scopes import scope_key
+from wikifact.domain.sync import SyncedFile
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("imports")
@@ -36,3 +40,25 @@ def stored_ids(db: Connection, request_id: str) -> list[tuple[str, str]]:
 def added_by_parts(db: Connection, request_id: str) -> int:
     [row] = db.execute(_SQL["added_by_parts"], [request_id])
     return int(row["added"])
+
+
+def live_with(db: Connection, wiki_id: int, texts: Iterable[str]) -> dict[str, list[str]]:
+    """By wording, the facts that have it now, oldest first."""
+    found: dict[str, list[str]] = {}
+    for row in db.execute(_SQL["live_with"], {"wiki": wiki_id, "texts": list(texts)}):
+        found.setdefault(row["text"], []).append(row["id"])
+    return found
+
+
+def synced_in(db: Connection, wiki_id: int, repo: str) -> dict[str, SyncedFile]:
+    return {
+        row["name"]: SyncedFile(**row) for row in db.execute(_SQL["synced_in"], [wiki_id, repo])
+    }
+
+
+def synced_as(db: Connection, fact_ids: list[str]) -> list[SyncedFile]:
+    return [SyncedFile(**row) for row in db.execute(_SQL["synced_as"], [fact_ids])]
+
+
+def save_synced(db: Connection, wiki_id: int, files: Iterable[SyncedFile]) -> None:
+    db.execute(_SQL["save_synced"], {"wiki": wiki_id, "rows": Jsonb(list(files), to_json)})

@@ -187,6 +187,17 @@ class Document(Row):
     statements: list[Filed]
 
 
+class SyncedFile(Row):
+    repo: str
+    name: str
+    fact_id: Id
+    taken: str | None
+    written: list[str]
+    commit: str
+    committed_at: AwareDatetime
+    brought: bool
+
+
 class Gap(Row):
     id: Id
     query: str

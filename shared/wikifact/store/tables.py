@@ -261,6 +261,14 @@ TABLES = (
         composed=("statements",),
     ),
     Table(
+        "synced_files",
+        rows.SyncedFile,
+        "wiki",
+        key=("wiki_id", "repo", "name"),
+        quoted=("taken", "written", "commit"),
+        names=("repo", "name"),
+    ),
+    Table(
         "gaps",
         rows.Gap,
         "wiki",

@@ -53,6 +53,8 @@ def special(ids):
         "close": {"fact": ids["fact_id"]},
         "options": {"public": False},
         "checkouts": {"place": "0" * 32, "names": ["vault"], "proposed": ["vault"]},
+        "sync": {"repo": "vault", "commit": "ab12", "committed_at": "2026-03-01T00:00:00Z"}
+        | {"written": [{"name": "a", "fact_id": ids["fact_id"]}]},
         "reindex": {"changes": [CHANGE]},
     }
 
@@ -74,6 +76,8 @@ class Walk:
                     name = body["schema"].get("$ref", "").rpartition("/")[2]
                     required = spec["components"]["schemas"].get(name, {}).get("required", [])
                     more = special(self.ids).get(path.rpartition("/")[2], {})
+                    # Two routes end in sync.
+                    more = {} if path.endswith("/pages/sync") else more
                     body = {name: values[name] for name in required if name not in more} | more
                 yield (
                     f"{method} {path}",

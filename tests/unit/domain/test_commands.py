@@ -31,6 +31,11 @@ STORED = [
     ("keep", {"fact": FACT, "keep": "this"}),
     ("retract", {"fact": FACT, "reason": "No.", "if_version": None}),
     ("revert", {"fact": FACT, "reason": None, "version": None}),
+    (
+        "sync",
+        {"repo": "shop", "commit": "ab12", "committed_at": "2026-03-01T00:00:00Z", "committed": []}
+        | {"written": [{"name": "a", "fact_id": FACT, "entry": None}]},
+    ),
     ("rejudge", {}),
     ("purge", {}),
     ("cleanup", {}),
@@ -119,7 +124,7 @@ def test_what_would_now_fail_a_check_of_length_or_time_is_still_read():
     assert command.payload() == payload
 
 
-@pytest.mark.parametrize("kind", ["pages", "verify", "ingest"])
+@pytest.mark.parametrize("kind", ["pages", "verify", "ingest", "sync"])
 def test_a_dropped_payload_is_read_as_that(kind):
     assert isinstance(commands.read(kind, {}), commands.Dropped)
 

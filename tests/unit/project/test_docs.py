@@ -13,8 +13,9 @@ def test_the_reference_pages_match_the_code():
 
 
 def test_every_link_leads_to_a_file_and_the_readme_links_every_page():
+    prose = {page: re.sub(r"(?s)````.*?````", "", page.read_text()) for page in PAGES}
     links = {
-        page: [page.parent / to for to in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+        page: [page.parent / to for to in re.findall(r"\]\((?!http)([^)#]+)", prose[page])]
         for page in PAGES
     }
     assert [link for found in links.values() for link in found if not link.exists()] == []

@@ -105,7 +105,9 @@ UPDATE requests SET
     attempts = 0,
     -- Once decided, what a bulk request brought lives on in its facts and parts.
     payload = CASE WHEN %(outcome)s::text IS NOT NULL AND kind IN ('import', 'ingest', 'verify')
-                   THEN payload - '{facts,links,text,findings}'::text[] ELSE payload END,
+                   THEN payload - '{facts,links,text,findings}'::text[]
+                   WHEN %(outcome)s::text IS NOT NULL AND kind = 'sync'
+                   THEN payload - '{committed,written}'::text[] ELSE payload END,
     outcome = coalesce(%(outcome)s, outcome),
     reason = coalesce(%(reason)s, reason),
     fact_ids = coalesce(%(fact_ids)s, fact_ids),
