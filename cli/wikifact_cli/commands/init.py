@@ -358,7 +358,8 @@ def _edited(
 ) -> tuple[SettingsFile, list[str], list[str]]:
     """The file, its changes, and what is left. Its own lines are never shown: they hold tokens."""
     file = SettingsFile(path, steps.records.files.get(path, Added()))
-    removed, added, notes = [], [], []
+    removed: list[Entry] = []
+    added, notes = [], []
     for entry in reversed([one for one in file.added.entries if one not in wanted]):
         # The user's own hooks, if there are any by now, need the file's version.
         needed = entry.keys == ("version",) and _has_hooks(file)
