@@ -12,6 +12,7 @@ from wikifact.domain.facts import OpenChange
 from wikifact.domain.gaps import Closing, NewGap
 from wikifact.domain.inputs import Import
 from wikifact.domain.options import OptionsChange
+from wikifact.domain.overview import Delivery
 from wikifact.domain.pages import Batch
 from wikifact.domain.questions import QuestionListing
 from wikifact.domain.trace import ModelCall
@@ -53,8 +54,10 @@ def fill_every_table(rig, word):
     piece |= {"symbol": word, "context": f"[{word}]"}
     premise, derived = rig.load(
         {"key": "p", "text": claim, "evidence": [piece]},
-        {"text": f"The {word} pool is large.", "rests_on": ["p"]},
+        {"text": f"The {word} pool is large.", "rests_on": ["p"], "scope": [f"{word}/**"]},
     )
+    rig.context.deliveries.add(rig.wiki, Delivery(route="cli", fact_ids=[premise], characters=40))
+    rig.context.deliveries.write()
     rig.submit(f"The {word} queue has 2 slots.", piece, learned_from=word, key=word, query=word)
     rig.ingest(f"# Pools\n\nThe {word} cache has 3 slots.\n", f"{word}.md", repo=word, batch=word)
     spare = f"# Pools\n\nThe spare cache has 3 slots.\n\n```\n{word}_password=hunter2x9\n```\n"

@@ -71,6 +71,7 @@ def create_app(context: Context) -> FastAPI:
                 await running.enter_async_context(server.session_manager.run())
             yield
         # Uvicorn next ends the process by the signal that stopped it, so no later code runs.
+        await asyncio.to_thread(context.deliveries.write)
         await asyncio.to_thread(gap_backlog.settle, _LAST_GAPS_SECONDS)
 
     # The interactive docs are off because their pages load scripts from another site.

@@ -13,7 +13,16 @@ from wikifact.domain.ids import wiki_name
 from wikifact.domain.kirograph import Applied, Edited, Synthesized
 from wikifact.errors import InvalidInput
 from wikifact.kirograph.sources import reads_as_path
-from wikifact.usecases import facts, kirograph, pages, questions, requests, search, sources
+from wikifact.usecases import (
+    facts,
+    kirograph,
+    overview,
+    pages,
+    questions,
+    requests,
+    search,
+    sources,
+)
 from wikifact_gateway.waiting import committed
 
 E = TypeVar("E", bound=Edited)
@@ -32,6 +41,7 @@ class Direct:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.search = partial(search.search_facts, context)
+        self.count_served = partial(overview.count_served, context)
         self.fact = partial(facts.get_fact, context)
         self.submit = partial(facts.submit, context)
         self.ingest = partial(sources.ingest, context)

@@ -27,6 +27,7 @@ from wikifact.settings import Settings
 from wikifact.store import facts, requests, tokens, wikis
 from wikifact.store.database import Connection, Database
 from wikifact.store.imports import held as already_imported
+from wikifact.store.overview import Deliveries
 
 WIKIS_NAMED = 30
 _QUEUE_RETRY_SECONDS = 10
@@ -47,6 +48,7 @@ class Context:
         self.redis = redis
         self.settings = settings or Settings()
         self.embedder = Embedder(redis)
+        self.deliveries = Deliveries(database)
         self.caller = NOBODY
 
     def signed_in(self, token: str | None) -> Self:

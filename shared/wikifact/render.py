@@ -12,6 +12,7 @@ from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.fields import one_line
 from wikifact.domain.masks import MASK, Masked
+from wikifact.domain.overview import ROUTE_NAMES, Stats
 from wikifact.domain.questions import Question, QuestionKind, QuestionList
 from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
 from wikifact.errors import InvalidInput
@@ -72,6 +73,7 @@ def fact_detail(fact: FactDetail) -> str:
         f"version {old.version} ({old.created_at:%Y-%m-%d}): {old.text}"
         for old in reversed(fact.versions[-_LISTED - 1 : -1])
     ]
+    lines += [f"scope: {', '.join(map(markers.quoted, fact.scope))}"] if fact.scope else []
     links = {"rests on": fact.rests_on, "dependents": fact.dependents, "rivals": fact.rivals}
     lines += [f"{name}: {_some(ids)}" for name, ids in links.items() if ids]
     return "\n  ".join([fact_line(fact), *map(inert, lines)])
@@ -104,6 +106,24 @@ def request(view: RequestView) -> str:
         lines.append("You have just read this code, so answer with review:")
     head = "\n  ".join([item(view.id, _verdict(view)), *map(inert, lines)])
     return "\n".join([head, *map(question, own)])
+
+
+def stats(found: Stats) -> str:
+    lines = [f"Facts served: {found.served:,}"]
+    lines += (
+        f"  {ROUTE_NAMES[route]}: {one.served:,}, in about {one.tokens:,} tokens"
+        for route, one in found.routes.items()
+    )
+    lines += [
+        f"Tokens delivered: {found.tokens:,}",
+        f"Stale facts caught: {found.stale_caught:,}",
+        f"Open questions: {found.open_questions:,}",
+        f"Facts never served: {found.never_served:,} of {found.facts:,}",
+    ]
+    lines += [f"Model cost: ${found.cost_usd:,.4f}"] if found.cost_usd else []
+    lines += ["Most served:"] if found.most_served else []
+    lines += (item(fact.id, f"{_cut(fact.text)} ({fact.served:,})") for fact in found.most_served)
+    return "\n".join(lines)
 
 
 def masked(secrets: list[Masked]) -> str:

@@ -45,6 +45,7 @@ _TOPICS = {
     },
     "Wikis and pages": {
         "wikis": ".wikis:wikis",
+        "stats": ".wikis:stats",
         "repository": ".wikis:repository",
         "rename": ".wikis:rename",
         "options": ".wikis:options",

@@ -8,6 +8,7 @@ import typer
 from wikifact import render
 from wikifact.client import Client
 from wikifact.domain.inputs import Search
+from wikifact.domain.overview import Delivery
 from wikifact.domain.validation import build
 from wikifact_cli.checkout.working_tree import search_from
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, PathOption, Wiki, from_the_root, show
@@ -30,4 +31,5 @@ def search(
     given["path"] = from_the_root(path)
     with Client() as client:
         found = search_from(Path.cwd(), client.search, wiki, build(Search, given))
-    show(found, as_json, render.search_result)
+        show(found, as_json, render.search_result)
+        client.count_served(wiki, Delivery.of("cli", found.hits, render.search_result(found)))

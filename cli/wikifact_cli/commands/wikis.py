@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from wikifact import render
 from wikifact.client import Client
 from wikifact.domain.ids import wiki_name
 from wikifact.domain.options import OptionsChange
@@ -44,6 +45,12 @@ def wikis(as_json: Json = False) -> None:
 
     with Client() as client:
         show(client.wikis(), as_json, as_text)
+
+
+def stats(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
+    """Show what a wiki has served and by which route, what it caught, and what goes unused."""
+    with Client() as client:
+        show(client.stats(wiki), as_json, render.stats)
 
 
 def repository(

@@ -95,7 +95,10 @@ def on_prompt(event: Event) -> Reply:
         return {}
     # The wiki may have been started, or renamed, since the conversation began.
     parts = [_instruction(event)] if _newly_told(event) else []
-    parts += unseen_lines(hits, event.notes)
+    parts += (lines := unseen_lines(hits, event.notes))
+    shown = "\n".join(lines)
+    ids = [hit["id"] for hit in hits if f"[{hit['id']}]" in shown]
+    gateway.count_served(event.project.wiki, "prompt_hook", ids, shown)
     return event.reply(additionalContext="\n".join(parts)) if parts else {}
 
 

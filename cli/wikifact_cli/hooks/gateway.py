@@ -10,6 +10,7 @@ from wikifact.errors import Unavailable
 from wikifact_cli.hooks import environment, state
 
 _REST_SECONDS = 60
+_COUNT_SECONDS = 0.2
 
 
 def wikis() -> list[str] | None:
@@ -32,6 +33,15 @@ def questions(
     query: dict[str, object] = {"path": paths, "conversation": conversation or [], "limit": limit}
     listed = _get(f"/{quote(wiki)}/questions", query, "questions")
     return None if listed is None else listed["questions"]
+
+
+def count_served(wiki: str, route: str, fact_ids: list[str], shown: str) -> None:
+    """`route` is prompt_hook, file_hook or error_hook. The gateway answers from memory."""
+    if fact_ids:
+        body = json.dumps({"route": route, "fact_ids": fact_ids, "characters": len(shown)})
+        with suppress(Unavailable, OSError):
+            gateway = own_gateway.from_environment()
+            gateway.call(f"/api/v1/wikis/{quote(wiki)}/served", _COUNT_SECONDS, body.encode())
 
 
 def _get(path: str, query: dict[str, object], field: str) -> dict[str, Any] | None:

@@ -1,10 +1,12 @@
-"""The routes that search facts and pages."""
+"""The routes that search facts and pages, and count what was served."""
 
 from fastapi import APIRouter
 
 from wikifact.domain.inputs import Search
+from wikifact.domain.overview import Counted, Delivery
 from wikifact.domain.pages import PageHits, PageSearch
 from wikifact.domain.views import SearchResult
+from wikifact.usecases import overview
 from wikifact.usecases import search as searching
 from wikifact_gateway.routes import InQuery, SignedIn
 
@@ -13,7 +15,17 @@ router = APIRouter(prefix="/api/v1/wikis")
 
 @router.get("/{wiki}/search")
 def search(context: SignedIn, wiki: str, asked: InQuery[Search]) -> SearchResult:
-    return searching.search_facts(context, wiki, asked)
+    found = searching.search_facts(context, wiki, asked)
+    if not asked.quotes:
+        shown = "\n".join(f"{hit.id} {hit.text}" for hit in found.hits if hit.relevant)
+        overview.count_served(context, wiki, Delivery.of("rest", found.hits, shown))
+    return found
+
+
+@router.post("/{wiki}/served")
+async def count_served(context: SignedIn, wiki: str, delivery: Delivery) -> Counted:
+    """Say which facts reached an agent, of those that a search with `quotes` or a list gave."""
+    return overview.count_served(context, wiki, delivery)
 
 
 @router.get("/{wiki}/pages/search")

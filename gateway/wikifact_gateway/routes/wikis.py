@@ -3,9 +3,10 @@
 from fastapi import APIRouter
 
 from wikifact.domain.options import Options, OptionsChange
+from wikifact.domain.overview import Stats
 from wikifact.domain.views import WikiList, WikiView
 from wikifact.domain.wikis import CheckoutQuery, CheckoutWiki, Rename
-from wikifact.usecases import checkouts, wikis
+from wikifact.usecases import checkouts, overview, wikis
 from wikifact_gateway.routes import SignedIn
 
 router = APIRouter(prefix="/api/v1")
@@ -20,6 +21,11 @@ def list_wikis(context: SignedIn) -> WikiList:
 def delete_wiki(context: SignedIn, wiki: str) -> WikiList:
     """Erase a wiki with all its history, and list those that remain."""
     return wikis.delete_wiki(context, wiki)
+
+
+@router.get("/wikis/{wiki}/stats")
+def stats(context: SignedIn, wiki: str) -> Stats:
+    return overview.stats(context, wiki)
 
 
 @router.get("/wikis/{wiki}/options")

@@ -22,6 +22,7 @@ from wikifact.domain.inputs import (
     Search,
     Submission,
 )
+from wikifact.domain.overview import Delivery
 from wikifact.domain.questions import Answer, Answers, QuestionListing
 from wikifact.domain.validation import build
 from wikifact_gateway.tools import Tool, Toolset
@@ -94,7 +95,10 @@ class IngestArguments(Document, InWiki):
 
 async def search(backend: Backend, arguments: SearchArguments) -> str:
     asked = Search(q=arguments.query, **arguments.model_dump(exclude={"wiki", "query"}))
-    return render.search_result(await run_sync(backend.search, arguments.wiki, asked))
+    found = await run_sync(backend.search, arguments.wiki, asked)
+    shown = render.search_result(found)
+    await run_sync(backend.count_served, arguments.wiki, Delivery.of("mcp", found.hits, shown))
+    return shown
 
 
 async def get_fact(backend: Backend, arguments: ById) -> str:

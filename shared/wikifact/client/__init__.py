@@ -23,6 +23,7 @@ from wikifact.domain.inputs import (
     Search,
     Submission,
 )
+from wikifact.domain.overview import Counted, Delivery, Stats
 from wikifact.domain.questions import Answers, QuestionList, QuestionListing
 from wikifact.domain.requests import RequestList, RequestListing
 from wikifact.domain.sync import Sync, Synced, SyncState
@@ -38,12 +39,15 @@ from wikifact.domain.views import (
     WikiView,
 )
 from wikifact.domain.wikis import CheckoutQuery, CheckoutWiki, Rename
+from wikifact.errors import WikiFactError
 
 if TYPE_CHECKING:
     from wikifact.client.drafts import DraftClient
     from wikifact.client.gaps import GapClient
     from wikifact.client.kirograph import KiroClient
     from wikifact.client.pages import PageClient
+
+_COUNT_SECONDS = 1
 
 
 class _Alive(BaseModel):
@@ -88,6 +92,16 @@ class Client(Transport):
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
         return self.call(SearchResult, "GET", wiki_path(wiki, "search"), query=asked)
+
+    def count_served(self, wiki: str, delivery: Delivery) -> None:
+        """After a search with `quotes`. A count that is lost is no reason to fail or to wait."""
+        if delivery.fact_ids:
+            with suppress(WikiFactError):
+                route = WIKIS + wiki_path(wiki, "served")
+                self._read(Counted, "POST", route, _COUNT_SECONDS, body=delivery)
+
+    def stats(self, wiki: str) -> Stats:
+        return self.call(Stats, "GET", wiki_path(wiki, "stats"))
 
     def fact(self, wiki: str, fact_id: str) -> FactDetail:
         return self.call(FactDetail, "GET", wiki_path(wiki, "facts", fact_id))

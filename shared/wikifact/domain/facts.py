@@ -132,6 +132,8 @@ class Fact:
     open_change: str | None = None
     # The folders or globs where it holds. Empty: everywhere. It never changes.
     scope: list[str] = field(default_factory=list)
+    # As it was read. The gateway counts it, and the worker never writes it.
+    served: int = field(default=0, compare=False)
 
     @property
     def text(self) -> str:

@@ -174,7 +174,9 @@ class Search(Input):
     deep: bool = Field(False, description="Rerank the best hits: slower and more exact")
     log: bool = Field(True, description="Log a gap if nothing relevant is found. Hooks send false")
     quotes: bool = Field(
-        False, description="For a caller with the files: add the hits' quotes, and waiting facts"
+        False,
+        description="For a caller with the files: add the hits' quotes, and waiting facts."
+        " It says itself what it served",
     )
 
 
@@ -213,7 +215,7 @@ class Reversion(Input):
 
 class Browsing(Input):
     q: QueryText | None = None
-    status: Status | Mark | Literal["live", "all"] = "live"
+    status: Status | Mark | Literal["live", "all", "never served"] = "live"
     source: Label | None = None
     as_of: AsOf = None
     page: int = Field(1, ge=1, le=1_000_000)

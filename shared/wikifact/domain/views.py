@@ -28,6 +28,8 @@ class FactView(BaseModel):
     seen_at: datetime | None = None
     # The folders or globs where it holds. Empty: everywhere.
     scope: list[str] = []
+    # How many times it reached an agent.
+    served: int = 0
 
     @staticmethod
     def of(fact: Fact) -> "FactView":

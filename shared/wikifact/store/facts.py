@@ -35,10 +35,11 @@ class Grounds:
     quotes: list[dict[str, Any]]
     # A `changed` question is open while it stays active.
     asked: bool
+    served: int
 
     @property
-    def dates(self) -> dict[str, Any]:
-        return {"checked": self.checked, "seen_at": self.seen_at}
+    def shown(self) -> dict[str, Any]:
+        return {"checked": self.checked, "seen_at": self.seen_at, "served": self.served}
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def _fact(row: DictRow) -> Fact:
         conversations=row["conversations"],
         open_change=row["open_change"],
         scope=row["scope"],
+        served=row["served"],
     )
 
 
@@ -133,7 +135,7 @@ def page(db: Connection, wiki_id: int, listing: Listing) -> FactList:
 
 def _views(db: Connection, rows: list[DictRow]) -> list[FactView]:
     held = grounds(db, [row["id"] for row in rows])
-    return [FactView(**row, **held[row["id"]].dates) for row in rows if row["id"] in held]
+    return [FactView(**row, **held[row["id"]].shown) for row in rows if row["id"] in held]
 
 
 def grounds(
@@ -219,12 +221,14 @@ def latest_changes(db: Connection, wiki_id: int, limit: int) -> list[Change]:
 
 
 def browse(db: Connection, wiki_id: int, asked: Browsing, skip: int, limit: int) -> list[FactView]:
-    wider = {"live": ["active", "doubted"], "all": ["active", "doubted", "retired"]}
+    live = ["active", "doubted"]
+    wider = {"live": live, "never served": live, "all": [*live, "retired"]}
     starts = [start for mark in MARKS if mark == asked.status for start in MARKS[mark]]
     values = {
         "wiki": wiki_id,
         "statuses": ["doubted"] if starts else wider.get(asked.status, [asked.status]),
         "starts": starts or None,
+        "unserved": asked.status == "never served",
         "source": (asked.source or "").lower(),
         "as_of": asked.as_of,
         "skip": skip,

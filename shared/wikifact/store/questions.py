@@ -22,6 +22,8 @@ from wikifact.store import facts
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("questions")
+# A cursor's lower digits are a question's number, and the rest how often its fact was served.
+_NUMBERS = 10**12
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,16 @@ def ask_anew(db: Connection, fact_ids: list[str]) -> None:
 
 def page(db: Connection, wiki_id: int, listing: QuestionListing) -> QuestionList:
     paths = [posixpath.normpath(path.replace("\\", "/")) for path in listing.path]
+    served, after = divmod(int(listing.cursor or 0), _NUMBERS)
     values = {
         "wiki": wiki_id,
         "status": "answered" if listing.answered else "open",
         "kind": listing.kind,
         "paths": [] if "." in paths else paths,
         "conversation": listing.conversation,
-        "after": int(listing.cursor or 0),
+        "first": not after,
+        "served": served,
+        "after": after,
         "limit": listing.limit + 1,
     }
     # Unprepared, since the best plan depends on which filters are given.
@@ -70,7 +75,7 @@ def page(db: Connection, wiki_id: int, listing: QuestionListing) -> QuestionList
     shown = rows[: listing.limit]
     return QuestionList(
         questions=list(map(_answered, shown)) if listing.answered else _posed(db, wiki_id, shown),
-        next=str(rows[-2]["seq"]) if len(rows) > listing.limit else None,
+        next=str(shown[-1]["served"] * _NUMBERS + shown[-1]["seq"]) if shown != rows else None,
         open=total["count"],
         for_others=everyones["count"] - total["count"],
     )

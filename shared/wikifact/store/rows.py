@@ -3,6 +3,7 @@
 Every later release must read these, so a field that is added needs a default.
 """
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
@@ -12,6 +13,7 @@ from wikifact.domain.evidence import Kind
 from wikifact.domain.facts import Cause, Doubt, OpenChange, ReferenceState, Status
 from wikifact.domain.fields import storable
 from wikifact.domain.masks import Masked
+from wikifact.domain.overview import Route
 from wikifact.domain.questions import Choice, QuestionKind
 from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
 from wikifact.domain.slugs import Slug
@@ -121,6 +123,18 @@ class DistinctPair(Row):
     version: int
     other_id: Id
     other_version: int
+
+
+class ServedFact(Row):
+    fact_id: Id
+    served: int = Field(ge=1, lt=10**15)
+
+
+class ServedDay(Row):
+    day: date
+    route: Route
+    served: int = Field(ge=1, lt=10**15)
+    tokens: int = Field(ge=0, lt=10**15)
 
 
 class Request(Row):
@@ -245,6 +259,7 @@ class Checkout(Row):
     place: wikis.Digest
     earlier: wikis.Digest | None
     roots: list[wikis.Commit]
+    web: str | None = None
 
 
 class PageRow(Row):

@@ -168,13 +168,15 @@ TABLES = (
         "fact",
         key=("fact_id", "version", "other_id", "other_version"),
     ),
+    Table("served_facts", rows.ServedFact, "fact", key=("fact_id",)),
+    Table("served_days", rows.ServedDay, "wiki", key=("wiki_id", "day", "route")),
     Table("wiki_options", rows.Options, "wiki", key=("wiki_id",), names=("repository", "folder")),
     Table(
         "checkouts",
         rows.Checkout,
         "name",
         key=("id",),
-        quoted=("repo", "names"),
+        quoted=("repo", "names", "web"),
         unarchived=("id", "wiki", "reach"),
     ),
     Table(

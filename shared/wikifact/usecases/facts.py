@@ -58,6 +58,7 @@ def rejudge(context: Context, wiki: str) -> RequestView:
 
 def get_fact(context: Context, wiki: str, fact_id: str) -> FactDetail:
     name, fact_id = context.allow(wiki, "read"), parse_id(fact_id)
+    context.deliveries.write()
     with context.database.connect() as db:
         context.check_facts(db, name, [fact_id])
         [fact] = facts.load(db, context.existing(db, name).id, [fact_id])
@@ -65,6 +66,9 @@ def get_fact(context: Context, wiki: str, fact_id: str) -> FactDetail:
 
 
 def list_facts(context: Context, wiki: str, listing: Listing) -> FactList:
+    # A hook lists by path, and cannot wait for the counts.
+    if not listing.path:
+        context.deliveries.write()
     with context.database.connect() as db:
         return facts.page(db, context.id_to_read(db, wiki), listing)
 
@@ -116,7 +120,8 @@ def browse(context: Context, wiki: str, asked: Browsing) -> Found:
         hit
         for hit in result.hits
         if asked.status in ("live", "all", hit.status, status_word(hit.status, hit.reason))
-        and (asked.source or "").lower() in hit.source.lower()
+        or (asked.status == "never served" and not hit.served)
+        if (asked.source or "").lower() in hit.source.lower()
     ]
     notices = [result.notice]
     if len(hits) < len(result.hits) == limits.SEARCH_HITS:

@@ -1,12 +1,24 @@
-"""What the console's overview shows. Every answer is of bounded size, whatever the wiki's."""
+"""A wiki's statistics. Every answer is of bounded size, whatever the wiki's."""
 
 from datetime import timedelta
 
 from wikifact.context import Context
 from wikifact.domain.fields import now
-from wikifact.domain.overview import Activity, Counts
+from wikifact.domain.overview import Activity, Counted, Counts, Delivery, Stats
 from wikifact.domain.views import Change
 from wikifact.store import facts, overview
+
+
+def count_served(context: Context, wiki: str, delivery: Delivery) -> Counted:
+    """It waits for nothing. Ids that are not this wiki's are dropped when the counts are stored."""
+    context.deliveries.add(context.allow(wiki, "read"), delivery)
+    return Counted(facts=len(set(delivery.fact_ids)))
+
+
+def stats(context: Context, wiki: str) -> Stats:
+    context.deliveries.write()
+    with context.database.connect() as db:
+        return overview.stats(db, context.existing(db, wiki).id)
 
 
 def counts(context: Context, wiki: str) -> Counts:

@@ -19,6 +19,7 @@ from wikifact.usecases.facts import whole_facts
 
 
 def list_questions(context: Context, wiki: str, listing: QuestionListing) -> QuestionList:
+    context.deliveries.write()
     with context.database.connect() as db:
         # Masked as a claim's conversation is, so that the two still match.
         found = questions.page(db, context.id_to_read(db, wiki), masked(listing))

@@ -75,7 +75,7 @@ def _grounded(
         return hit
     quotes = [HitQuote(**quote) for quote in grounds.quotes[:most_quotes]]
     more = {"branch": precedence.unmerged(grounds.branch, defaults), "quotes": quotes}
-    return hit.model_copy(update=grounds.dates | more)
+    return hit.model_copy(update=grounds.shown | more)
 
 
 def _ask_about_aged(

@@ -49,6 +49,7 @@ def special(ids):
     return {
         "requests": {"rests_on": [ids["fact_id"]]},
         "keep": {"keep": "this"},
+        "served": {"route": "cli", "fact_ids": [ids["fact_id"]], "characters": 40},
         "settle": {"keep": "existing"},
         "close": {"fact": ids["fact_id"]},
         "options": {"public": False},
@@ -177,7 +178,8 @@ def test_a_reader_can_read_everything_in_its_wiki_and_change_nothing(rig, theirs
             # These two hold the deny-list's hashes.
             guarded = route.endswith(("/archive", "/pages/index"))
             reads = route.startswith(FOR_ANYONE) and not guarded
-            assert answer.status_code == (200 if reads else 403), route
+            # A reader's agent is served facts too.
+            assert answer.status_code == (200 if reads or route.endswith("/served") else 403), route
         for tool, answer in walk.tools(theirs.wiki, reader):
             assert ("needs a token with" in answer.text) != tool.read_only, tool.run.__name__
 

@@ -1,5 +1,5 @@
 -- name: load
-SELECT f.*,
+SELECT f.*, coalesce((SELECT served FROM served_facts WHERE fact_id = f.id), 0) AS served,
        (SELECT json_agg(v ORDER BY v.version) FROM versions v WHERE v.fact_id = f.id) AS versions,
        (SELECT coalesce(jsonb_agg(to_jsonb(e) - '{fact_id,position,quote_digest}'::text[]
                                   ORDER BY e.position), '[]')
@@ -52,7 +52,8 @@ SELECT id FROM facts WHERE wiki_id = %s AND doubts ? 'waiting' AND text = %s ORD
 -- name: grounds
 SELECT f.id, f.version, NOT f.doubts ?| '{source,waiting}' AND coalesce(e.checked, false) AS checked,
        e.seen_at, e.branch, coalesce(e.kinds, '{}') AS kinds, coalesce(e.quotes, '[]') AS quotes,
-       f.open_change IS NOT NULL AS asked
+       f.open_change IS NOT NULL AS asked,
+       coalesce((SELECT served FROM served_facts WHERE fact_id = f.id), 0) AS served
 FROM facts f, LATERAL (
     SELECT bool_or(checked AND state = 'current') AS checked, max(observed_at) AS seen_at,
            (array_agg(branch ORDER BY observed_at DESC, branch = ANY(%(defaults)s) NULLS LAST)
@@ -161,6 +162,8 @@ FROM facts
 WHERE wiki_id = %(wiki)s AND status = ANY(%(statuses)s)
   AND (%(starts)s::text[] IS NULL OR reason ^@ ANY(%(starts)s::text[]))
   AND (%(source)s = '' OR strpos(lower(source), %(source)s) > 0)
+  AND (NOT %(unserved)s
+       OR NOT doubts ? 'waiting' AND NOT EXISTS (SELECT FROM served_facts WHERE fact_id = facts.id))
 ORDER BY seq DESC LIMIT %(limit)s OFFSET %(skip)s;
 
 -- name: browse_as_of
@@ -173,6 +176,7 @@ FROM (
     WHERE f.wiki_id = %(wiki)s AND s.status = ANY(%(statuses)s)
       AND (%(starts)s::text[] IS NULL OR s.reason ^@ ANY(%(starts)s::text[]))
       AND (%(source)s = '' OR strpos(lower(s.source), %(source)s) > 0)
+      AND (NOT %(unserved)s OR NOT EXISTS (SELECT FROM served_facts WHERE fact_id = f.id))
     ORDER BY f.seq DESC LIMIT %(limit)s OFFSET %(skip)s
 ) page
 ORDER BY seq DESC;

@@ -55,7 +55,14 @@ WHERE q.wiki_id = %(wiki)s AND q.status = %(status)s
               END)
 
 -- name: page
-{matching} AND q.seq > %(after)s ORDER BY q.seq LIMIT %(limit)s;
+-- Open ones come the most served first. A cursor holds both numbers, in at most 18 digits.
+SELECT q.* FROM (
+    SELECT q.*, (SELECT least(coalesce(max(served), 0), 999999) FROM served_facts
+                 WHERE fact_id IN (q.fact_id, q.other_id) AND q.status = 'open') AS served
+    FROM ({matching}) q
+) q
+WHERE %(first)s OR (-served, seq) > (-%(served)s::bigint, %(after)s)
+ORDER BY served DESC, seq LIMIT %(limit)s;
 
 -- name: count
 SELECT count(*) AS count FROM ({matching}) matching;
