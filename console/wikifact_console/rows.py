@@ -6,8 +6,10 @@ from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Fact, Reference, status_word
 from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.views import Change, FactView
+from wikifact.domain.wikis import file_link
+from wikifact.text.markers import scope_words
 from wikifact_console.markup import Content, Html, join, tag
-from wikifact_console.pieces import badge, code, meta, meter, mono, row, when, word_diff
+from wikifact_console.pieces import badge, code, count, meta, meter, mono, row, when, word_diff
 from wikifact_console.session import Session
 
 _QUOTE_STATES = {
@@ -45,7 +47,7 @@ def fact_link(session: Session, fact_id: str, text: Content) -> Html:
 
 
 def with_links(session: Session, text: str | None) -> Html:
-    """The ids in a reason become links into this wiki. Nothing else in stored text ever does."""
+    """The ids in a reason become links into this wiki."""
     pieces = re.split(rf"\b({ID_PATTERN})\b", text or "")
     return join(
         session.link(mono(piece), "facts" if piece[0] == "f" else "requests", id=piece)
@@ -59,8 +61,10 @@ def with_links(session: Session, text: str | None) -> Html:
 def fact_row(session: Session, fact: Fact | FactView) -> Html:
     details = meta(
         mono(fact.source),
+        ["only in ", mono(scope_words(fact.scope))] if fact.scope else None,
         f"version {fact.version}" if fact.version > 1 else None,
         date_of(fact),
+        f"served {count(fact.served, 'time')}" if fact.served else None,
         remark(fact) and with_links(session, remark(fact)),
     )
     text = fact_link(session, fact.id, fact.text)
@@ -79,29 +83,39 @@ def change_row(session: Session, change: Change) -> Html:
     return row(badge(word), [text, reason], origin)
 
 
-def quote(piece: Evidence, state: Content = None) -> Html:
+def _ref(session: Session, piece: Evidence) -> Html:
+    # What was never committed, or never found, is on no host.
+    is_there = piece.branch != "uncommitted" and getattr(piece, "anchored", True)
+    if is_there and (link := file_link(piece, session.web_addresses)):
+        return tag("a", mono(piece.ref), href=link, target="_blank", rel="noopener noreferrer")
+    return mono(piece.ref)
+
+
+def quote(session: Session, piece: Evidence, state: Content = None) -> Html:
     place = " ".join(filter(None, [piece.repo, piece.branch, (piece.commit or "")[:10]]))
     seen = join("seen ", when(piece.observed_at)) if piece.observed_at else None
     symbol = piece.symbol and join("in ", mono(piece.symbol))
-    origin = meta(badge(piece.kind), state, mono(piece.ref), symbol, place, seen)
+    origin = meta(badge(piece.kind), state, _ref(session, piece), symbol, place, seen)
     context = piece.context and tag("span.line.muted", piece.context, "\n⋯", title="Context")
     return tag("div.stack", origin, tag("pre", context, tag("code", piece.text)))
 
 
-def live_quote(piece: Evidence) -> Html:
+def live_quote(session: Session, piece: Evidence) -> Html:
     """One that a fact rests on. Only a file is sure to be somewhere that a look can reach."""
     if piece.checked:
-        return quote(piece, _state("standing"))
-    return quote(piece, _state("unchecked") if piece.kind == "file" else None)
+        return quote(session, piece, _state("standing"))
+    return quote(session, piece, _state("unchecked") if piece.kind == "file" else None)
 
 
-def evidence(reference: Reference) -> Html:
+def evidence(session: Session, reference: Reference) -> Html:
     if reference.state == "current":
-        return live_quote(reference) if reference.anchored else quote(reference, _state("invented"))
+        if reference.anchored:
+            return live_quote(session, reference)
+        return quote(session, reference, _state("invented"))
     fate = "changed" if reference.now_reads else "gone"
     state = fate if reference.state == "vanished" else reference.state
     return join(
-        quote(reference, _state(state if reference.anchored else "invented")),
+        quote(session, reference, _state(state if reference.anchored else "invented")),
         [meta("It now reads:"), code(reference.now_reads)] if reference.now_reads else None,
     )
 

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NoReturn
 from urllib.parse import urlencode
 
@@ -13,6 +14,7 @@ import streamlit as st
 from wikifact.context import Context
 from wikifact.domain.access import Role
 from wikifact.errors import Unauthorized, WikiFactError
+from wikifact.usecases import checkouts
 from wikifact_console import pieces, sign_in
 from wikifact_console.markup import Content, Html, show, tag
 
@@ -29,6 +31,10 @@ class Session:
 
     def may(self, role: Role) -> bool:
         return self.context.caller.may(role)
+
+    @cached_property
+    def web_addresses(self) -> dict[str, str]:
+        return checkouts.addresses(self.context, self.wiki)
 
     def url(self, view: str, /, **parameters: Parameter) -> str:
         given = {name: value for name, value in {"wiki": self.wiki, **parameters}.items() if value}

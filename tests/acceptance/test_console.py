@@ -1,6 +1,7 @@
 """The console's own process, in Chromium. The worker runs in the test's thread, when told to."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -23,8 +24,10 @@ from wikifact.context import Context
 from wikifact.domain import access
 from wikifact.domain.drafts import NewDraft, NewDrafts
 from wikifact.domain.gaps import GapListing, NewGap
+from wikifact.domain.overview import Delivery
+from wikifact.domain.wikis import CheckoutQuery
 from wikifact.store import questions, tokens, wikis
-from wikifact.usecases import drafts, gaps
+from wikifact.usecases import checkouts, drafts, gaps
 from wikifact_gateway.app import create_app
 
 THIRTY = "The payment gateway timeout is 30 seconds."
@@ -357,3 +360,26 @@ def test_only_its_own_pages_reach_the_console(console, host, origin, welcome):
         except InvalidStatus:
             accepted = False
     assert accepted == welcome
+
+
+def test_what_was_served_is_shown_and_a_ref_links_to_its_host(visitor, rig):
+    line = quote("GATEWAY_TIMEOUT_SECONDS = 30", "pay/app.py:3-4", repo="acme/pay", commit="a" * 40)
+    fact, _ = rig.load(
+        {"text": THIRTY, "evidence": [line], "scope": ["pay/**"]}, "Codes are short."
+    )
+    seen = {"place": "0" * 32, "names": ["acme/pay"], "proposed": ["pay"], "wiki": rig.wiki}
+    checkouts.find_wiki(rig.context, CheckoutQuery(**seen, web="github.com/acme/pay"))
+    rig.context.deliveries.add(rig.wiki, Delivery(route="mcp", fact_ids=[fact], characters=120))
+    rig.context.deliveries.write()
+
+    visitor.open("")
+    expect(visitor.main.locator(".tile", has_text="Tokens delivered")).to_contain_text("30")
+    visitor.sees("Most served")
+    expect(visitor.main).not_to_contain_text("Model cost")
+    visitor.main.locator(".tile", has_text="Never served").click()
+    expect(visitor.main.locator(".row")).to_have_text([re.compile("Codes are short")])
+
+    visitor.open(f"facts?id={fact}")
+    visitor.sees("only in pay/**")
+    link = f"https://github.com/acme/pay/blob/{'a' * 40}/pay/app.py#L3-L4"
+    expect(visitor.main.get_by_role("link", name="pay/app.py:3-4")).to_have_attribute("href", link)

@@ -91,7 +91,18 @@ class EvidenceReader:
                 seen += self._as_file_quotes(piece, room) or [self._piece(piece)]
             else:
                 seen.append(piece)
+        if (scope := given.get("scope")) and (rooted := self._from_the_root(scope)) != scope:
+            given = given | {"scope": rooted}
         return given if seen == pieces else given | {"evidence": seen}
+
+    def _from_the_root(self, scope: object) -> object:
+        """An agent knows its files by their absolute paths, and a teammate has other ones."""
+        if isinstance(scope, list):
+            return list(map(self._from_the_root, scope))
+        root = f"{self._files.root.as_posix()}/"
+        if isinstance(scope, str) and f"{scope}/".replace("\\", "/").startswith(root):
+            return scope[len(root) - 1 :] or "/"
+        return scope
 
     def for_document(self, given: Fields) -> Fields:
         """It is `checked` if its text is that of the file that it is named after."""

@@ -189,8 +189,8 @@ class _Lookup:
         return memory
 
     def ask(self, more: dict[str, Any]) -> _Memory:
-        marks, proposed, plain = self._description
-        query = marks._asdict() | more
+        marks, proposed, plain, web = self._description
+        query = marks._asdict() | more | ({"web": web} if web else {})
         query["shallow"] = bool(self._config and self._config.shallow)
         query["proposed"] = proposed
         query["used"] = [as_wiki_name(plain), proposed[0]]
@@ -232,7 +232,7 @@ class _Lookup:
 
     def _without_gateway(self) -> _Memory:
         """The last answer if it still applies, or else the rule among this home's checkouts."""
-        marks, proposed, _ = self._description
+        marks, proposed, *_ = self._description
         related, gateway = self._related, None
         found = Repository(proposed[0], marks.names[0], [*marks.names])
         if related:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from wikifact.domain import limits
-from wikifact.domain.repos import MOST_MARKS, Marks, as_wiki_name, repo_name
+from wikifact.domain.repos import MOST_MARKS, Marks, as_wiki_name, is_web_address, repo_name
 from wikifact_cli.checkout.git import Checkout
 
 _SETTINGS = r"^(remote\..*\.url|url\..*\.insteadof|core\.sshcommand|wikifact\.wiki)$"
@@ -228,6 +228,8 @@ class Description(NamedTuple):
     # Names for a new wiki, each more particular than the one before.
     proposed: list[str]
     plain_name: str
+    # Only on a public host whose links are known.
+    web: str | None
 
 
 def describe(folder: Path, config: Config | None, roots: list[str]) -> Description:
@@ -248,4 +250,6 @@ def describe(folder: Path, config: Config | None, roots: list[str]) -> Descripti
     longer += [] if best.local else ["/".join((best.host, *best.path))]
     own = digest(best.digest, *(roots[-1:] if best.local else ()))[:8]
     proposed = map(as_wiki_name, (best.name, *longer, f"{best.name}-{own}"))
-    return Description(marks, list(dict.fromkeys(proposed)), plain)
+    web = "/".join((best.host, *best.path))
+    is_linked = not best.local and len(web) <= limits.LABEL_CHARS and is_web_address(web)
+    return Description(marks, list(dict.fromkeys(proposed)), plain, web if is_linked else None)

@@ -39,6 +39,12 @@ def claim_form(session: Session, corrects: Fact | None = None, query: str | None
             "Where it is from", placeholder="path:line, the command, the URL, or who said it"
         )
         quote = st.text_area("Quote", height=110, placeholder="The exact words that show it")
+        scope = st.text_area(
+            "Scope (optional)",
+            "\n".join(corrects.scope) if corrects else "",
+            height=68,
+            placeholder="The folders or globs where it holds, one a line, as in apps/legacy/**",
+        )
         if st.form_submit_button("Submit", type="primary"):
             with plain_errors():
                 if not (ref.strip() and quote.strip()):
@@ -48,6 +54,7 @@ def claim_form(session: Session, corrects: Fact | None = None, query: str | None
                     "evidence": [{"kind": kind, "ref": ref, "text": quote}],
                     "corrects": corrects.id if corrects else None,
                     "query": query,
+                    "scope": [line for line in scope.splitlines() if line.strip()],
                 }
                 filed = facts.submit(session.context, wiki, build(Submission, given))
                 replace(session, wiki=wiki_name(wiki)).go("requests", id=filed.id)

@@ -66,7 +66,7 @@ def _filters() -> Browsing:
     )
     status = state.selectbox(
         "Status",
-        ["live", "active", *MARKS, "doubted", "retired", "all"],
+        ["live", "active", *MARKS, "doubted", "retired", "never served", "all"],
         key="status",
         bind="query-params",
         on_change=paging.to_first_page,
@@ -176,6 +176,8 @@ def _draw_fact(session: Session, fact_id: str) -> None:
             pieces.meter(fact.confidence),
             f"version {fact.version}",
             rows.date_of(fact),
+            f"served {pieces.count(fact.served, 'time')}" if fact.served else "never served",
+            ["only in ", pieces.mono(", ".join(fact.scope))] if fact.scope else None,
             rows.with_links(session, fact.reason) if fact.reason and active else None,
         ),
     )
@@ -190,13 +192,14 @@ def _draw_fact(session: Session, fact_id: str) -> None:
         show(tag("h2", "Replaced by"), tag("div", [rows.fact_row(session, heir) for heir in heirs]))
     left, right = st.columns([3, 2], gap="large")
     with left:
-        show(_evidence(fact), _history(session, fact))
+        show(_evidence(session, fact), _history(session, fact))
     with right:
         show(_confidence(fact), _aliases(fact))
     _graph(session, fact)
 
 
-def _evidence(fact: Fact) -> Html:
+def _evidence(session: Session, fact: Fact) -> Html:
+    piece = partial(rows.evidence, session)
     current = [*fact.lost, *fact.references]
     former = [reference for reference in reversed(fact.evidence) if reference not in current]
     lack = "It follows from other facts." if fact.premises else "It has no current evidence."
@@ -206,10 +209,10 @@ def _evidence(fact: Fact) -> Html:
         tag(
             "summary.muted", f"{'Other' if current[_SHOWN:] else 'Former'} evidence ({len(folded)})"
         ),
-        tag("div.stack", map(rows.evidence, folded[: 10 * _SHOWN])),
+        tag("div.stack", map(piece, folded[: 10 * _SHOWN])),
         open=None if current else "",
     )
-    shown = [*map(rows.evidence, current[:_SHOWN])] or tag("p.muted", lack)
+    shown = [*map(piece, current[:_SHOWN])] or tag("p.muted", lack)
     return join(tag("h2", "Evidence"), tag("div.stack", shown, more if folded else None))
 
 

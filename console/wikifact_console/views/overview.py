@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from wikifact.domain.overview import Activity
+from wikifact.domain.overview import ROUTE_NAMES, Activity, Stats
 from wikifact.usecases import facts, overview
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Html, show, tag
@@ -23,6 +23,7 @@ _COLOURS = {
     "rejected": "#ea8f86",
     "failed": "#c93a3a",
 }
+_ROUTE_COLOURS = ("#5273e8", "#4fb6d6", "#9fb4c9", "#35a874", "#e3a53b", "#ea8f86")
 
 _SPANS = {"7 days": 7, "30 days": 30, "90 days": 90}
 _CHANGES = 12
@@ -37,6 +38,15 @@ def outcomes(activity: Activity) -> None:
         if name in activity.outcomes
     ]
     _bars(activity, series, {"minInterval": 1}, "Requests a day, by outcome")
+
+
+def served(activity: Activity) -> None:
+    series = [
+        {"name": name, "data": activity.served[route], "color": colour}
+        for (route, name), colour in zip(ROUTE_NAMES.items(), _ROUTE_COLOURS, strict=True)
+        if route in activity.served
+    ]
+    _bars(activity, series, {"minInterval": 1}, "Facts served a day, by route")
 
 
 def cost(activity: Activity) -> None:
@@ -63,7 +73,10 @@ def draw(session: Session) -> None:
         connect.draw(session)
         return
     session.live(_summary, _REFRESH_SECONDS)
-    _activity(session)
+    stats = overview.stats(session.context, session.wiki)
+    _use(session, stats)
+    _activity(session, stats)
+    _most_served(session, stats)
     session.live(_changes, _REFRESH_SECONDS)
 
 
@@ -97,12 +110,33 @@ def _summary(session: Session) -> None:
     show(tag("div.stack", tag("div.tiles", tiles), pieces.meta(*marked) if marked else None))
 
 
-def _tile(label: str, number: int, address: str, tone: pieces.Tone | None = None) -> Html:
+def _use(session: Session, stats: Stats) -> None:
+    tiles = [
+        _tile("Facts served", stats.served),
+        _tile("Tokens delivered", stats.tokens),
+        _tile("Stale facts caught", stats.stale_caught),
+        _tile("Never served", stats.never_served, session.url("facts", status="never served")),
+    ]
+    routes = [f"{ROUTE_NAMES[route]} {one.served:,}" for route, one in stats.routes.items()]
+    by_route = pieces.meta(*routes) if routes else None
+    show(tag("h2", "Use so far"), tag("div.stack", tag("div.tiles", tiles), by_route))
+
+
+def _most_served(session: Session, stats: Stats) -> None:
+    if listed := [rows.fact_row(session, fact) for fact in stats.most_served]:
+        show(tag("h2", "Most served"), tag("div", listed))
+
+
+def _tile(
+    label: str, number: int, address: str | None = None, tone: pieces.Tone | None = None
+) -> Html:
     name = tag(f"span.muted.dot.{tone}" if tone and number else "span.muted", label)
-    return tag("a.card.tile", name, tag("b", f"{number:,}"), href=address)
+    return tag(
+        "a.card.tile" if address else "div.card.tile", name, tag("b", f"{number:,}"), href=address
+    )
 
 
-def _activity(session: Session) -> None:
+def _activity(session: Session, stats: Stats) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show(tag("h2", "Activity"))
         span = st.segmented_control(
@@ -110,14 +144,18 @@ def _activity(session: Session) -> None:
         )
     activity = overview.activity(session.context, session.wiki, _SPANS[span])
     decided, spent = sum(map(sum, activity.outcomes.values())), sum(activity.cost_usd)
-    left, right = st.columns([3, 2], border=True)
+    left, right = st.columns(2, border=True)
     with left:
         show(tag("h3", "Outcomes"), pieces.meta(f"{pieces.count(decided, 'request')} in {span}"))
         outcomes(activity)
     with right:
-        free = None if spent else "no paid model was called"
-        show(tag("h3", "Model cost"), pieces.meta(f"{pieces.dollars(spent)} in {span}", free))
-        cost(activity)
+        given = sum(map(sum, activity.served.values()))
+        show(tag("h3", "Served"), pieces.meta(f"{pieces.count(given, 'fact')} in {span}"))
+        served(activity)
+    if stats.cost_usd:
+        with st.container(border=True):
+            show(tag("h3", "Model cost"), pieces.meta(f"{pieces.dollars(spent)} in {span}"))
+            cost(activity)
 
 
 def _changes(session: Session) -> None:

@@ -158,7 +158,7 @@ def _side(
 ) -> Html:
     # Never cut short, since the answer is about every word.
     link = tag("a.text", wording, href=session.url("facts", id=fact_id), dir="auto")
-    grounds = [*filter(None, more), *map(rows.live_quote, evidence)]
+    grounds = [*filter(None, more), *(rows.live_quote(session, piece) for piece in evidence)]
     return tag("div.stack", tag("h3", link), join(grounds or pieces.meta("It has no evidence.")))
 
 

@@ -159,7 +159,8 @@ def _value(session: Session, value: JsonValue) -> Content:
 def _call(call: ModelCall) -> Html:
     tokens = f"{call.input_tokens:,} tokens in, {call.output_tokens:,} out"
     what = tag("div", _QUESTIONS.get(call.question, call.question), pieces.meta(call.model, tokens))
-    return tag("div.row.two", what, tag("div.aside", pieces.dollars(call.cost_usd)))
+    cost = pieces.dollars(call.cost_usd) if call.cost_usd else None
+    return tag("div.row.two", what, tag("div.aside", cost))
 
 
 def state(request: RequestView | RequestSummary) -> str:
@@ -203,7 +204,7 @@ def _draw(session: Session, request: RequestView) -> None:
             f"took {pieces.duration((ended - request.created_at).total_seconds())}"
             if ended
             else None,
-            f"cost {pieces.dollars(request.cost_usd)}",
+            f"cost {pieces.dollars(request.cost_usd)}" if request.cost_usd else None,
         ),
     )
     waiting = None if request.finished else "waiting for the worker; this page follows it"
@@ -226,7 +227,7 @@ def _draw(session: Session, request: RequestView) -> None:
         show(tag("h2", "What it changed"), _changes(session, request.changes))
     if request.finished:
         questions.about(session, request.fact_ids)
-    quotes = tag("div.stack", map(rows.quote, sent.evidence))
+    quotes = tag("div.stack", [rows.quote(session, piece) for piece in sent.evidence])
     show(
         _parts(session, request) if request.parts else _facts(session, request),
         [tag("h2", "Evidence sent"), quotes] if sent.evidence else None,

@@ -12,6 +12,11 @@ from typing import NamedTuple
 # Of one checkout's remotes, roots or names.
 MOST_MARKS = 20
 _NAME_CHARS = 64
+# On these public hosts, the address of a file's page is known. There is no room for a credential.
+_WEB_ADDRESS = re.compile(
+    r"(?:(?:github\.com|bitbucket\.org)(?:{0}){{2}}|gitlab\.com(?:{0}){{2,20}}"
+    r"|dev\.azure\.com(?:{0}){{3}})".format(r"/(?![. -]+(?:/|$))[\w. -]{1,100}")
+)
 
 
 def repo_name(given: str) -> str:
@@ -25,6 +30,11 @@ def repo_name(given: str) -> str:
 def same_repo(one: str, other: str) -> bool:
     shorter, longer = sorted((repo_name(one), repo_name(other)), key=len)
     return longer == shorter or longer.endswith(f"/{shorter}")
+
+
+def is_web_address(address: str) -> bool:
+    """As in `github.com/acme/shop`."""
+    return _WEB_ADDRESS.fullmatch(address) is not None
 
 
 def as_wiki_name(given: str) -> str:

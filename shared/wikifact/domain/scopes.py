@@ -14,9 +14,9 @@ from wikifact.domain import limits
 Segments = tuple[str, ...]
 
 _ANY_DEPTH = "**"
-# The migration that defines `scope_starts` has the same characters.
-_WILDCARD = re.compile(r"[*?\[{]")
+_WILDCARD = re.compile(r"[*?\[]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_SEVERAL = re.compile(r"\*[^/*]*,")
 _OUTSIDE = re.compile(r"~/|[A-Za-z]:/|\w+://")
 
 
@@ -36,8 +36,10 @@ def checked_glob(glob: str) -> str:
         raise ValueError("starts with !, and a scope has no exceptions; name where the fact holds")
     if _OUTSIDE.match(glob) or ".." in glob.split("/"):
         raise ValueError("is outside the repository; start from its root, as in apps/legacy/**")
-    if len(_alternatives(glob)) > limits.GLOB_ALTERNATIVES:
+    if len(alternatives := _alternatives(glob)) > limits.GLOB_ALTERNATIVES:
         raise ValueError(f"has braces that make over {limits.GLOB_ALTERNATIVES} alternatives")
+    if any(map(_SEVERAL.search, alternatives)):
+        raise ValueError("holds several globs; send a list, with one glob an item")
     return glob
 
 
@@ -92,7 +94,8 @@ def _pattern(glob: str) -> Segments:
         if not (segment == _ANY_DEPTH and kept[-1:] == [_ANY_DEPTH]):
             kept.append(segment)
     # What matches a folder takes in all that is under it.
-    if kept[-1:] == ["*"] and kept[-2:-1] in ([], [_ANY_DEPTH]):
+    above = "".join(kept[-2:-1])
+    if kept[-1:] == ["*"] and (above == _ANY_DEPTH or not _WILDCARD.search(above)):
         kept.pop()
     return tuple(kept[:-1] if kept[-1:] == [_ANY_DEPTH] else kept)
 

@@ -77,10 +77,16 @@ def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[H
 
 
 def neighbours(
-    db: Connection, wiki: Wiki, text: str, vector: Embedding | None, scope: Scope, limit: int
+    db: Connection,
+    wiki: Wiki,
+    text: str,
+    vector: Embedding | None,
+    scope: Scope,
+    limit: int,
+    among: facts.Selection | None = None,
 ) -> list[Candidate]:
     """The facts nearest to a claim, whatever their status, by their words and not aliases."""
-    found = candidates.fetch(db, wiki, text, vector, scope, None, POOL)
+    found = candidates.fetch(db, wiki, text, vector, scope, None, POOL, among)
     own = {near.fact.id: near for near in found if near.matched_text == near.fact.text}
     return ranking.nearest_first(list(own.values()))[:limit]
 

@@ -17,8 +17,8 @@ from wikifact.store.database import Connection, statements
 
 _SQL = statements("facts")
 # Statements with optional filters go unprepared: the best plan depends on which are given.
-# Up to this many facts at a path are listed. More are common enough to be met by chance.
-FEW_AT_A_PATH = 2_000
+# A selection lists up to this many facts. More are common enough for a search to come across.
+FEW_FACTS = 2_000
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,38 @@ class Selection:
     # All of them, if they are few.
     ids: list[str] | None = None
 
+    @classmethod
+    def of(cls, ids: list[str]) -> "Selection":
+        return cls("f.id = ANY(%(ids)s::text[])", {"ids": ids}, ids)
+
 
 def at_path(db: Connection, wiki_id: int, path: str) -> Selection:
     """The facts that cite this file or folder, or have it in scope."""
     near = _globs_near(db, wiki_id, path)
     values = {"path": path, "globs": [glob for glob in near if scopes.in_scope(path, [glob])]}
     statement = _SQL["at_path"].format(cites_path=_SQL["cites_path"])
-    asked = values | {"wiki": wiki_id, "limit": FEW_AT_A_PATH}
+    asked = values | {"wiki": wiki_id, "limit": FEW_FACTS}
     ids = [row["id"] for row in db.execute(statement, asked, prepare=False)]
-    if len(ids) < FEW_AT_A_PATH:
-        return Selection("f.id = ANY(%(ids)s::text[])", {"ids": ids}, ids)
+    if len(ids) < FEW_FACTS:
+        return Selection.of(ids)
     return Selection(_SQL["is_at_path"].format(cites_path=_SQL["cites_path"]), values)
+
+
+def with_scope(db: Connection, wiki_id: int, scope: list[str]) -> Selection | None:
+    """The facts that have this very scope, however it is spelt. None: all of them."""
+    if not (key := scopes.scope_key(scope)):
+        [row] = db.execute(_SQL["any_scope"], [wiki_id], prepare=False)
+        return Selection("cardinality(f.scope) = 0", {}) if row["found"] else None
+    # Read as a path, a pattern lies below the start of each glob that spells it.
+    near = _globs_near(db, wiki_id, "/".join(min(key)))
+    globs = [glob for glob in near if scopes.scope_key([glob]) <= key]
+    values = {"wiki": wiki_id, "globs": globs, "limit": FEW_FACTS}
+    rows = db.execute(_SQL["scopes_with"], values, prepare=False)
+    same = [row for row in rows if scopes.same_scope(row["scope"], scope)]
+    if len(ids := [fact_id for row in same for fact_id in row["ids"]]) < FEW_FACTS:
+        return Selection.of(ids)
+    spelt = [row["spelt"] for row in same]
+    return Selection("f.scope::text = ANY(%(spelt)s::text[])", {"spelt": spelt})
 
 
 def _globs_near(db: Connection, wiki_id: int, path: str) -> list[str]:

@@ -132,6 +132,7 @@ def checkouts(
             Marks(*(row[name] for name in Marks._fields)),
             row["reach"],
             row["wiki_exists"],
+            row["web"],
         )
         for row in db.execute(_SQL["checkouts"], values)
     ]

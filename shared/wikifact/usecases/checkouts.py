@@ -11,6 +11,7 @@ from wikifact.domain.wikis import (
     CheckoutQuery,
     CheckoutWiki,
     KnownCheckout,
+    web_addresses,
 )
 from wikifact.errors import Conflict
 from wikifact.safety.public import findings
@@ -24,7 +25,8 @@ _COMMITS_A_NAME = 25
 
 def find_wiki(context: Context, asked: CheckoutQuery) -> CheckoutWiki:
     """Any token may ask, and learns only of its own wikis. One that may write is recorded."""
-    asked = asked.model_copy(update={"names": [mask(name) for name in asked.names]})
+    web = asked.web if asked.web and mask(asked.web) == asked.web else None
+    asked = asked.model_copy(update={"names": [mask(name) for name in asked.names], "web": web})
     with context.database.connect() as db:
         if asked.join:
             context.existing(db, asked.wiki or "", "write")
@@ -39,6 +41,13 @@ def find_wiki(context: Context, asked: CheckoutQuery) -> CheckoutWiki:
             if new:
                 wikis.add_checkout(db, new)
         return answer.model_copy(update={"recorded": answer.recorded or new is not None})
+
+
+def addresses(context: Context, wiki: str) -> dict[str, str]:
+    """Where the wiki's repositories are on the web, by their names."""
+    with context.database.connect() as db:
+        name = context.existing(db, wiki).name
+        return web_addresses(wikis.checkouts(db, (), [name], context.caller.wikis))
 
 
 class _Search:
@@ -164,19 +173,22 @@ class _Search:
             row.marks for row in same if row.marks.origin == marks.origin and row.may_direct(reach)
         ]
         told = {mark for one in known for mark in (*one.addresses, *one.roots, *one.names)}
-        if told >= {*marks.addresses, *marks.roots, *marks.names} and not self._asked.join:
+        is_told = told >= {*marks.addresses, *marks.roots, *marks.names} and not self._asked.join
+        web = None if any(row.web == self._asked.web for row in same) else self._asked.web
+        if is_told and not web:
             return None
         if not self._caller.sees(wiki) or len(self._rows(wiki)) >= CHECKOUTS_A_WIKI:
             return None
         rules = wikis.rules_by_name(self._db, wiki)
-        if any(findings(name, rules) for name in (repo, *marks.names)):
+        web = None if findings(web or "", rules) else web
+        if (is_told and not web) or any(findings(name, rules) for name in (repo, *marks.names)):
             return None
         renamed = any(how == Link.RENAME and row.wiki == wiki for how, row in self._kin)
         if self._asked.join and same:
             marks = marks._replace(earlier=same[0].marks.origin)
         elif not renamed or marks.earlier == marks.origin:
             marks = marks._replace(earlier=None)
-        return KnownCheckout(wiki, repo, marks, None if reach is None else sorted(reach))
+        return KnownCheckout(wiki, repo, marks, None if reach is None else sorted(reach), web=web)
 
     def _similar(self, wiki: str) -> list[str]:
         """Offered until the checkout's own wiki is in use."""

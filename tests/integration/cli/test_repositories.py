@@ -368,3 +368,14 @@ def test_an_archive_brings_a_wikis_repositories_back(team, shop):
         client.import_archive("back", [file.getvalue()])
     team.teammate()
     assert (wiki(shop), checked(shop)) == ("back", 1)
+
+
+def test_a_public_host_is_remembered_for_links_without_its_credentials(team):
+    public, inner = team.new(), team.new()
+    git("-C", public, "remote", "add", "origin", "https://me:hunter2x9@github.com/Acme/Linked.git")
+    git("-C", inner, "remote", "add", "origin", "git@git.inner.test:acme/unlinked.git")
+    names = [Project.at(folder).wiki for folder in (public, public, inner)]
+
+    rows = team.rig.sql("SELECT * FROM checkouts WHERE wiki = ANY(%s) ORDER BY id", names)
+    assert [row["web"] for row in rows] == ["github.com/acme/linked", None]
+    assert "hunter2x9" not in str(rows)

@@ -250,7 +250,15 @@ def _reword(reading: Reading) -> tuple[Outcome, str]:
             " lines that show it, or answer false"
         )
     text, now = one_line(reading.answer.text or ""), context.request.created_at
-    claim = Claim(text, evidence, premises, now, corrects=fact, conversation=reading.conversation)
+    claim = Claim(
+        text,
+        evidence,
+        premises,
+        now,
+        corrects=fact,
+        conversation=reading.conversation,
+        scope=fact.scope,
+    )
     support = check_support(context, claim, edit="of the source")
     rivals = fact.rivals.copy()
     verdict = draft(context, Ruling(claim, support, "correct", fact))

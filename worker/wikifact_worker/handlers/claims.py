@@ -22,7 +22,7 @@ def submit(context: RequestContext, command: SubmitClaim) -> Verdict:
 
     def nearest() -> list[str]:
         if context.nearest is None:
-            neighbours(context, command.claim)
+            neighbours(context, command.claim, command.scope)
         return context.nearest or []
 
     try:

@@ -39,8 +39,9 @@ def cleanup(context: RequestContext, command: Cleanup) -> None:
 
 def _compare_with_neighbours(context: RequestContext, fact: Fact) -> None:
     [vector] = context.embedder.documents([fact.text])
+    among = facts.with_scope(context.db, context.wiki_id, fact.scope)
     near = hybrid.neighbours(
-        context.db, context.changes.wiki, fact.text, vector, "live", CANDIDATES + 1
+        context.db, context.changes.wiki, fact.text, vector, "live", CANDIDATES + 1, among
     )
     settled = {(fact.id, fact.version), *facts.known_distinct(context.db, fact)}
 

@@ -77,7 +77,10 @@ def _claim(context: RequestContext, submission: SubmitClaim) -> Claim:
             )
         context.note(STEP, premises_that_wait=[*waiting])
     corrects = context.changes.heir(submission.corrects) if submission.corrects else None
-    named = corrects or retracts
+    scope = retracts.scope if retracts else submission.scope
+    # A document's statement has its document's scope, even if that is none.
+    if corrects and not (scope or ingested):
+        scope = corrects.scope
     return Claim(
         text=one_line(submission.claim),
         evidence=[_as_shared(context, piece) for piece in evidence],
@@ -89,7 +92,7 @@ def _claim(context: RequestContext, submission: SubmitClaim) -> Claim:
         learned_from=submission.learned_from,
         siblings=frozenset(requests.facts_of_parts(context.db, parent) if parent else ()),
         ingested=ingested,
-        scope=submission.scope or (named.scope if named else []),
+        scope=scope,
     )
 
 

@@ -32,8 +32,9 @@ class Scope:
 def scope_match(context: RequestContext, claim: Claim) -> Scope:
     if claim.retracts:
         return Scope([claim.retracts], [])
-    near, vector = neighbours(context, claim.text)
+    near, vector = neighbours(context, claim.text, claim.scope)
     named = hybrid.same_subject(context.db, context.changes.wiki, claim.text, vector)
+    named = [one for one in named if same_scope(one.fact.scope, claim.scope)]
     if claim.ingested:
         near, named = (without_apart(context, claim.text, claim.evidence, n) for n in (near, named))
     shown = shortlist(near, named)
@@ -52,11 +53,14 @@ def scope_match(context: RequestContext, claim: Claim) -> Scope:
     )
 
 
-def neighbours(context: RequestContext, text: str) -> tuple[list[Neighbour], Embedding | None]:
-    """The nearest facts, which the reply names, and the vector that helped to find them."""
+def neighbours(
+    context: RequestContext, text: str, globs: list[str]
+) -> tuple[list[Neighbour], Embedding | None]:
+    """The nearest facts with these globs, which the reply names, and the text's vector."""
     [vector] = context.embedder.documents([text])
+    among = facts.with_scope(context.db, context.wiki_id, globs)
     near = hybrid.neighbours(
-        context.db, context.changes.wiki, text, vector, "latest", 3 * CANDIDATES
+        context.db, context.changes.wiki, text, vector, "latest", 3 * CANDIDATES, among
     )
     context.nearest = [one.fact.id for one in near if one.fact.status != "retired"][:CANDIDATES]
     return near, vector
@@ -74,7 +78,8 @@ def _edited(context: RequestContext, claim: Claim, nearest: list[str]) -> list[F
         if piece.kind == "file":
             keys = rewrites.settings(piece.text)
             ids += facts.edited_by(context.db, context.wiki_id, piece, keys)
-    live = [fact for fact in context.changes.load(dict.fromkeys(ids)) if fact.status != "retired"]
+    loaded = context.changes.load(dict.fromkeys(ids))
+    live = [f for f in loaded if f.status != "retired" and same_scope(f.scope, claim.scope)]
     replaced = [fact for fact in live if rewrites.replaces(claim, fact)]
     rivals = [fact for fact in live if rewrites.sets_otherwise(claim, fact)]
     return replaced or rivals + [fact for fact in live if rewrites.may_replace(claim, fact)][:1]

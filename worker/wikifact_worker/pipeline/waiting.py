@@ -8,6 +8,7 @@ from wikifact.domain.facts import Fact
 from wikifact.domain.fields import same_words
 from wikifact.domain.masks import hides_a_value
 from wikifact.domain.requests import Verdict
+from wikifact.domain.scopes import same_scope
 from wikifact.store import facts, requests
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
@@ -62,6 +63,7 @@ def _twins(context: RequestContext, claim: Claim) -> list[Fact]:
     """The same claim, sent before. With other quotes it may be another branch's."""
     quotes = {(piece.source, piece.quote) for piece in claim.evidence}
     alike = context.changes.load(facts.waiting_with(context.db, context.wiki_id, claim.text))
+    alike = [fact for fact in alike if same_scope(fact.scope, claim.scope)]
     return [f for f in alike if {(ref.source, ref.quote) for ref in f.references} == quotes]
 
 

@@ -104,6 +104,13 @@ ORDER BY seq LIMIT %(limit)s;
 SELECT DISTINCT unnest(scope) AS glob FROM facts
 WHERE scope <> '{}' AND scope_starts(scope) && %(starts)s::text[] AND wiki_id = %(wiki)s;
 
+-- name: any_scope
+SELECT EXISTS (SELECT FROM facts WHERE wiki_id = %s AND scope <> '{}') AS found;
+
+-- name: scopes_with
+SELECT scope, scope::text AS spelt, (array_agg(id))[:%(limit)s] AS ids FROM facts
+WHERE scope <> '{}' AND scope && %(globs)s::text[] AND wiki_id = %(wiki)s GROUP BY scope;
+
 -- name: cites_path
 -- Evidence e, of fact f. A 0 is the character after a slash.
 e.kind IN ('file', 'document')

@@ -84,8 +84,9 @@ WHERE (c.remotes || c.roots || c.place && %(marks)s::text[] OR c.wiki = ANY(%(wi
 ORDER BY c.id;
 
 -- name: add_checkout
-INSERT INTO checkouts (wiki, repo, names, remotes, place, earlier, roots, reach)
-VALUES (%(wiki)s, %(repo)s, %(names)s, %(remotes)s, %(place)s, %(earlier)s, %(roots)s, %(reach)s);
+INSERT INTO checkouts (wiki, repo, names, remotes, place, earlier, roots, reach, web)
+VALUES (%(wiki)s, %(repo)s, %(names)s, %(remotes)s, %(place)s, %(earlier)s, %(roots)s, %(reach)s,
+        %(web)s);
 
 -- name: forget_origin
 DELETE FROM checkouts WHERE coalesce(remotes[1], place) = %(origin)s
