@@ -124,10 +124,11 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Take in the facts that the default branch has in .wikifact/, and write the wiki's there."""
-    from wikifact_cli.sync import as_text, sync
+    from wikifact_cli.sync import run
+    from wikifact_cli.sync.report import as_text
 
     with Client() as client:
-        report = sync(client, wiki, Path.cwd(), share or [])
+        report = run.sync(client, wiki, Path.cwd(), share or [])
     show(report, as_json, as_text)
     for problem in report.problems:
         typer.echo(f"wikifact: {markers.inert(problem)}", err=True)

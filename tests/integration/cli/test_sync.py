@@ -25,9 +25,10 @@ from wikifact.errors import Forbidden, InvalidInput
 from wikifact.settings import Settings
 from wikifact.store import checks
 from wikifact.usecases.wikis import set_options
-from wikifact_cli import sync as syncing
 from wikifact_cli.commands import build_app
 from wikifact_cli.ingest.files import documents_in
+from wikifact_cli.sync import report
+from wikifact_cli.sync import run as syncing
 from wikifact_cli.verify.run import verify
 from wikifact_evals.scratch import free_port
 from wikifact_gateway.app import create_app
@@ -254,9 +255,9 @@ def test_only_the_repositorys_own_quotes_are_written_unasked(team):
         },
     )
     assert ann.sync().not_written == {
-        syncing.PRIVATE: 2,
-        **dict.fromkeys((syncing.ON_UNSHARED, syncing.NOT_STANDING), 1),
-        **dict.fromkeys((syncing.ELSEWHERE, syncing.NO_EVIDENCE), 1),
+        report.PRIVATE: 2,
+        **dict.fromkeys((report.ON_UNSHARED, report.NOT_STANDING), 1),
+        **dict.fromkeys((report.ELSEWHERE, report.NO_EVIDENCE), 1),
     }
     [text] = ann.files.values()
     assert "`app.py`" in text
@@ -534,5 +535,5 @@ def test_the_command_counts_and_names_a_mistake_before_it_is_committed(team, mon
         done = CliRunner().invoke(build_app("sync"), ["sync", "--wiki", ann.wiki])
     assert done.exit_code == 1
     assert "1 written" in done.stdout
-    assert f"1 {syncing.PRIVATE}" in done.stdout
+    assert f"1 {report.PRIVATE}" in done.stdout
     assert ".wikifact/facts/mine.md:2: the only headings" in done.stderr

@@ -1,0 +1,1 @@
+"""`wikifact sync`, on the side of the checkout."""
