@@ -18,11 +18,12 @@ from wikifact.errors import TooBusy, Unauthorized, WikiFactError
 from wikifact.settings import Settings
 from wikifact.store import tokens
 
+# By the path below /api/v1/wikis/{wiki}/.
 _LARGER_BODIES = {
     "import": limits.BULK_BODY_BYTES,
     "verify": limits.BULK_BODY_BYTES,
     "sync": limits.BULK_BODY_BYTES,
-    "reindex": limits.BULK_BODY_BYTES,
+    "pages/reindex": limits.BULK_BODY_BYTES,
     "archive": limits.ARCHIVE_BODY_BYTES,
 }
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^\s:/@\[\]]+))(?::\d{1,5})?")
@@ -74,7 +75,7 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit = _LARGER_BODIES.get(scope["path"].rpartition("/")[2], limits.BODY_BYTES)
+        limit = _LARGER_BODIES.get("".join(scope["path"].split("/", 5)[5:]), limits.BODY_BYTES)
         problem = f"the body is over the limit of {limit // 1024**2} MiB"
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             return await _refusal(413, problem)(scope, receive, send)
