@@ -72,7 +72,7 @@ def fill_every_table(rig, word):
     new = NewDraft(target="note", text=f"Ask {word}.", quote=f"ask {word}", learned_from=word)
     drafts.keep(context, rig.wiki, NewDrafts(drafts=[new]))
     seen = CheckoutQuery(place="0" * 32, names=[word], proposed=[word], wiki=rig.wiki)
-    find_wiki(context, seen)
+    find_wiki(context, seen.model_copy(update={"web": f"github.com/acme/{word}"}))
     slug = f"pools/{word}"
     set_options(context, rig.wiki, OptionsChange(repository=f"{word}/wiki", folder=word))
     clash = dict.fromkeys(("section", "existing", "incoming", "source"), word) | {"page": slug}

@@ -27,4 +27,11 @@ SELECT request, 'generated', 'support', 900, 60, 0.0002 * random(), at FROM made
 
 UPDATE states SET request_id = request, since = at FROM made WHERE fact_id = made.id;
 
+INSERT INTO served_facts SELECT id, 1 + pick FROM made WHERE pick < 3;
+
+INSERT INTO served_days
+SELECT {wiki}, at::date, (ARRAY['mcp', 'prompt_hook', 'file_hook'])[1 + pick], sum(1 + pick),
+       40 * sum(1 + pick)
+FROM made WHERE pick < 3 GROUP BY 2, 3;
+
 DROP TABLE made;

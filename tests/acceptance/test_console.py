@@ -375,6 +375,7 @@ def test_what_was_served_is_shown_and_a_ref_links_to_its_host(visitor, rig):
     visitor.open("")
     expect(visitor.main.locator(".tile", has_text="Tokens delivered")).to_contain_text("30")
     visitor.sees("Most served")
+    expect(visitor.main.locator("svg text", has_text="MCP tool")).to_be_visible()
     expect(visitor.main).not_to_contain_text("Model cost")
     visitor.main.locator(".tile", has_text="Never served").click()
     expect(visitor.main.locator(".row")).to_have_text([re.compile("Codes are short")])

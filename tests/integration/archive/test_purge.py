@@ -35,7 +35,7 @@ FIXED = {
     *("id", "fact_id", "request_id", "parent_id", "premise_id", "other_id", "replaced_by"),
     *("rivals", "fact_ids", "closed_with", "status", "state", "kind", "cause", "outcome"),
     *("target", "decision", "kept", "synthesis", "model", "question", "salt", "denied"),
-    *("nearest", "choice", "undone_by", "remotes", "place", "earlier", "roots"),
+    *("nearest", "choice", "undone_by", "remotes", "place", "earlier", "roots", "route"),
 }
 
 
