@@ -26,9 +26,8 @@ _LASTING = re.compile(
     r"(?:^|&& |; )(?:cd|pushd|export|source|\.|set|ssh|su|unset) |^\w+=\S*$|activate"
 )
 _OFFERED = re.compile(
-    r"\b(?:can|could|might|may|if you|want|like|such as|sample|example|e\.g|override"
-    r"|customi[sz]e|change)\b",
-    re.IGNORECASE,
+    r"(?i)\b(?:can|could|might|may|if you|want|like (?:this|so)|such as|sample|example|e\.g"
+    r"|override|customi[sz]e|change)\b"
 )
 _OUTPUT = re.compile(r"\b(?:outputs?|prints?|you(?: will| should|['’]ll) (?:see|get)|prompted)\b")
 
@@ -45,8 +44,6 @@ def stated(block: Block, lead: str) -> list[Sentence]:
     if not shell and block.language in _UNNAMED and not _OUTPUT.search(lead):
         shell = all(_COMMAND.match(line) and not _PROGRAM.search(line) for line in commands)
         shell = shell and not re.search(r"[^\\|&\s] *\n[ \t]+[^\s#]", dedent(block.text))
-    if lead.endswith((" like", " like:")) or (prompted and _OUTPUT.search(lead[-40:])):
-        return []
     if offered and (not shell or all(re.fullmatch(r"\w+=\S*", line) for line in commands)):
         return []
     if not shell:
@@ -56,12 +53,11 @@ def stated(block: Block, lead: str) -> list[Sentence]:
         flat = flat and (len(lines) == 1 or not any(map(_PROGRAM.search, commands)))
         wanted = flat and lead.endswith(":") and not _OUTPUT.search(lead)
         return [Sentence(code(text), block.start, block.end)] if wanted else []
-    if _SCRIPT.search("\n".join(commands)):
+    if _SCRIPT.search("\n".join(commands)) or (prompted and _OUTPUT.search(lead[-40:])):
         return []
     found = _apart(lines) or [_joined(lines)]
-    if any(len(text) > LONGEST_CHARS for text in found):
-        return []
-    return [Sentence(text, block.start, block.end) for text in found]
+    fits = all(len(text) <= LONGEST_CHARS for text in found)
+    return [Sentence(text, block.start, block.end) for text in found if fits]
 
 
 def _lines(block: Block) -> list[tuple[str, str]]:
@@ -75,9 +71,8 @@ def _lines(block: Block) -> list[tuple[str, str]]:
         else:
             lines.append(line)
     # Where lines have $, one with > is a tool's output.
-    prompt = (
-        _PROMPT if not any(line[:2] == "$ " for line in lines) else re.compile(r"(?:\(\S+\) )?\$ +")
-    )
+    dollar = any(line[:2] == "$ " for line in lines)
+    prompt = re.compile(r"(?:\(\S+\) )?\$ +") if dollar else _PROMPT
     if any(map(prompt.match, lines)):
         lines = [prompt.sub("", x, count=1) for x in lines if prompt.match(x) or x[0] == "#"]
     return [_commented(line) for line in lines]
@@ -92,18 +87,20 @@ def _commented(line: str) -> tuple[str, str]:
 
 def _joined(lines: list[tuple[str, str]]) -> str:
     text = ""
-    for command, comment in lines:
+    last = max(at for at, (command, _) in enumerate(lines) if command)
+    for at, (command, comment) in enumerate(lines):
         if command:
             text += code(command) + (f" ({comment}); " if comment else "; ")
         elif comment:
-            wrapped = text.endswith(": ") and comment[0].islower()
-            text = (text[:-2] + " " if wrapped else text) + f"{comment}: "
+            wrapped = re.search(r"[^:;]{50}: $", text[-52:]) and comment[0].islower()
+            # With no command left to explain, only its mark says that it is not run.
+            text = (text[:-2] + " " if wrapped else text) + "# " * (at > last) + f"{comment}: "
     return text[:-2]
 
 
 def _apart(lines: list[tuple[str, str]]) -> list[str]:
     """Commands that comments explain, unless an earlier one sets the scene for those after it."""
-    if any(_LASTING.search(command) for command, _ in lines[:-1]):
+    if any(_LASTING.search(command) for command, _ in lines[:-1]) or not lines[-1][0]:
         return []
     groups: list[list[tuple[str, str]]] = [[]]
     for command, comment in lines:

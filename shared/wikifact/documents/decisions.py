@@ -23,16 +23,14 @@ _VOID_NOTICE = re.compile(
 )
 _VOID_TITLE = re.compile(rf"[\[(](?:{_VOID}|proposed|draft)|^{_VOID}:|[-–—] {_VOID}$", re.I)
 _UNDECIDED = re.compile(
-    r"\b(?:alternatives?|pros|considered|rejected|candidates)\b"
+    r"(?i)\b(?:alternatives?|pros|considered|rejected|candidates)\b"
     r"|^\W*(?:\d+\. )?(?:(?:other |possible |the )?options?\b|context and|problem statement"
-    r"|(?:status|context|background|problem|decision drivers|open questions|cons|links)\W*$)",
-    re.I,
+    r"|(?:status|context|background|problem|decision drivers|open questions|cons|links)\W*$)"
 )
 _CHOSEN = re.compile(r"\b(?:chosen|selected|accepted)\b", re.I)
 _WEIGHED = re.compile(
-    r"\b(?:we|was|were) (?:also )?(?:considered|rejected|evaluated|ruled out|discarded)\b"
-    r"|^(?:status ?:|supersedes|rejected|considered|alternatives?\b|option \w\b|technical story)",
-    re.I,
+    r"(?i)\b(?:we|was|were) (?:also )?(?:considered|rejected|evaluated|ruled out|discarded)\b"
+    r"|^(?:status ?:|supersedes|rejected|considered|alternatives?\b|option \w\b|technical story)"
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from textwrap import dedent
 from typing import Any, Literal
 
@@ -44,6 +45,7 @@ _DIRECTIVE = re.compile(r"\s*\{?([\w:-]*)\}?[\s|]*\[?(.*?)\]?\s*")
 _OPTIONS = re.compile(r"(?:[ \t]*:[\w-]+:.*\n)*")
 _CALLOUT = re.compile(r"\[!(\w+)\][+-]?(?![(\[]) *(.*)\n?|\*\*(Note|Warning):?\*\*:?\s*")
 _BOLD_TITLE = re.compile(r"\*\*(?:[^\s*:]+ ){0,3}[^\s*:]+(?<![.!\d])\*\*")
+_TABLE_RULE = re.compile(r"\+(?:[-=]+\+){2,}|[-=]{2,}(?:(?: +|\+)[-=]{2,})+")
 _TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^%]*%\}|--8<--|\{![^!]*!\}|\{\*[^*]*\*\}"
 # Other spellings of what a plugin reads: MkDocs' tabs and blocks, and MDX's comments.
 _SPELLINGS = (
@@ -85,9 +87,31 @@ def read(source: Source, dialect: Dialect, front_lines: int, values: dict[str, s
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)
     if dialect == "plain":
+        text = re.sub(r"(?m)^.*\S.*(?:\n.*\S.*)+", _as_pipe_table, text)
         text = re.sub(r"(?m)^( *)[•‣◦·–](?=\s)", r"\1-", text)
         text = re.sub(r"(?m)(?<=[^\n:]\n)([~*^#])\1{3,}$", "---", text)
     return _Reader(source, dialect, values).blocks(text, front_lines, 0)
+
+
+def _as_pipe_table(paragraph: re.Match[str]) -> str:
+    """A table that is drawn with a grid or with ruled columns, line for line."""
+    lines = dedent(paragraph[0]).split("\n")
+    rules = [at for at, line in enumerate(lines) if _TABLE_RULE.fullmatch(line.rstrip())]
+    top = int(rules[:1] == [0])
+    if top + 1 not in rules:
+        return paragraph[0]
+    cuts = [found.start() for found in re.finditer(r"[-=]+", lines[top + 1])]
+    piped = "+" in lines[top + 1]
+    rows = [[line[a:b] for a, b in pairwise([*cuts, None])] for line in lines]
+    rows = [line.rstrip().strip("|").split("|") for line in lines] if piped else rows
+    for at in set(range(len(lines))) - set(rules):
+        # Where each row is ruled off, a second line with a first cell may or may not go on.
+        wraps = len(rules) > 3 and at - 1 not in rules and rows[at][0].strip()
+        cut = not piped and any(lines[at][start - 1 : start].strip() for start in cuts[1:])
+        if wraps or cut or len(rows[at]) != len(cuts):
+            return "\n".join(f"{line.strip()} {UNRESOLVED}" for line in lines)
+    drawn = ["|" + "|".join(row * (at not in rules)) + "|" for at, row in enumerate(rows)]
+    return "\n".join([""] * top + [drawn[top], "|-" * len(cuts) + "|", *drawn[top + 2 :]])
 
 
 class _Tree:
@@ -363,11 +387,10 @@ def _enclosed(tag: str, marks: str, before: str, inside: str) -> str:
         return DELETED
     if tag in ("sup", "sub"):
         # After a space, it is only small print.
-        return (
-            markup.script("^" if tag == "sup" else "_", inside) if before[-1:].strip() else inside
-        )
+        mark = "^" if tag == "sup" else "_"
+        return markup.script(mark, inside) if before[-1:].strip() else inside
     # No writer meant emphasis in __init__.py, 2*3*4 or src/*.py and tests/*.py.
-    literal = marks == "__" and re.fullmatch(r"[a-z_]+", inside)
+    literal = marks == "__" and re.fullmatch(r"[a-z_]+|[A-Z_]+", inside)
     if literal or re.match(r"[0-9A-Za-z/._]", before[-1:]) or re.match(r"/|\.\w.*/$", inside):
         return marks + inside + marks
     return inside

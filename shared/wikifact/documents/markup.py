@@ -158,4 +158,4 @@ def from_role(role: str, text: str) -> str:
         return UNRESOLVED if role == "sub-ref" else DELETED
     if role in ("command", "samp", "file", "code", "kbd", "math"):
         return code(text)
-    return link(shown.lstrip("/")) if role in ("ref", "doc", "term") else code(shown.lstrip("~!"))
+    return link(shown.lstrip("/")) if role in ("ref", "doc", "term") else code(shown.lstrip("~!."))

@@ -161,7 +161,9 @@ class _Reader:
         options = {m[1]: m[2] or "" for line in lines[1:blank] if (m := _OPTION.match(line))}
         given = [line for line in lines[:blank] if not _OPTION.match(line)]
         argument, body, first = " ".join(given).strip(), "\n".join(lines[blank:]), top + blank
-        if name in markup.ADMONITIONS and name != "admonition":
+        # A few words with no full stop, set apart from the rest, are meant as a title.
+        titled = body.strip() and re.fullmatch(r"(?:\S+ ){0,3}\S*\w", argument)
+        if name in markup.ADMONITIONS and name != "admonition" and not titled:
             argument, first = "", top
             body = "\n".join("" if options and _OPTION.match(line) else line for line in lines)
         elif name.startswith(("version", "deprecated")):
@@ -218,9 +220,8 @@ class _Reader:
             self.resolved[name] = UNRESOLVED
             kind, value = self.substitutions.get(name, ("", ""))
             words = self._inline(value) if kind == "replace" else UNRESOLVED
-            self.resolved[name] = (
-                "" if kind == "image" else words if len(words) < 500 else UNRESOLVED
-            )
+            words = words if len(words) < 500 else UNRESOLVED
+            self.resolved[name] = "" if kind == "image" else words
         return self.resolved[name]
 
     def _words(self, node: Any) -> str:

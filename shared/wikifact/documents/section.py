@@ -5,25 +5,13 @@ and with the paragraphs that point back to it.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
-from wikifact.documents import code_blocks, decisions, filters, noise, sentences
-from wikifact.documents.markup import (
-    CODE,
-    COMMENT,
-    DELETED,
-    END_CODE,
-    PARAGRAPH_CHARS,
-    UNRESOLVED,
-    Block,
-    bare,
-    prose,
-    skipped,
-    word_count,
-    words_of,
-)
+from wikifact.documents import code_blocks, decisions, filters, markup, sentences
+from wikifact.documents.markup import CODE, COMMENT, DELETED, Block, bare, prose, word_count
 from wikifact.documents.sentences import NEGATIVE, Sentence, is_closed
 from wikifact.domain.documents import Reason
 from wikifact.domain.fields import one_line
@@ -37,20 +25,20 @@ JOINED_CHARS = 1600
 _UNNAMED = re.compile(r"|name|key|value|item|description|details|meaning|notes?|comments?", re.I)
 _TERM = re.compile(r"((?:\x02[^\x03]{0,150}\x03|[^\x02.]){1,60}?)(?::| [-–—]{1,2}) +(?=\S)")
 _ANNOUNCES = re.compile(r"\b(?:the following|as follows|these|below)\b", re.IGNORECASE)
-_FORWARD = re.compile(r",? (?:like (?:this|so)|for example|as follows|as (?:shown )?below)$")
+# Closed classes: a demonstrative near its end, or a last word that needs a complement.
 _UNFINISHED = re.compile(
-    r"\b(?:below|these|this|that|here|is|are|be|with|using|use|run|running|add|to|by|as|of|in|via"
-    r"|and|or|from|like|includes?|including|do|try|so|because|you|command|i\.e|e\.g)$"
-    r"|\bfollowing\b|^(?:to|if|for|when|using|with)\b[^,]{0,50}$|^here\b",
-    re.IGNORECASE,
+    r"(?i)\b(?:this|these|here|below|following)\b(?: \S+){0,3}$|^(?:to|if|for|when)\b[^,]{0,50}$"
+    r"|\b(?:that|so|is|are|be|do|with|to|by|as|of|in|via|from|like|and|or)$|, \S+(?: \S+)?$"
 )
 _RESUMES = re.compile(
     r"(?:and|or|which|to|in|for|then|will|would|should|gives|prints|if|when|where|with|as|but|so"
     r"|is|from|instead|before|after) |(?:Or|Also|Now|Next|Finally|Alternatively|Unless|Except)\b"
 )
+_THIS = re.compile(r"\b(?:This|These|(?:of|on|in) this)\b")
 _LISTS = ("bullets", "steps")
 _RUNS = ("frame", "definition")
 _APART = (*_RUNS, "table")
+_CONTENT = (*_LISTS, "table", "code")
 
 
 @dataclass(frozen=True)
@@ -75,63 +63,93 @@ def _under(lead: str, units: list[Unit]) -> list[Unit]:
     return [replace(unit, lead_ins=(lead, *unit.lead_ins)) for unit in units] if lead else units
 
 
-def _limits_the_rest(text: str) -> bool:
-    """Whether it points ahead with a rule, a value or a name, as "only on Linux" does."""
-    named = filters.is_rule(text) or noise.is_concrete(text) or re.search(r"\w [A-Z]|only", text)
-    opening = " ".join(prose(text).split()[:5])
-    return bool(named and _ANNOUNCES.search(opening)) and noise.points_elsewhere(text)
+def _limits_the_rest(block: Block) -> bool:
+    """Whether it opens by pointing ahead, and is brief or holds a rule, a value or a name."""
+    text = markup.words_of(block)
+    named = filters.is_rule(text) or filters.is_concrete(text) or re.search(r"\w [A-Z]", text)
+    ahead = _ANNOUNCES.search(" ".join(prose(text).split()[:5])) and filters.points_elsewhere(text)
+    return bool(ahead and is_closed(text)) and word_count(text) < (30 if named else 10)
+
+
+def under_notices(notices: list[Block], unit: Unit) -> Unit:
+    """After the nearest notice of each kind above it. A `warning` is about commands only."""
+    above = {notice.kind: notice for notice in notices if notice.end <= unit.sentence.start}
+    for notice in above.values():
+        if notice.text not in unit.text and (unit.certain or notice.kind != "warning"):
+            [unit] = _under(notice.text, [unit])
+    return unit
+
+
+def _opening_notices(blocks: list[Block]) -> Iterator[Block]:
+    """Callouts that come before any command, list or table, and so are about what follows."""
+    opening = takewhile(lambda b: all(p.kind not in _CONTENT for p in b.walk()), blocks)
+    for at, block in enumerate(block for block in opening if not block.reason):
+        said = markup.words_of(replace(block, text="")).replace(markup.UNRESOLVED, "…")
+        text = ": ".join(filter(None, [block.text, said])).rstrip(".")
+        # With nothing before it, "this" can only mean its section or its page.
+        points = not at and _THIS.search(said[:60]) and (block.kind == "warning" or not block.text)
+        deprecates = not at and block.kind == "change" and text.startswith("Deprecated")
+        if word_count(text) < 30 and (points or deprecates or block.kind == "warning"):
+            yield Block("frame" if points else block.kind, text, *block.span)
 
 
 def _size(units: list[Unit]) -> int:
     """Too much for any limit if a part is unresolved, which would take the others with it."""
-    return sum(len(unit.text) + JOINED_CHARS * (UNRESOLVED in unit.text) for unit in units)
+    return sum(len(unit.text) + JOINED_CHARS * (markup.UNRESOLVED in unit.text) for unit in units)
 
 
 def _whole(units: list[Unit]) -> Unit:
     first = Unit(replace(units[0].sentence, text=units[0].text), (), units[0].certain)
-    return reduce(Unit.joined, units[1:], first)
+    for before, unit in pairwise(units):
+        # What the part before stands under is said once.
+        said = before.lead_ins or (before.text.partition(": ")[0],)
+        again = len(said) * (unit.lead_ins[: len(said)] == said)
+        first = first.joined(replace(unit, lead_ins=unit.lead_ins[again:]))
+    return first
 
 
 class Section:
     def __init__(self, source: str, headings: list[str], record: bool) -> None:
         self.source, self.headings, self.record = source, headings, record
         self.skipped: list[Block] = []
+        # What also governs the subsections, once the section's own blocks are read.
+        self.notices: list[Block] = []
 
     def _skip(self, reason: Reason, *parts: Block | Sentence) -> list[Unit]:
         spans = (p.span if isinstance(p, Block) else (p.start, p.end) for p in parts)
-        self.skipped += [skipped(reason, *span) for span in spans]
+        self.skipped += [markup.skipped(reason, *span) for span in spans]
         return []
 
     def units(self, blocks: list[Block], in_item: bool = False) -> list[Unit]:
-        blocks = self._unframed(blocks)
+        notices, blocks = list(_opening_notices(blocks)), self._unframed(blocks)
         units: list[Unit] = []
-        # The units just before, which the next block may point back to, and what governs the rest.
+        # The units just before, which the next block may point back to.
         near: list[Unit] = []
-        at, proviso, warning = 0, "", ""
+        at = 0
         while at < len(blocks):
             block, before = blocks[at], blocks[at - 1] if at else None
             taken = self._governed(block, blocks, at + 1, in_item)
             at += 1 + len(taken)
-            short = word_count(words_of(block)) < 30 and at < len(blocks)
-            if short and block.kind == "text" and not taken and _limits_the_rest(block.text):
-                units += _under(proviso, near)
-                proviso, near = one_line(block.text).rstrip("."), []
-                continue
+            if block.kind == "text" and not taken and _limits_the_rest(block):
+                notices.append(replace(block, text=one_line(block.text).rstrip(".")))
+                units, near = units + near, []
+                if at < len(blocks):
+                    continue
             found = self._passage(block, taken) if block.kind == "text" else self._block(block)
             if found and before:
                 found = self._attached(found, block, before, near)
-            elif short and block.kind == "warning" and len(found) == 1 and not block.text:
-                # A warning that opens its section is about each command in it.
-                warning = found[0].text.rstrip(".")
-            if warning and not any(warning in unit.text for unit in found):
-                found = _under(warning * any(unit.certain for unit in found), found)
             last = (taken or [block])[-1]
             # Its last words may have been skipped with the code that they introduce.
             whole = found and (last.kind != "code" or found[-1].sentence.end == last.end)
             reachable = whole and not last.reason and (in_item or last.kind not in _APART)
-            units += _under(proviso, near if reachable else near + found)
+            units += near if reachable else near + found
             near = found if reachable else []
-        return units + _under(proviso, near)
+        # Beside code, a callout may be about that code alone, unless it opens the page.
+        coded = any(part.kind == "code" for block in blocks for part in block.walk())
+        spent = ["warning", *["frame"] * (len(self.headings) > 1)] * coded
+        spent += ["text"] * (not blocks or not _limits_the_rest(blocks[-1]))
+        self.notices = [notice for notice in notices if notice.kind not in spent]
+        return [under_notices(notices, unit) for unit in units + near]
 
     def _attached(
         self, found: list[Unit], block: Block, before: Block, units: list[Unit]
@@ -186,7 +204,7 @@ class Section:
         text, following = block.text.rstrip(), blocks[at]
         opens = not is_closed(text) or bool(_ANNOUNCES.search(prose(text)[-160:]))
         if following.kind in _LISTS and following.children:
-            opens = opens or sentences.leans(words_of(following.children[0]))
+            opens = opens or sentences.leans(markup.words_of(following.children[0]))
         first = [part.kind for part in following.walk() if part.kind != "frame"][:1]
         if following.kind in _RUNS and (opens or first == ["code"]):
             run = (blocks[place] for place in range(at, len(blocks)))
@@ -203,9 +221,9 @@ class Section:
             return found or self._skip("program", block)
         if block.kind == "table":
             rows: list[Unit] = []
-            for row in block.children:
+            for row in (row for row in block.children if any(cell for _, cell in row.cells)):
                 # With an empty first cell, it goes on with the row above.
-                goes_on = bool(rows and row.cells) and not bare(row.cells[0][1])
+                goes_on = bool(rows) and not bare(row.cells[0][1])
                 rows += [rows.pop().joined(u) if goes_on else u for u in self._row(row, goes_on)]
             return rows
         if block.kind in _LISTS:
@@ -215,10 +233,9 @@ class Section:
         if block.kind == "change":
             said = [Unit(Sentence(block.text + ":" * bool(block.children), *block.span))]
             return [_whole(said + self.units(block.children, in_item=True))]
-        if block.kind != "definition":
-            return _under(block.text, self.units(block.children, block.kind == "warning"))
-        found = [replace(unit, certain=True) for unit in self._item(block, "")]
-        return _under(block.text, found)
+        if block.kind == "definition":
+            return _under(block.text, [replace(u, certain=True) for u in self._item(block, "")])
+        return _under(block.text, self.units(block.children, block.kind == "warning"))
 
     def _skips(self, lead: str) -> Reason | None:
         """Why all that it introduces is skipped."""
@@ -228,12 +245,14 @@ class Section:
             return "not decided"
         if DELETED in lead and not word_count(lead):
             return "deleted"
-        return noise.skips_section(lead) or ("example" if noise.is_example(lead) else None)
+        example = filters.EXAMPLE.search(prose(lead))
+        return filters.skips_section(lead) or ("example" if example else None)
 
     def _sentences(self, block: Block, introduces: bool, usage: bool) -> list[Sentence]:
         """A sentence is left out only if it can neither bind nor limit the others."""
-        if len(block.text) > PARAGRAPH_CHARS or re.search(r"(?m)^[-=+| ]{8,}$", block.text):
-            self._skip("too long" if len(block.text) > PARAGRAPH_CHARS else "unresolved", block)
+        long = len(block.text) > markup.PARAGRAPH_CHARS
+        if long or re.search(r"(?m)^[-=+| ]{8,}$", block.text):
+            self._skip("too long" if long else "unresolved", block)
             return []
         if DELETED in block.text or COMMENT in block.text:
             self._skip("deleted" if DELETED in block.text else "comment", block)
@@ -245,16 +264,15 @@ class Section:
         judged: list[tuple[Sentence, Reason | None]] = []
         reason: Reason | None = None
         for sentence in found:
-            text = noise.trimmed(sentence.text)
+            text = filters.ASIDE.sub("", sentence.text)
             # The rest of a paragraph goes on with its example.
             goes_on = reason == "example" or sentences.leans(text) or sentences.points_back(text)
             if not (reason and goes_on):
-                reason = noise.reason(text, self.headings)
-                if (reason == "example" and usage) or (
-                    introduces and sentence is found[-1] and reason != "example"
-                ):
+                reason = filters.reason(text, self.headings)
+                leads = introduces and sentence is found[-1]
+                if usage if reason == "example" else leads:
                     reason = None
-                elif not reason and len(found) == 1 and noise.points_elsewhere(text):
+                elif not reason and len(found) == 1 and filters.points_elsewhere(text):
                     reason = "fragment"
             if self.record and decisions.is_weighing(text):
                 reason = "not decided"
@@ -314,10 +332,11 @@ class Section:
     def _without_opener(self, found: list[Sentence]) -> list[Sentence]:
         """What is left of a paragraph whose code, list or table is skipped."""
         last = found[-1]
-        text = _FORWARD.sub("", last.text.rstrip(":：., "))
-        unfinished = word_count(text) < 4 or _UNFINISHED.search(prose(text))
-        whole = is_closed(last.text) or not unfinished
-        if whole and not noise.points_elsewhere(text) and not noise.reason(text, self.headings):
+        text = last.text.rstrip(":：., ")
+        # With no value or rule of its own, it only announces.
+        states = (filters.is_concrete(text) or filters.is_rule(text)) and word_count(text) > 3
+        whole = is_closed(last.text) or (states and not _UNFINISHED.search(prose(text)))
+        if whole and not filters.points_elsewhere(text) and not filters.reason(text, self.headings):
             return [*found[:-1], last if is_closed(last.text) else replace(last, text=f"{text}.")]
         self._skip("fragment", last)
         return found[:-1]
@@ -327,7 +346,7 @@ class Section:
         plain = all(
             filters.has_value(one.text)
             and 3 < word_count(one.text) <= 12
-            and not re.search(r"[,:;]|\b(?:it|its|only)\b", prose(one.text), re.IGNORECASE)
+            and not re.search(r"[,:;]|\b(?:it|its)\b", prose(one.text), re.IGNORECASE)
             and not (sentences.leans(one.text) or sentences.points_back(one.text))
             and not (NEGATIVE.search(one.text) or _RESUMES.match(one.text) or CODE in one.text)
             for one in found
@@ -374,7 +393,9 @@ class Section:
             negated = any(map(NEGATIVE.search, [lead.text] if lead else self.headings[-1:]))
             whole = short and not negated and _size(units) <= ENTRY_CHARS
         if whole and len(items) > 1:
-            texts = (f"({n}) " * ordered + _whole(found).text.rstrip(".,;") for n, found in items)
+            texts = [f"({n}) " * ordered + _whole(found).text.rstrip(".,;") for n, found in items]
+            # Without this, a procedure that lost a step would pass for whole.
+            texts += [f"(of {count} steps)"] * (ordered and len(items) < len(block.children))
             certain = ordered or any(unit.certain for unit in units)
             return [Unit(Sentence("; ".join(texts), *block.span), (), certain, listed=True)]
         if not ordered:
@@ -383,18 +404,18 @@ class Section:
         return [replace(unit, certain=True) for found in numbered for unit in found]
 
     def _row(self, row: Block, goes_on: bool) -> list[Unit]:
-        if row.cells and DELETED in row.cells[0][1] and not word_count(row.cells[0][1]):
+        if DELETED in row.cells[0][1] and not word_count(row.cells[0][1]):
             return self._skip("deleted", row)
         parts = [
             cell if _UNNAMED.fullmatch(bare(header)) else f"{bare(header)}: {cell}"
             for header, cell in row.cells
-            if bare(cell).strip("-–—") and not noise.skips_section(header)
+            if bare(cell).strip("-–—") and not filters.skips_section(header)
         ]
         if goes_on and parts:
             return [Unit(Sentence("; ".join(parts), row.start, row.end))]
         if len(parts) < 2:
             return self._skip("fragment", row)
-        if noise.is_navigation(" ".join(parts[1:])) and END_CODE not in parts[0]:
+        if filters.is_navigation(" ".join(parts[1:])) and markup.END_CODE not in parts[0]:
             return self._skip("navigation", row)
         between = "; " if ": " in parts[0] + parts[1] else ": "
         rest = "; ".join(part.removesuffix(".") for part in parts[1:])

@@ -18,9 +18,8 @@ _STOP = re.compile(
     r"[.!?](?<![.!?]{2})[*_\"'”’»)\x05]{0,4}(?=\s+(\S))|[。！？][」』）*]{0,3}(?=\s*(\S))"
 )
 _ABBREVIATION = re.compile(
-    r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|a\.k\.a|aka|approx|incl|resp|fig|ca"
-    r"|z\. ?b|bzw|ggf|т\. ?[ек]|напр|см)"
-    r"|Mrs?|Ms|Dr|St|Inc|No|Nr|U\.S|[A-Z]|z|d)$"
+    r"(?<![\w/-])(?:(?i:e\.g|i\.e|vs|cf|a\.k\.a|aka|approx|incl|resp|fig|ca|z\. ?b|bzw|ggf"
+    r"|т\. ?[ек]|напр|см)|Mrs?|Ms|Dr|St|Inc|No|Nr|U\.S|[A-Z]|z|d)$"
 )
 _LABELLED = re.compile(r"\s*[*_`]{0,2}\w[\w /()-]{0,30}[*_`]{0,2} ?[:=][*_]{0,2}(?:\s|$)")
 _SELF = (
@@ -28,16 +27,15 @@ _SELF = (
     r"|framework)"
 )
 _LEANING = re.compile(
-    r"(?:It|Its|They|Their|Them|He|She|These|Those|That|Such|Both|Either|Neither|Otherwise"
-    r"|Rather|However|Instead|But|And|So|Then|Thus|Hence|Therefore|Consequently|Which"
-    r"|Where(?= CODE)"
+    r"(?:It|Its|They|Their|Them|He|She|These|Those|That|Such|Both|Either|Neither|Otherwise|Rather"
+    r"|However|Instead|But|And|So|Then|Thus|Hence|Therefore|Consequently|Which|Where(?= CODE)"
     r"|Doing so|If (?:so|not),|(?:If|When|Once|Unless) (?:it|they|this|that|these|(?:not )?\w+ed,"
     r"|(?:not |un)?set|given|true|false|present)|In (?:particular|other words|contrast|addition"
     r"|(?:that|this|which|either|both|such) cases?)|As (?:a result|such)|Because of this"
     r"|For (?:this|that)|To (?:do|fix|avoid|enable|disable|change) (?:this|so|that|it)"
-    r"|The (?:former|latter|same|reason|rest|others?|difference|(?:one |only )?exception)"
-    r"|Another|Similarly|Likewise|Conversely|Moreover|Furthermore|Useful|Exceptions?:"
-    r"|Only (?:exception|useful|used|available|applies|works)|Defaults?(?: to|:| is| value)"
+    r"|The (?:former|latter|same|reason|rest|others?|difference|(?:one |only )?exception)|Another"
+    r"|Similarly|Likewise|Conversely|Moreover|Furthermore|Useful|Exceptions?:|Only (?:exception"
+    r"|useful|used|available|applies|works)|Defaults?(?: to|:| is| value)"
     r"|The default(?: value)? is|(?:May|Can|Must) be"
     rf"|This(?! {_SELF}\b)|Он|Она|Оно|Они|Это|Его|Её|Их|Иначе|Однако|Er|Es|Sie|Dies|Diese[rs]?"
     r"|Il|Elle|Cela|Esto)(?![\w-])|它|这|それ|これ|\(.*\)\.?$"
@@ -47,7 +45,6 @@ _POINTS_BACK = re.compile(
     r"|^(?:\S+ ){1,5}?(?:it|them|they|such|instead)\b|\b(?:do so|as well|too|that|there)\.?$"
 )
 _EMPTY_IT = re.compile(r"It(?: is|['’]s) (?:\w+ ){1,3}(?:to|that)\b")
-_CLOSED = re.compile(r"(?<!\.)[.!?。！？][\"'”’)\x05]*$")
 
 LABEL_CHARS = 300
 # Of the headings before a claim. Its evidence holds them all.
@@ -57,37 +54,33 @@ OPENING_WORDS = 10
 # Stands as the owner of a folder outside git, whose name ("Downloads") is seldom a subject.
 PLAIN_FOLDER = "folder"
 NEGATIVE = re.compile(
-    r"\b(?:never|not|no|non|avoid\w*|forbidden|prohibited|banned|disallowed|unsupported|anti|bad"
-    r"|wrong|incorrect|donts?|out of scope|deprecated|никогда|не|нельзя|запрещ\w+|nie|niemals"
-    r"|nicht|nunca|jamais)\b|n['’]ts?\b|[❌🚫⛔]|禁止|不要",
-    re.IGNORECASE,
+    r"(?i)\b(?:never|not|no|non|avoid\w*|forbidden|prohibited|banned|disallowed|unsupported|anti"
+    r"|bad|wrong|incorrect|donts?|out of scope|deprecated|никогда|не|нельзя|запрещ\w+|nie|niemals"
+    r"|nicht|nunca|jamais)\b|n['’]ts?\b|[❌🚫⛔]|禁止|不要"
 )
 # A heading made only of these words names no subject.
 _GENERIC = re.compile(
-    r"(?:\W|_|\b(?:a|about|additional|advanced|agents?|ai|an|and|architecture|basics?|best|claude"
-    r"|code|codebase|common|configuration|contributing|contribution|conventions|copilot|core"
-    r"|decision|description|details|developers?|docs?|documents?|documentation|does|faq|features"
-    r"|for|gemini|general|getting|guide|guidelines|highlights|how|important|index|info|information"
-    r"|instructions|intro|introduction|is|it|key|main|manual|md|me|misc|miscellaneous|more|notes?"
-    r"|of|other|our|outcome|overview|practices|project|quick|quickstart|read|readme|reference|repo"
-    r"|repository|rules|start|started|summary|the|this|tips|to|topics|usage|user|what|why|works"
-    r"|installation|setup|settings|options|development (?=guide|rules))\b)*+",
-    re.IGNORECASE,
+    r"(?i)(?:\W|_|\b(?:a|about|additional|advanced|agents?|ai|an|and|architecture|basics?|best"
+    r"|claude|code|codebase|common|configuration|contributing|contribution|conventions|copilot"
+    r"|core|cursor|decision|description|details|developers?|docs?|documents?|documentation|does"
+    r"|faq|features|for|gemini|general|getting|guide|guidelines|highlights|how|important|index"
+    r"|info|information|instructions|intro|introduction|is|it|key|main|manual|md|me|misc"
+    r"|miscellaneous|more|notes?|of|other|our|outcome|overview|practices|project|quick|quickstart"
+    r"|read|readme|reference|repo|repository|rules|start|started|summary|the|this|tips|to|topics"
+    r"|usage|user|what|why|works|installation|setup|settings|options|development (?=guide"
+    r"|rules))\b)*+"
 )
 # These say what kind of fact follows and not when it holds, as "Windows" or "Free plan" would.
 _TOPIC = re.compile(
-    r"(?:\W|\b(?:and|or|the|a|of|from|with|what|is|about|known|supported|system|basic|main|limits?"
-    r"|limitations|api"
-    r"|requirements|prerequisites|dependencies|compatibility|versions?|platforms?|support|status"
-    r"|downloads?|install(?:ing|ation)?|build(?:ing)?|compil(?:ation|ing)|using|running|defaults?"
-    r"|behaviou?r"
-    r"|design|concepts?|caveats|warnings?|caution|gotchas|commands?|facts|purpose|scope"
-    r"|specification|background"
-    r"|licen[cs](?:e|ing)|security|performance|functionality|recommendations|considerations)\b)++",
-    re.IGNORECASE,
+    r"(?i)(?:\W|\b(?:and|or|the|a|of|from|with|what|is|about|known|supported|system|basic|main"
+    r"|limits?|limitations|requirements|prerequisites|dependencies|compatibility|versions?"
+    r"|platforms?|support|status|downloads?|install(?:ing|ation)?|build(?:ing)?|compil(?:ation"
+    r"|ing)|using|running|defaults?|behaviou?r|design|concepts?|caveats|warnings?|caution|gotchas"
+    r"|commands?|facts|purpose|scope|specification|background|licen[cs](?:e|ing)|security"
+    r"|performance|functionality|recommendations|considerations)\b)++"
 )
 _NUMBERING = re.compile(
-    r"^(?:(?:ADR|Step|Option|Part)[ -]?\d+\W+(?=\w)|(?:\d{1,2}\.)+(?:\d{1,2})? +(?=[^\W\d])"
+    r"^(?:(?:ADR|Step|Option|Part)[ -]?\d+\W+(?=\w)|(?:\d{1,2}[.)])+(?:\d{1,2})? +(?=[^\W\d])"
     r"|0\d{2,3}[ -](?=\D))"
 )
 _DECORATION = re.compile(r"(?![❌🚫⛔])[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff¶]")
@@ -113,10 +106,8 @@ def split(block: Block, source: str) -> list[Sentence]:
     spans = _spans(source[block.start : block.end])
     if len(spans) != len(texts):
         spans = [(0, block.end - block.start)] * len(texts)
-    return [
-        Sentence(text, block.start + start, block.start + end)
-        for text, (start, end) in zip(texts, spans, strict=True)
-    ]
+    placed = zip(texts, spans, strict=True)
+    return [Sentence(text, block.start + start, block.start + end) for text, (start, end) in placed]
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
@@ -163,11 +154,13 @@ def points_back(text: str) -> bool:
 
 
 def is_closed(text: str) -> bool:
-    return bool(_CLOSED.search(text[-6:]))
+    return bool(re.search(r"(?<!\.)[.!?。！？][\"'”’)\x05]*$", text[-6:]))
 
 
 def label(heading: str) -> str:
-    return _NUMBERING.sub("", bare(_DECORATION.sub("", heading))).strip(":：.…-=*# ")
+    return (
+        _NUMBERING.sub("", bare(_DECORATION.sub("", heading))).rstrip(":：.…-=*# ").lstrip("-=*# ")
+    )
 
 
 def is_generic(heading: str) -> bool:
@@ -200,11 +193,8 @@ def project_of(repo: str | None) -> str:
 
 def is_section_name(heading: str, project: str) -> bool:
     """Whether a front page's first heading, one of several alike, is unlike its project's name."""
-    return (
-        bool(project)
-        and not set(_stems(heading)) & set(_stems(project))
-        and (not _names(heading, project))
-    )
+    shared = set(_stems(heading)) & set(_stems(project))
+    return bool(project) and not shared and not _names(heading, project)
 
 
 @dataclass(frozen=True)
@@ -230,8 +220,10 @@ class Subject:
                 short = word_count(title) <= 4 or not project
                 return cls(title, alias=project) if short else cls(project)
         if not is_generic(title):
-            return cls(project, title)
-        folder = "" if name.startswith("/") or path.parent.name[:1] == "." else path.parent.name
+            return cls(project, _TAGLINE.sub(lambda end: end[0] * (not is_generic(end[0])), title))
+        # Site generators keep their pages in these.
+        unnamed = name.startswith("/") or re.fullmatch(r"\..*|source|src|content", path.parent.name)
+        folder = "" if unnamed else path.parent.name
         if not is_generic(folder):
             return cls(project, folder)
         return cls(project, "" if project or word_count(title) < 2 else title)
@@ -259,9 +251,8 @@ class Subject:
             needed = fragment and not lead_ins and place == len(path) > 0
             # The nearest heading is the subject, so only a claim that opens with it has it.
             opening = " ".join(said.split()[: len(heading.split())])
-            repeated = _repeats(
-                " | ".join([said, *kept]) if kept or not place else opening, heading
-            )
+            known = " | ".join([said, *kept]) if kept or not place else opening
+            repeated = _repeats(known, heading)
             repeated = repeated or (heading == self.project and _names(whole, heading))
             if NEGATIVE.search(heading) or ((needed or not is_generic(heading)) and not repeated):
                 kept.insert(0, heading)
@@ -280,14 +271,17 @@ class Subject:
 
 
 def _adds_little(heading: str, others: str) -> bool:
-    """Whether the rest has half of its words, and all names and numbers that could narrow it."""
+    """Whether the rest has most of its words, and all names and numbers that could narrow it."""
     held = set(_stems(others))
     words = [word for word in heading.split() if len(word) > 3 or not word.islower()]
-    lacking = [word for word in words if not set(_stems(word)) <= held]
+    telling = (word for word in words if not is_generic(word) and not _TOPIC.fullmatch(word))
+    lacking = [word for word in telling if not set(_stems(word)) <= held]
+    # Where each word has a capital, a name shows by the preposition before it.
     title_case = all(word[0].isupper() for word in words)
+    before = r"\b(?i:on|for|in|to|from|with|without|under|before|after) " if title_case else " "
     named = any(
         re.search(rf"\d|\w[A-Z_./]|{UNRESOLVED}", word)
-        or (word[0].isupper() and not title_case and word != words[0])
+        or (word[0].isupper() and re.search(before + re.escape(word), heading))
         for word in lacking
     )
-    return 2 * len(lacking) <= len(words) and not named and not NEGATIVE.search(heading)
+    return 2 * len(lacking) < len(words) and not named and not NEGATIVE.search(heading)

@@ -2,24 +2,15 @@
 
 import re
 import unicodedata
+from bisect import insort
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from wikifact.documents import decisions, filters, front_matter, markdown, noise, rst, sentences
-from wikifact.documents.markup import (
-    DELETED,
-    END_CODE,
-    MARKS,
-    UNRESOLVED,
-    Block,
-    Source,
-    bare,
-    skipped,
-    word_count,
-)
-from wikifact.documents.section import Section, Unit
+from wikifact.documents import decisions, filters, front_matter, markdown, markup, rst, sentences
+from wikifact.documents.markup import DELETED, UNRESOLVED, Block, Source, skipped, word_count
+from wikifact.documents.section import Section, Unit, under_notices
 from wikifact.documents.sentences import LABEL_CHARS, NEGATIVE, Subject
 from wikifact.domain import limits
 from wikifact.domain.documents import Reason, Skipped, Statement, check_format
@@ -29,17 +20,18 @@ MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".mdc", *RULE_FILES)
 RST = (".rst", ".rest", ".rst.txt")
 PLAIN = (".txt", ".text")
 # Fixed spaces from web pages, colour codes from terminals, and what would pass for our own marks.
-_PASTED = re.compile(rf"[\xa0\u2000-\u200a\u202f{MARKS}]|\x1b\[[\d;]{{0,30}}m")
+_PASTED = re.compile(rf"[\xa0\u2000-\u200a\u202f{markup.MARKS}]|\x1b\[[\d;]{{0,30}}m")
+_PIPE_TABLE = re.compile(
+    r"(?<![^\r\n])(\|[^\r\n]*+\r?\n?\|[ :]*-[-:| ]*(?:(?:\r\n?|\n)\|[^\r\n]*)+)"
+)
 _CALL = re.compile(r"[\w.]+\(")
 _FRONT_PAGE = re.compile(r"readme\b[^/]*$", re.IGNORECASE)
 _INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:agents|claude|gemini)\.|instructions\.md$|\.mdc$|(?:^|/)\.\w+/?rules\b", re.I
 )
 _NO_FACTS = re.compile(
-    r"(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
-    r"|code.of.conduct\.\w+)$"
-    r"|(?:issue|pull.request|adr).template",
-    re.IGNORECASE,
+    r"(?i)(?:^|/)(?:(?:licen[cs]e|copying|notice)(?:-(?:mit|apache|bsd|l?gpl)[^/]*|\.\w+)?"
+    r"|code.of.conduct\.\w+)$|(?:issue|pull.request|adr).template"
 )
 
 
@@ -67,6 +59,7 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
     instructs = bool(_INSTRUCTIONS.search(name))
     found: dict[str, Statement] = {}
     left_out: list[Block] = []
+    notices: dict[int, list[Block]] = {}
     for path, body in _sections(blocks):
         headings = list(filter(None, map(sentences.label, path)))
         aside = next(filter(None, (_skips(heading, record) for heading in path)), None)
@@ -77,19 +70,26 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
         section = Section(source.text, [f"{subject.project} {subject.title}", *headings], record)
         context = "\n".join(filter(None, [sentences.label(title), *headings]))
         context = context.replace(UNRESOLVED, "…")[-limits.CONTEXT_CHARS :]
-        changes = filters.is_change_log([subject.title, *headings]) and not (instructs or record)
-        only_rules = changes or aside == "example"
+        changes = any(map(filters.CHANGE_LOG.fullmatch, [subject.title, *headings]))
+        only_rules = (changes and not (instructs or record)) or aside == "example"
+        lesson = filters.LESSON.search(f"{name}\n{context}") and not instructs
         for unit in section.units(body):
+            for depth in reversed(range(len(path))):
+                unit = under_notices(notices.get(depth, []), unit)
             said, start, end = unit.sentence.text, unit.sentence.start, unit.sentence.end
             fragment = not sentences.is_closed(said) or sentences.leans(said)
             claim = subject.claim(headings, list(unit.lead_ins), said, fragment)
             # A record is read for its decision, and instructions are rules throughout.
-            if reason := _refuses(unit, claim, section.headings, record or instructs, only_rules):
+            reason = _refuses(unit, claim, section.headings, record or instructs, only_rules)
+            # A lesson's prose is about its sample program, but for commands and rules.
+            narrates = lesson and not unit.certain and not filters.is_rule(unit.text)
+            if reason := reason or ("talk" if narrates else None):
                 left_out.append(skipped(reason, start, end))
             else:
                 claim, line = unicodedata.normalize("NFC", claim), source.number(start)
                 found.setdefault(claim, Statement(claim, text[start:end], line, context=context))
         left_out += section.skipped
+        notices[len(path)] = section.notices
     return Reading(list(found.values()), _places(left_out, source))
 
 
@@ -102,13 +102,13 @@ def _refuses(
     if len(claim) > limits.CLAIM_CHARS or quoted > limits.QUOTE_CHARS:
         return "too long"
     # A lone value answers its heading, and a word or two their lead-in.
-    placed = len(headings) > 1 and (noise.is_concrete(said) or unit.listed)
-    placed = placed or bool(unit.lead_ins) or noise.is_licence_section(headings)
-    terse = unit.listed or ":" in said or noise.is_concrete(said)
+    placed = len(headings) > 1 and (filters.is_concrete(said) or unit.listed)
+    placed = placed or bool(unit.lead_ins) or filters.is_licence_section(headings)
+    terse = unit.listed or ":" in said or filters.is_concrete(said)
     short = word_count(said) < (1 if placed else 2 if terse else 3)
     if short or said.endswith((":", "：", "?", "？")) or re.fullmatch(r"Added in \S+", said):
         return "fragment"
-    if noise.is_navigation(said) and not unit.certain and not unit.lead_ins:
+    if filters.is_navigation(said) and not unit.certain and not unit.lead_ins:
         return "navigation"
     if only_rules and not filters.is_rule(said):
         return "side section"
@@ -134,13 +134,21 @@ def _places(blocks: list[Block], source: Source) -> list[Skipped]:
 def _blank(found: re.Match[str]) -> str:
     """As long as what it replaces. Before a word, spaces for a colour code would indent it."""
     silent = len(found.group()) > 1 and found.string[found.end() : found.end() + 1].isalnum()
-    return (END_CODE if silent else " ") * len(found.group())
+    return (markup.END_CODE if silent else " ") * len(found.group())
 
 
 def _parsed(name: str, source: Source) -> tuple[dict[str, str], list[Block]]:
     fields, length = front_matter.split(source.text)
     if name.endswith(RST):
-        return fields, rst.read(source, length)
+        # Authors bring Markdown's tables along, which docutils cannot read.
+        parts = _PIPE_TABLE.split(source.text)
+        blank = [re.sub(r"[^\r\n]", " ", part) for part in parts]
+        rest, tables = parts.copy(), blank.copy()
+        rest[1::2], tables[1::2] = blank[1::2], parts[1::2]
+        blocks = rst.read(Source("".join(rest)), length)
+        for table in markdown.read(Source("".join(tables)), "markdown", 0, {}):
+            insort(blocks, table, key=lambda block: block.span)
+        return fields, blocks
     # A name that is a title says nothing of the format, and agents write Markdown.
     plain = name.endswith(PLAIN) or PurePosixPath(name).name == "readme"
     defined = "\n".join(fields.get(key, "") for key in ("substitutions", "myst"))
@@ -153,9 +161,8 @@ def _skips(heading: str, record: bool) -> Reason | None:
     if DELETED in heading and not word_count(heading):
         return "deleted"
     label = sentences.label(heading)
-    return (
-        "not decided" if record and decisions.skips_section(label) else noise.skips_section(label)
-    )
+    undecided = record and decisions.skips_section(label)
+    return "not decided" if undecided else filters.skips_section(label)
 
 
 def _titled(blocks: list[Block], project: str) -> tuple[str, list[Block]]:
@@ -185,7 +192,7 @@ def _sections(blocks: list[Block]) -> Iterator[tuple[list[str], list[Block]]]:
         yield [heading for _, heading in path], body
         text = block.text
         # Signatures in a row share the text below them.
-        if path and path[-1][0] == block.level and not body and _CALL.match(bare(text)):
+        if path and path[-1][0] == block.level and not body and _CALL.match(markup.bare(text)):
             text = "/".join(name.partition("(")[0] for name in (path[-1][1], text))
         path = [above for above in path if above[0] < block.level]
         path.append((block.level, text[:LABEL_CHARS]))

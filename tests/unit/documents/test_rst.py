@@ -119,3 +119,41 @@ def test_a_superseded_record_states_nothing(name):
     text = "Queue\n=====\n\nStatus\n------\n\n{}\n\nDecision\n--------\n\nJobs go through Redis.\n"
     assert claims(text.format("Accepted"), name) == ["Queue: Jobs go through Redis."]
     assert claims(text.format("Superseded"), name) == []
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("README.rst", "| Queue | Weight |\n|---|--:|\n| high | 10 |\n| low | 1 |"),
+        ("README.txt", "+--+--+\n| Queue | Weight |\n+--+--+\n| high | 10 |\n| low | 1 |\n+--+--+"),
+        ("README.txt", "+-+-+\n|Queue|Weight|\n+=+=+\n|high|10|\n+-+-+\n|low|1|\n+-+-+"),
+        ("README.txt", "Queue  Weight\n-----  ------\nhigh   10\nlow    1"),
+        ("README.txt", "===== ======\nQueue Weight\n===== ======\nhigh  10\nlow   1\n===== ======"),
+        ("README.txt", " Queue | Weight\n-------+-------\n high  | 10\n low   | 1"),
+    ],
+)
+def test_a_table_is_read_in_a_format_that_lacks_its_kind(name, table, end):
+    text = f"Per pool:\n\n{table}\n\nJobs last 5 s.".replace("\n", end)
+    high, low, after = read(name, text).statements
+    assert high.claim == "Per pool: Queue: high; Weight: 10"
+    assert (low.claim, after.claim) == ("Per pool: Queue: low; Weight: 1", "Jobs last 5 s.")
+    assert "low" in low.quote
+    assert low.quote in text.splitlines()[low.line - 1]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "+-+-+\n|A|B|\n+=+=+\n|1|2|\n+ +-+\n| |3|\n+-+-+",
+        "+-+-+\n|A|B|\n+=+=+\n|not|2|\n|on|3|\n+-+-+\n|x|4|\n+-+-+",
+        "Queue  Weight\n-----  ------\nhighest one 10",
+    ],
+)
+def test_a_drawn_table_whose_cells_are_unclear_is_reported(table):
+    reading = read("README.txt", table)
+    assert (reading.statements, {one.reason for one in reading.skipped}) == ([], {"unresolved"})
+
+
+def test_a_few_words_after_an_admonition_are_its_title():
+    assert claims(".. warning:: Before v2\n\n   The port is 9.") == ["Before v2: The port is 9."]

@@ -140,3 +140,75 @@ def test_a_warning_that_opens_a_section_reaches_each_command():
 
 def test_a_pointer_is_not_cut_down_to_its_first_words():
     assert claims("Run `kiln up`. For production, see [Deploying](d.md).") == ["Run kiln up."]
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "notice"),
+    [
+        ("README.md", "> [!WARNING]\n> This page is about v1.", "This page is about v1"),
+        ("README.md", "!!! note\n    This needs a paid plan.", "This needs a paid plan"),
+        ("README.md", "The steps below are for staging.", "The steps below are for staging"),
+        ("README.rst", "Readme\n======\n\n.. deprecated:: 2.0", "Deprecated since 2.0"),
+    ],
+)
+def test_a_notice_that_opens_a_page_reaches_its_sections(name, top, notice):
+    found = claims(f"{top}\n\nPorts\n-----\n\nThe port is 81.", name)
+    assert found[-1] == f"Ports: {notice}: The port is 81."
+
+
+def test_a_warning_reaches_the_commands_of_its_subsections_and_no_others():
+    wipe, seed = shell("kiln wipe"), shell("kiln seed")
+    text = f"## Reset\n\n> [!WARNING]\n> Staging only.\n\n### Disks\n\n{wipe}\n## Fill\n\n{seed}"
+    assert claims(text) == ["Reset, Disks: Staging only: kiln wipe", "Fill: kiln seed"]
+
+
+def test_a_warning_beside_its_own_command_reaches_no_subsection():
+    text = f"## Reset\n\n> [!WARNING]\n> This erases all.\n\n{shell('kiln wipe')}\n### Status\n\n"
+    assert claims(text + shell("kiln ps"))[-1] == "Reset, Status: kiln ps"
+
+
+def test_a_first_tab_is_no_notice():
+    text = '=== "Linux"\n\n    This needs root.\n\n=== "Windows"\n\n    The port is 81.'
+    assert claims(text)[-1] == "Windows: The port is 81."
+
+
+@pytest.mark.parametrize(
+    "lead", ["Do not call `run` like this:", "Never write a query in this style:", "One way is:"]
+)
+def test_a_sentence_that_needs_its_skipped_code_is_not_cut_short(lead):
+    assert claims(f"{lead}\n\n```python\nimport kiln\nkiln.run()\n```") == []
+
+
+def test_a_procedure_shows_that_it_lost_a_step():
+    text = "1. Stop it.\n2. Start it.\n3. Write this:\n   ```yaml\n   a:\n     b: 1\n   ```"
+    assert claims(text) == ["(1) Stop it; (2) Start it; (of 3 steps)"]
+
+
+def test_a_comment_after_the_last_command_stays_a_comment():
+    assert claims(shell("kiln up", "# kiln wipe")) == ["kiln up; # kiln wipe"]
+
+
+def test_a_steps_parts_share_its_lead_in():
+    text = "1. Check:\n   - the disk has `10G` free\n   - the queue is empty\n2. Deploy"
+    assert claims(text)[0].count("Check") == 1
+
+
+@pytest.mark.parametrize("outer", ["Legacy Cache", "Cache Sizes on Windows"])
+def test_a_long_prefix_keeps_a_heading_that_narrows(outer):
+    text = f"## {outer}\n\n### How to empty it after a failed build\n\nCache sizes reset in 3 s."
+    assert claims(text)[0].startswith(outer)
+
+
+def test_a_prefix_leaves_out_what_names_only_the_kind_of_page():
+    assert claims(
+        "# Kiln — Agent Reference\n\n## 2) Runtime\n\n### .NET\n\nJobs last 5 s.", "AGENTS.md"
+    ) == ["Kiln, Runtime, .NET: Jobs last 5 s."]
+    assert claims("# Setup\n\nJobs last 5 s.", "docs/source/setup.md") == ["Jobs last 5 s."]
+
+
+def test_a_tutorial_gives_its_commands_and_rules_and_not_its_story():
+    text = "# Shop\n\nThe shop stores 3 hats in `hats`.\n\nKeys must be secret.\n\nRun:\n"
+    assert claims(text + shell("kiln up"), "tutorial/shop.md") == [
+        "Shop: Keys must be secret.",
+        "Shop: Run: kiln up",
+    ]
