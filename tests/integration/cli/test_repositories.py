@@ -379,3 +379,21 @@ def test_a_public_host_is_remembered_for_links_without_its_credentials(team):
     rows = team.rig.sql("SELECT * FROM checkouts WHERE wiki = ANY(%s) ORDER BY id", names)
     assert [row["web"] for row in rows] == ["github.com/acme/linked", None]
     assert "hunter2x9" not in str(rows)
+
+
+def test_commands_take_a_path_from_where_they_run_and_count_what_they_show(team, shop):
+    (web := shop / "web").mkdir()
+    claim, said = "The web port is 2.", ("--kind", "user", "--ref", "chat", "--quote", "It is 2.")
+    team.run(shop, "submit", claim, *said, "--scope", f"{web}/**", "--wait", "0")
+    (worker := team.rig.beside(wiki(shop))).judge_all()
+    worker.work()
+
+    [cited] = team.run(web, "facts", "--path", "../app.ini").output.splitlines()
+    assert "The port of acme/shop is 1." in cited
+    found = team.run(web, "search", "web port", "--path", "./new.js").output
+    [hit] = (line for line in found.splitlines() if line.startswith("[f_"))
+    assert claim in hit
+    assert "only in /web/**" in hit
+    stats = team.run(shop, "stats").output
+    assert "Facts served: 1\n  CLI: 1," in stats
+    assert "Facts never served: 1 of 2" in stats
