@@ -315,7 +315,8 @@ def _bare_name(name: "Node") -> "Node":
 def _markdown(text: str) -> Outline | None:
     if _TOO_DEEP.search(text):
         return None
-    source, lines = _Source(f"{text}\n".encode(errors="replace")), text.split("\n")
+    source = _Source(f"{text}\n".encode(errors="replace"))
+    lines = text.removesuffix("\n").split("\n")
     result = Outline()
     # The open sections, with their levels.
     enclosing: list[tuple[int, Definition]] = []
