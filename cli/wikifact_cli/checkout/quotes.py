@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from wikifact.domain.masks import MASK
@@ -199,7 +199,7 @@ class Pattern:
     def find(self, text: Text, starting: range | None = None) -> list[Match]:
         """The matches of the most literal variant that has sound ones; else the flawed ones."""
         flawed: list[Match] = []
-        for variant in self._variants:
+        for variant in self._as_needed():
             if variant.rewrapped and not _may_hold(text, variant.pieces[0], starting):
                 continue
             found = list(_matches(text.unmarked if variant.rewrapped else text, variant, starting))
@@ -211,6 +211,15 @@ class Pattern:
                 return sound
             flawed = flawed or found
         return flawed
+
+    def _as_needed(self) -> Iterator[Variant]:
+        """Most quotes are found as they are written, and their other variants are never made."""
+        yield from self._first_variant
+        yield from self._variants[1:]
+
+    @cached_property
+    def _first_variant(self) -> list[Variant]:
+        return list(islice(_variants(self.quote), 1))
 
     @cached_property
     def _variants(self) -> list[Variant]:

@@ -142,7 +142,9 @@ class BranchCheck:
         # A twin may have slid into its place, which only the quote's commit or symbol can show.
         then = self.history.at(check.quote.commit, text.path)
         around = slice(max(match.first - _CONTEXT_LINES, 0), match.last + 1)
-        if then and in_place(check, then):
+        if then and then.raw == text.raw:
+            is_own = True
+        elif then and in_place(check, then):
             is_own = then.lines[around] == text.lines[around]
         else:
             is_own = is_under(check.quote.symbol, text, match)
