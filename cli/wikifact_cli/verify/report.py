@@ -54,6 +54,8 @@ class Report(BaseModel):
     doubted: list[Affected] = []
     restored: list[Affected] = []
     asked: list[Affected] = []
+    # Waiting facts whose quotes have reached the default branch.
+    landed: list[Affected] = []
     # Of the doubted facts, those whose code is deleted.
     deleted: list[str] = []
     retired: list[Affected] = []
@@ -98,6 +100,7 @@ class Report(BaseModel):
             held[quote.fact_id].append(quote)
         for fact_id, checks in affected(verification).items():
             report._add(checks, None if after is None else held[fact_id])
+        report.landed = list(_landed(verification))
         return report
 
     def _add(self, checks: list[QuoteCheck], held: list[Quote] | None) -> None:
@@ -114,8 +117,9 @@ class Report(BaseModel):
         renewed = [quote for quote in held or () if quote.position > max(known) and not quote.past]
         back = [check for check in checks if check.stands and check.quote.vanished]
         if lost and renewed:
-            restored = Affected.by(lost[0], f"it now rests on {renewed[-1].ref}")
-            self.restored.append(restored.model_copy(update={"text": renewed[-1].claim}))
+            was, now = lost[0].quote.claim, renewed[-1]
+            why = f"it now rests on {now.ref}" + (f", and read: {was}" if was != now.claim else "")
+            self.restored.append(Affected.by(lost[0], why).model_copy(update={"text": now.claim}))
         elif was_doubted and (found := back or [check for check in checks if check.stands]):
             at = found[0].now_at or found[0].quote.ref
             self.restored.append(Affected.by(found[0], f"its quote is back at {at}"))
@@ -142,13 +146,30 @@ def affected(verification: Verification) -> dict[str, list[QuoteCheck]]:
     return facts
 
 
+def _landed(verification: Verification) -> Iterator[Affected]:
+    waiting: dict[str, list[QuoteCheck]] = defaultdict(list)
+    for check in verification.checks:
+        if check.quote.waiting:
+            waiting[check.quote.fact_id].append(check)
+    for first, *others in waiting.values():
+        if all(check.stands for check in (first, *others)):
+            yield Affected.by(first, f"its quote has arrived at {first.now_at or first.quote.ref}")
+
+
 def _fate(check: QuoteCheck) -> str:
     ref = check.quote.ref
     if check.found == "unanchored":
         return f"its quote was never in {ref}"
     if check.found == "changed":
-        return f"{ref} has changed" + (f" (now {check.now_at})" if check.now_at != ref else "")
+        return f"{ref} has changed" + ("" if _is_in_place(check) else f" (now {check.now_at})")
     return f"{ref} is deleted" if check.deleted else f"its quote is gone from {ref}"
+
+
+def _is_in_place(check: QuoteCheck) -> bool:
+    """The new lines may come with the one above them, which is no move."""
+    if check.line is None or not check.ref.lines or check.now_in != check.path:
+        return False
+    return 0 <= check.ref.lines.start - check.line <= min(1, (check.lines or "").count("\n"))
 
 
 def as_text(report: Report) -> str:
@@ -157,6 +178,7 @@ def as_text(report: Report) -> str:
         "Doubted" if done else "Would be doubted": report.doubted,
         "Retired": report.retired,
         "Restored" if done else "Would be restored": report.restored,
+        "Landed" if done else "Would land": report.landed,
         "Asked" if done else "Would be asked": report.asked,
     }
     lines: list[str] = []

@@ -186,7 +186,7 @@ def _leave_waiting(checks: list[QuoteCheck], is_behind: bool) -> None:
     """A waiting quote is missed nowhere. An old commit may hold it, though the branch does not."""
     for check in checks:
         has_landed = check.found in ("present", "moved") and not is_behind
-        if check.quote.waiting and check.found != "skipped" and not has_landed:
+        if check.quote.waiting and not has_landed:
             check.skip("it waits for its branch to be merged")
 
 

@@ -228,7 +228,13 @@ def _has_left_its_symbol(
     if then.symbol and _is_under(then.symbol, text, match):
         return False
     # A key has a symbol only on a line of its own, which a formatter may give or take.
+    if now.symbol and then.line is not None and _held_on_its_line(now.symbol, then.text, then.line):
+        return False
     return len({_whole_digest(each) for each in (then.text, text)}) == 2
+
+
+def _held_on_its_line(symbol: str, text: Text, line: int) -> bool:
+    return range(line, line + 1) in text.outline.places(symbol) and not is_prose_file(text.path)
 
 
 @lru_cache(maxsize=8)

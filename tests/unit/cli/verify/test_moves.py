@@ -206,3 +206,50 @@ def test_a_facts_text_and_path_cannot_become_workflow_commands(repo):
     assert not any(
         line.lstrip().startswith("::") or "##[" in line for line in as_text(report).split("\n")
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "joined", "wrapped", "quoted"),
+    [
+        ("a.py", 'A = {"b": 1, "c": 2}\n', 'A = {\n    "b": 1,\n    "c": 2,\n}\n', '"b": 1'),
+        ("a.js", "use({ b: 1, c: 2 });\n", "use({\n  b: 1,\n  c: 2,\n});\n", "b: 1"),
+    ],
+)
+@pytest.mark.parametrize("joins", [True, False], ids=["joined", "wrapped"])
+def test_a_key_that_gains_or_loses_a_line_of_its_own_is_not_asked_about(
+    project, path, joined, wrapped, quoted, joins
+):
+    was, now = (wrapped, joined) if joins else (joined, wrapped)
+    project.start({path: was}, quoted, f"{path}:1-{was.count(chr(10))}")
+    check = project.after({path: f"{now}other()\n"})
+    assert (check.stands, check.question) == (True, None)
+
+
+def test_the_last_line_of_a_section_that_ends_its_file_can_change(project):
+    page = "# Notes\n\nThe exporter {} removed in version 2.\n"
+    project.start({"a.md": page.format("will be")}, "exporter will be removed", "a.md:3")
+    check = project.after({"a.md": page.format("was")})
+    assert check.found == "changed"
+    assert check.lines.endswith("The exporter was removed in version 2.")
+
+
+def test_a_line_that_changed_where_it_stood_is_not_said_to_be_elsewhere(repo):
+    repo.start({"go.mod": "require (\n\tpflag v1.0.9\n)\n"}, "pflag v1.0.9", "go.mod:2")
+    repo.save({"go.mod": "require (\n\tpflag v1.0.10\n)\n"})
+    [fact] = Report.of(check_quotes([repo.quote], repo.place.root, "shop", {"main"}), []).doubted
+    assert fact.why == "go.mod:2 has changed"
+
+
+def test_a_waiting_fact_is_reported_as_waiting_and_then_as_landed(repo):
+    def report():
+        found = check_quotes([waiting], repo.place.root, "shop", {"main"})
+        return as_text(Report.of(found, ["r_1"]))
+
+    repo.start({"a.py": RETRY}, RUN, "a.py:3")
+    repo.place.git("switch", "-c", "feature")
+    stamp = {"commit": repo.save({"b.py": "B = 1\n"}), "branch": "feature", "waiting": True}
+    waiting = repo.quote.model_copy(update={"text": "B = 1", "ref": "b.py:1", **stamp})
+    assert "as it waits for its branch to be merged" in report()
+    repo.place.git("switch", "main")
+    repo.place.git("merge", "feature")
+    assert report().startswith("Landed (1):\n  f_1 It is so.")
