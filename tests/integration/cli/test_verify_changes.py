@@ -126,3 +126,24 @@ def test_a_document_ingested_after_verify_restored_its_fact_is_not_too_old(proje
     project.verify({"b.py": "B = 1\n"})
     ingest(now, day=2)
     assert now.strip() in rig.texts()
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("Unless told otherwise, `fetch` has `verify` set to True.", "active"),
+        ("`fetch` lives in shop/net.py.", "active"),
+        ("`fetch` takes four arguments.", "doubted"),
+        ("`fetch` is synchronous.", "doubted"),
+        ("The default timeout of `fetch` is 30 seconds.", "doubted"),
+    ],
+)
+def test_an_edited_signature_restores_only_what_follows_from_its_unchanged_part(
+    project, rig, claim, status
+):
+    was = 'def fetch(url, timeout=30, verify=True, unit="s"):'
+    now = 'async def fetch(url, body, timeout=30, verify=True, unit="ms") -> bytes:'
+    project.start({"shop/net.py": f"{was}\n    return get(url)\n"}, claim, (was, "shop/net.py:1"))
+    rig.runner.judge = rig.real_judge
+    project.verify({"shop/net.py": f"{now}\n    return get(url)\n"})
+    assert project.fact.status == status

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from wikifact.domain import precedence, rewrites
+from wikifact.domain import headers, precedence, rewrites
 from wikifact.domain.commands import DerivedClaim, RereadFact, ReviewFact, VerifyQuotes
 from wikifact.domain.evidence import Evidence, lines_of
 from wikifact.domain.facts import Fact, OpenChange, Reference
@@ -13,7 +13,7 @@ from wikifact.domain.verification import Finding, Findings, names_old_path
 from wikifact.store import facts, questions, requests, sources
 from wikifact_worker import fact_edits
 from wikifact_worker.context import RequestContext
-from wikifact_worker.judges.questions import Support
+from wikifact_worker.judges.questions import Edit, Support
 
 STEP = "verify"
 # With more parts than this, an urgent report lets claims go first once its findings are applied.
@@ -177,7 +177,7 @@ def _is_for_the_judge(fact: Fact) -> bool:
     """The judge reads past a small change too easily, so one that may matter is for a reader."""
     return bool(fact.lost) and all(
         (now := ref.as_it_reads_now())
-        and not rewrites.bears_on(fact, ref)
+        and (not rewrites.bears_on(fact, ref) or headers.left_alone(fact.text, ref))
         and not is_left_behind(ref)
         and not names_old_path(fact.text, ref.source, now.source)
         for ref in fact.lost
@@ -234,7 +234,11 @@ def reread(context: RequestContext, command: RereadFact) -> Verdict:
         if now
     ]
     shown = (*lines, *(ref.as_evidence() for ref in fact.references if ref.anchored))
-    answer = context.ask(STEP, Support(fact.text, shown, diff=source_diff(fact)))
+    edit = Edit(
+        tuple(said for ref in fact.lost for said in headers.left_alone(fact.text, ref)),
+        is_near_the_claim=any(rewrites.bears_on(fact, ref) for ref in fact.lost),
+    )
+    answer = context.ask(STEP, Support(fact.text, shown, diff=source_diff(fact), edit=edit))
     if not (answer.sure and answer.verdict == "supported"):
         return Verdict("doubted", "the judge could not tell that the new lines show it", [fact.id])
     fact_edits.renew_source(fact, lines, answer.score, context.request.created_at)

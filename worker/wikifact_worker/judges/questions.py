@@ -82,6 +82,16 @@ class SupportAnswer(Answer):
 
 
 @dataclass(frozen=True)
+class Edit:
+    """For a judge that cannot read a diff."""
+
+    # What the quoted lines said before it and still say, in words.
+    left_alone: tuple[str, ...]
+    # Whether it is on lines that the claim speaks of.
+    is_near_the_claim: bool
+
+
+@dataclass(frozen=True)
 class Support(Question[SupportAnswer]):
     """Do the evidence and the premises, which are trusted facts, show the claim to be true?"""
 
@@ -93,6 +103,7 @@ class Support(Question[SupportAnswer]):
     precedents: tuple[tuple[str, str], ...] = ()
     # How the evidence differs from that on which the claim was once accepted.
     diff: str | None = None
+    edit: Edit | None = None
 
     def unanswered(self, judge: str, reason: str) -> SupportAnswer:
         return SupportAnswer(

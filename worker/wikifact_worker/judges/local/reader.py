@@ -34,6 +34,11 @@ class Reader:
         """Would one pass read all of both, beside its three markers?"""
         return self.count(premise) + self.count(hypothesis) + 3 <= MAX_TOKENS
 
+    def entailment(self, premise: str, hypothesis: str) -> float:
+        """The model's own probability, with no head."""
+        [(entailed, _, _)] = self._nli.probabilities([(premise, hypothesis)])
+        return entailed
+
     def _read(self, premise: str, hypothesis: str) -> Floats:
         return summary(self._nli.read(premise, hypothesis))
 

@@ -29,6 +29,7 @@ SURE_REJECTION = 0.15
 # The model cannot follow a function's branches, and is at times quite certain of a wrong reading.
 SURE_REJECTION_OF_CODE = 0.015
 SURE_REFUTATION = 0.9
+SURE_ENTAILMENT = 0.9
 MOST_WINDOWS = 2
 # A window with less than this part of the best one's words is taken to say nothing of the claim.
 RELEVANT = 0.6
@@ -51,7 +52,13 @@ def observe(reader: Reader, claim: str, window: Window) -> tuple[Checks, Floats]
 
 
 def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
-    claim = question.claim
+    claim, edit = question.claim, question.edit
+    if edit and _follows(reader, claim, " ".join(edit.left_alone)):
+        reason = "The claim follows from what the change left as it was."
+        return SupportAnswer(verdict="supported", score=_ALIKE_SCORE, judge=JUDGE, reason=reason)
+    if edit and edit.is_near_the_claim:
+        # In code the model reads past a small change, such as one more parameter.
+        return question.unanswered(JUDGE, f"{COULD_NOT_TELL} whether the change matters.")
     premises = tuple(
         Evidence.model_construct(kind="user", ref="premise", text=premise)
         for premise in question.premises
@@ -75,6 +82,17 @@ def support(reader: Reader, head: Head, question: Support) -> SupportAnswer:
     if not is_readable(claim):
         return _unread(question)
     return _read(reader, head, question, passages(claim, evidence, reader.count))
+
+
+def _follows(reader: Reader, claim: str, said: str) -> bool:
+    """Between plain sentences the bare model is strict, except about names, figures and units."""
+    if not (said and is_readable(claim) and reader.fits(said, claim)):
+        return False
+    spelt = [*literals(claim), *words.identifiers(claim), *re.findall(r"\d+(?:\.\d+)*\b", claim)]
+    spelt += (amount.text for amount in quantities(claim) if amount.dimension)
+    if not all(re.search(rf"(?<!\w){re.escape(each)}(?!\w)", said) for each in spelt):
+        return False
+    return reader.entailment(said, claim) >= SURE_ENTAILMENT
 
 
 def _unread(question: Support) -> SupportAnswer:
