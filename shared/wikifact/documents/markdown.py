@@ -83,7 +83,8 @@ _INLINE = MarkdownIt("commonmark").enable("strikethrough").use(myst_role_plugin)
 
 def read(source: Source, dialect: Dialect, front_lines: int, values: dict[str, str]) -> list[Block]:
     """`values` are the substitutions that the front matter defines."""
-    text = "\n".join(source.lines[front_lines:])
+    # What stands for a colour code would hide the line's own markup.
+    text = "\n".join(line.lstrip(markup.END_CODE) for line in source.lines[front_lines:])
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)
     if dialect == "plain":

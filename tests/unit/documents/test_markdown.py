@@ -290,3 +290,8 @@ def test_a_label_qualifies_its_own_content_only(frame):
 def test_asciidoc_is_refused_by_name(name):
     with pytest.raises(InvalidInput, match="AsciiDoc"):
         read(name, "// The port is 81.")
+
+
+def test_a_coloured_heading_is_a_heading():
+    text = "## Linux\n\nJobs last 5 s.\n\x1b[32m## Windows\x1b[0m\nJobs last 9 s."
+    assert claims(text) == ["Linux: Jobs last 5 s.", "Windows: Jobs last 9 s."]
