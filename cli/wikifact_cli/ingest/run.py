@@ -234,7 +234,7 @@ def _follow(client: Client, wiki: str, report: Report) -> None:
     label = TextColumn("{task.description}", markup=False)
     console = Console(stderr=True)
     logged = time.monotonic() - LOG_SECONDS
-    with Progress(*columns, label, console=console) as progress:
+    with Progress(*columns, label, console=console, disable=not console.is_interactive) as progress:
         bar, earlier = progress.add_task("", total=None), 0
         for place, entry in enumerate(report.documents, 1):
             while request := entry.request:
@@ -244,7 +244,6 @@ def _follow(client: Client, wiki: str, report: Report) -> None:
                     f"{entry.name} ({place} of {len(report.documents)}) {_held(request)}"
                 )
                 progress.update(bar, completed=done, total=total, description=now_at)
-                # Anywhere but on a terminal, the bar is drawn only at the end.
                 if not console.is_interactive and time.monotonic() - logged >= LOG_SECONDS:
                     logged = time.monotonic()
                     console.out(f"{done} of {total} claims judged: {now_at}", highlight=False)
