@@ -66,7 +66,10 @@ def left_alone(claim: str, lost: Reference) -> tuple[str, ...]:
     symbol = lost.symbol.replace(".", "::") if "::" in claim else lost.symbol
     kind = f"the {new.kind} " if new.kind and new.kind == old.kind else ""
     said = [f"The file {now.source} defines {kind}`{symbol}`."]
-    if new.value and new.body == old.body and (value := _kept(old.value, new.value)):
+    if new.value:
+        # A claim need not spell the value that it rests on, as "is on" rests on `DEBUG = True`.
+        if new.body != old.body or not (value := _kept(old.value, new.value)):
+            return ()
         said.append(f"The value of `{symbol}` is {value}.")
     stated = content_words(claim)
     beside_the_name = content_words(claim.replace(symbol, " ").replace(now.source, " "))

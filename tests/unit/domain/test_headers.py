@@ -57,9 +57,9 @@ def test_nothing_is_vouched_for_if_the_named_part_or_the_definition_itself_chang
     assert said(old, new, path) == ()
 
 
-def test_a_value_that_goes_on_in_a_new_line_is_not_the_same():
-    [where] = said("let send = 3", "let send = 3\n  * 2", "a.js", "`send` is 3.")
-    assert "3" not in where
+@pytest.mark.parametrize("new", ["let send = 0", "let send = 1\n  - 1"])
+def test_nothing_is_vouched_for_if_a_value_changed_that_the_claim_does_not_spell(new):
+    assert said("let send = 1", new, "a.js", "Sending is on.") == ()
 
 
 def test_nothing_is_vouched_for_if_the_claim_has_a_word_for_the_change():
