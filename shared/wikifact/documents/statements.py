@@ -133,10 +133,8 @@ def _places(blocks: list[Block], source: Source) -> list[Skipped]:
 
 def _blank(found: re.Match[str]) -> str:
     """As long as what it replaces. Before a word, spaces for a colour code would indent it."""
-    silent = len(found.group()) > 1 and found.string[found.end() : found.end() + 1].isalnum()
-    silent = silent or (
-        len(found[0]) > 1 and found.string[found.start() - 1 : found.start()] in "\r\n"
-    )
+    before, after = (found.string[at : at + 1] for at in (found.start() - 1, found.end()))
+    silent = len(found.group()) > 1 and (after.isalnum() or before in "\r\n")
     return (markup.END_CODE if silent else " ") * len(found.group())
 
 
