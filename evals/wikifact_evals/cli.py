@@ -217,6 +217,34 @@ def search(
 
 
 @app.command()
+def delivery(
+    part: Annotated[
+        Literal["heldout", "tune"], typer.Option(help="Which half of the cases to use.")
+    ] = "heldout",
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="At most so many tasks, and unrelated prompts.")
+    ] = None,
+    failures: Annotated[int, typer.Option(min=0, help="How many to list for each figure.")] = 0,
+) -> None:
+    """Measure whether the hooks give a task's deciding fact, and nothing else, on real packages."""
+    from wikifact_evals import delivery
+    from wikifact_evals.real.sources import Sources
+    from wikifact_evals.search.measures import as_text
+
+    tasks, unrelated = delivery.cases()
+    with delivery.served(tasks, Sources(), partial(typer.echo, err=True)) as packages:
+        report = delivery.measure(
+            packages,
+            [task for task in tasks if task.part == part][:limit],
+            [prompt for prompt in unrelated if prompt.part == part][:limit],
+        )
+    for tally, line in zip(report.tallies, as_text(report.tallies), strict=True):
+        misses = tally.misses[:failures] if ":" in tally.name else []
+        typer.echo("\n  ".join([line, *misses]))
+    typer.echo(report.chars_line)
+
+
+@app.command()
 def faults(
     requests: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to send.")] = 5_000,
     faults: Annotated[int, typer.Option(min=1, help="How many to spread among them.")] = 108,
