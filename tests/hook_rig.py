@@ -2,7 +2,10 @@
 
 import json
 import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
+
+from wikifact.domain.views import Hit
 
 SUBMIT = "mcp__plugin_wikifact_wikifact__submit"
 PROMPT = "How long is the checkout timeout?"
@@ -17,6 +20,23 @@ def git(*arguments):
 def commit():
     git("commit", "--allow-empty", "-m", "Change")
     return git("rev-parse", "HEAD")
+
+
+def hit(number=1, **changes):
+    fields = {
+        "id": f"f_{number:012}",
+        "text": f"Fact number {number} holds.",
+        "status": "active",
+        "confidence": 0.9,
+        "version": 1,
+        "reason": None,
+        "source": "config.py:3",
+        "checked_at": datetime(2026, 3, 1, tzinfo=UTC),
+        "replaced_by": None,
+        "score": 1,
+        "relevant": True,
+    }
+    return Hit(**fields | changes).model_dump(mode="json")
 
 
 def told(hook, name="UserPromptSubmit", prompt=PROMPT, **fields):

@@ -26,9 +26,15 @@ _EVENTS = (
     "SubagentStart",
     "UserPromptSubmit",
     "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
     "Stop",
     "SubagentStop",
 )
+_CALLS: dict[str, dict[str, object]] = {
+    "PostToolUse": {"tool_name": "Read", "tool_input": {"file_path": "app.py"}},
+    "PostToolUseFailure": {"tool_name": "Bash", "error": "Exit code 1\nKeyError: 'region'"},
+}
 _TURN = [
     {"type": "user", "message": {"role": "user", "content": "No, we use pnpm here."}},
     {"type": "assistant", "message": {"content": [{"type": "tool_use", "name": "Read"}]}},
@@ -56,7 +62,7 @@ def main(runs: Annotated[int, typer.Option(min=1, help="Runs of each hook.")] = 
         folder = Path(scratch)
         fields = _project(folder)
         ports = {"up": gateway.server_port, "down": free_port(), "hangs": silent.getsockname()[1]}
-        print(f"{'wiki':6}{'hook':18}{'median ms':>10}{'CPU ms':>8}{'max ms':>8}")
+        print(f"{'wiki':6}{'hook':20}{'median ms':>10}{'CPU ms':>8}{'max ms':>8}")
         _report(
             "", "(bare Python)", [_run([sys.executable, "-c", ""], "", {}) for _ in range(runs)]
         )
@@ -67,7 +73,7 @@ def main(runs: Annotated[int, typer.Option(min=1, help="Runs of each hook.")] = 
                 "WIKIFACT_URL": f"http://127.0.0.1:{port}",
             }
             for name in _EVENTS:
-                event = {**fields, "hook_event_name": name}
+                event = {**fields, **_CALLS.get(name, {}), "hook_event_name": name}
                 timed = [_time({**event, "session_id": f"{name}{n}"}, env) for n in range(runs)]
                 _report(state, name, timed)
         gateway.shutdown()
@@ -75,7 +81,7 @@ def main(runs: Annotated[int, typer.Option(min=1, help="Runs of each hook.")] = 
 
 def _report(state: str, name: str, timed: list[tuple[float, float]]) -> None:
     wall, cpu = zip(*timed, strict=True)
-    print(f"{state:6}{name:18}{median(wall):10.0f}{median(cpu):8.0f}{max(wall):8.0f}")
+    print(f"{state:6}{name:20}{median(wall):10.0f}{median(cpu):8.0f}{max(wall):8.0f}")
 
 
 def _project(folder: Path) -> dict[str, object]:

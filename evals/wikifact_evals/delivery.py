@@ -50,7 +50,7 @@ from wikifact_worker.vectors import embed_batch
 
 CASES = Path(__file__).parent / "cases" / "delivery"
 OTHER_FACTS = 1_000
-# Beside the first read of its own file, what a task does in its 30 steps. No hook sees the last two.
+# A task's steps beside the first read of its own file. No hook sees the last two kinds.
 _STEPS = {"other file": 7, "read again": 2, "edit": 5, "failure": 2, "command": 4, "grep": 9}
 # A longer file is read in part every second time.
 _SHORT_FILE_LINES = 200
@@ -327,7 +327,9 @@ def _prose(path: str, text: str) -> Iterator[Cited]:
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and (doc := ast.get_docstring(node)):
             summary = one_line(doc.partition("\n\n")[0])
-            yield Cited(f"`{node.name}`: {summary}", path, node.lineno, node.body[0].end_lineno or 0)
+            yield Cited(
+                f"`{node.name}`: {summary}", path, node.lineno, node.body[0].end_lineno or 0
+            )
     for found in _COMMENT.finditer(text):
         start = text.count("\n", 0, found.start()) + 1
         comment = one_line(found[0].replace("#", " "))
@@ -373,7 +375,9 @@ def _gateway(context: Context) -> Iterator[None]:
     serving.start()
     try:
         eventually("the gateway", lambda: server.started, 60)
-        with patch.dict(os.environ, kept | {f"WIKIFACT_{k}": v for k, v in own.items()}, clear=True):
+        with patch.dict(
+            os.environ, kept | {f"WIKIFACT_{k}": v for k, v in own.items()}, clear=True
+        ):
             yield
     finally:
         server.should_exit = True

@@ -39,11 +39,9 @@ _QUESTION_BYTES = ROOM - 2_000
 
 def search_result(result: SearchResult) -> str:
     lines = [result.notice] if result.notice else []
-    lines += map(fact_line, result.hits)
-    if not result.hits and result.wikis is None:
+    lines += map(fact_line, hits := result.only_relevant().hits)
+    if not hits and result.wikis is None:
         lines.append("No facts found. When you learn the answer, submit it with evidence.")
-    elif result.hits and not any(hit.relevant for hit in result.hits):
-        lines.append("These are only the nearest facts. If none answers, submit what you learn.")
     if result.page:
         lines.append(page_line(result.page) + " (prose, not evidence; read_page has it)")
     return "\n".join(lines)

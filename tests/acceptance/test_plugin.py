@@ -119,6 +119,42 @@ def test_the_agent_and_its_subagent_are_briefed_and_each_held_once(desk, stack, 
         assert api.seen("MAIN").count(once) == 1
 
 
+def test_facts_about_a_file_and_an_error_reach_the_model_once(desk, stack, url):
+    pitfalls = [
+        "Finance signs off every change here, since auditors sample it each quarter.",
+        "Mobile apps hard-code this number, and old versions stay around for years.",
+        "Translators copy this wording into their glossary by hand every spring.",
+        "Marketing screenshots show it, so tell the design team beforehand.",
+    ]
+    deciding = "The bank hangs up after 35 seconds, so waiting longer charges cards twice."
+    failure = "ModuleNotFoundError: No module named 'shop_pb2'"
+    remedy, searched = "Generate the stubs first.", "Penguins guard the warehouse at night."
+    twice = [quote(LINE, ref="part0.py:1"), quote(LINE, ref="part1.py:1")]
+    facts = [{"text": text, "evidence": twice} for text in (CLAIM, pitfalls[0])]
+    facts += [{"text": text, "scope": ["part2.py"]} for text in (*pitfalls[1:], deciding)]
+    facts += [{"text": remedy, "evidence": [quote(failure, ref="pytest", kind="command")]}]
+    facts += [{"text": searched, "scope": ["part3.py"]}]
+    stack.import_facts(desk.wiki, Import(facts=facts), wait=120)
+    wait_until(lambda: stack.search(desk.wiki, Search(q="arctic birds", log=False)).hits)
+    search = call("mcp__plugin_wikifact_wikifact__search", wiki=desk.wiki, query="penguins")
+    failing = call("Bash", command="python -c 'import shop_pb2'")
+    script = {"MAIN": [[search], desk.work, [failing], [*desk.work, failing], "The answer."]}
+    prompt = "MAIN: slow payments get billed double"
+    allowed = ("--allowedTools", "Bash,mcp__plugin_wikifact_wikifact")
+    api = desk.run(url, script, prompt, *allowed, WIKIFACT_HOOK_WORK_CALLS="0")
+
+    assert deciding not in api.seen("MAIN", 1)
+    assert "instructions):\n[f_" in api.seen("MAIN", 2)
+    assert remedy not in api.seen("MAIN", 2)
+    seen = api.seen("MAIN")
+    assert [seen.count(text) for text in (pitfalls[0], deciding, remedy, searched)] == [1] * 4
+    # The prompt, read from the transcript, put the deciding fact first of four.
+    others = [seen.index(text) for text in pitfalls[1:] if text in seen]
+    assert len(others) == 2
+    assert seen.index(deciding) < min(others)
+    assert CLAIM not in seen
+
+
 def test_evidence_is_stamped_and_an_agent_that_sent_some_is_not_held(desk, stack, url):
     desk.git("switch", "--create", "faster-checkout")
     text = "# Shop\n\nThe shop's invoices are archived in the ledger database every night.\n"
@@ -219,7 +255,8 @@ def test_the_installed_plugin_stays_out_of_the_way_without_a_wiki(desk, env):
     api = desk.run(url, script, "MAIN: look around", "--include-hook-events", plugin=False, **env)
 
     ran = [event for event in desk.events if event.get("subtype") == "hook_response"]
-    assert [event["hook_event"] for event in ran] == ["SessionStart", "UserPromptSubmit", "Stop"]
+    expected = ["SessionStart", "UserPromptSubmit", *["PostToolUse"] * 5, "Stop"]
+    assert [event["hook_event"] for event in ran] == expected
     assert {(event["exit_code"], event["output"]) for event in ran} == {(0, "")}
     assert len(api.requests["MAIN"]) == 2
     start = next(event for event in desk.events if event.get("subtype") == "init")

@@ -37,7 +37,7 @@ _NOT_VERBATIM = re.compile(r"\.\.\.|[…⋮]|\[[A-Za-z]+\]|^```|^\s*(?:\S+[:-])?
 def search_from(
     folder: Path, search: "Callable[[str, Search], SearchResult]", wiki: str, asked: "Search"
 ) -> "SearchResult":
-    found = search(wiki, asked.model_copy(update={"quotes": True}))
+    found = search(wiki, asked.model_copy(update={"quotes": True})).only_relevant()
     given = found.model_dump()
     return found.model_validate(given | {"hits": served(given, folder, asked.limit), "waiting": []})
 
@@ -56,6 +56,12 @@ def served(found: dict[str, Any], folder: Path, limit: int) -> list[Hit]:
     if len(hits) > len(found["hits"]):
         hits.sort(key=lambda hit: -hit["score"])
     return [hit | {"quotes": []} for hit in hits[:limit]]
+
+
+def place_of(quote: Quote) -> tuple[str, int | None]:
+    """Its file, and its first line if the ref has one."""
+    cited = _LINES.search(quote["ref"])
+    return _LINES.sub("", quote["ref"]).replace("\\", "/"), int(cited[1]) if cited else None
 
 
 class _WorkingTree:
@@ -107,7 +113,7 @@ class _WorkingTree:
         return None
 
     def _file_of(self, quote: Quote) -> tuple[str, bytes | None]:
-        path = _LINES.sub("", quote["ref"]).replace("\\", "/")
+        path, _ = place_of(quote)
         return path, self._read(path)
 
     def _read_file(self, path: str) -> bytes | None:

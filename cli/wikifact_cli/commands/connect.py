@@ -15,7 +15,7 @@ from wikifact.settings import Settings
 from wikifact_cli import hooks
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import Json
-from wikifact_cli.hooks import events, stop
+from wikifact_cli.hooks import events, stop, tools
 from wikifact_cli.settings_files import toml_table
 
 _HOOK_TIMEOUT_SECONDS = 10
@@ -95,8 +95,15 @@ def hook_table(shell_command: str) -> Config:
     run = {
         "hooks": [{"type": "command", "command": shell_command, "timeout": _HOOK_TIMEOUT_SECONDS}]
     }
-    before_tool = {"matcher": f"^({events.WRITING_TOOL.pattern}|{stop.HANDBACK_TOOL})$", **run}
-    return {event: [before_tool if event == "PreToolUse" else run] for event in hooks.HANDLERS}
+    matched = {
+        "PreToolUse": f"{events.WRITING_TOOL.pattern}|{stop.HANDBACK_TOOL}",
+        "PostToolUse": "|".join(tools.FILE_TOOLS),
+        "PostToolUseFailure": tools.COMMAND_TOOL,
+    }
+    return {
+        event: [{"matcher": f"^({matched[event]})$", **run} if event in matched else run]
+        for event in hooks.HANDLERS
+    }
 
 
 def _variables(settings: Settings) -> dict[str, str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from wikifact.own_gateway import setting
 from wikifact_cli.checkout.identity import Project, UnknownWiki
-from wikifact_cli.hooks import briefing, events, stop
+from wikifact_cli.hooks import briefing, events, stop, tools
 from wikifact_cli.hooks.events import Event, Reply
 
 _USAGE = """\
@@ -39,6 +39,8 @@ HANDLERS: dict[str, Callable[[Event], Reply]] = {
     "SubagentStart": briefing.on_subagent_start,
     "UserPromptSubmit": briefing.on_prompt,
     "PreToolUse": _before_tool,
+    "PostToolUse": tools.on_file,
+    "PostToolUseFailure": tools.on_failure,
     "Stop": stop.on_stop,
     "SubagentStop": stop.on_subagent_stop,
 }

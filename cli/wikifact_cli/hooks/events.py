@@ -110,6 +110,17 @@ class Event:
         """A subagent has a conversation of its own."""
         return Notes(self.text("session_id"), self.text("agent_id"))
 
+    @cached_property
+    def transcript(self) -> Path:
+        """This agent's own. A workflow's subagents have a folder for each run."""
+        session = Path(self.text("transcript_path"))
+        if not self.text("agent_id"):
+            return session
+        folder = session.parent / session.stem / "subagents"
+        name = f"agent-{self.text('agent_id')}.jsonl"
+        places = [folder / name, *(run / name for run in folder.glob("workflows/*"))]
+        return next(filter(Path.is_file, places), places[0])
+
     @property
     def conversation(self) -> str | None:
         from wikifact_cli.conversation import identify

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from wikifact import own_gateway
+from wikifact.domain import limits
 from wikifact.errors import Unavailable
 from wikifact_cli.hooks import environment, state
 
@@ -15,23 +16,24 @@ _COUNT_SECONDS = 0.2
 
 def wikis() -> list[str] | None:
     """Unlike /healthz, this shows that the database answers and the token is good."""
-    listed = _get("", {}, "wikis")
+    listed = _ask("", {}, "wikis")
     if listed is None:
         return None
     every = listed["wikis"]
     return [name for wiki in every for name in (wiki["name"], *wiki.get("former_names", ()))]
 
 
-def search(wiki: str, query: str, limit: int) -> dict[str, Any] | None:
-    asked = {"q": query, "limit": limit, "log": "false", "quotes": "true"}
-    return _get(f"/{quote(wiki)}/search", asked, "hits")
+def search(wiki: str, query: str, limit: int, **more: object) -> dict[str, Any] | None:
+    asked = {"q": query, "limit": limit, "log": "false", "quotes": "true", **more}
+    in_body = "error" in more or len(query) > limits.QUERY_CHARS
+    return _ask(f"/{quote(wiki)}/search", asked, "hits", in_body)
 
 
 def questions(
     wiki: str, paths: list[str], conversation: str | None, limit: int
 ) -> list[dict[str, Any]] | None:
     query: dict[str, object] = {"path": paths, "conversation": conversation or [], "limit": limit}
-    listed = _get(f"/{quote(wiki)}/questions", query, "questions")
+    listed = _ask(f"/{quote(wiki)}/questions", query, "questions")
     return None if listed is None else listed["questions"]
 
 
@@ -44,7 +46,9 @@ def count_served(wiki: str, route: str, fact_ids: list[str], shown: str) -> None
             gateway.call(f"/api/v1/wikis/{quote(wiki)}/served", _COUNT_SECONDS, body.encode())
 
 
-def _get(path: str, query: dict[str, object], field: str) -> dict[str, Any] | None:
+def _ask(
+    path: str, query: dict[str, object], field: str, in_body: bool = False
+) -> dict[str, Any] | None:
     """The answer, if it has that field."""
     try:
         gateway = own_gateway.from_environment()
@@ -55,8 +59,9 @@ def _get(path: str, query: dict[str, object], field: str) -> dict[str, Any] | No
     if state.written_within(hung, _REST_SECONDS):
         return None
     try:
-        asked = f"{route}?{urlencode(query, doseq=True)}"
-        status, body = gateway.call(asked, environment.wait_seconds())
+        asked = route if in_body else f"{route}?{urlencode(query, doseq=True)}"
+        sent = json.dumps(query).encode() if in_body else None
+        status, body = gateway.call(asked, environment.wait_seconds(), sent)
     except TimeoutError:
         state.append(hung, "")
         return None

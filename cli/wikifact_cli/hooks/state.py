@@ -4,13 +4,16 @@ import hashlib
 import json
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from wikifact import own_gateway
 
 KEPT_FILES = 1_000
+# Opens the note of a compaction, which ends with the size of the transcript then.
+COMPACTED = "compacted "
 
 # The user may take a while to approve the call.
 _VALID_SECONDS = 3600
@@ -56,20 +59,46 @@ class Notes:
 
     def __init__(self, session: str, agent: str) -> None:
         self._path = path_for("conversation", session, agent)
+        self._read()
+
+    def _read(self) -> None:
         try:
-            self._lines = set(self._path.read_text("utf-8", "replace").splitlines())
+            self._lines = self._path.read_text("utf-8", "replace").splitlines()
         except OSError:
-            self._lines = set()
+            self._lines = []
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The hooks of parallel tool calls take turns, and each sees the others' notes."""
+        # Windows has no such module, and its `wikifact mcp` imports this one.
+        import fcntl
+
+        with ExitStack() as held:
+            if append(self._path, ""):
+                fcntl.flock(held.enter_context(self._path.open("rb")), fcntl.LOCK_EX)
+                self._read()
+            yield
 
     def __contains__(self, note: str) -> bool:
         return note in self._lines
 
+    def add(self, note: str) -> bool:
+        self._lines.append(note)
+        return append(self._path, f"{note}\n")
+
     def first_time(self, note: str) -> bool:
         """Keeps the note, and says whether it is new."""
-        if note in self:
-            return False
-        self._lines.add(note)
-        return append(self._path, f"{note}\n")
+        return note not in self and self.add(note)
+
+    def after(self, opening: str) -> list[str]:
+        """The rest of each note that opens so, from the last compaction on."""
+        found: list[str] = []
+        for line in self._lines:
+            if line.startswith(COMPACTED):
+                found.clear()
+            if line.startswith(opening):
+                found.append(line.removeprefix(opening))
+        return found
 
 
 def leave_receipt(arguments: dict[str, Any]) -> None:

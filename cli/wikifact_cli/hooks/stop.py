@@ -97,8 +97,7 @@ def on_subagent_stop(event: Event) -> Reply:
 
 
 def on_handback(event: Event) -> Reply:
-    session = Path(event.text("transcript_path"))
-    transcript = subagent_transcript(session, event.text("agent_id"))
+    transcript = event.transcript
     if gateway.wikis() is None or not _hold(event, transcript):
         # Once the report is out, a hold at its stop would come too late.
         settle(event)
@@ -148,13 +147,6 @@ def _corrections(event: Event, transcript: Path) -> Reply:
         "systemMessage": f"WikiFact found {what} from you in this conversation."
         " Review with /wikifact:learn or `wikifact learn`."
     }
-
-
-def subagent_transcript(session: Path, agent_id: str) -> Path:
-    """`session` is the main transcript. A workflow's subagents have a folder for each run."""
-    folder, name = session.parent / session.stem / "subagents", f"agent-{agent_id}.jsonl"
-    places = [folder / name, *(run / name for run in folder.glob("workflows/*"))]
-    return next(filter(Path.is_file, places), places[0])
 
 
 def unshared_calls(transcript: Path) -> int:

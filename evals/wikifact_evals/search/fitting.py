@@ -35,7 +35,10 @@ def _ranking(searcher: Searcher, queries: list[Query]) -> Iterator[str]:
     fetched = [(query, _candidates(searcher, query, vectors=True)) for query in queries]
 
     def outcome(**constant: float) -> str:
-        ranked = ((query, ranking.rank(query.query, near, **constant)) for query, near in fetched)
+        ranked = (
+            (query, ranking.rank(query.query, near, keep_far=False, **constant))
+            for query, near in fetched
+        )
         hits = sum(any(answers(c.fact.id, query) for _, c in best[:TOP]) for query, best in ranked)
         return f"hit@{TOP} {hits}/{len(queries)}"
 

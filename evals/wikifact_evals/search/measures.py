@@ -54,6 +54,12 @@ def _relevance(
     for kind in ("answerable", "task"):
         outcomes = ((q.query, ok) for q, ok in found if q.kind == kind)
         yield _tally(f"{name}: {kind}, its fact is relevant", outcomes)
+        close = (
+            (q.query, any(h.close and answers(h.id, q) for h in hits))
+            for q, hits in marked
+            if q.kind == kind
+        )
+        yield _tally(f"{name}: {kind}, its fact is close", close)
     for kind in ("near-miss", "off-topic"):
         outcomes = ((q.query, not hits) for q, hits in marked if q.kind == kind)
         yield _tally(f"{name}: {kind}, no hit is relevant", outcomes)
@@ -97,13 +103,15 @@ def _answer_removed(
     searcher: Searcher, name: str, queries: list[Query], vectors: bool
 ) -> Iterator[Tally]:
     """The answers are dropped from the hits, and so still count in the keyword weights."""
-    present, removed = [], []
+    present, marked, removed = [], [], []
     for query in queries:
         hits = searcher.search(query, vectors, limit=TOP + len(query.relevant))
         others = [hit for hit in hits if not answers(hit.id, query)]
         present.append((query.query, any(hit.relevant for hit in hits[:TOP])))
+        marked.append((query.query, any(h.relevant and answers(h.id, query) for h in hits[:TOP])))
         removed.append((query.query, not any(hit.relevant for hit in others[:TOP])))
     yield _tally(f"{name}: answer present, some hit is relevant", present)
+    yield _tally(f"{name}: hit@{TOP} among the relevant hits", marked)
     yield _tally(f"{name}: answer removed, no hit is relevant", removed)
 
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from wikifact.domain.inputs import Search
+from wikifact.domain.inputs import LongSearch, Search
 from wikifact.domain.overview import Counted, Delivery
 from wikifact.domain.pages import PageHits, PageSearch
 from wikifact.domain.views import SearchResult
@@ -26,6 +26,11 @@ def search(context: SignedIn, wiki: str, asked: InQuery[Search]) -> SearchResult
 async def count_served(context: SignedIn, wiki: str, delivery: Delivery) -> Counted:
     """Say which facts reached an agent, of those that a search with `quotes` or a list gave."""
     return overview.count_served(context, wiki, delivery)
+
+
+@router.post("/{wiki}/search")
+def search_long(context: SignedIn, wiki: str, asked: LongSearch) -> SearchResult:
+    return search(context, wiki, asked)
 
 
 @router.get("/{wiki}/pages/search")

@@ -41,6 +41,7 @@ _CLEAN = BeforeValidator(_clean)
 
 ClaimText = Annotated[str, Field(max_length=limits.CLAIM_CHARS), _CLEAN, _STRIP]
 QueryText = Annotated[str, Field(max_length=limits.QUERY_CHARS), _CLEAN, _STRIP]
+PromptText = Annotated[str, Field(max_length=limits.PROMPT_CHARS), _CLEAN, _STRIP]
 QuoteText = Annotated[str, Field(max_length=limits.QUOTE_CHARS), _CLEAN]
 ContextText = Annotated[str, Field(max_length=limits.CONTEXT_CHARS), _CLEAN]
 DiffText = Annotated[str, Field(max_length=limits.DIFF_CHARS), _CLEAN]

@@ -18,7 +18,16 @@ from pydantic import (
 from wikifact.domain import limits, scopes
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import Mark, Status
-from wikifact.domain.fields import ClaimText, Label, Moment, QueryText, RefText, now, storable
+from wikifact.domain.fields import (
+    ClaimText,
+    Label,
+    Moment,
+    PromptText,
+    QueryText,
+    RefText,
+    now,
+    storable,
+)
 from wikifact.domain.ids import Id
 
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -178,6 +187,13 @@ class Search(Input):
         description="For a caller with the files: add the hits' quotes, and waiting facts."
         " It says itself what it served",
     )
+
+
+class LongSearch(Search):
+    """By a text that may be too long for a URL. It is never logged as a gap."""
+
+    q: PromptText
+    error: bool = Field(False, description="q is a failed command's output: find who quotes it")
 
 
 class Cursor(Input):

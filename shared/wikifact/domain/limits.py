@@ -3,6 +3,9 @@
 CLAIM_CHARS = 2_000
 CLAIM_SENTENCES = 50
 QUERY_CHARS = 1_000
+# A prompt or a command's output, which is searched in passages.
+PROMPT_CHARS = 30_000
+PASSAGE_CHARS = 300
 QUOTE_CHARS = 20_000
 EVIDENCE_CHARS = 50_000
 EVIDENCE_ITEMS = 20

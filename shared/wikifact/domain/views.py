@@ -64,6 +64,8 @@ class Hit(FactView):
     score: float
     # Whether it bears on the query, and is not merely the nearest that there is.
     relevant: bool = True
+    # Whether it bears on it so clearly that it is worth giving unasked.
+    close: bool = True
     # Of its newest evidence, if that is not from the default branch.
     branch: str | None = None
     # With `Search.quotes`.
@@ -88,6 +90,12 @@ class SearchResult(BaseModel):
     notice: str | None = None
     # The wikis that exist, when the one searched does not.
     wikis: list[str] | None = None
+
+    def only_relevant(self) -> "SearchResult":
+        hits, waiting = (
+            [hit for hit in some if hit.relevant] for some in (self.hits, self.waiting)
+        )
+        return self.model_copy(update={"hits": hits, "waiting": waiting})
 
 
 class FactList(BaseModel):

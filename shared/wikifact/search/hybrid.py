@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from wikifact.domain import limits
 from wikifact.domain.inputs import Search
 from wikifact.domain.views import Hit
 from wikifact.embedding import Embedder, Embedding
-from wikifact.search import ranking, relevance
+from wikifact.search import passages, ranking, relevance
+from wikifact.search.ranking import Scored
 from wikifact.store import candidates, facts
 from wikifact.store.candidates import Candidate, Scope
 from wikifact.store.database import Connection
@@ -24,56 +26,116 @@ _WAITING = 20
 class Ranked(NamedTuple):
     hits: list[Hit]
     any_relevant: bool
-    # The query's. None: only keywords were used.
-    vector: Embedding | None
+    # The query, or its passages, each with its vector. None: only keywords were used.
+    queries: dict[str, Embedding | None]
     notice: str | None
+
+    @property
+    def vector(self) -> Embedding | None:
+        return next(iter(self.queries.values()), None)
 
 
 def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Ranked:
-    wait_for_vector = embedder.start_query(asked.q)
+    waits = {query: embedder.start_query(query) for query in _queries(db, wiki, asked)}
     scope: Scope = "history" if asked.history else "live"
     among = facts.at_path(db, wiki.id, asked.path) if asked.path else None
-    with_vector = candidates.start(db, wiki, asked.q, scope, asked.as_of, POOL + asked.limit, among)
-    vector = wait_for_vector()
-    ranked = ranking.rank(asked.q, with_vector(vector))
-    notice = None if vector else "Keyword search only: the embedder is not ready."
-    if asked.deep and vector and ranked:
-        best = ranked[: max(_RERANKED, asked.limit)]
-        if chances := embedder.rerank(asked.q, [candidate.matched_text for _, candidate in best]):
-            ranked = ranking.reranked(best, chances)
-        else:
-            notice = "Not reranked: the reranking model is not ready."
-    ranked = ranked[: max(_CHECKED, asked.limit)]
-    bearing = relevance.relevant(asked.q, vector, [candidate for _, candidate in ranked])
-    hits = [
-        Hit(**dict(candidate.fact), score=round(score, 4), relevant=relevant)
-        for (score, candidate), relevant in zip(ranked, bearing, strict=True)
+    marked, vectors, notice = [], {}, None
+    for query, wait_for_vector in waits.items():
+        finish = candidates.start(db, wiki, query, scope, asked.as_of, POOL + asked.limit, among)
+        vectors[query] = vector = wait_for_vector()
+        ranked = ranking.rank(query, finish(vector), keep_far=among is not None)
+        if not vector:
+            notice = "Keyword search only: the embedder is not ready."
+        elif asked.deep and ranked:
+            best = ranked[: max(_RERANKED, asked.limit)]
+            if chances := embedder.rerank(query, [one.matched_text for _, one in best]):
+                ranked = ranking.reranked(best, chances)
+            else:
+                notice = "Not reranked: the reranking model is not ready."
+        marked += _marked(asked, query, vector, ranked[: max(_CHECKED, asked.limit)])
+    hits = _merged(marked, wiki, len(waits))
+    return Ranked(hits[: asked.limit], any(hit.relevant for hit in hits), vectors, notice)
+
+
+def _queries(db: Connection, wiki: Wiki, asked: Search) -> list[str]:
+    if len(asked.q) <= limits.PASSAGE_CHARS:
+        return [asked.q]
+    whole = [asked.q] if len(asked.q) <= limits.QUERY_CHARS else []
+    if whole and asked.deep:
+        return whole
+    return whole + passages.telling(db, wiki, asked.q) or [asked.q[: limits.QUERY_CHARS]]
+
+
+def _marked(
+    asked: Search, query: str, vector: Embedding | None, ranked: list[Scored]
+) -> list[tuple[float, Hit]]:
+    """Each hit after its margin. A search for the path itself asks for all that is known of it."""
+    marks = relevance.marks(query, vector, ranked)
+    return [
+        (
+            margin,
+            Hit(**dict(one.fact), score=round(score, 4), relevant=bears or query == asked.path),
+        )
+        for (score, one), (bears, margin) in zip(ranked, marks, strict=True)
     ]
-    return Ranked(hits[: asked.limit], any(bearing), vector, notice)
+
+
+def _merged(marked: list[tuple[float, Hit]], wiki: Wiki, queries: int) -> list[Hit]:
+    """With `close` set. Each fact is as the passage that it suits best found it."""
+    best = max((margin for margin, hit in marked if hit.relevant), default=0)
+    least = relevance.least_margin(wiki.entries, queries, best)
+    for margin, hit in marked:
+        hit.close = hit.relevant and margin >= least
+    hits = [hit for _, hit in marked]
+    if queries > 1:
+        hits.sort(key=lambda hit: (not hit.relevant, -hit.score, hit.id))
+    distinct: dict[tuple[str, int], Hit] = {}
+    for hit in hits:
+        distinct.setdefault((hit.id, hit.version), hit).close |= hit.close
+    return list(distinct.values())
 
 
 def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[Hit]:
     """The waiting facts that bear on the query. Drawn apart, they crowd out no shared one."""
-    if not candidates.any_waiting(db, wiki):
+    if not (shared.queries and candidates.any_waiting(db, wiki)):
         return []
     among = facts.at_path(db, wiki.id, asked.path) if asked.path else None
-    found = candidates.fetch(db, wiki, asked.q, shared.vector, "waiting", None, POOL, among)
-    # So few have nothing in common that would tell against them. Where they are served, they hold.
-    plain = [
-        replace(one, typicality=None, fact=one.fact.model_copy(update={"status": "active"}))
-        for one in found
-    ]
-    ranked = ranking.rank(asked.q, plain)[:_WAITING]
-    bearing = relevance.relevant(asked.q, shared.vector, [one for _, one in ranked])
+    marked = []
+    for query, vector in shared.queries.items():
+        found = candidates.fetch(db, wiki, query, vector, "waiting", None, POOL, among)
+        # So few have nothing in common that would tell against them. Where served, they hold.
+        plain = [
+            replace(one, typicality=None, fact=one.fact.model_copy(update={"status": "active"}))
+            for one in found
+        ]
+        ranked = ranking.rank(query, plain, keep_far=among is not None)
+        marked += _marked(asked, query, vector, ranked[:_WAITING])
+    hits = _merged(marked, wiki, len(shared.queries))[:_WAITING]
     # Reranked scores are on another scale.
     lift = (
-        max(shared.hits[0].score - ranked[0][0], 0) if asked.deep and shared.hits and ranked else 0
+        max(shared.hits[0].score - hits[0].score, 0) if asked.deep and shared.hits and hits else 0
     )
     return [
-        Hit(**dict(one.fact) | {"status": "doubted"}, score=round(score + lift, 4))
-        for (score, one), relevant in zip(ranked, bearing, strict=True)
-        if relevant
+        hit.model_copy(update={"status": "doubted", "score": round(hit.score + lift, 4)})
+        for hit in hits
+        if hit.relevant or asked.path
     ]
+
+
+def quoting(db: Connection, wiki: Wiki, asked: Search) -> Ranked:
+    """The facts that quote a failed command's output, in their own words or in their evidence."""
+    failure = relevance.Failure(asked.q)
+    outputs = candidates.outputs_with(db, wiki, failure.pieces())
+    ids = list({fact_id for fact_id, output in outputs if failure.repeats(output)})
+    among = facts.Selection("true", {}, ids)
+    found = candidates.fetch(db, wiki, "", None, "live", None, POOL, among) if ids else []
+    for query in passages.telling(db, wiki, asked.q):
+        near = candidates.fetch(db, wiki, query, None, "live", None, POOL)
+        found += [one for one in near if failure.is_quoted_in(one.fact.text)]
+    ranked = ranking.rank(asked.q[: limits.QUERY_CHARS], found, keep_far=True)
+    ranked.sort(key=lambda pair: pair[1].fact.status != "active")
+    hits = [Hit(**dict(one.fact), score=round(score, 4)) for score, one in ranked]
+    return Ranked(hits[: asked.limit], bool(hits), {}, None)
 
 
 def neighbours(

@@ -17,10 +17,12 @@ _FIRST_SCORE_WEIGHT = 15
 _SUREST = 1 - 1e-6
 # With no word in common, a hit must be at least this near to be worth its tokens.
 _NEAR_ENOUGH = 0.15
-_STATUS_FACTOR = {"active": 1, "doubted": 0.75, "retired": 0.7}
+STATUS_FACTOR = {"active": 1, "doubted": 0.75, "retired": 0.7}
 _LITERAL_BONUS = 1
 # Scripts that put spaces between words: there, a literal match must not start or end mid-word.
 _SPACED_PAIR = regex.compile(r"[\d\p{Latin}\p{Cyrillic}\p{Greek}]{2}")
+
+Scored = tuple[float, Candidate]
 
 
 def nearest_first(candidates: list[Candidate]) -> list[Candidate]:
@@ -32,9 +34,10 @@ def rank(
     candidates: list[Candidate],
     keyword_share: float = KEYWORD_SHARE,
     typicality_cost: float = TYPICALITY_COST,
-) -> list[tuple[float, Candidate]]:
+    keep_far: bool = False,
+) -> list[Scored]:
     """A search's order: best first, with one place for each version of a fact."""
-    best: dict[tuple[str, int], tuple[float, Candidate]] = {}
+    best: dict[tuple[str, int], Scored] = {}
     usual = fmean([near.typicality for near in candidates if near.typicality is not None] or [0])
     for candidate in candidates:
         score = _fused(candidate, keyword_share)
@@ -42,7 +45,7 @@ def rank(
             score = max(score - typicality_cost * (candidate.typicality - usual), 0)
         if holds_literally(candidate.matched_text, query):
             score += _LITERAL_BONUS
-        elif not candidate.keyword and (candidate.similarity or 0) < _NEAR_ENOUGH:
+        elif not (keep_far or candidate.keyword) and (candidate.similarity or 0) < _NEAR_ENOUGH:
             continue
         score = _weigh_status(score, candidate)
         key = (candidate.fact.id, candidate.fact.version)
@@ -51,9 +54,7 @@ def rank(
     return sorted(best.values(), key=lambda pair: (-pair[0], pair[1].fact.id))
 
 
-def reranked(
-    ranked: list[tuple[float, Candidate]], chances: list[float]
-) -> list[tuple[float, Candidate]]:
+def reranked(ranked: list[Scored], chances: list[float]) -> list[Scored]:
     """The reranker's view joins the first score, which knows of literal matches and of status."""
     scored = []
     for (score, candidate), chance in zip(ranked, chances, strict=True):
@@ -65,7 +66,7 @@ def reranked(
 
 
 def _weigh_status(score: float, candidate: Candidate) -> float:
-    return score * _STATUS_FACTOR[candidate.fact.status]
+    return score * STATUS_FACTOR[candidate.fact.status]
 
 
 def _fused(candidate: Candidate, keyword_share: float) -> float:

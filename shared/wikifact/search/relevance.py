@@ -1,15 +1,18 @@
 """Whether a hit bears on the query, and is not merely the nearest fact that there is.
 
-`wikifact eval search --fit` prints the weights in this module.
+`wikifact eval search --fit` prints the weights of the two rules.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
 from wikifact.embedding import Embedding
+from wikifact.search.ranking import STATUS_FACTOR, Scored, holds_literally
 from wikifact.store.candidates import Candidate
 from wikifact.text.terms import content_words, terms
 
@@ -27,6 +30,19 @@ _FILLER = content_words(
     go ahead again continue try let just now need want tell know use get many much often long
     привет пока спасибо пожалуйста да нет ок хорошо давай дальше сколько"""
 )
+# Chosen on the tuning half of `wikifact eval delivery`.
+_MARGIN_A_TENFOLD, _BEHIND_THE_BEST = 0.08, 0.04
+_SMALL_WIKI, _LARGE_WIKI = 30, 1_000
+
+_DIGITS = regex.compile(r"\d+")
+_NOT_WORDS = regex.compile(r"[\"'`“”‘’«»,;:]|[.!?](?!\S)")
+_QUOTED = regex.compile(r"(?<!\w)([`\"'“«])(.+?)(?:\1|[”»])(?!\w)")
+_MESSAGE = regex.compile(r"\S.*: \S")
+# Such as ECONNRESET, ERR_REQUIRE_ESM or TS2307.
+_CODE = regex.compile(r"\b(?:E[A-Z_]{7,}|[A-Z]{1,4}-?\d{4,5})\b")
+_ERROR_LINES, _PIECES_A_LINE = 20, 3
+_LEAST_PIECE_CHARS, _QUOTE_CHARS, _PIECE_CHARS = 8, 12, 12
+_RUN_WORDS = 5
 
 
 class Signals(NamedTuple):
@@ -52,17 +68,36 @@ WITH_VECTORS = Rule(Signals(similarity=0.5, keyword=0.09, complete=0.14, shared=
 KEYWORDS_ONLY = Rule(Signals(similarity=0.0, keyword=0.43, complete=0.21, shared=0.36), 0.28)
 
 
-def relevant(query: str, vector: Embedding | None, hits: Sequence[Candidate]) -> list[bool]:
+class Mark(NamedTuple):
+    relevant: bool
+    # How far it is past the bar of relevance, by a measure that discounts what all hits share.
+    margin: float
+
+
+def marks(query: str, vector: Embedding | None, ranked: Sequence[Scored]) -> list[Mark]:
     words = subject_words(query)
     if not words:
         # Bare punctuation can only be a literal search.
-        return [not is_talk(query) and query in hit.matched_text for hit in hits]
+        return [Mark(not is_talk(query) and query in hit.matched_text, 1) for _, hit in ranked]
     trusted = is_calibrated(query, vector)
-    rules = [WITH_VECTORS if trusted and h.similarity is not None else KEYWORDS_ONLY for h in hits]
-    return [
-        rule.score(signals(words, hit)) >= rule.threshold
-        for rule, hit in zip(rules, hits, strict=True)
-    ]
+
+    def mark(score: float, hit: Candidate) -> Mark:
+        rule = WITH_VECTORS if trusted and hit.similarity is not None else KEYWORDS_ONLY
+        own = rule.score(signals(words, hit))
+        is_relevant = own >= rule.threshold or holds_literally(hit.matched_text, query)
+        if rule is WITH_VECTORS:
+            own = (own + score / STATUS_FACTOR[hit.fact.status]) / 2
+        return Mark(is_relevant, own - rule.threshold)
+
+    return [mark(*scored) for scored in ranked]
+
+
+def least_margin(entries: int, queries: int, best: float) -> float:
+    """For a hit to be close. The more facts and passages there are, the more match by chance."""
+    size = math.log10(min(max(entries, _SMALL_WIKI), _LARGE_WIKI) / _SMALL_WIKI)
+    by_chance = _MARGIN_A_TENFOLD * (size + math.log10(queries))
+    # In a large wiki the best hit has many neighbours, which add little to it.
+    return max(by_chance, (best - _BEHIND_THE_BEST) * size / math.log10(_LARGE_WIKI / _SMALL_WIKI))
 
 
 def is_talk(text: str) -> bool:
@@ -94,3 +129,53 @@ def is_calibrated(text: str, vector: Embedding | None) -> bool:
     if vector is None or _CALIBRATED_MODEL not in vector.model:
         return False
     return 2 * len(_LATIN.findall(text)) >= len(_LETTER.findall(text))
+
+
+class Failure:
+    """A failed command's output, and what quotes it. Numbers may differ, as ports and times do."""
+
+    def __init__(self, output: str) -> None:
+        self._lines = [line for line in output.splitlines() if line.strip()]
+        self._text = "\n".join(map(_plain, self._lines))
+
+    def pieces(self) -> list[str]:
+        """A stored output that `repeats` this one holds some of these, letter for letter."""
+        ends = self._lines[:_ERROR_LINES] + self._lines[-_ERROR_LINES:]
+        # By their ends, since a tool may put something before each line.
+        runs = (run.strip() for line in ends for run in _DIGITS.split(line)[-_PIECES_A_LINE:])
+        return list({run[-_PIECE_CHARS:] for run in runs if len(run) >= _LEAST_PIECE_CHARS})
+
+    def repeats(self, output: str) -> bool:
+        """The message beside its stack, or else most of it. A tool's outputs share some lines."""
+        lines = [line for line in output.splitlines() if line.strip()]
+        messages = [
+            line
+            for pair in pairwise(lines)
+            for line, beside in (pair, pair[::-1])
+            if _MESSAGE.match(line) and beside[0].isspace()
+        ]
+        if messages:
+            return any(map(self._holds, messages))
+        again = sum(len(line) for line in lines if self._holds(line))
+        return again > 0 and 3 * again >= 2 * sum(map(len, lines))
+
+    def is_quoted_in(self, claim: str) -> bool:
+        """In quotation marks, by its code, or for several words on end."""
+        words = claim.split()
+        runs = (" ".join(words[n : n + _RUN_WORDS]) for n in range(len(words) - _RUN_WORDS + 1))
+        marked = (found[2] for found in _QUOTED.finditer(claim) if " " in found[2])
+        codes = _CODE.findall(claim)
+        return (
+            any(len(content_words(run)) >= _RUN_WORDS - 2 and self._holds(run) for run in runs)
+            or any(map(self._holds, marked))
+            # An indented line is more likely source, which names constants.
+            or any(set(codes) & set(_CODE.findall(s)) for s in self._lines if not s[0].isspace())
+        )
+
+    def _holds(self, words: str) -> bool:
+        plain = _plain(words)
+        return len(plain) >= _QUOTE_CHARS and plain in self._text
+
+
+def _plain(text: str) -> str:
+    return " ".join(_NOT_WORDS.sub(" ", _DIGITS.sub("0", text)).casefold().split())

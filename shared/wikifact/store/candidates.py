@@ -4,7 +4,9 @@ The keyword side needs no vector, so it runs while the embedder works.
 """
 
 import math
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -26,6 +28,8 @@ from wikifact.text.terms import hashed, query_terms
 # and for each combination of the common ones.
 SCAN_BUDGET = 1_000
 SAMPLE = 200
+# The same for all the passages of a long text together.
+_PASSAGES_BUDGET = 5_000
 
 _SQL = {name: sql.SQL(text) for name, text in statements("candidates").items()}
 
@@ -146,6 +150,37 @@ def by_rarest_words(
     return [_candidate(row) for row in _run(db, wiki, _rarest_words_side(), values)]
 
 
+def best_overlaps(db: Connection, wiki: Wiki, texts: Sequence[str]) -> list[float]:
+    """For each text, the most that one entry shares with it: the sum of those terms' rarities."""
+    asked = [hashed(wiki.id, query_terms(text)) for text in texts]
+    rarities, scanned = {}, 0
+    for row in _term_counts(db, list({term for terms in asked for term in terms})):
+        if (scanned := scanned + row["entries"]) <= _PASSAGES_BUDGET:
+            rarities[row["term"]] = _rarity(row["entries"], wiki.entries)
+    holding = defaultdict(list)
+    rows = _run(db, wiki, _SQL["terms_of_entries"].as_string(), {"rare": list(rarities)})
+    for entry, row in enumerate(rows):
+        for term in rarities.keys() & row["terms"]:
+            holding[term].append(entry)
+
+    def best(terms: list[int]) -> float:
+        shared: dict[int, float] = defaultdict(float)
+        for term in terms:
+            for entry in holding.get(term, ()):
+                shared[entry] += rarities[term]
+        return max(shared.values(), default=0)
+
+    return [best(terms) for terms in asked]
+
+
+def outputs_with(db: Connection, wiki: Wiki, pieces: Sequence[str]) -> list[tuple[str, str]]:
+    """Live facts, each with a quote that is from no file and holds some of these pieces."""
+    patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", piece) + "%" for piece in pieces]
+    values = {"wiki": wiki.id, "patterns": patterns, "sample": SAMPLE}
+    rows = db.execute(_SQL["outputs_with"], values, prepare=False)
+    return [(row["fact_id"], row["text"]) for row in rows]
+
+
 def any_waiting(db: Connection, wiki: Wiki) -> bool:
     [row] = db.execute(_SQL["any_waiting"], [wiki.id], prepare=True)
     return bool(row["found"])
@@ -154,10 +189,7 @@ def any_waiting(db: Connection, wiki: Wiki) -> bool:
 def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
     """BM25 over whether a term is present, since a fact rarely repeats one."""
     asked = hashed(wiki.id, query_terms(query))
-    rows = db.execute(
-        "SELECT term, entries FROM term_counts WHERE term = ANY(%s::bigint[]) ORDER BY entries",
-        [asked],
-    ).fetchall()
+    rows = _term_counts(db, asked)
     rarities = [_rarity(row["entries"], wiki.entries) for row in rows]
     # A term that no fact has still counts, so that one shared word is not a full match.
     whole = sum(rarities) + (len(asked) - len(rows)) * _rarity(1, wiki.entries) / 2
@@ -172,6 +204,13 @@ def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
         rare=rare,
         has_words=bool(asked),
     )
+
+
+def _term_counts(db: Connection, terms: list[int]) -> list[DictRow]:
+    return db.execute(
+        "SELECT term, entries FROM term_counts WHERE term = ANY(%s::bigint[]) ORDER BY entries",
+        [terms],
+    ).fetchall()
 
 
 def _rarity(holding: int, entries: int) -> float:

@@ -44,6 +44,13 @@ def fact_line(fact: Mapping[str, Any]) -> str:
     return f"{item(fact['id'], fact['text'])} ({' | '.join(about)})"
 
 
+def short_fact_line(fact: Mapping[str, Any]) -> str:
+    """For a place that already says what the fact is about. Only a doubt follows the text."""
+    about = [] if fact["status"] == "active" else [_status_words(fact["status"], fact["reason"])]
+    about += filter(None, [_IN_THE_WORKING_TREE.get(fact.get("working_tree") or "")])
+    return item(fact["id"], fact["text"]) + (f" ({inert(' | '.join(about))})" if about else "")
+
+
 def scope_words(scope: Sequence[str]) -> str:
     more = f" and {len(scope) - _GLOBS} more" if len(scope) > _GLOBS else ""
     return ", ".join(map(source, scope[:_GLOBS])) + more

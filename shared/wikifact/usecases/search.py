@@ -9,7 +9,7 @@ from wikifact.context import WIKIS_NAMED, Context, no_wiki
 from wikifact.domain import precedence
 from wikifact.domain.commands import Expire
 from wikifact.domain.fields import now
-from wikifact.domain.inputs import Search
+from wikifact.domain.inputs import LongSearch, Search
 from wikifact.domain.pages import PageHits, PageSearch
 from wikifact.domain.views import Hit, HitQuote, SearchResult
 from wikifact.safety.public import findings
@@ -34,9 +34,13 @@ def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
             notice = f"{no_wiki(name, existing)} The first submit creates a wiki."
             return SearchResult(hits=[], wikis=existing, notice=notice)
         asked = masked(asked)
-        matches = [] if asked.as_of or asked.path else pages.relevant_pages(db, home.id, asked.q)
-        found = hybrid.search(db, context.embedder, home, asked)
-        if asked.log and not (asked.history or asked.as_of or asked.path):
+        is_question = not (asked.as_of or asked.path or isinstance(asked, LongSearch))
+        matches = pages.relevant_pages(db, home.id, asked.q) if is_question else []
+        if by_error := isinstance(asked, LongSearch) and asked.error:
+            found = hybrid.quoting(db, home, asked)
+        else:
+            found = hybrid.search(db, context.embedder, home, asked)
+        if asked.log and is_question and not asked.history:
             _log_if_gap(db, home.id, asked.q, found, matches)
         hits, waiting = found.hits, []
         if not asked.as_of:
@@ -49,7 +53,7 @@ def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
     return SearchResult(
         hits=hits,
         waiting=waiting,
-        keyword_only=found.vector is None,
+        keyword_only=found.vector is None and not by_error,
         notice=found.notice,
         page=pages.clear_answer(matches),
     )

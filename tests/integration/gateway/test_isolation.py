@@ -179,7 +179,8 @@ def test_a_reader_can_read_everything_in_its_wiki_and_change_nothing(rig, theirs
             guarded = route.endswith(("/archive", "/pages/index"))
             reads = route.startswith(FOR_ANYONE) and not guarded
             # A reader's agent is served facts too.
-            assert answer.status_code == (200 if reads or route.endswith("/served") else 403), route
+            posted = route.endswith(("/served", "/search"))
+            assert answer.status_code == (200 if reads or posted else 403), route
         for tool, answer in walk.tools(theirs.wiki, reader):
             assert ("needs a token with" in answer.text) != tool.read_only, tool.run.__name__
 

@@ -1,13 +1,16 @@
 """Hybrid search on real PostgreSQL with the real embedder."""
 
+from string import ascii_lowercase
+
 import pytest
 
 from rig import quote, said, wait_until
 from wikifact import render
 from wikifact.domain.fields import now
-from wikifact.domain.inputs import Search
+from wikifact.domain.inputs import LongSearch, Search
 from wikifact.search import hybrid
 from wikifact.store import candidates, vector_indexes, wikis
+from wikifact.usecases.search import search_facts
 from wikifact.usecases.wikis import delete_wiki
 from wikifact_worker.fact_edits import MAX_ALIASES
 
@@ -193,7 +196,45 @@ def test_two_common_terms_find_the_fact_that_holds_both(rig, monkeypatch):
 
 def test_the_text_of_a_search_says_when_no_hit_bears_on_the_query(rig):
     rig.load("The logo is blue.")
-    assert "only the nearest" in render.search_result(
-        rig.search("blue green deployment of the database")
+    found = rig.search("blue green deployment of the database")
+    assert [hit.relevant for hit in found.hits] == [False]
+    assert render.search_result(found).startswith("No facts found.")
+    assert "The logo is blue." in render.search_result(rig.search("logo colour"))
+
+
+def test_a_long_report_finds_its_fact_wherever_the_telling_line_stands(rig):
+    [fact, *_] = rig.load("Invoices over 2 MB are refused by the mail relay.", *DECOYS)
+    paragraphs = [
+        f"Our {name} colleagues noticed nothing unusual during their shift." * 3
+        for name in ascii_lowercase
+    ]
+    line = "The mail relay refuses our larger invoices."
+    for place in (0, 13, 26):
+        report = "\n".join([*paragraphs[:place], line, *paragraphs[place:]])
+        found = search_facts(rig.context, rig.wiki, LongSearch(q=report))
+        assert [hit.id for hit in found.hits if hit.close] == [fact]
+    found = search_facts(rig.context, rig.wiki, LongSearch(q="\n".join(paragraphs)))
+    assert not any(hit.close for hit in found.hits)
+
+
+def test_an_error_finds_the_facts_that_quote_it_in_their_words_or_their_evidence(rig):
+    output = "bind: address 100% in_use on port 8080"
+    worded, shown, _ = rig.load(
+        "`pool is exhausted` means that a test leaked a connection.",
+        {"text": "Stop the old container first.", "evidence": [quote(output, "make", "command")]},
+        "The pool holds ten connections, and the port is 8080.",
     )
-    assert "only the nearest" not in render.search_result(rig.search("logo colour"))
+
+    def quoting(error):
+        asked = LongSearch(q=f"Exit code 1\n{error}", error=True)
+        return [hit.id for hit in search_facts(rig.context, rig.wiki, asked).hits]
+
+    assert quoting("DatabaseError: the pool is exhausted") == [worded]
+    assert quoting(f"starting up\nE  {output.replace('8080', '9090')}") == [shown]
+    assert quoting("The pool has no connections on port 8080") == []
+
+
+def test_an_active_fact_outranks_a_doubted_one_that_is_a_little_nearer(rig):
+    doubted = {"text": "The cache expires after one hour.", "unverified": True}
+    _, active = rig.load(doubted, "The page cache expires after about two hours or so.")
+    assert rig.search("when does the cache expire?").hits[0].id == active

@@ -31,7 +31,8 @@ def run_eval(installed, *arguments):
 def test_the_wheel_holds_the_held_out_cases_and_nothing_that_serves_only_a_checkout(installed):
     evals = installed / "wikifact_evals"
     folders = {file.parent.relative_to(evals).as_posix() for file in evals.rglob("*.jsonl")}
-    assert folders == {"cases/heldout", "cases/real/heldout", "search/cases"}
+    # Both halves of the cases of delivery fill the same wikis.
+    assert folders == {"cases/delivery", "cases/heldout", "cases/real/heldout", "search/cases"}
     for module in installed.rglob("*.py"):
         source = module.read_text()
         assert "from evals" not in source, module

@@ -8,7 +8,7 @@ from wikifact.domain.fields import now
 from wikifact.domain.views import FactView
 from wikifact.embedding import Embedding
 from wikifact.search.gaps import same_question
-from wikifact.search.relevance import is_talk, relevant
+from wikifact.search.relevance import is_talk, marks
 from wikifact.settings import Settings
 from wikifact.store.candidates import Candidate
 
@@ -28,8 +28,8 @@ def is_relevant(query, text, keyword, similarity, vector=DEFAULT):
         checked_at=now(),
         replaced_by=None,
     )
-    [answer] = relevant(query, vector, [Candidate(fact, text, keyword, similarity)])
-    return answer
+    [mark] = marks(query, vector, [(1, Candidate(fact, text, keyword, similarity))])
+    return mark.relevant
 
 
 def test_a_near_vector_is_enough_with_no_word_in_common():

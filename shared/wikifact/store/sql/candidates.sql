@@ -159,3 +159,14 @@ LATERAL (SELECT * FROM states
          WHERE fact_id = e.fact_id AND version = v.version
            AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')
          ORDER BY id DESC LIMIT 1) shown
+
+-- name: terms_of_entries
+SELECT terms FROM entries WHERE terms && %(rare)s::bigint[] AND live
+
+-- name: outputs_with
+SELECT e.fact_id, e.text FROM facts f JOIN evidence e ON e.fact_id = f.id
+WHERE f.wiki_id = %(wiki)s AND f.status <> 'retired' AND e.state = 'current'
+  AND e.kind IN ('command', 'user', 'url') AND e.text LIKE ANY(%(patterns)s)
+ORDER BY (SELECT count(*) FROM unnest(%(patterns)s::text[]) one WHERE e.text LIKE one) DESC,
+         e.observed_at DESC
+LIMIT %(sample)s

@@ -24,6 +24,13 @@ class Gateway(BaseHTTPRequestHandler):
         body["questions"] = server.questions
         self.wfile.write(server.body or json.dumps(body).encode())
 
+    def do_POST(self):
+        if not self.path.endswith("/search"):
+            self.send_error(501)
+            return
+        self.sent = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.do_GET()
+
     def log_message(self, *_):
         pass
 

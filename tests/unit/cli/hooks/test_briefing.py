@@ -1,39 +1,21 @@
 """What an agent is told: the instruction, and the facts that bear on a prompt."""
 
-from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hook_rig import PROMPT, told
+from hook_rig import PROMPT, hit, told, transcript
 from rig import quote
 from wikifact import own_gateway, render
 from wikifact.domain.evidence import Evidence
-from wikifact.domain.inputs import Search
+from wikifact.domain.inputs import LongSearch
 from wikifact.domain.views import Hit
 from wikifact.safety.echoes import without_echoes
 from wikifact.text import markers
 from wikifact_cli.hooks import briefing
 from wikifact_evals.scratch import free_port
-
-
-def hit(number=1, **changes):
-    fields = {
-        "id": f"f_{number:012}",
-        "text": f"Fact number {number} holds.",
-        "status": "active",
-        "confidence": 0.9,
-        "version": 1,
-        "reason": None,
-        "source": "config.py:3",
-        "checked_at": datetime(2026, 3, 1, tzinfo=UTC),
-        "replaced_by": None,
-        "score": 1,
-        "relevant": True,
-    }
-    return Hit(**fields | changes).model_dump(mode="json")
 
 
 def test_the_instruction_is_repeated_only_after_compaction(hook):
@@ -93,7 +75,7 @@ def test_a_fact_is_printed_as_the_tools_print_it_and_known_for_an_echo(text, sou
 @given(st.text(st.characters(exclude_categories=())), st.integers(1, 400))
 def test_any_prompt_is_skipped_or_becomes_a_query_that_the_gateway_takes(words, times):
     query = briefing.query_for(f"{words} " * times)
-    assert query is None or Search(q=query).q
+    assert query is None or LongSearch(q=query).q
 
 
 @pytest.mark.parametrize("prompt", ["yes", "<task-notification>\n<task-id>1</task-id>", None])
@@ -130,3 +112,36 @@ def test_no_budget_means_that_no_prompt_is_sent(hook, gateway, monkeypatch):
     monkeypatch.setenv("WIKIFACT_HOOK_FACT_TOKENS", "0")
     assert "Call search" in told(hook)
     assert [urlsplit(asked.path).path for asked in gateway.asked] == ["/api/v1/wikis"]
+
+
+def test_a_fact_that_is_relevant_but_not_close_is_not_volunteered(hook, gateway):
+    gateway.hits = [hit(1, close=False), hit(2)]
+    assert "number 1" not in (shown := told(hook))
+    assert "number 2" in shown
+
+
+def test_a_long_prompt_is_sent_whole_in_a_body_with_each_log_line_once(hook, gateway):
+    log = [f"worker {number} restarted after a failed health check" for number in range(2_000)]
+    padding = "Some words about nothing. " * 50
+    told(hook, prompt="\n".join([padding, *log, PROMPT, *log, padding[1:]]))
+    [asked] = gateway.asked
+    assert asked.sent["q"].split("\n")[1:3] == [log[-1], PROMPT]
+
+
+def test_facts_are_given_again_only_after_compaction(hook, gateway):
+    gateway.hits = [hit()]
+    path = transcript({"type": "attachment", "content": told(hook)})
+    told(hook, "SessionStart", source="resume", transcript_path=path)
+    assert not told(hook, transcript_path=path)
+    told(hook, "SessionStart", source="compact", transcript_path=path)
+    assert "number 1" in told(hook, transcript_path=path)
+    assert not told(hook, transcript_path=path)
+
+
+def test_what_the_agents_own_search_or_submit_showed_is_not_given(hook, gateway):
+    found, sent, stale = hit(1, text='Say "é" [twice] in C:\\x.'), hit(2), hit(3)
+    results = [*map(markers.fact_line, (found, stale)), f"created {sent['id']}"]
+    path = transcript({"claim": sent["text"]}, {"results": results})
+    gateway.hits = [found, sent, hit(3, text="It was corrected since.", version=2)]
+    shown = told(hook, transcript_path=path)
+    assert [one["id"] in shown for one in gateway.hits] == [False, False, True]

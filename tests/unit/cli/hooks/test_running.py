@@ -25,7 +25,9 @@ def test_without_a_wiki_the_hooks_say_nothing(hook, gateway, monkeypatch, fault)
     gateway.body = b"<html>" if fault == "not-wikifact" else None
     path = transcript(*WORK)
     fields = {"prompt": PROMPT, "transcript_path": path, "agent_transcript_path": path}
-    assert [hook(name, **fields, **SUBAGENT) for name in hooks.HANDLERS] == [{}] * 6
+    for tool in ("Read", "Bash"):
+        fields |= {"tool_name": tool, "tool_input": {"file_path": "a.py"}, "error": PROMPT}
+        assert not any(hook(name, **fields, **SUBAGENT) for name in hooks.HANDLERS)
     if fault == "hangs":
         # One wait for the list of wikis and one for search; the rest did not ask.
         assert len(gateway.asked) <= 2
