@@ -31,7 +31,7 @@ class CheckoutClient(Client):
             given = reader.for_tool(tool, given)
         if tool == "search" and isinstance(path := given.get("path"), str) and path.isprintable():
             given = given | {"path": Files(self._folder).from_the_root(path) if path else None}
-        if tool in ("submit", "review") and not given.get("conversation"):
+        if tool in ("submit", "review", "ingest") and not given.get("conversation"):
             given = given | {"conversation": self._conversation}
         return given
 

@@ -24,6 +24,9 @@ _MAY_BE_THE_SAME = 0.6
 
 _REAL_CLAIMS, _PLAIN_CLAIMS = 600, 400
 
+# They need no source but the project's own cases.
+TIME_HEADS = ("times", "events")
+
 _REAL_CASES = RealCases("tune")
 REAL, IN_CHECKOUT, FROM_PAIRS = "real", "real, in a checkout", "real, from pairs"
 TYPESCRIPT, NEIGHBOURS = "real, TypeScript", "real, loose neighbours"
@@ -47,6 +50,7 @@ def all_cases(sources: Sources, updates: Path | None) -> dict[str, list[Row]]:
         ],
         "dependents": tuning_cases("cascade"),
         "kinds": list(kind_cases()),
+        **{name: tuning_cases(name) for name in TIME_HEADS},
     }
 
 

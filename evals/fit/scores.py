@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from rich.table import Table
 
+from evals.fit.cases import TIME_HEADS
 from evals.fit.training import Example, train_all
 from wikifact.settings import Settings
 from wikifact_evals.case_files import Row, dependent_question, support_question
-from wikifact_worker.judges.local import relation
-from wikifact_worker.judges.local.judge import LocalJudge
+from wikifact_worker.judges.local import relation, times
+from wikifact_worker.judges.local.judge import HEADS, LocalJudge
 from wikifact_worker.judges.local.nli import Nli
-from wikifact_worker.judges.local.reader import Reader
+from wikifact_worker.judges.local.reader import Head, Reader
 from wikifact_worker.judges.questions import CheckClaim, Judge, Relate
 
 Marks = Iterator[tuple[str, bool]]
@@ -34,7 +35,13 @@ def settled(right: Sequence[float], wrong: Sequence[float], error: float) -> tup
 
 def mark_kind(judge: Judge, case: Row) -> Marks:
     answer = judge.ask(CheckClaim(case["text"]))
-    yield f"{case['label']}: refused as no fact", answer.kind in ("belief", "transient")
+    yield f"{case['label']}: refused as no fact", answer.kind not in ("fact", "compound")
+
+
+def mark_event(reader: Reader, head: Head, case: Row) -> Marks:
+    chance = head.probabilities(*times.observe_event(reader, case["text"]))["event"]
+    yield f"{case['label']}: surely an event", chance >= relation.SURE_EVENTS
+    yield f"{case['label']}: maybe an event", chance >= relation.POSSIBLE_EVENTS
 
 
 def mark_support(judge: Judge, case: Row) -> Marks:
@@ -84,6 +91,7 @@ _MARKS = {
     "relation": mark_relation,
     "dependents": mark_cascade,
     "kinds": mark_kind,
+    "times": mark_kind,
 }
 
 
@@ -118,13 +126,18 @@ def score(
 ) -> Scored:
     scored, reader = Scored(), Reader(nli)
     sources = sorted({case["source"] for group in cases.values() for case in group})
+    unchanged = {name: Head.load(name) for name in HEADS if name not in seen}
     for fold in (set(sources[start::FOLDS]) for start in range(FOLDS)):
-        heads = train_all(seen, without=fold)
+        heads = unchanged | train_all(seen, without=fold)
         judge = LocalJudge(settings, nli, heads)
         for name, group in cases.items():
             for case in (case for case in group if case["source"] in fold):
-                kind = str(case.get("set", case["source"]))
-                for measure, met in _MARKS[name](judge, case):
+                kind = name if name in TIME_HEADS else str(case.get("set", case["source"]))
+                if name == "events":
+                    marks = mark_event(reader, heads[name], case)
+                else:
+                    marks = _MARKS[name](judge, case)
+                for measure, met in marks:
                     scored.marks[kind, measure].append(met)
                 if name == "support":
                     chance = judge.ask(support_question(case)).score

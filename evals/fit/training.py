@@ -1,8 +1,9 @@
 """Fits each linear head: regularised logistic regression over what the judge sees of a case."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from evals.fit.cases import (
     cascade_support_cases,
 )
 from wikifact_evals.case_files import Row, dependent_question, support_question
-from wikifact_worker.judges.local import claim_check, dependents, relation, support
+from wikifact_worker.judges.local import claim_check, dependents, relation, support, times
 from wikifact_worker.judges.local.checks import Checks
 from wikifact_worker.judges.local.graph import LAYERS, WIDTH, Floats
 from wikifact_worker.judges.local.nli import CONVERSION, LABELS, Nli, Reading
@@ -76,6 +77,8 @@ FREEDOM = {
     # There are few cascades, and arithmetic decides most of them.
     "dependents": Freedom(checks=1, states=2),
     "kinds": Freedom(checks=0.2, states=15),
+    "times": Freedom(checks=0.5, states=15),
+    "events": Freedom(checks=0.5, states=15),
 }
 
 
@@ -114,19 +117,26 @@ def train(examples: Sequence[Example], freedom: Freedom) -> Head:
 
 
 def all_examples(reader: Reader, cases: dict[str, list[Row]]) -> dict[str, list[Example]]:
-    seen = {
-        "support": list(support_examples(reader, cases["support"])),
-        "relation": list(relation_examples(reader, cases["relation"])),
-        "dependents": list(dependent_examples(reader, cases["dependents"])),
-        "kinds": [
-            Example(case["source"], case["label"], *claim_check.observe(reader, case["text"]))
-            for case in cases["kinds"]
-        ],
+    examples: dict[str, Callable[[Reader, list[Row]], Iterator[Example]]] = {
+        "support": support_examples,
+        "relation": relation_examples,
+        "dependents": dependent_examples,
+        "kinds": partial(text_examples, claim_check.observe),
+        "times": partial(text_examples, times.observe_time),
+        "events": partial(text_examples, times.observe_event),
     }
-    for cascade in cases["dependents"]:
+    seen = {name: list(examples[name](reader, group)) for name, group in cases.items()}
+    for cascade in cases.get("dependents", ()):
         seen["support"] += support_examples(reader, cascade_support_cases(cascade))
         seen["relation"] += relation_examples(reader, cascade_relation_cases(cascade))
     return seen
+
+
+def text_examples(
+    observe: Callable[[Reader, str], tuple[Checks, Floats]], reader: Reader, cases: Iterable[Row]
+) -> Iterator[Example]:
+    for case in cases:
+        yield Example(case["source"], case["label"], *observe(reader, case["text"]))
 
 
 def support_examples(reader: Reader, cases: Iterable[Row]) -> Iterator[Example]:

@@ -153,3 +153,18 @@ def test_a_claim_from_another_folder_doubts_nothing_here(project, tmp_path):
         # Nor does a re-check that cannot run, as before a first commit, stop the claim.
         other.git("init")
     assert project.stack.fact(project.wiki, fact).status == "active"
+
+
+def test_an_agent_draws_a_claim_from_a_skipped_passage_without_sending_the_text(project):
+    code = "```python\ndef configure(mailer):\n    mailer.port = 2525\n```\n"
+    project.commit({"NOTES.md": f"# Mailer\n\n{code}"})
+    assert "no claim cites lines 4-5" in project.call("ingest", name="NOTES.md").content[0].text
+
+    given = {"wiki": project.wiki, "name": "NOTES.md", "claims": [{"claim": OLD, "lines": "4-5"}]}
+    event = {"hook_event_name": "PreToolUse", "tool_name": "mcp__wikifact__ingest"}
+    event |= {"session_id": "one", "cwd": str(project.root), "tool_input": given}
+    reply = json.loads(project.run("hook", "claude", given=json.dumps(event)).stdout)
+    updated = reply["hookSpecificOutput"]["updatedInput"]
+    assert (updated["checked"], bool(updated["conversation"])) == (True, True)
+    assert not project.call("ingest", **updated).is_error
+    assert [text for text, _ in wait_until(project.facts)] == [OLD]

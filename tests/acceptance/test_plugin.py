@@ -261,5 +261,5 @@ def test_the_installed_plugin_stays_out_of_the_way_without_a_wiki(desk, env):
     assert len(api.requests["MAIN"]) == 2
     start = next(event for event in desk.events if event.get("subtype") == "init")
     assert {
-        f"wikifact:{skill}" for skill in ("setup", "survey", "query", "learn", "review")
+        f"wikifact:{skill}" for skill in ("setup", "survey", "ingest", "query", "learn", "review")
     } <= set(start["slash_commands"])

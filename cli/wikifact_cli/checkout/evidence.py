@@ -105,13 +105,23 @@ class EvidenceReader:
         return scope
 
     def for_document(self, given: Fields) -> Fields:
-        """It is `checked` if its text is that of the file that it is named after."""
+        """It is `checked` if its text is that of the file that it is named after.
+
+        With no text, that file is read. Raises InvalidInput if it cannot be.
+        """
         document = _without(given, ("checked",))
         name, words = given.get("name"), given.get("text")
         if not (isinstance(name, str) and _is_path(name)):
             return document
         files = self._files.named(name.strip(), root_first=True)
-        for file in self._of_its_repo(document, files):
+        own = self._of_its_repo(document, files)
+        if words is None:
+            if not (own and own[0].text):
+                why = own[0].unread if own else "it names another repository"
+                raise InvalidInput(f"{name} was not read: {why}. Send its text with its name")
+            words = own[0].text.raw
+            document = {"complete": True} | document | {"text": words}
+        for file in own:
             if (
                 file.text
                 and isinstance(words, str)

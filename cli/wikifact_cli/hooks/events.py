@@ -60,7 +60,7 @@ _TOOLS = {
 }
 _OUR_TOOL = re.compile(r"(?:mcp_wikifact_|wikifact-)(\w+)")
 # Cursor does not say whose tool it is, so ours are known by their arguments.
-_NEEDED = {"MCP:submit": {"wiki", "claim"}, "MCP:ingest": {"wiki", "text"}, "MCP:review": {"wiki"}}
+_NEEDED = {"MCP:submit": {"wiki", "claim"}, "MCP:ingest": {"wiki", "name"}, "MCP:review": {"wiki"}}
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Add) File: (.+)$", re.MULTILINE)
 _FAILED = re.compile(r"exited with (?:exit )?code -?[1-9]\d*>?\s*$")
 

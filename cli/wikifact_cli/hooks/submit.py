@@ -20,7 +20,7 @@ def on_call(event: Event) -> Reply:
         updated = given if tool == "review" else _with_evidence_read(event, tool, given)
     except InvalidInput as error:
         return event.reply(permissionDecision="deny", permissionDecisionReason=f"WikiFact: {error}")
-    if tool != "ingest" and event.conversation:
+    if (tool != "ingest" or given.get("claims")) and event.conversation:
         updated = updated | {"conversation": event.conversation}
     if updated == given:
         return {}

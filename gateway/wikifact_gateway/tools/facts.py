@@ -62,6 +62,13 @@ def _by_reference(schema: dict[str, Any]) -> None:
     del schema["additionalProperties"], schema["description"]
 
 
+def _read_by_name(schema: dict[str, Any]) -> None:
+    """As for evidence, the caller's side may fill in the text and add fields."""
+    schema["required"].remove("text")
+    schema["properties"]["text"]["description"] = "Omit for a file"
+    del schema["additionalProperties"]
+
+
 class Piece(Evidence):
     """Evidence as an agent gives it."""
 
@@ -88,7 +95,9 @@ class ReviewArguments(InWiki):
 
 
 class IngestArguments(Document, InWiki):
-    complete: bool = Field(False, description="The whole text: what it no longer says is doubted")
+    model_config = ConfigDict(json_schema_extra=_read_by_name)
+
+    complete: bool = Field(False, description="The whole text: doubt what left it")
     batch: SkipJsonSchema[None] = None
     checked: SkipJsonSchema[bool] = False
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import insort
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import PurePosixPath
 
@@ -40,6 +40,8 @@ class Reading:
     # In order, each claim once.
     statements: list[Statement]
     skipped: list[Skipped]
+    # The headings above each section, by its first line.
+    contexts: dict[int, str] = field(default_factory=dict)
 
 
 def read(name: str, text: str, repo: str | None = None) -> Reading:
@@ -59,17 +61,19 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
     instructs = bool(_INSTRUCTIONS.search(name))
     found: dict[str, Statement] = {}
     left_out: list[Block] = []
+    contexts: dict[int, str] = {}
     notices: dict[int, list[Block]] = {}
     for path, body in _sections(blocks):
         headings = list(filter(None, map(sentences.label, path)))
+        context = "\n".join(filter(None, [sentences.label(title), *headings]))
+        context = context.replace(UNRESOLVED, "…")[-limits.CONTEXT_CHARS :]
+        contexts |= {source.number(block.start): context for block in body[:1]}
         aside = next(filter(None, (_skips(heading, record) for heading in path)), None)
         # In instructions, "Changelog" heads the rules for one.
         if aside and not (instructs and aside in ("example", "side section")):
             left_out += [skipped(aside, *block.span) for block in body]
             continue
         section = Section(source.text, [f"{subject.project} {subject.title}", *headings], record)
-        context = "\n".join(filter(None, [sentences.label(title), *headings]))
-        context = context.replace(UNRESOLVED, "…")[-limits.CONTEXT_CHARS :]
         changes = any(map(filters.CHANGE_LOG.fullmatch, [subject.title, *headings]))
         only_rules = (changes and not (instructs or record)) or aside == "example"
         lesson = filters.LESSON.search(f"{name}\n{context}") and not instructs
@@ -90,7 +94,7 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
                 found.setdefault(claim, Statement(claim, text[start:end], line, context=context))
         left_out += section.skipped
         notices[len(path)] = section.notices
-    return Reading(list(found.values()), _places(left_out, source))
+    return Reading(list(found.values()), _places(left_out, source), contexts)
 
 
 def _refuses(

@@ -198,9 +198,12 @@ def barred(claim: Claim, fact: Fact, defaults: Collection[str]) -> str | None:
     return None
 
 
+def is_from_code(fact: Fact) -> bool:
+    return any(ref.kind in ("file", "command") for ref in fact.references)
+
+
 def _only_documents_against_code(claim: Claim, fact: Fact) -> bool:
-    from_code = any(ref.kind in ("file", "command") for ref in fact.references)
-    return from_code and all(piece.kind == "document" for piece in claim.evidence)
+    return is_from_code(fact) and all(piece.kind == "document" for piece in claim.evidence)
 
 
 def unmerged(branch: str | None, defaults: Collection[str]) -> str | None:

@@ -28,6 +28,11 @@ class Filed(Statement):
     # None if an earlier release read it. If it keeps that release's wording: digests of the claims
     # that its passage gives today, which it stands for.
     read_as: str | None = None
+    # The document's globs when it was filed, one a line.
+    scope: str = ""
+    # None unless a caller drew it from the quote. Then the ways in which those lines were unsaid
+    # already, such as "not decided".
+    drawn: str | None = None
 
 
 @dataclass(frozen=True)

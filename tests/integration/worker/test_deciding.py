@@ -508,3 +508,18 @@ def test_a_spanish_correction_replaces_the_fact_that_it_names(rig):
     was, now = "La copia se hace cada noche.", "La copia se hace cada semana."
     assert rig.submit(now, said(now), corrects=rig.add(was)).outcome == "corrected"
     assert rig.texts("all") == [now]
+
+
+def test_only_the_part_that_lacks_a_date_is_refused(rig):
+    parts = ("Billing uses Postgres.", "The certificate expires tomorrow.")
+    both, undated = " ".join(parts), ClaimAnswer(kind="undated", parts=parts, judge="scripted")
+    rig.break_judge(lambda q: undated if q == CheckClaim(both) else None)
+    assert [part.outcome for part in rig.submit(both, said(both)).parts] == ["created", "rejected"]
+    assert "give the date" in rig.submit(both, said(both), whole=True).reason
+
+
+def test_two_runs_of_one_command_both_stay(rig):
+    for threads in (8, 32):
+        output = quote(f"crawler benchmarked with {threads} threads", "make bench", "command")
+        rig.add(f"The crawler was benchmarked with {threads} threads.", output)
+    assert (len(rig.texts()), rig.questions()) == (2, [])

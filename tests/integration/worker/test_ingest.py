@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import quote
+from rig import quote, standing
 from wikifact.documents.statements import Reading
 from wikifact.domain.documents import Statement
 from wikifact.domain.verification import QuoteListing
@@ -205,3 +205,156 @@ def test_what_an_earlier_release_read_is_neither_doubled_nor_doubted(rig, monkey
     rig.ingest(OLDER.replace("vault/heron", "vault/egret"))
     assert (about(rig, "vault/heron"), len(about(rig, "vault/egret"))) == ([], 1)
     assert len(rig.texts("all")) == 6
+
+
+def test_a_statement_that_counts_from_an_unnamed_day_is_refused_with_a_request_for_the_date(rig):
+    text = "The certificate expires tomorrow.\n\nThe job reprocesses yesterday's orders.\n"
+    undated, lasting = rig.ingest(text, observed_at="2026-03-02T09:00:00Z").parts
+    assert (undated.outcome, lasting.outcome) == ("rejected", "created")
+    assert "give the date" in undated.reason
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("Die Protokolle werden jede Nacht gelöscht.", "Aufbewahrt wird alles für ein Jahr."),
+        ("日志在每天夜里都会被删除。", "所有记录保存一整年的时间。"),
+    ],
+)
+@pytest.mark.parametrize("whole", [{"complete": True}, {"complete": False, "checked": True}])
+def test_a_rewritten_line_replaces_its_own_fact_in_any_language(rig, was, now, whole):
+    rig.judge_all("unrelated")
+    text = "Heron listens on port 80.\n\n{}\n\nHeron requires Python 3.10.\n"
+    ids = rig.ingest(text.format(was), **whole).fact_ids
+    [part] = rig.ingest(text.format(now), **whole).parts
+    assert (part.outcome, part.fact_ids) == ("corrected", [ids[1]])
+    assert (rig.fact(ids[1]).text, rig.statuses(ids)) == (now, ["active"] * 3)
+
+
+def test_a_line_that_is_added_elsewhere_does_not_replace_one_that_was_removed(rig):
+    rig.judge_all("unrelated")
+    ids = rig.ingest("Logs are kept for 30 days.\n\nHeron listens on port 80.\n").fact_ids
+    [part] = rig.ingest("Heron listens on port 80.\n\nUploads must be PNG files.\n").parts
+    assert (part.outcome, rig.statuses(ids)) == ("created", ["doubted", "active"])
+
+
+@pytest.mark.parametrize("checked", [False, True])
+def test_a_document_that_catches_up_with_the_code_is_neither_disputed_nor_older(rig, checked):
+    rig.judge_all("contradict")
+    sent = {"checked": checked, "observed_at": "2026-03-02T09:00:00Z"}
+    [fact_id] = rig.ingest(
+        "Heron listens on port 80.\n", observed_at="2026-03-01T09:00:00Z"
+    ).fact_ids
+    rig.submit("Heron's port is 81.", standing("PORT = 81"), corrects=fact_id)
+    rig.judge_all("repeat")
+    [part] = rig.ingest("Heron listens on port 81.\n", **sent).parts
+    assert part.outcome in ("confirmed", "created"), part.reason
+    assert (rig.fact(fact_id).text, rig.texts("doubted")) == ("Heron's port is 81.", [])
+
+
+NOTES = """# Heron
+
+## Pools
+
+Heron listens on port 80.
+
+```python
+def pool():
+    return Pool(size=20)
+```
+
+<!--
+The pool had 5 connections.
+-->
+"""
+POOL = {"claim": "Heron's pool has 20 connections.", "lines": "8-9"}
+
+
+def test_the_reply_names_the_skipped_lines_until_a_claim_cites_them(rig):
+    rig.judge_all()
+    assert "no claim cites lines 8-9 (program)" in rig.ingest(NOTES).reason
+    request = rig.ingest(NOTES, claims=[POOL])
+    assert "no claim cites" not in request.reason
+    [evidence] = rig.fact(request.fact_ids[0]).evidence
+    assert (evidence.ref, evidence.context) == ("README.md:8", "Heron\nPools")
+    assert evidence.text == "def pool():\n    return Pool(size=20)"
+
+
+def test_a_callers_claim_is_judged_and_its_own_conversation_cannot_approve_it(rig):
+    rig.judge_all(support="refuted")
+    assert [p.outcome for p in rig.ingest(NOTES, claims=[POOL]).parts] == ["created", "rejected"]
+    rig.judge_all(support=None)
+    [part] = rig.ingest(NOTES, claims=[POOL], conversation="mine").parts
+    assert part.outcome == "doubted"
+    assert rig.questions("support", conversation="mine") == []
+    assert len(rig.questions("support", conversation="another")) == 1
+
+
+def test_a_callers_claim_follows_its_lines(rig):
+    rig.judge_all()
+    fact_id = rig.ingest(NOTES, claims=[POOL]).fact_ids[1]
+    assert rig.ingest(NOTES, claims=[POOL]).parts == []
+    assert rig.ingest("\n" + NOTES.replace("\n", "\r\n")).parts == []
+    assert (rig.fact(fact_id).status, rig.fact(fact_id).source) == ("active", "README.md:9")
+
+    larger = POOL | {"claim": "Heron's pool has 30 connections."}
+    [part] = rig.ingest(NOTES.replace("20", "30"), claims=[larger]).parts
+    assert (part.outcome, part.fact_ids) == ("corrected", [fact_id])
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        NOTES.replace("size=20)", "size=20) if BIG else None"),
+        NOTES.replace("```python", "<!--").replace("```", "-->"),
+    ],
+)
+def test_a_callers_claim_is_doubted_when_its_lines_no_longer_say_it(rig, edited):
+    rig.judge_all()
+    ids = rig.ingest(NOTES, claims=[POOL]).fact_ids
+    rig.ingest(edited)
+    assert rig.statuses(ids) == ["active", "doubted"]
+
+
+def test_a_claim_from_inside_a_comment_is_refused(rig):
+    request = rig.ingest(NOTES, claims=[{"claim": "The pool had 5 connections.", "lines": 13}])
+    assert (len(request.parts), "claims.0 was refused" in request.reason) == (1, True)
+
+
+def test_a_mask_does_not_shift_the_lines_that_a_claim_cites(rig):
+    rig.judge_all()
+    key = "-----BEGIN {0}-----\nbWFkZSB1cCBmb3IgYSB0ZXN0\n-----END {0}-----\n".format("PRIVATE KEY")
+    request = rig.ingest(key + NOTES, claims=[POOL | {"lines": "11-12"}])
+    assert rig.fact(request.fact_ids[-1]).evidence[0].text.startswith("def pool")
+
+
+RULE = "---\nglobs: {}\n---\nIndent code with four spaces.\n"
+
+
+def scopes(rig):
+    return sorted(row["scope"] for row in rig.sql(
+        "SELECT scope FROM facts f JOIN wikis w ON w.id = f.wiki_id"
+        " WHERE w.name = %s AND status <> 'retired'", rig.wiki
+    ))  # fmt: skip
+
+
+def test_a_rule_for_some_files_stays_beside_the_rule_for_all(rig):
+    rig.judge_all("contradict")
+    rig.ingest("Indent code with two spaces.\n", "AGENTS.md")
+    rig.ingest(RULE.format("apps/legacy/**"), ".cursor/rules/legacy.mdc")
+    rig.ingest("Indent code with four spaces.\n", "services/core/AGENTS.md")
+    assert scopes(rig) == [[], ["apps/legacy/**"], ["services/core/**"]]
+    assert (len(rig.texts()), rig.questions()) == (3, [])
+
+
+def test_a_rule_follows_its_documents_scope(rig):
+    rig.judge_all("contradict")
+    name = ".cursor/rules/legacy.mdc"
+    for globs, scope in [("a/**", ["a/**"]), ("b/**", ["b/**"]), ("", []), ("a/**", ["a/**"])]:
+        rig.ingest(RULE.format(globs), name)
+        assert (scopes(rig), len(rig.texts())) == ([scope], 1)
+    assert rig.ingest("Indent code with four spaces.\n", name, complete=False).parts == []
+    assert rig.ingest(RULE.format("c/**"), name, branch="trial").parts == []
+    refused = rig.ingest(RULE.format("a/**, !a/new/**"), name)
+    assert (refused.outcome, "starts with !" in refused.reason) == ("rejected", True)
+    assert scopes(rig) == [["a/**"]]

@@ -309,3 +309,31 @@ def test_the_claim_check_is_answered(judge):
 )
 def test_the_model_tells_a_guess_or_a_note_that_has_no_plain_cue(judge, text, kind):
     assert judge.ask(CheckClaim(text)).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("The lease on the rack ends next month.", "undated"),
+        ("As of 2026-03-02, the lease on the rack ends next month.", "fact"),
+        ("The export defaults to today.", "fact"),
+        ("The mailer summarises yesterday's tickets.", "fact"),
+        ("The user said hello", "transient"),
+        ("The current time is 14:05", "transient"),
+    ],
+)
+def test_a_claim_that_holds_for_a_day_is_told_from_a_rule_about_days(judge, text, kind):
+    assert judge.ask(CheckClaim(text)).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("wording", "relation"),
+    [
+        ("The indexer was benchmarked with {} threads.", "unrelated"),
+        ("On 3 March the indexer was benchmarked with {} threads.", "contradict"),
+        ("The indexer's limit was raised to {} threads.", "contradict"),
+    ],
+)
+def test_two_runs_are_both_true_and_two_changes_are_not(judge, wording, relation):
+    answer = judge.ask(Relate(wording.format(8), wording.format(32)))
+    assert (answer.relation, answer.sure) == (relation, True)

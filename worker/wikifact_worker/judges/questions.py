@@ -33,7 +33,8 @@ class Question(ABC, Generic[A]):
 
 @dataclass(frozen=True, kw_only=True)
 class ClaimAnswer(Answer):
-    kind: Literal["fact", "belief", "transient", "compound"]
+    # undated: some statement in it counts from the day it was written. It may have parts too.
+    kind: Literal["fact", "belief", "transient", "undated", "compound"]
     parts: tuple[str, ...] = ()
 
 
@@ -116,6 +117,8 @@ class RelationAnswer(Answer):
     # refine: the incoming claim says all that the fact says, and more. covered: the reverse.
     # unrelated: both can be true, and each says something that the other does not.
     relation: Literal["repeat", "refine", "covered", "contradict", "unrelated"]
+    # They are unrelated as two runs or incidents are, however alike their quotes.
+    events: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,16 @@ from wikifact.safety.echoes import without_echoes
 from wikifact.store import requests, sources
 from wikifact.text.terms import content_words
 from wikifact_worker.context import Rejected, RequestContext
-from wikifact_worker.judges.questions import CheckClaim
+from wikifact_worker.judges.questions import CheckClaim, ClaimAnswer
 
 STEP = "claim_check"
 _REFUSALS = {
     "belief": "this is a belief, not a fact; check it, then state it plainly with a quote",
     "transient": "this is a passing status note; send only what will still be true later",
+    "undated": (
+        'this counts from the day it was written, as "tomorrow" does, and will mislead later;'
+        ' give the date, or start with "As of YYYY-MM-DD,"'
+    ),
 }
 
 
@@ -24,23 +28,24 @@ def claim_check(context: RequestContext, submission: SubmitClaim) -> Claim | Ver
     answer = context.ask(STEP, CheckClaim(submission.claim))
     # A retraction gives a reason, which may well be a passing event or take two sentences.
     refusable = ("belief",) if submission.retracts else tuple(_REFUSALS)
-    if answer.sure and answer.kind in refusable:
+    parts = _parts(context, submission, answer)
+    # Each part is checked in its turn, so only the one that lacks a date is lost.
+    if answer.sure and answer.kind in refusable and not parts:
         raise Rejected(_REFUSALS[answer.kind])
     claim = _claim(context, submission)
-    if (
-        answer.kind != "compound"
-        or submission.retracts
-        or submission.whole
-        or context.request.parent_id
-    ):
-        return claim
+    return _split(submission, claim, parts) if parts else claim
+
+
+def _parts(context: RequestContext, submission: SubmitClaim, answer: ClaimAnswer) -> list[str]:
+    if not answer.parts or submission.retracts or submission.whole or context.request.parent_id:
+        return []
     parts = list(dict.fromkeys(map(one_line, answer.parts)))
     if len(parts) > MAX_PARTS:
         raise Rejected(too_long(len(parts)))
     if problem := split_problem(submission.claim, parts):
         context.note(STEP, kept_whole=problem)
-        return claim
-    return _split(submission, claim, parts)
+        return []
+    return parts
 
 
 def _split(submission: SubmitClaim, claim: Claim, texts: list[str]) -> Verdict:

@@ -30,6 +30,9 @@ def relate_all(context: RequestContext, claim: Claim, matches: list[Fact]) -> li
     # Quoting a fact's own line, changed, lowers the judge's bar for that one fact.
     for position, fact in enumerate(matches):
         if fact.status != "retired" and rewrites.may_replace(claim, fact):
+            # One command, run twice, prints other figures each time.
+            if support.relate(context, fact.text, claim.text).events:
+                continue
             hinted = support.relate(context, fact.text, claim.text, hinted=True)
             if hinted.sure and hinted.relation == "contradict":
                 found[position] = Relation(fact, "conflict")
@@ -38,7 +41,8 @@ def relate_all(context: RequestContext, claim: Claim, matches: list[Fact]) -> li
 
 
 def _relation(context: RequestContext, claim: Claim, fact: Fact) -> Relation:
-    named = fact is claim.corrects
+    # An edit of a document is no word against what code showed: the two may well agree.
+    named = fact is claim.corrects and not (claim.ingested and precedence.is_from_code(fact))
     if fact.status != "retired" and rewrites.replaces(claim, fact):
         return Relation(fact, "conflict", "submitter" if named else "source")
     answer = support.relate(context, fact.text, claim.text, named)
@@ -47,7 +51,7 @@ def _relation(context: RequestContext, claim: Claim, fact: Fact) -> Relation:
         keeps_values = wording.numbers(fact.text) <= wording.numbers(claim.text)
         reworded = keeps_values and answer.sure and answer.relation in ("repeat", "refine")
         return Relation(fact, "refine" if reworded else "conflict", "submitter")
-    if _coexist(claim, fact, answer):
+    if (answer.events and answer.sure and not named) or _coexist(claim, fact, answer):
         return Relation(fact, "unrelated")
     if named and fact.status != "retired":
         return _named(claim, fact, answer)

@@ -239,3 +239,12 @@ def test_a_second_look_from_another_folder_changes_nothing(repo, first, more, ad
     repo.write({"src/app.py": APP + "A = 1\n" * added, "src/src/app.py": APP})
     once = repo.look(f"src/app.py:{first}-{min(first + more, 5 + added)}")
     assert repo.look(**once.model_dump(exclude_none=True), below="src") == once
+
+
+def test_a_document_with_no_text_is_read_whole_unless_git_ignores_it(repo):
+    repo.commit({"README.md": "One.\n", ".gitignore": "private.md\n"})
+    repo.write({"private.md": "Two.\n"})
+    seen = repo.looker("src").for_document({"name": "README.md"})
+    assert (seen["text"], seen["checked"], seen["complete"]) == ("One.\n", True, True)
+    with pytest.raises(InvalidInput, match=r"private\.md was not read: git ignores"):
+        repo.looker("src").for_document({"name": "private.md"})

@@ -1,6 +1,7 @@
 """Is a claim one lasting fact? Where nothing clearly says otherwise, it is kept as it came."""
 
 import re
+from dataclasses import replace
 
 from wikifact.text import wording
 from wikifact_worker.judges.local.checks import Checks
@@ -9,10 +10,12 @@ from wikifact_worker.judges.local.graph import Floats
 from wikifact_worker.judges.local.reader import JUDGE, Head, Reader
 from wikifact_worker.judges.local.refusals import refusal
 from wikifact_worker.judges.local.splits import is_one_statement, safe_parts
+from wikifact_worker.judges.local.times import time_chances
 from wikifact_worker.judges.questions import CheckClaim, ClaimAnswer
 
 # Chosen on out-of-fold scores, where it refuses about one fact in a thousand.
 SURE_REFUSAL = 0.8
+SURE_OF_TIME, POSSIBLE_TIME = 0.9, 0.5
 _HYPOTHESIS = "This is a known, lasting fact."
 # A claim with no speaker, modal, hedge or relative time in it is not worth a pass.
 _MARKERS = wording.word_set(
@@ -24,6 +27,8 @@ _OPENS_WITH_A_PARTICIPLE = re.compile(r"(?:\w+, )?\w{2,}(?:ing|ed) ")
 _REASONS = {
     "belief": "It reads as a guess or an opinion. Send what you checked, with the evidence.",
     "transient": "It reads as a status note. Send what will still be true when the task is over.",
+    "undated": "It counts from the day that it was written. Give the date.",
+    "passing": "It reads as a greeting or the time of day, which is no fact.",
 }
 
 
@@ -49,8 +54,21 @@ def observe(reader: Reader, claim: str) -> tuple[Checks, Floats]:
     return {"names code": wording.names_code(claim)}, reader.read(claim, _HYPOTHESIS)
 
 
-def kind_of(reader: Reader, head: Head, question: CheckClaim) -> ClaimAnswer:
+def kind_of(reader: Reader, kinds: Head, times: Head, question: CheckClaim) -> ClaimAnswer:
     claim, answer = question.claim, check_claim(question)
+    if answer.kind not in ("fact", "compound"):
+        return answer
+    undated, passing = time_chances(reader, times, claim)
+    if passing >= SURE_OF_TIME:
+        return ClaimAnswer(kind="transient", judge=JUDGE, reason=_REASONS["passing"])
+    if undated >= SURE_OF_TIME:
+        return replace(answer, kind="undated", sure=True, reason=_REASONS["undated"])
+    if answer.kind == "fact" and max(undated, passing) >= POSSIBLE_TIME:
+        answer = question.unanswered(JUDGE, "It is kept, though it may hold for a day only.")
+    return _guess_or_note(reader, kinds, claim, answer)
+
+
+def _guess_or_note(reader: Reader, head: Head, claim: str, answer: ClaimAnswer) -> ClaimAnswer:
     if answer.kind != "fact" or not _is_worth_reading(claim) or not reader.fits(claim, _HYPOTHESIS):
         return answer
     chance = head.probabilities(*observe(reader, claim))

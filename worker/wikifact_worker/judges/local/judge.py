@@ -10,11 +10,11 @@ from wikifact_worker.judges.local.claim_check import kind_of
 from wikifact_worker.judges.local.dependents import still_follows
 from wikifact_worker.judges.local.nli import Nli
 from wikifact_worker.judges.local.reader import JUDGE, Head, Reader
-from wikifact_worker.judges.local.relation import answers, match_scope, relate, withdraws
+from wikifact_worker.judges.local.relation import answers, match_scope, relate_in_time, withdraws
 from wikifact_worker.judges.local.support import support
 from wikifact_worker.judges.questions import A, Answer, Question, RewordAnswer
 
-HEADS = ("support", "relation", "dependents", "kinds")
+HEADS = ("support", "relation", "dependents", "kinds", "times", "events")
 
 
 class LocalJudge:
@@ -27,10 +27,10 @@ class LocalJudge:
         reader = Reader(self.nli)
         heads = heads or {name: Head.load(name) for name in HEADS}
         self._answerers: dict[type, Callable[[Any], Answer]] = {
-            questions.CheckClaim: partial(kind_of, reader, heads["kinds"]),
+            questions.CheckClaim: partial(kind_of, reader, heads["kinds"], heads["times"]),
             questions.MatchScope: partial(match_scope, reader, heads["relation"]),
             questions.Support: partial(support, reader, heads["support"]),
-            questions.Relate: partial(relate, reader, heads["relation"]),
+            questions.Relate: partial(relate_in_time, reader, heads["relation"], heads["events"]),
             questions.Withdraws: partial(withdraws, reader, heads["relation"]),
             questions.StillFollows: partial(still_follows, reader, heads["dependents"]),
             questions.Answers: partial(answers, reader),

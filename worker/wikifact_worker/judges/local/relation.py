@@ -22,6 +22,7 @@ from wikifact_worker.judges.local.checks.pairs import (
 from wikifact_worker.judges.local.checks.words import is_readable, plain
 from wikifact_worker.judges.local.graph import Floats
 from wikifact_worker.judges.local.reader import COULD_NOT_TELL, JUDGE, UNREADABLE, Head, Reader
+from wikifact_worker.judges.local.times import chance_of_two_events
 from wikifact_worker.judges.questions import (
     Answers,
     Candidate,
@@ -42,9 +43,11 @@ SURE_CONTRADICTION_IF_RENUMBERED = 0.3
 SURE_CONTRADICTION_IF_MANY_VALUED = 0.95
 POSSIBLE_CONTRADICTION = 0.5
 SURE_AGREEMENT = 0.6
+SURE_EVENTS, POSSIBLE_EVENTS = 0.7, 0.4
 
 _AGREEING: tuple[Literal["repeat", "refine", "covered"], ...] = ("repeat", "refine", "covered")
 _UNSURE = f"{COULD_NOT_TELL} whether both can be true."
+_EVENTS = "They report two events, and both may have happened."
 MIRRORED = {"refine": "covered", "covered": "refine"}
 
 # Each candidate that is read costs a pass, so nearness only decides which ones are.
@@ -91,6 +94,17 @@ def relate(reader: Reader, head: Head, question: Relate) -> RelationAnswer:
     if not reader.fits(existing, incoming):
         return question.unanswered(JUDGE, f"{COULD_NOT_TELL}: the two are too long to compare.")
     return _decide(question, chances(reader, head, question))
+
+
+def relate_in_time(reader: Reader, head: Head, events: Head, question: Relate) -> RelationAnswer:
+    """Two runs with different figures read as a contradiction, and yet both took place."""
+    answer = relate(reader, head, question)
+    if answer.relation != "contradict" or question.hinted:
+        return answer
+    chance = chance_of_two_events(reader, events, question.existing, question.incoming)
+    if chance >= SURE_EVENTS:
+        return RelationAnswer(relation="unrelated", events=True, judge=JUDGE, reason=_EVENTS)
+    return replace(answer, sure=False, reason=_UNSURE) if chance >= POSSIBLE_EVENTS else answer
 
 
 def chances(reader: Reader, head: Head, question: Relate) -> dict[str, float]:

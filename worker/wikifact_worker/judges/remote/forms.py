@@ -55,7 +55,7 @@ def _unused_mark(text: str) -> str:
 # The reason comes first in each reply, so that a model without thinking writes it before deciding.
 class ClaimReply(Structured):
     reason: Reason
-    kind: Annotated[Literal["fact", "belief", "transient", "compound"], ANY_CASE]
+    kind: Annotated[Literal["fact", "belief", "transient", "undated", "compound"], ANY_CASE]
     parts: list[str]
     sure: bool
 
@@ -74,7 +74,9 @@ class SupportReply(Structured):
 
 class RelationReply(Structured):
     reason: Reason
-    relation: Annotated[Literal["repeat", "refine", "covered", "contradict", "unrelated"], ANY_CASE]
+    relation: Annotated[
+        Literal["repeat", "refine", "covered", "contradict", "unrelated", "events"], ANY_CASE
+    ]
     sure: bool
 
 
@@ -235,6 +237,8 @@ def _support(reply: SupportReply, judge: str) -> q.SupportAnswer:
 
 
 def _relation(reply: RelationReply, judge: str) -> q.RelationAnswer:
+    if reply.relation == "events":
+        return q.RelationAnswer(relation="unrelated", events=True, **_common(reply, judge))
     return q.RelationAnswer(relation=reply.relation, **_common(reply, judge))
 
 
