@@ -301,6 +301,8 @@ def test_the_claim_check_is_answered(judge):
         ("If I'm not mistaken, the queue is FIFO.", "belief"),
         ("Once the image is built I'll tag the release.", "transient"),
         ("Tidying up the branch.", "transient"),
+        ("Waiting for the build to finish.", "transient"),
+        ("The slowdown may be caused by the new index.", "belief"),
         ("`connect` may raise TimeoutError.", "fact"),
         ("The limit is currently 100 rows.", "fact"),
         ("Running the suite requires Docker.", "fact"),

@@ -185,7 +185,6 @@ def test_a_hedge_over_a_whole_sentence_lets_no_part_through_as_a_fact(frame):
         ("The leak is probably in the parser.", "belief", "with the evidence"),
         ("The plugin API is a mess.", "belief", "measurement"),
         ("Is the queue FIFO?", "belief", "Find the answer"),
-        ("Waiting for the build to finish.", "transient", "still be true"),
         ("I'm running the tests now. I'll report back.", "transient", "still be true"),
     ],
 )

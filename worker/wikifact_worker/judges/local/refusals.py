@@ -6,7 +6,6 @@ fact about code can also have, such as "may", "should", "will" or "currently", i
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 from wikifact.text import wording
@@ -42,10 +41,6 @@ _CLAUSE_OPENERS = wording.CONDITIONS - {"after", "before", "without"} | wording.
 )
 _CLAUSE_END = re.compile(rf"[,;:(]| (?:{'|'.join(sorted(_CLAUSE_OPENERS))}) ")
 _REASON = re.compile(r"\b(?:because|since|so|otherwise)\b(?! far)|;")
-_IRREGULAR_PASTS = wording.word_set(
-    "broke brought cost cut gave got hid kept led left let lost made meant put set took threw"
-)
-_BEFORE_NOUNS = wording.DETERMINERS | wording.PREPOSITIONS | {"my"}
 _PLAIN = re.compile(r"\(?(?:[a-z]+(?:[-'][a-z]+)*|[\d./%]++)[),;:.!?]*")
 _SPEAKER = re.compile(r"I(?:'[a-z]+)?|WIP:?|TODO:|IMO,?|IIRC,?|AFAIK,?")
 _SHORT_OPENING = re.compile(r"(?:\w+ )?\w+, ")
@@ -87,15 +82,6 @@ GUESS = _any_of(
     |caused|due|related|because|why|worth|that|the (?:\w+ )?(?:cause|reason|culprit|bottleneck)
     |an? (?:\w+ )?(?:bug|race|leak|problem|issue|regression)))""",
 )
-# These guess at a cause. Said of a named piece of code, they can as well describe what it does.
-DIAGNOSIS = _any_of(
-    r"""(?:may|might|must)(?: not)? be (?:(?:caused by|due to|related to|because|coming from)
-    |the (?:\w+ )?(?:cause|reason|culprit|problem|bottleneck)|to blame|worth)""",
-    r"may(?: not)? be (?!miss|pend|runn|wait|hold|str|\w*thing)\w+ing|(?:may|might|could) well",
-    r"might(?: not)? (?:be (?!missing|none|null|empty|absent|\w+ed\b)|have \w+ed)\w*",
-    r"should (?:fix|solve|help|do the trick|be (?:fine|ok|okay|enough))|(?:is|are) unlikely to be",
-    r"looks (?:wrong|off|fine|suspicious|odd|broken|unused|dead)|(?<= )likely(?! to)(?= \w+s\b)",
-)
 OPINION = _any_of(
     r"^(?:personally|honestly|frankly|ideally)|really (?:should|ought to)|^i would(?: not|n't)",
     r"^(?:we|someone) should(?! never| always| not| only)|^i (?:really )?(?:love|hate|wish|find)",
@@ -135,16 +121,6 @@ PROGRESS = _any_of(
     r"(?:is|are) (?:currently|now) (?:running|building|deploying|in progress)(?= ?[.,]|$)",
     r"tests are (?:passing|failing|green|red)(?: \S+){0,3} (?:now|again)",
 )
-# These open a note only where no verb follows: "Running the suite needs Docker" is a fact.
-ACTIVITY = _any_of(
-    r"^(?:currently|now|still|ok|okay),? \w+ing",
-    r"""^(?:wait|look|work|digg|paus|start|read|search|grepp|hold|continu)ing (?:for|on|at|into
-    |through|here|until)""",
-    r"""^(?:check|runn|re-?runn|try|test|debugg|investigat|read|review|edit|rewrit|fix|refactor|tak
-    |updat|restart|rebuild|deploy|rebas|tail|install|retry|apply|switch|search|grepp|bisect|inspect
-    |explor|reproduc|verify|revert|push|open|renam|add|writ|implement|profil)ing (?:the|an?
-    |my|to)""",
-)
 # Guesses use these, and so do facts: "the cached row might be stale".
 DOUBTFUL = _any_of(_HEDGE, r"might|seems?|(?:may|could) (?:be|have)|i|i'\w+|my")
 
@@ -170,15 +146,9 @@ def refusal(sentence: str) -> Refusal | None:
     found = []
     if cue := GUESS.search(text):
         found.append(Refusal("belief", _quoting(cue, _GUESS), cue.start() < main_end))
-    if cue := DIAGNOSIS.search(text):
-        # "A timeout may be caused by..." is a general truth, where "the timeout" is one event.
-        is_general = text.startswith(("a ", "an ")) or wording.names_code(sentence)
-        is_conditional = not wording.CONDITIONS.isdisjoint(text.split())
-        is_sure = not (is_general or is_conditional) and cue.start() < main_end
-        found.append(Refusal("belief", _quoting(cue, _GUESS), is_sure))
     if cue := OPINION.search(text):
         found.append(Refusal("belief", _quoting(cue, _OPINION), is_bare and cue.start() < main_end))
-    if cue := PROGRESS.search(text) or _activity(text):
+    if cue := PROGRESS.search(text):
         found.append(Refusal("transient", _quoting(cue, _NOTE), is_bare and cue.start() < main_end))
     if cue := DOUBTFUL.search(text):
         found.append(Refusal("belief", _quoting(cue, _GUESS), sure=False))
@@ -207,25 +177,6 @@ def _main_clause_end(text: str) -> int:
     end = _CLAUSE_END.search(text, opening.end() if opening else 0)
     is_conditional = text.partition(" ")[0] in wording.CONDITIONS
     return 1 if is_conditional else end.start() if end else len(text)
-
-
-def _activity(text: str) -> re.Match[str] | None:
-    if not (cue := ACTIVITY.search(text)):
-        return None
-    words = wording.words(text.partition(" until ")[0])
-    # After "currently tailing the", a last word in -s is a plural.
-    if not words[0].endswith("ing") and not _BEFORE_NOUNS.isdisjoint(words[2:3]):
-        words = words[:-1] if words[-1] not in wording.AUXILIARIES else words
-    elif not words[0].endswith("ing") and len(words) > 3:
-        return None
-    has_verb = any(_may_be_verb(word, before) for before, word in pairwise(words))
-    return None if has_verb or ":" in text else cue
-
-
-def _may_be_verb(word: str, before: str) -> bool:
-    """A subject in -ing is singular, so its verb is an auxiliary, ends in -s or is a past."""
-    is_inflected = word.endswith(("s", "ed")) or word in _IRREGULAR_PASTS
-    return word in wording.AUXILIARIES or (is_inflected and before not in _BEFORE_NOUNS)
 
 
 def _quoting(cue: re.Match[str], remedy: str) -> str:
