@@ -48,7 +48,7 @@ def test_fifty_long_hits_come_in_parts_with_each_hit_whole_and_once(rig, languag
         DEFAULT_TOOLS, Direct(rig.context), "search", wiki=rig.wiki, query="dock", limit=50
     )
 
-    shown = re.findall(r"^\[(f_\w+)\] .* checked [\d-]+\)$", "\n".join(parts), re.MULTILINE)
+    shown = re.findall(r"^\[(f_\w+)\] .* as of [\d-]+\)$", "\n".join(parts), re.MULTILINE)
     assert len(parts) > 3
     assert sorted(shown) == sorted(ids)
 
