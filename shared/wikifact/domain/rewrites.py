@@ -168,6 +168,12 @@ def bears_on(fact: Fact, lost: Reference, within: bool = False) -> bool:
     )
 
 
+def reads_the_same(lost: Reference) -> bool:
+    """Then its new lines do not show what changed, such as a comment that opens above them."""
+    was, now = ("\n".join(map(one_line, t.split("\n"))) for t in (lost.text, lost.now_reads or ""))
+    return f"\n{was.strip()}\n" in f"\n{now}\n"
+
+
 def loses_its_source(fact: Fact) -> bool:
     """No quote is left, or those that came with a lost one do not show what it showed."""
     left = [ref for ref in fact.references if ref.anchored]

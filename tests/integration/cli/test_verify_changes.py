@@ -147,3 +147,12 @@ def test_an_edited_signature_restores_only_what_follows_from_its_unchanged_part(
     rig.runner.judge = rig.real_judge
     project.verify({"shop/net.py": f"{now}\n    return get(url)\n"})
     assert project.fact.status == status
+
+
+def test_code_that_a_block_comment_encloses_restores_nothing_whatever_the_judge_says(project):
+    code = "{0}\nfn a() {}\nfn retry(job: Job) {\n    job.run();\n}\n{1}\nfn b() {}\n"
+    live, dead = (code.replace("{0}", a).replace("{1}", b) for a, b in (("", ""), ("/*", "*/")))
+    project.start({"a.rs": live}, "There is a `retry`.", ("fn retry(job: Job) {", "a.rs:3"))
+    project.verify({"a.rs": dead})
+    assert project.fact.evidence[0].now_reads.startswith("fn retry")
+    assert project.fact.status == "doubted"

@@ -179,6 +179,7 @@ def _is_for_the_judge(fact: Fact) -> bool:
         (now := ref.as_it_reads_now())
         and (not rewrites.bears_on(fact, ref) or headers.left_alone(fact.text, ref))
         and not is_left_behind(ref)
+        and not rewrites.reads_the_same(ref)
         and not names_old_path(fact.text, ref.source, now.source)
         for ref in fact.lost
     )
