@@ -18,6 +18,7 @@ from typing import Annotated
 
 import typer
 
+from wikifact_cli.checkout.identity import Repository
 from wikifact_evals.measuring import run_timed
 from wikifact_evals.scratch import free_port, git
 
@@ -47,6 +48,16 @@ class _Gateway(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.wfile.write(b'{"wikis": [], "hits": []}')
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["content-length"]))
+        if not self.path.endswith("/checkouts"):
+            self.do_GET()
+            return
+        self.send_response(200)
+        self.end_headers()
+        found = Repository("shop", "shop", ["shop"], recorded=True)
+        self.wfile.write(json.dumps(found._asdict()).encode())
 
     def log_message(self, *_: object) -> None:
         pass

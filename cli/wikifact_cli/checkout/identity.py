@@ -24,8 +24,6 @@ _KEPT_SECONDS = 3600
 _BRIEF_SECONDS = 60
 _COMMAND_SECONDS = 30.0
 _STAMP_SECONDS = 3.0
-# A gateway from before this route goes by names alone.
-_NO_SUCH_ROUTE = (404, 405, 501)
 
 
 class UnknownWiki(Unavailable):
@@ -197,19 +195,15 @@ class _Lookup:
         if self._related and not self._related.chosen:
             query["last"] = self._related.repository.wiki
         answer = self._call(query)
-        if answer and answer.get("commits"):
+        if answer.get("commits"):
             answer = self._call(query | {"commits": self._held(answer["commits"])})
-        found = (
-            _repository(answer)
-            if answer
-            else Repository(self.chosen or as_wiki_name(plain), plain, [*marks.names], True)
-        )
+        found = _repository(answer)
         if found.recorded:
             marks = marks._replace(earlier=marks.origin)
         seconds = _KEPT_SECONDS if found.recorded else _BRIEF_SECONDS
         return self._kept(found, marks, self._url, seconds)
 
-    def _call(self, query: dict[str, Any]) -> dict[str, Any] | None:
+    def _call(self, query: dict[str, Any]) -> dict[str, Any]:
         gateway = own_gateway.from_environment()
         try:
             status, body = gateway.call(_ROUTE, self._project.seconds, json.dumps(query).encode())
@@ -218,8 +212,6 @@ class _Lookup:
             raise Unavailable(self._failure) from error
         except OSError as error:
             raise Unavailable(f"no WikiFact answers at {gateway.url} ({error})") from error
-        if status in _NO_SUCH_ROUTE and not query.get("join"):
-            return None
         cause = f"{gateway.url} answered {status}, but not as WikiFact does"
         with suppress(ValueError, LookupError, TypeError):
             answer: dict[str, Any] = json.loads(body)

@@ -10,6 +10,7 @@ import pytest
 
 from hook_rig import commit, git
 from wikifact_cli import hooks
+from wikifact_cli.checkout.identity import Repository
 
 
 class Gateway(BaseHTTPRequestHandler):
@@ -25,11 +26,16 @@ class Gateway(BaseHTTPRequestHandler):
         self.wfile.write(server.body or json.dumps(body).encode())
 
     def do_POST(self):
-        if not self.path.endswith("/search"):
-            self.send_error(501)
-            return
         self.sent = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        self.do_GET()
+        if self.path.endswith("/search"):
+            return self.do_GET()
+        self.send_response(200)
+        self.end_headers()
+        if self.path.endswith("/checkouts"):
+            wiki, names = self.sent["wiki"] or self.sent["proposed"][0], self.sent["names"]
+            found = Repository(wiki, names[0], names, recorded=True)
+            self.wfile.write(json.dumps(found._asdict()).encode())
+        return None
 
     def log_message(self, *_):
         pass
