@@ -1,6 +1,7 @@
 """What a block of code states: its commands, each with the comments and folder that it needs."""
 
 import re
+from itertools import groupby
 from textwrap import dedent
 
 from wikifact.documents.markup import Block, code, prose
@@ -49,12 +50,14 @@ def stated(block: Block, lead: str) -> list[Sentence]:
     if not shell:
         # Indentation would be lost on one line.
         text = "; ".join(filter(None, block.text.strip().split("\n")))
-        flat = len(lines) <= 3 and len(text) <= 200 and not re.search(r"\n[ \t]|>>>", block.text)
-        flat = flat and (len(lines) == 1 or not any(map(_PROGRAM.search, commands)))
+        count = sum(map(any, lines))
+        flat = count <= 3 and len(text) <= 200 and not re.search(r"\n[ \t]|>>>", block.text)
+        flat = flat and (count == 1 or not any(map(_PROGRAM.search, commands)))
         wanted = flat and lead.endswith(":") and not _OUTPUT.search(lead)
         return [Sentence(code(text), block.start, block.end)] if wanted else []
     if _SCRIPT.search("\n".join(commands)) or (prompted and _OUTPUT.search(lead[-40:])):
         return []
+    lines = _with_trailing_comments(lines)
     found = _apart(lines) or [_joined(lines)]
     fits = all(len(text) <= LONGEST_CHARS for text in found)
     return [Sentence(text, block.start, block.end) for text in found if fits]
@@ -64,18 +67,34 @@ def _lines(block: Block) -> list[tuple[str, str]]:
     """Each line's command and comment. Where there are prompts, the other lines are output."""
     text = re.sub(r"(?:[ \t]*(?:\\|(?<= )[`^])|(?<=&&)|(?<=\|)) *\n[ \t]*(?:> )?", " ", block.text)
     lines: list[str] = []
-    for line in filter(None, map(str.strip, text.split("\n"))):
+    for line in map(str.strip, text.split("\n")):
         opened = bool(lines) and " #" not in f" {lines[-1]}" and len(lines[-1]) < LONGEST_CHARS
         if opened and re.search("[\"']", re.sub(r"\"[^\"]*\"|'[^']*'|\w'\w", "", lines[-1])):
-            lines[-1] += f" {line}"
+            lines[-1] += f" {line}".rstrip()
         else:
             lines.append(line)
     # Where lines have $, one with > is a tool's output.
     dollar = any(line[:2] == "$ " for line in lines)
     prompt = re.compile(r"(?:\(\S+\) )?\$ +") if dollar else _PROMPT
     if any(map(prompt.match, lines)):
-        lines = [prompt.sub("", x, count=1) for x in lines if prompt.match(x) or x[0] == "#"]
+        lines = [prompt.sub("", x, count=1) for x in lines if prompt.match(x) or x[:1] in "#"]
     return [_commented(line) for line in lines]
+
+
+def _with_trailing_comments(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A comment that ends a run of lines stays behind its command, and so do all that alternate."""
+    found: list[tuple[str, str]] = []
+    left = sum(bool(command) for command, _ in lines)
+    for run in (list(run) for filled, run in groupby(lines, any) if filled):
+        places = [at for at, (command, _) in enumerate(run) if command]
+        alternate = places == list(range(0, len(run), 2)) and not run[-1][0]
+        for at, (command, comment) in enumerate(run):
+            left -= bool(command)
+            if left and not command and places and (alternate or at > places[-1]):
+                found[-1] = (f"{found[-1][0]}; # {comment}", found[-1][1])
+            else:
+                found.append((command, comment))
+    return found
 
 
 def _commented(line: str) -> tuple[str, str]:

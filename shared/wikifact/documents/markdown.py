@@ -164,6 +164,8 @@ class _Tree:
         elif block.text or block.language:
             self.add(markup.framed(block.language, block.text, block.children))
         else:
+            for child in block.children:
+                child.note |= tag == "blockquote" and len(block.children) == 1
             self.add(*block.children)
 
     def _table(self, block: Block) -> Block:

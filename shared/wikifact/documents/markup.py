@@ -50,6 +50,8 @@ class Block:
     # A row's cells, each after its column's header.
     cells: tuple[tuple[str, str], ...] = ()
     reason: Reason | None = None
+    # A paragraph that is the whole of a note or a quotation.
+    note: bool = False
 
     def walk(self) -> Iterator["Block"]:
         yield self

@@ -93,6 +93,27 @@ def _opening_notices(blocks: list[Block]) -> Iterator[Block]:
             yield Block("frame" if points else block.kind, text, *block.span)
 
 
+def _labels(blocks: list[Block]) -> Iterator[Block]:
+    """A label above prose, or one of several alike, holds until the next. An empty one ends it."""
+    texts = {at: one_line(block.text) for at, block in enumerate(blocks) if block.kind == "text"}
+    short = {at for at, text in texts.items() if text[-1:] in ":：" and word_count(text) < 6}
+    opening = {at: text.partition(" ")[0] for at, text in texts.items()}
+    label: int | None = None
+    for at, text in texts.items():
+        alike = label is not None and opening[label] == opening[at]
+        if at not in short and not alike:
+            continue
+        reach = at - label if label is not None and alike else 0
+        # After the last one's code, prose is its own only if the one before had some too.
+        sibling = " " in text and any(opening[o] == opening[at] for o in short if o > at)
+        callout = bare(text[:-1]).lower() in markup.ADMONITIONS
+        heads = is_closed(texts.get(at + 1, "")) and not callout
+        holds = at in short and (heads or sibling or reach > 2)
+        holds = holds and not (NEGATIVE.search(text) or filters.reason(text, []))
+        label = at if holds else None
+        yield Block("item", text.rstrip(":：") * holds, blocks[at].start, blocks[at].start)
+
+
 def _size(units: list[Unit]) -> int:
     """Too much for any limit if a part is unresolved, which would take the others with it."""
     return sum(len(unit.text) + JOINED_CHARS * (markup.UNRESOLVED in unit.text) for unit in units)
@@ -122,6 +143,7 @@ class Section:
 
     def units(self, blocks: list[Block], in_item: bool = False) -> list[Unit]:
         notices, blocks = list(_opening_notices(blocks)), self._unframed(blocks)
+        notices += _labels(blocks)
         units: list[Unit] = []
         # The units just before, which the next block may point back to.
         near: list[Unit] = []
@@ -147,7 +169,7 @@ class Section:
         # Beside code, a callout may be about that code alone, unless it opens the page.
         coded = any(part.kind == "code" for block in blocks for part in block.walk())
         spent = ["warning", *["frame"] * (len(self.headings) > 1)] * coded
-        spent += ["text"] * (not blocks or not _limits_the_rest(blocks[-1]))
+        spent += ["item"] + ["text"] * (not blocks or not _limits_the_rest(blocks[-1]))
         self.notices = [notice for notice in notices if notice.kind not in spent]
         return [under_notices(notices, unit) for unit in units + near]
 
@@ -159,6 +181,11 @@ class Section:
         resumes = _RESUMES.match(text) or (before.kind == "code" and re.match("[a-z]+ .*:$", text))
         leans = resumes or sentences.leans(text) or filters.is_adrift(text, self.headings)
         first = found[0]
+        if leans and before.kind == "code" and units and not first.certain:
+            # It speaks of the command's output, which is in no claim.
+            names = re.findall(f"{CODE}([^{markup.END_CODE}]+)", text)
+            if any(name in before.text and name not in _whole(units).text for name in names):
+                return self._skip("fragment", *(unit.sentence for unit in found))
         if leans and len(units) > 1 and _size([*units, first]) <= JOINED_CHARS:
             # It may be an exception to any of them.
             shared = units[0].lead_ins * all(u.lead_ins == units[0].lead_ins for u in units)
@@ -174,6 +201,11 @@ class Section:
             if first.lead_ins and len(found) > 1 and (leans or opened or warned):
                 return _under(units[-1].text.rstrip("."), found)
             points = leans or sentences.points_back(text)
+            # A short rule under a command limits it, and so does a note under any passage.
+            noted = block.note and filters.is_concrete(text)
+            ruled = (before.kind == "code" or block.note) and filters.is_rule(text)
+            brief = len(units) == len(found) == 1 and word_count(first.text) < 30
+            points = points or ((noted or ruled) and brief and not first.certain)
             if points or beside or opened or warned or block.kind == "change":
                 return [units.pop().joined(first), *found[1:]]
         # A rule or a command mostly names its own subject.
@@ -188,7 +220,8 @@ class Section:
         found: list[Block] = []
         for block in blocks:
             if block.kind == "frame" and not block.text and block.children:
-                found += self._unframed(block.children)
+                inside = self._unframed(block.children)
+                found += [replace(inside[0], note=True)] if len(inside) == 1 else inside
             elif block.reason == "comment" or block.text == COMMENT:
                 self._skip("comment", block)
             elif block.kind == "heading":
@@ -282,7 +315,9 @@ class Section:
         # Talk before a sentence that is kept may be what that sentence is about.
         last = max((at for at, (_, why) in enumerate(judged) if not why), default=-1)
         for at, (sentence, why) in enumerate(judged):
-            if why and not (why == "talk" and at < last):
+            # So may a long pointer before a command, which says more than where to look.
+            tells = why == "navigation" and usage and word_count(sentence.text) > 12
+            if why and not ((why == "talk" or tells) and at < last):
                 self._skip(why, sentence)
             else:
                 kept.append(sentence)
@@ -307,11 +342,11 @@ class Section:
         lead = reduce(Sentence.joined, found)
         if first.kind == "code":
             said = code_blocks.stated(first, found[-1].text)
+            # A colon would tie a command to the last of several sentences.
+            if len(found) > 1 and is_closed(lead.text):
+                lead = replace(lead, text=f"{lead.text} Command")
             if len(said) == 1:
-                # A colon would tie the command to the last of several sentences.
-                loose = len(found) > 1 and is_closed(lead.text)
-                text = f"{lead.text} Command" if loose else lead.text.rstrip(".:： ")
-                text += f": {said[0].text}"
+                text = f"{lead.text.rstrip('.:： ')}: {said[0].text}"
                 return [Unit(Sentence(text, lead.start, first.end), certain=True)]
             units = [Unit(one, certain=True) for one in said] or self._skip("program", first)
         elif first.kind in _LISTS:
@@ -373,11 +408,18 @@ class Section:
         """One unit if its order matters, or if its items only complete the sentence above them."""
         ordered, count = block.kind == "steps", len(block.children) + max(block.level - 1, 0)
         items: list[tuple[str, list[Unit]]] = []
+        # A step that only sends the reader elsewhere is still a step, unless they all do.
+        firsts = (sentences.split(part, self.source)[:1] for part in block.walk() if part.text)
+        procedure = ordered and any(not filters.is_navigation(s.text) for f in firsts for s in f)
         for place, item in enumerate(block.children, max(block.level, 1)):
             number = str(place) if ordered else ""
             term = _TERM.match(item.children[0].text) if item.children else None
             reason = item.reason or (term and self._skips(term[1]))
+            known = len(self.skipped)
             units = self._skip(reason, item) if reason else self._item(item, number)
+            pointer = [part.reason for part in self.skipped[known:]] == ["navigation"]
+            if procedure and pointer and not units and len(item.children) == 1:
+                units = [Unit(Sentence(markup.words_of(item), *self.skipped.pop().span))]
             leans = units and not ordered and sentences.leans(units[0].text)
             if leans and items and _size(items[-1][1] + units) <= JOINED_CHARS:
                 items[-1][1].append(_whole([items[-1][1].pop(), *units]))

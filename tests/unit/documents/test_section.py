@@ -212,3 +212,89 @@ def test_a_tutorial_gives_its_commands_and_rules_and_not_its_story():
         "Shop: Keys must be secret.",
         "Shop: Run: kiln up",
     ]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_comment_below_its_command_does_not_head_the_next(gap):
+    block = shell(f"kiln pack\n# Writes a.zip{gap}kiln sign\n# Writes a.sig")
+    assert claims(block) == ["kiln pack; # Writes a.zip; kiln sign; # Writes a.sig"]
+
+
+def test_a_comment_between_two_commands_heads_the_second():
+    assert claims(shell("kiln pack", "# Needs a key", "kiln sign")) == [
+        "kiln pack; Needs a key: kiln sign"
+    ]
+
+
+def test_a_label_above_prose_holds_until_the_next_label_or_heading():
+    windows = "On Windows:\n\nThe port is 81.\n\nLogs last 3 days."
+    linux = "On Linux:\n\nThe port is 82.\n\nLogs last 4 days."
+    assert claims(f"{windows}\n\n{linux}\n\n## Jobs\n\nThe queue holds 9.") == [
+        "On Windows: The port is 81.",
+        "On Windows: Logs last 3 days.",
+        "On Linux: The port is 82.",
+        "On Linux: Logs last 4 days.",
+        "Jobs: The queue holds 9.",
+    ]
+
+
+def test_labels_alike_reach_past_their_commands():
+    windows = f"On Windows:\n{shell('kiln.exe up')}\nThe port is 81.\n\n"
+    linux = f"On Linux:\n{shell('kiln up')}\nThe port is 82."
+    assert claims(windows + linux)[1::2] == [
+        "On Windows: The port is 81.",
+        "On Linux: The port is 82.",
+    ]
+
+
+def test_prose_after_the_last_of_several_bare_commands_has_no_label():
+    text = f"On Windows:\n{shell('kiln.exe up')}\nOn Linux:\n{shell('kiln up')}\nThe port is 82."
+    assert claims(text)[-1] == "The port is 82."
+
+
+def test_a_step_that_is_a_link_stays_in_its_procedure():
+    reading = read("README.md", "1. Stop the queue.\n2. [Rotate the keys](keys.md)\n3. Start it.")
+    assert [one.claim for one in reading.statements] == [
+        "(1) Stop the queue; (2) Rotate the keys; (3) Start it"
+    ]
+    assert reading.skipped == []
+    assert claims("1. [Keys](keys.md)\n2. [Queues](queues.md)") == []
+
+
+def test_a_passage_keeps_the_note_below_it():
+    assert claims("Set `fast` to skip the checks.\n\n> Since kiln 4.2") == [
+        "Set fast to skip the checks. Since kiln 4.2"
+    ]
+
+
+def test_a_command_keeps_the_rule_below_it():
+    assert claims(f"Build it:\n{shell('kiln build')}\nThe disk must have 9 GB free.") == [
+        "Build it: kiln build. The disk must have 9 GB free."
+    ]
+
+
+def test_an_exception_in_capitals_stays_with_its_rule():
+    assert len(claims("Never edit `vendor/`.\n\nThe ONLY exception: `vendor/ours`.")) == 1
+
+
+def test_a_command_keeps_a_condition_that_holds_a_link():
+    when = "When the index has grown past its disk, shrink it as described in [Sizes](s.md)."
+    [claim] = claims(f"{when} Run on each node:\n{shell('kiln shrink')}")
+    assert claim.startswith("When the index has grown")
+
+
+def test_a_remark_on_a_commands_output_is_skipped_with_it():
+    block = shell("$ kiln status", "PAUSED  yes")
+    assert claims(f"Check it:\n{block}\nIn this case `PAUSED` is on.") == ["Check it: kiln status"]
+
+
+def test_several_commands_are_not_tied_to_the_last_sentence_above_them():
+    block = shell("kiln up  # Start", "kiln test  # Test")
+    assert claims(f"Kiln is in `app/`. Vite bundles the pages.\n{block}")[1] == (
+        "Kiln is in app/. Vite bundles the pages. Command: Test: kiln test"
+    )
+
+
+@pytest.mark.parametrize("above", ["Start it:\n\n`kiln up`", "Note:\n\nLogs last 3 days."])
+def test_a_label_of_one_command_or_one_note_reaches_no_further(above):
+    assert claims(f"{above}\n\nThe port is 82.")[-1] == "The port is 82."
