@@ -58,6 +58,20 @@ _ASSIGNS = re.compile(
     | ["']?>(?=[^<\s]{1,200}</)""",
     re.VERBOSE,
 )
+# The ways in which one value runs over several lines. Each has it in its last group.
+_OVER_LINES = [
+    re.compile(r"""["']?[ ]?[:=][ ]?""" + syntax, re.VERBOSE)
+    for syntax in (
+        # A block of YAML.
+        r"""[|>][+-]?\r?\n([ ]{1,40})((?:\S[^\n]{0,200}+(?:\n\1[ ]{0,9}|$|(?=\n))){2,40})""",
+        r"""[bru]?("{3}|'{3})((?:(?!\1)[\s\S]){1,2000}+)\1""",
+        r"""(["'])(\w[^"']{1,2000}+)\1[,;]?[ ]*\r?(?:\n|$)""",
+        # Strings that are joined, and lines that are continued.
+        r"""\(?\s{0,40}((?:["'][^\n"']{1,200}+["'][ +\\]{0,3}+\s{0,40}+){2,40}+)(?![\w:"'+,])""",
+        r"""((?:[^\s\\]{1,200}+\\\r?\n[ \t]{0,40}){1,40}\S{1,200})""",
+    )
+] + [re.compile(r">([^<>]{1,2000}+)</")]
+_LINE_OF_A_VALUE = re.compile(r"""[^\s"'\\+](?:[^\n\r"']*[^\s"'\\])?""")
 _ARGUMENT = re.compile(r"""(?:["'],|["']?[)\]]?[ ](?:or|\|\||\?\?))[ ]?(?=["'])|\((?=["'])|:-""")
 _LIST = re.compile(r"""[\[(]\s{0,80}(?=[bru]?["'])|\[(?=[\w-]{8})|\r?\n[ \t]{0,40}-[ ]""")
 _NEXT_ITEM = re.compile(r",\s{0,80}|[ ]{0,9}\r?\n[ \t]{0,40}-[ ]")
@@ -205,9 +219,20 @@ def _of_name(text: str, start: int, end: int) -> Iterator[Candidate]:
         return
     if kind is not Kind.VAGUE and (span := _next_token(text, name, end)):
         yield Candidate(name, Kind.TOKEN, Place.STATED, span)
+    for span in _lines_of_a_value(text, end):
+        yield Candidate(name, kind, Place.STRING, span)
     for place, span in _values(text, name, before, end):
         if not _UNIT.match(text, span[1]):
             yield Candidate(name, kind, place, span)
+
+
+def _lines_of_a_value(text: str, end: int) -> Iterator[Span]:
+    """Each line is masked apart, so that a quote keeps its lines."""
+    for syntax in _OVER_LINES:
+        if (found := syntax.match(text, end)) and "\n" in found[syntax.groups]:
+            lines = _LINE_OF_A_VALUE.finditer(text, *found.span(syntax.groups))
+            yield from (line.span() for line in lines if not is_code(line[0]))
+            return
 
 
 def _next_token(text: str, name: str, end: int) -> Span | None:

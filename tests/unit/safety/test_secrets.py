@@ -300,3 +300,34 @@ def test_masking_is_idempotent_and_keeps_the_lines(text):
     masked = mask(text)
     assert mask(masked) == masked
     assert masked.count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "password: |\n  {}\n  {}\nuser: app",
+        "db:\n  api_key: >-\n    {}\n    {}\n  user: app",
+        'PASSWORD="{}\n{}"\nUSER=app',
+        'PASSWORD = """{}\n{}"""\nuser = "app"',
+        'PASSWORD = """\n{}\n{}\n"""\nuser = "app"',
+        "<password>\n  {}\n  {}\n</password>\n<user>app</user>",
+        'SECRET_KEY = (\n    "{}"\n    "{}"\n)\nuser = "app"',
+        "password={}\\\n   {}\nuser=app",
+    ],
+)
+def test_a_secret_that_runs_over_lines_is_masked_on_each(frame, line_end):
+    frame = frame.replace("\n", line_end)
+    assert mask(frame.format(noise(14), noise(15))) == frame.format("[secret]", "[secret]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'prompt = "password: "\nname = "guest"',
+        "<password>\n  ${DB_PASSWORD}\n</password>",
+        'token = """\nThe next word of the input.\n"""',
+    ],
+)
+def test_lines_after_a_name_are_no_secret_by_themselves(text):
+    assert mask(text) == text
