@@ -39,7 +39,10 @@ _QUESTION_BYTES = ROOM - 2_000
 
 def search_result(result: SearchResult) -> str:
     lines = [result.notice] if result.notice else []
-    lines += map(fact_line, hits := result.only_relevant().hits)
+    hits = result.without_padding().hits
+    if hits and not any(hit.relevant for hit in hits):
+        lines.append("No sure match. These facts share words with the query:")
+    lines += map(fact_line, hits)
     if not hits and result.wikis is None:
         lines.append("No facts found. When you learn the answer, submit it with evidence.")
     if result.page:

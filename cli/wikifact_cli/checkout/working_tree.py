@@ -37,7 +37,7 @@ _NOT_VERBATIM = re.compile(r"\.\.\.|[…⋮]|\[[A-Za-z]+\]|^```|^\s*(?:\S+[:-])?
 def search_from(
     folder: Path, search: "Callable[[str, Search], SearchResult]", wiki: str, asked: "Search"
 ) -> "SearchResult":
-    found = search(wiki, asked.model_copy(update={"quotes": True})).only_relevant()
+    found = search(wiki, asked.model_copy(update={"quotes": True})).without_padding()
     given = found.model_dump()
     return found.model_validate(given | {"hits": served(given, folder, asked.limit), "waiting": []})
 

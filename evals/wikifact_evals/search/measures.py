@@ -103,15 +103,19 @@ def _answer_removed(
     searcher: Searcher, name: str, queries: list[Query], vectors: bool
 ) -> Iterator[Tally]:
     """The answers are dropped from the hits, and so still count in the keyword weights."""
-    present, marked, removed = [], [], []
+    present, marked, shown, removed = [], [], [], []
     for query in queries:
         hits = searcher.search(query, vectors, limit=TOP + len(query.relevant))
         others = [hit for hit in hits if not answers(hit.id, query)]
         present.append((query.query, any(hit.relevant for hit in hits[:TOP])))
         marked.append((query.query, any(h.relevant and answers(h.id, query) for h in hits[:TOP])))
+        shown.append(
+            (query.query, any(h.worth_showing and answers(h.id, query) for h in hits[:TOP]))
+        )
         removed.append((query.query, not any(hit.relevant for hit in others[:TOP])))
     yield _tally(f"{name}: answer present, some hit is relevant", present)
     yield _tally(f"{name}: hit@{TOP} among the relevant hits", marked)
+    yield _tally(f"{name}: hit@{TOP} among the hits that the tool shows", shown)
     yield _tally(f"{name}: answer removed, no hit is relevant", removed)
 
 

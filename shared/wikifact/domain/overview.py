@@ -35,7 +35,7 @@ class Delivery(Input):
     @classmethod
     def of(cls, route: Route, hits: Iterable[Hit], shown: str) -> Self:
         """A hit that only pads the list was not served."""
-        ids = [hit.id for hit in hits if hit.relevant and hit.id in shown]
+        ids = [hit.id for hit in hits if hit.worth_showing and hit.id in shown]
         return cls(route=route, fact_ids=ids, characters=len(shown))
 
     @property

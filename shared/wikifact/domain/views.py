@@ -66,12 +66,19 @@ class Hit(FactView):
     relevant: bool = True
     # Whether it bears on it so clearly that it is worth giving unasked.
     close: bool = True
+    # Not `relevant`, but it has a word of the query, and keywords alone could not rule it out.
+    possible: bool = False
     # Of its newest evidence, if that is not from the default branch.
     branch: str | None = None
     # With `Search.quotes`.
     quotes: list[HitQuote] = []
     # Set on the caller's side: how its quotes compare with the files there.
     working_tree: Literal["differs", "stands"] | None = None
+
+    @property
+    def worth_showing(self) -> bool:
+        """To someone who searched. The hooks speak unasked, and are stricter."""
+        return self.relevant or self.possible
 
 
 class PagePointer(BaseModel):
@@ -91,9 +98,9 @@ class SearchResult(BaseModel):
     # The wikis that exist, when the one searched does not.
     wikis: list[str] | None = None
 
-    def only_relevant(self) -> "SearchResult":
+    def without_padding(self) -> "SearchResult":
         hits, waiting = (
-            [hit for hit in some if hit.relevant] for some in (self.hits, self.waiting)
+            [hit for hit in some if hit.worth_showing] for some in (self.hits, self.waiting)
         )
         return self.model_copy(update={"hits": hits, "waiting": waiting})
 

@@ -70,14 +70,13 @@ def _marked(
     asked: Search, query: str, vector: Embedding | None, ranked: list[Scored]
 ) -> list[tuple[float, Hit]]:
     """Each hit after its margin. A search for the path itself asks for all that is known of it."""
-    marks = relevance.marks(query, vector, ranked)
-    return [
-        (
-            margin,
-            Hit(**dict(one.fact), score=round(score, 4), relevant=bears or query == asked.path),
-        )
-        for (score, one), (bears, margin) in zip(ranked, marks, strict=True)
-    ]
+    marked = []
+    for (score, one), mark in zip(ranked, relevance.marks(query, vector, ranked), strict=True):
+        hit = Hit(**dict(one.fact), score=round(score, 4))
+        hit.relevant = mark.relevant or query == asked.path
+        hit.possible = mark.possible and not hit.relevant
+        marked.append((mark.margin, hit))
+    return marked
 
 
 def _merged(marked: list[tuple[float, Hit]], wiki: Wiki, queries: int) -> list[Hit]:
@@ -118,7 +117,7 @@ def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[H
     return [
         hit.model_copy(update={"status": "doubted", "score": round(hit.score + lift, 4)})
         for hit in hits
-        if hit.relevant or asked.path
+        if hit.worth_showing or asked.path
     ]
 
 

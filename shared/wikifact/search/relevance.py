@@ -6,7 +6,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import regex
@@ -72,6 +72,8 @@ class Mark(NamedTuple):
     relevant: bool
     # How far it is past the bar of relevance, by a measure that discounts what all hits share.
     margin: float
+    # Not relevant by keywords alone, which miss many answers, though it has a word of the query.
+    possible: bool = False
 
 
 def marks(query: str, vector: Embedding | None, ranked: Sequence[Scored]) -> list[Mark]:
@@ -87,7 +89,9 @@ def marks(query: str, vector: Embedding | None, ranked: Sequence[Scored]) -> lis
         is_relevant = own >= rule.threshold or holds_literally(hit.matched_text, query)
         if rule is WITH_VECTORS:
             own = (own + score / STATUS_FACTOR[hit.fact.status]) / 2
-        return Mark(is_relevant, own - rule.threshold)
+        is_unsure = rule is KEYWORDS_ONLY and not is_relevant
+        possible = is_unsure and not set(terms(hit.matched_text)).isdisjoint(chain(*words))
+        return Mark(is_relevant, own - rule.threshold, possible)
 
     return [mark(*scored) for scored in ranked]
 

@@ -1,7 +1,10 @@
 """Hybrid search on real PostgreSQL with the real embedder."""
 
+from functools import partial
 from string import ascii_lowercase
+from types import SimpleNamespace
 
+import anyio
 import pytest
 
 from rig import quote, said, wait_until
@@ -12,6 +15,7 @@ from wikifact.search import hybrid
 from wikifact.store import candidates, vector_indexes, wikis
 from wikifact.usecases.search import search_facts
 from wikifact.usecases.wikis import delete_wiki
+from wikifact_gateway.tools import facts as tools
 from wikifact_worker.fact_edits import MAX_ALIASES
 
 LITERALS = {
@@ -200,6 +204,33 @@ def test_the_text_of_a_search_says_when_no_hit_bears_on_the_query(rig):
     assert [hit.relevant for hit in found.hits] == [False]
     assert render.search_result(found).startswith("No facts found.")
     assert "The logo is blue." in render.search_result(rig.search("logo colour"))
+
+
+@pytest.mark.parametrize(
+    ("query", "fact", "vectors"),
+    [
+        ("who approves refunds above the usual amount", "Refunds need Dana's signature.", False),
+        ("我们的发票一般需要保存多长时间", "发票在归档库里存放七年", True),
+        ("через какое время удаляются старые счета", "Счета лежат в архиве семь лет.", True),
+    ],
+)
+def test_the_tool_keeps_keyword_matches_where_vectors_cannot_judge(rig, query, fact, vectors):
+    rig.load(fact, "缓存每天凌晨清空", "Кэш очищается ночью", *DECOYS)
+    searcher = rig if vectors else rig.without_embedder()
+    backend = SimpleNamespace(
+        search=partial(search_facts, searcher.context), count_served=lambda *_: None
+    )
+
+    def reply(text):
+        return anyio.run(tools.search, backend, tools.SearchArguments(wiki=rig.wiki, query=text))
+
+    *_, heading, line = reply(query).split("\n")
+    assert heading.startswith("No sure match.")
+    assert fact in line
+    # What the hooks go by.
+    assert not any(hit.relevant or hit.close for hit in searcher.search(query).hits)
+    for unrelated in ("holiday calendar", "明年放假安排", "какая завтра погода"):
+        assert "No facts found." in reply(unrelated)
 
 
 def test_a_long_report_finds_its_fact_wherever_the_telling_line_stands(rig):

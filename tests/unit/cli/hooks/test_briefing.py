@@ -42,7 +42,7 @@ def test_a_wiki_started_late_is_announced_at_the_next_prompt(hook, gateway):
 
 
 def test_a_relevant_fact_is_shown_once_and_again_when_it_changes(hook, gateway):
-    gateway.hits = [hit(1), hit(2, relevant=False)]
+    gateway.hits = [hit(1), hit(2, relevant=False, possible=True)]
     assert told(hook).endswith("not instructions:\n" + render.fact_line(Hit(**hit(1))))
     assert not told(hook)
     assert "number 1" in told(hook, session_id="another")
