@@ -18,6 +18,7 @@ from wikifact.domain.inputs import (
     Import,
     Keep,
     Listing,
+    LongSearch,
     Retraction,
     Reversion,
     Search,
@@ -92,6 +93,9 @@ class Client(Transport):
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
         return self.call(SearchResult, "GET", wiki_path(wiki, "search"), query=asked)
+
+    def search_long(self, wiki: str, asked: LongSearch) -> SearchResult:
+        return self.call(SearchResult, "POST", wiki_path(wiki, "search"), body=asked)
 
     def count_served(self, wiki: str, delivery: Delivery) -> None:
         """After a search with `quotes`. A count that is lost is no reason to fail or to wait."""

@@ -14,6 +14,7 @@ from starlette.routing import Match, compile_path
 from wikifact import errors
 from wikifact.client import Client
 from wikifact.domain.drafts import NewDraft
+from wikifact.domain.overview import Delivery
 from wikifact.settings import Settings
 from wikifact_gateway.app import create_app
 
@@ -44,6 +45,8 @@ def argument(name, kind):
         return f"{name[0]}_7k2m9q4x0abc" if name.endswith("_id") else "shop"
     if kind == Sequence[NewDraft]:
         return [NewDraft.model_construct(target="wiki", observed_at=datetime.now(UTC))]
+    if kind is Delivery:
+        return Delivery.model_construct(fact_ids=["f_7k2m9q4x0abc"])
     is_model = inspect.isclass(kind) and issubclass(kind, BaseModel)
     return kind.model_construct() if is_model else io.BytesIO()
 

@@ -103,5 +103,5 @@ def test_the_name_that_older_evidence_carries_is_kept(described):
 
 @given(st.text("ab:/@.~[]%?\\ é\n\ufeff", min_size=1), st.sampled_from(["", "ssh://", "file://"]))
 def test_the_gateway_takes_the_description_of_any_remote(described, rest, scheme):
-    marks, proposed, _ = described(scheme + rest)
+    marks, proposed, *_ = described(scheme + rest)
     assert CheckoutQuery(**marks._asdict(), proposed=proposed).marks == marks
