@@ -86,6 +86,9 @@ def as_text(report: Report) -> str:
         lines.append(f"{_count(len(skipped), 'passage')} {describe_skipped(skipped)}")
     if any(entry.request for entry in report.documents):
         counts = ", ".join(f"{count} {outcome}" for outcome, count in report.outcomes.items())
+        if deleted := sum(entry.deleted for entry in report.documents):
+            gone = f"the statements of {_count(deleted, 'deleted file')} withdrawn"
+            counts = "; ".join(filter(None, [counts, gone]))
     else:
         counts = _count(sum(len(entry.statements or ()) for entry in report.documents), "claim")
         counts += "; nothing was sent"

@@ -88,7 +88,7 @@ def read(source: Source, dialect: Dialect, front_lines: int, values: dict[str, s
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)
     if dialect == "plain":
-        text = re.sub(r"(?m)^.*\S.*(?:\n.*\S.*)+", _as_pipe_table, text)
+        text = re.sub(r"(?m)^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)+", _as_pipe_table, text)
         text = re.sub(r"(?m)^( *)[•‣◦·–](?=\s)", r"\1-", text)
         text = re.sub(r"(?m)(?<=[^\n:]\n)([~*^#])\1{3,}$", "---", text)
     return _Reader(source, dialect, values).blocks(text, front_lines, 0)
