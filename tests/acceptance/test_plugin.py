@@ -167,7 +167,8 @@ def test_evidence_is_stamped_and_an_agent_that_sent_some_is_not_held(desk, stack
     repo, commit = f"acme/{desk.home.name}", desk.git("rev-parse", "HEAD")
     assert stamps(stack, desk.wiki, 2) == {
         ("file", repo, "main", commit),
-        ("document", repo, "faster-checkout", commit),
+        # The checkout has no such file, so the text is on no branch.
+        ("document", repo, None, None),
     }
     assert ASKED not in api.seen("MAIN")
 
