@@ -25,10 +25,6 @@ def running(db: Connection, wiki_id: int) -> str | None:
     return row["id"] if row else None
 
 
-def to_background(db: Connection, request_id: str) -> None:
-    db.execute(_SQL["to_background"], [request_id])
-
-
 def known(db: Connection, wiki_id: int, slug: str, digest: str) -> dict[tuple[str, int], bool]:
     rows = db.execute(_SQL["known"], [wiki_id, slug, digest])
     return {(row["fact_id"], row["fact_version"]): row["contradicts"] for row in rows}

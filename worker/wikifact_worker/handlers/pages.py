@@ -18,7 +18,7 @@ from wikifact.pages.parsing import FACT, Page, parse_page
 from wikifact.pages.render import shown
 from wikifact.pages.sections import SUPERSEDED, shows_superseded
 from wikifact.search import hybrid
-from wikifact.store import page_checks, page_conflicts, page_index, pages
+from wikifact.store import page_checks, page_conflicts, page_index, pages, requests
 from wikifact.store.page_plans import Plan, plan
 from wikifact.store.writer import RevisionMoved
 from wikifact_worker.context import Rejected, RequestContext
@@ -129,7 +129,7 @@ def list_statements(context: RequestContext, _: CheckPages) -> Verdict:
 
     def save() -> None:
         # The parts take their place in the queue from this request.
-        page_checks.to_background(db, context.request.id)
+        requests.to_background(db, context.request.id)
         for page in silent:
             page_checks.mark_checked(db, wiki_id, page.slug, page.meta.sha, state)
 

@@ -15,9 +15,6 @@ SELECT id FROM requests
 WHERE wiki_id = %s AND finished_at IS NULL AND kind = 'pages' AND payload ->> 'check' = 'all'
 LIMIT 1;
 
--- name: to_background
-UPDATE requests SET background = true WHERE id = %s;
-
 -- name: known
 SELECT fact_id, fact_version, contradicts FROM page_verdicts
 WHERE wiki_id = %s AND slug = %s AND digest = %s;
