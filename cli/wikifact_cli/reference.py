@@ -17,13 +17,13 @@ from wikifact_worker.judges.settings import JudgeSettings
 _GENERATED = "<!-- Made by `python -m wikifact_cli.reference docs`. Edit the code, not this. -->"
 _COMMANDS = """# Commands
 
-Commands on a wiki take `--wiki` or `-w` (default: [the repository's](repositories.md)),
+Commands on a wiki take `--wiki` or `-w` (default: [the repository's](../repositories.md)),
 and those that print data take `--json`. The tables leave these two out."""
 _SETTINGS = """# Settings
 
 Settings are environment variables. Services read them when the stack starts, so run `wikifact down`
-and `wikifact up` after a change. The folders shown are Linux's. The [hooks](agents.md) and
-[Compose](compose.md) have further ones, and [GitHub](github.md) a token."""
+and `wikifact up` after a change. The folders shown are Linux's. The [hooks](../agents.md) and
+[Compose](../compose.md) have further ones, and [GitHub](../github.md) a token."""
 _SECTIONS = {
     "The stack and its clients": (Settings, DemoSettings),
     "The judge": (JudgeSettings,),
@@ -35,8 +35,8 @@ _FOLDERS = {"home": "~/.local/share/wikifact", "cache": "~/.cache/wikifact"}
 def pages() -> dict[str, str]:
     commands = _commands("wikifact", typer.main.get_command(build_app()))
     return {
-        "commands.md": "\n\n".join([_GENERATED, _COMMANDS, *commands]) + "\n",
-        "settings.md": "\n\n".join([_GENERATED, _SETTINGS, *_settings()]) + "\n",
+        "reference/commands.md": "\n\n".join([_GENERATED, _COMMANDS, *commands]) + "\n",
+        "reference/settings.md": "\n\n".join([_GENERATED, _SETTINGS, *_settings()]) + "\n",
     }
 
 
