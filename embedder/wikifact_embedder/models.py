@@ -12,7 +12,7 @@ from wikifact_embedder.exported import Exported, Floats, Kind
 
 log = logging.getLogger(__name__)
 
-Values = list[list[float] | None]
+Values = list[Floats | None]
 
 
 class Model(Protocol):
@@ -33,7 +33,7 @@ class Models:
         if model is None or not texts:
             return [None] * len(texts)
         try:
-            return list(model.run(task, texts, query).astype(float).round(6).tolist())
+            return list(model.run(task, texts, query))
         except Exception:
             if len(texts) > 1:
                 return [self.run(task, [text], query)[0] for text in texts]

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+from numpy.typing import NDArray
 from redis import Redis, RedisError
 
 from wikifact import watchdog
@@ -15,7 +17,7 @@ from wikifact.embedding import CALLS, Call, Reply, Task
 
 log = logging.getLogger(__name__)
 
-Run = Callable[[Task, list[str], str | None], list[list[float] | None]]
+Run = Callable[[Task, list[str], str | None], list[NDArray[np.float32] | None]]
 _QUERIES_A_BATCH = 32
 _REPLY_SECONDS = 60
 # Twice as long as any caller waits.
@@ -65,7 +67,8 @@ class Server:
 
     def _answer(self, calls: list[Call]) -> None:
         texts = [text for call in calls for text in call.texts]
-        values = iter(self._run(calls[0].task, texts, calls[0].query))
+        rows = self._run(calls[0].task, texts, calls[0].query)
+        values = (None if row is None else np.asarray(row).tolist() for row in rows)
         with self._redis.pipeline(transaction=False) as pipeline:
             for call in calls:
                 reply = Reply(model=self._model, values=[next(values) for _ in call.texts])

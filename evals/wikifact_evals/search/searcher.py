@@ -145,11 +145,14 @@ class CachedEmbedder(Embedder):
     def _run(self, task: Task, texts: list[str], query: str | None) -> list[list[float] | None]:
         # The reranker loads in the background, and answers None until it has.
         deadline = time.monotonic() + _RERANKER_SECONDS
-        while None in (values := self._models.run(task, texts, query)):
+        while True:
+            rows = self._models.run(task, texts, query)
+            values = [None if row is None else row.tolist() for row in rows]
+            if None not in values:
+                return values
             if task != "rerank" or time.monotonic() > deadline:
                 raise Unavailable(f"the {task} model did not answer; see the messages above")
             time.sleep(1)
-        return values
 
     @cached_property
     def _models(self) -> "Models":
