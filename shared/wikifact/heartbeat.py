@@ -8,6 +8,7 @@ from typing import Literal
 
 from redis import Redis, RedisError
 
+from wikifact import progress
 from wikifact.domain.health import ServiceHealth
 
 Service = Literal["embedder", "worker", "console", "postgres"]
@@ -64,4 +65,7 @@ class Heartbeat:
                 self._redis.delete(_key(self._service))
 
     def _beat(self) -> None:
-        write(self._redis, self._service, self._health)
+        health = self._health
+        if not health.ready and (step := progress.current()):
+            health = health.model_copy(update={"detail": step})
+        write(self._redis, self._service, health)

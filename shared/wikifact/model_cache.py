@@ -7,12 +7,14 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from wikifact import progress
 from wikifact.deadlines import answered_within
 from wikifact.errors import Unavailable
 
@@ -32,7 +34,7 @@ def ensure(folder: Path, make: Callable[[Path], None]) -> None:
     if flaw(folder) is None:
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
+    with _locked(folder):
         if (found := flaw(folder)) is None:
             return
         if found != MISSING:
@@ -48,6 +50,20 @@ def ensure(folder: Path, make: Callable[[Path], None]) -> None:
             if folder.exists():
                 folder.rename(Path(at, "old"))
             new.rename(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(f"{folder}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        with progress.step(f"waiting for another process to make {folder.name}"):
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def flaw(folder: Path) -> str | None:
@@ -108,10 +124,10 @@ def damaged_downloads(snapshot: Path, known: Mapping[str, str] | None = None) ->
         if file.is_symlink() and _HUB_HASH.fullmatch(file.readlink().name)
     }
     expected = links | dict(known or {})
-    return sorted(name for name in expected if not _has_hash(snapshot / name, expected[name]))
+    return sorted(name for name in expected if not has_hash(snapshot / name, expected[name]))
 
 
-def _has_hash(file: Path, expected: str) -> bool:
+def has_hash(file: Path, expected: str) -> bool:
     try:
         if len(expected) == hashlib.sha256().digest_size * 2:
             return _sha256(file) == expected
