@@ -1,4 +1,9 @@
-"""Times each page of the console in Chromium: `python -m evals.speed.console`."""
+"""Times each page of the console in Chromium: `python -m evals.speed.console`.
+
+A time is the median of three visits, until the page is drawn. There are as many requests as facts,
+over 30 days, and a wiki page for each 100 facts. Of the facts, 4% are doubted, 4% are retired and
+1% rest on one fact. Without `--vectors`, search leaves out the vector index.
+"""
 
 import math
 import os

@@ -1,4 +1,8 @@
-"""Times `wikifact verify` from start to exit: `python -m evals.speed.verify`."""
+"""Times `wikifact verify` from start to exit: `python -m evals.speed.verify`.
+
+Each fact has one quote, twenty to a file of 200 lines. A commit changes a quote in each of five
+files and moves their others. CPU time is that of the command and git, without the services.
+"""
 
 import json
 import math

@@ -6,6 +6,9 @@ for the agent, and no hook sees a label.
 
 A fact bears on a task if it is the deciding one, or cites lines in the function that the deciding
 one cites. That is strict: a useful warning about a neighbouring file counts against the hooks.
+
+A task has 30 steps, which read its own file and seven nearby ones, whole or in part. Half of the
+prompts share no telling word with their fact. Every second case is for tuning.
 """
 
 import ast

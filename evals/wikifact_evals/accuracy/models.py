@@ -1,4 +1,8 @@
-"""Helps to choose a paid model: the cheapest that meets the targets, and what each would cost."""
+"""Helps to choose a paid model: the cheapest that meets the targets, and what each would cost.
+
+A cost's input is the mean size of the real prompts and schemas, with a full list of candidates. It
+is counted in bytes, not by the model's tokenizer. The size of the output is assumed.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,9 @@
-"""Runs cases through a whole stack, and reads the result from the wiki as a user would."""
+"""Runs cases through a whole stack, and reads the result from the wiki as a user would.
+
+`--data DIR` adds `support.jsonl`, `relation.jsonl`, `claims.jsonl`, `cascade.jsonl` and
+`updates.jsonl`, in the format of `cases/heldout/`. The shipped weights were fitted on MQuAKE's
+updates, so a run on those is optimistic.
+"""
 
 import math
 from collections.abc import Iterable, Iterator

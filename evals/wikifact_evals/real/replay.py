@@ -1,4 +1,9 @@
-"""Takes facts through releases, formatters, moves and real commits, with `verify` after each."""
+"""Takes facts through releases, formatters, moves and real commits, with `verify` after each.
+
+A parser derives each claim (a constant, a default, where a symbol is) and its truth, and ambiguous
+ones are left out. Flask goes from 2.2.0 to 3.1.0 and through ruff, ky from 0.33.3 to 2.0.0 and
+through prettier, and reqwest from 0.11.27 to 0.13.0 and through rustfmt.
+"""
 
 import math
 import os

@@ -1,4 +1,10 @@
-"""Submits the cases as a caller would, release by release, and reads the wikis as a user would."""
+"""Submits the cases as a caller would, release by release, and reads the wikis as a user would.
+
+A package's old release is committed to a scratch repository, and claims go in by reference through
+the command line's own code. Then the new release is committed, and the corrections go in with no
+hint. Each case has a wiki of its own, unless `--one-wiki` is given. A fact is replaced if its old
+wording is no longer live and the correction is.
+"""
 
 import math
 import tempfile

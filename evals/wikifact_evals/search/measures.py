@@ -1,4 +1,10 @@
-"""The figures that `wikifact eval search` reports."""
+"""The figures that `wikifact eval search` reports.
+
+The built-in cases are 294 queries over four wikis of 25 facts. Two wikis chose the weights of
+relevance, and the figures are for the other two. Of LoCoMo's five conversations, two chose the
+keyword share, the cost of typicality and the divisor of `deep`; for the last two constants, the
+results on the other three were in view.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
