@@ -6,7 +6,8 @@ FROM ${PYTHON_IMAGE} AS requirements
 COPY pyproject.toml constraints.txt ./
 RUN grep '^py-rattler==' constraints.txt > installer.txt \
  && python -c "import tomllib; file = tomllib.load(open('pyproject.toml', 'rb')); \
-print(*file['build-system']['requires'], *file['project']['dependencies'], sep='\n')" > requirements.txt
+print(*file['build-system']['requires'], *file['project']['dependencies'], \
+*file['project']['optional-dependencies']['models'], sep='\n')" > requirements.txt
 
 FROM ${PYTHON_IMAGE}
 ENV PIP_NO_CACHE_DIR=1 \

@@ -85,12 +85,9 @@ def test_a_printed_hook_needs_neither_path_nor_variables(url, monkeypatch, tmp_p
     assert "settled\n" in [path.read_text() for path in tmp_path.glob("it's a home/hooks/*")]
 
 
-def test_the_plugin_has_the_same_hooks_and_the_packages_version():
+def test_the_plugin_has_the_same_hooks():
     table = json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]
     assert table == connect.hook_table(table["Stop"][0]["hooks"][0]["command"])
-    manifest = json.loads((ROOT / "plugin/.claude-plugin/plugin.json").read_text())
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert manifest["version"] == project["version"]
 
 
 def test_only_sending_and_reporting_start_a_hook_before_a_tool():

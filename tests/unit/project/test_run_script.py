@@ -17,6 +17,7 @@ def on_a_mac(tmp_path, monkeypatch):
     monkeypatch.setattr(platform, "libc_ver", lambda: ("", ""))
     for name in ("run", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path)
+    shutil.copytree(ROOT / "plugin", tmp_path / "plugin")
     loader = SourceFileLoader("run", str(tmp_path / "run"))
     run = importlib.util.module_from_spec(importlib.util.spec_from_loader("run", loader))
     loader.exec_module(run)
