@@ -16,8 +16,10 @@ _TOPICS = {
         "console": ".stack:console",
         "doctor": ".doctor:doctor",
         "connect": ".connect:connect",
+        "plugin": ".plugin:plugin",
         "mcp": ".connect:mcp",
         "token": ".tokens:app",
+        "uninstall": ".uninstall:uninstall",
     },
     "Facts": {
         "search": ".search:search",
@@ -95,8 +97,18 @@ def _print_version(asked: bool) -> None:
 
 
 def _wikifact(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """A wiki of facts with evidence that corrects itself, served to agents over MCP."""
+    from wikifact_cli import installation
+
+    stops_it = context.invoked_subcommand in ("down", "uninstall")
+    if not stops_it and installation.is_newer_than_the_stack():
+        typer.echo(
+            "wikifact: the running stack is from before this install or upgrade."
+            " Restart it: wikifact down && wikifact up --detach",
+            err=True,
+        )

@@ -166,14 +166,11 @@ def _claude(settings: Settings) -> Config:
 
 
 def _explain_claude(config: Config, wiki: str) -> str:
-    source = Path(__file__).resolve().parents[3]
-    cloned = (source / ".claude-plugin" / "marketplace.json").is_file()
     server = shlex.quote(json.dumps(config["mcpServers"]["wikifact"]))
     return f"""\
 Install the plugin (tools, hooks and skills). It needs `wikifact` on PATH.
 
-claude plugin marketplace add {shlex.quote(str(source)) if cloned else "YOUR_CLONE_OF_WIKIFACT"}
-claude plugin install wikifact@wikifact
+wikifact plugin
 
 Or, in place of the plugin, add the tools:
 

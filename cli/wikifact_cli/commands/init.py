@@ -112,18 +112,22 @@ def _start(steps: Steps) -> bool:
 
     if steps.settings.url is None:
         try:
-            with Client(patience=0) as client:
-                client.wikis()
+            _reach()
+            return True
         except Unavailable:
             note = "A first start downloads a database and models, which takes some minutes."
             if not steps.agreed(f"Start WikiFact in {steps.settings.home}", [note]):
                 return False
             typer.echo(stack.ready_line(stack.start_detached(steps.settings)))
     if not steps.only_shows:
-        # A wrong address or token stops init before its first change.
-        with Client(patience=0) as client:
-            client.wikis()
+        _reach()
     return True
+
+
+def _reach() -> None:
+    """A wrong address or token stops init before its first change."""
+    with Client(patience=0) as client:
+        client.wikis()
 
 
 def _name(steps: Steps, given: str | None) -> str:

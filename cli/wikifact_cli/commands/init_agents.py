@@ -202,10 +202,37 @@ def _short(path: Path) -> str:
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
 
 
+def _files_of(steps: Steps, program: Program) -> list[Path]:
+    return [path for path, added in steps.records.files.items() if added.program is program]
+
+
+def disconnect(steps: Steps, program: Program, title: str) -> None:
+    """For every checkout."""
+    if paths := _files_of(steps, program):
+        for checkout in steps.records.checkouts.values():
+            checkout.programs = [one for one in checkout.programs if one is not program]
+        _change(steps, program, title, {path: [] for path in paths})
+
+
+def set_up_by_hand(program: Program, steps: Steps) -> Iterator[str]:
+    """Names our entries in the user's own settings that init did not write, or that were edited."""
+    others = program.other_hook_files(steps.root)
+    for path in dict.fromkeys([program.server_file, program.hooks_file, *others]):
+        with suppress(LeftAlone):
+            file = SettingsFile(path, steps.records.files.get(path, Added()))
+            for entry in filter(file.holds, list(file.added.entries)):
+                file.remove(entry)
+            for table in ("mcpServers", "mcp_servers"):
+                if file.find(table, "wikifact") is not None:
+                    yield f"{_short(path)} has {table}.wikifact, not from init: delete that entry."
+            if _OUR_HOOK.search(json.dumps(file.find("hooks"), default=str)):
+                yield f"{_short(path)} has hooks that run wikifact, not from init: delete them."
+
+
 def disconnect_unused(steps: Steps, programs: list[Program]) -> None:
     checkouts = steps.records.checkouts.items()
     for program in programs:
-        paths = [path for path, added in steps.records.files.items() if added.program is program]
+        paths = _files_of(steps, program)
         users = [root for root, one in checkouts if program in one.programs and root.is_dir()]
         if paths and users:
             typer.echo(inert(f"{program.label} stays connected, for {_short(users[0])}."))

@@ -54,6 +54,8 @@ class Steps:
     records: _Records
     asks: bool
     only_shows: bool
+    # The user has seen all the steps beforehand, and agreed.
+    is_shown: bool = False
     shown: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -62,6 +64,8 @@ class Steps:
         return self.records.checkouts.setdefault(self.root, CheckoutRecord())
 
     def agreed(self, title: str, details: list[str] | None = None) -> bool:
+        if self.is_shown:
+            return True
         self.shown += 1
         typer.secho(inert(title), bold=True)
         for line in details or ():
