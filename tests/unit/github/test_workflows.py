@@ -266,7 +266,8 @@ def test_parameters_stay_text_and_changed_files_are_kept(tmp_path):
     with pytest.raises(Conflict, match="--force"):
         commands_github.workflows(tmp_path, SOURCE)
     assert yaml.safe_load(written.read_text())["env"]["SOURCE"] == odd
-    for source in ("${{ secrets.X }}", "a\nb", "git+https://me:hunter2hunter2@git.example.com/w"):
+    secret = "git+https://me:hunter2hunter2@git.example.com/w"
+    for source in ("${{ secrets.X }}/a", "a/\nb", secret, "wikifact", "wikifact>=0.4"):
         with pytest.raises(InvalidInput):
             build(workflows.Parameters, {"source": source})
 

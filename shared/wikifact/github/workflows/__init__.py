@@ -29,8 +29,16 @@ def _literal(value: str) -> str:
     return value
 
 
+def _no_bare_name(value: str) -> str:
+    if "/" not in value and not value.endswith(".whl"):
+        raise ValueError(
+            "must be a git URL or a wheel; no name on a package registry is WikiFact's"
+        )
+    return value
+
+
 class Parameters(Input):
-    source: Annotated[RefText, AfterValidator(_literal)]
+    source: Annotated[RefText, AfterValidator(_literal), AfterValidator(_no_bare_name)]
     folder: Annotated[FolderName, AfterValidator(_literal)] = "pages"
     owners: list[Login] = Field([])
 

@@ -18,7 +18,7 @@ env:
   FOLDER: "@FOLDER@"
   # Whose pull requests merge by themselves. Empty: the repository's owner.
   OWNERS: "@OWNERS@"
-  # What pip installs WikiFact from.
+  # What pip installs WikiFact from: version 0.4.0 or later.
   SOURCE: "@SOURCE@"
 
 jobs:
@@ -77,9 +77,12 @@ jobs:
         if: steps.merged.outputs.changed
         with:
           python-version: "3.12"
-      - name: Install WikiFact
+      - name: Install WikiFact, with only what the check needs
         if: steps.merged.outputs.changed
-        run: python -I -m pip install --quiet -- "$SOURCE"
+        run: |
+          python -I -m pip install --quiet --no-deps -- "$SOURCE"
+          python -I -m wikifact.github.needs > "$RUNNER_TEMP/needs.txt"
+          python -I -m pip install --quiet --no-warn-conflicts --requirement "$RUNNER_TEMP/needs.txt"
       - name: Check the pages
         if: steps.merged.outputs.changed
         working-directory: ${{ runner.temp }}/merged
