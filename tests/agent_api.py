@@ -21,13 +21,8 @@ def call(tool, **arguments):
     return {"type": "tool_use", "name": tool, "input": arguments}
 
 
-def claude(home, *arguments, api=None, cwd=None, env=None):
-    """Inherits no variable, so it sees neither the developer's account nor their settings."""
-    if api is None:
-        # Even commands that need no model would otherwise wait on the real API.
-        with AgentApi({}) as idle:
-            return claude(home, *arguments, api=idle, cwd=cwd, env=env)
-    clean = {
+def claude_environment(home, api):
+    return {
         "ANTHROPIC_BASE_URL": api.url,
         "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
         "HOME": str(home),
@@ -39,10 +34,18 @@ def claude(home, *arguments, api=None, cwd=None, env=None):
         "DISABLE_TELEMETRY": "1",
         "DISABLE_AUTOUPDATER": "1",
     }
+
+
+def claude(home, *arguments, api=None, cwd=None, env=None):
+    """Inherits no variable, so it sees neither the developer's account nor their settings."""
+    if api is None:
+        # Even commands that need no model would otherwise wait on the real API.
+        with AgentApi({}) as idle:
+            return claude(home, *arguments, api=idle, cwd=cwd, env=env)
     done = subprocess.run(
         [CLAUDE, *map(str, arguments)],
         cwd=cwd or home,
-        env=clean | (env or {}),
+        env=claude_environment(home, api) | (env or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
