@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx2
 
-from wikifact import disk, model_cache, progress
+from wikifact import disk, model_cache, progress, watchdog
 from wikifact.errors import DiskFull, Unavailable
 from wikifact.pinned_models import File, PinnedModel
 
@@ -85,10 +85,12 @@ def _fetch(model: PinnedModel, cache: Path) -> dict[str, Path]:
     downloads.mkdir(exist_ok=True)
     originals |= {file.name: downloads / file.hash for file in wanted}
     total = sum(file.size for file in wanted)
-    with progress.step(f"downloading {model.title}") as advance:
+    with progress.step(f"downloading {model.title}"):
 
         def show() -> None:
-            advance(progress.share(sum(_length(originals[one.name]) for one in wanted), total))
+            done = sum(_length(originals[one.name]) for one in wanted)
+            progress.advance(progress.share(done, total))
+            watchdog.progress()
 
         show()
         for file in wanted:

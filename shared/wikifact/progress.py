@@ -1,33 +1,36 @@
 """What this process is busy with while it starts. Its heartbeat carries that to the user."""
 
 import logging
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 log = logging.getLogger(__name__)
 
-_steps: list[str] = []
+# By thread: what it is doing, and how far that is.
+_steps: dict[int, tuple[str, str]] = {}
 
 
 @contextmanager
-def step(doing: str) -> Iterator[Callable[[str], None]]:
-    """Yields a function that takes how far the step is. `doing` holds no colon."""
+def step(doing: str) -> Iterator[None]:
+    """Steps do not nest, and `doing` holds no colon."""
     log.info("%s", doing[:1].upper() + doing[1:])
-    place = len(_steps)
-    _steps.append(doing)
-
-    def advance(how_far: str) -> None:
-        _steps[place] = f"{doing}: {how_far}"
-
+    _steps[threading.get_ident()] = (doing, "")
     try:
-        yield advance
+        yield
     finally:
-        del _steps[place:]
+        _steps.pop(threading.get_ident(), None)
+
+
+def advance(how_far: str) -> None:
+    if under_way := _steps.get(threading.get_ident()):
+        _steps[threading.get_ident()] = (under_way[0], how_far)
 
 
 def current() -> str:
-    """The innermost step, as "doing" or "doing: how far"."""
-    return "".join(_steps[-1:])
+    """The oldest step under way, as "doing" or "doing: how far"."""
+    doing, how_far = next(iter(_steps.copy().values()), ("", ""))
+    return f"{doing}: {how_far}" if how_far else doing
 
 
 def size(count: int) -> str:

@@ -1,188 +1,59 @@
-"""Writes DeBERTa-v3 as an ONNX graph with 8-bit weights, one tensor in memory at a time.
+"""The converted model: its shape, its files, and a session that runs it."""
 
-The graph reads one pair, so it needs no padding or mask. The projections of the relative
-positions, which the stock model repeats in every pass, are computed here once.
-"""
-
+import mmap
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-import onnx
+import onnxruntime
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
 
 LAYERS, HEADS, WIDTH = 24, 16, 1024
-HEAD_WIDTH = WIDTH // HEADS
-EPSILON = 1e-7
-# A few of DeBERTa's activations are huge and would round the rest to zero. Rotating each block of
-# inputs by a Hadamard matrix, and the weights alike, spreads them out and keeps the product.
-BLOCK = 64
-# AVX2 adds two 8-bit products in 16 bits, which overflows unless the weights keep to 7.
-WEIGHT_LEVELS = 63
 GRAPH_FILE, WEIGHTS_FILE = "model.onnx", "weights.bin"
-_PAGE = 4096
+TOKENIZER_FILE, EMBEDDINGS_FILE = "tokenizer.json", "embeddings.npy"
 
 Floats = NDArray[np.float32]
 
 
-def write_graph(checkpoint: Path, folder: Path) -> None:
-    with (folder / WEIGHTS_FILE).open("wb") as weights:
-        onnx.save(_Builder(checkpoint, weights).model(), folder / GRAPH_FILE)
+class Graph:
+    """Reads its weights from their file, unless `packed`.
 
+    Packing copies them into the order that the processor reads fastest. That takes 300 MB and the
+    time of five passes, and saves a fifth of each pass. The states are the same either way.
+    """
 
-def _hadamard() -> Floats:
-    signs = np.bitwise_count(np.bitwise_and.outer(np.arange(BLOCK), np.arange(BLOCK))) % 2
-    return np.asarray(np.where(signs, -1, 1) / BLOCK**0.5, np.float32)
-
-
-class _Builder:
-    def __init__(self, checkpoint: Path, weights: BinaryIO) -> None:
-        self._checkpoint = checkpoint
-        self._weights = weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
-        self._rotation = self._inline(_hadamard())
-        self._step = self._inline(np.array(1 / 127, np.float32))
-        self._zero = self._inline(np.array(128, np.uint8))
-
-    def model(self) -> onnx.ModelProto:
-        positions = self._position_table()
-        state = self._norm("embeddings", "deberta.embeddings.LayerNorm")
-        summaries = []
-        for layer in range(LAYERS):
-            state = self._layer(state, f"deberta.encoder.layer.{layer}", positions)
-            summaries.append(self._op("MatMul", "pooling", state))
-        first = self._op("Gather", state, self._ints(0))
-        pooled = self._op("Gelu", self._exact(first, "pooler.dense"))
-        self._nodes += [
-            helper.make_node("Identity", [self._exact(pooled, "classifier")], ["logits"]),
-            helper.make_node("Concat", summaries, ["states"], axis=0),
-        ]
-        value = helper.make_tensor_value_info
-        inputs = [
-            value("embeddings", TensorProto.FLOAT, ["tokens", WIDTH]),
-            value("pooling", TensorProto.FLOAT, ["parts", "tokens"]),
-            value("buckets", TensorProto.INT64, ["buckets"]),
-            value("distances", TensorProto.INT64, [HEADS, "tokens", "tokens"]),
-            value("reverse_distances", TensorProto.INT64, [HEADS, "tokens", "tokens"]),
-        ]
-        outputs = [
-            value("logits", TensorProto.FLOAT, [1, 3]),
-            value("states", TensorProto.FLOAT, ["summaries", WIDTH]),
-        ]
-        graph = helper.make_graph(self._nodes, "deberta", inputs, outputs, self._constants)
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
-
-    def _layer(self, state: str, name: str, positions: Floats) -> str:
-        attended = self._attention(state, f"{name}.attention.self", positions)
-        mixed = self._dense(self._quantized(attended), f"{name}.attention.output.dense")
-        state = self._norm(self._op("Add", mixed, state), f"{name}.attention.output.LayerNorm")
-        wide = self._op("Gelu", self._dense(self._quantized(state), f"{name}.intermediate.dense"))
-        narrow = self._dense(self._quantized(wide), f"{name}.output.dense")
-        return self._norm(self._op("Add", narrow, state), f"{name}.output.LayerNorm")
-
-    def _attention(self, state: str, name: str, positions: Floats) -> str:
-        rows = self._quantized(state)
-        query, key, value = (
-            self._by_head(self._dense(rows, f"{name}.{part}_proj"))
-            for part in ("query", "key", "value")
+    def __init__(self, folder: Path, threads: int, *, packed: bool) -> None:
+        self.packed = packed
+        with (folder / WEIGHTS_FILE).open("rb") as file:
+            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Search runs on the same cores, and a spinning thread would take them from it.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False
+        options.add_session_config_entry("session.disable_prepacking", "0" if packed else "1")
+        options.add_session_config_entry(
+            "session.use_external_initializer_file_buffers_directly", "1"
         )
-        to_position = self._scores(query, self._projected(positions, f"{name}.key_proj"))
-        to_position = self._op("GatherElements", to_position, "distances", axis=2)
-        to_content = self._scores(key, self._projected(positions, f"{name}.query_proj"))
-        to_content = self._op("GatherElements", to_content, "reverse_distances", axis=2)
-        scores = self._op("Add", self._scores(query, key), to_position)
-        scores = self._op("Add", scores, self._op("Transpose", to_content, perm=[0, 2, 1]))
-        context = self._op("MatMul", self._op("Softmax", scores, axis=-1), value)
-        context = self._op("Transpose", context, perm=[1, 0, 2])
-        return self._op("Reshape", context, self._ints(-1, WIDTH))
-
-    def _by_head(self, rows: str) -> str:
-        split = self._op("Reshape", rows, self._ints(-1, HEADS, HEAD_WIDTH))
-        return self._op("Transpose", split, perm=[1, 0, 2])
-
-    def _scores(self, left: str, right: str) -> str:
-        scale = (3 * HEAD_WIDTH) ** -0.5
-        return self._op("FusedMatMul", left, right, domain="com.microsoft", transB=1, alpha=scale)
-
-    def _position_table(self) -> Floats:
-        table = self._read("deberta.encoder.rel_embeddings.weight")
-        table = table - table.mean(axis=1, keepdims=True)
-        table /= np.sqrt(table.var(axis=1, keepdims=True) + EPSILON)
-        table *= self._read("deberta.encoder.LayerNorm.weight")
-        table += self._read("deberta.encoder.LayerNorm.bias")
-        return np.asarray(table, np.float32)
-
-    def _projected(self, positions: Floats, name: str) -> str:
-        table = positions @ self._read(f"{name}.weight").T + self._read(f"{name}.bias")
-        by_head = table.reshape(-1, HEADS, HEAD_WIDTH).transpose(1, 0, 2)
-        return self._op("Gather", self._store(by_head), "buckets", axis=1)
-
-    def _quantized(self, rows: str) -> tuple[str, str]:
-        """The rotated rows as bytes, and the scale of each row."""
-        blocks = self._op("Reshape", rows, self._ints(-1, BLOCK))
-        rotated = self._op("MatMul", blocks, self._rotation)
-        rotated = self._op("Reshape", rotated, self._op("Shape", rows))
-        peaks = self._op("ReduceMax", self._op("Abs", rotated), self._ints(1))
-        unit = self._op("Div", rotated, peaks)
-        return self._op("QuantizeLinear", unit, self._step, self._zero), peaks
-
-    def _dense(self, rows: tuple[str, str], name: str) -> str:
-        levels, peaks = rows
-        weight = self._read(f"{name}.weight")
-        weight = (weight.reshape(-1, BLOCK) @ _hadamard()).reshape(weight.shape).T
-        scales = np.abs(weight).max(axis=0) / WEIGHT_LEVELS
-        stored = self._store(np.rint(weight / scales).astype(np.int8))
-        product = self._op(
-            "MatMulIntegerToFloat",
-            *(levels, stored, self._step, self._store(scales), self._zero),
-            domain="com.microsoft",
+        options.add_external_initializers_from_files_in_memory(
+            [WEIGHTS_FILE], [self._weights], [len(self._weights)]
         )
-        return self._op("Add", self._op("Mul", product, peaks), self._copy(f"{name}.bias"))
-
-    def _exact(self, rows: str, name: str) -> str:
-        weight, bias = self._copy(f"{name}.weight"), self._copy(f"{name}.bias")
-        return self._op("Gemm", rows, weight, bias, transB=1)
-
-    def _norm(self, rows: str, name: str) -> str:
-        weight, bias = self._copy(f"{name}.weight"), self._copy(f"{name}.bias")
-        return self._op("LayerNormalization", rows, weight, bias, epsilon=EPSILON)
-
-    def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        output = f"{kind}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
-
-    def _read(self, name: str) -> Floats:
-        # Opened for each tensor, so that the pages already read do not stay resident.
-        with safe_open(self._checkpoint, "np") as tensors:
-            return np.asarray(tensors.get_tensor(name), np.float32)
-
-    def _copy(self, name: str) -> str:
-        return self._store(self._read(name))
-
-    def _ints(self, *values: int) -> str:
-        return self._inline(np.array(values, np.int64))
-
-    def _inline(self, array: NDArray[Any]) -> str:
-        name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array, name))
-        return name
-
-    def _store(self, array: NDArray[Any]) -> str:
-        self._weights.write(bytes(-self._weights.tell() % _PAGE))
-        place = {"location": WEIGHTS_FILE, "offset": self._weights.tell(), "length": array.nbytes}
-        self._weights.write(array.tobytes())
-        tensor = TensorProto(
-            name=f"constant_{len(self._constants)}",
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
-            data_location=TensorProto.EXTERNAL,
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
         )
-        for key, value in place.items():
-            tensor.external_data.add(key=key, value=str(value))
-        self._constants.append(tensor)
-        return str(tensor.name)
+        self._leave_to_file_cache()
+
+    def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[Floats]:
+        options = onnxruntime.RunOptions()
+        if not self.packed:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        # Copied, since an output keeps all of the session's working memory alive.
+        outputs = [output.copy() for output in self._session.run(None, inputs, options)]
+        if not self.packed:
+            self._leave_to_file_cache()
+        return outputs
+
+    def _leave_to_file_cache(self) -> None:
+        """The system keeps the pages while it has room, and the next pass finds them there."""
+        self._weights.madvise(mmap.MADV_DONTNEED)
