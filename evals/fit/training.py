@@ -13,12 +13,11 @@ from evals.fit.cases import (
     cascade_relation_cases,
     cascade_support_cases,
 )
-from wikifact.pinned_models import JUDGE
 from wikifact_evals.case_files import Row, dependent_question, support_question
 from wikifact_worker.judges.local import claim_check, dependents, relation, support, times
 from wikifact_worker.judges.local.checks import Checks
 from wikifact_worker.judges.local.graph import LAYERS, WIDTH, Floats
-from wikifact_worker.judges.local.nli import LABELS, Nli, Reading
+from wikifact_worker.judges.local.nli import CONVERSION, LABELS, Nli, Reading
 from wikifact_worker.judges.local.reader import Head, Reader, inputs
 from wikifact_worker.judges.local.windows import passages, together
 
@@ -28,8 +27,7 @@ _SLOPE_FREEDOM = 1.4
 class CachedNli(Nli):
     def __init__(self, cache: Path, threads: int = 0) -> None:
         super().__init__(cache, threads)
-        passes = cache / f"{JUDGE.conversion}-passes.db"
-        self._passes = sqlite3.connect(passes, 60, isolation_level=None)
+        self._passes = sqlite3.connect(cache / f"{CONVERSION}-passes.db", 60, isolation_level=None)
         self._passes.execute("PRAGMA journal_mode = WAL")
         self._passes.execute(
             "CREATE TABLE IF NOT EXISTS passes"

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,15 +15,24 @@ from filelock import FileLock
 from wikifact import disk
 from wikifact.errors import Conflict, Unavailable
 from wikifact.settings import Settings, as_variables
-from wikifact_infra import health, home, logs, pids
-from wikifact_infra.health import CONSOLE, Status, status
+from wikifact_infra import first_start, health, home, logs, pids, programs
+from wikifact_infra.display import REMINDER_SECONDS, Display
+from wikifact_infra.health import CONSOLE, Health, Status
 from wikifact_infra.logs import say
 from wikifact_infra.process import GRACE_SECONDS, end_recorded
-from wikifact_infra.programs import installed_programs
 
 __all__ = ["Status", "start_detached", "status", "stop"]
 
-REMINDER_SECONDS = 15
+_NOT_SEEN = "not seen yet"
+
+
+def status(settings: Settings) -> Status:
+    """How each process is, and how far the install of those that do not run yet."""
+    now = health.status(settings)
+    with suppress(OSError):
+        if now.supervisor_pid and (step := programs.progress_file(settings.home).read_text()):
+            now.services["postgres"] = Health(detail=step)
+    return now
 
 
 def start_detached(settings: Settings, env: Mapping[str, str] = {}) -> Status:
@@ -39,12 +48,15 @@ def start_detached(settings: Settings, env: Mapping[str, str] = {}) -> Status:
         if not already_running:
             _launch_supervisor(settings, env)
     try:
-        return _wait_until_ready(settings)
+        with closing(Progress(settings.home)) as progress:
+            now = _wait_until_ready(settings, progress)
     except BaseException as error:
         # An interrupted start leaves nothing behind; a failed one has already stopped.
         if not already_running and not isinstance(error, Unavailable):
             stop(settings)
         raise
+    warn_of_faults(now)
+    return now
 
 
 def stop(settings: Settings) -> bool:
@@ -70,11 +82,9 @@ def _one_command_at_a_time(settings: Settings) -> FileLock:
 
 def _launch_supervisor(settings: Settings, env: Mapping[str, str]) -> None:
     variables = {**os.environ, **as_variables(settings), **env, "WIKIFACT_HOME": str(settings.home)}
-    if not (variables.get("WIKIFACT_DATABASE_URL") and variables.get("WIKIFACT_REDIS_URL")):
-        # Done here, where the user can watch it.
-        installed_programs(settings)
+    first_start.announce(settings, variables)
     log = logs.log_file(settings.home, "supervisor")
-    say(f"Starting WikiFact; logs are in {log.parent}. A first start downloads 1 GB of models.")
+    say(f"Starting WikiFact; logs are in {log.parent}.")
     health.failure_file(settings.home).unlink(missing_ok=True)
     with log.open("ab") as output:
         child = subprocess.Popen(
@@ -95,8 +105,7 @@ def _launch_supervisor(settings: Settings, env: Mapping[str, str]) -> None:
         raise
 
 
-def _wait_until_ready(settings: Settings) -> Status:
-    progress = Progress(settings.home)
+def _wait_until_ready(settings: Settings, progress: "Progress") -> Status:
     while True:
         now = status(settings)
         disk.require_room(settings.home)
@@ -106,7 +115,6 @@ def _wait_until_ready(settings: Settings) -> Status:
                 now.failure or f"The stack stopped; see {log}. It ends: {logs.last_line(log)}"
             )
         if not now.awaited:
-            warn_of_faults(now)
             return now
         progress.show(now)
         time.sleep(0.25)
@@ -115,6 +123,7 @@ def _wait_until_ready(settings: Settings) -> Status:
 def clear_leftovers(settings: Settings) -> None:
     """Stop the orphans in order. The caller holds the supervisor's lock."""
     health.failure_file(settings.home).unlink(missing_ok=True)
+    programs.progress_file(settings.home).unlink(missing_ok=True)
     for name in reversed(health.SERVICES):
         end_recorded(settings.home, name)
     # While their lock is held they are no orphans: someone runs them without a supervisor.
@@ -126,24 +135,27 @@ def clear_leftovers(settings: Settings) -> None:
 
 
 class Progress:
-    """Says what is awaited when that changes, and now and then what the slow ones are doing."""
+    """Shows what each awaited process is doing."""
 
     def __init__(self, home: Path) -> None:
         self._home = home
-        self._began = self._said_at = time.monotonic()
-        self._awaited: list[str] = []
+        self._display = Display()
+        self._began = time.monotonic()
 
     def show(self, status: Status) -> None:
-        now = time.monotonic()
-        overdue = now - self._said_at > REMINDER_SECONDS
-        if status.awaited == self._awaited and not overdue:
-            return
-        self._awaited, self._said_at = status.awaited, now
-        say(f"[{now - self._began:3.0f} s] Waiting for {', '.join(status.awaited)}.")
-        for name in status.awaited if overdue else ():
-            service = status.services[name]
-            latest = logs.last_line(logs.log_file(self._home, name)) if service.pid else ""
-            say(f"        {name}: {service.detail}" + (f" | {latest[:160]}" if latest else ""))
+        lines = {name: self._line(name, status.services[name]) for name in status.awaited}
+        begun = {name: line for name, line in lines.items() if line != _NOT_SEEN}
+        self._display.show(begun or {"supervisor": "starting the servers"})
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _line(self, name: str, service: Health) -> str:
+        """One that is slow to start, and does not say why, may have said so in its log."""
+        if service.detail == "starting" and time.monotonic() - self._began > REMINDER_SECONDS:
+            latest = logs.last_line(logs.log_file(self._home, name))
+            return f"starting: its log ends: {latest[:160]}" if latest else service.detail
+        return service.detail
 
 
 def warn_of_faults(status: Status) -> None:

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from wikifact.pinned_models import JUDGE
 from wikifact_worker.judges.local.graph import EMBEDDINGS_FILE, HEADS, Floats
 from wikifact_worker.judges.local.loading import Loader
 
 LABELS = ("entailment", "neutral", "contradiction")
 MAX_TOKENS = 512
 _BUCKETS = 256
+CONVERSION = JUDGE.conversion
 
 
 @dataclass(frozen=True)
