@@ -18,8 +18,8 @@ REMINDER_SECONDS = 15
 class Display:
     def __init__(self) -> None:
         self._began = time.monotonic()
-        # By subject: its step, and when that was last said.
-        self._said: dict[str, tuple[str, float]] = {}
+        # When each subject's step was last said.
+        self._said: dict[tuple[str, str], float] = {}
         self._live = _live_on_a_terminal()
 
     def show(self, lines: Mapping[str, str]) -> None:
@@ -31,10 +31,9 @@ class Display:
                 _draw(self._live, lines, now - self._began)
             return
         for subject, line in lines.items():
-            step = line.partition(":")[0]
-            said, at = self._said.get(subject, ("", now))
-            if step != said or now - at >= REMINDER_SECONDS:
-                self._said[subject] = (step, now)
+            step = (subject, line.partition(":")[0])
+            if step not in self._said or now - self._said[step] >= REMINDER_SECONDS:
+                self._said[step] = now
                 say(f"[{now - self._began:3.0f} s] {subject}: {line}")
 
     def close(self) -> None:

@@ -151,8 +151,11 @@ class Progress:
         self._display.close()
 
     def _line(self, name: str, service: Health) -> str:
-        """One that is slow to start, and does not say why, may have said so in its log."""
-        if service.detail == "starting" and time.monotonic() - self._began > REMINDER_SECONDS:
+        is_early = time.monotonic() - self._began < REMINDER_SECONDS
+        # A process that loads its libraries is too busy to answer.
+        if service.detail == health.RUNNING or (is_early and "very busy" in service.detail):
+            return "starting"
+        if service.detail == "starting" and not is_early:
             latest = logs.last_line(logs.log_file(self._home, name))
             return f"starting: its log ends: {latest[:160]}" if latest else service.detail
         return service.detail

@@ -66,6 +66,7 @@ class Heartbeat:
 
     def _beat(self) -> None:
         health = self._health
-        if not health.ready and (step := progress.current()):
-            health = health.model_copy(update={"detail": step})
+        # Once a service is ready, others read its detail: the embedder's names its model.
+        if step := progress.current():
+            health = health.model_copy(update={"doing" if health.ready else "detail": step})
         write(self._redis, self._service, health)

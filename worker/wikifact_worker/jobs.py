@@ -11,7 +11,7 @@ from redis import RedisError
 from rq import SimpleWorker
 from rq.serializers import JSONSerializer
 
-from wikifact import health, progress, queue, service
+from wikifact import health, queue, service
 from wikifact.domain.commands import Cleanup, Expire
 from wikifact.errors import Unavailable
 from wikifact.heartbeat import Heartbeat
@@ -94,8 +94,7 @@ class Sweep:
         causes = [pause.cause for pause in list(runner.pauses.values())]
         # An escalating judge goes on without its model, and so do open questions.
         notice = getattr(runner.judge, "outage", None) or getattr(runner.reader, "outage", None)
-        detail = progress.current() or (causes[0] if causes else notice or "")
-        self._heartbeat.report(ok=not causes, detail=detail)
+        self._heartbeat.report(ok=not causes, detail=causes[0] if causes else notice or "")
         health.pass_on_trouble(runner.database, runner.redis)
         runner.database.require_room()
         model = runner.embedder.model()

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class Check(BaseModel):
@@ -22,6 +22,8 @@ class ServiceHealth(BaseModel):
     ready: bool
     pid: int | None = None
     detail: str = ""
+    # A long step beside its work, such as a model's download.
+    doing: str = Field("", exclude_if=lambda doing: not doing)
 
 
 class Health(BaseModel):
