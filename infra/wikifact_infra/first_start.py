@@ -22,16 +22,26 @@ class Need:
     in_cache: int
     in_home: int = 0
 
+    def __str__(self) -> str:
+        cost = f"{size(self.download)} to download" if self.download else "already downloaded"
+        return f"{self.what}: {cost}"
+
 
 def announce(settings: Settings, variables: Mapping[str, str]) -> None:
     """Silent unless something is missing. `variables` are those that the services get."""
-    if not (needs := _servers(settings, variables) + _models(settings, variables)):
-        return
-    _require_room(settings, needs)
-    say("To set up, once. If this is cut off, the next start goes on from there.")
-    for need in needs:
-        cost = f"{size(need.download)} to download" if need.download else "already downloaded"
-        say(f"  {need.what}: {cost}")
+    if needs := _needs(settings, variables):
+        _require_room(settings, needs)
+        say("To set up, once. If this is cut off, the next start goes on from there.")
+        for need in needs:
+            say(f"  {need}")
+
+
+def lines(settings: Settings, variables: Mapping[str, str]) -> list[str]:
+    return [str(need) for need in _needs(settings, variables)]
+
+
+def _needs(settings: Settings, variables: Mapping[str, str]) -> list[Need]:
+    return _servers(settings, variables) + _models(settings, variables)
 
 
 def _servers(settings: Settings, variables: Mapping[str, str]) -> list[Need]:
