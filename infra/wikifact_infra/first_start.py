@@ -62,10 +62,10 @@ def _models(settings: Settings, variables: Mapping[str, str]) -> list[Need]:
     for model in filter(None, map(pinned_models.BY_NAME.get, names)):
         if not model.folder(settings.cache).exists():
             # Imported here, so that a warm start does not load an HTTP client.
-            from wikifact.downloads import left_to_fetch
+            from wikifact.downloads import left_to_fetch, room_needed
 
-            left = left_to_fetch(model, settings.cache)
-            needs.append(Need(f"{model.title}, {model.name}", left, left + model.converted_size))
+            left, room = left_to_fetch(model, settings.cache), room_needed(model, settings.cache)
+            needs.append(Need(f"{model.title}, {model.name}", left, room))
     return needs
 
 

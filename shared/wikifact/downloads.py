@@ -61,6 +61,12 @@ def left_to_fetch(model: PinnedModel, cache: Path) -> int:
     )
 
 
+def room_needed(model: PinnedModel, cache: Path) -> int:
+    """A conversion that was cut off is removed first, so its bytes count as free."""
+    abandoned = model.folder(cache).parent.glob(f"{model.conversion}.partial*/new/*")
+    return left_to_fetch(model, cache) + model.converted_size - sum(map(_length, abandoned))
+
+
 def _downloads(model: PinnedModel, cache: Path) -> Path:
     return model.folder(cache).with_name(f"{model.conversion}.download")
 
@@ -77,8 +83,7 @@ def _in_hub_cache(model: PinnedModel, file: File) -> Path:
 def _fetch(model: PinnedModel, cache: Path) -> dict[str, Path]:
     originals = {file.name: _in_hub_cache(model, file) for file in model.files}
     wanted = [one for one in model.files if not model_cache.has_hash(originals[one.name], one.hash)]
-    room = left_to_fetch(model, cache) + model.converted_size
-    disk.require_free(cache, room, model.title, "WIKIFACT_CACHE")
+    disk.require_free(cache, room_needed(model, cache), model.title, "WIKIFACT_CACHE")
     if not wanted:
         return originals
     downloads = _downloads(model, cache)
@@ -157,8 +162,13 @@ def _append(url: str, to: Path, size: int, show: Callable[[], None]) -> None:
     seconds = constants.HF_HUB_DOWNLOAD_TIMEOUT
     with httpx2.stream("GET", url, headers=headers, timeout=seconds, follow_redirects=True) as got:
         got.raise_for_status()
+        is_whole = got.status_code != httpx2.codes.PARTIAL_CONTENT
+        # A network's sign-in page must not become the start of the file.
+        length = got.headers.get("Content-Length", str(size))
+        if is_whole and length != str(size) and "Content-Encoding" not in got.headers:
+            raise httpx2.HTTPError(f"the answer has {length} bytes, and the file has {size}")
         # A server that ignores the range sends the whole file, whose start is here already.
-        skip = 0 if got.status_code == httpx2.codes.PARTIAL_CONTENT else have
+        skip = have if is_whole else 0
         with to.open("ab") as output:
             for chunk in got.iter_bytes():
                 output.write(chunk[skip:])
