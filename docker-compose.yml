@@ -192,6 +192,7 @@ services:
     environment:
       <<: [*settings, *github]
       WIKIFACT_HOST: 0.0.0.0
+      WIKIFACT_CONSOLE_IDLE_SECONDS:
       WIKIFACT_CONSOLE_PORT: ${WIKIFACT_CONSOLE_PORT:-8501}
       # For the commands that it shows.
       WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}

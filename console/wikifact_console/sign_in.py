@@ -1,9 +1,13 @@
 """Signs a visitor in: by a link, by the session that their browser kept, or by a typed token."""
 
+import json
 import secrets
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import resources
+from typing import IO
 
 import streamlit as st
 
@@ -21,9 +25,24 @@ _SPENT = f"This link has been used, or is over {console.MINUTES} minutes old."
 
 _SESSION = "session"
 _KEPT = 10_000
-# Of each session's token, which is looked up again on every run. The ids end with this
-# process, so they are of no use to whoever takes its port afterwards.
+# Of each session's token, which is looked up again on every run. The ids end when the port is
+# given up, so they are of no use to whoever takes it afterwards.
 _digests: OrderedDict[str, bytes] = OrderedDict()
+
+
+@contextmanager
+def sessions_kept_in(file: IO[bytes]) -> Iterator[None]:
+    """Lets them outlast a console that ends in order."""
+    file.seek(0)
+    # A full disk may have cut it short.
+    with suppress(ValueError):
+        _digests.update({key: bytes.fromhex(digest) for key, digest in json.load(file).items()})
+    # Or a crash would bring back a session that has signed out since.
+    file.seek(0)
+    file.truncate()
+    yield
+    with suppress(OSError):
+        file.write(json.dumps({key: digest.hex() for key, digest in _digests.items()}).encode())
 
 
 def listen_to_browser(context: Context) -> None:

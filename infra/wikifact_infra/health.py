@@ -8,16 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-import httpx2
 import psutil
 import psycopg
 import redis
 from pydantic import BaseModel, ValidationError
 
-from wikifact import disk, heartbeat, own_gateway, watchdog
+from wikifact import console_port, disk, heartbeat, own_gateway, watchdog
 from wikifact import health as reported_health
 from wikifact.deadlines import answered_within
 from wikifact.errors import Unavailable
@@ -35,7 +35,7 @@ _HEARTBEATS_RETURN_SECONDS = 10
 _STATUS_SECONDS = reported_health.SECONDS + 1
 # For one probe.
 SECONDS = 2
-_HEALTH_PATHS = {"gateway": "/healthz", "console": "/_stcore/health"}
+_HEALTH_PATHS = {"gateway": "/healthz", "console": console_port.HEALTH_PATH}
 
 
 class Health(BaseModel):
@@ -112,6 +112,8 @@ def status(settings: Settings) -> Status:
         elif supervisor and pids.is_recorded(home, name):
             ending = logs.last_line(logs.log_file(home, name))
             services[name] = Health(detail=f"restarting; its log ends: {ending}")
+        elif name == CONSOLE and supervisor and (held := listens_at(supervisor)):
+            services[name] = Health(ok=True, ready=True, detail=f"{held}/ (starts when opened)")
         else:
             services[name] = Health(detail="not seen yet" if supervisor else "stopped")
     if full := disk.shortage(home / "postgres"):
@@ -176,10 +178,10 @@ def _runs(pid: int | None) -> bool:
 
 def _ask_gateway(home: Path, url: str) -> dict[str, Health]:
     try:
-        headers = own_gateway.choose(home, url, None, named=False).headers
-        answer = get(f"{url}/readyz", _STATUS_SECONDS, headers)
-        report = _Report.model_validate_json(answer.content)
-    except (Unavailable, httpx2.HTTPError, ValidationError):
+        gateway = own_gateway.choose(home, url, None, named=False)
+        _, answer = gateway.call("/readyz", _STATUS_SECONDS)
+        report = _Report.model_validate_json(answer)
+    except (Unavailable, OSError, ValidationError):
         return {}
     return report.services | {"gateway": Health(ok=True, ready=True)}
 
@@ -196,8 +198,8 @@ def _ask_redis(home: Path) -> dict[str, Health]:
 def _ask_console(process: psutil.Process) -> Health | None:
     try:
         url = listens_at(process)
-        serves = url and get(f"{url}/_stcore/health", SECONDS).is_success
-    except httpx2.HTTPError:
+        serves = url and _health_page(url, CONSOLE) == HTTPStatus.OK
+    except OSError:
         return None
     return Health(pid=process.pid, ok=True, ready=True, detail=f"{url}/") if serves else None
 
@@ -221,9 +223,9 @@ def answers(home: Path, name: str, process: psutil.Process) -> bool:
         return False
     if name in _HEALTH_PATHS and (url := listens_at(process)):
         try:
-            get(url + _HEALTH_PATHS[name], SECONDS)
-        except httpx2.HTTPError as error:
-            return not isinstance(error, httpx2.TimeoutException)
+            _health_page(url, name)
+        except OSError as error:
+            return not isinstance(error, TimeoutError)
     return True
 
 
@@ -257,9 +259,9 @@ def listens_at(process: psutil.Process) -> str | None:
     return None
 
 
-def get(url: str, seconds: float, headers: dict[str, str] | None = None) -> httpx2.Response:
-    # No proxy applies to this machine, and plain HTTP needs no certificates loaded.
-    return httpx2.get(url, headers=headers, timeout=seconds, trust_env=False, verify=False)
+def _health_page(url: str, name: str) -> int:
+    status, _ = own_gateway.Gateway(url, None).call(_HEALTH_PATHS[name], SECONDS)
+    return status
 
 
 def _touches_pid_file(home: Path, name: str) -> bool:

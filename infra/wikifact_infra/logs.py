@@ -1,12 +1,11 @@
 """One bounded log file a process, and lines for the terminal."""
 
+import json
 import os
 import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
-
-from wikifact.logs import message_of
 
 MAX_BYTES = 5_000_000
 TAIL_BYTES = 8_000
@@ -47,6 +46,15 @@ def last_line(log: Path) -> str:
     except FileNotFoundError:
         return ""
     return message_of(lines[-1].strip()) if lines else ""
+
+
+def message_of(line: str) -> str:
+    """What a person needs of a log's line, which may also be plain text."""
+    try:
+        record = json.loads(line)
+        return " ".join([record["message"], *record.get("exception", "").splitlines()[-1:]])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return line
 
 
 def say(message: str) -> None:

@@ -1,9 +1,11 @@
 """One process of the stack, with its log and its pid file."""
 
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +33,7 @@ class Process:
     command: Sequence[str | Path]
     env: Mapping[str, str] = field(repr=False)
     before_start: Callable[[], None] | None = None
+    stdin: Callable[[], socket.socket] | None = None
     _child: subprocess.Popen[bytes] | None = field(default=None, init=False)
 
     @property
@@ -41,11 +44,11 @@ class Process:
         self.stop()
         if self.before_start:
             self.before_start()
-        with self.log.open("ab") as log:
+        with self.log.open("ab") as log, self.stdin() if self.stdin else nullcontext() as stdin:
             self._child = subprocess.Popen(
                 self.command,
                 env={**self.env, watchdog.FILE_VARIABLE: str(pids.file(self.home, self.name))},
-                stdin=subprocess.DEVNULL,
+                stdin=stdin.fileno() if stdin else subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 # Ctrl-C must reach only the supervisor, which stops the others in order.

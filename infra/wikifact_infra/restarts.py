@@ -17,6 +17,8 @@ from wikifact_infra.logs import say
 from wikifact_infra.process import Process
 
 _LOOKS_A_LIMIT = 10
+# While it answers. Each look takes processor time from searches.
+_CALM_LOOKS_A_LIMIT = 3
 # A silent process that computes gets this many times the limit, in processor time.
 BUSY_ALLOWANCE = 6
 _AT_WORK = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
@@ -64,7 +66,7 @@ class Watchdog:
 
     def _watch(self, stopped: threading.Event) -> None:
         silence, suspect, looked_at, used = Silence(self._limit), None, 0.0, 0.0
-        while not stopped.wait(self._limit / _LOOKS_A_LIMIT):
+        while not stopped.wait(self._limit / (_LOOKS_A_LIMIT if suspect else _CALM_LOOKS_A_LIMIT)):
             with suppress(psutil.Error):
                 process = pids.find(self._home, self._name)
                 if process is None or health.answers(self._home, self._name, process):

@@ -8,16 +8,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from wikifact import disk
+from wikifact.console_port import LENT_VARIABLE
 from wikifact.errors import Unavailable, WikiFactError
+from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings, as_variables
-from wikifact_infra import backing, health, home, logs, pids
+from wikifact_infra import backing, health, home, logs, pids, redis_server
 from wikifact_infra.backing import Addresses, backing_services
+from wikifact_infra.console import OnDemand, held_port
 from wikifact_infra.logs import say
 from wikifact_infra.process import Process
 from wikifact_infra.restarts import Restarter, Watchdog
 from wikifact_infra.stack import Progress, clear_leftovers, ready_line, warn_of_faults
 
 TICK_SECONDS = 0.25
+TRIM_SECONDS = 5
 # Until the stack has once been ready someone is waiting for it, and must be told.
 DEATHS_BEFORE_GIVING_UP = 5
 
@@ -74,10 +78,12 @@ def _run(settings: Settings, stop: StopRequest) -> None:
         with stop.interrupting():
             backing.preflight(settings)
             addresses = stack.enter_context(backing_services(settings))
-        # The console starts beside the models, so that nothing is still loading once all is ready.
-        names = [name for name in health.SERVICES if settings.console or name != health.CONSOLE]
+        names = [name for name in health.SERVICES if name != health.CONSOLE]
         services = [_service(name, settings, addresses) for name in names]
-        if not settings.console:
+        restarters: list[Restarter] = []
+        if settings.console:
+            restarters.append(stack.enter_context(_console(settings, addresses)))
+        else:
             stack.callback(health.no_console_file(settings.home).unlink, missing_ok=True)
             health.no_console_file(settings.home).touch()
         stack.callback(settings.gateway_url_file.unlink, missing_ok=True)
@@ -85,13 +91,28 @@ def _run(settings: Settings, stop: StopRequest) -> None:
         for service in services:
             stack.callback(service.stop)
             service.start()
-        restarters = []
         for process in (*addresses.private, *services):
             watchdog = Watchdog(process.home, process.name, settings.hang_seconds)
             stack.enter_context(watchdog.watching())
             restarters.append(Restarter(process, watchdog))
         _watch(settings, restarters, stop)
         say("Stopping.")
+
+
+@contextmanager
+def _console(settings: Settings, addresses: Addresses) -> Iterator[Restarter]:
+    process = _service(health.CONSOLE, settings, addresses)
+    watchdog = Watchdog(process.home, process.name, settings.hang_seconds)
+    with redis_server.client(addresses.redis_url, health.SECONDS) as redis:
+        pulse = Heartbeat(redis, "console")
+        with held_port(settings) as port, pulse.beating(), watchdog.watching():
+            process.env, process.stdin = {**process.env, LENT_VARIABLE: "true"}, port.lend
+            # The gateway's /console/ and its links lead to this address.
+            pulse.report(ok=True, detail=port.url)
+            try:
+                yield OnDemand(process, watchdog, port=port, pulse=pulse)
+            finally:
+                process.stop()
 
 
 def _service(name: str, settings: Settings, addresses: Addresses) -> Process:
@@ -106,10 +127,12 @@ def _service(name: str, settings: Settings, addresses: Addresses) -> Process:
 
 def _watch(settings: Settings, restarters: list[Restarter], stop: StopRequest) -> None:
     progress = Progress(settings.home)
-    was_ready = False
+    was_ready, trim_at = False, 0.0
     while not stop.made:
         restarters = [restarter for restarter in restarters if _tend(restarter)]
-        logs.trim_all(settings.home)
+        if time.monotonic() >= trim_at:
+            logs.trim_all(settings.home)
+            trim_at = time.monotonic() + TRIM_SECONDS
         if not was_ready:
             _give_up_on_crash_loop(restarters)
             was_ready = _announce_if_ready(health.status(settings), progress)

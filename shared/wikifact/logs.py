@@ -64,12 +64,3 @@ def start(service: str, level: str) -> None:
     logging.captureWarnings(True)
     for suffix in _PACKAGES:
         logging.getLogger(f"wikifact{suffix}").setLevel(level)
-
-
-def message_of(line: str) -> str:
-    """What a person needs of a log's line, which may also be plain text."""
-    try:
-        record = json.loads(line)
-        return " ".join([record["message"], *record.get("exception", "").splitlines()[-1:]])
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return line

@@ -43,7 +43,10 @@ class Settings(BaseSettings):
         False,
         description="Set by the image: the console listens on `WIKIFACT_HOST`, at a fixed port.",
     )
-    console: bool = Field(True, description="Whether `wikifact up` starts the console.")
+    console: bool = Field(True, description="Whether `wikifact up` serves the console.")
+    console_idle_seconds: float = Field(
+        900, ge=1, description="How long the console runs on with no browser connected."
+    )
     console_port: int = Field(
         8501, ge=1, le=65535, description="The console's port. It moves if that one is taken."
     )

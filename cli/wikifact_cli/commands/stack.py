@@ -1,13 +1,15 @@
 """Commands that start, stop and show the stack. Each imports its own needs, to start quickly."""
 
 import json
+import os
+import sys
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from wikifact.errors import Conflict, Unavailable
-from wikifact.settings import Settings
+from wikifact.settings import Settings, as_variables
 from wikifact_cli.commands.options import Json, show
 
 
@@ -48,17 +50,16 @@ def up(
         int | None, typer.Option(min=1, max=65535, help="The gateway's port, on loopback.")
     ] = None,
 ) -> None:
-    """Start PostgreSQL, Redis and the four services, and keep them running."""
+    """Start PostgreSQL, Redis and the services, and keep them running."""
     from wikifact_infra import home, stack
 
     settings = Settings() if port is None else Settings(port=port)
     # Names an unsupported platform before the supervisor's imports can trip over it.
     home.prepare(settings.home)
     if not detach:
-        from wikifact_infra.supervisor import supervise
-
-        supervise(settings)
-        return
+        # In place of this process, so that the command line's libraries do not stay in memory.
+        supervisor = [sys.executable, "-P", "-m", "wikifact_infra"]
+        os.execve(sys.executable, supervisor, os.environ | as_variables(settings))
     now = stack.start_detached(settings)
     url = now.url or ""
     if port is not None and not url.endswith(f":{port}"):

@@ -16,6 +16,7 @@ from wikifact import doctor, logs, service
 from wikifact.domain.trace import ModelCall
 from wikifact.store import requests
 from wikifact.usecases import wikis
+from wikifact_infra.logs import message_of
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 _names = count()
@@ -87,10 +88,10 @@ service.run(main)
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     first, second, last = ended.stderr.splitlines()
     assert json.loads(first).items() >= {"level": "INFO", "request_id": "r_1"}.items()
-    assert logs.message_of(first) == "two\nlines, token = [secret]"
+    assert message_of(first) == "two\nlines, token = [secret]"
     assert "request_id" not in json.loads(second)
-    assert logs.message_of(second) == f"Stopped by an error {last}"
-    assert (ended.returncode, last, logs.message_of(last)) == (1, "KeyError: '[secret]'", last)
+    assert message_of(second) == f"Stopped by an error {last}"
+    assert (ended.returncode, last, message_of(last)) == (1, "KeyError: '[secret]'", last)
     assert TOKEN not in ended.stderr
 
 
