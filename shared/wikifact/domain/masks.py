@@ -1,12 +1,16 @@
-"""What stands in a secret's place, and what the wiki cannot know because of it."""
+"""What stands in a secret's place, and what the wiki cannot know because of it.
 
-from pydantic import BaseModel
+The hooks import this, so it keeps to the standard library.
+"""
+
+from dataclasses import dataclass
 
 MASK = "[secret]"
 CANNOT_COMPARE = "the wiki cannot compare masked values"
 
 
-class Masked(BaseModel, frozen=True):
+@dataclass(frozen=True)
+class Masked:
     """Where a request held a secret. Nothing is kept of its value, not even a digest."""
 
     field: str

@@ -46,6 +46,13 @@ def test_a_broken_event_exits_0_and_no_hook_imports_a_library(given):
     assert run.stdout == b"0 ['wikifact', 'wikifact_cli']\n"
 
 
+def test_the_hook_before_a_tool_loads_no_pydantic():
+    script = "import sys, wikifact_cli.main, wikifact_cli.hooks.submit; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "wikifact.domain.masks" in loaded
+    assert "pydantic" not in loaded
+
+
 @pytest.mark.parametrize("running", [False, True])
 @pytest.mark.parametrize(
     "variables",
