@@ -3,13 +3,31 @@
 import os
 import sys
 
+from wikifact_cli import lifetime, output
+
+# An agent program ends a hook after ten seconds, unless it has died first.
+HOOK_SECONDS = 30
+
 
 def main() -> None:
+    output.protect()
     if sys.argv[1:2] == ["hook"]:
+        lifetime.end_on_signals()
+        lifetime.end_after(HOOK_SECONDS, 0)
         # Runs before every prompt of an agent, so it loads none of the libraries below.
         from wikifact_cli import hooks
 
         sys.exit(hooks.main(sys.argv[2:]))
+    if sys.argv[1:2] == ["mcp"]:
+        lifetime.end_on_signals()
+        lifetime.follow_parent()
+    try:
+        _run_command()
+    except SystemExit as ending:
+        sys.exit(ending.code or output.status())
+
+
+def _run_command() -> None:
     if sys.argv[1:] == ["mcp"]:
         # Before any import that might print: a native library can write to descriptor 1.
         wire = os.dup(1)

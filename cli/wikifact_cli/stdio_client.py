@@ -1,6 +1,7 @@
 """What the default MCP tools call over stdio: the gateway, after a look at this checkout."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from wikifact.client import Client
@@ -12,7 +13,9 @@ from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.working_tree import search_from
 from wikifact_cli.conversation import current, identify
 from wikifact_cli.hooks import state
-from wikifact_cli.submission import Recheck
+
+if TYPE_CHECKING:
+    from wikifact_cli.submission import Recheck
 
 _AWAITED_VERDICTS = 100
 
@@ -39,11 +42,11 @@ class CheckoutClient(Client):
         return search_from(self._folder, super().search, wiki, asked)
 
     def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
-        document = Recheck(self, wiki, Files(self._folder)).before_ingest(document)
+        document = self._recheck(wiki).before_ingest(document)
         return super().ingest(wiki, document, wait)
 
     def submit(self, wiki: str, submission: Submission, wait: float = 0) -> RequestView:
-        recheck = Recheck(self, wiki, Files(self._folder))
+        recheck = self._recheck(wiki)
         submission = recheck.before(submission)
         request = super().submit(wiki, submission, wait)
         for forgotten in list(self._rechecks)[:-_AWAITED_VERDICTS]:
@@ -53,6 +56,12 @@ class CheckoutClient(Client):
 
     def request(self, wiki: str, request_id: str, wait: float = 0) -> RequestView:
         return self._after_verdict(super().request(wiki, request_id, wait))
+
+    def _recheck(self, wiki: str) -> "Recheck":
+        # Each agent has a process of its own, and most never write.
+        from wikifact_cli.submission import Recheck
+
+        return Recheck(self, wiki, Files(self._folder))
 
     def _after_verdict(self, request: RequestView) -> RequestView:
         if request.finished and (recheck := self._rechecks.pop(request.id, None)):

@@ -14,6 +14,7 @@ import typer
 from wikifact.domain.fields import storable
 from wikifact.errors import Conflict, InvalidInput
 from wikifact.text.decoding import decode
+from wikifact_cli import output
 
 STREAM = Path("-")
 _SCRATCH, _PARTIAL = ".wikifact-", "partial"
@@ -47,8 +48,9 @@ def writing(path: Path, force: bool) -> Iterator[IO[bytes]]:
     """The file gets its name only when it is whole, and only its owner can read it."""
     try:
         if path == STREAM:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+            with output.essential():
+                yield sys.stdout.buffer
+                sys.stdout.buffer.flush()
         elif path.exists() and not path.is_file():
             # A device or a pipe must not be replaced.
             with path.open("wb") as file:

@@ -200,7 +200,7 @@ def _start_verify(project: Project) -> None:
     if not default or not state.append(log, ""):
         return
     # -P: a module in the project's folder must not be imported in place of ours.
-    wikifact = [sys.executable, "-P", "-m", "wikifact_cli"]
+    wikifact = [sys.executable, "-P", "-m", "wikifact_cli.background"]
     with log.open("wb") as output:
         subprocess.Popen(
             [*wikifact, "verify", "--wiki", project.wiki, str(project.checkout.root)],
