@@ -88,15 +88,25 @@ services:
     healthcheck:
       <<: *healthcheck
       # Over TCP, because the server that sets the database up answers on the socket.
-      test: [CMD, pg_isready, --host, 127.0.0.1, --username, wikifact]
+      # Docker restarts only what ends, so a server that twice takes a call and stays silent is
+      # killed. One that is starting or recovering refuses at once, and is left alone.
+      test: |
+        for try in 1 2; do
+          timeout 20 pg_isready --host 127.0.0.1 --username wikifact --timeout 0
+          case $$? in 0) exit 0 ;; 124) ;; *) exit 1 ;; esac
+        done
+        kill -s KILL "$$(head -n 1 "$$PGDATA/postmaster.pid")"
+        exit 1
       interval: 3s
+      timeout: 50s
 
   redis:
     <<: *container
     image: ${WIKIFACT_REDIS_IMAGE:-redis:8}
     user: redis
     # Redis holds only what is in flight, so it keeps nothing.
-    command: [redis-server, /passwords/redis.conf, --save, "", --appendonly, "no"]
+    command:
+      [redis-server, /passwords/redis.conf, --save, "", --appendonly, "no", --pidfile, /tmp/redis.pid]
     tmpfs: [/data]
     volumes:
       - passwords:/passwords:ro
@@ -104,8 +114,16 @@ services:
       passwords: { condition: service_completed_successfully }
     healthcheck:
       <<: *healthcheck
-      test: REDISCLI_AUTH=$$(cat /passwords/redis) redis-cli ping | grep -q PONG
+      # Kills a hung server, as PostgreSQL's check does.
+      test: |
+        for try in 1 2; do
+          answer=$$(REDISCLI_AUTH=$$(cat /passwords/redis) timeout 20 redis-cli ping)
+          case $$?:$$answer in 0:PONG) exit 0 ;; 124:*) ;; *) exit 1 ;; esac
+        done
+        kill -s KILL "$$(cat /tmp/redis.pid)"
+        exit 1
       interval: 3s
+      timeout: 50s
 
   demo:
     <<: *wikifact

@@ -92,7 +92,9 @@ def test_only_the_gateway_and_the_console_are_published_and_on_loopback(project)
         ("gateway", "127.0.0.1", project.port),
         ("console", "127.0.0.1", project.console_port),
     }
-    page = httpx2.get(f"{project.url}/console/", follow_redirects=True, trust_env=False)
+    page = httpx2.get(
+        f"{project.url}/console/", follow_redirects=True, timeout=120, trust_env=False
+    )
     assert (page.status_code, page.url.port) == (200, project.console_port)
 
 

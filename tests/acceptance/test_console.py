@@ -9,6 +9,7 @@ from itertools import count
 from urllib.parse import urlsplit
 
 import httpx2
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from psycopg.conninfo import make_conninfo
@@ -28,7 +29,9 @@ from wikifact.domain.overview import Delivery
 from wikifact.domain.wikis import CheckoutQuery
 from wikifact.store import questions, tokens, wikis
 from wikifact.usecases import checkouts, drafts, gaps
+from wikifact_evals.scratch import free_port
 from wikifact_gateway.app import create_app
+from wikifact_infra import health
 
 THIRTY = "The payment gateway timeout is 30 seconds."
 SIXTY = "The payment gateway timeout is 60 seconds."
@@ -251,6 +254,33 @@ def test_a_link_signs_one_browser_in_until_it_signs_out_and_leaves_no_secret(vis
     owner_token.rotate(rig.settings.home)
     page.reload()
     visitor.sees("Your token has been revoked")
+
+
+def test_the_console_runs_only_while_open_and_remembers_who_signed_in(browser, rig, settings):
+    """Run as in a container. The local stack lends its port in the same way."""
+    address = f"http://127.0.0.1:{(port := free_port())}/"
+    env = os.environ | {
+        "WIKIFACT_HOME": str(settings.home),
+        "WIKIFACT_DATABASE_URL": settings.database_url,
+        "WIKIFACT_REDIS_URL": settings.redis_url,
+        "WIKIFACT_CONSOLE_PORT": str(port),
+        "WIKIFACT_CONSOLE_IDLE_SECONDS": "4",
+    }
+    command = [sys.executable, "-m", "wikifact_infra.watched", "console"]
+    with subprocess.Popen(command, env=env) as holder, browser.new_context() as context:
+        try:
+            running = psutil.Process(holder.pid).children
+            wait_until(lambda: health.listens_at(psutil.Process(holder.pid)))
+            visitor = Visitor(context.new_page(), address, rig)
+            visitor.page.goto(visitor.link(address))
+            visitor.sees("Signed in as")
+            visitor.page.close()
+            wait_until(lambda: not running())
+            visitor = Visitor(context.new_page(), address, rig)
+            visitor.page.goto(f"{address}facts")
+            visitor.sees("Signed in as")
+        finally:
+            holder.terminate()
 
 
 def test_streamlits_own_metrics_are_not_served(console):

@@ -46,6 +46,10 @@ class Stack:
     def pids(self):
         return {name: health["pid"] for name, health in self.status()["services"].items()}
 
+    def open_console(self):
+        address = f"{self.url}/console/"
+        return httpx2.get(address, follow_redirects=True, timeout=120, trust_env=False)
+
     def processes(self):
         """Everything that runs for this home, whether or not a pid file names it."""
         return [
@@ -120,10 +124,14 @@ def test_up_returns_once_requests_can_be_judged(running):
     assert running.judge("billing", 8001) == "created"
 
 
-def test_the_gateway_leads_to_the_console(running):
-    page = httpx2.get(f"{running.url}/console/", follow_redirects=True, trust_env=False)
+def test_the_console_waits_until_the_gateway_leads_a_visitor_to_it(running):
+    address = running.run("console").stdout.partition("#")[0]
+    assert httpx2.get(f"{address}_stcore/health", trust_env=False).is_success
+    assert f"{address} (starts when opened)" in running.run("doctor").stdout
+    assert running.pids()["console"] is None
+    page = running.open_console()
     assert page.is_success
-    assert page.url == running.status()["services"]["console"]["detail"]
+    assert page.url == address == running.status()["services"]["console"]["detail"]
 
 
 def test_only_the_owner_gets_in_whatever_backup_is_restored(running, tmp_path):
@@ -145,7 +153,7 @@ def test_only_the_owner_gets_in_whatever_backup_is_restored(running, tmp_path):
     assert running.run("token", "rotate").returncode == 0
     assert (status(old), running.run("wikis").returncode) == (401, 0)
     link = running.run("console").stdout.strip()
-    assert link.startswith(running.status()["services"]["console"]["detail"] + "#")
+    assert link.startswith(running.status()["services"]["console"]["detail"].split()[0] + "#")
     logged = "".join(log.read_text() for log in (running.home / "logs").iterdir())
     assert [secret for secret in (old, link[-40:]) if secret in logged] == []
 
@@ -159,12 +167,13 @@ def test_a_second_up_changes_nothing(running):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_killed_process_is_restarted_and_the_loop_works_again(running, name):
+    running.open_console()
     before = running.pids()
     os.kill(before[name], signal.SIGKILL)
 
     def recovered():
         status = running.status()
-        return status["ok"] and status["services"][name]["pid"] != before[name]
+        return status["ok"] and status["services"][name]["pid"] not in (None, before[name])
 
     eventually(recovered)
     assert running.judge(name, 8002) == "created"
@@ -172,6 +181,7 @@ def test_a_killed_process_is_restarted_and_the_loop_works_again(running, name):
 
 def test_up_replaces_the_orphans_of_a_killed_supervisor_and_keeps_the_facts(running):
     assert running.judge("orders", 8003) == "created"
+    running.open_console()
     orphans = [psutil.Process(pid) for pid in running.pids().values()]
     os.kill(running.status()["supervisor_pid"], signal.SIGKILL)
     eventually(lambda: running.status()["supervisor_pid"] is None)
@@ -210,9 +220,9 @@ def test_a_signal_stops_a_foreground_stack_even_while_it_starts(stopped, stop_si
 
 def test_the_stack_runs_on_without_a_console_that_cannot_start(stopped, tmp_path):
     (tmp_path / "wikifact_console.py").write_text("print('no screen'); raise SystemExit(78)")
-    result = stopped.up(PYTHONPATH=str(tmp_path))
-    assert result.returncode == 0
-    assert "the console is down" in result.stderr
+    assert stopped.up(PYTHONPATH=str(tmp_path)).returncode == 0
+    page = stopped.open_console()
+    assert (page.status_code, "wikifact status" in page.text) == (503, True)
     assert "no screen" in stopped.status()["services"]["console"]["detail"]
     assert stopped.judge("search", 8004) == "created"
     assert httpx2.get(f"{stopped.url}/console/", trust_env=False).status_code == 503

@@ -56,10 +56,8 @@ def hung_git(monkeypatch, tmp_path):
 def start():
     with ExitStack() as running:
 
-        def started(*command, **options):
-            process = subprocess.Popen(
-                command, bufsize=0, start_new_session=True, **PIPES | options
-            )
+        def started(*command):
+            process = subprocess.Popen(command, bufsize=0, start_new_session=True, **PIPES)
             running.enter_context(process)
             running.callback(kill_group, process.pid)
             return process

@@ -24,7 +24,7 @@ main.main()
 def unread(*command, also_errors=False):
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb") as broken:
+    with os.fdopen(writer, "wb") as broken:
         errors = broken if also_errors else subprocess.PIPE
         return subprocess.run(command, stdout=broken, stderr=errors, stdin=subprocess.DEVNULL)
 

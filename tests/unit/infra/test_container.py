@@ -1,6 +1,9 @@
 """What the containers work out for themselves, and what the Compose file promises."""
 
+import os
 import re
+import shutil
+import subprocess
 import tomllib
 
 import pytest
@@ -67,6 +70,29 @@ def test_a_service_that_hangs_is_ended_and_started_again(name):
     service = compose_service(name)
     assert service["command"] == ["python", "-m", "wikifact_infra.watched", name]
     assert service["restart"] == "unless-stopped"
+
+
+@pytest.mark.skipif(not shutil.which("timeout"), reason="the images have coreutils' timeout")
+@pytest.mark.parametrize(("name", "client"), [("postgres", "pg_isready"), ("redis", "redis-cli")])
+@pytest.mark.parametrize(
+    ("conduct", "status", "killed"),
+    [("echo PONG", 0, False), ("exit 2", 1, False), ("exec sleep 600", 1, True)],
+    ids=["answers", "refuses", "hangs"],
+)
+def test_a_servers_check_kills_it_only_when_it_hangs(
+    tmp_path, name, client, conduct, status, killed
+):
+    (tmp_path / client).write_text(f"#!/bin/sh\n{conduct}\n")
+    (tmp_path / client).chmod(0o755)
+    check = compose_service(name)["healthcheck"]["test"].replace("$$", "$")
+    check = re.sub("/tmp/|/passwords/", f"{tmp_path}/", check)
+    check = check.replace("timeout 20", "timeout 0.1") if killed else check
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PGDATA": str(tmp_path)}
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as server:
+        for file in ("postmaster.pid", "redis.pid", "redis"):
+            (tmp_path / file).write_text(f"{server.pid}\n")
+        assert subprocess.run(["sh", "-c", check], env=env).returncode == status
+    assert server.returncode == (-9 if killed else 0)
 
 
 def test_every_setting_is_passed_on_and_the_judges_only_to_the_worker():
