@@ -143,6 +143,9 @@ class Progress:
         self._began = time.monotonic()
 
     def show(self, status: Status) -> None:
+        if status.services["gateway"].detail == _NOT_SEEN:
+            # The services' time counts from when the servers run.
+            self._began = time.monotonic()
         lines = {name: self._line(name, status.services[name]) for name in status.awaited}
         begun = {name: line for name, line in lines.items() if line != _NOT_SEEN}
         self._display.show(begun or {"supervisor": "starting the servers"})
@@ -152,8 +155,9 @@ class Progress:
 
     def _line(self, name: str, service: Health) -> str:
         is_early = time.monotonic() - self._began < REMINDER_SECONDS
-        # A process that loads its libraries is too busy to answer.
-        if service.detail == health.RUNNING or (is_early and "very busy" in service.detail):
+        # A process that is just launched, or loads its libraries, can look dead or hung.
+        looks_down = service.detail.startswith(("not answering", "restarting"))
+        if service.detail == health.RUNNING or (is_early and looks_down):
             return "starting"
         if service.detail == "starting" and not is_early:
             latest = logs.last_line(logs.log_file(self._home, name))
