@@ -57,7 +57,7 @@ async def conda(gateway: rattler.Gateway, platform: str, specs: list[str]) -> bo
         for n, v in {"__unix": "0", **system}.items()
     ]
     what = f"{platform:14} conda-forge, {', '.join(specs)}"
-    platforms = [rattler.Platform(name) for name in (platform, "noarch")]  # type: ignore[arg-type]
+    platforms = [rattler.Platform(name) for name in (platform, "noarch")]
     try:
         await rattler.solve(
             ["conda-forge"], specs, gateway=gateway, platforms=platforms, virtual_packages=virtual
