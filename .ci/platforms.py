@@ -9,6 +9,7 @@ import os
 import runpy
 import subprocess
 import sys
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from packaging.specifiers import SpecifierSet
 from rattler.exceptions import SolverError
 from rattler.package import BuildString
 
-from wikifact.settings import Settings
 from wikifact_infra.programs import SPECS
 
 ROOT = Path(__file__).parents[1]
@@ -70,10 +70,10 @@ async def conda(gateway: rattler.Gateway, platform: str, specs: list[str]) -> bo
     return True
 
 
-async def main() -> bool:
+async def main(index: Path) -> bool:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pythons = list(SpecifierSet(project["requires-python"]).filter(f"3.{n}" for n in range(50)))
-    gateway = rattler.Gateway(cache_dir=Settings().cache / "conda" / "index")
+    gateway = rattler.Gateway(cache_dir=index)
     passed = []
     for platform in PLATFORMS:
         passed += [wheels(platform, python) for python in pythons]
@@ -87,7 +87,8 @@ async def main() -> bool:
 
 
 if __name__ == "__main__":
-    all_passed = asyncio.run(main())
+    with tempfile.TemporaryDirectory() as scratch:
+        all_passed = asyncio.run(main(Path(scratch)))
     sys.stdout.flush()
     # py-rattler can abort the interpreter at exit.
     os._exit(not all_passed)

@@ -22,7 +22,7 @@ _PROCESSES = ("supervisor", "postgres", "redis", "embedder", "worker", "gateway"
 _PROCESS = f"({'|'.join(_PROCESSES)})"
 _RUN = (
     rf"{_PROCESS}\.(pid|new)|({_PROCESS}|backing|command|install|gateway-.+)\.lock"
-    r"|failure|no-console|redis\.sock|\.s\.PGSQL\.5432(\.lock)?"
+    r"|failure|installing|no-console|redis\.sock|\.s\.PGSQL\.5432(\.lock)?"
 )
 _CONVERSIONS = "|".join(
     re.escape(model.conversion.rstrip("0123456789")) + r"\d*"
@@ -77,9 +77,11 @@ def cached(cache: Path) -> Iterator[Part]:
             yield Part(part.path, part.what, own)
     conda = cache / "conda"
     if not conda.is_symlink():
-        # Both are laid out by py-rattler.
+        # py-rattler lays out the packages and the index.
         if (conda / "packages" / ".cache.lock").is_file():
             yield from _whole(conda / "packages", "packages from conda-forge")
+            yield from _whole(conda / "install.lock", "their lock")
+        yield from _entries(conda / "lists", r"[0-9a-f]{16}\.(lock|new)", "lists of packages")
         if any(_entries(conda / "index", r"[0-9a-f]{8}\.(info\.json|lock|shards-cache-v\d+)", "")):
             yield from _whole(conda / "index", "conda-forge's index")
     yield from _entries(cache / "bench", r"[0-9a-f]{24}\.npy", "the benchmark's vectors")

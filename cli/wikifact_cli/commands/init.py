@@ -108,15 +108,15 @@ def _set_up(steps: Steps, wiki: str | None, programs: list[Program]) -> None:
 
 
 def _start(steps: Steps) -> bool:
-    from wikifact_infra import stack
+    from wikifact_infra import first_start, stack
 
     if steps.settings.url is None:
         try:
             _reach()
             return True
         except Unavailable:
-            note = "A first start downloads a database and models, which takes some minutes."
-            if not steps.agreed(f"Start WikiFact in {steps.settings.home}", [note]):
+            needs = first_start.lines(steps.settings, os.environ)
+            if not steps.agreed(f"Start WikiFact in {steps.settings.home}", needs):
                 return False
             typer.echo(stack.ready_line(stack.start_detached(steps.settings)))
     if not steps.only_shows:

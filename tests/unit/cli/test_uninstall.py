@@ -42,6 +42,8 @@ CACHE = {
     "models/older-0123456789ab/model.onnx": "",
     "models/older-0123456789ab.lock": "",
     "conda/packages/.cache.lock": "",
+    "conda/install.lock": "",
+    f"conda/lists/{'c' * 16}.lock": "",
     "conda/index/0123abcd.info.json": "",
 }
 # With the names that WikiFact uses, or in the folders that it uses.
