@@ -1,4 +1,4 @@
-# `docker compose up` is all that a first start needs. docs/compose.md lists the variables.
+# `docker compose up` is all that a first start needs. docs/guides/server.md has the rest.
 # Every call needs a token: `docker compose exec gateway wikifact token show` prints the owner's,
 # and `docker compose exec gateway wikifact console` prints a link that signs in.
 

@@ -1,4 +1,4 @@
-"""The confidence formula, as docs/concepts.md gives it, and its steps for one fact."""
+"""The confidence formula, as docs/internals/deciding.md gives it, and its steps for one fact."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping

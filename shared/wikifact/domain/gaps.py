@@ -10,8 +10,11 @@ from wikifact.domain.ids import Id
 from wikifact.domain.inputs import Input
 from wikifact.domain.views import Hit, PagePointer
 
+# Gaps in a wiki. Beyond that the closed are dropped first, then the least asked.
 GAPS_A_WIKI = 1_000
+# Other wordings that a gap keeps. Further ones are only counted.
 REWORDINGS_A_GAP = 7
+# Gaps in one page of a list.
 PAGE_GAPS = 200
 
 GapStatus = Literal["open", "answered", "dismissed"]

@@ -9,6 +9,7 @@ from wikifact.domain.fields import Label
 from wikifact.domain.inputs import Input
 from wikifact.domain.slugs import checked_slug
 
+# Phrases in the deny-list of a public wiki.
 DENIED_PHRASES = 10_000
 Synthesis = Literal["agent", "local"]
 

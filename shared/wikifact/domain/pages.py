@@ -31,13 +31,19 @@ ProblemKind = Literal[
 ]
 _WARNINGS = ("broken_anchor", "ambiguous_link", "orphan", "conflict", "contradiction")
 
+# Characters in a page.
 PAGE_CHARS = 200_000
+# Changes in a proposal.
 PROPOSAL_CHANGES = 10
+# Changes in a reindex.
 EDIT_CHANGES = 5_000
+# Find-and-replace pairs in a change.
 REPLACEMENTS = 100
+# Conflicts in one edit.
 CONFLICTS = 1_000
-# In one edit. Each parses its page again.
+# Section edits in one edit. Each parses its page again.
 SECTION_EDITS = 2_000
+# Pages listed at a time.
 LISTED_PAGES = 1_000
 # Marks a folder that pages were exported to.
 STATE_FILE = ".wikifact-pages.json"

@@ -1,7 +1,7 @@
 """Who decides: code's rules on what may replace a fact. No judge can overrule them.
 
-docs/deciding.md numbers the rules. Rule 2 is in `rewrites`, rule 4 in `inventions` and rule 7 in
-`splits`. Rule 3 is kept by the caller's side, which sets `Evidence.checked`.
+docs/internals/deciding.md numbers the rules. Rule 2 is in `rewrites`, rule 4 in `inventions` and
+rule 7 in `splits`. Rule 3 is kept by the caller's side, which sets `Evidence.checked`.
 """
 
 import re

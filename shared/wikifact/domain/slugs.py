@@ -7,7 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+# Characters in a slug.
 SLUG_CHARS = 200
+# Levels in a slug.
 SLUG_DEPTH = 8
 # What a file system allows, less ".md" and the "_pending-" of a draft.
 _SEGMENT_BYTES = 240

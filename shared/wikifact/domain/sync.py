@@ -1,4 +1,6 @@
-"""The files of `.wikifact/`, and what a sync tells the wiki of them. docs/sync.md has the format.
+"""The files of `.wikifact/`, and what a sync tells the wiki of them.
+
+docs/reference/sync-format.md has the format.
 
 It is a stored format: every later release must read version 1.
 """

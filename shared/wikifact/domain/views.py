@@ -16,11 +16,15 @@ class FactView(BaseModel):
     id: str
     text: str
     status: Status
+    # How well it is backed, from 0 to 0.99. It is no measured probability.
     confidence: float
     version: int
+    # Why it is doubted or retired, and which questions are open.
     reason: str | None
+    # The ref of its best evidence.
     source: str
     checked_at: datetime
+    # The fact that took the place of a retired one.
     replaced_by: str | None
     # Whether a look found its quote on the default branch. Only then is `checked_at` a check's.
     checked: bool = False
@@ -42,9 +46,13 @@ class FactView(BaseModel):
 class FactDetail(FactView):
     versions: list[Version]
     evidence: list[Reference]
+    # The ids of its premises.
     rests_on: list[str]
+    # The ids of the facts that rest on it.
     dependents: list[str]
+    # The ids of the facts with which a question is open.
     rivals: list[str]
+    # Queries that missed it before it was submitted, and now find it.
     aliases: list[str]
 
 
@@ -61,6 +69,7 @@ class HitQuote(BaseModel):
 
 
 class Hit(FactView):
+    # It compares only within one result.
     score: float
     # Whether it bears on the query, and is not merely the nearest that there is.
     relevant: bool = True
@@ -93,6 +102,7 @@ class SearchResult(BaseModel):
     waiting: list[Hit] = []
     # A page that clearly answers the query.
     page: PagePointer | None = None
+    # The embedder gave no vector, so keywords alone ranked the hits.
     keyword_only: bool = False
     notice: str | None = None
     # The wikis that exist, when the one searched does not.
@@ -121,24 +131,32 @@ class WordingChange(BaseModel):
 class RequestView(BaseModel):
     id: str
     kind: RequestKind
+    # The name of the token that sent it: `local` for the owner's, or `worker`.
     actor: str
     status: RequestStatus
+    # Set once its own change has committed.
     outcome: Outcome | None
+    # Why it has this outcome, or what it waits for.
     reason: str | None
     claim: str | None
     fact_ids: list[str]
+    # The claims of a split, the statements of a document, or each answer.
     parts: list["RequestView"]
     created_at: datetime
     finished_at: datetime | None
+    # The first 200 steps of its judging.
     trace: list[TraceEntry]
     model_calls: list[ModelCall]
     cost_usd: float
+    # The wordings that it changed, up to 200.
     changes: list[WordingChange] = []
-    # Open relation questions about a submitted claim.
+    # Up to three open relation questions about a submitted claim.
     questions: list[Question] = []
+    # The facts nearest to a claim, which the caller's side re-checks.
     nearest: list[str] = []
     # The secrets that were taken out of it on arrival.
     masked: list[Masked] = []
+    # The id of the undo that took it back.
     undone_by: str | None = None
 
     @property

@@ -14,6 +14,7 @@ from wikifact.domain.inputs import Input
 from wikifact.domain.repos import MOST_MARKS, Marks, is_web_address, same_repo
 
 COMMITS_ASKED = 100
+# Origins that a wiki remembers.
 CHECKOUTS_A_WIKI = 1_000
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]

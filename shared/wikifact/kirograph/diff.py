@@ -34,8 +34,11 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/.](\d\d?))?")
 
 Text = Annotated[Label | None, OPTIONAL]
 
+# Characters in a diff.
 DIFF_CHARS = 1_000_000
+# Blocks in a diff.
 BLOCKS = 500
+# Conflicts in a diff.
 CONFLICTS = 500
 
 PROMPT = "WIKI_INGEST_PROMPT"
@@ -47,7 +50,7 @@ _GLUED = re.compile(rf"[\s`*#]*({START}|{CONFLICTS_START})[\s`*:]*(\{{|\\[nr]|$)
 
 Lines = Iterator[tuple[int, str]]
 
-# Each one parses its page again.
+# Times that a diff names one page. Each parses the page again.
 PER_PAGE = 100
 
 

@@ -12,6 +12,7 @@ from wikifact.domain.fields import one_line
 from wikifact.domain.pages import Heading, Metadata
 from wikifact.domain.slugs import is_note, key
 
+# Characters in a page's front matter.
 FRONT_MATTER_CHARS = 20_000
 _VALUE_CHARS = 2_000
 _TEXTS = ("title", "summary", "collection", "target")

@@ -130,7 +130,7 @@ def test_a_mistake_is_named_with_its_line(old, new, error):
         parse(VERSION_1.replace(old, new))
 
 
-@pytest.mark.parametrize("page", ["sync/sync.md", "../../docs/sync.md"])
+@pytest.mark.parametrize("page", ["sync/sync.md", "../../docs/reference/sync-format.md"])
 def test_the_examples_in_the_docs_are_what_sync_writes(page):
     text = (Path(wikifact_cli.__file__).parent / page).read_text()
     [example] = re.findall(r"````markdown\n(.*?)````", text, re.DOTALL)
