@@ -45,6 +45,8 @@ class Health(BaseModel):
     ok: bool = False
     ready: bool = False
     detail: str = ""
+    # What a ready service does besides, such as a download.
+    doing: str = ""
 
 
 _UNSEEN = Health(ok=True, ready=True, detail="your own, and unknown until the gateway answers")

@@ -5,14 +5,14 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from wikifact import disk
 from wikifact.console_port import LENT_VARIABLE
 from wikifact.errors import Unavailable, WikiFactError
 from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings, as_variables
-from wikifact_infra import backing, health, home, logs, pids, redis_server
+from wikifact_infra import backing, first_start, health, home, logs, pids, redis_server
 from wikifact_infra.backing import Addresses, backing_services
 from wikifact_infra.console import OnDemand, held_port
 from wikifact_infra.logs import say
@@ -77,6 +77,7 @@ def _run(settings: Settings, stop: StopRequest) -> None:
     with ExitStack() as stack:
         with stop.interrupting():
             backing.preflight(settings)
+            first_start.announce(settings, os.environ)
             addresses = stack.enter_context(backing_services(settings))
         names = [name for name in health.SERVICES if name != health.CONSOLE]
         services = [_service(name, settings, addresses) for name in names]
@@ -95,7 +96,8 @@ def _run(settings: Settings, stop: StopRequest) -> None:
             watchdog = Watchdog(process.home, process.name, settings.hang_seconds)
             stack.enter_context(watchdog.watching())
             restarters.append(Restarter(process, watchdog))
-        _watch(settings, restarters, stop)
+        with closing(Progress(settings.home)) as progress:
+            _watch(settings, restarters, stop, progress)
         say("Stopping.")
 
 
@@ -125,8 +127,9 @@ def _service(name: str, settings: Settings, addresses: Addresses) -> Process:
     return Process(settings.home, name, [sys.executable, "-P", "-m", f"wikifact_{name}"], env)
 
 
-def _watch(settings: Settings, restarters: list[Restarter], stop: StopRequest) -> None:
-    progress = Progress(settings.home)
+def _watch(
+    settings: Settings, restarters: list[Restarter], stop: StopRequest, progress: Progress
+) -> None:
     was_ready, trim_at = False, 0.0
     while not stop.made:
         restarters = [restarter for restarter in restarters if _tend(restarter)]
@@ -155,6 +158,7 @@ def _announce_if_ready(status: health.Status, progress: Progress) -> bool:
     if status.awaited:
         progress.show(status)
         return False
+    progress.close()
     warn_of_faults(status)
     say(ready_line(status))
     return True

@@ -12,6 +12,8 @@ from wikifact.errors import Conflict, Unavailable
 from wikifact.settings import Settings, as_variables
 from wikifact_cli.commands.options import Json, show
 
+_STEPS_OF_A_START = ("starting", "asking", "downloading", "converting", "installing", "waiting")
+
 
 def demo(
     reset: Annotated[
@@ -87,7 +89,10 @@ def status(
         return
     for name, health in now.services.items():
         state = "ok" if health.ok else "paused" if health.ready else "down"
-        typer.echo(f"{name:<9} {state:<7} {health.pid or '-':<8} {health.detail}".rstrip())
+        if state == "down" and health.detail.startswith(_STEPS_OF_A_START):
+            state = "starting"
+        detail = "; ".join(filter(None, (health.detail, health.doing)))
+        typer.echo(f"{name:<9} {state:<8} {health.pid or '-':<8} {detail}".rstrip())
     if now.supervisor_pid:
         typer.echo(f"Gateway: {now.url or 'not started yet'}")
     elif any(health.pid for health in now.services.values()):
