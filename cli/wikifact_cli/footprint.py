@@ -86,6 +86,8 @@ def cached(cache: Path) -> Iterator[Part]:
             yield from _whole(conda / "index", "conda-forge's index")
     yield from _entries(cache / "bench", r"[0-9a-f]{24}\.npy", "the benchmark's vectors")
     yield from _whole(cache / "eval-search.sqlite", "the evaluations' vectors")
+    for passes in _entries(cache, rf"({_CONVERSIONS})-passes\.db(-wal|-shm)?", ""):
+        yield from (Part(file, "the judge's readings for a fit", (file,)) for file in passes.own)
     # Anywhere else, a folder with one of these names may be the user's.
     if cache == platformdirs.user_cache_path("wikifact"):
         for name in ("wheels", "repositories"):

@@ -42,6 +42,7 @@ CACHE = {
     "models/older-0123456789ab/model.onnx": "",
     "models/older-0123456789ab.lock": "",
     "conda/packages/.cache.lock": "",
+    f"{pinned_models.JUDGE.conversion}-passes.db": "",
     "conda/install.lock": "",
     f"conda/lists/{'c' * 16}.lock": "",
     "conda/index/0123abcd.info.json": "",
