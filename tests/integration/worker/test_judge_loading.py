@@ -30,7 +30,7 @@ def test_a_reading_is_the_same_mapped_packed_and_after_idling(monkeypatch):
     assert_alike(nli.read(*PAIR), mapped)
     with monkeypatch.context() as patch:
         patch.setattr(loading, "IDLE_SECONDS", 0.1)
-        while nli.loader.is_loaded:
+        while not nli.loader.is_idle:
             time.sleep(0.05)
     assert_alike(nli.read(*PAIR), mapped)
     assert not nli.loader.graph().packed

@@ -39,8 +39,8 @@ class Loader:
         self.graph()
 
     @property
-    def is_loaded(self) -> bool:
-        return self._tokenizer is not None or self._graph is not None
+    def is_idle(self) -> bool:
+        return self._used_at is None
 
     def tokenizer(self) -> Tokenizer:
         with self._lock:
@@ -83,8 +83,10 @@ class Loader:
             time.sleep(IDLE_SECONDS / 15)
             with self._lock:
                 if time.monotonic() - (self._used_at or 0) >= IDLE_SECONDS:
-                    self._tokenizer = self._graph = self._used_at = None
-                    self._passes = 0
+                    self._tokenizer, self._used_at, self._passes = None, None, 0
+                    # One that is not packed takes only 10 MB.
+                    if self._graph and self._graph.packed:
+                        self._graph = None
                     _return_free_memory()
                     return
 
