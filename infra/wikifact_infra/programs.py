@@ -20,7 +20,7 @@ USE_YOUR_OWN = (
 )
 # Roughly, as on Linux. They are needed before the index has been asked.
 DOWNLOAD_BYTES, UNPACKED_BYTES = 55 * 10**6, 220 * 10**6
-_FIRST_STEP = "asking conda-forge which packages to install"
+_FIRST_STEP = "choosing the packages from conda-forge"
 
 
 def installed_programs(settings: Settings) -> Path:

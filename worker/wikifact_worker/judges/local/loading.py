@@ -17,7 +17,7 @@ from wikifact_worker.judges.questions import JudgeUnavailable
 
 IDLE_SECONDS = 15.0
 # More passes than one claim takes, so a queue is being worked off, and packing pays.
-PASSES_BEFORE_PACKING = 40
+PASSES_BEFORE_PACKING = 24
 
 _Stamps = list[tuple[str, int, int, int]]
 
