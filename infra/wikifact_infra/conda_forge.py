@@ -113,12 +113,14 @@ async def install(prefix: Path, cache: Path, specs: list[str], progress: Path | 
         if not progress:
             megabytes = sum(record.size or 0 for record in records) // 10**6
             print(f"{len(records)} packages, {megabytes} MB unless cached.", file=sys.stderr)
+        # The protocol's other methods do nothing, which mypy takes for abstract.
+        reporter = Reporter(progress, records) if progress else None  # type: ignore[abstract]
         await rattler.install(
             records,
             prefix,
             cache_dir=cache / "packages",
             execute_link_scripts=False,
-            reporter=Reporter(progress, records) if progress else None,
+            reporter=reporter,
         )
 
 

@@ -148,6 +148,7 @@ class Progress:
             self._began = time.monotonic()
         lines = {name: self._line(name, status.services[name]) for name in status.awaited}
         begun = {name: line for name, line in lines.items() if line != _NOT_SEEN}
+        begun |= {name: one.doing for name, one in status.services.items() if one.doing}
         self._display.show(begun or {"supervisor": "starting the servers"})
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The private PostgreSQL and Redis, for real."""
 
 import os
+import socket
 import stat
 import subprocess
 import sys
@@ -133,6 +134,24 @@ def test_an_interrupted_install_is_redone(awkward):
     (folder / "redis-server").unlink()
     (folder.parent / "installed").unlink()
     assert (programs.installed_programs(awkward) / "redis-server").exists()
+
+
+def test_a_second_home_installs_from_the_cache_with_no_network_or_index(
+    awkward, tmp_path, monkeypatch
+):
+    cache = awkward.cache / "conda"
+    first, second = (private(tmp_path / name, cache=awkward.cache) for name in ("one", "two"))
+    home.prepare(first.home)
+    programs.installed_programs(first)
+    (abandoned := cache / "packages" / ".postgresql-cut-off").mkdir(exist_ok=True)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for name in ("https_proxy", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        home.prepare(second.home)
+        assert (programs.installed_programs(second) / "postgres").exists()
+    assert not abandoned.exists()
+    assert not programs.progress_file(second.home).exists()
 
 
 def test_a_failed_install_says_what_to_do(tmp_path):
