@@ -27,8 +27,9 @@ from wikifact_infra.backing import has_database, runs_elsewhere
 from wikifact_worker.judges.settings import JudgeSettings
 
 if TYPE_CHECKING:
-    from wikifact_embedder.exported import Kind
+    from wikifact_embedder.layout import Kind
 
+_Flaw = str | WikiFactError | None
 _MODEL_SECONDS = 3
 _REBUILD = "run `wikifact down`, then `wikifact up`, which rebuilds them"
 _SECONDS = 4
@@ -44,6 +45,8 @@ def of_models(settings: Settings, judge: JudgeSettings, serving: str | None) -> 
     def having(flaw: str) -> str:
         return ", ".join(name for name in flaws if flaws[name] == flaw)
 
+    if lacks := [flaw for flaw in flaws.values() if isinstance(flaw, WikiFactError)]:
+        return _from_error("models", lacks[0])
     harmless = (None, MISSING, UNRECORDED)
     if damaged := [f"{name}: {flaw}" for name, flaw in flaws.items() if flaw not in harmless]:
         return failed("models", "; ".join(damaged), _REBUILD)
@@ -52,7 +55,8 @@ def of_models(settings: Settings, judge: JudgeSettings, serving: str | None) -> 
         differs = f"the embedder runs {serving}, not {settings.embedding_model}"
         return warning("models", differs, "restart the stack; facts are then embedded again")
     if names := having(UNRECORDED):
-        return warning("models", f"cannot be checked, for lack of checksums: {names}", _REBUILD)
+        mend = f"{_REBUILD}; any but the default models need the extra wikifact[models] for that"
+        return warning("models", f"cannot be checked, for lack of checksums: {names}", mend)
     if names := ", ".join(name for name in readers if name not in flaws):
         slow = f"not checked, since reading took over {_MODEL_SECONDS} s: {names}"
         return warning("models", slow, "run `wikifact doctor` again")
@@ -64,12 +68,17 @@ def of_models(settings: Settings, judge: JudgeSettings, serving: str | None) -> 
     return ok("models", "all are downloaded, and match their checksums")
 
 
-def _readers(settings: Settings, judge: JudgeSettings) -> dict[str, Callable[[], str | None]]:
+def _readers(settings: Settings, judge: JudgeSettings) -> dict[str, Callable[[], _Flaw]]:
     # These bring the models' libraries, which no other command should wait for.
-    from wikifact_embedder.cache import REASON_FILE, download_of, export_folder
+    from wikifact_embedder.cache import REASON_FILE, download_of, export_folder, lacks_extra
+    from wikifact_embedder.defaults import PINNED, is_default
     from wikifact_worker.judges.local.nli import CONVERSION
 
-    def of_export(kind: "Kind", name: str) -> str | None:
+    def of_model(kind: "Kind", name: str) -> _Flaw:
+        if is_default(kind, name):
+            return model_cache.flaw(PINNED[kind].folder(settings.cache))
+        if lack := lacks_extra(kind, name, settings.cache):
+            return lack
         folder = export_folder(kind, name, settings.cache)
         flaw = model_cache.flaw(folder)
         # Without an export, the download itself is what runs.
@@ -78,9 +87,9 @@ def _readers(settings: Settings, judge: JudgeSettings) -> dict[str, Callable[[],
             return ", ".join(f"the download of {file} is damaged" for file in files) or flaw
         return flaw
 
-    readers: dict[str, Callable[[], str | None]] = {
-        settings.embedding_model: partial(of_export, "encoder", settings.embedding_model),
-        settings.rerank_model: partial(of_export, "reranker", settings.rerank_model),
+    readers: dict[str, Callable[[], _Flaw]] = {
+        settings.embedding_model: partial(of_model, "encoder", settings.embedding_model),
+        settings.rerank_model: partial(of_model, "reranker", settings.rerank_model),
     }
     if judge.judge != "model":
         folder = settings.cache / "models" / CONVERSION

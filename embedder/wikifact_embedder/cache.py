@@ -10,9 +10,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from wikifact import model_cache
+from wikifact import model_cache, progress
 from wikifact.errors import Unavailable
-from wikifact_embedder.exported import Kind
+from wikifact.model_cache import UNRECORDED
+from wikifact_embedder import extra
+from wikifact_embedder.layout import GRAPH_FILE, SETTINGS, Kind
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,10 @@ _OWNERS = {"encoder": "sentence-transformers", "reranker": "cross-encoder"}
 def export_of(kind: Kind, name: str, cache: Path) -> Path | None:
     """The export's folder, or None if sentence-transformers must serve this model."""
     folder = export_folder(kind, name, cache)
+    if not extra.is_installed():
+        if lack := lacks_extra(kind, name, cache):
+            raise lack
+        return folder
     try:
         model_cache.ensure(folder, partial(_export, kind, name))
     except subprocess.CalledProcessError as error:
@@ -38,6 +44,16 @@ def export_of(kind: Kind, name: str, cache: Path) -> Path | None:
         log.warning("%s runs on torch, which is slower; %s says why", name, reason)
         return None
     return folder
+
+
+def lacks_extra(kind: Kind, name: str, cache: Path) -> Unavailable | None:
+    """An export that is already made runs without it, even one from before the checksums."""
+    if extra.is_installed():
+        return None
+    folder = export_folder(kind, name, cache)
+    if (folder / GRAPH_FILE).exists() and model_cache.flaw(folder) in (None, UNRECORDED):
+        return None
+    return extra.needed_by(kind, name)
 
 
 def download_of(kind: Kind, name: str) -> Path | None:
@@ -56,9 +72,9 @@ def download_of(kind: Kind, name: str) -> Path | None:
 
 
 def _export(kind: Kind, name: str, folder: Path) -> None:
-    log.info("Fetching %s and exporting it to ONNX, which happens once", name)
     command = [sys.executable, "-P", "-m", "wikifact_embedder.export", kind, name, str(folder)]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL)
+    with progress.step(f"fetching the model of {SETTINGS[kind]} and exporting it to ONNX"):
+        done = subprocess.run(command, stdin=subprocess.DEVNULL)
     if done.returncode == CANNOT_LOAD:
         raise Unavailable((folder / REASON_FILE).read_text())
     done.check_returncode()

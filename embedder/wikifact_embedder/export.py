@@ -12,19 +12,18 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
-from onnxruntime.capi._pybind_state import quantize_matmul_8bits
 from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 
 from wikifact.embedding import Task
 from wikifact.errors import Unavailable
 from wikifact_embedder.cache import CANNOT_LOAD, REASON_FILE
-from wikifact_embedder.exported import (
+from wikifact_embedder.exported import Exported
+from wikifact_embedder.layout import (
     GRAPH_FILE,
     MANIFEST_FILE,
     QUERY_GRAPH_FILE,
     TOKENIZER_FILE,
-    Exported,
     Kind,
     Manifest,
 )
@@ -149,11 +148,10 @@ def _quantize_blocks(source: Path, target: Path) -> None:
 def _in_blocks(node: onnx.NodeProto, tensor: onnx.TensorProto) -> list[onnx.TensorProto]:
     """Make the node a MatMulNBits, and return its new weights."""
     rows, columns = tensor.dims
-    levels = np.zeros((columns, rows // _BLOCK, _BLOCK), np.uint8)
-    scales, zero_points = (np.zeros(levels.shape[:2], kind) for kind in (np.float32, np.uint8))
-    # Symmetric, so the zero points stay unused.
-    weight = numpy_helper.to_array(tensor)
-    quantize_matmul_8bits(levels, weight, scales, zero_points, _BLOCK, columns, rows, True)
+    blocks = numpy_helper.to_array(tensor).T.reshape(columns, -1, _BLOCK)
+    scales = (np.abs(blocks).max(axis=2) / 127).clip(min=np.finfo(np.float32).tiny)
+    # Without zero points, the operator takes 128 for zero.
+    levels = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
     made = [
         numpy_helper.from_array(levels, f"{node.output[0]}.levels"),
         numpy_helper.from_array(scales, f"{node.output[0]}.scales"),

@@ -12,12 +12,11 @@ from wikifact.embedding import Task
 from wikifact.errors import Unavailable
 from wikifact.model_cache import mend_download
 from wikifact_embedder.cache import download_of
-from wikifact_embedder.exported import Floats, Kind
+from wikifact_embedder.layout import SETTINGS, Floats, Kind
 
 log = logging.getLogger(__name__)
 
 _CLASSES = {"encoder": SentenceTransformer, "reranker": CrossEncoder}
-_SETTINGS = {"encoder": "WIKIFACT_EMBEDDING_MODEL", "reranker": "WIKIFACT_RERANK_MODEL"}
 
 
 class Original:
@@ -53,7 +52,7 @@ def _load(kind: Kind, name: str, device: str | None) -> Any:
     except (OSError, ValueError) as error:
         raise Unavailable(
             f"cannot load the model {name}; check the connection to huggingface.co, or set"
-            f" {_SETTINGS[kind]} to a folder that holds it ({error})"
+            f" {SETTINGS[kind]} to a folder that holds it ({error})"
         ) from error
 
 

@@ -48,5 +48,44 @@ JUDGE = PinnedModel(
     converted_size=681_000_000,
 )
 
+ENCODER = PinnedModel(
+    title="the embedding model",
+    name="sentence-transformers/all-MiniLM-L6-v2",
+    # Stored vectors were made with these very weights.
+    revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    files=(
+        File(
+            "model.safetensors",
+            90_868_376,
+            "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        ),
+        File("tokenizer.json", 466_247, "cb202bfe2e3c98645018a6d12f182a434c9d3e02"),
+    ),
+    conversion="all-minilm-l6-v2-1",
+    converted_size=104_000_000,
+)
+
+RERANKER = PinnedModel(
+    title="the reranker",
+    name="cross-encoder/ms-marco-MiniLM-L6-v2",
+    revision="233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    files=(
+        File(
+            "model.safetensors",
+            90_870_598,
+            "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+        ),
+        File("tokenizer.json", 711_396, "688882a79f44442ddc1f60d70334a7ff5df0fb47"),
+    ),
+    conversion="ms-marco-minilm-l6-v2-1",
+    converted_size=61_000_000,
+)
+
 # A first start looks up the models that the settings name here, to say what it will download.
-BY_NAME = {model.name: model for model in (JUDGE,)}
+BY_NAME = {model.name: model for model in (JUDGE, ENCODER, RERANKER)} | {
+    # sentence-transformers adds the owner, and the hub forwards the reranker's earlier name.
+    "all-MiniLM-L6-v2": ENCODER,
+    "ms-marco-MiniLM-L6-v2": RERANKER,
+    "ms-marco-MiniLM-L-6-v2": RERANKER,
+    "cross-encoder/ms-marco-MiniLM-L-6-v2": RERANKER,
+}

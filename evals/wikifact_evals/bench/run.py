@@ -20,7 +20,7 @@ from wikifact.domain.inputs import Search
 from wikifact.errors import Unavailable
 from wikifact.settings import Settings
 from wikifact_embedder import models
-from wikifact_embedder.exported import CORES
+from wikifact_embedder.passes import CORES
 from wikifact_evals.bench import corpus, mem0_baseline, searching
 from wikifact_evals.bench.cli import Row
 from wikifact_evals.bench.corpus import Corpus

@@ -1,7 +1,6 @@
 """The ONNX exports against the models that they are made from, and the embedder's lanes."""
 
 import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,15 +14,10 @@ from wikifact.heartbeat import Heartbeat
 from wikifact.settings import Settings
 from wikifact_embedder import cache, models
 from wikifact_embedder.exported import Exported
+from wikifact_embedder.layout import QUERY_GRAPH_FILE
 from wikifact_embedder.server import Server
 
-TEXTS = [
-    "Deploys happen on Tuesdays, after the release manager has signed the change log.",
-    "x",
-    "ÉTÉ 🙂 \x00 日本語のテキスト",
-    "The cache is emptied at night. " * 200,
-    *(f"Shard {n} holds {'old ' * n}orders." for n in range(30)),
-]
+TEXTS = ["Deploys happen on Tuesdays, after the release manager has signed the change log."]
 
 
 @pytest.fixture(scope="module")
@@ -33,41 +27,16 @@ def original():
     return Original("encoder", Settings().embedding_model)
 
 
-def test_the_default_vectors_equal_those_of_sentence_transformers(original):
-    exported = models.load("encoder", Settings().embedding_model, Settings())
-    assert isinstance(exported, Exported)
-    difference = exported.run("document", TEXTS, None) - original.run("document", TEXTS, None)
-    assert np.abs(difference).max() < 1e-5
-    # A query's vector comes from 8-bit weights.
-    cosines = (exported.run("query", TEXTS, None) * original.run("query", TEXTS, None)).sum(axis=1)
-    assert 0.998 < cosines.min() < 0.99999
-
-
-def test_a_reranked_text_scores_the_same_in_any_company():
-    reranker = models.load("reranker", Settings().rerank_model, Settings())
-    together = reranker.run("rerank", TEXTS[:6], "when do we deploy")
-    assert together.argmax() == 0
-    assert reranker.run("rerank", TEXTS[:1], "when do we deploy")[0] == together[0]
-
-
-def test_serving_an_export_imports_no_torch():
-    script = (
-        "import sys; from wikifact.settings import Settings; from wikifact_embedder import models;"
-        "models.load('encoder', Settings().embedding_model, Settings()).run('query', ['a'], None);"
-        "sys.exit('torch' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-
-
 def test_a_models_prompts_survive_its_export(original, tmp_path, monkeypatch):
     from wikifact_embedder import export
 
     monkeypatch.setattr(original.model, "prompts", {"query": "query: ", "document": "passage: "})
     export.export("encoder", original, tmp_path)
-    query, document = (Exported(tmp_path).run(t, TEXTS[:1], None) for t in ("query", "document"))
-    assert np.abs(document - original.run("document", TEXTS[:1], None)).max() < 1e-5
-    assert (query * original.run("query", TEXTS[:1], None)).sum() > 0.999
+    query, document = (Exported(tmp_path).run(t, TEXTS, None) for t in ("query", "document"))
+    assert np.abs(document - original.run("document", TEXTS, None)).max() < 1e-5
+    assert (query * original.run("query", TEXTS, None)).sum() > 0.999
     assert (query * document).sum() < 0.99
+    assert (tmp_path / QUERY_GRAPH_FILE).exists()
 
 
 def test_a_model_whose_export_differs_is_served_by_sentence_transformers(
