@@ -91,7 +91,9 @@ def create_server(
                 given = await run_sync(prepare, params.name, given)
             arguments = build(tool.arguments, given)
             text = await tool.run(backend_of(context.request), arguments)
-            return _result(await run_sync(render.part, text, asked.part, None if paged else done))
+            if asked.part > 1 or not render.fits(text):
+                text = await run_sync(render.part, text, asked.part, None if paged else done)
+            return _result(text)
         except WikiFactError as error:
             return _result(
                 render.part(markers.prose(str(error)), 1, "Mend these first."), failed=True
@@ -106,6 +108,8 @@ def create_server(
         instructions=toolset.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        # No argument travels in a header. Unless told so, the SDK lists the tools for every call.
+        get_tool_input_schema=lambda _: None,
     )
 
 

@@ -104,10 +104,14 @@ class IngestArguments(Document, InWiki):
 
 async def search(backend: Backend, arguments: SearchArguments) -> str:
     asked = Search(q=arguments.query, **arguments.model_dump(exclude={"wiki", "query"}))
-    found = await run_sync(backend.search, arguments.wiki, asked)
-    shown = render.search_result(found)
-    await run_sync(backend.count_served, arguments.wiki, Delivery.of("mcp", found.hits, shown))
-    return shown
+
+    def served() -> str:
+        found = backend.search(arguments.wiki, asked)
+        shown = render.search_result(found)
+        backend.count_served(arguments.wiki, Delivery.of("mcp", found.hits, shown))
+        return shown
+
+    return await run_sync(served)
 
 
 async def get_fact(backend: Backend, arguments: ById) -> str:
