@@ -87,7 +87,7 @@ class Embedder:
             reply_to=f"wikifact:embed:reply:{secrets.token_hex(8)}",
             deadline=time.time() + seconds,
         )
-        if not texts or self.model() is None:
+        if not texts:
             return lambda: None
         try:
             self._redis.rpush(CALLS[task], call.model_dump_json())
@@ -99,17 +99,22 @@ class Embedder:
     def _receive(self, call: Call) -> Reply | None:
         calls = CALLS[call.task]
         try:
+            # Whether an embedder serves is asked only by a caller who has to wait anyway.
+            if isinstance(ready := self._redis.lpop(call.reply_to), bytes):
+                return Reply.model_validate_json(ready)
+            entry = call.model_dump_json()
             # Short waits stay under the socket's timeout and notice an embedder that died.
             for waited in count(1):
+                if self.model() is None:
+                    break
                 if popped := self._redis.blpop([call.reply_to], timeout=1):
                     return Reply.model_validate_json(popped[1])
-                if time.time() >= call.deadline or self.model() is None:
+                if time.time() >= call.deadline:
                     break
                 # A wipe of Redis, or an embedder that restarts quickly, loses a call unnoticed.
-                if waited in _RESENT_AFTER_SECONDS:
-                    entry = call.model_dump_json()
-                    if self._redis.lpos(calls, entry) is None:
-                        self._redis.rpush(calls, entry)
+                if waited in _RESENT_AFTER_SECONDS and self._redis.lpos(calls, entry) is None:
+                    self._redis.rpush(calls, entry)
+            self._redis.lrem(calls, 1, entry)
         except RedisError as error:
             log.warning("No %s vectors: %s", call.task, error)
         return None

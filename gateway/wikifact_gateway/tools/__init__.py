@@ -102,7 +102,7 @@ def create_server(
             log.exception("The %s tool failed", params.name)
             return _result("WikiFact failed; the gateway's log has the details", failed=True)
 
-    return Server(
+    server: Server[Any] = Server(
         toolset.name,
         version=version("wikifact"),
         instructions=toolset.instructions,
@@ -111,6 +111,9 @@ def create_server(
         # No argument travels in a header. Unless told so, the SDK lists the tools for every call.
         get_tool_input_schema=lambda _: None,
     )
+    # The SDK's only one makes a span of each call, which nothing here exports.
+    server.middleware.clear()
+    return server
 
 
 def _is_paged(tool: Tool[Any, Any]) -> bool:

@@ -11,9 +11,9 @@ NAMES = frozenset(
         "platformdirs",
         "pydantic",
         "pydantic-settings",
+        "pystemmer",
         "pyyaml",
         "regex",
-        "snowballstemmer",
         "typer",
         "webencodings",
     }

@@ -1,6 +1,5 @@
 """Finds facts by keywords and by vector together."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from wikifact.domain import limits
@@ -72,7 +71,7 @@ def _marked(
     """Each hit after its margin. A search for the path itself asks for all that is known of it."""
     marked = []
     for (score, one), mark in zip(ranked, relevance.marks(query, vector, ranked), strict=True):
-        hit = Hit(**dict(one.fact), score=round(score, 4))
+        hit = Hit(**one.fact._asdict(), score=round(score, 4))
         hit.relevant = mark.relevant or query == asked.path
         hit.possible = mark.possible and not hit.relevant
         marked.append((mark.margin, hit))
@@ -96,7 +95,7 @@ def _merged(marked: list[tuple[float, Hit]], wiki: Wiki, queries: int) -> list[H
 
 def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[Hit]:
     """The waiting facts that bear on the query. Drawn apart, they crowd out no shared one."""
-    if not (shared.queries and candidates.any_waiting(db, wiki)):
+    if not shared.queries:
         return []
     among = facts.at_path(db, wiki.id, asked.path) if asked.path else None
     marked = []
@@ -104,8 +103,7 @@ def waiting(db: Connection, wiki: Wiki, asked: Search, shared: Ranked) -> list[H
         found = candidates.fetch(db, wiki, query, vector, "waiting", None, POOL, among)
         # So few have nothing in common that would tell against them. Where served, they hold.
         plain = [
-            replace(one, typicality=None, fact=one.fact.model_copy(update={"status": "active"}))
-            for one in found
+            one._replace(typicality=None, fact=one.fact._replace(status="active")) for one in found
         ]
         ranked = ranking.rank(query, plain, keep_far=among is not None)
         marked += _marked(asked, query, vector, ranked[:_WAITING])
@@ -133,7 +131,7 @@ def quoting(db: Connection, wiki: Wiki, asked: Search) -> Ranked:
         found += [one for one in near if failure.is_quoted_in(one.fact.text)]
     ranked = ranking.rank(asked.q[: limits.QUERY_CHARS], found, keep_far=True)
     ranked.sort(key=lambda pair: pair[1].fact.status != "active")
-    hits = [Hit(**dict(one.fact), score=round(score, 4)) for score, one in ranked]
+    hits = [Hit(**one.fact._asdict(), score=round(score, 4)) for score, one in ranked]
     return Ranked(hits[: asked.limit], bool(hits), {}, None)
 
 

@@ -36,8 +36,8 @@ class Match:
 
 
 def relevant_pages(db: Connection, wiki_id: int, query: str) -> list[Match]:
-    """Best first. It is one look-up in an index for a wiki with no pages, and reads no text."""
-    if not page_index.any_indexed(db, wiki_id) or not subject_words(query):
+    """Best first. It reads no text."""
+    if not subject_words(query):
         return []
     return [m for m in _matches(db, wiki_id, query, None, _POOL) if m.share >= RELEVANT]
 

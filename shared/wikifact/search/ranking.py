@@ -77,13 +77,17 @@ def _fused(candidate: Candidate, keyword_share: float) -> float:
 
 def holds_literally(text: str, query: str) -> bool:
     """In any letter case and spacing. Compiling a pattern for each query would take longer."""
-    text, query = (" ".join(given.casefold().split()) for given in (text, query))
+    text, query = _folded(text), _folded(query)
     start = text.find(query)
     while start >= 0:
         if not (_mid_word(text, start) or _mid_word(text, start + len(query))):
             return True
         start = text.find(query, start + 1)
     return False
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _mid_word(text: str, place: int) -> bool:

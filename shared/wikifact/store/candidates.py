@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pgvector import Vector
 from psycopg import sql
-from psycopg.rows import DictRow
+from psycopg.rows import DictRow, TupleRow, tuple_row
 
-from wikifact.domain.views import FactView
+from wikifact.domain.facts import Status
 from wikifact.embedding import Embedding
 from wikifact.store import vector_indexes
 from wikifact.store.database import Connection, statements
@@ -40,9 +40,23 @@ _NEIGHBOUR_REACH = 1_000
 _SPELT_OUT = 8
 
 
-@dataclass(frozen=True)
-class Candidate:
-    fact: FactView
+class Found(NamedTuple):
+    """A fact as it is or was. No model validates it, since few candidates become hits."""
+
+    id: str
+    version: int
+    text: str
+    status: Status
+    reason: str | None
+    source: str
+    confidence: float
+    replaced_by: str | None
+    checked_at: datetime
+    scope: list[str]
+
+
+class Candidate(NamedTuple):
+    fact: Found
     # What matched: the fact's own text, or one of its aliases.
     matched_text: str
     keyword: float
@@ -118,7 +132,7 @@ def start(
         indexed = (
             vector.dimensions if vector and vector_indexes.wanted(wiki.entries, vector) else None
         )
-        more = {"by_keyword": [row["id"] for row in by_keyword], "model": model, "vector": sent}
+        more = {"by_keyword": [entry for (entry,) in by_keyword], "model": model, "vector": sent}
         index = (wiki.id, indexed) if indexed else None
         statement = _both_sides(visible, condition, few, short, model, index)
         return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
@@ -159,8 +173,8 @@ def best_overlaps(db: Connection, wiki: Wiki, texts: Sequence[str]) -> list[floa
             rarities[row["term"]] = _rarity(row["entries"], wiki.entries)
     holding = defaultdict(list)
     rows = _run(db, wiki, _SQL["terms_of_entries"].as_string(), {"rare": list(rarities)})
-    for entry, row in enumerate(rows):
-        for term in rarities.keys() & row["terms"]:
+    for entry, (terms,) in enumerate(rows):
+        for term in rarities.keys() & terms:
             holding[term].append(entry)
 
     def best(terms: list[int]) -> float:
@@ -179,11 +193,6 @@ def outputs_with(db: Connection, wiki: Wiki, pieces: Sequence[str]) -> list[tupl
     values = {"wiki": wiki.id, "patterns": patterns, "sample": SAMPLE}
     rows = db.execute(_SQL["outputs_with"], values, prepare=False)
     return [(row["fact_id"], row["text"]) for row in rows]
-
-
-def any_waiting(db: Connection, wiki: Wiki) -> bool:
-    [row] = db.execute(_SQL["any_waiting"], [wiki.id], prepare=True)
-    return bool(row["found"])
 
 
 def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
@@ -207,21 +216,19 @@ def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
 
 
 def _term_counts(db: Connection, terms: list[int]) -> list[DictRow]:
-    return db.execute(
-        "SELECT term, entries FROM term_counts WHERE term = ANY(%s::bigint[]) ORDER BY entries",
-        [terms],
-    ).fetchall()
+    return db.execute(_SQL["term_counts"], [terms], prepare=True).fetchall()
 
 
 def _rarity(holding: int, entries: int) -> float:
     return math.log(1 + (max(entries - holding, 0) + 0.5) / (holding + 0.5))
 
 
-def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> list[DictRow]:
+def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> list[TupleRow]:
     # One round trip, and one transaction, with which the settings end.
     with db.pipeline():
         db.execute(_SQL["steer"], [str(vector_indexes.search_width(wiki.entries))], prepare=True)
-        rows = db.execute(statement, values, prepare=True, binary=True)
+        rows = db.cursor(row_factory=tuple_row, binary=True)
+        rows.execute(statement, values, prepare=True)
     return rows.fetchall()
 
 
@@ -299,9 +306,9 @@ def _rarest_words_side() -> str:
     return _SQL["describe_current"].format(scored=scored).as_string()
 
 
-def _candidate(row: DictRow) -> Candidate:
-    if row["version"] < row["latest_version"]:
-        reason = f"replaced by version {row['version'] + 1}"
-        row |= {"status": "retired", "reason": reason, "confidence": 0, "replaced_by": row["id"]}
-    scores = (row["keyword"], row["similarity"], row["typicality"])
-    return Candidate(FactView(**row), row["entry_text"], *scores)
+def _candidate(row: TupleRow) -> Candidate:
+    fact, latest_version = Found(*row[5:]), row[4]
+    if fact.version < latest_version:
+        reason = f"replaced by version {fact.version + 1}"
+        fact = fact._replace(status="retired", reason=reason, confidence=0, replaced_by=fact.id)
+    return Candidate(fact, *row[:4])

@@ -1,6 +1,7 @@
 """Connections to PostgreSQL, their pool, and the named statements in sql/."""
 
 import re
+import select
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -157,8 +158,12 @@ class Database:
         connection.isolation_level = psycopg.IsolationLevel.SERIALIZABLE
 
     def _check(self, connection: Connection) -> None:
+        """An idle socket has something to read once it is lost, so silence needs no round trip."""
+        idle = select.poll()
+        idle.register(connection.fileno(), select.POLLIN)
         try:
-            ConnectionPool.check_connection(connection)
+            if idle.poll(0):
+                ConnectionPool.check_connection(connection)
         except psycopg.OperationalError:
             # After a restart they are all dead, and the pool would pause between finding each.
             self._pool.drain()

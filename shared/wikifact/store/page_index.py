@@ -57,10 +57,6 @@ def in_use(db: Connection, wiki_id: int) -> tuple[int, list[str]]:
     return row["number"], row["collections"]
 
 
-def any_indexed(db: Connection, wiki_id: int) -> bool:
-    return db.execute(_SQL["any_indexed"], [wiki_id]).rowcount > 0
-
-
 def matching(
     db: Connection, wiki_id: int, terms: list[str], name: str, collection: str | None, limit: int
 ) -> list[DictRow]:

@@ -29,10 +29,24 @@ class Wiki:
     terms: int
 
 
+@dataclass(frozen=True)
+class Searched(Wiki):
+    """With what else a search must look through, to spare it two round trips."""
+
+    has_pages: bool
+    has_waiting: bool
+
+
 def find(db: Connection, name: str) -> Wiki | None:
     """By its name, or by a former one."""
     row = db.execute(_SQL["find"], {"name": name}).fetchone()
     return Wiki(**row) if row else None
+
+
+def to_search(db: Connection, name: str) -> Searched | None:
+    statement = _SQL["to_search"].format(find=_SQL["find"])
+    row = db.execute(statement, {"name": name}, prepare=True).fetchone()
+    return Searched(**row) if row else None
 
 
 def ensure(db: Connection, name: str) -> Wiki:

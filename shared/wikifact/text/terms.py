@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import regex
-import snowballstemmer
+from Stemmer import Stemmer
 
 # Far below PostgreSQL's limit for an index entry, at four bytes a character.
 TERM_CHARS = 120
@@ -187,7 +187,7 @@ def _stem(word: str) -> str:
     else:
         return word
     # A stemmer keeps the word in its own state, so threads cannot share one.
-    return str(snowballstemmer.stemmer(language).stemWord(word))
+    return str(Stemmer(language, maxCacheSize=0).stemWord(word))
 
 
 def index_terms(wiki_id: int, text: str) -> list[int]:

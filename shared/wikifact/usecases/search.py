@@ -29,13 +29,15 @@ def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
     """It also points to a page that clearly answers."""
     name = context.allow(wiki, "read")
     with context.database.connect() as db:
-        if (home := wikis.find(db, name)) is None:
+        if (home := wikis.to_search(db, name)) is None:
             existing = wikis.names(db, WIKIS_NAMED, context.caller.wikis)
             notice = f"{no_wiki(name, existing)} The first submit creates a wiki."
             return SearchResult(hits=[], wikis=existing, notice=notice)
         asked = masked(asked)
         is_question = not (asked.as_of or asked.path or isinstance(asked, LongSearch))
-        matches = pages.relevant_pages(db, home.id, asked.q) if is_question else []
+        matches = (
+            pages.relevant_pages(db, home.id, asked.q) if is_question and home.has_pages else []
+        )
         if by_error := isinstance(asked, LongSearch) and asked.error:
             found = hybrid.quoting(db, home, asked)
         else:
@@ -44,7 +46,8 @@ def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
             _log_if_gap(db, home.id, asked.q, found, matches)
         hits, waiting = found.hits, []
         if not asked.as_of:
-            waiting = hybrid.waiting(db, home, asked, found) if asked.quotes else []
+            if asked.quotes and home.has_waiting:
+                waiting = hybrid.waiting(db, home, asked, found)
             ids, defaults = [hit.id for hit in hits + waiting], context.settings.default_branches
             held = facts.grounds(db, ids, asked.quotes, defaults)
             hits = [_grounded(hit, held, defaults, _QUOTES) for hit in hits]

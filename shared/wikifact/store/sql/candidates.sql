@@ -11,9 +11,6 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
 -- name: waiting_facts
 SELECT id FROM facts WHERE wiki_id = %(wiki)s AND doubts ? 'waiting'
 
--- name: any_waiting
-SELECT EXISTS (SELECT FROM facts WHERE wiki_id = %s AND doubts ? 'waiting') AS found
-
 -- name: live
 e.live AND e.fact_id NOT IN ({waiting})
 
@@ -125,7 +122,8 @@ embedding::halfvec({dimensions}) <=> (SELECT %(vector)s::vector::halfvec)
 -- name: scored
 SELECT e.fact_id, e.version, e.text, {keyword_score} AS keyword,
        1 - (embedding <=> (SELECT %(vector)s::vector)) AS similarity,
-       inner_product(embedding, avg(embedding) OVER ()) AS typicality
+       -- Not avg(), which copies an array of doubles for each row.
+       inner_product(embedding, sum(embedding) OVER ()) / count(embedding) OVER () AS typicality
 FROM entries e
 LEFT JOIN LATERAL (SELECT embedding FROM vectors
                    WHERE entry_id = e.id AND model = %(model)s LIMIT 1) own ON true
@@ -134,21 +132,21 @@ WHERE e.id = ANY({chosen})
   AND {visible}
 
 -- name: describe_current
-SELECT e.text AS entry_text, e.keyword, e.similarity, e.typicality,
-       f.*, f.version AS latest_version
+-- Both descriptions have the columns of Candidate, the latest version, and then those of Found.
+SELECT e.text, e.keyword, e.similarity, e.typicality, f.version, f.*
 FROM ({scored}) e,
 LATERAL (SELECT id, version, text, status, reason, source, confidence, replaced_by, checked_at, scope
          FROM facts WHERE id = e.fact_id LIMIT 1) f
 
 -- name: describe_past
-SELECT e.text AS entry_text, e.keyword, e.similarity, e.typicality,
-       e.fact_id AS id, v.version, v.text, latest.version AS latest_version,
+SELECT e.text, e.keyword, e.similarity, e.typicality, latest.version,
+       e.fact_id, v.version, v.text,
        shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
-       (SELECT scope FROM facts WHERE id = e.fact_id),
        -- verify moves a fact's date without recording a new state.
        coalesce((SELECT checked_at FROM facts
                  WHERE id = e.fact_id AND version = v.version AND %(as_of)s::timestamptz IS NULL),
-                shown.checked_at) AS checked_at
+                shown.checked_at),
+       (SELECT scope FROM facts WHERE id = e.fact_id)
 FROM ({scored}) e,
 LATERAL (SELECT version FROM states
          WHERE fact_id = e.fact_id AND since <= coalesce(%(as_of)s::timestamptz, 'infinity')
@@ -170,3 +168,9 @@ WHERE f.wiki_id = %(wiki)s AND f.status <> 'retired' AND e.state = 'current'
 ORDER BY (SELECT count(*) FROM unnest(%(patterns)s::text[]) one WHERE e.text LIKE one) DESC,
          e.observed_at DESC
 LIMIT %(sample)s
+
+-- name: term_counts
+-- The subquery hides the terms from the planner, which would otherwise plan for each search.
+SELECT counted.* FROM unnest((SELECT %s::bigint[])) asked,
+LATERAL (SELECT term, entries FROM term_counts WHERE term = asked LIMIT 1) counted
+ORDER BY entries

@@ -50,6 +50,7 @@ LIMIT 50;
 SELECT id FROM facts WHERE wiki_id = %s AND doubts ? 'waiting' AND text = %s ORDER BY seq;
 
 -- name: grounds
+-- Subqueries hide the values from the planner, which would otherwise plan for each search.
 SELECT f.id, f.version, NOT f.doubts ?| '{source,waiting}' AND coalesce(e.checked, false) AS checked,
        e.seen_at, e.branch, coalesce(e.kinds, '{}') AS kinds, coalesce(e.quotes, '[]') AS quotes,
        f.open_change IS NOT NULL AS asked,
@@ -62,14 +63,14 @@ FROM facts f, LATERAL (
            json_agg(json_build_object('kind', kind, 'ref', ref, 'text', text, 'repo', repo,
                                       'checked', checked, 'symbol', symbol, 'context', context)
                     ORDER BY position DESC)
-               FILTER (WHERE %(quotes)s AND state = 'current' AND anchored
+               FILTER (WHERE (SELECT %(quotes)s) AND state = 'current' AND anchored
                          AND kind IN ('file', 'document')
                          -- Of a waiting fact, those that it waits for.
                          AND (NOT f.doubts ? 'waiting'
                               OR NOT checked AND branch IS NOT NULL
                                  AND branch <> ALL(%(defaults)s))) AS quotes
     FROM evidence WHERE fact_id = f.id AND state IN ('current', 'vanished', 'withdrawn')) e
-WHERE f.id = ANY(%(ids)s);
+WHERE f.id = ANY((SELECT %(ids)s::text[])::text[]);
 
 -- name: replaced_by
 SELECT id FROM facts WHERE replaced_by = %s AND NOT merged ORDER BY seq;

@@ -25,9 +25,6 @@ SELECT coalesce(max(number), 0) + 1 AS number,
            AS collections
 FROM page_cards WHERE wiki_id = %s AND NOT note;
 
--- name: any_indexed
-SELECT FROM page_cards WHERE wiki_id = %s AND NOT note LIMIT 1;
-
 -- name: matching
 -- A term that no page has counts as a rare one, so that one shared word is not a full match.
 WITH rarities AS MATERIALIZED (

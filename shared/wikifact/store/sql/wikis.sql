@@ -1,6 +1,11 @@
 -- name: find
 SELECT id, name, revision, entries, terms FROM wikis
-WHERE name = %(name)s OR id = (SELECT wiki_id FROM former_names WHERE name = %(name)s);
+WHERE name = %(name)s OR id = (SELECT wiki_id FROM former_names WHERE name = %(name)s)
+
+-- name: to_search
+SELECT *, EXISTS (SELECT FROM page_cards WHERE wiki_id = w.id AND NOT note) AS has_pages,
+       EXISTS (SELECT FROM facts WHERE wiki_id = w.id AND doubts ? 'waiting') AS has_waiting
+FROM ({find}) w;
 
 -- name: create
 INSERT INTO wikis (name) VALUES (%s) ON CONFLICT DO NOTHING;

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
-import snowballstemmer
+from Stemmer import Stemmer
 
 _PROSE_WORD = regex.compile(r"(?<![\w./@=-])\p{L}+(?![\w/=(-]|\.\w)")
 # In code, a quoted 'de' or "en" is a value.
@@ -108,7 +108,7 @@ def sentences(text: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     # A stemmer holds state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(_SHORT_FORMS.get(word, word)))
+    return str(Stemmer("english", maxCacheSize=0).stemWord(_SHORT_FORMS.get(word, word)))
 
 
 def terms(text: str) -> list[str]:
