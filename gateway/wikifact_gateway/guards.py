@@ -17,6 +17,7 @@ from wikifact.domain.access import NOBODY
 from wikifact.errors import TooBusy, Unauthorized, WikiFactError
 from wikifact.settings import Settings
 from wikifact.store import tokens
+from wikifact_gateway.admissions import Admissions
 
 # By the path below /api/v1/wikis/{wiki}/.
 _LARGER_BODIES = {
@@ -100,6 +101,7 @@ class SignIn:
     def __init__(self, app: ASGIApp, context: Context) -> None:
         self._app = app
         self._context = context
+        self._admissions = Admissions(context)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
@@ -113,11 +115,11 @@ class SignIn:
     async def _for_caller(self, scope: Scope) -> Context:
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
         given = token.strip() if scheme.lower() == "bearer" else ""
-        context = self._context
-        if found := tokens.as_owner(context.settings.home, tokens.digest_of(given)):
+        context, digest = self._context, tokens.digest_of(given)
+        if found := tokens.as_owner(context.settings.home, digest):
             return context.acting_as(found)
         if scope["path"] not in OPEN_PATHS:
-            return await run_sync(context.signed_in, given)
+            return context.acting_as(await self._admissions.caller(digest if given else None))
         if given and scope["path"] == "/readyz":
             # It tells a token's holder more, and must answer even while PostgreSQL hangs.
             with move_on_after(_PROBE_SECONDS), suppress(WikiFactError):

@@ -18,7 +18,7 @@ from pydantic_core import from_json
 
 from wikifact.domain.fields import now
 from wikifact.errors import InvalidInput, NotFound, Unavailable
-from wikifact.store import backup, maintenance, schema, tables, vector_indexes
+from wikifact.store import backup, maintenance, schema, tables, tokens, vector_indexes
 from wikifact.store.database import Connection
 from wikifact.store.schema import UnusableSchema, migrations
 
@@ -110,6 +110,7 @@ def _restore(db: Connection, file: IO[bytes], replace: bool, revoked: Sequence[s
         raise InvalidInput(f"the backup is damaged ({cause}); nothing was restored") from None
     except (psycopg.ProgrammingError, psycopg.InternalError, psycopg.NotSupportedError) as error:
         raise UnusableSchema(f"nothing was restored: {error.diag.message_primary}") from None
+    tokens.outlast_lookups()
     maintenance.analyse(db)
     vector_indexes.ensure_all(db)
     return Summary(made_at=header.made_at, migrated_to=header.migrated_to, rows=rows)

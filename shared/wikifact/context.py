@@ -56,9 +56,13 @@ class Context:
         return self.signed_in_by(tokens.digest_of(token) if token else None)
 
     def signed_in_by(self, digest: bytes | None) -> Self:
-        caller = tokens.caller(self.database, self.settings.home, digest)
-        _count_call(self.redis, caller, self.settings.calls_per_minute)
+        caller, _ = self.admit(digest, 1)
         return self.acting_as(caller)
+
+    def admit(self, digest: bytes | None, calls: int) -> tuple[Caller, int]:
+        """The token's holder, and how many calls it has left this minute after these."""
+        caller = tokens.caller(self.database, self.settings.home, digest)
+        return caller, _count_calls(self.redis, caller, calls, self.settings.calls_per_minute)
 
     def acting_as(self, caller: Caller) -> Self:
         bound = copy(self)
@@ -176,22 +180,23 @@ def no_wiki(name: str, existing: list[str]) -> str:
     return f"There is no wiki named {name}. {others}"
 
 
-def _count_call(redis: Redis, caller: Caller, limit: int) -> None:
+def _count_calls(redis: Redis, caller: Caller, calls: int, limit: int) -> int:
     if caller.token_id is None:
-        return
+        return 0
     window, elapsed = divmod(int(time.time()), _WINDOW_SECONDS)
     key = f"wikifact:calls:{caller.token_id}:{window}"
     counting = redis.pipeline()
-    counting.incr(key)
+    counting.incr(key, calls)
     counting.expire(key, 2 * _WINDOW_SECONDS)
     try:
-        calls, _ = counting.execute()
+        made, _ = counting.execute()
     except RedisError:
         # Redis may be lost at any time, and that must not lock everyone out.
-        return
-    if calls > limit:
+        return limit
+    if made > limit:
         wait = _WINDOW_SECONDS - elapsed
         raise TooBusy(f"this token may make {limit:,} calls a minute; retry in {wait} s", wait)
+    return int(limit - made)
 
 
 def screen(database: Database, wiki: str, given: BaseModel) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,8 @@ _HOW = (
 )
 
 _REVOKED_FILE = "revoked-tokens"
+# How long a gateway may go by one look-up.
+REMEMBERED_SECONDS = 0.25
 
 
 def create(db: Connection, new: NewToken) -> IssuedToken:
@@ -45,7 +48,13 @@ def revoke(db: Connection, name_or_id: str) -> Token:
         if name_or_id == OWNER.name:
             raise Conflict("the owner always has a token; `wikifact token rotate` replaces it")
         raise NotFound(f"no live token is called {mask(name_or_id)}; see `wikifact token list`")
+    outlast_lookups()
     return Token(**row)
+
+
+def outlast_lookups() -> None:
+    """Call once a change to a token has committed. On return it holds in every gateway."""
+    time.sleep(REMEMBERED_SECONDS)
 
 
 def caller(database: Database, home: Path, digest: bytes | None) -> Caller:

@@ -6,7 +6,7 @@ from wikifact.domain.repos import link
 from wikifact.domain.views import WikiList, WikiView
 from wikifact.domain.wikis import Rename
 from wikifact.errors import Conflict, InvalidInput
-from wikifact.store import vector_indexes, wikis
+from wikifact.store import tokens, vector_indexes, wikis
 
 _MOST_NAMES = 10_000
 
@@ -46,6 +46,7 @@ def rename_wiki(context: Context, wiki: str, asked: Rename) -> WikiView:
             if new != found.name:
                 wikis.rename(db, found, new)
         [renamed] = wikis.overview(db, frozenset([new]))
+    tokens.outlast_lookups()
     return renamed
 
 

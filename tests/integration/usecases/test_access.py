@@ -139,6 +139,27 @@ def test_past_its_rate_a_token_is_told_when_to_retry_and_others_go_on(rig, issue
     assert http.get("facts", headers=calm).status_code == 200
 
 
+def test_a_burst_shares_look_ups_and_still_meets_its_limit_exactly(rig, issue, monkeypatch):
+    http, busy = gateway(rig, calls_per_minute=60), issue("busy")
+    looked_up, real = [], tokens.caller
+    monkeypatch.setattr(tokens, "caller", lambda *given: looked_up.append(1) or real(*given))
+    monkeypatch.setattr(tokens, "REMEMBERED_SECONDS", 600)
+    monkeypatch.setattr("wikifact.context._WINDOW_SECONDS", 10**9)
+
+    statuses = [http.get("facts", headers=busy).status_code for _ in range(62)]
+
+    monkeypatch.undo()
+    assert statuses == [200] * 60 + [429] * 2
+    assert len(looked_up) < 40
+
+
+def test_a_token_in_use_reaches_its_wiki_by_the_new_name_at_once(rig, issue):
+    http, own = gateway(rig), issue("own", wikis=[rig.wiki])
+    assert http.post("requests", json=BODY, headers=own).status_code == 200
+    assert http.post("rename", json={"name": f"{rig.wiki}-new"}).status_code == 200
+    assert http.get(f"../{rig.wiki}-new/facts", headers=own).status_code == 200
+
+
 def test_a_full_queue_refuses_new_claims_but_not_a_retry_nor_another_wiki(rig):
     http = gateway(rig, queue_limit=2)
     first, _ = (http.post("requests", json=BODY | {"key": key}) for key in "ab")
