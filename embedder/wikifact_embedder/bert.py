@@ -168,7 +168,8 @@ class InBytes(Exact):
         moments = self._moments[name]
         if not name.endswith("attention.output.dense"):
             rows, weight, moments = self._evened(rows, weight, moments)
-        levels, scales = map(self._store, rounding.to_bytes(weight, moments, _LEVELS[self._kind]))
+        in_bytes = rounding.to_bytes(weight, moments, _LEVELS[self._kind])
+        levels, scales = self._store(in_bytes[0]), self._store(in_bytes[1])
         if self._kind == "reranker" or name.endswith(_EVEN_TOKENS):
             inputs = [rows, levels, scales, "", bias]
             return self._op("DynamicQuantizeMatMul", *inputs, domain=_CONTRIB)

@@ -62,7 +62,7 @@ class Converted:
             return passes.run(self._pass_in_bytes, encodings, batched=False)
         self._documents += len(texts)
         if self._packed is None and self._documents >= _TEXTS_WORTH_PACKING:
-            self._packed = self._exact.session()
+            self._packed = self._exact.session(arena=True)
         one_pass = partial(self._exact_pass, self._packed or self._mapped)
         vectors = passes.run(one_pass, encodings, batched=True)
         self._exact.leave_to_file_cache()

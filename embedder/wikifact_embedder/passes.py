@@ -12,8 +12,8 @@ from tokenizers import Encoding
 
 from wikifact_embedder.layout import Floats
 
-# Past this a batch is no quicker for each token, and its memory would stay with the process.
-_TOKENS_A_BATCH = 256
+# Past this a batch is no quicker for each token, and has more padding.
+_TOKENS_A_BATCH = 128
 
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
