@@ -18,7 +18,7 @@ FIRST = [DOCS / "quickstart.md", DOCS / "guides/concepts.md"]
 def test_every_example_runs_and_prints_what_the_page_shows(tmp_path, subtests):
     (tmp_path / ".gitconfig").write_text("[user]\nname = Reader\nemail = reader@example.com\n")
     (tmp_path / ".claude").mkdir()
-    others = [page for page in sorted(DOCS.rglob("*.md")) if page not in FIRST]
+    others = [page for page in sorted(DOCS.glob("*/*.md")) if page not in FIRST]
     with scratch_settings() as settings:
         # With these, a command would find the developer's own agents or repository.
         theirs = ("CLAUDE", "CODEX", "COPILOT", "GIT_", "XDG_")

@@ -1,4 +1,11 @@
-"""A checkout's default branch, and the stamp that says where in its history something was seen."""
+"""A checkout's default branch, and the stamp that says where in its history something was seen.
+
+The default branch is the first of these that the clone has: what `origin/HEAD` names; one of
+WIKIFACT_DEFAULT_BRANCHES; and, unless the clone is shallow or single-branch, `develop`,
+`init.defaultBranch`, the only branch, or that of the first commit. Of the local branch and its
+remote-tracking one, the one that is ahead is read, and the remote one if they have diverged.
+Nothing is fetched.
+"""
 
 import os
 from collections.abc import Collection

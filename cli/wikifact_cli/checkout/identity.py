@@ -1,4 +1,8 @@
-"""Which repository a checkout is, and its wiki: as the gateway says, and as the home remembers."""
+"""Which repository a checkout is, and its wiki: as the gateway says, and as the home remembers.
+
+Commands and a session's start ask the gateway again. Other hooks ask only after an hour, or when a
+remote has changed. Without an answer, the remembered wiki stands.
+"""
 
 import json
 import os

@@ -1,4 +1,9 @@
-"""Code as tokens in one spelling, each marked if a formatter may add or remove it."""
+"""Code as tokens in one spelling, each marked if a formatter may add or remove it.
+
+Quote style, joined strings, trailing commas, needless brackets and the spelling of numbers are
+layout, but only in a language where they mean nothing: `'a'` and `"a"` differ in C, as `(a,)` and
+`(a)` do in Python. Indentation counts where a line of Python or YAML enters or leaves a block.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

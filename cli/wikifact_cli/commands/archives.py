@@ -39,7 +39,11 @@ def export(
     wiki: Wiki = DEFAULT_WIKI,
     force: Force = False,
 ) -> None:
-    """Write a whole wiki, history included, as JSON Lines."""
+    """Write a whole wiki, history included, as JSON Lines.
+
+    Like a backup, the file has mode 0600 and gets its name only once it is whole.
+    It holds no token and no GitHub binding.
+    """
     with writing(file, force) as output, Client() as client:
         if file.suffix == ".gz":
             with gzip.GzipFile("", "wb", 6, output) as packed:
@@ -68,7 +72,21 @@ def import_file(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Load an archive into a new wiki, or add facts or another tool's memories to any wiki."""
+    """Load an archive into a new wiki, or add facts or another tool's memories to any wiki.
+
+    An archive is loaded whole or not at all. An id that another wiki has is
+    changed everywhere, unfinished requests are judged, and secrets are masked.
+
+    A file of facts is checked first, and then sent in batches. A fact is known by
+    its text, so running the same import again adds only what is missing, and
+    brings back nothing that was corrected or retracted.
+
+    Another tool's memory may have 64 MiB. It may also be OpenMemory's zip or the
+    MCP server's read_graph answer, but not mem0's export to a schema of your own.
+    Entries are skipped, and counted, if they are empty, too long, repeated,
+    deleted or expired, and so are Claude Code's memories about the user. An entry
+    that was edited in the other tool becomes a second fact.
+    """
     in_notes = tool in (memories.Tool.BASIC, memories.Tool.CLAUDE)
     if in_notes or file.is_dir() or file.suffix.lower() == ".md":
         _import_memories(memories.from_notes(file, tool), wiki, as_json)
@@ -140,7 +158,18 @@ def purge(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Erase a leaked secret or personal detail from a wiki and all its history."""
+    """Erase a leaked secret or personal detail from a wiki and all its history.
+
+    The text is matched inside words too, in any letter case and spacing, and a
+    space also matches - and _. It must have at least 4 bytes. Facts keep their
+    status. A slug that holds the text becomes purged- with a random tag, which
+    may break links.
+
+    If a page held the text, the wiki's GitHub binding is dropped, since it would
+    bring the text back. Clean the repository, and bind again. The logs are
+    overwritten only for an admin of all wikis. The names of wikis and tokens are
+    out of reach.
+    """
     asked = build(Purge, {"text": _from_stdin() if text in (None, "-") else text, "dry_run": True})
     with Client() as client:
         if dry_run or (sys.stdin.isatty() and not yes):
@@ -155,7 +184,11 @@ def purge(
 
 
 def compact() -> None:
-    """Rewrite the database's files without erased rows. Every wiki waits until it is done."""
+    """Rewrite the database's files without erased rows. Every wiki waits until it is done.
+
+    It also overwrites the write-ahead log, unless that is archived or the
+    database's user is no superuser. It says what it could not reach.
+    """
     from wikifact.store import maintenance
     from wikifact_cli.database import database
 

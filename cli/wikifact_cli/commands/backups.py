@@ -17,7 +17,11 @@ def backup(
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write every wiki and token to one file, whether or not the stack runs."""
+    """Write every wiki and token to one file, whether or not the stack runs.
+
+    It needs no token and no pg_dump, works on your own PostgreSQL too, and never
+    migrates the database. It includes the vectors, but not the owner's token.
+    """
     from wikifact.backup import back_up
     from wikifact_cli.database import database
 
@@ -39,7 +43,12 @@ def restore(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Make this installation what a backup holds, whole or not at all."""
+    """Make this installation what a backup holds, whole or not at all.
+
+    An older schema is migrated, and a newer one refused. Running services wait,
+    and then serve the restored data. A new Compose installation needs --replace,
+    since it has the demo wiki.
+    """
     from wikifact.backup import restore as load
     from wikifact.store import tokens
     from wikifact_cli.database import database

@@ -14,7 +14,12 @@ def doctor(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Check services, versions, models and the store. Exits 1 if a check fails."""
+    """Check services, versions, models and the store. Exits 1 if a check fails.
+
+    A warning leaves the exit status at 0. While the stack is down, it starts the
+    private PostgreSQL for a moment. With WIKIFACT_URL it asks that gateway, which
+    needs an admin of all wikis.
+    """
     from wikifact_cli.doctor import examine
 
     checks = examine(mend)

@@ -41,7 +41,14 @@ def learn(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Keep the user's corrections as drafts, for a person to apply or dismiss."""
+    """Keep the user's corrections as drafts, for a person to apply or dismiss.
+
+    By default it reads the conversations that began in this folder or its
+    repository's root. It uses no model, and skips subagents, tool results and
+    long messages. Each correction is sorted as `wiki` (a fact), `note` (a rule
+    for agents) or `noise` (a steer for one turn). Running it again repeats
+    nothing, and revives no dismissed draft.
+    """
     found = [new for path in transcripts for new in drafts_in(path)] if transcripts else _project()
     if page:
         aimed = {"target": "page", "page": page}
@@ -88,7 +95,12 @@ def apply(
     wait: Wait = 60,
     as_json: Json = False,
 ) -> None:
-    """Submit a wiki draft to the judge, append a note to the instructions, or aim it at a page."""
+    """Submit a wiki draft to the judge, append a note to the instructions, or aim it at a page.
+
+    If the judge rejects it, the draft stays open and the exit status is 1. A note
+    goes under the heading "Learned from corrections": in AGENTS.md if that exists
+    and CLAUDE.md is absent or mentions it, and otherwise in CLAUDE.md.
+    """
     # Here, so that the other commands start without the secret scanner.
     from wikifact.safety.secrets import mask
 

@@ -73,7 +73,11 @@ def retract(
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Retire a fact without the judge, and re-check what rests on it."""
+    """Retire a fact without the judge, and re-check what rests on it.
+
+    The retraction is kept as a user's evidence, so nothing that was seen earlier
+    can undo it.
+    """
     with Client() as client:
         asked = build(Retraction, {"reason": reason})
         show_request(client.retract(wiki, fact, asked, math.inf), as_json)
@@ -89,7 +93,12 @@ def revert(
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Restore an earlier version of a fact, or a retired fact, without the judge."""
+    """Restore an earlier version of a fact, or a retired fact, without the judge.
+
+    That version's evidence counts again, but its premises do not come back. A
+    fact that had replaced this one is marked as disputed. Restoring a merged fact
+    undoes the merge.
+    """
     asked = build(Reversion, {"version": to, "reason": reason})
     with Client() as client:
         show_request(client.revert(wiki, fact, asked, math.inf), as_json)
@@ -132,7 +141,21 @@ def submit(
     wait: Wait = 60,
     as_json: Json = False,
 ) -> None:
-    """Submit a claim with its evidence, and print the verdict."""
+    """Submit a claim with its evidence, and print the verdict.
+
+    A ref is path, path:12, path:12-20 or path#L12. It may start at the current
+    folder or the repository's root, or be absolute. A file that is missing,
+    binary, ignored by git or outside the checkout is not read. It then needs
+    --quote, and the quote is sent unchecked.
+
+    --corrects with another scope makes a second fact, unless the claim has the
+    fact's own words; then the fact takes the new scope. To lift a scope, submit
+    the claim with none and retract the old fact. --retracts needs evidence,
+    unless the fact's own quotes have changed or are gone.
+
+    A command that an agent runs counts as every agent of that session, so none of
+    them can approve its claim. A rejected claim is a verdict, and exits with 0.
+    """
     from wikifact_cli import submission
 
     if ref and evidence is not None:
@@ -159,7 +182,13 @@ def submit(
 
 
 def cleanup(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Look through the whole wiki for duplicates and contradictions, now."""
+    """Look through the whole wiki for duplicates and contradictions, now.
+
+    Of two facts that repeat each other, one remains, with the evidence and
+    dependents of both. Of two that conflict, the newer evidence wins. A standing
+    quote, a tie, two packages or two documents open a question instead. Doubted
+    facts are left alone.
+    """
     with Client() as client:
         show_request(client.cleanup(wiki, math.inf), as_json)
 

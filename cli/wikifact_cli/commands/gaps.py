@@ -31,7 +31,12 @@ def gaps(
     cursor: Cursor = None,
     as_json: Json = False,
 ) -> None:
-    """List the questions that a wiki could not answer, most asked first."""
+    """List the questions that a wiki could not answer, most asked first.
+
+    Rewordings of one question count as one gap. A search is not logged if it has
+    a path, asks for history or a past date, or names no subject. A closed gap
+    opens again when it is next missed.
+    """
     if pass_down(context, wiki, as_json):
         return
     listing = build(GapListing, {"status": status, "limit": limit, "cursor": cursor})

@@ -46,14 +46,32 @@ def ingest(
 
 @app.command()
 def apply_diff(file: File, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Apply a WIKI_DIFF, whole or not at all."""
+    """Apply a WIKI_DIFF, whole or not at all.
+
+    A block stands between the lines WIKI_DIFF_START and WIKI_DIFF_END. Its first
+    line is JSON with `action` and `page`, and optionally `title`, `section`,
+    `mode` and `source`. The rest is Markdown. `create` refuses an existing page.
+    `upsert` adds to the section, or rewrites it with "mode": "replace". `append`
+    adds to the end of the page. Every action creates a missing page.
+
+    Conflicts stand between WIKI_DIFF_CONFLICTS and WIKI_DIFF_CONFLICTS_END, as
+    JSON with `page`, `section`, `existing`, `incoming`, `source`, `existingDate`
+    and `incomingDate`. With the option --auto-resolve, the incoming words replace
+    the existing ones if their date is later. Any other conflict waits in `pages
+    conflicts`.
+    """
     with Client() as client:
         show(client.kirograph.apply_diff(wiki, text_of(file)), as_json, render.applied)
 
 
 @app.command()
 def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Write pages from the queued sources' facts. Exits with 1 if one failed or still waits."""
+    """Write pages from the queued sources' facts. Exits with 1 if one failed or still waits.
+
+    Each source gets a page that shows its facts, with a link from `index`. No
+    model writes the page, so it repeats no value that a correction could leave
+    behind.
+    """
     with Client() as client:
         done = client.kirograph.synthesize(wiki)
     show(done, as_json, render.synthesized, failed=bool(done.errors or done.waiting))
@@ -79,7 +97,11 @@ def reindex(
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Import a folder that KiroGraph wrote. Exits with 1 on a conflict or a skipped file."""
+    """Import a folder that KiroGraph wrote. Exits with 1 on a conflict or a skipped file.
+
+    It deletes nothing. Pages date from their import, and .kirograph/config.json
+    is not read.
+    """
     with Client() as client:
         done = kirograph.reindex(client, wiki, folder)
     show(done, as_json, kirograph.report, failed=bool(done.conflicts or done.skipped))

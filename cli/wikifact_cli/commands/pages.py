@@ -134,7 +134,13 @@ def lint(
     ] = True,
     as_json: Json = False,
 ) -> None:
-    """List what is wrong with the pages. Exits with 1 if any of it is an error."""
+    """List what is wrong with the pages. Exits with 1 if any of it is an error.
+
+    The errors are broken links, duplicate numbers or slugs, bad front matter,
+    unknown or retired facts, and what a public wiki may not hold. The warnings
+    are orphans, ambiguous links, broken anchors, pending conflicts, and prose
+    that the judge is sure contradicts a fact.
+    """
     with Client() as client:
         found = client.pages.lint(wiki)
         if judge and found.unchecked:
@@ -192,7 +198,17 @@ def write(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Create, edit or delete one page."""
+    """Create, edit or delete one page.
+
+    A slug may hold / and spaces, but no part may start with a dot. A part that
+    starts with _ makes a working note, which is neither searched nor linked to. A
+    link finds a page by slug, file name, title or alias, in that order and in any
+    letter case.
+
+    The sha of a page that was read only in part starts with twelve zeros. It
+    serves to edit or delete the page, but not to overwrite it. Only errors that
+    an edit adds refuse it.
+    """
     ways = [file is not None, bool(find), delete]
     if (find is None) != (replace is None) or sum(ways) != 1:
         raise typer.BadParameter("give one of --file, --find with --replace, and --delete")
@@ -232,7 +248,11 @@ def settle(
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Settle a conflict."""
+    """Settle a conflict.
+
+    A conflict holds two claims about one section. Keeping the incoming one
+    replaces the existing one, and leaves a note that it was superseded.
+    """
     asked = build(Settling, {"keep": keep})
     _edit(wiki, as_json, lambda pages: pages.settle(wiki, conflict, asked))
 
@@ -268,7 +288,13 @@ def reindex(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Take in a folder's new and changed files. A page that was changed too is left alone."""
+    """Take in a folder's new and changed files. A page that was changed too is left alone.
+
+    The folder's .wikifact-pages.json records how each file and page stood when
+    they last agreed. Files must be UTF-8. Hidden files are ignored, and links are
+    not followed. A page with errors is taken in, unless it is unsafe or its slug
+    is a duplicate.
+    """
     wiki = wiki or wiki_of(folder)
     with Client() as client:
         done = page_folder.reindex(client.pages, wiki, folder, delete, overwrite or (), dry_run)
@@ -291,7 +317,13 @@ def check(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Validate a folder by the index beside its pages. Exits with 1 on an error."""
+    """Validate a folder by the index beside its pages. Exits with 1 on an error.
+
+    It needs no database, model or network. The index is the folder's .wikifact/,
+    which `pages export --index` or a binding writes. It has the facts that pages
+    show, and the deny-list's hashes, against which anyone who reads it can test a
+    guess.
+    """
     # It brings the secret scanner, which would slow the start of every command.
     from wikifact.github import check as github_check
 

@@ -59,7 +59,13 @@ def undo(
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Take back what a request changed. The history keeps both, and an undo can be undone."""
+    """Take back what a request changed. The history keeps both, and an undo can be undone.
+
+    It is refused if a later change rests on the request. An admin may undo any
+    request, and a writer its own claims, answers and ingests. Answered questions
+    open again, but gaps, drafts and pages' conflicts stay closed. A purge cannot
+    be undone, and a change that release 0.1.0 stored takes `revert` or `retract`.
+    """
     with Client() as client:
         done = client.undo(wiki, request, math.inf)
     show_request(done, as_json)

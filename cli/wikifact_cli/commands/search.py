@@ -26,7 +26,12 @@ def search(
     deep: Annotated[bool, typer.Option("--deep", help="Rerank: slower and more exact.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Search a wiki's facts."""
+    """Search a wiki's facts.
+
+    It shows only the hits that are relevant, and marks those whose quotes differ
+    in your working tree. --path starts at the current folder, and matches whole
+    names: src does not find src_old.
+    """
     given = {"q": " ".join(query), "limit": limit, "history": history, "as_of": as_of, "deep": deep}
     given["path"] = from_the_root(path)
     with Client() as client:

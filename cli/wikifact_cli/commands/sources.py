@@ -31,7 +31,28 @@ def ingest(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Turn Markdown, reStructuredText and text files into facts, each with its quote."""
+    """Turn Markdown, reStructuredText and text files into facts, each with its quote.
+
+    A folder gives its .md, .markdown, .mdx, .mdc, .rst, .txt and README files,
+    and agents' rule files. It leaves out what .gitignore names, links, submodules
+    and lists such as requirements.txt. A file that was deleted from the folder
+    counts as removed; in git, once the deletion is on the default branch.
+
+    A file that is binary, AsciiDoc, too long, or in neither UTF-8 nor UTF-16 is
+    named on standard error. The others go on, and the exit status is 1.
+
+    Facts get the scope that `globs`, `applyTo` or `paths` gives in the front
+    matter. A glob that starts with ! is refused, since a scope has no exceptions.
+    Documents that disagree in one run, or across repositories, do not retire each
+    other's facts.
+
+    A passage is skipped as `comment` or `deleted` (struck out), `unresolved` (a
+    template, an include or broken markup), `program` (code), `example`,
+    `fragment` (it needs something that was skipped), `navigation`, `side section`
+    (thanks, a licence, plans), `talk`, `not decided` (a decision record's
+    options), `merged cells`, `too long` or `too deep`. No include or link is
+    followed.
+    """
     from wikifact_cli.ingest import run
 
     if name is not None and (len(paths) > 1 or paths[0].is_dir()):
@@ -79,7 +100,22 @@ def verify(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Check the quotes behind a wiki's facts against the files, and doubt what has changed."""
+    """Check the quotes behind a wiki's facts against the files, and doubt what has changed.
+
+    With --check, the exit status is 1 if a quote has changed, has vanished or was
+    invented, or if none could be checked. A move, a reformat and a question pass.
+    An error exits with 2.
+
+    A quote is skipped, with the reason, if it names another repository, is only
+    on an unmerged branch, was last seen in a commit that this clone is behind, or
+    is in a file that is ignored, untracked, binary, too large or outside the
+    folder. If none of the quoted files was ever in the folder, it is taken for
+    the wrong folder and nothing changes.
+
+    --against compares the last commit with the one where the branch began, or in
+    a shallow clone with the other branch's tip. --retire-deleted prints the undo
+    that brings the facts back.
+    """
     from wikifact_cli import conversation
     from wikifact_cli.verify.against import check_branch
     from wikifact_cli.verify.report import Report, as_annotations, as_text
@@ -123,7 +159,24 @@ def sync(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Take in the facts that the default branch has in .wikifact/, and write the wiki's there."""
+    """Take in the facts that the default branch has in .wikifact/, and write the wiki's there.
+
+    It needs an admin's token, since no judge reads what it takes in. It exits
+    with 1 if it left out a file for a mistake.
+
+    Each commit's change is applied once, so a fact that you have since corrected
+    or retracted stays so. If both sides changed a claim, the commit wins, and
+    sync says so. Renaming a file, or removing the whole folder, retracts nothing.
+
+    A file is written again when its fact is corrected, and deleted when the fact
+    is retired. It stays while the fact is doubted. A file that you have edited is
+    left alone until the edit reaches the default branch. A new file that you
+    delete before it is merged is written again, unless you retract its fact.
+
+    A clone that is behind takes in nothing, and writes only new facts. One that
+    cannot see the default branch is refused. The folder itself is never ingested,
+    and is no evidence.
+    """
     from wikifact_cli.sync import run
     from wikifact_cli.sync.report import as_text
 

@@ -48,7 +48,11 @@ def wikis(as_json: Json = False) -> None:
 
 
 def stats(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """Show what a wiki has served and by which route, what it caught, and what goes unused."""
+    """Show what a wiki has served and by which route, what it caught, and what goes unused.
+
+    A fact is served when a search or a hook hands it over as relevant. Lists,
+    reads by id and the console do not count. A token is taken as four characters.
+    """
     with Client() as client:
         show(client.stats(wiki), as_json, render.stats)
 
@@ -60,7 +64,19 @@ def repository(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show this folder's wiki, and the names that its repository goes by."""
+    """Show this folder's wiki, and the names that its repository goes by.
+
+    Two checkouts are one repository if they share a remote, or share a first
+    commit and a name. `origin` and `upstream` always count, so do not call a
+    template's remote `upstream`. A shared first commit alone only prompts the
+    offer of --same-as, which moves no facts. A clone of a template that was used
+    before its origin changed looks like a rename; give it a wiki of its own with
+    `git config wikifact.wiki NAME`.
+
+    The wiki stores repositories' names and first commits, and digests of their
+    remotes and paths. Only for GitHub, GitLab, Bitbucket and Azure DevOps does it
+    store the address, so that the console can link to files.
+    """
     project = Project.at(Path.cwd())
     if same_as is not None:
         project.join(wiki_name(same_as))
@@ -79,7 +95,11 @@ def rename(
     new: Annotated[str, typer.Argument(help="Its new name.")],
     as_json: Json = False,
 ) -> None:
-    """Rename a wiki. Its tokens, binding and checkouts keep working, and so does the old name."""
+    """Rename a wiki. Its tokens, binding and checkouts keep working, and so does the old name.
+
+    It needs an admin's token that reaches both names. `delete` takes only the new
+    name, and no other wiki can have the old one until this one is deleted.
+    """
     with Client() as client:
         renamed = client.rename(old, new)
     show(renamed, as_json, lambda wiki: f"Renamed {old} to {wiki.name}. The old name still works.")

@@ -1,4 +1,9 @@
-"""Follows a lost quote into another file, with or without a history to say what that file held."""
+"""Follows a lost quote into another file, with or without a history to say what that file held.
+
+A place counts if it fits better than any other, and has a symbol of the same name or the quote is
+too long to be there by chance. A file that git shows to have held the quote all along does not
+count. A setting is also followed into another format, and its fact is then asked about.
+"""
 
 import posixpath
 from collections import Counter, defaultdict

@@ -1,4 +1,10 @@
-"""Takes in what changed on the default branch, and offers the repository what only the wiki has."""
+"""Takes in what changed on the default branch, and offers the repository what only the wiki has.
+
+A page that differs on both sides at binding takes the file's text. A file that is unsafe, too large
+or badly named is skipped, and an unsafe page is withheld. One pull request at a time makes the
+offer, and a closed one is repeated only on request. An empty repository first gets `rules.json` as
+a direct commit, which is the only one that WikiFact makes.
+"""
 
 import json
 from collections import Counter

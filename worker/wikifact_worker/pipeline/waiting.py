@@ -1,4 +1,10 @@
-"""Step 3 for a claim from unmerged work. It meets the shared facts only when it lands."""
+"""Step 3 for a claim from unmerged work. It meets the shared facts only when it lands.
+
+A waiting fact opens no question, closes no gap and is no premise. A user's words and a URL are on
+no branch, and never wait. No look can find a command's output on the default branch, so waiting
+would lose it: it may add a fact, but replaces none. Against a standing quote it waits and never
+lands, since verify will notice if the branch changed that quote.
+"""
 
 from dataclasses import replace
 

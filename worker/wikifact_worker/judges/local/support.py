@@ -1,4 +1,9 @@
-"""Whether evidence and premises show a claim to be true."""
+"""Whether evidence and premises show a claim to be true.
+
+Commented-out code, a TODO and an agent's assurance are removed before the model reads a quote. A
+claim whose figure the quote lacks, or whose quote is from another environment, is at best unsure.
+One that the evidence bears on in more than one window is never refused.
+"""
 
 import re
 from dataclasses import replace
