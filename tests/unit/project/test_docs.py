@@ -63,6 +63,9 @@ def test_every_command_and_option_that_a_page_names_exists():
     for page in PAGES:
         text = page.read_text().replace("\\\n", " ")
         for line in re.findall(r"(?m)(?:^|`|\$\(|[|&$:] |gateway )wikifact ([^`\n|&#)]+)", text):
+            # The entry point takes this one before the table is loaded.
+            if line.startswith("hook "):
+                continue
             words, command = re.sub(r'"[^"]*"', "", line).split(), app
             # A group's next word is one of its commands, unless it is an option or a placeholder.
             while (
