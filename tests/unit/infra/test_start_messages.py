@@ -50,7 +50,7 @@ def test_what_the_settings_do_not_use_is_not_named(settings):
 def test_a_warm_start_says_nothing_and_needs_no_room(settings, capsys, monkeypatch):
     with_free(0, monkeypatch)
     for model in pinned_models.BY_NAME.values():
-        model.folder(settings.cache).mkdir(parents=True)
+        model.folder(settings.cache).mkdir(parents=True, exist_ok=True)
     first_start.announce(settings, OWN_SERVERS)
     assert capsys.readouterr().err == ""
 
