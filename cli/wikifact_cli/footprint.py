@@ -24,6 +24,7 @@ _RUN = (
     rf"{_PROCESS}\.(pid|new)|({_PROCESS}|backing|command|install|gateway-.+)\.lock"
     r"|failure|installing|no-console|redis\.sock|\.s\.PGSQL\.5432(\.lock)?"
 )
+_DEFAULT_CACHE_FROM = ("HOME", "XDG_CACHE_HOME")
 _CONVERSIONS = "|".join(
     re.escape(model.conversion.rstrip("0123456789")) + r"\d*"
     for model in pinned_models.BY_NAME.values()
@@ -112,8 +113,11 @@ def other_user_of(settings: Settings) -> Path | None:
         with suppress(psutil.Error):
             variables = process.environ()
             home = variables.get("WIKIFACT_HOME") or platformdirs.user_data_path("wikifact")
-            cache = variables.get("WIKIFACT_CACHE") or platformdirs.user_cache_path("wikifact")
-            if _same(cache, settings.cache) and not _same(home, settings.home):
+            # Its default is ours only if the same variables lead to it.
+            alike = all(variables.get(name) == os.getenv(name) for name in _DEFAULT_CACHE_FROM)
+            default = platformdirs.user_cache_path("wikifact") if alike else None
+            cache = variables.get("WIKIFACT_CACHE") or default
+            if cache and _same(cache, settings.cache) and not _same(home, settings.home):
                 return Path(home)
     return None
 

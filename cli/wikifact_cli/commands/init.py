@@ -115,7 +115,9 @@ def _start(steps: Steps) -> bool:
             _reach()
             return True
         except Unavailable:
-            needs = first_start.lines(steps.settings, os.environ)
+            # The start itself says them too.
+            decides = steps.asks or steps.only_shows
+            needs = first_start.lines(steps.settings, os.environ) if decides else []
             if not steps.agreed(f"Start WikiFact in {steps.settings.home}", needs):
                 return False
             typer.echo(stack.ready_line(stack.start_detached(steps.settings)))

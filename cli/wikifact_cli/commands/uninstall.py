@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.filesize import decimal
 
-from wikifact import progress
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
@@ -85,7 +85,7 @@ def _show(settings: Settings, plan: _Plan) -> bool:
         steps.agreed("Remove the plugin from Claude Code", [shlex.join(plugin.REMOVAL)])
     if plan.deleted:
         total = footprint.size(path for part in plan.deleted for path in part.own)
-        steps.agreed(f"Delete {progress.size(total)}", _lines(plan.deleted))
+        steps.agreed(f"Delete {decimal(total)}", _lines(plan.deleted))
     if not steps.shown:
         typer.echo("There is nothing to delete.")
     _section("Keep", _lines(plan.kept))
@@ -94,7 +94,7 @@ def _show(settings: Settings, plan: _Plan) -> bool:
 
 
 def _lines(parts: list[Part]) -> list[str]:
-    return [f"{progress.size(footprint.size(p.own)):>7}  {p.path} ({p.what})" for p in parts]
+    return [f"{decimal(footprint.size(p.own)):>9}  {p.path} ({p.what})" for p in parts]
 
 
 def _section(title: str, lines: list[str]) -> None:
@@ -110,7 +110,7 @@ def _left(settings: Settings, plan: _Plan, steps: Steps) -> Iterable[str]:
         name = "WIKIFACT_DATABASE_URL" if settings.database_url else "WIKIFACT_URL"
         yield f"The wikis behind {name} are not touched."
     for model in footprint.in_the_hub_cache(settings):
-        size, removal = progress.size(footprint.size([model])), shlex.join(["rm", "-r", str(model)])
+        size, removal = decimal(footprint.size([model])), shlex.join(["rm", "-r", str(model)])
         yield f"Other programs may use this model ({size}). If none does: {removal}"
     strangers = footprint.strangers({settings.home, settings.cache}, [*plan.deleted, *plan.kept])
     for path in strangers[:_NAMED_STRANGERS]:

@@ -103,7 +103,7 @@ def used(user):
 
 def test_nothing_goes_without_consent_and_each_path_is_shown_with_its_size(used):
     before = held(used)
-    assert f"3 MB  {used}/home/conda-programs" in uninstall("--dry-run", "--yes")
+    assert f"2.5 MB  {used}/home/conda-programs" in uninstall("--dry-run", "--yes")
     with pytest.raises(WikiFactError, match=r"nothing was deleted.*--yes"):
         uninstall("--delete-wikis")
     assert held(used) == before
@@ -174,15 +174,19 @@ def test_the_hubs_cache_and_an_outside_database_are_named_and_left(used, monkeyp
     assert held(used / "hub") == hub
 
 
-def test_a_cache_stays_while_another_home_runs_with_it(used):
-    env = os.environ | {"WIKIFACT_HOME": str(used / "other")}
+@pytest.mark.parametrize("its_user", [".", "another"])
+def test_a_cache_stays_while_another_home_runs_with_it(used, monkeypatch, its_user):
+    monkeypatch.delenv("WIKIFACT_CACHE")
+    write(cache := Settings().cache, CACHE)
+    env = os.environ | {"WIKIFACT_HOME": str(used / "other"), "HOME": str(used / its_user)}
     command = [sys.executable, "-c", "print(flush=True); input()", "wikifact_worker"]
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
         said = uninstall("--yes")
         other.communicate(b"\n")
-    assert f"the stack in {used / 'other'} is running" in said
-    assert held(used / "cache") == CACHE
+    shares = its_user == "."
+    assert (f"the stack in {used / 'other'} is running" in said) == shares
+    assert held(cache) == (CACHE if shares else {})
 
 
 def connect_all(user):
