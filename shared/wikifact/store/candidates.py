@@ -32,6 +32,8 @@ SAMPLE = 200
 _PASSAGES_BUDGET = 5_000
 
 _SQL = {name: sql.SQL(text) for name, text in statements("candidates").items()}
+_STEER = _SQL["steer"].as_string()
+_STEER_INDEXED = f"{_STEER}, {_SQL['width'].as_string()}"
 
 # latest: what each fact last said, even if it has since been retired.
 # Only the last has the facts that wait for a branch, and it has no others.
@@ -125,7 +127,7 @@ def start(
     condition = among.condition if among and not few else None
     values |= {"few": list(set(among.ids or ())), **among.values} if among else {}
     keyword_side = _keyword_side(visible, condition, few, words.has_words, short)
-    by_keyword = _run(db, wiki, keyword_side, values)
+    by_keyword = _run(db, keyword_side, values)
 
     def finish(vector: Embedding | None) -> list[Candidate]:
         model, sent = (vector.model, Vector(vector.values)) if vector else (None, None)
@@ -135,7 +137,8 @@ def start(
         more = {"by_keyword": [entry for (entry,) in by_keyword], "model": model, "vector": sent}
         index = (wiki.id, indexed) if indexed else None
         statement = _both_sides(visible, condition, few, short, model, index)
-        return [_candidate(row) for row in _run(db, wiki, statement, values | more)]
+        widths = vector_indexes.widths(wiki.id, wiki.entries, model) if index and model else None
+        return [_candidate(row) for row in _run(db, statement, values | more, widths)]
 
     return finish
 
@@ -161,7 +164,7 @@ def by_rarest_words(
         "model": vector.model if vector else None,
         "vector": Vector(vector.values) if vector else None,
     }
-    return [_candidate(row) for row in _run(db, wiki, _rarest_words_side(), values)]
+    return [_candidate(row) for row in _run(db, _rarest_words_side(), values)]
 
 
 def best_overlaps(db: Connection, wiki: Wiki, texts: Sequence[str]) -> list[float]:
@@ -172,7 +175,7 @@ def best_overlaps(db: Connection, wiki: Wiki, texts: Sequence[str]) -> list[floa
         if (scanned := scanned + row["entries"]) <= _PASSAGES_BUDGET:
             rarities[row["term"]] = _rarity(row["entries"], wiki.entries)
     holding = defaultdict(list)
-    rows = _run(db, wiki, _SQL["terms_of_entries"].as_string(), {"rare": list(rarities)})
+    rows = _run(db, _SQL["terms_of_entries"].as_string(), {"rare": list(rarities)})
     for entry, (terms,) in enumerate(rows):
         for term in rarities.keys() & terms:
             holding[term].append(entry)
@@ -216,17 +219,19 @@ def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
 
 
 def _term_counts(db: Connection, terms: list[int]) -> list[DictRow]:
-    return db.execute(_SQL["term_counts"], [terms], prepare=True).fetchall()
+    return db.execute(_SQL["term_counts"], [terms], prepare=True, binary=True).fetchall()
 
 
 def _rarity(holding: int, entries: int) -> float:
     return math.log(1 + (max(entries - holding, 0) + 0.5) / (holding + 0.5))
 
 
-def _run(db: Connection, wiki: Wiki, statement: str, values: dict[str, Any]) -> list[TupleRow]:
+def _run(
+    db: Connection, statement: str, values: dict[str, Any], widths: dict[str, str] | None = None
+) -> list[TupleRow]:
     # One round trip, and one transaction, with which the settings end.
     with db.pipeline():
-        db.execute(_SQL["steer"], [str(vector_indexes.search_width(wiki.entries))], prepare=True)
+        db.execute(_STEER_INDEXED if widths else _STEER, widths, prepare=True)
         rows = db.cursor(row_factory=tuple_row, binary=True)
         rows.execute(statement, values, prepare=True)
     return rows.fetchall()

@@ -13,6 +13,9 @@ _SQL = statements("vector_indexes")
 EXACT_SCAN_ENTRIES = 3_000
 # pgvector's limit at half precision. Only candidates come from the index; scores are exact.
 _MAX_DIMENSIONS = 4_000
+_LEAST_WIDTH, _MOST_WIDTH = 48, 1_000
+# An index that was built with ef_construction = 64 needs this much more for the same recall.
+_COARSE_WIDER = 2.75
 _SAMPLES = 50
 _SAME = 0.001
 
@@ -23,7 +26,14 @@ def wanted(entries: int, sample: Embedding) -> bool:
 
 def search_width(entries: int) -> int:
     """HNSW's ef_search. For the same recall it doubles with each tenfold growth."""
-    return int(min(max(110 * (entries / 10_000) ** 0.3, 100), 1_000))
+    return int(min(max(80 * (entries / 100_000) ** 0.3, _LEAST_WIDTH), _MOST_WIDTH))
+
+
+def widths(wiki_id: int, entries: int, model: str) -> dict[str, str]:
+    """The index's name, with a search's width for each way in which it may have been built."""
+    width = search_width(entries)
+    wider = min(round(width * _COARSE_WIDER), _MOST_WIDTH)
+    return {"index": _name(wiki_id, model), "width": str(width), "wider": str(wider)}
 
 
 def ensure(db: Connection, wiki_id: int, sample: Embedding) -> None:

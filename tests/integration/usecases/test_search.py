@@ -178,6 +178,23 @@ def test_a_wiki_that_grows_gets_an_index_which_search_uses_and_which_goes_with_i
     assert rig.sql("SELECT to_regclass(%s) AS found", index) == [{"found": None}]
 
 
+def test_an_index_that_an_earlier_release_built_is_searched_as_widely_as_it_needs(rig, monkeypatch):
+    monkeypatch.setattr(vector_indexes, "EXACT_SCAN_ENTRIES", 1)
+    rig.load(*DECOYS)
+    [index] = own_indexes(rig)
+
+    def width():
+        with rig.database.connect() as db, db.transaction():
+            asked = Search(q="retry", log=False)
+            assert hybrid.search(db, rig.context.embedder, wikis.find(db, rig.wiki), asked).hits
+            return db.execute("SHOW hnsw.ef_search").fetchone()["hnsw.ef_search"]
+
+    assert width() == "48"
+    with rig.database.connect() as db:
+        db.execute(f"ALTER INDEX {index} SET (ef_construction = 64)")
+    assert width() == "132"
+
+
 def test_the_settings_of_a_search_end_with_it(rig):
     rig.load(*DECOYS)
     with rig.database.connect() as db:

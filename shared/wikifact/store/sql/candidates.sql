@@ -5,8 +5,13 @@ SELECT set_config('plan_cache_mode', 'force_generic_plan', true),
        set_config('enable_seqscan', 'off', true),
        set_config('enable_sort', 'off', true),
        -- Beside a large wiki, a small one's scan looks worth workers, which take longer to start.
-       set_config('max_parallel_workers_per_gather', '0', true),
-       set_config('hnsw.ef_search', %s, true)
+       set_config('max_parallel_workers_per_gather', '0', true)
+
+-- name: width
+set_config('hnsw.ef_search', CASE
+    WHEN (SELECT 'ef_construction=64' = ANY(reloptions) FROM pg_class
+          WHERE oid = to_regclass(%(index)s)) THEN %(wider)s
+    ELSE %(width)s END, true)
 
 -- name: waiting_facts
 SELECT id FROM facts WHERE wiki_id = %(wiki)s AND doubts ? 'waiting'

@@ -6,7 +6,8 @@ WHERE id = %s
 -- name: create
 CREATE INDEX IF NOT EXISTS {name} ON vectors
 USING hnsw ((embedding::halfvec({dimensions})) halfvec_cosine_ops)
-WITH (m = 16, ef_construction = 64)
+-- A vector goes in once, and a careful graph lets every search be a third as wide.
+WITH (m = 16, ef_construction = 200)
 WHERE wiki_id = {wiki} AND model = {model};
 
 -- name: all
