@@ -169,14 +169,14 @@ def _pair(row: Row) -> str:
 
 @cache
 def _embed(texts: tuple[str, ...]) -> Any:
-    return _encoder().encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+    return _encoder().run("document", list(texts), None)
 
 
 @cache
 def _encoder() -> Any:
-    from sentence_transformers import SentenceTransformer
+    from wikifact_embedder import models
 
-    return SentenceTransformer(Settings().embedding_model)
+    return models.load("encoder", Settings().embedding_model, Settings())
 
 
 def make_judge(name: str, costs: RunCosts, **overrides: object) -> Judge:
