@@ -162,7 +162,7 @@ def test_the_page_check_runs_with_what_the_workflow_installs_and_uses_it_all(whe
 
     loaded = set(re.findall(r"(?m)\| +(\w+)", done.stderr))
     for name in needs.NAMES:
-        assert loaded & {file.parts[0] for file in distribution(name).files}, name
+        assert loaded & {f.parts[0].partition(".")[0] for f in distribution(name).files}, name
     # Imports inside functions too, which this page may not reach.
     graph = grimp.build_graph("wikifact", include_external_packages=True, cache_dir=None)
     outside = graph.find_upstream_modules("wikifact.github.check")
