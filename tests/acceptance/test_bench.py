@@ -5,7 +5,7 @@ import json
 import typer
 from typer.testing import CliRunner
 
-from wikifact_evals.bench import cli
+from wikifact_evals.bench import cli, run
 from wikifact_evals.bench.corpus import Corpus
 from wikifact_evals.bench.searching import Figure
 
@@ -37,7 +37,8 @@ def test_sizes_that_are_not_numbers_are_refused():
     assert (result.exit_code, "--sizes" in result.output) == (2, True)
 
 
-def test_the_benchmark_measures_a_running_stack():
+def test_the_benchmark_measures_a_running_stack(monkeypatch):
+    monkeypatch.setattr(run, "_AFTER_A_CLAIM_SECONDS", 0)
     rows = [f"--row={row}" for row in cli.Row if row != cli.Row.START]
     small = ["--sizes=100", "--queries=20", "--clients=3", "--seconds=1", "--no-mem0"]
     report = json.loads(bench(*rows, *small, "--json").stdout)
@@ -49,4 +50,5 @@ def test_the_benchmark_measures_a_running_stack():
         0 < values["100 facts: search over MCP, p50"] <= values["100 facts: search over MCP, p95"]
     )
     assert values["Idle memory: the stack"] * 1_000 > values["Idle memory: worker"] > 0
+    assert values["Memory when new: the stack"] * 1_000 > values["Memory when new: worker"] > 0
     assert "Worker judging: p95 against idle" in values

@@ -23,6 +23,7 @@ class Row(StrEnum):
     FLOOR = "floor"
     CLIENTS = "clients"
     MEMORY = "memory"
+    NEW = "new"
     BUSY = "busy"
     START = "start"
 

@@ -1,4 +1,8 @@
-"""Seeded, varied facts and distinct queries about them, loaded in bulk with their vectors."""
+"""Seeded, varied facts and distinct queries about them, loaded in bulk with their vectors.
+
+At least a fifth of the queries ask about a missing fact, and a quarter are cut to keywords. The
+vectors are indexed in one pass, whereas in use the index grows a vector at a time.
+"""
 
 import hashlib
 import random

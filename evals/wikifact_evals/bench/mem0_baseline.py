@@ -1,4 +1,9 @@
-"""Times mem0's own `search`, in a process of its own that takes and answers JSON lines."""
+"""Times mem0's own `search`, in a process of its own that takes and answers JSON lines.
+
+It has the same facts, vectors, queries and model, and a PostgreSQL of its own with our settings.
+Its `pgvector` store and `huggingface` embedder keep their defaults. Telemetry, the reranker and
+spaCy, which would add to its time, are left out.
+"""
 
 import hashlib
 import json
@@ -31,6 +36,7 @@ from wikifact_infra.backing import backing_services
 # No key, proxy or address of the user's reaches it.
 _INHERITED = ("PATH", "HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
 
+_FETCH = "import sys, sentence_transformers as st; st.SentenceTransformer(sys.argv[1])"
 _USER = {"user_id": "bench"}
 
 
@@ -63,6 +69,8 @@ def installed(path: Path | None) -> bool:
 def running(path: Path | None) -> Iterator[Mem0]:
     with scratch_settings() as settings, backing_services(settings) as addresses:
         folder = settings.home
+        # mem0 runs offline, and our own embedder leaves nothing in the hub's cache.
+        subprocess.run([sys.executable, "-P", "-c", _FETCH, settings.embedding_model], check=True)
         env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         env |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder / "mem0"), "HF_HUB_OFFLINE": "1"}
         if path:

@@ -33,6 +33,7 @@ _POLL_SECONDS = 0.05
 
 _BASE = 10_000
 _RERANKER_SECONDS = 300
+_AFTER_A_CLAIM_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class BenchStack:
     settings: Settings
 
     @contextmanager
-    def running(self, wiki: str, word: str) -> Iterator[tuple[float, float]]:
-        """Yields the seconds from `wikifact up` to the first hit for `word`, and to being ready."""
+    def running(self, wiki: str | None) -> Iterator[tuple[float, float]]:
+        """Yields the seconds from `wikifact up` to the wiki's first hit, and to being ready."""
         # None of the user's settings but these, so the judge is the local one and costs nothing.
         kept = ("home", "port", "cache", "embedding_model", "rerank_model")
         env = {
@@ -56,10 +57,10 @@ class BenchStack:
             started = time.perf_counter()
             up = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
             try:
-                while not _finds(client, wiki, word) and up.poll() is None:
+                while wiki and not _finds(client, wiki) and up.poll() is None:
                     time.sleep(_POLL_SECONDS)
                 first_hit = time.perf_counter() - started
-                if up.wait() != 0 or not _finds(client, wiki, word):
+                if up.wait() != 0 or (wiki and not _finds(client, wiki)):
                     raise Unavailable("the benchmark's stack did not start; see the messages above")
                 yield first_hit, time.perf_counter() - started
             finally:
@@ -78,9 +79,9 @@ class BenchStack:
         return used
 
 
-def _finds(client: Client, wiki: str, word: str) -> bool:
+def _finds(client: Client, wiki: str) -> bool:
     with suppress(Unavailable):
-        return bool(client.search(wiki, Search(q=word, log=False)).hits)
+        return bool(client.search(wiki, Search(q="service", log=False)).hits)
     return False
 
 
@@ -107,18 +108,23 @@ class Plan:
 
 
 def measure(plan: Plan) -> Report:
-    report, facts = Report(machine=_machine()), Corpus(max(plan.sizes))
+    report = Report(machine=_machine())
+    if Row.NEW in plan.rows:
+        report.figures += _new_stack()
+    if plan.rows == {Row.NEW}:
+        return report
+    facts = Corpus(max(plan.sizes))
     with scratch_settings() as settings:
         bench = BenchStack(settings)
         stored = _load(plan, bench, facts, report)
-        if plan.rows == {Row.RECALL}:
+        if plan.rows <= {Row.RECALL, Row.NEW}:
             return report
-        probe = (corpus.wiki_name(plan.size), "service")
+        probe = corpus.wiki_name(plan.size)
         if Row.START in plan.rows:
             # A first start may download and convert models.
-            with bench.running(*probe):
+            with bench.running(probe):
                 pass
-        with bench.running(*probe) as (first_hit, ready):
+        with bench.running(probe) as (first_hit, ready):
             if Row.LATENCY in plan.rows:
                 _latency(plan, bench, facts, stored, report)
             report.figures += _under_way(plan, bench, facts)
@@ -195,12 +201,23 @@ def _memory(bench: BenchStack, facts: Corpus, size: int) -> Iterator[Figure]:
         deep = Search(q=facts.texts[0], deep=True)
         while rest.search(wiki, deep).notice and time.monotonic() < deadline:
             time.sleep(1)
-    used = bench.memory()
-    yield Figure(
-        name="Idle memory: the stack", value=sum(used.values()) / 1e9, unit="GB", at_most=3.5
-    )
+    yield from _memory_figures("Idle memory", bench.memory(), at_most=1.2)
+
+
+def _new_stack() -> list[Figure]:
+    say(f"Starting an empty stack, to measure it {_AFTER_A_CLAIM_SECONDS} s after one claim.")
+    with scratch_settings() as settings, (bench := BenchStack(settings)).running(None):
+        with Client(settings) as rest:
+            rest.submit("new", next(searching.claims("new")), wait=600)
+        time.sleep(_AFTER_A_CLAIM_SECONDS)
+        return list(_memory_figures("Memory when new", bench.memory(), at_most=0.9))
+
+
+def _memory_figures(what: str, used: dict[str, int], at_most: float) -> Iterator[Figure]:
+    whole = sum(used.values()) / 1e9
+    yield Figure(name=f"{what}: the stack", value=whole, unit="GB", at_most=at_most)
     for name, taken in used.items():
-        yield Figure(name=f"Idle memory: {name}", value=round(taken / 1e6), unit="MB")
+        yield Figure(name=f"{what}: {name}", value=round(taken / 1e6), unit="MB")
 
 
 def _machine() -> str:

@@ -1,4 +1,7 @@
-"""The measures of search: over MCP, beside mem0, in a crowd, while judging, and part by part."""
+"""The measures of search: over MCP, beside mem0, in a crowd, while judging, and part by part.
+
+One client of the MCP SDK calls `search` over HTTP with a token, for five hits, with gaps logged.
+"""
 
 import asyncio
 import time
@@ -132,11 +135,11 @@ async def latency(
             its = [
                 percentile(f"{at}: mem0 in-process", theirs[size][WARM_UP:], p) for p in (50, 95)
             ]
-            target = 1 if size == _BASE else None
+            target = 0.8 if size == _BASE else None
             figures += [*its, ratio(f"{at}: p50 against mem0's", own[0], its[0], target)]
     if {_BASE, _LARGE} <= medians.keys():
         name = f"p50 at {_LARGE:,} facts against {_BASE:,}"
-        figures.append(ratio(name, medians[_LARGE], medians[_BASE], 1.5))
+        figures.append(ratio(name, medians[_LARGE], medians[_BASE], 1.25))
     return figures
 
 
