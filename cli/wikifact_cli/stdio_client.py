@@ -1,5 +1,6 @@
 """What the default MCP tools call over stdio: the gateway, after a look at this checkout."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -7,6 +8,7 @@ from uuid import uuid4
 from wikifact.client import Client
 from wikifact.domain.documents import Document
 from wikifact.domain.inputs import Search, Submission
+from wikifact.domain.overview import Delivery
 from wikifact.domain.views import RequestView, SearchResult
 from wikifact_cli.checkout.evidence import EvidenceReader, Fields
 from wikifact_cli.checkout.files import Files
@@ -27,6 +29,11 @@ class CheckoutClient(Client):
         self._conversation = current() or identify(uuid4().hex)
         # By the id of each claim whose verdict has not been seen.
         self._rechecks: dict[str, Recheck] = {}
+        self._counter = ThreadPoolExecutor(1, "served")
+
+    def __exit__(self, *raised: object) -> None:
+        self._counter.shutdown()
+        super().__exit__(*raised)
 
     def prepare(self, tool: str, given: Fields) -> Fields:
         if tool in ("submit", "ingest") and not state.take_receipt(given):
@@ -40,6 +47,10 @@ class CheckoutClient(Client):
 
     def search(self, wiki: str, asked: Search) -> SearchResult:
         return search_from(self._folder, super().search, wiki, asked)
+
+    def count_served(self, wiki: str, delivery: Delivery) -> None:
+        """The agent's answer does not wait for this second call."""
+        self._counter.submit(super().count_served, wiki, delivery)
 
     def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
         document = self._recheck(wiki).before_ingest(document)
