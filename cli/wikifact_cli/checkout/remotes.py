@@ -99,6 +99,8 @@ class Config:
             url = _URL.match(origin)
             if url and url[1] != "file":
                 origin = f"https://host/{re.split('[?#]', url[3])[0]}"
+            elif origin.startswith("."):
+                origin = str(self.folder / origin)
             return _label(repo_name(re.sub(r"^[^/]*@", "git@", origin)))
         named = self.folder if self.git_dir.name == ".git" else self.checkout.root
         return Address.of_folder(named).name

@@ -3,6 +3,7 @@
 Every hook imports this, so it uses only the standard library.
 """
 
+import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -22,8 +23,9 @@ _WEB_ADDRESS = re.compile(
 def repo_name(given: str) -> str:
     """`owner/name`, or `name` when no owner is given. Never a host or credentials."""
     path = re.sub(r"^(\w+://[^/]*|[^/@:]*@[^/:]*:)", "", given.strip().replace("\\", "/"))
+    if local := given.strip().startswith(("/", ".", "~", "file:")):
+        path = posixpath.normpath(path).removesuffix("/.git")
     segments = [segment for segment in path.lower().split("/") if segment]
-    local = given.strip().startswith(("/", ".", "~", "file:"))
     return "/".join(segments[-1 if local else -2 :]).removesuffix(".git")
 
 

@@ -105,3 +105,18 @@ def test_the_name_that_older_evidence_carries_is_kept(described):
 def test_the_gateway_takes_the_description_of_any_remote(described, rest, scheme):
     marks, proposed, *_ = described(scheme + rest)
     assert CheckoutQuery(**marks._asdict(), proposed=proposed).marks == marks
+
+
+@pytest.mark.parametrize(
+    "origin", ["{}/.", "{}/.git", "{}/src/..", "file://{}/./", "../shop/.", "..", "../.git"]
+)
+def test_a_local_origin_is_named_after_its_folder_however_the_path_ends(tmp_path, origin):
+    shop = tmp_path / "shop"
+    clone = tmp_path / "teammate" if "shop" in origin else shop / "teammate"
+    for folder in (shop, shop / "src", clone):
+        folder.mkdir()
+    git("init", shop)
+    git("init", clone)
+    git("-C", clone, "remote", "add", "origin", origin.format(shop))
+    found = describe(clone, Config(Checkout(clone)), [])
+    assert (found.marks.names, found.plain_name) == (["shop"], "shop")
