@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import quote, said
+from rig import quote, said, standing
 from wikifact.store.writer import Writer
 from wikifact.usecases import requests
 from wikifact_worker.judges.questions import StillFollows, YesNo
@@ -117,3 +117,14 @@ def test_confirming_a_fact_does_not_set_it_against_its_own_dependent(rig):
 def test_an_inference_that_only_repeats_its_premise_is_told_so(rig):
     text = "The logo is blue."
     assert "only repeats" in rig.submit(text, rests_on=rig.load(text)).reason
+
+
+def test_a_conclusion_is_no_rival_of_its_premise(rig):
+    rig.judge_all()
+    premise = rig.add("The mailer retries 3 times.", standing("RETRIES = 3"))
+    rig.judge_all("contradict", support=None)
+    [fact] = rig.submit("The mailer makes 4 attempts in all.", rests_on=[premise]).fact_ids
+    assert rig.answer("support", "yes").outcome == "confirmed"
+    rig.judge_all("contradict")
+    rig.submit("The mailer retries 3 times.", standing("RETRIES = 3"))
+    assert (rig.statuses([premise, fact]), rig.questions()) == (["active", "active"], [])

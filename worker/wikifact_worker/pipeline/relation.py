@@ -114,12 +114,15 @@ def _coexist(claim: Claim, fact: Fact, answer: RelationAnswer) -> bool:
         return True
     if claim.ingested and precedence.in_other_repo(claim.evidence, fact):
         return True
-    # A submitter chooses a claim's premises and siblings, so they are no way past rule 1.
+    # An inference resembles its premises, and one with no evidence is shown by nothing but them.
+    is_premise = fact is not claim.corrects and any(fact is premise for premise in claim.premises)
+    if is_premise and not claim.evidence:
+        return True
+    # A submitter chooses a claim's premises and siblings, so they get no quote past rule 1.
     contradicts = answer.sure and answer.relation == "contradict"
     if contradicts and fact.stands and not (claim.stands or claim.ingested):
         return False
-    # An inference resembles its premises.
-    if fact is not claim.corrects and any(fact is premise for premise in claim.premises):
+    if is_premise:
         return True
     # The parts of one text, and the documents of one ingest, never undo each other.
     together = claim.ingested.together if claim.ingested and fact is not claim.corrects else ()
