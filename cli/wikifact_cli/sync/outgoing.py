@@ -58,6 +58,7 @@ from wikifact_cli.sync.report import (
 from wikifact_cli.verify.history import Tree
 
 _EDITED = "it differs from the default branch, and no sync wrote that"
+_UNDONE = "its ingest was undone only here; delete it if the team should lose the fact too"
 
 
 def text_of(file: Written) -> str:
@@ -260,7 +261,13 @@ class Plan:
             self._report.problems.append(f"{fact.id} cannot be shared: it is retired")
         for row in rows:
             # An undone sync is this wiki's own affair.
-            if not (row.taken and (is_merged or (fact.undone and row.brought))):
+            if row.taken and (is_merged or (fact.undone and row.brought)):
+                continue
+            # Nor does an undone ingest, as of `init --undo`, say that the document is wrong.
+            if fact.undone and fact.ingested and row.name in self._branch.texts:
+                if row.name in self._working.texts:
+                    self._report.left[path_of(row.name)] = _UNDONE
+            else:
                 self._propose(row.name, fact, None)
 
     def _plan_unshared(self, fact: SyncFact, rows: list[SyncedFile], reason: str) -> None:

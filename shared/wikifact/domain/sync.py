@@ -324,6 +324,8 @@ class SyncFact(BaseModel):
     merged_into: str | None
     waits: bool
     undone: bool
+    # A document's statement made it.
+    ingested: bool = False
     # Evidence of versions before this one does not show the whole of its wording.
     worded_in: int
     # When it got its wording, if that was a correction.
@@ -343,6 +345,7 @@ class SyncFact(BaseModel):
             merged_into=fact.replaced_by if fact.merged else None,
             waits=fact.waits,
             undone=(fact.retirement or "").startswith("undone by "),
+            ingested=any(ref.kind == "document" for ref in fact.evidence[:1]),
             worded_in=fact.origin.version if fact.origin.cause == "refined" else 1,
             corrected_at=fact.origin.created_at if fact.origin.cause == "corrected" else None,
             created_at=fact.created_at,

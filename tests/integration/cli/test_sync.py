@@ -432,6 +432,40 @@ def test_an_undone_first_sync_stays_undone_and_deletes_no_file(team):
     assert (bob.active, bob.is_clean) == (set(), True)
 
 
+def test_an_undone_ingest_takes_from_the_team_only_what_was_never_shared(team):
+    ann, bob = team
+    rules = {"AGENTS.md": "Mail is never sent from tests.", "NOTES.md": "Backups run every night."}
+    ann.push(rules)
+
+    def ingest(name):
+        return ann.rig.ingest(rules[name], name, checked=True).id
+
+    requests = [ingest("AGENTS.md")]
+    ann.publish()
+    shared = ann.files
+    requests.append(ingest("NOTES.md"))
+    ann.sync()
+    assert (len(shared), len(ann.files)) == (1, 2)
+    with ann.client as client:
+        for request in requests:
+            assert client.undo(ann.wiki, request, 10).outcome == "retired"
+    [why] = ann.sync().left.values()
+    assert "undone only here" in why
+    assert (ann.active, ann.files, ann.is_clean) == (set(), shared, True)
+    assert bob.pull().added == 1
+    ingest("AGENTS.md")
+    assert (ann.sync().left, ann.files, len(ann.active)) == ({}, shared, 1)
+
+
+def test_an_undone_claim_is_taken_from_the_team(team):
+    ann, _ = team
+    request = ann.rig.submit(PORT, QUOTES[PORT])
+    ann.publish()
+    with ann.client as client:
+        client.undo(ann.wiki, request.id, 10)
+    assert (len(ann.sync().deleted), ann.files) == (1, {})
+
+
 def test_what_the_wiki_left_behind_comes_back_only_with_a_new_claim(sharing):
     ann, bob = sharing
     bob.retract(bob.fact(RETRIES).id)
