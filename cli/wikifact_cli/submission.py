@@ -64,7 +64,7 @@ class Recheck:
         """No finding is filed: the ingest itself tells what became of the document's quotes."""
         if not (document.commit and self._files.checkout):
             return document
-        listing = QuoteListing(path=[document.name])
+        listing = QuoteListing(path=[document.name], spent=True)
         try:
             # A folder has many documents, and nearly all quotes are from commits that are here.
             quotes = list(filter(self._may_be_later, self._client.quotes(self._wiki, listing)))
@@ -77,7 +77,8 @@ class Recheck:
 
     def _may_be_later(self, quote: Quote) -> bool:
         commits = filter(None, (quote.commit, quote.verified_commit))
-        return quote.checked and not all(map(self._is_merged, commits))
+        was_seen = quote.checked or quote.verified_commit is not None
+        return was_seen and not all(map(self._is_merged, commits))
 
     def _is_on_the_default_branch(self, commit: str) -> bool:
         checkout, defaults = self._files.checkout, self._client.settings.default_branches
@@ -98,7 +99,7 @@ class Recheck:
         if not self._files.is_project:
             return False
         try:
-            asked = {"path": sorted(paths), "fact": sorted(facts), "near": near}
+            asked = {"path": sorted(paths), "fact": sorted(facts), "near": near, "spent": True}
             quotes = list(self._client.quotes(self._wiki, build(QuoteListing, asked)))
             if not quotes:
                 return False

@@ -161,6 +161,8 @@ class Verification:
     commit: str | None
     committed_at: datetime | None
     checks: list[QuoteCheck]
+    # Whether a quote was lost in a commit that the default branch does not have here.
+    lacks_a_loss: bool = False
 
     @property
     def is_behind(self) -> bool:
@@ -170,7 +172,9 @@ class Verification:
             q.verified_commit_at or q.observed_at for q in quotes if q.checked and not q.waiting
         )
         # A commit that was never pushed must not hold others back for ever.
-        return any(at and self.committed_at and self.committed_at <= at for at in times)
+        return self.lacks_a_loss or any(
+            at and self.committed_at and self.committed_at <= at for at in times
+        )
 
     def findings(self, findings: list[Finding], urgent: bool = False) -> Findings:
         earlier = {check.quote.verified_commit for check in self.checks if check.follows}

@@ -3,10 +3,11 @@
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 
+from wikifact.domain.verification import Quote
 from wikifact_cli.checkout import OUTSIDE, Skip
 from wikifact_cli.checkout.branches import UNCOMMITTED
 from wikifact_cli.checkout.files import Folder
@@ -118,7 +119,7 @@ class BranchCheck:
         if check.follows or not quote.verified_commit_at:
             return
         # A commit that is not here is yet to be fetched, or was rewritten. Only time tells which.
-        if ancestry == "newer" or self.branch.committed_at <= quote.verified_commit_at:
+        if ancestry == "newer" or self.branch.shared_at <= quote.verified_commit_at:
             check.file_known = check.path in self.branch.entries
             raise Behind(_VERIFIED_LATER)
 
@@ -311,6 +312,20 @@ class BranchCheck:
             for path in dict.fromkeys(paths):
                 sought[path].append(check)
         look_elsewhere(sought, self._read, self.checks)
+
+
+def lacks_a_loss(branch: Tree, quotes: Iterable[Quote]) -> bool:
+    """Whether one of the quotes was lost in a commit that this clone has yet to fetch."""
+    later = {
+        quote.verified_commit
+        for quote in quotes
+        if quote.verified_commit and quote.verified_commit_at
+        if branch.shared_at <= quote.verified_commit_at
+    }
+    if not later:
+        return False
+    history = History(branch, later)
+    return any(history.ancestry(commit) not in ("merged", "dropped") for commit in later)
 
 
 def _holds_own(check: QuoteCheck, text: Text) -> bool:

@@ -58,10 +58,17 @@ class Tree:
 
     @cached_property
     def committed_at(self) -> datetime:
+        return self._time_of(self.commit)
+
+    @cached_property
+    def shared_at(self) -> datetime:
+        """Without the commits that are not pushed: they do not show that anything was fetched."""
+        pushed = self.checkout.ask("merge-base", self.commit, f"{self.name}@{{upstream}}")
+        return self._time_of(pushed) if pushed and pushed != self.commit else self.committed_at
+
+    def _time_of(self, commit: str) -> datetime:
         """Clocks differ, so it is the latest time of the last commits that has already come."""
-        listed = self.checkout.run(
-            "rev-list", "--timestamp", f"-{_DATED_COMMITS}", self.commit, "--"
-        )
+        listed = self.checkout.run("rev-list", "--timestamp", f"-{_DATED_COMMITS}", commit, "--")
         now = datetime.now(UTC).timestamp()
         times = (time for time in map(int, listed.split()[::2]) if time <= now)
         return datetime.fromtimestamp(max(times, default=now), UTC)

@@ -19,9 +19,9 @@ from wikifact_cli.checkout.branches import NO_DEFAULT, default_branch, head
 from wikifact_cli.checkout.files import Folder
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Repository, repository_of
-from wikifact_cli.checkout.quotes import is_blank
+from wikifact_cli.checkout.quotes import Ref, is_blank
 from wikifact_cli.verify.checks import QuoteCheck, Verification
-from wikifact_cli.verify.default_branch import UNTRACKED, BranchCheck
+from wikifact_cli.verify.default_branch import UNTRACKED, BranchCheck, lacks_a_loss
 from wikifact_cli.verify.history import Tree
 from wikifact_cli.verify.plain_folder import check_folder
 from wikifact_cli.verify.report import Report, affected
@@ -32,7 +32,8 @@ _BYTES_A_FINDING = 300
 
 
 def verify(client: Client, wiki: str, folder: Path, repo: str | None, send: bool) -> Report:
-    found = check_quotes(client.quotes(wiki), folder, repo, client.settings.default_branches)
+    quotes = client.quotes(wiki, QuoteListing(spent=True))
+    found = check_quotes(quotes, folder, repo, client.settings.default_branches)
     findings = (finding for check in found.checks if (finding := check.finding()))
     requests = []
     for batch in batches(findings) if send else ():
@@ -162,7 +163,8 @@ def _check(
     quotes: Iterable[Quote], given: Path, repo: str | None, defaults: Collection[str]
 ) -> Verification:
     place = Place.of(given, repo)
-    checks = [QuoteCheck(quote) for quote in quotes]
+    quotes = list(quotes)
+    checks = [QuoteCheck(quote) for quote in quotes if not quote.spent]
     ours = place.ours(checks)
     without_commit = Verification(place.folder, place.repo, None, None, None, checks)
     if place.checkout is None:
@@ -175,11 +177,23 @@ def _check(
     tree = Tree(place.checkout, place.prefix, defaults)
     with closing(tree.objects):
         BranchCheck(tree, place.roots, ours).run()
+        is_behind = lacks_a_loss(tree, _lost_here(quotes, place.repository, tree))
     found = Verification(
-        place.folder, place.repo, tree.name, tree.commit, tree.committed_at, checks
+        place.folder, place.repo, tree.name, tree.commit, tree.committed_at, checks, is_behind
     )
     _leave_waiting(ours, found.is_behind)
     return found
+
+
+def _lost_here(quotes: list[Quote], repository: Repository, tree: Tree) -> Iterator[Quote]:
+    """Only its file shows that a quote which names no repository belongs here."""
+    is_ours = cache(repository.is_named)
+    for quote in quotes:
+        is_lost = quote.spent or quote.past or quote.vanished
+        if is_lost and (
+            is_ours(quote.repo) if quote.repo else Ref.parse(quote.ref).written in tree.entries
+        ):
+            yield quote
 
 
 def _leave_waiting(checks: list[QuoteCheck], is_behind: bool) -> None:

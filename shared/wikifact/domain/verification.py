@@ -66,6 +66,8 @@ class Quote(BaseModel):
     symbol: str | None = None
     # Not behind a live wording. It tells whether an unchecked quote was right to displace one.
     past: bool = False
+    # Not to be looked for. It is listed for the commit that it was last verified in.
+    spent: bool = False
     # Its fact waits for it to reach the default branch.
     waiting: bool = False
     observed_at: datetime | None = None
@@ -85,6 +87,7 @@ class QuoteListing(Cursor):
     path: list[RefText] = Field([], max_length=limits.PATHS, description="Facts that cite this")
     fact: list[Id] = Field([], max_length=limits.PATHS)
     near: QueryText | None = Field(None, description="The facts nearest to this text")
+    spent: bool = Field(False, description="Also the quotes that were lost, and no longer count")
 
 
 class QuoteList(BaseModel):

@@ -10,9 +10,8 @@ from psycopg.types.json import Jsonb
 from pydantic_core import to_json
 
 from wikifact.domain.documents import Document, Statement
-from wikifact.domain.inputs import Cursor
 from wikifact.domain.limits import PAGE_FACTS
-from wikifact.domain.verification import Finding, Quote, QuoteList
+from wikifact.domain.verification import Finding, Quote, QuoteList, QuoteListing
 from wikifact.store.database import Connection, statements
 
 _SQL = statements("sources")
@@ -91,27 +90,28 @@ def judged(db: Connection, filed: Collection[Filed]) -> dict[str, str | None]:
     return {row["id"]: row["fact_id"] for row in rows}
 
 
-def quotes(db: Connection, wiki_id: int, page: Cursor) -> QuoteList:
+def quotes(db: Connection, wiki_id: int, page: QuoteListing) -> QuoteList:
     """The quotes of the next `limit` facts."""
     values = {"wiki": wiki_id, "after": int(page.cursor or 0), "limit": page.limit}
     facts = db.execute(_SQL["next_facts"], values).fetchall()
     return QuoteList(
-        quotes=_quotes(db, wiki_id, [fact["id"] for fact in facts]),
+        quotes=_quotes(db, wiki_id, [fact["id"] for fact in facts], page.spent),
         next=str(facts[-1]["seq"]) if len(facts) == page.limit else None,
     )
 
 
 def quotes_of(
-    db: Connection, wiki_id: int, paths: Collection[str], fact_ids: Collection[str]
+    db: Connection, wiki_id: int, paths: Collection[str], fact_ids: Collection[str], spent: bool
 ) -> QuoteList:
     """Of these facts, of the newest that cite these files, and of what they displaced."""
     values = {"wiki": wiki_id, "paths": list(paths), "ids": list(fact_ids), "limit": PAGE_FACTS}
     picked = [row["id"] for row in db.execute(_SQL["picked_facts"], values, prepare=False)]
-    return QuoteList(quotes=_quotes(db, wiki_id, picked))
+    return QuoteList(quotes=_quotes(db, wiki_id, picked, spent))
 
 
-def _quotes(db: Connection, wiki_id: int, fact_ids: list[str]) -> list[Quote]:
-    return [Quote(**row) for row in db.execute(_SQL["quotes"], [wiki_id, fact_ids], prepare=False)]
+def _quotes(db: Connection, wiki_id: int, fact_ids: list[str], spent: bool) -> list[Quote]:
+    rows = db.execute(_SQL["quotes"], [wiki_id, fact_ids, spent], prepare=False)
+    return [Quote(**row) for row in rows]
 
 
 def quote_states(

@@ -33,7 +33,7 @@ def list_quotes(context: Context, wiki: str, asked: QuoteListing) -> QuoteList:
                 db, found, text, context.embedder.query(text), "live", _NEAREST
             )
             ids += [near.fact.id for near in nearest]
-        return sources.quotes_of(db, found.id, asked.path, ids)
+        return sources.quotes_of(db, found.id, asked.path, ids, asked.spent)
 
 
 def verify(context: Context, wiki: str, report: Findings) -> RequestView:

@@ -7,14 +7,17 @@ from types import SimpleNamespace
 import pytest
 
 from checkout_rig import Place
-from rig import quote, said, standing
+from rig import quote, said, standing, wait_until
 from wikifact import render
+from wikifact.domain.documents import Document
 from wikifact.domain.fields import now
 from wikifact.domain.inputs import Search
 from wikifact.domain.verification import QuoteListing
 from wikifact.store.checks import violations
 from wikifact.usecases import facts, requests, search, sources
 from wikifact_cli import submission
+from wikifact_cli.checkout.evidence import EvidenceReader
+from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.working_tree import search_from
 from wikifact_cli.ingest import run as ingesting
 from wikifact_cli.verify.run import verify
@@ -184,6 +187,58 @@ def test_a_clone_that_is_behind_the_evidence_changes_nothing_shared(team, rig, p
     team.verify(behind)
     team.verify(team.main)
     assert (team.shared(), rig.fact(port).text) == (before, NEW)
+
+
+@pytest.mark.parametrize("fate", ["answered false", "retracted", "corrected by a user"])
+@pytest.mark.parametrize("clone", ["full", "shallow", "with a commit of its own"])
+def test_a_clone_that_is_behind_brings_back_no_fact_and_a_revert_does(team, rig, port, fate, clone):
+    behind = team.clone(*["--depth=1"] * (clone == "shallow"))
+    team.main.commit({"config.py": "DEBUG = False\n"})
+    team.verify(team.main)
+    if fate == "answered false":
+        rig.answer("changed", "false")
+    elif fate == "retracted":
+        rig.submit("The mailer is gone.", said("The mailer is gone."), retracts=port)
+    else:
+        rig.submit(NEW, said(NEW), corrects=port)
+    before = rig.texts()
+    assert OLD not in before + rig.texts("doubted")
+    if clone == "with a commit of its own":
+        # Git keeps whole seconds.
+        later = now() + timedelta(seconds=1)
+        wait_until(lambda: now() > later)
+        behind.commit({"notes.txt": "Mine."})
+    for _ in range(2):
+        assert "waiting" in team.submit(behind, OLD).reason
+        team.verify(behind)
+        team.verify(team.main)
+        assert rig.texts() == before
+    team.main.commit(BEFORE)
+    team.submit(team.main, OLD)
+    assert rig.texts() == [OLD]
+
+
+@pytest.mark.parametrize("retired", [False, True])
+@pytest.mark.parametrize("way", ["ingest", "submit"])
+def test_a_clone_that_is_behind_brings_back_no_statement_and_a_revert_does(team, rig, way, retired):
+    team.ingest(team.main)
+    behind = team.clone()
+    team.main.commit({"README.md": "# Shop\n"})
+    team.ingest(team.main)
+    if retired:
+        rig.answer("changed", "false")
+    if way == "submit":
+        team.submit(behind, WEEKLY, "README.md:1")
+    else:
+        # As an agent sends it, with no date.
+        given = EvidenceReader(Files(behind.root), ["main"]).for_document({"name": "README.md"})
+        recheck = submission.Recheck(team.client, rig.wiki, Files(behind.root))
+        team.client.ingest(rig.wiki, recheck.before_ingest(Document(**given)))
+    team.verify(behind)
+    assert rig.texts() == []
+    team.main.commit({"README.md": WEEKLY})
+    team.ingest(team.main)
+    assert rig.texts() == [WEEKLY]
 
 
 def test_an_uncommitted_edit_of_a_document_withdraws_nothing(team, rig):

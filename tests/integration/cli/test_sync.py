@@ -27,6 +27,7 @@ from wikifact.store import checks
 from wikifact.usecases.wikis import set_options
 from wikifact_cli.commands import build_app
 from wikifact_cli.ingest.files import documents_in
+from wikifact_cli.submission import submit
 from wikifact_cli.sync import report
 from wikifact_cli.sync import run as syncing
 from wikifact_cli.verify.run import verify
@@ -421,6 +422,18 @@ def test_an_undone_edit_or_removal_is_not_applied_again_but_offered_back(sharing
     ann.pull()
     assert ann.active == {PORT, RETRIES}
     assert len(ann.rig.texts("all")) == 2
+
+
+def test_a_clone_that_is_behind_a_files_removal_does_not_bring_its_fact_back(sharing):
+    ann, bob = sharing
+    behind = bob.another()
+    ann.file(RETRIES).unlink()
+    ann.push({"app.py": "PORT = 2525\n"})
+    assert bob.pull().retracted == 1
+    with behind.client as client:
+        given = {"claim": RETRIES, "evidence": [QUOTES[RETRIES]]}
+        assert "waiting" in submit(client, bob.wiki, behind.root, given, 10).reason
+    assert bob.active == {PORT}
 
 
 def test_an_undone_first_sync_stays_undone_and_deletes_no_file(team):

@@ -109,7 +109,7 @@ def ingest(context: RequestContext, document: IngestDocument) -> Verdict:
     # A file that was read whole shows what became of an edited line, with or without `complete`.
     removed = gone if complete else [old for old in gone if is_whole and old in edited.values()]
     for old in removed + ([] if branch else [earlier[claim] for claim in sorted(resent)]):
-        _withdraw(document, old, facts)
+        _withdraw(context, document, old, facts)
     dropped = {old.claim for old in removed}
     record = [old for old in absent if old.claim not in dropped]
     record += [
@@ -175,9 +175,16 @@ def _leave_scope(
             fact.amend_quote(position, state="withdrawn", now_reads=None)
 
 
-def _withdraw(document: Document, old: Filed, facts: dict[str, Fact]) -> None:
+def _withdraw(
+    context: RequestContext, document: Document, old: Filed, facts: dict[str, Fact]
+) -> None:
     for fact, position in _quoting(document, old, facts):
         fact.amend_quote(position, state="withdrawn", now_reads=None)
+        if document.commit:
+            # By this, a clone that still has the statement knows that it is behind.
+            arrived = context.request.created_at
+            at = min(document.observed_at or arrived, arrived)
+            fact.amend_quote(position, verified_commit=document.commit, verified_commit_at=at)
         fact_edits.doubt_source(fact, f"{document.name} no longer says this")
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from functools import partial
 
 from wikifact.domain.commands import SyncFiles
+from wikifact.domain.evidence import in_a_file
 from wikifact.domain.facts import LOST, Fact, Reference
 from wikifact.domain.ids import new_fact_id
 from wikifact.domain.requests import Outcome, Verdict
@@ -230,6 +231,11 @@ class _Intake:
         # Two homes may each have written the fact.
         if not any(one.taken and one.fact_id == fact.id for one in self.rows.values()):
             why = f"commit {file.commit[:12]} removed its file, {file.name}.md"
+            # By this, a clone that still has the file and its quotes knows that it is behind.
+            look = {"verified_commit": self.command.commit, "verified_commit_at": self.at}
+            for position, held in enumerate(fact.evidence):
+                if in_a_file(held) and held.repo == self.command.repo:
+                    fact.amend_quote(position, **look)
             fact_edits.retract(self.changes, fact, why)
             self.done[fact.id] = "retracted"
 

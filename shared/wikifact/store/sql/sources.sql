@@ -41,10 +41,9 @@ SELECT e.fact_id, e.position, e.kind, e.ref, e.text, e.repo, e.branch, e.commit,
        e.checked, e.symbol, e.observed_at, e.verified_commit, e.verified_commit_at,
        e.fingerprint, e.change, f.text AS claim, f.doubts ? 'source' AS doubted,
        e.state = 'vanished' AS vanished, f.doubts ? 'waiting' AS waiting,
-       e.state NOT IN ('current', 'vanished') AS past
-FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e
-WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 'document')
-  AND CASE e.state
+       e.state NOT IN ('current', 'vanished') AS past, sought IS NOT TRUE AS spent
+FROM facts f, LATERAL (SELECT * FROM evidence WHERE fact_id = f.id OFFSET 0) e, LATERAL (
+    SELECT CASE e.state
       WHEN 'current' THEN f.status <> 'retired'
       -- Worth looking for only while its fact is in doubt for the lack of it.
       WHEN 'vanished' THEN f.doubts ? 'source'
@@ -56,7 +55,9 @@ WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 
             WHERE fact_id = coalesce(f.replaced_by, f.id)
               AND state = CASE WHEN f.status = 'retired' AND f.replaced_by IS NULL
                                THEN 'against' ELSE 'current' END)
-      END
+      END AS sought OFFSET 0) s
+WHERE f.wiki_id = %s AND f.id = ANY(%s) AND NOT f.merged AND e.kind IN ('file', 'document')
+  AND (sought OR %s AND e.state NOT IN ('current', 'undone') AND e.verified_commit IS NOT NULL)
 ORDER BY f.seq, e.position;
 
 -- name: quote_states
