@@ -53,7 +53,11 @@ class Settings(BaseSettings):
     console_url: str | None = Field(
         None, description="Where `/console/` leads. Default: the address that the console reports."
     )
-    calls_per_minute: int = Field(6_000, ge=1, description="How many calls one token may make.")
+    calls_per_minute: int = Field(
+        6_000,
+        ge=1,
+        description="How many calls one token may make, over all gateways, while Redis is up.",
+    )
     queue_limit: int = Field(
         5_000,
         ge=1,
@@ -72,7 +76,7 @@ class Settings(BaseSettings):
     )
     cleanup: bool = Field(True, description="Look for duplicates and contradictions when idle.")
     cleanup_facts_per_hour: int = Field(
-        240, ge=1, description="How many facts idle cleanup may examine in an hour."
+        240, ge=1, description="How many facts each worker's idle cleanup may examine in an hour."
     )
     default_branches: Annotated[frozenset[str], NoDecode] = Field(
         frozenset({"main", "master", "trunk"}),

@@ -1,6 +1,9 @@
 """Puts open questions to the configured model, and files its answers as requests.
 
 It has a thread of its own and holds no wiki's queue, so no claim waits for a slow or absent model.
+
+A question is put once, when it is ten seconds old and its wiki has no waiting request. Only a sure
+answer is carried out, and one that was undone is not asked for again.
 """
 
 import logging

@@ -5,6 +5,10 @@ WIKIFACT_DEFAULT_BRANCHES; and, unless the clone is shallow or single-branch, `d
 `init.defaultBranch`, the only branch, or that of the first commit. Of the local branch and its
 remote-tracking one, the one that is ahead is read, and the remote one if they have diverged.
 Nothing is fetched.
+
+A stamp's `branch` is the default branch's name, or left out if that is no usual one. For a quote
+that stands elsewhere it is the branch checked out, `detached-COMMIT`, `uncommitted`, or
+`NAME@COMMIT` on a default branch that is behind. Those four wait.
 """
 
 import os

@@ -86,6 +86,11 @@ def import_file(
     Entries are skipped, and counted, if they are empty, too long, repeated,
     deleted or expired, and so are Claude Code's memories about the user. An entry
     that was edited in the other tool becomes a second fact.
+
+    It needs an admin's token. A line of a file of facts has `text`, and
+    optionally `key`, `rests_on`, `evidence`, `scope` and `unverified`. Another
+    tool's memories stay unverified even through `rejudge`, since their quotes
+    only repeat them.
     """
     in_notes = tool in (memories.Tool.BASIC, memories.Tool.CLAUDE)
     if in_notes or file.is_dir() or file.suffix.lower() == ".md":

@@ -79,7 +79,12 @@ def connect(
     program: Annotated[Program, typer.Argument(help="The agent program.", case_sensitive=False)],
     as_json: Json = False,
 ) -> None:
-    """Print the configuration that connects an agent program. Changes no file."""
+    """Print the configuration that connects an agent program. Changes no file.
+
+    The entries hold this machine's paths, so they belong in your own settings.
+    With WIKIFACT_TOKEN set, they name that variable and never hold the secret; VS
+    Code asks for it instead. In Compose it prints an HTTP entry.
+    """
     configure, explain = _PROGRAMS[program]
     config = configure(Settings())
     wiki = Project.at(Path.cwd()).wiki
@@ -274,7 +279,12 @@ def mcp(
         ),
     ] = None,
 ) -> None:
-    """Serve the MCP tools over stdio, as a client of the running gateway."""
+    """Serve the MCP tools over stdio, as a client of the running gateway.
+
+    It reads the files that evidence cites, so `submit` needs only a ref, and
+    `ingest` only a name. For kirograph, a home folder is no project, links are
+    resolved before a path is checked, and no URL is fetched.
+    """
     # Before the imports: a native library can write to descriptor 1.
     wire = os.dup(1)
     os.dup2(2, 1)

@@ -19,6 +19,9 @@ def doctor(
     A warning leaves the exit status at 0. While the stack is down, it starts the
     private PostgreSQL for a moment. With WIKIFACT_URL it asks that gateway, which
     needs an admin of all wikis.
+
+    In JSON, each of `checks` has `name`, `level`, `detail` and `mend`. A service
+    that only waits for a broken one is not blamed.
     """
     from wikifact_cli.doctor import examine
 

@@ -155,6 +155,10 @@ def submit(
 
     A command that an agent runs counts as every agent of that session, so none of
     them can approve its claim. A rejected claim is a verdict, and exits with 0.
+
+    --observed-at defaults to now and may not lie in the future; a time with no
+    zone is UTC. A --scope with no wildcard starts at the root, so src does not
+    take in vendor/src.
     """
     from wikifact_cli import submission
 
@@ -188,6 +192,11 @@ def cleanup(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     dependents of both. Of two that conflict, the newer evidence wins. A standing
     quote, a tie, two packages or two documents open a question instead. Doubted
     facts are left alone.
+
+    The idle cleanup does the same for new facts, ten seconds after a wiki's last
+    request. A pair that is found distinct is not compared again until one of them
+    changes. `requests --kind cleanup` lists the passes, and `undo` takes one
+    back.
     """
     with Client() as client:
         show_request(client.cleanup(wiki, math.inf), as_json)

@@ -36,6 +36,10 @@ def gaps(
     Rewordings of one question count as one gap. A search is not logged if it has
     a path, asks for history or a past date, or names no subject. A closed gap
     opens again when it is next missed.
+
+    Nor is one that finds two relevant pages. In doubt, two wordings stay apart,
+    because a question that is merged wrongly is hidden. An answerable gap stays
+    open until you close it, since a relevant fact may still not be the answer.
     """
     if pass_down(context, wiki, as_json):
         return

@@ -24,7 +24,17 @@ def bind(
     folder: FolderName = "pages",
     as_json: Json = False,
 ) -> None:
-    """Make a repository's default branch the truth for pages. Edits become pull requests."""
+    """Make a repository's default branch the truth for pages. Edits become pull requests.
+
+    It needs an admin of all wikis. A folder serves one wiki, and a wiki that is
+    imported from an archive must be bound again. Where a page and its file
+    differ, the file wins, and `pages revert` proposes the wiki's text.
+
+    An edit becomes one commit on a branch under agent-edit/, and a pull request
+    with that label. Working notes and pending conflicts never leave the wiki. An
+    accepted note and a settled conflict stay until the merge; after it, run
+    `pages settle --keep both`.
+    """
     asked = build(Binding, {"repository": repository, "folder": folder})
     with Client() as client:
         _report(client.pages.bind(wiki, asked), as_json)
@@ -49,7 +59,12 @@ def sync(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Take in what was merged now, and offer the repository what it lacks."""
+    """Take in what was merged now, and offer the repository what it lacks.
+
+    Like `bind`, it exits with 1 if a file was skipped or a page withheld. Before
+    you use a fact in an edit made on GitHub, index it with --fact. During
+    GitHub's rate limit nothing is sent, and edits get 429 with the time to wait.
+    """
     asked = build(Syncing, {"again": again, "facts": fact or []})
     # A rate limit can last an hour, and the worker goes on by itself.
     with Client(patience=30) as client:
@@ -69,7 +84,18 @@ def workflows(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that differ.")] = False,
 ) -> None:
-    """Write the workflows that check pages, merge them, and delete merged branches."""
+    """Write the workflows that check pages, merge them, and delete merged branches.
+
+    A pull request merges by itself only if the owner opened it, it is no draft,
+    it goes from the same repository to the default branch, and each file is a
+    page or an entry in the index of facts. So a change to rules.json waits for a
+    person. In an organization, name the GitHub token's user among the owners.
+
+    Without auto-merge, the job merges at once, and fails if another required
+    check has not passed. The jobs that can write come from the default branch,
+    and run nothing of the pull request. Pin --source to a commit of release 0.4.0
+    or later.
+    """
     # It brings the secret scanner, which would slow the start of every command.
     from wikifact.github import workflows as shipped
 

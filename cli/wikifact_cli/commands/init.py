@@ -53,7 +53,22 @@ def init(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Set this checkout up: start the stack, name the wiki, connect agents, ingest their rules."""
+    """Set this checkout up: start the stack, name the wiki, connect agents, ingest their rules.
+
+    Run it again after an upgrade: it adds what is missing, and renews its entries
+    if WikiFact has moved. It finds a program by its command on PATH or its folder
+    in your home. An entry that you wrote or changed stays, and is not doubled.
+    With no terminal and no --yes, it only shows the changes and exits with 1. It
+    also exits with 1 if it had to leave a file alone.
+
+    It ingests AGENTS.md, CLAUDE.md, GEMINI.md, Copilot's instructions, the rules
+    of Claude Code, Cursor, Windsurf and Cline, and decision records. It leaves
+    out what git ignores, `*.local.md`, templates, and vendored or fixture
+    folders.
+
+    --undo keeps an entry that you changed or that another checkout was set up
+    with, and an ingest that a later change rests on. The stack keeps running.
+    """
     if undo and (wiki or agent):
         raise typer.BadParameter("--undo takes back everything, and takes no --wiki or --agent")
     settings, checkout = Settings(), Checkout.around(Path.cwd())

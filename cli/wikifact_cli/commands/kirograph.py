@@ -59,6 +59,9 @@ def apply_diff(file: File, wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> 
     and `incomingDate`. With the option --auto-resolve, the incoming words replace
     the existing ones if their date is later. Any other conflict waits in `pages
     conflicts`.
+
+    A date may be a month or a year, and no day within it counts as later. A
+    broken link is only a warning, since a later diff may bring its page.
     """
     with Client() as client:
         show(client.kirograph.apply_diff(wiki, text_of(file)), as_json, render.applied)
@@ -71,6 +74,9 @@ def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
     Each source gets a page that shows its facts, with a link from `index`. No
     model writes the page, so it repeats no value that a correction could leave
     behind.
+
+    One run takes 100 sources. A source that is ingested again gains its new facts
+    and loses its retired ones, and the page's prose stays.
     """
     with Client() as client:
         done = client.kirograph.synthesize(wiki)
@@ -79,7 +85,11 @@ def synthesize(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
 
 @app.command("list")
 def listing(wiki: Wiki = DEFAULT_WIKI, as_json: Json = False) -> None:
-    """List each page's slug, title, source count and last update."""
+    """List each page's slug, title, source count and last update.
+
+    It shows up to 2,000 pages, and leaves out SCHEMA and MANIFEST. A page's
+    sources are the items under its heading "Sources".
+    """
     with Client() as client:
         show(client.kirograph.overview(wiki), as_json, render.listing)
 

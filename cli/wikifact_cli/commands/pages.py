@@ -75,7 +75,12 @@ def search(
     limit: Annotated[int, typer.Option(help="How many hits.")] = 5,
     as_json: Json = False,
 ) -> None:
-    """Search the pages."""
+    """Search the pages.
+
+    It goes by keywords, and weighs titles and aliases most. A page is also found
+    through the facts that it shows. `wikifact search` points to a page that
+    clearly answers its query.
+    """
     asked = build(PageSearch, {"q": " ".join(query), "collection": collection, "limit": limit})
     with Client() as client:
         found = client.pages.search(wiki, asked)
@@ -140,6 +145,10 @@ def lint(
     unknown or retired facts, and what a public wiki may not hold. The warnings
     are orphans, ambiguous links, broken anchors, pending conflicts, and prose
     that the judge is sure contradicts a fact.
+
+    Pages named index, home, readme, SCHEMA or MANIFEST are never orphans. The
+    judge compares each statement with its three nearest facts. One run reads 500
+    pages or about 2,000 statements, and the next goes on.
     """
     with Client() as client:
         found = client.pages.lint(wiki)
@@ -208,6 +217,10 @@ def write(
     The sha of a page that was read only in part starts with twelve zeros. It
     serves to edit or delete the page, but not to overwrite it. Only errors that
     an edit adds refuse it.
+
+    A slug may not hold a backslash or any of `: * ? " < > | # ^ [ ]`. Links and
+    facts inside code or comments are plain text. A retired fact shows only its
+    id, and a merged one shows the fact that took it in.
     """
     ways = [file is not None, bool(find), delete]
     if (find is None) != (replace is None) or sum(ways) != 1:

@@ -26,7 +26,13 @@ _PLUGIN = "wikifact@wikifact"
 def plugin(
     remove: Annotated[bool, typer.Option("--remove", help="Take it out of Claude Code.")] = False,
 ) -> None:
-    """Install or update the plugin for Claude Code: tools, hooks and skills. Runs `claude`."""
+    """Install or update the plugin for Claude Code: tools, hooks and skills. Runs `claude`.
+
+    Both `claude` and `wikifact` must be on PATH. It takes out the entries that
+    `init` gave Claude Code, so run `init` again after --remove. The plugin finds
+    the gateway by Claude Code's own environment. Where that lacks `wikifact`, the
+    hooks do nothing, and /mcp shows the server as failed.
+    """
     settings = Settings()
     if settings.in_container:
         raise InvalidInput("install WikiFact where Claude Code runs, and run this there")

@@ -46,6 +46,11 @@ def review(
     """Answer the open questions: one by one at a terminal, and otherwise as JSON in and out.
 
     Standard input takes a list of {"question": ID, "choice": CHOICE}, with "text" for reword.
+
+    An answer to a question that has closed is skipped. A `changed` question gets
+    a new id when its lines change again, so a late answer cannot vouch for lines
+    that it never saw. What --export prints can be given to `wikifact eval
+    --data`.
     """
     given = {"kind": kind, "path": path or [], "limit": limit, "cursor": cursor}
     asker = None if export else conversation or conversations.current()

@@ -47,7 +47,11 @@ def retry(
     wait: Wait = 60,
     as_json: Json = False,
 ) -> None:
-    """Put a failed request, or its failed parts, back in line."""
+    """Put a failed request, or its failed parts, back in line.
+
+    It needs an admin's token. The evidence keeps its age, so it cannot replace
+    what the wiki has learned since.
+    """
     with Client() as client:
         show_request(client.retry(wiki, request, wait), as_json)
 

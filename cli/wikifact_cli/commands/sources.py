@@ -52,6 +52,10 @@ def ingest(
     (thanks, a licence, plans), `talk`, `not decided` (a decision record's
     options), `merged cells`, `too long` or `too deep`. No include or link is
     followed.
+
+    In git, a document is named by its path and dated by its last commit. When its
+    scope changes, its statements are filed anew, and the old facts are retired
+    unless they have other evidence. reStructuredText may have 20,000 lines.
     """
     from wikifact_cli.ingest import run
 
@@ -176,6 +180,10 @@ def sync(
     A clone that is behind takes in nothing, and writes only new facts. One that
     cannot see the default branch is refused. The folder itself is never ingested,
     and is no evidence.
+
+    Absence alone never retracts: a file that a forced push lost is written again,
+    and a shallow clone retracts only where it sees the removal. Aliases, unshared
+    premises and who sent a claim are never written.
     """
     from wikifact_cli.sync import run
     from wikifact_cli.sync.report import as_text

@@ -52,7 +52,13 @@ def up(
         int | None, typer.Option(min=1, max=65535, help="The gateway's port, on loopback.")
     ] = None,
 ) -> None:
-    """Start PostgreSQL, Redis and the services, and keep them running."""
+    """Start PostgreSQL, Redis and the services, and keep them running.
+
+    A process that dies is restarted after a delay that grows to ten seconds. The
+    stack stops if a service has a bad setting, a newer schema or a model that
+    cannot load, or dies five times before the stack is first ready. It runs on
+    without a console that cannot start.
+    """
     from wikifact_infra import home, stack
 
     settings = Settings() if port is None else Settings(port=port)
@@ -79,7 +85,13 @@ def down() -> None:
 def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and always exit 0.")] = False,
 ) -> None:
-    """Show each process of the stack. Exits 1 unless all is well."""
+    """Show each process of the stack. Exits 1 unless all is well.
+
+    In JSON, `services` gives each process's `pid`, `ok`, `ready` and `detail`. A
+    worker that is ready but not ok has paused its judge. `pid` is null for a
+    stopped process and for a server of your own. `failure` is the reason that the
+    last supervisor gave up.
+    """
     from wikifact_infra import stack
 
     now = stack.status(Settings())
@@ -106,7 +118,18 @@ def status(
 
 
 def console(as_json: Json = False) -> None:
-    """Print a link that signs in to the console. It works once, within ten minutes."""
+    """Print a link that signs in to the console. It works once, within ten minutes.
+
+    The link signs in as the token that this command used, and holds a code in its
+    place. You can also type a token there. Signing out, or revoking or rotating
+    the token, ends the session.
+
+    Filters are part of the address, so any view can be linked, as in
+    `/facts?wiki=NAME&id=FACT` or `/pages?wiki=NAME&slug=SLUG`. Times are in UTC.
+    A search shows the best 50 facts, to which the filters then apply, and logs no
+    gap. A fact shows its latest 100 changes and its nearest 24 premises and
+    dependents. An upload may have 2 MB.
+    """
     from wikifact.client import Client
 
     with Client() as client:

@@ -31,7 +31,11 @@ def create(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Make a token, and print it this once."""
+    """Make a token, and print it this once.
+
+    Only its SHA-256 is stored. It reaches all wikis unless you name some with
+    --wiki, which is repeatable and may name one that does not exist yet.
+    """
     from wikifact.store import tokens
 
     new = build(NewToken, {"name": name, "role": role, "wikis": wikis or None})

@@ -15,7 +15,14 @@ def scan(
     transcript: Annotated[Path, typer.Argument(help="A Claude Code transcript (.jsonl).")],
     as_json: Json = False,
 ) -> None:
-    """List the messages in which the user pushes back or states a rule."""
+    """List the messages in which the user pushes back or states a rule.
+
+    It needs no stack. It reads each message without the turn before it, so it can
+    take a bug report for a correction. It skips slash commands and messages of
+    over 800 characters, and ignores code, quotations and logs within one. In
+    JSON, each of `candidates` has `text`, `session_id`, `uuid`, `line`,
+    `timestamp` and `why`.
+    """
     # Here, so that the other commands start without the secret scanner.
     from wikifact.safety.secrets import mask
 

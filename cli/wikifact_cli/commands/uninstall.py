@@ -41,7 +41,13 @@ def uninstall(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Stop the stack, disconnect agents, and delete servers, models and logs. The wikis stay."""
+    """Stop the stack, disconnect agents, and delete servers, models and logs. The wikis stay.
+
+    It deletes only what it knows as WikiFact's, and names what it leaves: entries
+    that you wrote yourself, a systemd unit, and models in Hugging Face's shared
+    cache. The cache stays while another stack runs with it. Wikis behind
+    WIKIFACT_URL or WIKIFACT_DATABASE_URL are never touched.
+    """
     settings = Settings()
     if settings.in_container:
         raise InvalidInput("run `docker compose down` instead; with --volumes it deletes the wikis")

@@ -76,6 +76,12 @@ def repository(
     The wiki stores repositories' names and first commits, and digests of their
     remotes and paths. Only for GitHub, GitLab, Bitbucket and Azure DevOps does it
     store the address, so that the console can link to files.
+
+    If another repository has a new wiki's name, it gets a longer one, such as
+    team-b-api beside api. A fork takes its upstream's name. A shallow clone goes
+    by its remotes, and a folder outside git by its machine and path. Aliases in
+    git's and ssh's configuration are read, and no connection is made. `wikifact
+    hook wiki` prints only the name.
     """
     project = Project.at(Path.cwd())
     if same_as is not None:
@@ -98,7 +104,8 @@ def rename(
     """Rename a wiki. Its tokens, binding and checkouts keep working, and so does the old name.
 
     It needs an admin's token that reaches both names. `delete` takes only the new
-    name, and no other wiki can have the old one until this one is deleted.
+    name, and no other wiki can have the old one until this one is deleted. A
+    backup keeps the old name, and an archive does not.
     """
     with Client() as client:
         renamed = client.rename(old, new)
@@ -124,7 +131,13 @@ def options(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show a wiki's options, or change them."""
+    """Show a wiki's options, or change them.
+
+    A public wiki also screens slugs, edits' summaries, imports, documents, gaps
+    and reasons. It redacts a learned draft, and `verify` counts a quote that
+    changed into something private as vanished. A denied phrase has up to eight
+    words, and matches whole words in any letter case, joined or apart.
+    """
     from wikifact.pages import render as page_render
 
     listed = [line for line in text_of(deny_file).splitlines() if line.strip()] if deny_file else []
@@ -154,7 +167,11 @@ def delete(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Delete a wiki with all its history."""
+    """Delete a wiki with all its history.
+
+    The cost of its model calls, and tokens that name it, remain. So do its rows
+    in the database's files, until `compact`.
+    """
     if len(names := {name.strip().lower() for name in (wiki, named) if name}) != 1:
         raise InvalidInput("name the one wiki to delete; `wikifact wikis` lists them")
     [name] = names

@@ -1,6 +1,10 @@
 """What stands in a secret's place, and what the wiki cannot know because of it.
 
 The hooks import this, so it keeps to the standard library.
+
+No digest of a secret is kept, since a weak password could be guessed from one. So a claim with a
+mask confirms no fact, cleanup merges no such facts, and a `key` that comes again with one is
+refused.
 """
 
 from dataclasses import dataclass

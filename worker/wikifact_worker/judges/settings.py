@@ -73,16 +73,19 @@ class JudgeSettings(BaseSettings):
     judge_prices: Annotated[dict[str, Price], NoDecode] = Field(
         {},
         description="Dollars for a million input/output tokens of unlisted models, as "
-        "`my-model=0.2/0.8,other=0/0`.",
+        "`my-model=0.2/0.8,other=0/0`. Without a key, they count as free.",
     )
     judge_timeout_seconds: float = Field(
-        120, gt=0, le=3600, description="How long to wait for one answer from a model."
+        120,
+        gt=0,
+        le=3600,
+        description="How long to wait for one answer. A timeout is charged as the longest answer.",
     )
     judge_calls_at_once: int | None = Field(
         None,
         ge=1,
         le=128,
-        description="How many calls `model` may make ahead, for waiting claims. Default: 16; "
+        description="How many calls each worker may make ahead with `model`. Default: 16;  "
         "with `openai`, 1, which makes none.",
     )
     daily_cap_usd: Dollars = Field(

@@ -1,6 +1,9 @@
 """Time in a claim: does it count from the day it was said, or report one of many events?
 
 Closed classes of words only choose the sentences that are worth a pass. A head decides.
+
+A missing date is never filled in from the evidence, since a file's date is not that of its
+sentence. Relative time in another language, and a span such as "in three days", are kept.
 """
 
 import re
