@@ -3,6 +3,10 @@
 Quote style, joined strings, trailing commas, needless brackets and the spelling of numbers are
 layout, but only in a language where they mean nothing: `'a'` and `"a"` differ in C, as `(a,)` and
 `(a)` do in Python. Indentation counts where a line of Python or YAML enters or leaves a block.
+
+A plain folder lacks a quote's earlier version. There a quote of Python that is indented as a whole
+is present, and a line that a formatter has joined to the rest of its expression may count as
+changed.
 """
 
 import re
