@@ -17,6 +17,7 @@ from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact.text.json_lines import json_lines
 from wikifact.text.markers import inert
+from wikifact.text.plurals import counted
 from wikifact_cli.memories import Memories, Tool
 
 BATCH_FACTS = 5_000
@@ -36,7 +37,7 @@ class Added(BaseModel):
     def summary(self) -> str:
         known = len(self.fact_ids) - self.added
         before = f" {known:,} had been imported before." if known else ""
-        return f"Imported {self.added:,} facts into {self.wiki}.{before}"
+        return f"Imported {counted(self.added, 'fact')} into {self.wiki}.{before}"
 
 
 class AddedMemories(Added):
@@ -111,7 +112,8 @@ def _progress(added: Added, lines: list[_Line], by_line: bool) -> str:
     done = len(added.fact_ids)
     partly = by_line and 0 < done < len(lines)
     place = f", those before line {lines[done].number:,}," if partly else ""
-    return f"{done:,} of {len(lines):,} facts{place} were imported"
+    verb = "was" if 1 in (done, len(lines)) else "were"
+    return f"{done:,} of {counted(len(lines), 'fact')}{place} {verb} imported"
 
 
 def _facts(file: IO[bytes]) -> Iterator[tuple[int, ImportedFact, int]]:

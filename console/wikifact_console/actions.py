@@ -7,6 +7,7 @@ import streamlit as st
 
 from wikifact.domain.pages import EditResult
 from wikifact.domain.views import RequestView
+from wikifact.text.plurals import counted
 from wikifact_console import pieces
 from wikifact_console.markup import Content, Html, tag
 from wikifact_console.session import Session
@@ -68,7 +69,7 @@ def difference(before: str, after: str) -> Html:
     groups = list(SequenceMatcher(None, old, new).get_grouped_opcodes(1))
     hunks = [_hunk([(old[i:j], new[k:m]) for _, i, j, k, m in group]) for group in groups[:_HUNKS]]
     left_out = len(groups) - len(hunks)
-    more = pieces.meta(f"and {pieces.count(left_out, 'more change')}") if left_out else None
+    more = pieces.meta(f"and {counted(left_out, 'more change')}") if left_out else None
     return tag("div.stack.difference", hunks or pieces.meta("The text is the same."), more)
 
 

@@ -105,10 +105,6 @@ def dollars(amount: float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
 def sentence(message: str) -> str:
     first = message[:1] if re.match(ID_PATTERN, message) else message[:1].upper()
     return first + message[1:].rstrip(".") + "."

@@ -8,8 +8,9 @@ from wikifact.domain.ids import ID_PATTERN
 from wikifact.domain.views import Change, FactView
 from wikifact.domain.wikis import file_link
 from wikifact.text.markers import scope_words
+from wikifact.text.plurals import counted
 from wikifact_console.markup import Content, Html, join, tag
-from wikifact_console.pieces import badge, code, count, meta, meter, mono, row, when, word_diff
+from wikifact_console.pieces import badge, code, meta, meter, mono, row, when, word_diff
 from wikifact_console.session import Session
 
 _QUOTE_STATES = {
@@ -64,7 +65,7 @@ def fact_row(session: Session, fact: Fact | FactView) -> Html:
         ["only in ", mono(scope_words(fact.scope))] if fact.scope else None,
         f"version {fact.version}" if fact.version > 1 else None,
         date_of(fact),
-        f"served {count(fact.served, 'time')}" if fact.served else None,
+        f"served {counted(fact.served, 'time')}" if fact.served else None,
         remark(fact) and with_links(session, remark(fact)),
     )
     text = fact_link(session, fact.id, fact.text)

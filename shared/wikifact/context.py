@@ -28,6 +28,7 @@ from wikifact.store import facts, requests, tokens, wikis
 from wikifact.store.database import Connection, Database
 from wikifact.store.imports import held as already_imported
 from wikifact.store.overview import Deliveries
+from wikifact.text.plurals import counted
 
 WIKIS_NAMED = 30
 _QUEUE_RETRY_SECONDS = 10
@@ -154,7 +155,8 @@ class Context:
             self.check_facts(db, name, command.facts_named)
             home = wikis.ensure(db, name) if command.creates else self.existing(db, name)
             if requests.queue_is_full(db, home.id, command.kind, key, limit):
-                problem = f"{limit:,} requests already wait in {name}, and this one was not stored"
+                waiting = counted(limit, "request already waits", "requests already wait")
+                problem = f"{waiting} in {name}, and this one was not stored"
                 raise TooBusy(f"{problem}; retry in {_QUEUE_RETRY_SECONDS} s", _QUEUE_RETRY_SECONDS)
             request_id = (
                 requests.file(db, home.id, command, key, fact_ids, actor, background, secrets)
@@ -195,7 +197,8 @@ def _count_calls(redis: Redis, caller: Caller, calls: int, limit: int) -> int:
         return limit
     if made > limit:
         wait = _WINDOW_SECONDS - elapsed
-        raise TooBusy(f"this token may make {limit:,} calls a minute; retry in {wait} s", wait)
+        calls = counted(limit, "call")
+        raise TooBusy(f"this token may make {calls} a minute; retry in {wait} s", wait)
     return int(limit - made)
 
 

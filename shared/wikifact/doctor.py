@@ -7,6 +7,7 @@ from wikifact.domain.health import Check
 from wikifact.store import checks, schema, tables, vector_indexes, wikis
 from wikifact.store.database import Connection
 from wikifact.store.maintenance import reindex
+from wikifact.text.plurals import counted
 
 _OLDEST_PGVECTOR = (0, 8)
 # Before it, a vacuum could damage an HNSW index.
@@ -88,7 +89,7 @@ def _queue(db: Connection) -> Iterator[Check]:
     problems = [
         warning(
             "queue",
-            f"{row['name']}: {row['failed']:,} requests were parked as failed",
+            f"{row['name']}: {counted(row['failed'], 'request')} parked as failed",
             f"see why with `wikifact requests --wiki {row['name']} --status failed`, then retry",
         )
         for row in rows
@@ -102,12 +103,13 @@ def _queue(db: Connection) -> Iterator[Check]:
         for row in rows
         if (row["age"] or 0) > _SLOW_QUEUE_SECONDS
     ]
-    yield from problems or [ok("queue", f"{sum(row['waiting'] for row in rows):,} requests wait")]
+    waiting = sum(row["waiting"] for row in rows)
+    yield from problems or [ok("queue", counted(waiting, "request waits", "requests wait"))]
 
 
 def _vectors(db: Connection, model: str | None) -> Check:
     if behind := checks.lacking_vectors(db, model):
-        detail = f"{behind:,} texts have no vector of the current model; only keywords find them"
+        detail = f"only keywords find {counted(behind, 'text')} with no vector of the current model"
         return warning("vectors", detail, "they are made while the worker and the embedder run")
     return ok("vectors", "every fact has one")
 

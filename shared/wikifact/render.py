@@ -18,6 +18,7 @@ from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView
 from wikifact.errors import InvalidInput
 from wikifact.text import markers
 from wikifact.text.markers import PART_NOTICE, inert, item, page_item
+from wikifact.text.plurals import counted
 
 _QUOTE_CHARS = 300
 _LISTED = 10
@@ -69,7 +70,7 @@ def fact_detail(fact: FactDetail) -> str:
         for ref in fact.evidence[:_LISTED]
     ]
     if len(fact.evidence) > _LISTED:
-        lines.append(f"and {len(fact.evidence) - _LISTED} more pieces of evidence")
+        lines.append(f"and {counted(len(fact.evidence) - _LISTED, 'more piece')} of evidence")
     lines += [
         f"version {old.version} ({old.created_at:%Y-%m-%d}): {old.text}"
         for old in reversed(fact.versions[-_LISTED - 1 : -1])
@@ -97,7 +98,7 @@ def request(view: RequestView) -> str:
         for change in replaced[:_LISTED]
     ]
     if len(replaced) > _LISTED:
-        lines.append(f"and {len(replaced) - _LISTED} more facts changed")
+        lines.append(f"and {counted(len(replaced) - _LISTED, 'more fact')} changed")
     own = [asked for asked in view.questions if not asked.for_others]
     if len(own) < len(view.questions):
         lines.append(
@@ -112,7 +113,7 @@ def request(view: RequestView) -> str:
 def stats(found: Stats) -> str:
     lines = [f"Facts served: {found.served:,}"]
     lines += (
-        f"  {ROUTE_NAMES[route]}: {one.served:,}, in about {one.tokens:,} tokens"
+        f"  {ROUTE_NAMES[route]}: {one.served:,}, in about {counted(one.tokens, 'token')}"
         for route, one in found.routes.items()
     )
     lines += [
@@ -152,7 +153,8 @@ def queue(found: QuestionList, room: int = ROOM, skip: int = 0, end: int | None 
 
 def none_open(found: QuestionList) -> str:
     if found.for_others:
-        return f"No questions are open to you. On your own claims, {found.for_others} await others."
+        waiting = counted(found.for_others, "awaits", "await")
+        return f"No questions are open to you. On your own claims, {waiting} others."
     return "No questions are open."
 
 

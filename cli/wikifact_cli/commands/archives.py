@@ -21,6 +21,7 @@ from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
 from wikifact.text.decoding import decode
 from wikifact.text.json_lines import json_lines
+from wikifact.text.plurals import counted
 from wikifact_cli import imports, memories
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wiki, Yes, show
@@ -141,13 +142,12 @@ def _rereadable(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _summary(done: Imported) -> str:
-    shown = [
-        name for name in ("facts", "requests", "pages") if name == "facts" or name in done.rows
-    ]
-    counts = ", ".join(f"{done.rows.get(name, 0):,} {name}" for name in shown)
+    shown = ["fact", *(noun for noun in ("request", "page") if f"{noun}s" in done.rows)]
+    counts = ", ".join(counted(done.rows.get(f"{noun}s", 0), noun) for noun in shown)
     lines = [f"Imported into {done.wiki}: {counts}."]
     if done.renamed:
-        lines.append(f"{done.renamed:,} ids were taken by another wiki, and have new ones.")
+        taken = counted(done.renamed, "id was", "ids were")
+        lines.append(f"{taken} taken by another wiki, and replaced.")
     if not done.request.finished:
         lines.append("Keywords find the facts now. Their vectors are still being made.")
     return "\n".join(lines)

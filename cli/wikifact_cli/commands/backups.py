@@ -8,6 +8,7 @@ import typer
 
 from wikifact.errors import InvalidInput
 from wikifact.settings import Settings
+from wikifact.text.plurals import counted
 from wikifact_cli.commands.options import Json
 from wikifact_cli.streams import STREAM, Force, reading, writing
 
@@ -64,4 +65,4 @@ def restore(
 
 
 def _contents(rows: dict[str, int]) -> str:
-    return ", ".join(f"{rows.get(name, 0):,} {name}" for name in ("wikis", "facts", "tokens"))
+    return ", ".join(counted(rows.get(f"{noun}s", 0), noun) for noun in ("wiki", "fact", "token"))

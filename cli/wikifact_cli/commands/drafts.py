@@ -14,6 +14,7 @@ from wikifact.domain.drafts import Application, Applied, Draft, DraftList, Draft
 from wikifact.domain.validation import build
 from wikifact.errors import InvalidInput
 from wikifact.text.markers import inert
+from wikifact.text.plurals import counted
 from wikifact_cli import notes
 from wikifact_cli.commands.options import DEFAULT_WIKI, Json, Wait, Wiki, pass_down, show
 from wikifact_cli.commands.transcripts import printable
@@ -179,7 +180,7 @@ def _report(added: DraftList, found: int, wiki: str) -> str:
     lines = [_describe(draft) for draft in added.drafts if draft.target != "noise"]
     advice = f" Apply one with `wikifact drafts apply ID --wiki {wiki}`." if lines else ""
     if counts["page"]:
-        advice = f" {counts['page']} wait for `wikifact pages accept`."
+        advice = f" {counted(counts['page'], 'waits', 'wait')} for `wikifact pages accept`."
     summary = (
         f"Corrections: {found} (wiki {counts['wiki']}, note {counts['note']},"
         f" noise {counts['noise']}, seen before {found - len(added.drafts)})."

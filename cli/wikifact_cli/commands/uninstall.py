@@ -122,7 +122,7 @@ def _left(settings: Settings, plan: _Plan, steps: Steps) -> Iterable[str]:
     for path in strangers[:_NAMED_STRANGERS]:
         yield f"{path} is {'a link' if path.is_symlink() else 'not known as a file of WikiFact'}."
     if strangers[_NAMED_STRANGERS:]:
-        yield f"So are {len(strangers) - _NAMED_STRANGERS:,} more beside these."
+        yield f"The same goes for {len(strangers) - _NAMED_STRANGERS:,} more beside these."
     for program in Program:
         yield from set_up_by_hand(program, steps)
     unit = Path.home() / ".config" / "systemd" / "user" / "wikifact.service"

@@ -15,6 +15,7 @@ from wikifact.domain.views import WikiList
 from wikifact.domain.wikis import CheckoutWiki
 from wikifact.errors import InvalidInput, NotFound, Unavailable
 from wikifact.text import markers
+from wikifact.text.plurals import counted
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import (
     DEFAULT_WIKI,
@@ -38,7 +39,7 @@ def wikis(as_json: Json = False) -> None:
     def as_text(found: WikiList) -> str:
         lines = [
             f"{wiki.name}: {wiki.active} active, {wiki.doubted} doubted, {wiki.retired} retired,"
-            f" {wiki.open_requests} open requests"
+            f" {counted(wiki.open_requests, 'open request')}"
             for wiki in found.wikis
         ]
         return "\n".join(lines) or "No wikis yet; the first submit creates one."
@@ -186,7 +187,7 @@ def _confirm_deletion(client: Client, name: str) -> None:
     if (found := wikis.get(name)) is None:
         raise NotFound(f"there is no wiki named {name}. Wikis: {', '.join(wikis) or 'none'}.")
     facts = found.active + found.doubted + found.retired
-    warning = f"This deletes {name} and its {facts:,} facts for good. Type its name: "
+    warning = f"This deletes {name} and its {counted(facts, 'fact')} for good. Type its name: "
     typer.echo(warning, nl=False, err=True)
     if sys.stdin.readline().strip().lower() != name:
         raise InvalidInput("nothing was deleted; type the wiki's name, or pass --yes")

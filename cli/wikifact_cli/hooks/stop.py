@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from wikifact.text.plurals import counted
 from wikifact_cli.hooks import environment, events, gateway
 from wikifact_cli.hooks.events import Event, Reply
 
@@ -142,7 +143,7 @@ def _corrections(event: Event, transcript: Path) -> Reply:
     found = len(scanner.scan(transcript)) if transcript.is_file() else 0
     if not found or not event.notes.first_time(f"corrections {found}"):
         return {}
-    what = "1 correction or rule" if found == 1 else f"{found} corrections or rules"
+    what = counted(found, "correction or rule", "corrections or rules")
     return {
         "systemMessage": f"WikiFact found {what} from you in this conversation."
         " Review with /wikifact:learn or `wikifact learn`."

@@ -27,6 +27,7 @@ from wikifact.errors import InvalidInput, NotFound
 from wikifact.safety.secrets import mask
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
+from wikifact.text.plurals import counted
 from wikifact_cli.checkout.branches import UNCOMMITTED
 from wikifact_cli.checkout.files import Files
 from wikifact_cli.checkout.git import Checkout
@@ -83,22 +84,18 @@ def as_text(report: Report) -> str:
                 if part.outcome not in _QUIET
             ]
     if skipped := [one for entry in report.documents for one in entry.skipped or ()]:
-        lines.append(f"{_count(len(skipped), 'passage')} {describe_skipped(skipped)}")
+        lines.append(f"{counted(len(skipped), 'passage')} {describe_skipped(skipped)}")
     if any(entry.request for entry in report.documents):
         counts = ", ".join(f"{count} {outcome}" for outcome, count in report.outcomes.items())
         if deleted := sum(entry.deleted for entry in report.documents):
-            gone = f"the statements of {_count(deleted, 'deleted file')} withdrawn"
+            gone = f"the statements of {counted(deleted, 'deleted file')} withdrawn"
             counts = "; ".join(filter(None, [counts, gone]))
     else:
-        counts = _count(sum(len(entry.statements or ()) for entry in report.documents), "claim")
+        counts = counted(sum(len(entry.statements or ()) for entry in report.documents), "claim")
         counts += "; nothing was sent"
     return "\n".join(
-        [*lines, f"{_count(len(report.documents), 'document')}: {counts or 'no new claims'}"]
+        [*lines, f"{counted(len(report.documents), 'document')}: {counts or 'no new claims'}"]
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def preview(paths: list[Path], repo: str | None, name: str | None) -> Report:
@@ -249,7 +246,8 @@ def _follow(client: Client, wiki: str, report: Report) -> None:
                 progress.update(bar, completed=done, total=total, description=now_at)
                 if not console.is_interactive and time.monotonic() - logged >= LOG_SECONDS:
                     logged = time.monotonic()
-                    console.out(f"{done} of {total} claims judged: {now_at}", highlight=False)
+                    judged = f"{done:,} of {counted(total, 'claim')} judged"
+                    console.out(f"{judged}: {now_at}", highlight=False)
                 if request.finished:
                     earlier += len(request.parts)
                     report.problems += _failures(entry.name, request)

@@ -14,6 +14,7 @@ from wikifact.domain.inputs import Browsing, Keep, Retraction, Reversion
 from wikifact.domain.validation import build
 from wikifact.domain.views import Change, FactView, Graph
 from wikifact.text.markers import inert
+from wikifact.text.plurals import counted
 from wikifact.usecases import facts
 from wikifact_console import actions, paging, pieces, rows
 from wikifact_console.markup import Html, join, show, tag
@@ -143,7 +144,7 @@ def _retract(session: Session, fact: Fact) -> None:
 
 
 def _keep(session: Session, fact: Fact) -> None:
-    rivals = f" It retires {pieces.count(len(fact.rivals), 'rival fact')}." if fact.rivals else ""
+    rivals = f" It retires {counted(len(fact.rivals), 'rival fact')}." if fact.rivals else ""
     effect = f"This makes it active on your word, without the judge.{rivals}"
     show(tag("div.stack", tag("p.card", fact.text), tag("p.muted", effect)))
     if st.button("Keep it", type="primary"):
@@ -176,7 +177,7 @@ def _draw_fact(session: Session, fact_id: str) -> None:
             pieces.meter(fact.confidence),
             f"version {fact.version}",
             rows.date_of(fact),
-            f"served {pieces.count(fact.served, 'time')}" if fact.served else "never served",
+            f"served {counted(fact.served, 'time')}" if fact.served else "never served",
             ["only in ", pieces.mono(", ".join(fact.scope))] if fact.scope else None,
             rows.with_links(session, fact.reason) if fact.reason and active else None,
         ),

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from wikifact.domain.gaps import Closing, Gap, GapListing
+from wikifact.text.plurals import counted
 from wikifact.usecases import gaps
 from wikifact_console import actions, pieces, rows
 from wikifact_console.markup import show, tag
@@ -25,7 +26,7 @@ def _gap(session: Session, gap: Gap) -> None:
     show(
         tag("h3", gap.query, dir="auto"),
         pieces.meta(
-            tag("b", f"asked {pieces.count(gap.count, 'time')}"),
+            tag("b", f"asked {counted(gap.count, 'time')}"),
             ["last ", pieces.when(gap.last_asked_at)],
             *(f"“{wording}”" for wording in gap.rewordings[:3]),
         ),

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from wikifact.domain.overview import ROUTE_NAMES, Activity, Stats
+from wikifact.text.plurals import counted
 from wikifact.usecases import facts, overview
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Html, show, tag
@@ -146,11 +147,11 @@ def _activity(session: Session, stats: Stats) -> None:
     decided, spent = sum(map(sum, activity.outcomes.values())), sum(activity.cost_usd)
     left, right = st.columns(2, border=True)
     with left:
-        show(tag("h3", "Outcomes"), pieces.meta(f"{pieces.count(decided, 'request')} in {span}"))
+        show(tag("h3", "Outcomes"), pieces.meta(f"{counted(decided, 'request')} in {span}"))
         outcomes(activity)
     with right:
         given = sum(map(sum, activity.served.values()))
-        show(tag("h3", "Served"), pieces.meta(f"{pieces.count(given, 'fact')} in {span}"))
+        show(tag("h3", "Served"), pieces.meta(f"{counted(given, 'fact')} in {span}"))
         served(activity)
     if stats.cost_usd:
         with st.container(border=True):

@@ -24,6 +24,7 @@ from wikifact.domain.pages import (
 )
 from wikifact.domain.slugs import is_note
 from wikifact.domain.validation import build
+from wikifact.text.plurals import counted
 from wikifact.usecases import pages
 from wikifact.usecases.search import search_pages
 from wikifact_console import actions, paging, pieces, rows
@@ -232,7 +233,7 @@ def _notices(session: Session, view: PageView, latest: int) -> list[Html]:
         notices.append(pieces.notice("info", words, link))
     pending = pages.conflicts(session.context, session.wiki, ConflictListing()).conflicts
     if number := sum(conflict.page == view.slug for conflict in pending):
-        words = f"This page has {pieces.count(number, 'pending conflict')}. "
+        words = f"This page has {counted(number, 'pending conflict')}. "
         link = session.link("Compare the claims", "attention", tab="page-conflicts", slug=view.slug)
         notices.append(pieces.notice("warn", words, link))
     return notices
@@ -276,14 +277,12 @@ def _draw_lint(session: Session, slug: str | None = None) -> None:
     problems.sort(key=lambda problem: not problem.error)
     errors = sum(problem.error for problem in problems)
     with st.container(horizontal=True, vertical_alignment="center"):
-        unchecked = (
-            f"{pieces.count(lint.unchecked, 'page')} of the wiki not yet compared with facts"
-        )
+        unchecked = f"{counted(lint.unchecked, 'page')} of the wiki not yet compared with facts"
         show(
             pieces.meta(
-                None if slug else pieces.count(lint.pages, "page"),
-                pieces.count(errors, "error"),
-                pieces.count(len(problems) - errors, "warning"),
+                None if slug else counted(lint.pages, "page"),
+                counted(errors, "error"),
+                counted(len(problems) - errors, "warning"),
                 unchecked if lint.unchecked else None,
             )
         )

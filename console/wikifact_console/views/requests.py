@@ -11,6 +11,7 @@ from wikifact.domain.trace import ModelCall, TraceEntry
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView, WordingChange
 from wikifact.errors import Conflict, Forbidden
+from wikifact.text.plurals import counted
 from wikifact.usecases import facts, requests
 from wikifact.usecases.facts import PAGE, whole_facts
 from wikifact_console import actions, paging, pieces, rows
@@ -79,7 +80,7 @@ def _listing(session: Session, listing: RequestListing) -> None:
 def _row(session: Session, summary: RequestSummary) -> Html:
     address = session.url("requests", id=summary.id)
     subject = tag("a.text.clamp", summary.subject or summary.kind.title(), href=address, dir="auto")
-    failed = tag("span.dot.bad", f"{pieces.count(summary.failed_parts, 'part')} failed")
+    failed = tag("span.dot.bad", f"{counted(summary.failed_parts, 'part')} failed")
     details = pieces.meta(
         f"{summary.kind} by {summary.actor}",
         failed if summary.failed_parts else None,
@@ -157,7 +158,7 @@ def _value(session: Session, value: JsonValue) -> Content:
 
 
 def _call(call: ModelCall) -> Html:
-    tokens = f"{call.input_tokens:,} tokens in, {call.output_tokens:,} out"
+    tokens = f"{counted(call.input_tokens, 'token')} in, {call.output_tokens:,} out"
     what = tag("div", _QUESTIONS.get(call.question, call.question), pieces.meta(call.model, tokens))
     cost = pieces.dollars(call.cost_usd) if call.cost_usd else None
     return tag("div.row.two", what, tag("div.aside", cost))

@@ -18,6 +18,7 @@ from wikifact.store.database import Connection
 from wikifact.store.tables import TABLES, Table, Values
 from wikifact.store.wikis import Wiki
 from wikifact.text.json_lines import json_lines
+from wikifact.text.plurals import counted
 
 FORMAT = "wikifact-archive"
 VERSION = 2
@@ -115,7 +116,7 @@ class Reader:
         stated = Counter(build(_End, line).end)
         for label in (stated - self.counts) | (self.counts - stated):
             raise InvalidInput(
-                f"the archive is damaged: line {number:,} counts {stated[label]:,} rows of"
+                f"the archive is damaged: line {number:,} counts {counted(stated[label], 'row')} of"
                 f" {label[:40]}, and it holds {self.counts[label]:,}"
             )
         for extra, _, _ in self._lines:

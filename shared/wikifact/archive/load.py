@@ -22,6 +22,7 @@ from wikifact.store.checks import violations
 from wikifact.store.database import Connection
 from wikifact.store.maintenance import reindex
 from wikifact.store.tables import TABLES, Table, Values
+from wikifact.text.plurals import counted
 
 _ID = re.compile(r"[a-z]_[0-9a-z]{12}(?![0-9a-z])", re.IGNORECASE | re.ASCII)
 _WITH_IDS = [table for table in TABLES if table.id_prefix]
@@ -89,9 +90,8 @@ def load(db: Connection, name: str, archive: Reader, actor: str) -> tuple[str, i
             reindex(db, wiki_id, request_id)
             page_index.rebuild(db, wiki_id)
             questions.bring_up_to_date(db, wiki_id)
-            what = (
-                f"imported an archive of {archive.header.wiki}: {archive.counts['facts']:,} facts"
-            )
+            held = counted(archive.counts["facts"], "fact")
+            what = f"imported an archive of {archive.header.wiki}: {held}"
             tables.record(db, wiki_id, request_id, "import", actor, Verdict("created", what))
     except psycopg.errors.SerializationFailure:
         raise Conflict(f"{name} was written to during the import; nothing was imported") from None

@@ -13,6 +13,7 @@ from wikifact.pages.metadata import PageMetadata
 from wikifact.pages.render import Facts, standing_for
 from wikifact.store import page_index, pages, sources
 from wikifact.store.database import Connection
+from wikifact.text.plurals import counted
 
 INDEX = "index"
 _HEADING = "Facts"
@@ -66,7 +67,7 @@ def _judged_facts(db: Connection, wiki_id: int, name: str) -> list[str]:
     if live := [fact.id for fact in found if fact and fact.status != "retired"]:
         return list(dict.fromkeys(live))
     raise InvalidInput(
-        f"none of its {len(filed)} statements became a fact that still stands"
+        f"its {counted(len(filed), 'statement')} gave no fact that still stands"
         if filed
         else "it holds no statement of a lasting fact"
     )

@@ -10,6 +10,7 @@ from psycopg import sql
 from wikifact.errors import Conflict
 from wikifact.store import schema, tokens
 from wikifact.store.database import OPTIONS, Connection, identifiers, statements
+from wikifact.text.plurals import counted
 
 _SQL = statements("backup")
 _CREATED = re.compile(r"^CREATE (?:OR REPLACE )?(TABLE|VIEW|SEQUENCE|FUNCTION|TYPE) (\w+)", re.M)
@@ -123,8 +124,8 @@ def _lock(db: Connection, tables: list[str]) -> None:
 
 
 def _require_empty(db: Connection, tables: list[str]) -> None:
-    held = {name: _count(db, name) for name in ("wikis", "tokens") if name in tables}
-    if what := " and ".join(f"{count:,} {name}" for name, count in held.items() if count):
+    held = {noun: _count(db, f"{noun}s") for noun in ("wiki", "token") if f"{noun}s" in tables}
+    if what := " and ".join(counted(count, noun) for noun, count in held.items() if count):
         raise Conflict(
             f"this installation holds data ({what}), which a restore would destroy. Back it up,"
             " then pass --replace; or restore into another WIKIFACT_HOME"

@@ -12,6 +12,7 @@ from wikifact.domain.archives import FACTS_NAMED, Imported, Purge, Purged
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.requests import Verdict
 from wikifact.store import maintenance, requests, tables, wikis
+from wikifact.text.plurals import counted
 
 
 def export(context: Context, wiki: str, file: IO[bytes]) -> None:
@@ -42,7 +43,7 @@ def purge(context: Context, wiki: str, asked: Purge) -> Purged:
             found = erase(db, home.id, eraser, request_id)
             report = _report(found)
             if found.rows:
-                what = f"erased a text from {found.rows.total():,} rows"
+                what = f"erased a text from {counted(found.rows.total(), 'row')}"
                 verdict = Verdict("corrected", what, report.fact_ids)
                 tables.record(db, home.id, request_id, "purge", context.caller.name, verdict)
         if found.rows:

@@ -17,6 +17,7 @@ from wikifact.store import undo as undoing
 from wikifact.store.changes import ChangeSet
 from wikifact.store.page_plans import plan
 from wikifact.store.undo import Family
+from wikifact.text.plurals import counted
 from wikifact_worker import fact_edits
 from wikifact_worker.context import Rejected, RequestContext
 from wikifact_worker.handlers import pages
@@ -61,7 +62,7 @@ def _in_parts(family: Family) -> Verdict:
     changed = (one.branch for one in reversed(family.in_force) if one.changed_something)
     order = [*dict.fromkeys(branch for branch in changed if branch != root), root]
     parts = [Part(UndoRequest(request=request_id)) for request_id in order]
-    return Verdict("split", f"undoing {root} in {len(parts)} parts", parts=parts)
+    return Verdict("split", f"undoing {root} in {counted(len(parts), 'part')}", parts=parts)
 
 
 def _restore_facts(context: RequestContext, family: Family) -> None:
