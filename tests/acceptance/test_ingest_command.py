@@ -27,10 +27,11 @@ def test_a_folder_is_ingested_and_then_only_its_changes(stack, tmp_path):
     assert first.returncode == 1
     assert first.stdout.endswith("1 document: 2 created\n")
     assert "broken.md: is binary" in first.stderr
-    assert "claims judged: README.md (1 of 1)" in first.stderr
+    assert "of 2 claims judged: README.md (1 of 1)" in first.stderr
 
     again = ingest(url, tmp_path / "README.md")
     assert (again.returncode, again.stdout.splitlines()[-1]) == (0, "1 document: no new claims")
+    assert again.stderr == ""
 
     (tmp_path / "README.md").write_text(README.format(port=9090))
     changed = ingest(url, tmp_path / "README.md", "--json")

@@ -77,6 +77,7 @@ def test_a_checkout_is_set_up_once_and_put_back_as_it_was(stack, home):
     shown = init("--dry-run")
     assert "+ mcp_servers.wikifact" in shown
     assert "made-up-key" not in shown
+    assert "\n  AGENTS.md\n  docs/adr/1-db.md\n" in shown
     assert (contents(home), Path(".git/config").read_text()) == (before, config)
 
     init("--yes")
@@ -100,13 +101,23 @@ def test_a_checkout_is_set_up_once_and_put_back_as_it_was(stack, home):
     )
     assert wiki in json.loads(told)["additional_context"]
 
-    assert init("--yes").count("needs no change") == 4
+    assert "Ingest into" not in init("--dry-run")
+    again = init("--yes")
+    assert (again.count("needs no change"), "judged" in again) == (4, False)
     assert (contents(home), active()) == (after, 2)
+    write(Path.cwd(), {"AGENTS.md": rule.format(4651)})
+    assert f"Ingest into {wiki}\n  AGENTS.md\nNothing" in init("--dry-run")
+    git("checkout", "AGENTS.md")
     init("--undo", "--yes")
     assert (contents(home), Path(".git/config").read_text(), active()) == (before, config, 0)
     assert "nothing to undo" in init("--undo", "--yes")
     init("--yes")
     assert active() == 2
+    records = json.loads((stack.settings.home / "init.json").read_text())
+    [(_, first), _] = records["checkouts"][str(Path.cwd())]["ingests"]
+    init("--yes")
+    stack.undo(wiki, first, 30)
+    assert f"Ingest into {wiki}\n  AGENTS.md\nNothing" in init("--dry-run")
 
 
 def test_undo_spares_what_the_user_changed_and_what_another_checkout_uses(home, tmp_path):

@@ -1,5 +1,6 @@
 """`wikifact init`: sets a checkout up step by step, or takes those steps back."""
 
+import hashlib
 import math
 import os
 import re
@@ -13,17 +14,19 @@ import typer
 from wikifact.client import Client
 from wikifact.documents.statements import RULE_FILES
 from wikifact.domain.documents import Document
+from wikifact.domain.fields import storable
 from wikifact.domain.ids import wiki_name
 from wikifact.domain.repos import as_wiki_name
 from wikifact.domain.views import RequestView
 from wikifact.errors import Conflict, InvalidInput, NotFound, Unavailable, WikiFactError
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
+from wikifact_cli.checkout.branches import is_merged
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.connect import Program
 from wikifact_cli.commands.init_agents import connect_program, disconnect_unused, programs_found
-from wikifact_cli.commands.init_steps import CheckoutRecord, Naming, Steps, open_records
+from wikifact_cli.commands.init_steps import CheckoutRecord, Ingested, Naming, Steps, open_records
 from wikifact_cli.commands.options import Yes
 from wikifact_cli.ingest import files, run
 
@@ -152,7 +155,8 @@ def _name(steps: Steps, given: str | None) -> str:
     saved = _saved_name(steps.checkout)
     if steps.only_shows:
         # To ask the gateway would register the checkout.
-        wiki = given or saved or "(this repository's wiki)"
+        chosen = given or os.environ.get("WIKIFACT_WIKI") or saved
+        wiki = as_wiki_name(chosen) if chosen else "(this repository's wiki)"
     else:
         project = Project.at(steps.root)
         wiki = given or project.wiki
@@ -199,9 +203,11 @@ class _RecordingClient(Client):
     def __init__(self, steps: Steps) -> None:
         super().__init__()
         self._steps = steps
+        self.sent: dict[str, Document] = {}
 
     def ingest(self, wiki: str, document: Document, wait: float = 0) -> RequestView:
         request = super().ingest(wiki, document, wait)
+        self.sent[request.id] = document
         self._steps.here.ingests.append((wiki, request.id))
         self._steps.keep_records()
         return request
@@ -210,6 +216,10 @@ class _RecordingClient(Client):
 def _ingest(steps: Steps, wiki: str) -> None:
     if not (paths := _documents(steps.root)):
         typer.echo("There are no instruction files or decision records to ingest.")
+        return
+    # Only the wiki knows what else has changed its documents, so a real run sends them all.
+    if steps.only_shows and not (paths := _not_yet_ingested(steps, wiki, paths)):
+        typer.echo("The instruction files and decision records are as init ingested them.")
         return
     names = [path.relative_to(steps.root).as_posix() for path in paths]
     if not steps.agreed(f"Ingest into {wiki}", names):
@@ -221,13 +231,44 @@ def _ingest(steps: Steps, wiki: str) -> None:
     # One that judged no claim has added no fact.
     idle = {one.request.id for one in report.documents if one.request and not one.request.parts}
     steps.here.ingests = [filed for filed in steps.here.ingests if filed[1] not in idle]
+    for request in filter(None, (one.request for one in report.documents)):
+        document = client.sent[request.id]
+        has_failed = any(one.status == "failed" for one in (request, *request.parts))
+        done = Ingested(wiki=wiki, request=request.id, digest=_digest(document.text))
+        last = steps.here.documents.pop(document.name, None)
+        if is_merged(vars(document)) and not has_failed and request.outcome != "rejected":
+            # An undo names the request that made the facts, and not a later, idle one.
+            if last and request.id in idle and (last.wiki, last.digest) == (wiki, done.digest):
+                done = last
+            steps.here.documents[document.name] = done
     steps.keep_records()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(storable(text).encode()).hexdigest()
+
+
+def _not_yet_ingested(steps: Steps, wiki: str, paths: list[Path]) -> list[Path]:
+    """In doubt, as when the stack is down, a file counts as new."""
+
+    def is_held(path: Path) -> bool:
+        name = path.relative_to(steps.root).as_posix() if steps.checkout else path.name
+        last = steps.here.documents.get(name)
+        with suppress(WikiFactError, OSError, ValueError):
+            if last and (last.wiki, last.digest) == (wiki, _digest(files.read(path))):
+                return not client.request(wiki, last.request).undone_by
+        return False
+
+    if not steps.here.documents:
+        return paths
+    with Client(patience=0) as client:
+        return [path for path in paths if not is_held(path)]
 
 
 def _take_back(steps: Steps) -> None:
     here = steps.here
     _undo_ingests(steps)
-    here.programs = []
+    here.programs, here.documents = [], {}
     disconnect_unused(steps, list(Program))
     if (naming := here.naming) and steps.checkout:
         change = [_WIKI_KEY, naming.earlier] if naming.earlier else ["--unset", _WIKI_KEY]

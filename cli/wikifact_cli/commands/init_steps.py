@@ -24,11 +24,20 @@ class Naming(BaseModel):
     earlier: str | None
 
 
+class Ingested(BaseModel):
+    wiki: str
+    request: str
+    # Of the document's text.
+    digest: str
+
+
 class CheckoutRecord(BaseModel):
     naming: Naming | None = None
     programs: list[Program] = []
     # Each wiki and request, oldest first.
     ingests: list[tuple[str, str]] = []
+    # By name, the last ingest of each document, if it left nothing to do.
+    documents: dict[str, Ingested] = {}
 
 
 class FileRecord(Added):

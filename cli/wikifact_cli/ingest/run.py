@@ -243,10 +243,13 @@ def _follow(client: Client, wiki: str, report: Report) -> None:
                 now_at = inert(
                     f"{entry.name} ({place} of {len(report.documents)}) {_held(request)}"
                 )
-                progress.update(bar, completed=done, total=total, description=now_at)
-                if not console.is_interactive and time.monotonic() - logged >= LOG_SECONDS:
+                # There are no claims to count until a document is read, or if none is new.
+                progress.update(bar, completed=done, total=total or None, description=now_at)
+                progress.update(bar, visible=bool(total) or not request.finished)
+                is_due = (total or _held(request)) and time.monotonic() - logged >= LOG_SECONDS
+                if is_due and not console.is_interactive:
                     logged = time.monotonic()
-                    judged = f"{done:,} of {counted(total, 'claim')} judged"
+                    judged = f"{done:,} of {counted(total, 'claim')} judged" if total else "Reading"
                     console.out(f"{judged}: {now_at}", highlight=False)
                 if request.finished:
                     earlier += len(request.parts)
