@@ -18,7 +18,7 @@ from wikifact.errors import WikiFactError
 from wikifact_cli.checkout.branches import as_behind, default_branch
 from wikifact_cli.checkout.evidence import EvidenceReader
 from wikifact_cli.checkout.files import Files
-from wikifact_cli.checkout.quotes import Ref
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.verify.run import batches, check_nearby
 
 log = logging.getLogger(__name__)

@@ -22,7 +22,8 @@ from wikifact_cli.checkout.files import IGNORED, File, Files
 from wikifact_cli.checkout.git import Checkout, Objects
 from wikifact_cli.checkout.identity import repository_of
 from wikifact_cli.checkout.moves import Origin, follow
-from wikifact_cli.checkout.quotes import Match, Pattern, Ref, is_blank
+from wikifact_cli.checkout.quotes import Match, Pattern, is_blank
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text, normal
 
 Fields = dict[str, Any]

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from wikifact_cli.checkout.quotes import SOUNDEST_FIRST, Match, Pattern, Ref, is_as_sound
+from wikifact_cli.checkout.quotes import SOUNDEST_FIRST, Match, Pattern, is_as_sound
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text, tokens, words
 
 # A ref may be a few lines out. One that fits no recent version is taken to be simply wrong.

@@ -1,16 +1,15 @@
-"""Finds a quote in a text, however it was copied, and reads the ref that says where it stands."""
+"""Finds a quote in a text, however it was copied."""
 
-import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from wikifact.domain.masks import MASK
-from wikifact_cli.checkout import OUTSIDE, Skip, layout
+from wikifact_cli.checkout import layout, lexer
 from wikifact_cli.checkout.syntax import MARKDOWN, PYTHON, Syntax
 from wikifact_cli.checkout.text import TOKEN, Text, normal, skeleton, tokens, without_marker, words
 
@@ -62,13 +61,6 @@ _GOES_ON = re.compile(r"""(?<=[\w"')\]])(?![\s,)\]}]*+(?:#|//|/\*|;|--\s|<!--))(
 _PROSE_FILES = (".md", ".mdx", ".markdown", ".rst")
 _OWN_NUMBER = re.compile(r"\d\s*[-:|]?\s*\0")
 _CODE = re.compile(r"[={}]|\w\(|;\s*$|^\s*[A-Z]{3,} |\s--?\w", re.MULTILINE)
-
-_SUFFIX = re.compile(
-    r"""(?:(?::L?|\#L|,?[ ]\(?lines?[ ])(\d{1,9})(?:[-–]L?(\d{1,9})|[:C]\d+|(?:,[ ]?\d+)+)?[:)]?
-    |(?<=\.md)\#[\w-]+)$""",
-    re.VERBOSE,
-)
-_ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
 
 # For each mask in the quote's order, its text on each line that it may stand on.
 # It is compared here, and never stored or sent.
@@ -290,7 +282,7 @@ def _holds_code(text: Text) -> bool:
     return bool(text.syntax and text.syntax.levels)
 
 
-def _depths(before: list[layout.Token], own: list[layout.Token]) -> list[tuple[int, int]]:
+def _depths(before: list[lexer.Token], own: list[lexer.Token]) -> list[tuple[int, int]]:
     """How deep each statement of a match lies in its function, and below the first one."""
     blocks: list[str] = []
     found: list[tuple[int, int]] = []
@@ -309,7 +301,7 @@ def _is_as_deep(now: list[tuple[int, int]], was: list[tuple[int, int]]) -> bool:
     return now == was if len(now) == len(was) else now[:1] == was[:1]
 
 
-def _neighbours(code: tuple[list[layout.Token], ...]) -> tuple[list[str], list[str]]:
+def _neighbours(code: tuple[list[lexer.Token], ...]) -> tuple[list[str], list[str]]:
     before, after = ([t.text for t in side if not t.optional] for side in code[::2])
     return before[-_NEIGHBOURS:], after[:_NEIGHBOURS]
 
@@ -430,7 +422,7 @@ def _above(text: Text, line: int) -> int:
     return next((n for n in lines if any(skeleton(text.lines[n]))), max(lines.stop, 0))
 
 
-def _starting_at(written: str, syntax: Syntax, code: list[layout.Token], at: int) -> _Place | None:
+def _starting_at(written: str, syntax: Syntax, code: list[lexer.Token], at: int) -> _Place | None:
     for quote, flaw in _readings(written, syntax, code[at]):
         places = layout.match_at(quote, code, at)
         if places and any(not quote[number].optional for number in places):
@@ -444,8 +436,8 @@ def _starting_at(written: str, syntax: Syntax, code: list[layout.Token], at: int
 
 
 def _readings(
-    written: str, syntax: Syntax, first: layout.Token
-) -> Iterator[tuple[list[layout.Token], Flaw | None]]:
+    written: str, syntax: Syntax, first: lexer.Token
+) -> Iterator[tuple[list[lexer.Token], Flaw | None]]:
     """The quote is read as the code is there: it may start inside a string or a comment."""
     if first.kind == "comment" and first.within:
         yield _read(written, syntax, ""), None
@@ -459,9 +451,9 @@ def _readings(
 
 
 @lru_cache(maxsize=64)
-def _read(written: str, syntax: Syntax, opening: str) -> list[layout.Token]:
+def _read(written: str, syntax: Syntax, opening: str) -> list[lexer.Token]:
     source = opening + (written.strip() if opening[-1:].strip() else written.rstrip())
-    quote = [token for token in layout.read(source, syntax) if token.start >= len(opening)]
+    quote = [token for token in lexer.read(source, syntax) if token.start >= len(opening)]
     # Once a comment is wrapped anew, the quote's first words may stand in the middle of a line.
     if len(quote) > 1 and quote[0].kind == "comment" and not quote[0].within:
         quote[0].optional = True
@@ -520,47 +512,6 @@ def _is_switched_off(text: Text, start: int, end: int) -> bool:
 
 def _seam(line: str, column: int) -> str:
     return f"{line[max(column - _EDGE_CHARS, 0) : column]}\0{line[column : column + _EDGE_CHARS]}"
-
-
-@dataclass(frozen=True, slots=True)
-class Ref:
-    """A ref's path and lines."""
-
-    written: str
-    # Counted from 0.
-    lines: range | None
-
-    @classmethod
-    def parse(cls, ref: str) -> "Ref":
-        suffix = _SUFFIX.search(ref)
-        if not suffix:
-            return cls(ref, None)
-        first = int(suffix[1] or 0)
-        lines = range(first - 1, max(first, int(suffix[2] or 0))) if first else None
-        return cls(ref[: suffix.start()], lines)
-
-    def path(self, roots: Iterable[str]) -> tuple[str, bool]:
-        """The path in normal form, and whether it was made relative to one of the roots."""
-        path = posixpath.normpath(self.written.removeprefix("file://").replace("\\", "/"))
-        if "://" in self.written.removeprefix("file://") or "\n" in path:
-            raise Skip("the ref is not a path")
-        if not _ABSOLUTE.match(path):
-            return path, False
-        for root in roots:
-            if path.startswith(start := root.rstrip("/") + "/"):
-                return path.removeprefix(start), True
-        raise Skip(OUTSIDE)
-
-    def distance(self, match: Match) -> int:
-        """In lines. A ref without lines is nearest to the file's first match."""
-        if self.lines is None:
-            return 0
-        inside = match.first in self.lines and match.last in self.lines
-        return 0 if inside else abs(match.first - self.lines.start)
-
-    def at(self, path: str, match: Match) -> str:
-        ranged = self.lines is not None and len(self.lines) > 1 and match.last > match.first
-        return f"{path}:{match.first + 1}" + (f"-{match.last + 1}" if ranged else "")
 
 
 def masked_spans(pattern: Pattern, text: Text, match: Match) -> Spans:

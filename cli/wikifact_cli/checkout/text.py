@@ -10,7 +10,7 @@ from itertools import accumulate
 from posixpath import splitext
 
 from wikifact.text.decoding import decode
-from wikifact_cli.checkout import Skip, layout
+from wikifact_cli.checkout import Skip, layout, lexer
 from wikifact_cli.checkout.anchors import Outline, outline
 from wikifact_cli.checkout.syntax import C_SHARP, MARKDOWN, C, syntax_of
 
@@ -40,7 +40,7 @@ _FAMILIES = {
 _SYNTAX = {f".{kind}": syntax for kinds, syntax in _FAMILIES.items() for kind in kinds.split()}
 _OTHERWISE = (_STRING, _HASH, r"(?<!\S)//.*", _SEMICOLON)
 
-TOKEN = re.compile(rf"{layout.WORD}|\S")
+TOKEN = re.compile(rf"{lexer.WORD}|\S")
 _WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]+|[\u3040-\u30ff\u3400-\u9fff]")
 
 _MARKER = re.compile(r"\s*(?:#+|//[/!]?|--(?!\S)|;+|\*(?!\S)|>)")
@@ -106,7 +106,7 @@ class Text:
     def __init__(self, raw: str, path: str) -> None:
         self.raw, self.path = normal(raw), path
         self.syntax = syntax_of(path)
-        self._read: dict[Span, list[layout.Token]] = {}
+        self._read: dict[Span, list[lexer.Token]] = {}
         self._starts: dict[int, list[int]] = {}
 
     @classmethod
@@ -193,7 +193,7 @@ class Text:
             # Another may start later on the same line, and end further down.
             yield range(first, min(bisect_right(starts, at + len(bones) - 2), len(self.lines)))
 
-    def code_around(self, lines: range) -> list[layout.Token]:
+    def code_around(self, lines: range) -> list[lexer.Token]:
         """The tokens of these lines, and of enough around them to tell what is only layout."""
         if not self.syntax:
             return []
@@ -202,10 +202,10 @@ class Text:
         stop = starts[min(bisect_left(starts, lines.stop), len(starts) - 1)]
         span = self.place(first), min(self.place(stop), len(self.raw))
         if span not in self._read:
-            self._read[span] = layout.read(self.raw, self.syntax, *span)
+            self._read[span] = lexer.read(self.raw, self.syntax, *span)
         return self._read[span]
 
-    def code_in(self, start: int, end: int) -> tuple[list[layout.Token], ...]:
+    def code_in(self, start: int, end: int) -> tuple[list[lexer.Token], ...]:
         """The tokens before, between and after two places in `raw`."""
         code = self.code_around(range(self.position(start)[0], self.position(end - 1)[0] + 1))
         first, stop = (bisect_left(code, at, key=lambda token: token.start) for at in (start, end))

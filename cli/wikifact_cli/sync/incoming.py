@@ -29,7 +29,8 @@ from wikifact.text.decoding import decode
 from wikifact_cli.checkout import Skip
 from wikifact_cli.checkout.identity import Repository
 from wikifact_cli.checkout.moves import is_under
-from wikifact_cli.checkout.quotes import SOUNDEST_FIRST, Ref, is_blank
+from wikifact_cli.checkout.quotes import SOUNDEST_FIRST, is_blank
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.sync.report import Report
 from wikifact_cli.verify.checks import QuoteCheck, by_file
 from wikifact_cli.verify.default_branch import BranchCheck

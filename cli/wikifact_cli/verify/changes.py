@@ -8,7 +8,8 @@ from typing import NamedTuple
 from wikifact.domain import limits
 from wikifact_cli.checkout.anchors import Anchor
 from wikifact_cli.checkout.moves import Origin, aligned
-from wikifact_cli.checkout.quotes import Pattern, Ref
+from wikifact_cli.checkout.quotes import Pattern
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text, words
 
 # Comparing is quadratic at worst.

@@ -15,7 +15,8 @@ from wikifact_cli.checkout import Skip
 from wikifact_cli.checkout.anchors import Anchor
 from wikifact_cli.checkout.branches import USUAL_DEFAULTS
 from wikifact_cli.checkout.moves import Origin, is_under
-from wikifact_cli.checkout.quotes import Match, Pattern, Ref, Spans, masked_spans
+from wikifact_cli.checkout.quotes import Match, Pattern, Spans, masked_spans
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text
 from wikifact_cli.verify.changes import Replacement, replacement
 

@@ -19,7 +19,8 @@ from wikifact_cli.checkout.branches import NO_DEFAULT, default_branch, head
 from wikifact_cli.checkout.files import Folder
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Repository, repository_of
-from wikifact_cli.checkout.quotes import Ref, is_blank
+from wikifact_cli.checkout.quotes import is_blank
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.verify.checks import QuoteCheck, Verification
 from wikifact_cli.verify.default_branch import UNTRACKED, BranchCheck, lacks_a_loss
 from wikifact_cli.verify.history import Tree

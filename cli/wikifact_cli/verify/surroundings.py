@@ -11,7 +11,8 @@ from wikifact.domain.verification import Change, names_old_path
 from wikifact.safety.secrets import mask
 from wikifact_cli.checkout import Skip
 from wikifact_cli.checkout.moves import Origin, find_origin
-from wikifact_cli.checkout.quotes import Match, Ref
+from wikifact_cli.checkout.quotes import Match
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text, tokens
 from wikifact_cli.verify.changes import COMPARED_LINES, definition_at, is_prose_file, replacement
 from wikifact_cli.verify.checks import QuoteCheck, Read, by_file

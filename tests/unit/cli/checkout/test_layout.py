@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wikifact_cli.checkout.moves import Origin, follow
-from wikifact_cli.checkout.quotes import Pattern, Ref, is_as_sound
+from wikifact_cli.checkout.quotes import Pattern, is_as_sound
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text
 
 

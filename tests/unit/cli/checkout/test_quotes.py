@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from wikifact.safety.secrets import mask
 from wikifact_cli.checkout import Skip
 from wikifact_cli.checkout.moves import Alignment, guess
-from wikifact_cli.checkout.quotes import Pattern, Ref
+from wikifact_cli.checkout.quotes import Pattern
+from wikifact_cli.checkout.refs import Ref
 from wikifact_cli.checkout.text import Text
 
 
