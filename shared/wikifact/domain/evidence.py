@@ -6,7 +6,15 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from wikifact.domain.fields import ContextText, Label, Moment, QuoteText, RefText, one_line
+from wikifact.domain.fields import (
+    ContextText,
+    Label,
+    Moment,
+    QuoteText,
+    RefText,
+    lower_case,
+    one_line,
+)
 from wikifact.domain.repos import same_repo
 
 Kind = Literal["file", "command", "url", "user", "document"]
@@ -47,10 +55,7 @@ class Evidence(BaseModel):
             )
         return given
 
-    @field_validator("kind", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
+    _any_case = field_validator("kind", mode="before")(lower_case)
 
     @field_validator("observed_at", "repo", "branch", "commit", "symbol", "context", mode="before")
     @classmethod

@@ -21,6 +21,14 @@ def storable(value: str) -> str:
     return value.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def lower_case(value: object) -> object:
+    """For a word of a fixed set, which a model or a loose client may spell in any case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+ANY_CASE = BeforeValidator(lower_case)
+
+
 def _clean(value: object) -> object:
     if not isinstance(value, str):
         return value

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, JsonValue, model_validat
 from wikifact.domain import limits
 from wikifact.domain.evidence import Evidence, lines_of
 from wikifact.domain.facts import Fact, Reference
-from wikifact.domain.fields import ClaimText, RefText
+from wikifact.domain.fields import ANY_CASE, ClaimText, RefText
 from wikifact.domain.ids import Id
 from wikifact.domain.inputs import LIST, OPTIONAL, Conversation, Cursor, Input
 from wikifact.domain.precedence import is_hearsay, needs_another_reader
@@ -88,10 +88,6 @@ class QuestionListing(Cursor):
     answered: bool = Field(False, description="List the answered ones, as they were shown")
 
 
-def _any_case(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else _spelt(value)
-
-
 def _spelt(value: object) -> object:
     """A loose client sends the choice `false` as JSON's false."""
     return "false" if value is False else value
@@ -99,7 +95,7 @@ def _spelt(value: object) -> object:
 
 class Answer(Input):
     question: Id
-    choice: Annotated[Choice, BeforeValidator(_any_case)]
+    choice: Annotated[Choice, BeforeValidator(_spelt), ANY_CASE]
     text: Annotated[ClaimText | None, OPTIONAL] = Field(None, description="With reword")
 
     @model_validator(mode="after")

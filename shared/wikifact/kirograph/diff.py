@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 
-from wikifact.domain.fields import Label, Moment, QuoteText, one_line, storable
+from wikifact.domain.fields import ANY_CASE, Label, Moment, QuoteText, one_line, storable
 from wikifact.domain.inputs import OPTIONAL, Input
 from wikifact.domain.kirograph import Settled
 from wikifact.domain.pages import PAGE_CHARS, NewConflict, SectionEdit, Step
@@ -54,10 +54,6 @@ Lines = Iterator[tuple[int, str]]
 PER_PAGE = 100
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def _year_or_month(value: object) -> re.Match[str] | None:
     return _YEAR_OR_MONTH.fullmatch(value.strip()) if isinstance(value, str) else None
 
@@ -81,11 +77,11 @@ Date = Annotated[Moment | None, BeforeValidator(_date)]
 
 
 class Header(Input):
-    action: Annotated[Literal["create", "upsert", "append"], BeforeValidator(_lower)] = "upsert"
+    action: Annotated[Literal["create", "upsert", "append"], ANY_CASE] = "upsert"
     page: Slug
     title: Text = None
     section: Text = None
-    mode: Annotated[Literal["append", "replace"], BeforeValidator(_lower)] = "append"
+    mode: Annotated[Literal["append", "replace"], ANY_CASE] = "append"
     source: Text = Field(None, description="A name to list under the page's Sources")
 
     @property

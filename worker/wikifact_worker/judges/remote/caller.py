@@ -8,14 +8,14 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from wikifact.domain.fields import one_line
+from wikifact.domain.fields import lower_case, one_line
 from wikifact_worker.judges.questions import JudgeUnavailable
 from wikifact_worker.judges.remote import transport
 from wikifact_worker.judges.remote.catalogue import Rung
 from wikifact_worker.judges.remote.transport import Call, Fault, NoAnswer, Reply, Transport
 
 # The API does not guarantee the case of an enum's value.
-ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+ANY_CASE = BeforeValidator(lower_case)
 
 T = TypeVar("T")
 
