@@ -205,7 +205,7 @@ FAULTS = {
     "cut off: it stops at line": lambda archive: archive[: archive.rindex(b'{"end"')],
     "cut off in the middle of line": lambda archive: archive[: archive.rindex(b'"created_at')],
     "format 3, newer than": lambda archive: archive.replace(b'"version":2', b'"version":3', 1),
-    "rows of gaps, and it holds 0": lambda a: re.sub(rb'\{"table":"gaps".*\n', b"", a),
+    "1 row of gaps, and it holds 0": lambda a: re.sub(rb'\{"table":"gaps".*\n', b"", a),
     "after the archive's end": lambda archive: archive * 2,
     "not the header": lambda archive: archive.partition(b"\n")[2],
     "is empty": lambda _: b"\n",
