@@ -197,8 +197,8 @@ def _count_calls(redis: Redis, caller: Caller, calls: int, limit: int) -> int:
         return limit
     if made > limit:
         wait = _WINDOW_SECONDS - elapsed
-        calls = counted(limit, "call")
-        raise TooBusy(f"this token may make {calls} a minute; retry in {wait} s", wait)
+        most = counted(limit, "call")
+        raise TooBusy(f"this token may make {most} a minute; retry in {wait} s", wait)
     return int(limit - made)
 
 
