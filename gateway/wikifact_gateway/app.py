@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
-from typing import Any
+from typing import Any, get_type_hints
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,8 +13,6 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import BaseModel
 
 from wikifact.context import Context
-from wikifact.domain.documents import Document
-from wikifact.domain.inputs import Listing, Search, Submission
 from wikifact.domain.validation import explain
 from wikifact.errors import WikiFactError
 from wikifact.store import gap_backlog
@@ -41,9 +39,6 @@ from wikifact_gateway.tools.facts import DEFAULT_TOOLS
 from wikifact_gateway.tools.kirograph import KIROGRAPH_TOOLS
 from wikifact_gateway.tools.pages import PAGE_TOOLS
 
-_ARGUMENTS = [
-    name for model in (Submission, Search, Listing, Document) for name in model.model_fields
-]
 _LAST_GAPS_SECONDS = 60
 _ROUTES = (
     *(wikis, search, facts, sources, questions, requests, gaps, drafts),
@@ -104,8 +99,10 @@ def create_app(context: Context) -> FastAPI:
         return guards.refusal(error)
 
     @app.exception_handler(RequestValidationError)
-    async def refuse_input(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def refuse_input(request: Request, error: RequestValidationError) -> JSONResponse:
         problems = [{**problem, "loc": problem["loc"][1:]} for problem in error.errors()]
-        return JSONResponse({"detail": explain(problems, _ARGUMENTS)}, 422)
+        hints = get_type_hints(request.scope["endpoint"])
+        taken = [hint for name, hint in hints.items() if name != "return"]
+        return JSONResponse({"detail": explain(problems, taken)}, 422)
 
     return app

@@ -20,11 +20,13 @@ def keep_drafts(context: SignedIn, wiki: str, batch: NewDrafts) -> DraftList:
 
 @router.get("/{wiki}/drafts")
 def list_drafts(context: SignedIn, wiki: str, asked: InQuery[DraftListing]) -> DraftList:
+    """The drafts that are open or being judged, oldest first. `all` adds the rest."""
     return drafts.listing(context, wiki, asked)
 
 
 @router.get("/{wiki}/drafts/{draft_id}")
 def get_draft(context: SignedIn, wiki: str, draft_id: str) -> Draft:
+    """One draft, with the user's own words."""
     return drafts.get(context, wiki, draft_id)
 
 
@@ -42,4 +44,5 @@ async def apply_draft(
 
 @router.post("/{wiki}/drafts/{draft_id}/dismiss")
 def dismiss_draft(context: SignedIn, wiki: str, draft_id: str) -> Draft:
+    """Decide against a draft."""
     return drafts.dismiss(context, wiki, draft_id)

@@ -12,11 +12,13 @@ router = APIRouter(prefix="/api/v1/wikis")
 
 @router.get("/{wiki}/facts")
 def list_facts(context: SignedIn, wiki: str, listing: InQuery[Listing]) -> FactList:
+    """The wiki's facts, `limit` at a time."""
     return facts.list_facts(context, wiki, listing)
 
 
 @router.get("/{wiki}/facts/{fact_id}")
 def get_fact(context: SignedIn, wiki: str, fact_id: str) -> FactDetail:
+    """One fact, with its evidence and its versions."""
     return facts.get_fact(context, wiki, fact_id)
 
 

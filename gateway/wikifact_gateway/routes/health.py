@@ -56,6 +56,7 @@ _WINDOW = timedelta(minutes=15)
 
 @router.get("/healthz")
 async def alive() -> dict[str, bool]:
+    """200 while the gateway runs. It needs no token."""
     return {"ok": True}
 
 
@@ -70,6 +71,7 @@ async def ready(context: SignedIn, response: Response) -> Health:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(context: SignedIn) -> Response:
+    """In Prometheus's format. It needs a token that can read all wikis."""
     context.caller.check(None, "read")
     text = generate_latest(StoreMetrics(context)) + generate_latest(_OWN_METRICS)
     return Response(text, media_type=CONTENT_TYPE_LATEST)

@@ -19,6 +19,7 @@ def kirograph_overview(context: SignedIn, wiki: str) -> Overview:
 
 @router.post("/init")
 async def kirograph_init(context: SignedIn, wiki: str) -> Edited:
+    """Create those of KiroGraph's own pages that are missing."""
     return await Direct(context).kirograph.init(wiki)
 
 
@@ -30,9 +31,11 @@ def kirograph_ingest(context: SignedIn, wiki: str, document: Document) -> Ingest
 
 @router.post("/diffs")
 async def kirograph_apply_diff(context: SignedIn, wiki: str, given: DiffText) -> Applied:
+    """Apply the `WIKI_DIFF` blocks of a text to the pages."""
     return await Direct(context).kirograph.apply_diff(wiki, given.diff)
 
 
 @router.post("/synthesize")
 async def kirograph_synthesize(context: SignedIn, wiki: str) -> Synthesized:
+    """Turn the queued sources that have been judged into pages."""
     return await Direct(context).kirograph.synthesize(wiki)

@@ -46,21 +46,25 @@ async def _committed(
 
 @router.get("/pages")
 def list_pages(context: SignedIn, wiki: str, asked: InQuery[PageListing]) -> PageList:
+    """The wiki's pages, without their text."""
     return pages.listing(context, wiki, asked)
 
 
 @router.get("/pages/read")
 def read_page(context: SignedIn, wiki: str, asked: InQuery[Reading]) -> PageView:
+    """Read a page."""
     return pages.read(context, wiki, asked)
 
 
 @router.get("/pages/backlinks")
 def page_backlinks(context: SignedIn, wiki: str, asked: InQuery[Named]) -> Backlinks:
+    """The pages that link to a page."""
     return pages.backlinks(context, wiki, asked)
 
 
 @router.get("/pages/history")
 def page_history(context: SignedIn, wiki: str, asked: InQuery[Named]) -> History:
+    """A page's versions, newest first."""
     return pages.history(context, wiki, asked)
 
 
@@ -72,6 +76,7 @@ def page_sources(context: SignedIn, wiki: str, asked: InQuery[SourceListing]) ->
 
 @router.get("/pages/guide")
 def editing_guide(context: SignedIn, wiki: str) -> Guide:
+    """The rules for writing this wiki's pages."""
     return pages.guide(context, wiki)
 
 
@@ -107,6 +112,7 @@ async def reindex_pages(
 async def revert_page(
     context: SignedIn, wiki: str, asked: Reverting, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
+    """Give a page a new version with the text of an old one."""
     return await _committed(context, wait, pages.revert, wiki, asked)
 
 
@@ -120,6 +126,7 @@ async def accept_pending(
 
 @router.get("/pages/conflicts")
 def list_conflicts(context: SignedIn, wiki: str, asked: InQuery[ConflictListing]) -> ConflictList:
+    """Rival claims about a section of a page."""
     return pages.conflicts(context, wiki, asked)
 
 
@@ -127,6 +134,7 @@ def list_conflicts(context: SignedIn, wiki: str, asked: InQuery[ConflictListing]
 async def settle_conflict(
     context: SignedIn, wiki: str, conflict_id: str, asked: Settling, wait: Wait = WAIT_SECONDS
 ) -> EditResult:
+    """Choose which claim of a conflict is kept."""
     return await _committed(context, wait, pages.settle, wiki, conflict_id, asked)
 
 

@@ -12,7 +12,10 @@ router = APIRouter(prefix="/api/v1/wikis/{wiki}")
 
 @router.get("/questions")
 def list_questions(context: SignedIn, wiki: str, listing: InQuery[QuestionListing]) -> QuestionList:
-    """What neither code nor the judge could settle, oldest first."""
+    """What neither code nor the judge could settle.
+
+    Open questions about the most served facts come first. Otherwise the oldest do.
+    """
     return questions.list_questions(context, wiki, listing)
 
 

@@ -18,6 +18,7 @@ def list_requests(context: SignedIn, wiki: str, listing: InQuery[RequestListing]
 
 @router.get("/{wiki}/requests/{request_id}")
 async def get_request(context: SignedIn, wiki: str, request_id: str, wait: Wait = 0) -> RequestView:
+    """One request, with its verdict, its parts and its trace."""
     return await waited(context, wait, requests.get_request, wiki, request_id)
 
 

@@ -14,6 +14,7 @@ router = APIRouter(prefix="/api/v1")
 
 @router.get("/wikis")
 def list_wikis(context: SignedIn) -> WikiList:
+    """The wikis that the token reaches, with their counts of facts."""
     return wikis.list_wikis(context)
 
 
@@ -25,16 +26,19 @@ def delete_wiki(context: SignedIn, wiki: str) -> WikiList:
 
 @router.get("/wikis/{wiki}/stats")
 def stats(context: SignedIn, wiki: str) -> Stats:
+    """What the wiki has served, what it caught, and what goes unused."""
     return overview.stats(context, wiki)
 
 
 @router.get("/wikis/{wiki}/options")
 def get_options(context: SignedIn, wiki: str) -> Options:
+    """The wiki's options. Of the deny-list, only its length is given."""
     return wikis.get_options(context, wiki)
 
 
 @router.patch("/wikis/{wiki}/options")
 def set_options(context: SignedIn, wiki: str, change: OptionsChange) -> Options:
+    """Change the options that are given, and leave the rest."""
     return wikis.set_options(context, wiki, change)
 
 

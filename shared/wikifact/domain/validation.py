@@ -1,8 +1,8 @@
 """Turns pydantic's errors into one sentence that never repeats the input, which may be secret."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -26,12 +26,13 @@ def build(model: type[M], values: object) -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise InvalidInput(explain(error.errors(), list(model.model_fields))) from None
+        raise InvalidInput(explain(error.errors(), [model])) from None
 
 
-def explain(errors: Sequence[Mapping[str, Any]], known: Sequence[str] = ()) -> str:
+def explain(errors: Sequence[Mapping[str, Any]], types: Sequence[object] = ()) -> str:
+    """An unknown name is compared with the fields that `types` have in the same place."""
     unknown_first = sorted(errors, key=lambda error: error["type"] != "extra_forbidden")
-    problems = [_problem(error, known) for error in unknown_first[:_SHOWN]]
+    problems = [_problem(error, types) for error in unknown_first[:_SHOWN]]
     if len(errors) > _SHOWN:
         problems.append(f"and {len(errors) - _SHOWN} more")
     return "; ".join(problems)
@@ -45,12 +46,25 @@ def explain_settings(error: ValidationError) -> str:
     return f"bad setting: {explain(named)}"
 
 
-def _problem(error: Mapping[str, Any], known: Sequence[str]) -> str:
+def _fields_at(types: Sequence[object], path: Sequence[str]) -> Iterator[str]:
+    for one in types:
+        if get_args(one):
+            yield from _fields_at(get_args(one), path)
+        elif isinstance(one, type) and issubclass(one, BaseModel):
+            fields = {field.alias or name: field for name, field in one.model_fields.items()}
+            if not path:
+                yield from fields
+            elif path[0] in fields:
+                yield from _fields_at([fields[path[0]].annotation], path[1:])
+
+
+def _problem(error: Mapping[str, Any], types: Sequence[object]) -> str:
     place = ".".join(repr(str(part))[1:-1][:60] for part in error["loc"])
     context = error.get("ctx", {})
     match error["type"]:
         case "extra_forbidden":
-            close = get_close_matches(place, known, n=1)
+            *path, name = (part for part in error["loc"] if isinstance(part, str))
+            close = get_close_matches(name[:60], list(_fields_at(types, path)), n=1)
             return f"unknown argument {place}" + (f" (did you mean {close[0]}?)" if close else "")
         case "missing":
             return f"{place or 'the body'} is required"

@@ -102,6 +102,36 @@ def test_a_bad_query_is_refused_with_its_cause(http, path, message):
     assert message in response.json()["detail"]
 
 
+@pytest.mark.parametrize(
+    ("path", "body", "detail"),
+    [
+        ("search?query=x", None, "unknown argument query; q is required"),
+        ("search?q=x&limt=1", None, "unknown argument limt (did you mean limit?)"),
+        ("facts?claims=x", None, "unknown argument claims"),
+        ("pages/read?page=a&pag=a", None, "unknown argument pag (did you mean page?)"),
+        ("search", {"q": "x", "eror": True}, "unknown argument eror (did you mean error?)"),
+        (
+            "facts/f_000000000000/revert",
+            {"verson": 1},
+            "unknown argument verson (did you mean version?)",
+        ),
+        (
+            "requests",
+            {**BODY, "evidence": [quote("x") | {"brnch": "b"}]},
+            "unknown argument evidence.0.brnch (did you mean branch?)",
+        ),
+        (
+            "requests",
+            {**BODY, "evidence": [quote("x") | {"claim": "b"}]},
+            "unknown argument evidence.0.claim",
+        ),
+    ],
+)
+def test_a_suggestion_is_an_argument_of_that_call_in_that_place(http, path, body, detail):
+    response = http.post(path, json=body) if body else http.get(path)
+    assert (response.status_code, response.json()["detail"]) == (422, detail)
+
+
 def test_unknown_ids_and_ids_of_another_wiki_are_named(rig, http):
     other = rig.beside("-other")
     foreign = other.submit(CLAIM, said(CLAIM))
