@@ -38,7 +38,7 @@ Commands on a wiki take `--wiki` or `-w`, whose default is
 _SETTINGS = """# Settings
 
 Settings are environment variables. Services read them when the stack starts, so run `wikifact down`
-and `wikifact up` after a change. The folders shown are Linux's. The
+and `wikifact up --detach` after a change. The folders shown are Linux's. The
 [hooks](../guides/agents.md#tune-the-hooks) and [Compose](../guides/server.md#docker-compose) have
 further ones, and [GitHub](../guides/pages.md#keep-pages-on-github) needs a token."""
 _MCP = """# MCP tools
@@ -208,6 +208,7 @@ def _limits() -> Iterator[str]:
 def _archive(linked: set[type[BaseModel]]) -> Iterator[str]:
     for table in TABLES:
         yield f"## `{table.label}`"
+        yield inspect.cleandoc(table.row.__doc__ or "")
         yield _fields(table.row, linked)
 
 

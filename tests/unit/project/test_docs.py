@@ -1,10 +1,16 @@
 import re
 import subprocess
+from typing import get_args
 
 import pytest
 import typer
 
 from manual_rig import DOCS, ROOT, Example, Reader
+from wikifact.domain.facts import Cause, Doubt, ReferenceState, Status
+from wikifact.domain.questions import Choice, QuestionKind
+from wikifact.domain.requests import Outcome, RequestStatus
+from wikifact.store import rows
+from wikifact.store.tables import TABLES
 from wikifact_cli import reference
 from wikifact_cli.commands import build_app
 
@@ -36,6 +42,39 @@ def test_the_reference_pages_match_the_code():
     made = reference.pages()
     stored = {name: (DOCS / name).read_text() for name in made}
     assert stored == made, "run: python -m wikifact_cli.reference docs"
+
+
+def test_every_column_of_an_archive_has_a_meaning():
+    page = reference.pages()["reference/archive-tables.md"]
+    columns = re.findall(r"(?m)^\| `\w+` \|.*", page)
+    assert len(columns) == sum(len(table.row.model_fields) for table in TABLES)
+    assert [row for row in columns if row.endswith("|  |")] == []
+
+
+@pytest.mark.parametrize(
+    ("row", "values"),
+    [
+        (rows.Fact, Status),
+        (rows.Fact, Doubt),
+        (rows.Version, Cause),
+        (rows.Evidence, ReferenceState),
+        (rows.Request, RequestStatus),
+        (rows.Request, Outcome),
+        (rows.Question, QuestionKind),
+        (rows.Question, Choice),
+        (rows.Question, rows.Question.model_fields["status"].annotation),
+        (rows.Gap, rows.Gap.model_fields["status"].annotation),
+        (rows.Draft, rows.Draft.model_fields["target"].annotation),
+    ],
+)
+def test_every_state_in_an_archive_is_explained(row, values):
+    assert get_args(values)
+    assert [value for value in get_args(values) if f"`{value}`" not in row.__doc__] == []
+
+
+def test_every_route_is_described():
+    page = reference.pages()["reference/routes.md"]
+    assert re.findall(r"(?m)^### (.*)\n(?:\n(?:Takes |Returns \[|#)|\Z)", page) == []
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
