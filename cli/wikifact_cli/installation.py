@@ -33,9 +33,14 @@ def removal() -> str:
         link = Path.home() / ".local" / "bin" / "wikifact"
         links = [str(link)] if link.resolve() == (prefix / "bin" / "wikifact").resolve() else []
         return shlex.join(["rm", "-r", *links, str(prefix)])
-    if (distribution("wikifact").read_text("INSTALLER") or "").strip() == "uv":
+    if installer() == "uv":
         return shlex.join(["uv", "pip", "uninstall", "--python", sys.executable, "wikifact"])
     return shlex.join([sys.executable, "-m", "pip", "uninstall", "wikifact"])
+
+
+def installer() -> str:
+    """What put the package in place, which for pipx may be either `pip` or `uv`."""
+    return (distribution("wikifact").read_text("INSTALLER") or "").strip()
 
 
 def is_newer_than_the_stack() -> bool:

@@ -97,7 +97,8 @@ def check_port(port: int, host: str = "127.0.0.1") -> None:
             raise InvalidInput(f"WIKIFACT_HOST {host} is no address of this machine.") from error
         fault = "is taken" if error.errno == errno.EADDRINUSE else f"can't be used ({error})"
         raise Conflict(
-            f"Port {port} {fault}. Choose another with `wikifact up --port N` or WIKIFACT_PORT."
+            f"Port {port} {fault}. Set WIKIFACT_PORT to another, or start the stack with"
+            " `wikifact up --detach --port N`."
         ) from error
 
 

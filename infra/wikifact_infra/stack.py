@@ -162,7 +162,7 @@ class Progress:
             return "starting"
         if service.detail == "starting" and not is_early:
             latest = logs.last_line(logs.log_file(self._home, name))
-            return f"starting: its log ends: {latest[:160]}" if latest else service.detail
+            return f"starting: {latest[:160]}" if latest else service.detail
         return service.detail
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -125,7 +126,7 @@ def test_up_returns_once_requests_can_be_judged(running):
 
 
 def test_the_console_waits_until_the_gateway_leads_a_visitor_to_it(running):
-    address = running.run("console").stdout.partition("#")[0]
+    address = re.split("[?#]", running.run("console").stdout)[0]
     assert httpx2.get(f"{address}_stcore/health", trust_env=False).is_success
     assert f"{address} (starts when opened)" in running.run("doctor").stdout
     assert running.pids()["console"] is None
@@ -152,8 +153,10 @@ def test_only_the_owner_gets_in_whatever_backup_is_restored(running, tmp_path):
     old = file.read_text().strip()
     assert running.run("token", "rotate").returncode == 0
     assert (status(old), running.run("wikis").returncode) == (401, 0)
-    link = running.run("console").stdout.strip()
-    assert link.startswith(running.status()["services"]["console"]["detail"].split()[0] + "#")
+    link = running.run("console", "--wiki", "shop").stdout.strip()
+    assert link.startswith(
+        running.status()["services"]["console"]["detail"].split()[0] + "?wiki=shop#"
+    )
     logged = "".join(log.read_text() for log in (running.home / "logs").iterdir())
     assert [secret for secret in (old, link[-40:]) if secret in logged] == []
 
@@ -230,7 +233,7 @@ def test_the_stack_runs_on_without_a_console_that_cannot_start(stopped, tmp_path
 
 def test_a_taken_port_is_named_with_the_remedy(stopped):
     with socket.create_server(("127.0.0.1", stopped.port)):
-        assert_refused(stopped.up(), f"Port {stopped.port} is taken", "--port")
+        assert_refused(stopped.up(), f"Port {stopped.port} is taken", "--port", "WIKIFACT_PORT")
     assert stopped.processes() == []
 
 

@@ -52,7 +52,7 @@ def test_kept_wikis_open_whole_and_the_last_uninstall_leaves_no_home(tmp_path):
             assert client.fact("shop", fact_id) == before
             assert client.search("shop", Search(q="invoices")).hits
 
-        wikifact("uninstall", "--yes", "--delete-wikis")
+        assert "  shop: 1 fact\n" in wikifact("uninstall", "--yes", "--delete-wikis")
         assert not settings.home.exists()
     finally:
         wikifact("down")

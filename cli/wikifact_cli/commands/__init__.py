@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from wikifact_cli.commands.help import Commands
+
 # Each is a function or a group. Importing all of them would slow the one that is run.
 _TOPICS = {
     "Run WikiFact": {
@@ -73,7 +75,9 @@ _PLACES = {name: (topic, at) for topic, names in _TOPICS.items() for name, at in
 
 def build_app(wanted: str = "") -> typer.Typer:
     """With only the wanted command, if there is such a one, and otherwise with all."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     app.callback()(_wikifact)
     if wanted == "--version":
         return app

@@ -4,13 +4,20 @@ import json
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import typer
 
 from wikifact.errors import Conflict, Unavailable
 from wikifact.settings import Settings, as_variables
+from wikifact_cli.checkout.identity import Project
 from wikifact_cli.commands.options import Json, show
+
+if TYPE_CHECKING:
+    from wikifact.client import Client
+    from wikifact.domain.access import ConsoleLink
 
 _STEPS_OF_A_START = ("starting", "asking", "downloading", "converting", "installing", "waiting")
 
@@ -34,7 +41,7 @@ def demo(
         play(client, reset)
         # The stack may run without its console.
         with suppress(Unavailable):
-            link = client.console_link().url
+            link = _opening(client.console_link(), WIKI).url
             typer.secho("\nSee it in the console", bold=True)
             typer.echo(f"{link}\nThe link signs in once. `wikifact console` prints another.")
     typer.secho("\nConnect an agent", bold=True)
@@ -108,21 +115,28 @@ def status(
     if now.supervisor_pid:
         typer.echo(f"Gateway: {now.url or 'not started yet'}")
     elif any(health.pid for health in now.services.values()):
-        typer.echo("These processes have no supervisor. Run `wikifact up` or `wikifact down`.")
+        typer.echo(
+            "These processes have no supervisor. Run `wikifact up --detach` or `wikifact down`."
+        )
     else:
-        typer.echo("WikiFact is not running. Start it with `wikifact up`.")
+        typer.echo("WikiFact is not running. Start it with `wikifact up --detach`.")
     if now.failure:
         typer.echo(f"It stopped on a fault: {now.failure}")
     if not now.ok:
         raise typer.Exit(1)
 
 
-def console(as_json: Json = False) -> None:
+def console(
+    wiki: Annotated[
+        str | None, typer.Option("--wiki", "-w", help="The wiki. Default: this repository's.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Print a link that signs in to the console. It works once, within ten minutes.
 
-    The link signs in as the token that this command used, and holds a code in its
-    place. You can also type a token there. Signing out, or revoking or rotating
-    the token, ends the session.
+    The link opens this repository's wiki. It signs in as the token that this
+    command used, and holds a code in its place. You can also type a token there.
+    Signing out, or revoking or rotating the token, ends the session.
 
     Filters are part of the address, so any view can be linked, as in
     `/facts?wiki=NAME&id=FACT` or `/pages?wiki=NAME&slug=SLUG`. Times are in UTC.
@@ -133,4 +147,25 @@ def console(as_json: Json = False) -> None:
     from wikifact.client import Client
 
     with Client() as client:
-        show(client.console_link(), as_json, lambda link: link.url)
+        link = _opening(client.console_link(), _wiki_to_open(client, wiki))
+    show(link, as_json, lambda link: link.url)
+
+
+def _wiki_to_open(client: "Client", given: str | None) -> str | None:
+    """None in a plain folder that has no wiki, where the console shows its first."""
+    from wikifact.domain.ids import wiki_name
+
+    project = Project.at(Path.cwd())
+    wanted = wiki_name(given) if given else project.wiki
+    for wiki in client.wikis().wikis:
+        if wanted in (wiki.name, *wiki.former_names):
+            return wiki.name
+    return wanted if given or project.checkout or os.environ.get("WIKIFACT_WIKI") else None
+
+
+def _opening(link: "ConsoleLink", wiki: str | None) -> "ConsoleLink":
+    if wiki is None:
+        return link
+    parts = urlsplit(link.url)
+    query = urlencode(dict(parse_qsl(parts.query)) | {"wiki": wiki})
+    return link.model_copy(update={"url": parts._replace(query=query).geturl()})

@@ -15,15 +15,19 @@ from rich.filesize import decimal
 from wikifact.errors import InvalidInput, WikiFactError
 from wikifact.settings import Settings
 from wikifact.text.markers import inert
+from wikifact.text.plurals import counted
 from wikifact_cli import footprint, installation
+from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.commands import plugin
 from wikifact_cli.commands.connect import Program
 from wikifact_cli.commands.init_agents import disconnect, set_up_by_hand
 from wikifact_cli.commands.init_steps import Steps, open_records
 from wikifact_cli.commands.options import Yes
 from wikifact_cli.footprint import Part
+from wikifact_infra import pids
 
 _NAMED_STRANGERS = 10
+_EMPTYING = {"uv": "uv cache clean", "pip": "pip cache purge"}
 
 
 @dataclass
@@ -32,6 +36,11 @@ class _Plan:
     kept: list[Part]
     # Another home, which runs with this cache.
     sharer: Path | None
+
+    @property
+    def database(self) -> Part | None:
+        """The part that holds the wikis, if it is to be deleted."""
+        return next((part for part in self.deleted if part.path.name == "postgres"), None)
 
 
 def uninstall(
@@ -44,8 +53,10 @@ def uninstall(
     """Stop the stack, disconnect agents, and delete servers, models and logs. The wikis stay.
 
     It deletes only what it knows as WikiFact's, and names what it leaves: entries
-    that you wrote yourself, a systemd unit, and models in Hugging Face's shared
-    cache. The cache stays while another stack runs with it. Wikis behind
+    that you wrote yourself, a systemd unit, `git config wikifact.wiki` in checkouts,
+    the installer's cache, and models in Hugging Face's shared cache.
+
+    WikiFact's own cache stays while another stack runs with it. Wikis behind
     WIKIFACT_URL or WIKIFACT_DATABASE_URL are never touched.
     """
     settings = Settings()
@@ -69,6 +80,8 @@ def uninstall(
         typer.echo(f"wikifact: {inert(problem)}", err=True)
     if problems:
         raise WikiFactError("not everything was removed; mend the above, and run this again")
+    if changes:
+        typer.echo("Finished. The wikis are deleted." if plan.database else "Finished.")
     typer.echo(f"To remove the program itself, run:\n  {installation.removal()}")
 
 
@@ -89,14 +102,30 @@ def _show(settings: Settings, plan: _Plan) -> bool:
         disconnect(steps, program, f"Disconnect {program.label}")
     if plugin.is_installed():
         steps.agreed("Remove the plugin from Claude Code", [shlex.join(plugin.REMOVAL)])
-    if plan.deleted:
-        total = footprint.size(path for part in plan.deleted for path in part.own)
-        steps.agreed(f"Delete {decimal(total)}", _lines(plan.deleted))
+    if others := [part for part in plan.deleted if part != plan.database]:
+        total = footprint.size(path for part in others for path in part.own)
+        steps.agreed(f"Delete {decimal(total)}", _lines(others))
+    if plan.database:
+        steps.agreed("Delete the wikis, for good", [*_lines([plan.database]), *_wikis(settings)])
     if not steps.shown:
         typer.echo("There is nothing to delete.")
     _section("Keep", _lines(plan.kept))
     _section("Leave to you", [*steps.problems, *_left(settings, plan, steps)])
     return bool(steps.shown)
+
+
+def _wikis(settings: Settings) -> list[str]:
+    """Those of this home's own database, whatever gateway the variables name."""
+    from wikifact.client import Client
+
+    if pids.find(settings.home, "postgres"):
+        own = settings.model_copy(update={"url": None, "token": None})
+        with suppress(WikiFactError), Client(own, patience=0) as client:
+            return [
+                f"{wiki.name}: {counted(wiki.active + wiki.doubted + wiki.retired, 'fact')}"
+                for wiki in client.wikis().wikis
+            ] or ["There are none."]
+    return ["Only a running stack can name them: `wikifact up --detach`, then `wikifact wikis`."]
 
 
 def _lines(parts: list[Part]) -> list[str]:
@@ -125,6 +154,13 @@ def _left(settings: Settings, plan: _Plan, steps: Steps) -> Iterable[str]:
         yield f"The same goes for {len(strangers) - _NAMED_STRANGERS:,} more beside these."
     for program in Program:
         yield from set_up_by_hand(program, steps)
+    if plan.database:
+        for root, record in steps.records.checkouts.items():
+            if record.naming and Checkout(root).ask("config", "--local", "wikifact.wiki"):
+                removal = shlex.join(["git", "-C", str(root), "config", "--unset", "wikifact.wiki"])
+                yield f"A checkout still names its wiki: {removal}"
+    if emptying := _EMPTYING.get(installation.installer()):
+        yield f"The installer's cache may keep the packages, with other programs': {emptying}"
     unit = Path.home() / ".config" / "systemd" / "user" / "wikifact.service"
     if unit.exists():
         removal = shlex.join(["rm", str(unit)])

@@ -16,7 +16,7 @@ from wikifact_cli import footprint, installation
 from wikifact_cli.commands import build_app
 from wikifact_cli.commands.connect import Program
 from wikifact_cli.commands.init_agents import connect_program
-from wikifact_cli.commands.init_steps import Steps, open_records
+from wikifact_cli.commands.init_steps import CheckoutRecord, Naming, Steps, open_records
 from wikifact_evals.scratch import free_port
 from wikifact_infra import pids
 
@@ -125,6 +125,30 @@ def test_the_wikis_stay_until_they_are_named(used):
     assert "nothing to delete" in uninstall()
     uninstall("--yes", "--delete-wikis")
     assert list(used.iterdir()) == []
+
+
+def test_the_wikis_are_shown_apart_and_the_end_is_said(used):
+    shown = uninstall("--dry-run", "--delete-wikis")
+    others, _, wikis = shown.partition("Delete the wikis, for good\n")
+    assert "/postgres (" not in others
+    assert f"{used}/home/postgres (the wikis)\n  Only a running stack can name them" in wikis
+    assert "Finished" not in shown
+    assert "Finished.\n" in uninstall("--yes")
+    assert "Finished. The wikis are deleted.\n" in uninstall("--yes", "--delete-wikis")
+
+
+def test_a_checkouts_setting_and_the_installers_cache_are_named(used, monkeypatch):
+    monkeypatch.setattr(installation, "installer", lambda: "uv")
+    subprocess.run(["git", "init", "--quiet", "shop"], check=True)
+    subprocess.run(["git", "-C", "shop", "config", "wikifact.wiki", "shop"], check=True)
+    with open_records(used / "home", False) as records:
+        for name in ("shop", "gone"):
+            records.checkouts[used / name] = CheckoutRecord(naming=Naming(wiki=name, earlier=None))
+        Steps(Settings(), used, None, records, False, False).keep_records()
+    said = uninstall("--yes", "--delete-wikis")
+    assert f"git -C {used}/shop config --unset wikifact.wiki" in said
+    assert f"{used}/gone" not in said
+    assert "uv cache clean" in said
 
 
 def test_a_home_and_a_cache_in_the_users_own_folder_lose_only_ours(user, monkeypatch):
