@@ -49,9 +49,10 @@ def ingest(
     A passage is skipped as `comment` or `deleted` (struck out), `unresolved` (a
     template, an include or broken markup), `program` (code), `example`,
     `fragment` (it needs something that was skipped), `navigation`, `side section`
-    (thanks, a licence, plans), `talk`, `not decided` (a decision record's
-    options), `merged cells`, `too long` or `too deep`. No include or link is
-    followed.
+    (thanks, a licence, plans), `history` (a change log's entries), `talk` (a
+    greeting, a story, an opinion or a guess), `not decided` (a decision record's
+    options), `merged cells`, `too long` or `too deep`. What is marked as a
+    warning is never `talk` for its tone. No include or link is followed.
 
     In git, a document is named by its path and dated by its last commit. When its
     scope changes, its statements are filed anew, and the old facts are retired

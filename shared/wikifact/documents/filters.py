@@ -3,7 +3,7 @@
 import re
 
 from wikifact.documents.markup import CODE, END_LINK, LINK, bare, prose, word_count
-from wikifact.documents.sentences import NEGATIVE
+from wikifact.documents.sentences import NEGATIVE, sentences_of
 from wikifact.domain.documents import Reason
 
 
@@ -22,10 +22,13 @@ _SECTION = _any_of(
     r"sample (?:config\w*|output|usage|code|re\w+|\S+ file)|примеры?|beispiele?|示例",
     r"(?:rejected|discarded|considered) (?:options|alternatives|ideas|approaches)",
     r"(?:options|alternatives) (?:considered|rejected)",
-    # What once was or may yet be is not how things are.
+    r"to-?do(?: list)?|wish ?list|(?:upcoming|planned|future) \w+",
+)
+# What once was is not how things are.
+_PAST_SECTION = _any_of(
     r"change ?log|(?:release |version |project |change )?history|release notes|unreleased",
     r"what['’]s (?:new.*|changed)|.*\d\.\d+ changes.*|changes (?:in|since) .*\d.*",
-    r"to-?do(?: list)?|wish ?list|(?:upcoming|planned|future) \w+|(?:latest|recent) changes",
+    r"(?:latest|recent) changes",
     r"(?:version |release )?v?\d+\.\d+[\w.]*\W+(?:\w+\W+){0,2}(?:19|20)\d\d\b.*",
 )
 _LICENCE_SECTION = _any_of(r"licen[cs](?:e|es|ing)\b|copy(?:right|ing)")
@@ -157,9 +160,15 @@ CHANGE_LOG = _any_of(
 
 def skips_section(heading: str) -> Reason | None:
     heading = bare(heading)
-    if not any(map(_SECTION.fullmatch, (heading, re.sub(r"^[\W\d]+|[\s:.!?]$", "", heading)))):
-        return None
+    forms = (heading, re.sub(r"^[\W\d]+|[\s:.!?]$", "", heading))
+    if not any(map(_SECTION.fullmatch, forms)):
+        return "history" if any(map(_PAST_SECTION.fullmatch, forms)) else None
     return "example" if re.search("(?i)ample|пример|beispiel|示例", heading) else "side section"
+
+
+def names_a_release(heading: str) -> bool:
+    """Whether it holds a version or a date."""
+    return bool(re.search(r"\d[.-]\d", heading))
 
 
 def is_licence_section(headings: list[str]) -> bool:
@@ -218,7 +227,12 @@ def is_adrift(opening: str, context: list[str]) -> bool:
     return not named and word_count(opening[: found.start()]) < 12
 
 
-def keeps(text: str, headings: list[str], listed: bool) -> bool:
+def _slanted_words(text: str) -> int:
+    words = prose(text)
+    return len(_HEDGED.findall(words)) + len(_OPINION.findall(words))
+
+
+def keeps(text: str, headings: list[str], listed: bool, illustrated: bool) -> bool:
     """`headings` starts with the document's title, and ends with the statement's lead-ins."""
     words = prose(text)
     strict = bool(_STRICT.search(words))
@@ -228,8 +242,16 @@ def keeps(text: str, headings: list[str], listed: bool) -> bool:
     named = re.match(r"((?:\S+ ){1,3}?)is (?:an?|the) ", words.casefold())
     if strict or is_licence_section(headings) or (named and named[1][:-1] in headings[0].lower()):
         return True
-    slant = len(_HEDGED.findall(words)) + len(_OPINION.findall(words))
-    slant += 2 * (any(map(_DISCURSIVE.fullmatch, headings)) + bool(_HISTORY.search(words)))
+    slant = 2 * (any(map(_DISCURSIVE.fullmatch, headings)) + bool(_HISTORY.search(words)))
+    # A paragraph that asks or exclaims is speaking to its reader, and gets no allowance.
+    calm = not re.search(r"[?!？！](?!\w)", words)
+    # What its author went on to show in code is how the thing is used, however softly it is put.
+    if illustrated and calm and not slant:
+        return True
+    slants = [(_slanted_words(one), word_count(one)) for one in sentences_of(text)]
+    # Each plain sentence makes up for one such word, or mere length would count against a passage.
+    plain = sum(not count and length > 5 for count, length in slants)
+    slant += max(_slanted_words(text) - plain * calm, 0)
     slant += 2 * (is_adrift(words[:80], headings) and not text.startswith(("This ", "These ")))
     if has_value(text) or CODE in text or is_rule(text):
         return slant < 3 + text.count(CODE) + is_rule(text)

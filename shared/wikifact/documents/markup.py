@@ -28,6 +28,11 @@ _CHANGES = {
     "versionadded": "Added in",
     "versionremoved": "Removed in",
 }
+# Those of Sphinx's roles that may hold a bare number.
+_OWN_ROLES = (
+    "code", "command", "const", "data", "doc", "expr", "file", "guilabel", "kbd", "math", "obj",
+    "option", "ref", "samp", "term",
+)  # fmt: skip
 ADMONITIONS = (*_WARNINGS, *_NOTES)
 
 Kind = Literal[
@@ -158,6 +163,9 @@ def from_role(role: str, text: str) -> str:
         return script("^" if role.startswith("sup") else "_", text)
     if role in ("del", "strike", "sub-ref"):
         return UNRESOLVED if role == "sub-ref" else DELETED
+    # Projects define roles for their tracker, and a number alone says nothing.
+    if shown.isdecimal() and role.rpartition(":")[2] not in _OWN_ROLES:
+        return f"{role} #{shown}"
     if role in ("command", "samp", "file", "code", "kbd", "math"):
         return code(text)
     return link(shown.lstrip("/")) if role in ("ref", "doc", "term") else code(shown.lstrip("~!."))

@@ -48,6 +48,10 @@ class Unit:
     # It holds a command or a definition, which is a fact however it is worded.
     certain: bool = False
     listed: bool = False
+    # Its author marked it as a warning.
+    warns: bool = False
+    # It introduces code that no claim holds.
+    illustrated: bool = False
 
     @property
     def text(self) -> str:
@@ -55,7 +59,9 @@ class Unit:
 
     def joined(self, other: "Unit") -> "Unit":
         sentence = self.sentence.joined(replace(other.sentence, text=other.text))
-        return replace(self, sentence=sentence, certain=self.certain or other.certain)
+        certain, warns = self.certain or other.certain, self.warns or other.warns
+        shown = self.illustrated or other.illustrated
+        return replace(self, sentence=sentence, certain=certain, warns=warns, illustrated=shown)
 
 
 def _under(lead: str, units: list[Unit]) -> list[Unit]:
@@ -120,7 +126,8 @@ def _size(units: list[Unit]) -> int:
 
 
 def _whole(units: list[Unit]) -> Unit:
-    first = Unit(replace(units[0].sentence, text=units[0].text), (), units[0].certain)
+    sentence = replace(units[0].sentence, text=units[0].text)
+    first = replace(units[0], sentence=sentence, lead_ins=(), listed=False)
     for before, unit in pairwise(units):
         # What the part before stands under is said once.
         said = before.lead_ins or (before.text.partition(": ")[0],)
@@ -160,6 +167,8 @@ class Section:
             found = self._passage(block, taken) if block.kind == "text" else self._block(block)
             if found and before:
                 found = self._attached(found, block, before, near)
+            if found and before and before.kind == "code" and block.kind == "text" and not near:
+                found = self._after_code(found, before, taken, units)
             last = (taken or [block])[-1]
             # Its last words may have been skipped with the code that they introduce.
             whole = found and (last.kind != "code" or found[-1].sentence.end == last.end)
@@ -215,6 +224,28 @@ class Section:
             return self._skip("fragment", *(unit.sentence for unit in found))
         return found
 
+    def _after_code(
+        self, found: list[Unit], code: Block, taken: list[Block], units: list[Unit]
+    ) -> list[Unit]:
+        """A lone sentence that follows skipped code, and names nothing itself, is about that code.
+
+        It goes on with an example, or joins the last of `units` if that introduced the code.
+        """
+        text = found[0].text
+        lone = len(found) == 1 == len(sentences.sentences_of(text)) and is_closed(text)
+        if not lone or filters.is_concrete(text) or filters.is_rule(text):
+            return found
+        reason = next((one.reason for one in self.skipped if one.span == code.span), None)
+        if reason == "example" and taken and taken[0].kind == "code":
+            return self._skip("example", found[0].sentence)
+        if not taken and units and units[-1].illustrated:
+            lead = units[-1].sentence
+            between = self.source[lead.end : code.start]
+            # The quote takes the code in.
+            if word_count(between) < 4 and found[0].sentence.end - lead.start <= ENTRY_CHARS:
+                return [units.pop().joined(found[0])]
+        return found
+
     def _unframed(self, blocks: list[Block]) -> list[Block]:
         """A frame without a label, and a comment, come between nothing."""
         found: list[Block] = []
@@ -268,7 +299,9 @@ class Section:
             return [_whole(said + self.units(block.children, in_item=True))]
         if block.kind == "definition":
             return _under(block.text, [replace(u, certain=True) for u in self._item(block, "")])
-        return _under(block.text, self.units(block.children, block.kind == "warning"))
+        warns = block.kind == "warning"
+        inside = self.units(block.children, warns)
+        return _under(block.text, [replace(u, warns=u.warns or warns) for u in inside])
 
     def _skips(self, lead: str) -> Reason | None:
         """Why all that it introduces is skipped."""
@@ -357,7 +390,8 @@ class Section:
         else:
             units = [unit for one in taken for unit in self._block(one)]
         if not units:
-            return self._paragraph(self._without_opener(found))
+            left = self._paragraph(self._without_opener(found))
+            return [replace(unit, illustrated=first.kind == "code") for unit in left]
         # Of a long paragraph, the last sentence is lead-in enough if it needs no other.
         alone = not (sentences.leans(found[-1].text) or sentences.points_back(found[-1].text))
         if len(found) > 1 and len(lead.text) > 160 and alone:
@@ -369,7 +403,9 @@ class Section:
         last = found[-1]
         text = last.text.rstrip(":：., ")
         # With no value or rule of its own, it only announces.
-        states = (filters.is_concrete(text) or filters.is_rule(text)) and word_count(text) > 3
+        states = filters.is_concrete(text) or filters.is_rule(text)
+        # Nor is it a mere announcement if it draws the conclusion of the sentence before.
+        states = (states or (len(found) > 1 and sentences.leans(text))) and word_count(text) > 3
         whole = is_closed(last.text) or (states and not _UNFINISHED.search(prose(text)))
         if whole and not filters.points_elsewhere(text) and not filters.reason(text, self.headings):
             return [*found[:-1], last if is_closed(last.text) else replace(last, text=f"{text}.")]

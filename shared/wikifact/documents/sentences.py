@@ -102,12 +102,16 @@ class Sentence:
 
 def split(block: Block, source: str) -> list[Sentence]:
     """Each has its own quote if the source divides as the words do, or else the whole block's."""
-    texts = [one_line(block.text[start:end]) for start, end in _spans(block.text)]
+    texts = sentences_of(block.text)
     spans = _spans(source[block.start : block.end])
     if len(spans) != len(texts):
         spans = [(0, block.end - block.start)] * len(texts)
     placed = zip(texts, spans, strict=True)
     return [Sentence(text, block.start + start, block.start + end) for text, (start, end) in placed]
+
+
+def sentences_of(text: str) -> list[str]:
+    return [one_line(text[start:end]) for start, end in _spans(text)]
 
 
 def _spans(text: str) -> list[tuple[int, int]]:

@@ -69,13 +69,19 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
         context = context.replace(UNRESOLVED, "…")[-limits.CONTEXT_CHARS :]
         contexts |= {source.number(block.start): context for block in body[:1]}
         aside = next(filter(None, (_skips(heading, record) for heading in path)), None)
+        changes = any(map(filters.CHANGE_LOG.fullmatch, [subject.title, *headings]))
+        changes = changes or filters.skips_section(subject.title) == "history"
+        changes = changes and not (instructs or record)
+        if changes and any(map(filters.names_a_release, headings)):
+            aside = "history"
         # In instructions, "Changelog" heads the rules for one.
-        if aside and not (instructs and aside in ("example", "side section")):
+        if aside and not (instructs and aside in ("example", "side section", "history")):
             left_out += [skipped(aside, *block.span) for block in body]
             continue
         section = Section(source.text, [f"{subject.project} {subject.title}", *headings], record)
-        changes = any(map(filters.CHANGE_LOG.fullmatch, [subject.title, *headings]))
-        only_rules = (changes and not (instructs or record)) or aside == "example"
+        # With no release above it, "Changes" may head the rules for making one.
+        unless_rule: Reason | None = "history" if changes else None
+        unless_rule = "example" if aside == "example" else unless_rule
         lesson = filters.LESSON.search(f"{name}\n{context}") and not instructs
         for unit in section.units(body):
             for depth in reversed(range(len(path))):
@@ -84,9 +90,9 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
             fragment = not sentences.is_closed(said) or sentences.leans(said)
             claim = subject.claim(headings, list(unit.lead_ins), said, fragment)
             # A record is read for its decision, and instructions are rules throughout.
-            reason = _refuses(unit, claim, section.headings, record or instructs, only_rules)
+            reason = _refuses(unit, claim, section.headings, record or instructs, unless_rule)
             # A lesson's prose is about its sample program, but for commands and rules.
-            narrates = lesson and not unit.certain and not filters.is_rule(unit.text)
+            narrates = lesson and not (unit.certain or unit.warns or filters.is_rule(unit.text))
             if reason := reason or ("talk" if narrates else None):
                 left_out.append(skipped(reason, start, end))
             else:
@@ -98,7 +104,7 @@ def read(name: str, text: str, repo: str | None = None) -> Reading:
 
 
 def _refuses(
-    unit: Unit, claim: str, headings: list[str], trusted: bool, only_rules: bool
+    unit: Unit, claim: str, headings: list[str], trusted: bool, unless_rule: Reason | None
 ) -> Reason | None:
     said, quoted = unit.sentence.text, unit.sentence.end - unit.sentence.start
     if UNRESOLVED in claim or not quoted:
@@ -114,9 +120,10 @@ def _refuses(
         return "fragment"
     if filters.is_navigation(said) and not unit.certain and not unit.lead_ins:
         return "navigation"
-    if only_rules and not filters.is_rule(said):
-        return "side section"
-    kept = trusted or unit.certain or filters.keeps(said, [*headings, *unit.lead_ins], unit.listed)
+    if unless_rule and not filters.is_rule(said):
+        return unless_rule
+    kept = trusted or unit.certain or unit.warns
+    kept = kept or filters.keeps(said, [*headings, *unit.lead_ins], unit.listed, unit.illustrated)
     return None if kept else "talk"
 
 

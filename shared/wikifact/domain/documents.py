@@ -21,8 +21,8 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _RANGE = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
 
 Reason = Literal[
-    "comment", "deleted", "example", "fragment", "merged cells", "navigation", "not decided",
-    "program", "side section", "talk", "too deep", "too long", "unresolved",
+    "comment", "deleted", "example", "fragment", "history", "merged cells", "navigation",
+    "not decided", "program", "side section", "talk", "too deep", "too long", "unresolved",
 ]  # fmt: skip
 
 

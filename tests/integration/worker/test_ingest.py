@@ -207,6 +207,18 @@ def test_what_an_earlier_release_read_is_neither_doubled_nor_doubted(rig, monkey
     assert len(rig.texts("all")) == 6
 
 
+def test_a_change_logs_entry_that_once_gave_a_fact_is_doubted_only_when_it_goes(rig, monkeypatch):
+    entry = "Heron's dump command is deprecated."
+    log = f"# Changelog\n\n## Version 2.0\n\n- {entry}\n"
+    with monkeypatch.context() as released:
+        released.setattr(ingest, "read", lambda *_: Reading([Statement(entry, entry, 5)], []))
+        ids = rig.ingest(log, name="CHANGES.md").fact_ids
+    for _ in range(2):
+        assert (rig.ingest(log, name="CHANGES.md").parts, rig.statuses(ids)) == ([], ["active"])
+    rig.ingest(log.replace(entry, "Nothing is new."), name="CHANGES.md")
+    assert rig.statuses(ids) == ["doubted"]
+
+
 def test_a_statement_that_counts_from_an_unnamed_day_is_refused_with_a_request_for_the_date(rig):
     text = "The certificate expires tomorrow.\n\nThe job reprocesses yesterday's orders.\n"
     undated, lasting = rig.ingest(text, observed_at="2026-03-02T09:00:00Z").parts

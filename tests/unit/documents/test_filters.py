@@ -25,6 +25,9 @@ def claims(text, name="README.md"):
         "## Tutorial\n\nWe call `bill` on our new customer.",
         "## 1.4.0 (2024-03-01)\n\n- Fixed a crash in `export`.",
         "## Fixed\n\n- A crash in `export` on empty files.",
+        "Billing can be quite tricky to get right. It is a very nice puzzle, though.",
+        "Nice, right? The other kinds of invoice are just as easy.\n\n```python\nx = f(y)\n```",
+        "## Why another tool\n\nSpreadsheets lose their history.\n\n```python\nx = f(y)\n```",
         "## For enterprise\n\nA subscription covers all of your packages.",
     ],
 )
@@ -39,6 +42,7 @@ def test_talk_is_no_fact(talk):
         "Billing is owned by the payments team.",
         "Exports usually finish within 5 minutes.",
         "The old API was removed.",
+        "Typically you want a journal, not a book. A journal sets the options of its own book.",
         "Builds need Python 3.9 or above.",
         "Certificates come from Let's Encrypt.",
         "- Ask before making significant changes to the public API or the schema",
@@ -92,3 +96,37 @@ def test_a_tagline_before_the_projects_name_is_no_subject():
     assert (
         read("README.md", text, "acme/ledger").statements[0].claim == "ledger: Logs last 30 days."
     )
+
+
+SOFT = "A rejected entry might be useful, but someone has tampered with it."
+
+
+@pytest.mark.parametrize("text", [f"> [!WARNING]\n> {SOFT}", f"{SOFT}\n\n```python\nx = f(y)\n```"])
+def test_a_soft_tone_loses_neither_a_warning_nor_what_code_illustrates(text):
+    assert (claims(SOFT), claims(text)) == ([], [f"Ledger: {SOFT}"])
+
+
+@pytest.mark.parametrize(
+    ("name", "above"),
+    [("CHANGES.md", ""), ("past.md", "# Release History\n\n"), ("a.md", "# A\n\n## Changes\n\n")],
+)
+def test_every_entry_of_a_release_is_history(name, above):
+    text = f"{above}### Version 2.0\n\n- Added `export`.\n- `dump` is deprecated.\n"
+    reading = read(name, text)
+    assert (reading.statements, [one.reason for one in reading.skipped]) == ([], ["history"])
+
+
+def test_a_rule_for_changes_is_no_history():
+    assert claims("## Changes\n\nA patch must have a test.") == [
+        "Ledger, Changes: A patch must have a test."
+    ]
+
+
+def test_a_remark_on_skipped_code_stays_with_what_introduced_the_code():
+    text = "You can use `peek`.\n\n```python\na, b = peek(x)\n```\n\nThe first item is a boolean."
+    assert claims(text) == ["Ledger: You can use peek. The first item is a boolean."]
+
+
+def test_a_remark_between_two_parts_of_an_example_is_the_examples():
+    code = "```python\na = Book(x)\n```"
+    assert claims(f"For example, take two books.\n\n{code}\n\nThe second fails.\n\n{code}") == []

@@ -157,3 +157,8 @@ def test_a_drawn_table_whose_cells_are_unclear_is_reported(table):
 
 def test_a_few_words_after_an_admonition_are_its_title():
     assert claims(".. warning:: Before v2\n\n   The port is 9.") == ["Before v2: The port is 9."]
+
+
+def test_a_trackers_number_keeps_its_role():
+    text = "Since :pr:`152` the limit is :const:`0`.\n"
+    assert claims(text) == ["Since pr #152 the limit is 0."]

@@ -308,6 +308,11 @@ def with_earlier_wordings(
     """
     earlier = [old for old in filed if old.read_as != "" and old.claim not in found]
     present = [now for old in earlier for now in _still_there(document, old)]
+    # Some entries of a change log once gave claims, and the log has not taken them back.
+    logged = [one for one in skipped if one.reason == "history"]
+    others = (old for old in filed if logged and old.read_as == "" and old.claim not in found)
+    entries = (now for old in others for now in _still_there(document, old))
+    present += (now for now in entries if any(_touches(now, one) for one in logged))
     lost = [old for old in earlier if old.claim not in {now.claim for now in present}]
     edits = pair_edits(lost, list(found.values()))
     standing = dict(found)
