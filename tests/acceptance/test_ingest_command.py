@@ -54,3 +54,17 @@ def test_a_folder_is_ingested_and_then_only_its_changes(stack, tmp_path):
         "ops: Ledger backups are taken at 01:00."
     ]
     assert len(facts) == 4
+
+
+def test_a_document_gets_one_line_and_a_secret_is_placed(stack, tmp_path):
+    code = "```python\ndef connect():\n    return Db(password='k3Vq9xLw27Zp')\n```\n"
+    (tmp_path / "db.md").write_text(f"The database listens on port 5433.\n\n{code}")
+    head, *rest = ingest(
+        stack.settings.gateway_url(), tmp_path, "--wiki", "ingest-secret"
+    ).stdout.splitlines()
+    assert head.startswith("db.md: statements: 1 new [r_")
+    assert rest == [
+        "  line 5: what looks like a secret was not stored",
+        "1 passage skipped: 1 program (`wikifact ingest --dry-run` lists them)",
+        "1 document: 1 created",
+    ]

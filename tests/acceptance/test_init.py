@@ -83,6 +83,8 @@ def test_a_checkout_is_set_up_once_and_put_back_as_it_was(stack, home):
     init("--yes")
     wiki, after = git("config", "wikifact.wiki"), contents(home)
 
+    assert f"git config wikifact.wiki {wiki}\n" in shown
+
     def active():
         return sum(one.active for one in stack.wikis().wikis if one.name == wiki)
 
@@ -121,7 +123,7 @@ def test_a_checkout_is_set_up_once_and_put_back_as_it_was(stack, home):
 
 
 def test_undo_spares_what_the_user_changed_and_what_another_checkout_uses(home, tmp_path):
-    init("--yes", "--wiki", "first")
+    assert "run `wikifact ingest" in init("--yes", "--wiki", "first")
     checkout(tmp_path / "other")
     init("--yes", "--agent", "codex")
     os.chdir(tmp_path / "shop")

@@ -24,6 +24,7 @@ from wikifact.text.markers import inert
 from wikifact_cli.checkout.branches import is_merged
 from wikifact_cli.checkout.git import Checkout
 from wikifact_cli.checkout.identity import Project
+from wikifact_cli.checkout.remotes import Config, describe
 from wikifact_cli.commands.connect import Program
 from wikifact_cli.commands.init_agents import connect_program, disconnect_unused, programs_found
 from wikifact_cli.commands.init_steps import CheckoutRecord, Ingested, Naming, Steps, open_records
@@ -123,6 +124,8 @@ def _set_up(steps: Steps, wiki: str | None, programs: list[Program]) -> None:
             held = (one for one in client.wikis().wikis if wiki in (one.name, *one.former_names))
             count = sum(one.active + one.doubted for one in held)
         typer.echo(f"Facts in the wiki {wiki}: {count:,}. `wikifact init --undo` takes init back.")
+        if not count:
+            typer.echo("To fill it from your documents, run `wikifact ingest PATH`.")
 
 
 def _start(steps: Steps) -> bool:
@@ -153,10 +156,13 @@ def _reach() -> None:
 def _name(steps: Steps, given: str | None) -> str:
     """Saved in git's configuration, so that it outlives a change of remote."""
     saved = _saved_name(steps.checkout)
+    notes = []
     if steps.only_shows:
         # To ask the gateway would register the checkout.
         chosen = given or os.environ.get("WIKIFACT_WIKI") or saved
-        wiki = as_wiki_name(chosen) if chosen else "(this repository's wiki)"
+        config = Config(steps.checkout) if steps.checkout else None
+        wiki = as_wiki_name(chosen) if chosen else describe(steps.root, config, []).proposed[0]
+        notes = [] if chosen else ["(unless that name is taken, or the repository has a wiki)"]
     else:
         project = Project.at(steps.root)
         wiki = given or project.wiki
@@ -168,7 +174,7 @@ def _name(steps: Steps, given: str | None) -> str:
         return wiki
     if saved and (not given or as_wiki_name(saved) == given):
         return wiki
-    if not steps.agreed("Name the wiki", [f"git config {_WIKI_KEY} {wiki}"]):
+    if not steps.agreed("Name the wiki", [f"git config {_WIKI_KEY} {wiki}", *notes]):
         return wiki if steps.only_shows else project.wiki
     named = steps.here.naming
     earlier = named.earlier if named and named.wiki == saved else saved

@@ -4,6 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -13,13 +14,20 @@ from pydantic import BaseModel, computed_field
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from wikifact import render
 from wikifact.client import Client
 from wikifact.documents.sentences import PLAIN_FOLDER
 from wikifact.documents.statements import read
 from wikifact.domain import limits
-from wikifact.domain.documents import Document, Skipped, Statement, describe_skipped
+from wikifact.domain.documents import (
+    Document,
+    Skipped,
+    Statement,
+    describe_skipped,
+    lines_of,
+    without_passages,
+)
 from wikifact.domain.ids import wiki_name
+from wikifact.domain.masks import MASK, hides_a_value
 from wikifact.domain.repos import repo_name
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
@@ -36,6 +44,7 @@ from wikifact_cli.ingest.files import Fields, Origins
 from wikifact_cli.submission import Recheck
 
 _QUIET = ("created", "confirmed")
+_LINES_NAMED = 10
 
 POLL_SECONDS = 1
 # Between the lines of progress in a log.
@@ -50,6 +59,8 @@ class Entry(BaseModel):
     request: RequestView | None = None
     # None if a model read it.
     skipped: list[Skipped] | None = None
+    # The lines on which a secret was masked.
+    masked_lines: list[int] = []
     deleted: bool = False
 
 
@@ -67,25 +78,12 @@ class Report(BaseModel):
 def as_text(report: Report) -> str:
     lines = []
     for entry in report.documents:
-        places = [(s.line, f"{s.line}: {s.claim}") for s in entry.statements or ()]
-        for one in () if entry.request else entry.skipped or ():
-            until = f"-{one.last_line}" if one.last_line > one.line else ""
-            places.append((one.line, f"{one.line}{until}: (skipped: {one.reason})"))
-        places.sort(key=lambda place: place[0])
-        lines += [inert(f"{entry.name}:{text}") for _, text in places]
-        if entry.request:
-            name = entry.name + " (deleted)" * entry.deleted
-            lines.append(inert(f"{name}: {entry.request.reason}") + f" [{entry.request.id}]")
-            if entry.request.masked:
-                lines.append("  " + inert(render.masked(entry.request.masked)))
-            lines += [
-                "  " + inert(f"{part.outcome or part.status}: {part.claim}")
-                for part in entry.request.parts
-                if part.outcome not in _QUIET
-            ]
+        lines += _outcome_lines(entry, entry.request) if entry.request else _preview_lines(entry)
+    was_sent = any(entry.request for entry in report.documents)
     if skipped := [one for entry in report.documents for one in entry.skipped or ()]:
-        lines.append(f"{counted(len(skipped), 'passage')} {describe_skipped(skipped)}")
-    if any(entry.request for entry in report.documents):
+        hint = " (`wikifact ingest --dry-run` lists them)" * was_sent
+        lines.append(f"{counted(len(skipped), 'passage')} {describe_skipped(skipped)}{hint}")
+    if was_sent:
         counts = ", ".join(f"{count} {outcome}" for outcome, count in report.outcomes.items())
         if deleted := sum(entry.deleted for entry in report.documents):
             gone = f"the statements of {counted(deleted, 'deleted file')} withdrawn"
@@ -96,6 +94,47 @@ def as_text(report: Report) -> str:
     return "\n".join(
         [*lines, f"{counted(len(report.documents), 'document')}: {counts or 'no new claims'}"]
     )
+
+
+def _preview_lines(entry: Entry) -> list[str]:
+    """Passages in a row that are skipped for one reason share a line."""
+    found: list[Statement | Skipped] = []
+    places: list[Statement | Skipped] = [*(entry.statements or ()), *(entry.skipped or ())]
+    for one in sorted(places, key=lambda one: one.line):
+        last = found[-1] if found else None
+        if isinstance(one, Skipped) and isinstance(last, Skipped) and one.reason == last.reason:
+            found[-1] = replace(last, last_line=max(last.last_line, one.last_line))
+        else:
+            found.append(one)
+
+    def shown(one: Statement | Skipped) -> str:
+        if isinstance(one, Statement):
+            return f": {one.claim}"
+        return f"-{one.last_line}" * (one.last_line > one.line) + f": (skipped: {one.reason})"
+
+    return [inert(f"{entry.name}:{one.line}{shown(one)}") for one in found]
+
+
+def _outcome_lines(entry: Entry, request: RequestView) -> list[str]:
+    name = entry.name + " (deleted)" * entry.deleted
+    head = inert(f"{name}: {without_passages(request.reason or request.status)}")
+    notes = [
+        f"{p.outcome or p.status}: {p.claim}" for p in request.parts if p.outcome not in _QUIET
+    ]
+    if numbers := entry.masked_lines:
+        more = f" and {len(numbers) - _LINES_NAMED:,} more" * (len(numbers) > _LINES_NAMED)
+        where = (
+            f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LINES_NAMED]))}{more}"
+        )
+        held = sum(hides_a_value(part.claim or "") for part in request.parts)
+        instead = f"; {counted(held, 'claim has', 'claims have')} {MASK} instead" * bool(held)
+        notes.insert(0, f"{where}: what looks like a secret was not stored{instead}")
+    return [f"{head} [{request.id}]", *(f"  {inert(note)}" for note in notes)]
+
+
+def _changed_lines(text: str, masked: str) -> list[int]:
+    pairs = zip(lines_of(text), lines_of(masked), strict=False)
+    return [number for number, (was, now) in enumerate(pairs, 1) if was != now]
 
 
 def preview(paths: list[Path], repo: str | None, name: str | None) -> Report:
@@ -128,7 +167,9 @@ def ingest(
     for path, document in chain(deleted, _documents(paths, given, report.problems)):
         entry = Entry(name=document.name, repo=document.repo, deleted=path is None)
         try:
-            entry.skipped = read(document.name, mask(document.text), document.repo).skipped
+            masked = mask(document.text)
+            entry.skipped = read(document.name, masked, document.repo).skipped
+            entry.masked_lines = _changed_lines(document.text, masked)
             if path:
                 document = recheck_in(path.parent).before_ingest(document)
             entry.request = client.ingest(wiki, document)

@@ -17,6 +17,7 @@ from wikifact.domain.repos import repo_name
 from wikifact.errors import InvalidInput
 
 ASCIIDOC = (".adoc", ".asciidoc")
+SKIPPED, UNCITED = "skipped: ", "no claim cites lines "
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _RANGE = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
 
@@ -48,9 +49,12 @@ class Skipped:
 
 def describe_skipped(skipped: Iterable[Skipped]) -> str:
     counts = Counter(passage.reason for passage in skipped).most_common()
-    return (
-        "skipped: " + ", ".join(f"{count} {reason}" for reason, count in counts) if counts else ""
-    )
+    return SKIPPED + ", ".join(f"{count} {reason}" for reason, count in counts) if counts else ""
+
+
+def without_passages(reason: str) -> str:
+    """An ingest's reason, less its notes for an agent that may go on to read what was skipped."""
+    return "; ".join(one for one in reason.split("; ") if not one.startswith((SKIPPED, UNCITED)))
 
 
 def check_format(name: str) -> None:

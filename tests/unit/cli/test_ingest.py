@@ -166,6 +166,11 @@ def test_a_dry_run_shows_and_counts_what_is_skipped(tmp_path):
     ]
 
 
+def test_a_dry_run_gives_a_change_log_one_line(tmp_path):
+    write(tmp_path, {"CHANGES.md": "## 2.0\n\n- `a` is deprecated.\n\n## 1.0\n\n- Added `a`.\n"})
+    assert dry_run(tmp_path).stdout.splitlines()[:-2] == ["CHANGES.md:3-7: (skipped: history)"]
+
+
 def test_only_a_file_that_the_default_branch_lost_counts_as_deleted(shop):
     git(shop, "rm", "-q", "README.md")
     git(shop, "commit", "-qm", "Drop")

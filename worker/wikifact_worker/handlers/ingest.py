@@ -14,7 +14,14 @@ from wikifact.documents import front_matter
 from wikifact.documents.statements import Reading, read
 from wikifact.domain import evidence, limits, precedence
 from wikifact.domain.commands import DerivedClaim, IngestDocument, Ingestion
-from wikifact.domain.documents import Document, Skipped, Statement, describe_skipped, lines_of
+from wikifact.domain.documents import (
+    UNCITED,
+    Document,
+    Skipped,
+    Statement,
+    describe_skipped,
+    lines_of,
+)
 from wikifact.domain.evidence import Evidence
 from wikifact.domain.facts import LOST, Fact
 from wikifact.domain.fields import one_line
@@ -484,7 +491,7 @@ def _unread(skipped: list[Skipped], drawn: list[Drawn]) -> list[str]:
     if worth_reading:
         more = len(worth_reading) - _PASSAGES_NAMED
         named = ", ".join(worth_reading[:_PASSAGES_NAMED]) + f" and {more} more" * (more > 0)
-        notes.append(f"no claim cites lines {named}")
+        notes.append(UNCITED + named)
     return notes
 
 
@@ -499,7 +506,9 @@ def _not_taken(document: Document, drawn: dict[str, Drawn]) -> list[str]:
 def _verdict(
     context: RequestContext, parts: list[Part], kept: int, removed: int, notes: list[str]
 ) -> Verdict:
-    counts = f"statements: {len(parts)} new, {kept} unchanged, {removed} gone"
+    numbers = {"new": len(parts), "unchanged": kept, "gone": removed}
+    said = [f"{n:,} {how}" for how, n in numbers.items() if n]
+    counts = f"statements: {', '.join(said) or 'none'}"
     if removed:
         counts += " (a fact with no other evidence is corrected by its edit, or else doubted)"
     counts = "; ".join([counts, *notes])
