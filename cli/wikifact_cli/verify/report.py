@@ -29,12 +29,21 @@ class Affected(BaseModel):
     # Where to look: from the repository's root, and counted from 1.
     path: str
     line: int | None
+    # The quote came from an ingest.
+    is_document: bool = False
 
     @classmethod
     def by(cls, check: QuoteCheck, why: str) -> "Affected":
         quote, line = check.quote, None if check.line is None else check.line + 1
         path = check.now_in or check.path
-        return cls(fact_id=quote.fact_id, text=quote.claim, why=why, path=path, line=line)
+        return cls(
+            fact_id=quote.fact_id,
+            text=quote.claim,
+            why=why,
+            path=path,
+            line=line,
+            is_document=quote.kind == "document",
+        )
 
 
 class Report(BaseModel):
@@ -225,7 +234,17 @@ def _what_next(report: Report) -> Iterator[str]:
             " `wikifact verify --retire-deleted` retires them."
         )
     if report.requests and (report.doubted or report.asked):
-        yield "Answer the questions with `wikifact review`, and ingest a changed document again."
+        yield from _ways_out(report)
+
+
+def _ways_out(report: Report) -> Iterator[str]:
+    deleted = set(report.deleted)
+    changed = [fact for fact in report.doubted if fact.fact_id not in deleted]
+    if not all(fact.is_document for fact in changed):
+        yield "Where a value has changed, send the new one with `wikifact submit`."
+    if any(fact.is_document for fact in changed):
+        yield "Send a changed document again with `wikifact ingest`."
+    yield "Answer the open questions with `wikifact review`."
 
 
 def as_annotations(report: Report) -> list[str]:
