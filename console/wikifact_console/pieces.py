@@ -13,7 +13,7 @@ from wikifact_console.markup import Content, Html, join, tag
 Tone = Literal["good", "warn", "bad", "info", "plain"]
 _TONES: dict[Tone, set[str]] = {
     "good": {"active", "created", "added", "imported", "standing"},
-    "warn": {*MARKS, "doubted", "unsettled", "changed", "gone", "withdrawn"},
+    "warn": {*MARKS, "doubted", "changed", "gone", "withdrawn"},
     "bad": {"failed", "rejected", "against", "invented"},
     "info": {"corrected", "refined", "reworded", "restored", "queued", "judging"},
 }
@@ -24,11 +24,6 @@ _WORD = re.compile(r"\s+|[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+(?:[.,:]\d+)*|.", re
 
 def tone_of(word: str) -> Tone:
     return next((tone for tone, words in _TONES.items() if word in words), "plain")
-
-
-def outcome_word(outcome: str) -> str:
-    """The outcome `doubted` covers every mark, and most of them cast no doubt on a claim."""
-    return "unsettled" if outcome == "doubted" else outcome
 
 
 def title(text: str, subtitle: Content = None) -> Html:

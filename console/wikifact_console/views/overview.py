@@ -9,7 +9,6 @@ from wikifact.text.plurals import counted
 from wikifact.usecases import facts, overview
 from wikifact_console import pieces, rows
 from wikifact_console.markup import Html, show, tag
-from wikifact_console.pieces import outcome_word
 from wikifact_console.session import Session
 from wikifact_console.views import connect
 
@@ -34,7 +33,7 @@ _SERVICES = {"postgres": "PostgreSQL", "redis": "Redis"}
 
 def outcomes(activity: Activity) -> None:
     series = [
-        {"name": outcome_word(name), "data": activity.outcomes[name], "color": colour}
+        {"name": name, "data": activity.outcomes[name], "color": colour}
         for name, colour in _COLOURS.items()
         if name in activity.outcomes
     ]

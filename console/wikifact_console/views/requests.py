@@ -23,10 +23,7 @@ _FILTERS: dict[str, dict[str, str]] = {
     "all": {},
     "open": {"status": "open"},
     "failed": {"status": "failed"},
-    **{
-        pieces.outcome_word(name): {"outcome": name}
-        for name in ("created", "corrected", "doubted", "rejected")
-    },
+    **{name: {"outcome": name} for name in ("created", "corrected", "doubted", "rejected")},
     "answers": {"kind": "answers"},
     "documents": {"kind": "ingest"},
 }
@@ -169,7 +166,7 @@ def state(request: RequestView | RequestSummary) -> str:
         return request.status
     if request.outcome == "doubted" and (request.reason or "").startswith("kept as unverified"):
         return "unverified"
-    return pieces.outcome_word(request.outcome)
+    return request.outcome
 
 
 def _draw_request(session: Session, request_id: str) -> None:
