@@ -7,20 +7,30 @@ Every item starts with its id in brackets and indents what belongs to it. That m
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import unified_diff
+from textwrap import dedent
 
 from wikifact.domain import limits
-from wikifact.domain.evidence import Evidence
+from wikifact.domain.evidence import Evidence, lines_of
+from wikifact.domain.facts import Reference
 from wikifact.domain.fields import one_line
 from wikifact.domain.masks import MASK, Masked
 from wikifact.domain.overview import ROUTE_NAMES, Stats
 from wikifact.domain.questions import Question, QuestionKind, QuestionList
-from wikifact.domain.views import FactDetail, FactView, PagePointer, RequestView, SearchResult
+from wikifact.domain.views import (
+    Change,
+    FactDetail,
+    FactView,
+    PagePointer,
+    RequestView,
+    SearchResult,
+)
 from wikifact.errors import InvalidInput
 from wikifact.text import markers
 from wikifact.text.markers import PART_NOTICE, inert, item, page_item
 from wikifact.text.plurals import counted
 
-_QUOTE_CHARS = 300
+_QUOTE_CHARS, _DIFF_CHARS = 300, 600
 _LISTED = 10
 _BLOCK_LINES, _BLOCK_CHARS, _QUESTION_CHARS = 120, 6_000, 12_000
 _LEAST_SHARE = 1 / 64
@@ -61,24 +71,67 @@ def fact_line(fact: FactView) -> str:
 
 
 def fact_detail(fact: FactDetail) -> str:
-    lines = [
-        f"{'evidence' if ref.state == 'current' else ref.state + ' evidence'}"
-        f" ({ref.kind} {markers.quoted(_cut(ref.ref))}, {ref.observed_at:%Y-%m-%d})"
-        f": {_cut(ref.text)}"
-        + (f" (now reads: {_cut(ref.now_reads)})" if ref.now_reads else "")
-        + ("" if ref.anchored else " (never found in that file)")
-        for ref in fact.evidence[:_LISTED]
-    ]
-    if len(fact.evidence) > _LISTED:
-        lines.append(f"and {counted(len(fact.evidence) - _LISTED, 'more piece')} of evidence")
-    lines += [
+    """For an agent: short quotes, and of the history only the earlier wordings."""
+    wordings = [
         f"version {old.version} ({old.created_at:%Y-%m-%d}): {old.text}"
         for old in reversed(fact.versions[-_LISTED - 1 : -1])
     ]
-    lines += [f"scope: {', '.join(map(markers.quoted, fact.scope))}"] if fact.scope else []
+    return _detail(fact, _QUOTE_CHARS, list(map(inert, wordings)))
+
+
+def fact_with_history(fact: FactDetail) -> str:
+    """For a person, who may be looking for the request to undo."""
+    lines = ["history, newest first:"]
+    for change in fact.history:
+        lines.append("  " + inert(_change(change)))
+        lines += [f"    was: {inert(change.text_before)}"] if change.text_before else []
+    return _detail(fact, _BLOCK_CHARS, lines)
+
+
+def _change(change: Change) -> str:
+    what = markers.status_words(change.status, change.reason)
+    what = f"{change.cause}, {what}" if change.cause else what
+    about = change.request_id
+    if sent := change.request:
+        about = f"{sent.kind} {sent.id} by {change.actor}"
+        about += f", part {sent.part}" if sent.part else ""
+        about += f", undone by {sent.undone_by}" if sent.undone_by else ""
+    return f"{change.since:%Y-%m-%d %H:%M}Z {what} ({about})"
+
+
+def _detail(fact: FactDetail, room: int, history: list[str]) -> str:
+    lines = [line for ref in fact.evidence[:_LISTED] for line in _evidence(ref, fact, room)]
+    if len(fact.evidence) > _LISTED:
+        lines.append(f"and {counted(len(fact.evidence) - _LISTED, 'more piece')} of evidence")
+    lines += [inert(f"scope: {', '.join(map(markers.quoted, fact.scope))}")] if fact.scope else []
     links = {"rests on": fact.rests_on, "dependents": fact.dependents, "rivals": fact.rivals}
-    lines += [f"{name}: {_some(ids)}" for name, ids in links.items() if ids]
-    return "\n  ".join([fact_line(fact), *map(inert, lines)])
+    lines += [f"{name}: {some(ids)}" for name, ids in links.items() if ids]
+    return "\n  ".join([fact_line(fact), *lines, *history])
+
+
+def _evidence(ref: Reference, fact: FactDetail, room: int) -> list[str]:
+    head = "evidence" if ref.state == "current" else f"{ref.state} evidence"
+    head += f" ({ref.kind} {markers.quoted(_cut(ref.ref))}, {ref.observed_at:%Y-%m-%d})"
+    head += "" if ref.anchored else " (never found in that file)"
+    if diff := _what_changed(ref, fact):
+        return [inert(f"{head}, and what changed in it:"), *_block(diff, 1, max(room, _DIFF_CHARS))]
+    if "\n" in ref.text or _QUOTE_CHARS < len(ref.text) <= room:
+        return [inert(f"{head}:"), *_block(dedent(ref.text), 1, room)]
+    return [inert(f"{head}: {_cut(ref.text)}")]
+
+
+def _what_changed(ref: Reference, fact: FactDetail) -> str:
+    """The lines in which an old quote differs from what took its place."""
+    heirs = (
+        now.text
+        for now in fact.evidence
+        if ref.state == "replaced" and now.state == "current" and now.source == ref.source
+        if lines_of(now.text) & lines_of(ref.text)
+    )
+    if not (now := ref.now_reads or next(heirs, None)):
+        return ""
+    _, _, _, *lines = [*unified_diff(ref.text.split("\n"), now.split("\n"), n=0)] or ["", "", ""]
+    return "\n".join("…" if line.startswith("@@") else line for line in lines)
 
 
 def request(view: RequestView) -> str:
@@ -101,9 +154,9 @@ def request(view: RequestView) -> str:
         lines.append(f"and {counted(len(replaced) - _LISTED, 'more fact')} changed")
     own = [asked for asked in view.questions if not asked.for_others]
     if len(own) < len(view.questions):
-        lines.append(
-            "Another reader will decide, since the fact's quote stands and yours does not."
-        )
+        quoted = any(asked.evidence for asked in view.questions if asked.for_others)
+        yours = "yours does not" if quoted else "your claim has none"
+        lines.append(f"Another reader will decide, since the fact's quote stands and {yours}.")
     if own:
         lines.append("You have just read this code, so answer with review:")
     head = "\n  ".join([item(view.id, _verdict(view)), *map(inert, lines)])
@@ -130,7 +183,7 @@ def stats(found: Stats) -> str:
 
 def masked(secrets: list[Masked]) -> str:
     places = [f"{secret.key} in {secret.field}" for secret in secrets]
-    return f"masked as {MASK}, and not stored: {_some(places)}"
+    return f"masked as {MASK}, and not stored: {some(places)}"
 
 
 def queue(found: QuestionList, room: int = ROOM, skip: int = 0, end: int | None = None) -> str:
@@ -204,15 +257,18 @@ def _block(text: str, share: float, room: int = _BLOCK_CHARS) -> list[str]:
 def _verdict(view: RequestView) -> str:
     if view.outcome is None or view.status == "failed" or (view.parts and not view.finished):
         return f"{view.status}: {view.reason}" if view.reason else view.status
-    # After a claim's own fact come those in question with it, which its reason names.
-    ids = view.fact_ids[:1] if view.kind == "claim" else view.fact_ids
-    facts = f" {_some(ids)}" if ids and not view.parts else ""
-    if view.kind in ("cleanup", "rejudge", "answers"):
+    # The outcome is that of the first fact. After it come those in question with it.
+    is_about_one = view.kind in ("claim", "revert", "answer", "model_answer")
+    ids = view.fact_ids[:1] if is_about_one else view.fact_ids
+    facts = f" {some(ids)}" if ids and not view.parts else ""
+    if view.kind == "undo" and view.outcome in ("corrected", "retired"):
+        return f"{view.status}: {view.reason}"
+    if view.kind in ("cleanup", "rejudge", "answers", "verify"):
         return f"{view.status}{facts}: {view.reason}"
     return f"{view.outcome}{facts}: {view.reason}"
 
 
-def _some(ids: list[str]) -> str:
+def some(ids: list[str]) -> str:
     more = f" and {len(ids) - _LISTED} more" if len(ids) > _LISTED else ""
     return ", ".join(ids[:_LISTED]) + more
 

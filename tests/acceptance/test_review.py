@@ -113,17 +113,28 @@ def test_the_command_takes_and_prints_json_and_exports_what_was_answered(stack, 
     assert (case["claim"], case["label"]) == (OLD, "false")
 
 
-def test_at_a_terminal_the_command_asks_one_question_at_a_time(stack, wiki, changed):
+def review_at_a_terminal(stack, wiki, typed, *options):
     typed_at, terminal = pty.openpty()
-    os.write(typed_at, b"maybe\nf\n")
-    command = [WIKIFACT, "review", "--wiki", wiki]
+    os.write(typed_at, typed)
+    command = [WIKIFACT, "review", "--wiki", wiki, *options]
     subprocess.run(command, stdin=terminal, stdout=terminal, env=environment(stack), check=True)
     os.close(terminal)
     screen = b""
     while b"No questions are open." not in screen:
         screen += os.read(typed_at, 4096)
     os.close(typed_at)
+    return screen
 
+
+def test_at_a_terminal_the_claim_of_a_relation_can_be_called_wrong(stack, wiki):
+    [fact] = submit(stack, wiki, OLD, quote("MAILER_PORT = 2525", checked=True)).fact_ids
+    claim, _ = submit(stack, wiki, NEW, said(NEW)).fact_ids
+    review_at_a_terminal(stack, wiki, b"wrong\n", "--kind", "relation")
+    assert [stack.fact(wiki, one).status for one in (fact, claim)] == ["active", "retired"]
+
+
+def test_at_a_terminal_the_command_asks_one_question_at_a_time(stack, wiki, changed):
+    screen = review_at_a_terminal(stack, wiki, b"maybe\nf\n")
     assert b"+MAILER_PORT = 4650" in screen
     assert b"Type one of these" in screen
     assert stack.fact(wiki, changed).status == "retired"

@@ -13,5 +13,5 @@ def test_an_import_is_undone_once_and_comes_back(stack):
     done = json.loads(cli(home, "undo", added.id, "-w", "undone", "--json"))
     assert stack.fact("undone", added.fact_ids[0]).status == "retired"
     assert "already undone" in cli(home, "undo", added.id, "-w", "undone", status=1)
-    assert b"facts restored: 1" in cli(home, "undo", done["id"], "-w", "undone")
+    assert b"brought back as active" in cli(home, "undo", done["id"], "-w", "undone")
     assert stack.fact("undone", added.fact_ids[0]).status == "active"

@@ -32,12 +32,16 @@ def show_item(
     wiki: Wiki = DEFAULT_WIKI,
     as_json: Json = False,
 ) -> None:
-    """Show a fact with its evidence and history, or a request with its verdict."""
+    """Show a fact with its evidence and history, or a request with its verdict.
+
+    A fact's history has its last 100 changes of wording or status, each with the
+    request that `undo` takes.
+    """
     with Client() as client:
         if item.lstrip("[").lower().startswith("r_"):
             show(client.request(wiki, item), as_json, render.request)
         else:
-            show(client.fact(wiki, item), as_json, render.fact_detail)
+            show(client.fact(wiki, item), as_json, render.fact_with_history)
 
 
 def facts(

@@ -11,14 +11,15 @@ import typer
 from wikifact import render
 from wikifact.client import Client
 from wikifact.domain import limits
+from wikifact.domain.inputs import Retraction
 from wikifact.domain.questions import Answers, Question, QuestionList, QuestionListing, as_case
 from wikifact.domain.validation import build
 from wikifact.domain.views import RequestView
-from wikifact.errors import InvalidInput
+from wikifact.errors import Forbidden, InvalidInput
 from wikifact_cli import conversation as conversations
 from wikifact_cli.commands.options import DEFAULT_WIKI, Cursor, Json, Wiki, check_wiki
 
-_SKIP, _QUIT = "skip", "quit"
+_WRONG, _SKIP, _QUIT = "wrong", "skip", "quit"
 
 
 class Review(QuestionList):
@@ -46,6 +47,8 @@ def review(
     """Answer the open questions: one by one at a terminal, and otherwise as JSON in and out.
 
     Standard input takes a list of {"question": ID, "choice": CHOICE}, with "text" for reword.
+
+    At a terminal, `wrong` retracts the claim of a relation question, as `retract` does.
 
     An answer to a question that has closed is skipped. A `changed` question gets
     a new id when its lines change again, so a late answer cannot vouch for lines
@@ -103,6 +106,8 @@ def _interview(client: Client, wiki: str, listing: QuestionListing) -> None:
     while (page := client.questions(wiki, asked)).questions:
         [question] = page.questions
         typer.echo(f"\n{render.question(question)}")
+        if question.kind == "relation":
+            typer.echo(f"  or: {_WRONG} (the claim is false, so retract it)")
         choice = _choose(question, page.open)
         if choice == _QUIT:
             return
@@ -110,6 +115,9 @@ def _interview(client: Client, wiki: str, listing: QuestionListing) -> None:
             if page.next is None:
                 break
             asked.cursor = page.next
+            continue
+        if choice == _WRONG:
+            _retract_claim(client, wiki, question)
             continue
         text = typer.prompt("The true wording") if choice == "reword" else None
         one = {"question": question.id, "choice": choice, "text": text}
@@ -120,8 +128,17 @@ def _interview(client: Client, wiki: str, listing: QuestionListing) -> None:
     check_wiki(client, wiki)
 
 
+def _retract_claim(client: Client, wiki: str, question: Question) -> None:
+    """It is no answer, because only an admin may retire a fact whose quote may stand."""
+    why = Retraction(reason="A review found the claim wrong.")
+    try:
+        typer.echo(render.request(client.retract(wiki, question.fact_ids[-1], why, math.inf)))
+    except Forbidden as refusal:
+        typer.echo(refusal)
+
+
 def _choose(question: Question, waiting: int) -> str:
-    offered = [*question.choices, _SKIP, _QUIT]
+    offered = [*question.choices, *([_WRONG] if question.kind == "relation" else []), _SKIP, _QUIT]
     while True:
         typed = typer.prompt(f"({waiting} open) {', '.join(offered)}").strip().lower()
         if len(fitting := [choice for choice in offered if choice.startswith(typed)]) == 1:

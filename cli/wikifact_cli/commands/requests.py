@@ -83,7 +83,9 @@ def _list_text(found: RequestList) -> str:
 
 
 def _summary(request: RequestSummary) -> str:
-    state = request.outcome if request.status == "done" else request.status
+    # What an undo did differs from fact to fact, and its reason tells.
+    is_an_undo = request.kind == "undo" and request.outcome in ("corrected", "retired")
+    state = request.outcome if request.status == "done" and not is_an_undo else request.status
     failed = f", {request.failed_parts} of {request.parts} failed" if request.failed_parts else ""
     return item(
         request.id,

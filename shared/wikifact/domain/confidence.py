@@ -54,7 +54,7 @@ def reweigh(facts: Collection[Fact], known: Mapping[str, Fact]) -> None:
     """Set the confidence of `facts`; `known` holds them and their premises."""
     dependents: dict[str, list[Fact]] = defaultdict(list)
     for fact in facts:
-        fact.confidence = own_confidence(fact)
+        fact.confidence = 0 if _has_lost_a_premise(fact, known) else own_confidence(fact)
         for premise in fact.premises:
             dependents[premise].append(fact)
     # Lowest first, so that each fact is lowered at most once and a cycle cannot hold itself down.
@@ -66,6 +66,13 @@ def reweigh(facts: Collection[Fact], known: Mapping[str, Fact]) -> None:
                 if dependent.confidence > cap:
                     dependent.confidence = cap
                     reached.append(dependent.id)
+
+
+def _has_lost_a_premise(fact: Fact, known: Mapping[str, Fact]) -> bool:
+    """The wording that it followed from is as false as a retired fact, however sure the new is."""
+    return "premise" in fact.doubts and any(
+        known[premise].text != said for premise, said in fact.premises.items()
+    )
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,8 @@ def steps(fact: Fact) -> list[Step]:
         mark = status_word(fact.status, fact.reason).capitalize()
         found.append(Step(mark, f"× {DOUBT_FACTOR} until it is settled", own))
     if fact.confidence < own and fact.premises:
-        found.append(Step("Weakest premise", "never surer than what it rests on", fact.confidence))
+        how = "never surer than what it rests on" if fact.confidence else "it no longer holds"
+        found.append(Step("Weakest premise", how, fact.confidence))
     return found
 
 

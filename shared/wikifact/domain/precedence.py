@@ -23,7 +23,10 @@ from wikifact.text.terms import content_words, terms
 # One claim retires at most this many facts. Further ones that it contradicts are asked about.
 MAX_RETIRED = 3
 # The mark of a claim that its evidence shows, and that only a relation question holds back.
-HELD = "unverified: it conflicts with a fact"
+HELD = "unverified: it may conflict with a fact"
+# As earlier releases stored it.
+_HELD_BEFORE = "unverified: it conflicts with a fact"
+_UNSURE = "the judge could not tell whether both can be true"
 _OUTPUT_WAITS = "waiting: seen only on"
 _NEARLY_ALL = 0.6
 # Scores of support. A judge that could not read the claim at all gives the second.
@@ -54,14 +57,16 @@ def on_conflict(claim: Claim, fact: Fact, basis: Basis, defaults: Collection[str
         return Decision(meanwhile if fact.stands else "ask", "they cite different packages")
     age = too_old(claim, fact)
     if age and not (claim.ingested and _only_documents_against_code(claim, fact)):
-        return Decision("hold" if basis == "unsure judge" else "outdated", age)
+        return Decision("hold", _UNSURE) if basis == "unsure judge" else Decision("outdated", age)
     if bar := barred(claim, fact, defaults):
-        return Decision("hold" if is_unmerged(claim, defaults) else meanwhile, bar)
+        # Where nobody has said that it replaces the fact, a rule against that explains nothing.
+        why = _UNSURE if basis == "unsure judge" else bar
+        return Decision("hold" if is_unmerged(claim, defaults) else meanwhile, why)
     # An ingest names the fact that a statement was edited from, which is nobody's answer.
     if fact.stands and not (basis == "submitter" and claim.stands and not claim.ingested):
         return Decision(meanwhile, "they may conflict, and the fact's quote still stands")
     if basis == "unsure judge":
-        return Decision("ask", "the judge could not tell whether both can be true")
+        return Decision("ask", _UNSURE)
     quoted = {reference.quote for reference in fact.references}
     if not named and claim.evidence and all(piece.quote in quoted for piece in claim.evidence):
         return Decision("ask", "both rest on the same quote")
@@ -156,7 +161,7 @@ def needs_another_reader(claim: Fact, fact: Fact) -> bool:
 
 
 def is_held(fact: Fact) -> bool:
-    return fact.doubts.get("unverified") == HELD
+    return fact.doubts.get("unverified") in (HELD, _HELD_BEFORE)
 
 
 def is_unproven(fact: Fact) -> bool:

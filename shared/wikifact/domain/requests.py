@@ -113,6 +113,17 @@ class RequestSummary(BaseModel):
     finished_at: datetime | None
 
 
+class Listed(BaseModel):
+    """The request under which a change appears in the list of requests."""
+
+    id: str
+    kind: RequestKind
+    # The part that made the change, if the request has others too.
+    part: str | None
+    # The id of the undo that took the change back.
+    undone_by: str | None
+
+
 class RequestList(BaseModel):
     requests: list[RequestSummary]
     next: str | None = None

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from wikifact.domain.facts import Cause, Fact, Reference, Status, Version
 from wikifact.domain.masks import Masked
 from wikifact.domain.questions import Question
-from wikifact.domain.requests import Outcome, RequestKind, RequestStatus
+from wikifact.domain.requests import Listed, Outcome, RequestKind, RequestStatus
 from wikifact.domain.trace import ModelCall, TraceEntry
 
 
@@ -43,6 +43,24 @@ class FactView(BaseModel):
         return FactView(**own | dates)
 
 
+class Change(BaseModel):
+    """A fact's new version or new status."""
+
+    fact_id: str
+    version: int
+    text: str
+    status: Status
+    reason: str | None
+    # Set when the change is a new version.
+    cause: Cause | None
+    text_before: str | None
+    since: datetime
+    request_id: str
+    actor: str | None
+    # Set in a fact's history.
+    request: Listed | None = None
+
+
 class FactDetail(FactView):
     versions: list[Version]
     evidence: list[Reference]
@@ -54,6 +72,8 @@ class FactDetail(FactView):
     rivals: list[str]
     # Queries that missed it before it was submitted, and now find it.
     aliases: list[str]
+    # Its last 100 changes of wording or status, newest first.
+    history: list[Change] = []
 
 
 class HitQuote(BaseModel):
@@ -183,22 +203,6 @@ class Found(BaseModel):
     notice: str | None = None
     # The hits that are only the nearest that there is.
     far: set[str] = set()
-
-
-class Change(BaseModel):
-    """A fact's new version or new status."""
-
-    fact_id: str
-    version: int
-    text: str
-    status: Status
-    reason: str | None
-    # Set when the change is a new version.
-    cause: Cause | None
-    text_before: str | None
-    since: datetime
-    request_id: str
-    actor: str | None
 
 
 class Graph(BaseModel):

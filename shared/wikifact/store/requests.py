@@ -13,6 +13,7 @@ from wikifact.domain.ids import new_request_id
 from wikifact.domain.masks import CANNOT_COMPARE, Masked
 from wikifact.domain.requests import (
     BACKGROUND,
+    Listed,
     Outcome,
     Part,
     Request,
@@ -237,6 +238,11 @@ def listing(db: Connection, wiki_id: int, listing: RequestListing) -> RequestLis
         requests=[RequestSummary(**row) for row in rows[: listing.limit]],
         next=str(rows[-2]["turn"]) if len(rows) > listing.limit else None,
     )
+
+
+def listed(db: Connection, request_ids: list[str]) -> dict[str, Listed]:
+    """A part is in no listing, and a user may never have seen its id."""
+    return {row["asked"]: Listed(**row) for row in db.execute(_SQL["listed"], [request_ids])}
 
 
 def as_sent(db: Connection, request_id: str) -> Sent:

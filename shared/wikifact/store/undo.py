@@ -15,7 +15,7 @@ from wikifact.domain.requests import RequestKind, RequestStatus
 from wikifact.domain.slugs import is_note
 from wikifact.domain.undo import CHANGES_A_COMMIT, Change, Overwritten
 from wikifact.errors import Conflict
-from wikifact.store import bindings, questions, sources
+from wikifact.store import bindings, questions, requests, sources
 from wikifact.store.database import Connection, statements
 from wikifact.store.sources import Filed, Ingested
 
@@ -129,10 +129,19 @@ def check_nothing_rests_on(db: Connection, undone: Family) -> None:
             f" use `wikifact revert` or `wikifact retract` on its facts, such as {row['fact_id']}"
         )
     for row in _about(db, "resting", undone):
-        raise Conflict(
-            f"a later change rests on {undone.root.id}: {row['request_id']} {row['deed']}"
-            f" {row['fact_id']}; undo that first"
-        )
+        raise _in_the_way(db, undone, row["request_id"], f"{row['deed']} {row['fact_id']}")
+
+
+def _in_the_way(db: Connection, undone: Family, later_id: str, deed: str) -> Conflict:
+    root = undone.root.id
+    listed = requests.listed(db, [root, later_id])
+    later, opening = listed.get(later_id), f"a later change rests on {root}:"
+    if later is None:
+        return Conflict(f"{opening} {later_id} {deed}; undo that first")
+    if later.id == listed[root].id:
+        return Conflict(f"{opening} {later_id} {deed}; undo that first, or all of {later.id}")
+    alone = f", or only its part {later.part}" if later.part else ""
+    return Conflict(f"{opening} {later.id} {deed}; undo that first{alone}")
 
 
 def page_edit(db: Connection, wiki_id: int, undone: Family) -> Edit | None:
@@ -141,10 +150,7 @@ def page_edit(db: Connection, wiki_id: int, undone: Family) -> Edit | None:
     for row in db.execute(_SQL["pages"], [undone.ids]).fetchall():
         slug, earlier = row["slug"], row["earlier"]
         if row["sha"] != row["sha_now"]:
-            raise Conflict(
-                f"a later change rests on {undone.root.id}: {row['changed_by']} changed the page"
-                f" {slug}; undo that first"
-            )
+            raise _in_the_way(db, undone, row["changed_by"], f"changed the page {slug}")
         steps.append(Step(slug=slug, sha=row["sha"], content=earlier, delete=earlier is None))
     if not all(is_note(step.slug) for step in steps) and bindings.is_bound(db, wiki_id):
         raise Conflict("this wiki's pages change by pull request; use `wikifact pages revert`")

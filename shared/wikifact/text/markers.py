@@ -37,7 +37,7 @@ def item(item_id: str, text: str) -> str:
 
 def fact_line(fact: Mapping[str, Any]) -> str:
     """From a fact's or a hit's JSON."""
-    status = inert(_status_words(fact["status"], fact["reason"]))
+    status = inert(status_words(fact["status"], fact["reason"]))
     about = [f"{fact['confidence']:.2f} {status}", inert(source(fact["source"])), _date(fact)]
     about += [f"only in {inert(scope_words(fact['scope']))}"] if fact.get("scope") else []
     about += filter(None, [_IN_THE_WORKING_TREE.get(fact.get("working_tree") or "")])
@@ -46,7 +46,7 @@ def fact_line(fact: Mapping[str, Any]) -> str:
 
 def short_fact_line(fact: Mapping[str, Any]) -> str:
     """For a place that already says what the fact is about. Only a doubt follows the text."""
-    about = [] if fact["status"] == "active" else [_status_words(fact["status"], fact["reason"])]
+    about = [] if fact["status"] == "active" else [status_words(fact["status"], fact["reason"])]
     about += filter(None, [_IN_THE_WORKING_TREE.get(fact.get("working_tree") or "")])
     return item(fact["id"], fact["text"]) + (f" ({inert(' | '.join(about))})" if about else "")
 
@@ -56,7 +56,7 @@ def scope_words(scope: Sequence[str]) -> str:
     return ", ".join(map(source, scope[:_GLOBS])) + more
 
 
-def _status_words(status: str, reason: str | None) -> str:
+def status_words(status: str, reason: str | None) -> str:
     if reason and status == "doubted" and reason.startswith(_SELF_NAMED):
         return reason
     return f"{status}: {reason}" if reason else status

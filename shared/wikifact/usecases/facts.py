@@ -17,7 +17,7 @@ from wikifact.domain.inputs import (
     Submission,
 )
 from wikifact.domain.views import Change, FactDetail, FactList, FactView, Found, Graph, RequestView
-from wikifact.store import facts
+from wikifact.store import facts, requests
 from wikifact.usecases.search import search_facts
 
 PAGE = 20
@@ -62,7 +62,12 @@ def get_fact(context: Context, wiki: str, fact_id: str) -> FactDetail:
     with context.database.connect() as db:
         context.check_facts(db, name, [fact_id])
         [fact] = facts.load(db, context.existing(db, name).id, [fact_id])
-        return facts.detail(db, fact)
+        found = facts.detail(db, fact)
+        found.history = facts.history(db, fact_id, HISTORY)
+        listed = requests.listed(db, [change.request_id for change in found.history])
+    for change in found.history:
+        change.request = listed.get(change.request_id)
+    return found
 
 
 def list_facts(context: Context, wiki: str, listing: Listing) -> FactList:

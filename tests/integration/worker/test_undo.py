@@ -4,9 +4,9 @@ from itertools import count
 
 import pytest
 
-from rig import Rig, quote, said
+from rig import Rig, quote, said, standing
 from token_rig import as_owner
-from wikifact import service
+from wikifact import render, service
 from wikifact.domain.access import Caller
 from wikifact.domain.archives import Purge
 from wikifact.domain.inputs import Import, Submission
@@ -234,9 +234,65 @@ def test_a_later_change_that_rests_on_it_is_named_until_that_is_undone(wiki, dee
 def test_a_later_answer_rests_on_it_even_if_that_changed_no_fact(wiki):
     wiki.real_judge.doubts.add(q.Support)
     request = slots(wiki, 9)
-    [part] = answer(wiki, wiki.questions()[0], "unclear").parts
-    with pytest.raises(Conflict, match=f"{part.id} answered"):
+    answers = answer(wiki, wiki.questions()[0], "unclear")
+    with pytest.raises(Conflict, match=f": {answers.id} answered .*; undo that first$"):
         undo(wiki, request)
+    undo(wiki, answers)
+    undo(wiki, request)
+
+
+def test_a_refusal_names_the_listed_request_and_the_one_part_that_is_in_the_way(wiki):
+    wiki.real_judge.doubts.add(q.Support)
+    request = slots(wiki, 9)
+    wiki.submit(SHELF, said(SHELF))
+    answers = wiki.answer_all(*({"question": one.id, "choice": "no"} for one in wiki.questions()))
+    part = answers.parts[0].id
+    with pytest.raises(Conflict, match=f": {answers.id} .* or only its part {part}$"):
+        undo(wiki, request)
+    assert f"answers {answers.id} by local, part {part})" in history(wiki, request.fact_ids[0])[0]
+
+
+def history(rig, fact):
+    lines = render.fact_with_history(rig.fact(fact)).split("history, newest first:\n")[1]
+    return [line.split("Z ")[-1].strip() for line in lines.splitlines()]
+
+
+def test_an_undo_says_what_became_of_each_fact(wiki):
+    [fact] = wiki.submit(NINE, standing("slots = 9")).fact_ids
+    claim, _ = wiki.submit(TEN, said(TEN)).fact_ids
+    answers = wiki.answer_all({"question": wiki.questions("support")[0].id, "choice": "no"})
+
+    back = undo(wiki, answers)
+    assert render.request(back) == (
+        f"[{back.id}] done: undid {answers.id}; brought back as doubted: {claim};"
+        f" still active: {fact}"
+    )
+    gone = undo(wiki, back)
+    assert render.request(gone).splitlines()[0] == (
+        f"[{gone.id}] done: undid {back.id}; now retired: {claim}; still active: {fact}"
+    )
+    refuted = "retired: local answered that its evidence shows otherwise"
+    assert history(wiki, claim)[:3] == [
+        f"{refuted} (undo {gone.id} by local)",
+        f"unverified: it may conflict with a fact; question open with {fact}"
+        f" (undo {back.id} by local, undone by {gone.id})",
+        f"{refuted} (answers {answers.id} by local)",
+    ]
+    assert gone.id not in render.fact_detail(wiki.fact(claim))
+
+
+def test_a_history_has_each_wording_with_the_request_that_brought_it(wiki):
+    first, second = slots(wiki, 9), slots(wiki, 10)
+    [fact] = first.fact_ids
+    done = undo(wiki, second)
+    assert done.reason == f"undid {second.id}; active in its earlier wording: {fact}"
+    assert history(wiki, fact) == [
+        f"restored, active (undo {done.id} by local)",
+        f"was: {TEN}",
+        f"corrected, active (claim {second.id} by local, undone by {done.id})",
+        f"was: {NINE}",
+        f"created, active (claim {first.id} by local)",
+    ]
 
 
 def test_the_worker_finds_a_conflict_that_was_still_in_line(wiki):
@@ -329,6 +385,8 @@ def test_a_large_import_goes_part_by_part_behind_claims_and_comes_back(wiki, lar
     done = wiki.finish(filed)
     assert claim.finished_at < done.parts[0].finished_at
     assert (done.outcome, len(done.parts), wiki.texts()) == ("corrected", 4, [NINE])
+    with pytest.raises(Conflict, match=f"already undone, by {done.id};"):
+        undo(wiki, large_import)
     undo(wiki, done)
     assert len(wiki.texts()) == 13
     assert [wiki.fact(fact).rests_on for fact in large_import.fact_ids] == links

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
+from wikifact import render
 from wikifact.domain.commands import UndoRequest
 from wikifact.domain.facts import Fact
 from wikifact.domain.pages import Edit
@@ -130,21 +131,26 @@ def _unsettled(context: RequestContext, family: Family, facts: list[Fact]) -> li
 
 
 def _verdict(changes: ChangeSet, family: Family, edit: Edit | None) -> Verdict:
-    changed = changes.changed()
+    """One outcome cannot speak for several facts, so the reason says what became of each."""
+    fates: dict[str, list[str]] = {}
     gone, back = [], []
-    for fact in changed:
+    for fact in changes.changed():
         before = changes.before[fact.id]
+        fates.setdefault(_fate(before, fact), []).append(fact.id)
         if fact.status == "retired" and before.status != "retired":
             gone.append(fact.id)
         elif fact.status != "retired" and (before.status == "retired" or before.text != fact.text):
             back.append(fact.id)
-    counts = {
-        "facts restored": len(back),
-        "facts retired": len(gone),
-        "other facts changed": len(changed) - len(back) - len(gone),
-        "pages put back": len(edit.changes) if edit else 0,
-    }
-    done = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
+    done = [f"{fate}: {render.some(ids)}" for fate, ids in sorted(fates.items())]
+    done += [f"pages put back: {len(edit.changes):,}"] if edit else []
     outcome: Outcome = "retired" if gone and not back else "corrected"
-    ids = list(dict.fromkeys([*back, *gone, *(fact.id for fact in changed)]))
-    return Verdict(outcome, f"undid {family.root.id}" + (f"; {done}" if done else ""), ids)
+    ids = list(dict.fromkeys([*back, *gone, *(fact.id for fact in changes.changed())]))
+    return Verdict(outcome, "; ".join([f"undid {family.root.id}", *done]), ids)
+
+
+def _fate(before: Fact, fact: Fact) -> str:
+    if before.status == "retired" != fact.status:
+        return f"brought back as {fact.status}"
+    if fact.status != "retired" and before.text != fact.text:
+        return f"{fact.status} in its earlier wording"
+    return f"{'still' if before.status == fact.status else 'now'} {fact.status}"

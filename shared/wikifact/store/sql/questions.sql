@@ -56,9 +56,14 @@ WHERE q.wiki_id = %(wiki)s AND q.status = %(status)s
 
 -- name: page
 -- Open ones come the most served first. A cursor holds both numbers, in at most 18 digits.
+-- A relation comes last while it is asked whether its claim is still true, since "false" closes it.
 SELECT q.* FROM (
-    SELECT q.*, (SELECT least(coalesce(max(served), 0), 999999) FROM served_facts
-                 WHERE fact_id IN (q.fact_id, q.other_id) AND q.status = 'open') AS served
+    SELECT q.*,
+           CASE WHEN q.status = 'open' AND EXISTS (
+                    SELECT FROM questions
+                    WHERE fact_id = q.other_id AND kind = 'changed' AND status = 'open') THEN 0
+                ELSE (SELECT least(coalesce(max(served), 0) + 1, 999999) FROM served_facts
+                      WHERE fact_id IN (q.fact_id, q.other_id) AND q.status = 'open') END AS served
     FROM ({matching}) q
 ) q
 WHERE %(first)s OR (-served, seq) > (-%(served)s::bigint, %(after)s)

@@ -163,6 +163,20 @@ coalesce((SELECT v.text FROM questions q
          r.payload ->> 'claim', r.payload ->> 'name',
          (SELECT text FROM facts WHERE id = r.payload ->> 'fact'))
 
+-- name: listed
+WITH RECURSIVE line AS (
+    SELECT id AS asked, undone_by, id, parent_id, kind, false AS has_siblings
+    FROM requests WHERE id = ANY(%s)
+    UNION ALL
+    SELECT asked, line.undone_by, r.id, r.parent_id, r.kind,
+           has_siblings OR EXISTS (SELECT FROM requests WHERE parent_id = r.id AND id <> line.id)
+    FROM line CROSS JOIN LATERAL (SELECT * FROM requests WHERE id = line.parent_id OFFSET 0) r
+)
+SELECT asked, id, kind, CASE WHEN has_siblings THEN asked END AS part,
+       -- A large undo has parts too.
+       (SELECT coalesce(parent_id, id) FROM requests WHERE id = line.undone_by) AS undone_by
+FROM line WHERE parent_id IS NULL;
+
 -- name: subjects
 SELECT id, {subject} AS subject FROM requests r WHERE wiki_id = %s AND id = ANY(%s);
 

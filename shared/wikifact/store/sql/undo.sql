@@ -5,7 +5,9 @@ WITH RECURSIVE family AS (
     SELECT part.id, CASE depth WHEN 0 THEN part.id ELSE branch END, depth + 1
     FROM family CROSS JOIN LATERAL (SELECT id FROM requests WHERE parent_id = family.id OFFSET 0) part
 )
-SELECT r.id, branch, r.kind, r.status, r.undone_by, r.before,
+SELECT r.id, branch, r.kind, r.status, r.before,
+       -- A large undo has parts, and only the whole of it is listed.
+       (SELECT coalesce(parent_id, id) FROM requests WHERE id = r.undone_by) AS undone_by,
        (SELECT count(*) FROM states WHERE request_id = r.id) AS changes,
        EXISTS (SELECT FROM questions WHERE request_id = r.id)
            OR EXISTS (SELECT FROM page_versions WHERE request_id = r.id) AS other_changes
