@@ -129,6 +129,21 @@ def test_every_killed_container_comes_back(project):
     assert "] created" in states(project, "killed", "The backup job runs at 03:00 UTC.")
 
 
+def test_a_hung_postgresql_or_redis_comes_back(project):
+    before = project.containers()
+    pid_files = {"postgres": "$PGDATA/postmaster.pid", "redis": "/tmp/redis.pid"}
+    for name, file in pid_files.items():
+        project.execute(name, "sh", "-c", f'kill -STOP "$(head -n 1 "{file}")"')
+
+    def both_restarted():
+        now = project.containers()
+        return all(now[name]["RestartCount"] > before[name]["RestartCount"] for name in pid_files)
+
+    wait_until(both_restarted, seconds=300)
+    project.wait_until_healthy()
+    assert "] created" in states(project, "hung", "The reports are sent on Mondays.")
+
+
 def test_down_and_up_keep_data_passwords_and_models_and_seed_no_second_demo(project, rest):
     claim = "The invoices are stored in the billing database."
     assert "] created" in states(project, "kept", claim)
