@@ -131,6 +131,10 @@ services:
     restart: "no"
     environment:
       WIKIFACT_DEMO:
+      WIKIFACT_PORT: ${WIKIFACT_PORT:-7777}
+    volumes:
+      - passwords:/passwords:ro
+      - home:/wikifact:ro
 
   embedder:
     <<: *wikifact
@@ -169,10 +173,6 @@ services:
       - passwords:/passwords:ro
       - models:/models
     stop_grace_period: 15s
-    depends_on:
-      postgres: { condition: service_healthy }
-      redis: { condition: service_healthy }
-      demo: { condition: service_completed_successfully }
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -m, wikifact_infra.probe, worker]

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _Flaw = str | WikiFactError | None
 _MODEL_SECONDS = 3
-_REBUILD = "run `wikifact down`, then `wikifact up`, which rebuilds them"
+_REBUILD = "run `wikifact down`, then `wikifact up --detach`, which rebuilds them"
 _SECONDS = 4
 _LOW_DISK_BYTES = 1024**3
 _START = "start it with `wikifact up --detach`; in Compose, see `docker compose ps`"

@@ -80,7 +80,7 @@ def _schema(db: Connection) -> Check:
         return ok("schema", f"{held}, as WikiFact {version('wikifact')} needs")
     if held > known:
         return failed("schema", f"{held}, newer than the {known} known here", "upgrade WikiFact")
-    mend = "restart the stack (`wikifact down`, then `wikifact up`), which migrates it"
+    mend = "restart the stack (`wikifact down`, then `wikifact up --detach`), which migrates it"
     return warning("schema", f"{held}, older than {known}, so the store was not checked", mend)
 
 

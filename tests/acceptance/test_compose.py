@@ -61,15 +61,22 @@ def states(project, wiki, claim):
     return submit(project, wiki, claim, {"kind": "user", "ref": "chat", "text": claim})
 
 
+def test_the_first_start_plays_the_demo_on_a_copy(project, rest):
+    wait_until(lambda: "That was a copy" in project.run("logs", "demo"), seconds=300)
+    assert "] corrected" in project.run("logs", "demo")
+    assert [wiki["name"] for wiki in rest.get("wikis").json()["wikis"]] == ["demo"]
+    project.run("up", "--detach", "--wait")
+
+
 def test_an_mcp_client_corrects_the_demo_wiki(project):
     def best_hit():
         return tool(project, "search", wiki="demo", query="gateway default port", limit=1)
 
     wait_until(lambda: demo.STALE in best_hit())
-    correction = demo.correction()
-    evidence = correction.evidence[0].model_dump(include={"kind", "ref", "text"})
-    assert "] corrected" in submit(project, "demo", correction.claim, evidence)
-    assert correction.claim in best_hit()
+    claim, cited = demo.correction()
+    evidence = cited.model_dump(include={"kind", "ref", "text"})
+    assert "] corrected" in submit(project, "demo", claim, evidence)
+    assert claim in best_hit()
 
 
 def test_no_process_runs_as_root(project):

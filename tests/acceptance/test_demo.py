@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wikifact.domain.inputs import Import
 from wikifact_cli import demo
+from wikifact_cli.demo import first_start
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,3 +50,10 @@ def test_the_demo_plays_the_loop_and_can_be_run_again_or_reset(stack):
     assert (play(stack).returncode, standing(stack)) == (0, played)
     assert "] corrected" in play(stack, "--reset").stdout
     assert standing(stack) == played
+
+
+def test_a_first_start_plays_on_a_copy_that_it_deletes(stack, capsys):
+    before = {wiki.name for wiki in stack.wikis().wikis}
+    first_start.play_on_a_copy(stack)
+    assert "] corrected" in capsys.readouterr().out
+    assert {wiki.name for wiki in stack.wikis().wikis} == before

@@ -66,59 +66,59 @@ def _quoted(row: dict[str, str]) -> Evidence:
     return Evidence(kind="file", ref=f"{row['file']}:{line}", text=row["quote"])
 
 
-def play(client: Client, reset: bool) -> None:
-    held = {fact.text: fact for fact in client.all_facts(WIKI)}
+def play(client: Client, reset: bool, wiki: str = WIKI) -> None:
+    held = {fact.text: fact for fact in client.all_facts(wiki)}
     facts = demo_facts()
     if held and held.keys().isdisjoint(fact.text for fact in facts):
-        raise Conflict(f"your own wiki is named {WIKI}; run the demo with another WIKIFACT_HOME")
+        raise Conflict(f"your own wiki is named {wiki}; run the demo with another WIKIFACT_HOME")
     if held and reset:
-        client.delete(WIKI)
+        client.delete(wiki)
     if reset or not held:
-        client.import_facts(WIKI, Import(facts=facts), math.inf)
-        held = {fact.text: fact for fact in client.all_facts(WIKI)}
+        client.import_facts(wiki, Import(facts=facts), math.inf)
+        held = {fact.text: fact for fact in client.all_facts(wiki)}
     if STALE not in held or DEPENDENT not in held:
         _scene("The loop has been played here; `wikifact demo --reset` plays it again.")
-        _search(client, _QUERY)
+        _search(client, wiki, _QUERY)
         return
 
-    _scene(f"The wiki {WIKI} holds {len(held)} facts about this repository. One is stale:")
-    _search(client, _QUERY)
+    _scene(f"The wiki {wiki} holds {len(held)} facts about this repository. One is stale:")
+    _search(client, wiki, _QUERY)
     _scene("An agent reads the code, and cites the line. It retypes nothing:")
     claim, cited = correction()
-    _submit(client, claim, cited.ref)
+    _submit(client, wiki, claim, cited.ref)
     _scene("The next search has the corrected fact, and the old one is history:")
-    _search(client, _QUERY)
-    _search(client, Search(q="default port is 8080", limit=1, history=True))
+    _search(client, wiki, _QUERY)
+    _search(client, wiki, Search(q="default port is 8080", limit=1, history=True))
     _scene("A fact rested on the old port. The wiki cannot mend it alone, so it asks:")
-    _review(client, held[DEPENDENT].id)
+    _review(client, wiki, held[DEPENDENT].id)
     _scene("An agent sends a belief:")
-    _submit(client, _BELIEF, cited.ref)
+    _submit(client, wiki, _BELIEF, cited.ref)
 
 
 def _scene(title: str) -> None:
     typer.secho(f"\n{title}", bold=True)
 
 
-def _search(client: Client, asked: Search) -> None:
+def _search(client: Client, wiki: str, asked: Search) -> None:
     typer.echo(f'> search "{asked.q}"' + (" with history" if asked.history else ""))
-    _answer(render.search_result(client.search(WIKI, asked)))
+    _answer(render.search_result(client.search(wiki, asked)))
 
 
-def _submit(client: Client, claim: str, ref: str) -> None:
+def _submit(client: Client, wiki: str, claim: str, ref: str) -> None:
     typer.echo(f'> submit "{claim}" --ref {ref}')
     given = {"claim": claim, "evidence": [{"kind": "file", "ref": ref}]}
     with source_folder() as folder:
-        _answer(render.request(submission.submit(client, WIKI, folder, given, math.inf)))
+        _answer(render.request(submission.submit(client, wiki, folder, given, math.inf)))
 
 
-def _review(client: Client, fact_id: str) -> None:
+def _review(client: Client, wiki: str, fact_id: str) -> None:
     typer.echo("> review")
-    for question in client.questions(WIKI).questions:
+    for question in client.questions(wiki).questions:
         if question.kind == "changed" and question.fact_ids == [fact_id]:
             _answer(question.shown)
             typer.echo(f"> review {question.id}: false")
             answers = Answers(answers=[Answer(question=question.id, choice="false")])
-            _answer(render.request(client.answer(WIKI, answers, math.inf)))
+            _answer(render.request(client.answer(wiki, answers, math.inf)))
 
 
 def _answer(text: str) -> None:

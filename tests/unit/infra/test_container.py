@@ -52,7 +52,7 @@ def test_the_probe_names_a_gateway_that_does_not_answer(monkeypatch):
     assert probe.fault("gateway").startswith("/healthz does not answer")
 
 
-def test_the_home_with_the_token_is_a_volume_of_the_gateway_and_the_console_alone():
+def test_the_home_with_the_token_is_written_by_the_gateway_and_hidden_from_the_models():
     image = (ROOT / "infra/Dockerfile").read_text()
     [home] = re.findall(r"WIKIFACT_HOME=(\S+)", image)
     assert home in re.findall(r"install -d -o wikifact (.*)", image)[0].split()
@@ -62,7 +62,8 @@ def test_the_home_with_the_token_is_a_volume_of_the_gateway_and_the_console_alon
         for volume in compose_service(name)["volumes"]
         if volume.startswith("home:")
     }
-    assert mounts == {"gateway": f"home:{home}", "console": f"home:{home}:ro"}
+    readers = dict.fromkeys(("console", "demo"), f"home:{home}:ro")
+    assert mounts == {"gateway": f"home:{home}", **readers}
 
 
 @pytest.mark.parametrize("name", SERVICES)
