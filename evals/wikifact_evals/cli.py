@@ -273,7 +273,7 @@ def faults(
     disk: Annotated[
         Path | None,
         typer.Option(
-            exists=True, file_okay=False, help="A small, empty file system to run on and to fill."
+            exists=True, file_okay=False, help="An empty file system of up to 8 GiB, to fill."
         ),
     ] = None,
     fencing: Annotated[bool, typer.Option(help="Without it, the checker must fail.")] = True,

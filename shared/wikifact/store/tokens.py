@@ -20,8 +20,7 @@ _SQL = statements("tokens")
 _HOW = (
     "Send `Authorization: Bearer TOKEN`, or set WIKIFACT_TOKEN. Where WikiFact runs, `wikifact"
     " token show` prints the owner's, from $WIKIFACT_HOME/token, and `wikifact token create NAME`"
-    " makes another (in Compose, after `docker compose exec gateway`). To upgrade an agent that"
-    " called without one, run `wikifact connect PROGRAM` again; see CHANGELOG.md"
+    " makes another (in Compose, after `docker compose exec gateway`)"
 )
 
 _REVOKED_FILE = "revoked-tokens"
