@@ -22,8 +22,6 @@ _CONTRIB = "com.microsoft"
 _ALIGNMENT = 64
 # The layers that lose little when all tokens share a scale.
 _EVEN_TOKENS = ("attention.output.dense", "intermediate.dense")
-# With 7 bits no processor's sums overflow. A query needs the eighth, and so the probe.
-_LEVELS = {"encoder": 127, "reranker": 63}
 
 
 class Exact:
@@ -168,7 +166,7 @@ class InBytes(Exact):
         moments = self._moments[name]
         if not name.endswith("attention.output.dense"):
             rows, weight, moments = self._evened(rows, weight, moments)
-        in_bytes = rounding.to_bytes(weight, moments, _LEVELS[self._kind])
+        in_bytes = rounding.to_bytes(weight, moments)
         levels, scales = self._store(in_bytes[0]), self._store(in_bytes[1])
         if self._kind == "reranker" or name.endswith(_EVEN_TOKENS):
             inputs = [rows, levels, scales, "", bias]
@@ -200,14 +198,6 @@ class InBytes(Exact):
             rotated(weight * sizes[:, None]),
             rotated(rotated(moments / np.outer(sizes, sizes)).T),
         )
-
-
-def write_probe(file: Path) -> None:
-    weights = numpy_helper.from_array(np.full((WIDTH, 16), 127, np.int8), "weights")
-    node = helper.make_node("MatMulInteger", ["rows", "weights"], ["products"])
-    rows = helper.make_tensor_value_info("rows", TensorProto.UINT8, ["rows", WIDTH])
-    products = helper.make_tensor_value_info("products", TensorProto.INT32, None)
-    _save(helper.make_graph([node], "probe", [rows], [products], [weights]), file)
 
 
 def _save(graph: onnx.GraphProto, file: Path) -> onnx.ModelProto:

@@ -20,7 +20,6 @@ from wikifact_embedder import bert
 from wikifact_embedder.copies import MAX_TOKENS
 from wikifact_embedder.layout import (
     GRAPH_FILE,
-    PROBE_FILE,
     QUERY_GRAPH_FILE,
     TABLE_FILE,
     TOKENIZER_FILE,
@@ -49,8 +48,6 @@ def convert(kind: Kind, checkpoint: Path, vocabulary: Path, folder: Path) -> Non
     # Stored vectors, and the judge's thresholds on them, stay exact.
     graph = QUERY_GRAPH_FILE if kind == "encoder" else GRAPH_FILE
     bert.InBytes(kind, tensors, folder / graph, moments).write()
-    if kind == "encoder":
-        bert.write_probe(folder / PROBE_FILE)
 
 
 def _sample(kind: Kind, tokenizer: Tokenizer, table: Floats) -> Iterator[dict[str, Any]]:

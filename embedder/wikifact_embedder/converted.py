@@ -15,7 +15,6 @@ from wikifact.embedding import Task
 from wikifact_embedder import passes
 from wikifact_embedder.layout import (
     GRAPH_FILE,
-    PROBE_FILE,
     QUERY_GRAPH_FILE,
     TABLE_FILE,
     TOKENIZER_FILE,
@@ -42,9 +41,7 @@ class Converted:
         if kind == "reranker":
             self._in_bytes = self._graph(folder / GRAPH_FILE).session()
             return
-        # Unsigned weights are slower, so only a processor that needs them gets them.
-        switches = ["x64quantprecision"] if _overflows(folder / PROBE_FILE) else []
-        self._in_bytes = self._graph(folder / QUERY_GRAPH_FILE).session(*switches, arena=True)
+        self._in_bytes = self._graph(folder / QUERY_GRAPH_FILE).session(arena=True)
         self._exact = self._graph(folder / GRAPH_FILE)
         self._mapped = self._exact.session("disable_prepacking")
 
@@ -126,10 +123,3 @@ class _Graph:
 def _stamp(file: int) -> tuple[int, int]:
     status = os.fstat(file)
     return status.st_size, status.st_mtime_ns
-
-
-def _overflows(probe: Path) -> bool:
-    """x86 without VNNI adds two products with signed weights in 16 bits."""
-    rows = np.full((4, WIDTH), 255, np.uint8)
-    [products] = passes.session(probe, SessionOptions()).run(None, {"rows": rows})
-    return bool((products != 255 * 127 * WIDTH).any())

@@ -17,8 +17,6 @@ SETTINGS = {"encoder": "WIKIFACT_EMBEDDING_MODEL", "reranker": "WIKIFACT_RERANK_
 QUERY_GRAPH_FILE = "queries.onnx"
 # Of a converted model: a row of so many floats for each token.
 TABLE_FILE, WIDTH = "tokens.bin", 384
-# One product of 8-bit integers at their largest, which shows whether this processor gets it right.
-PROBE_FILE = "probe.onnx"
 
 
 class Manifest(BaseModel):

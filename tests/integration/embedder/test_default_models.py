@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from wikifact import downloads, model_cache
 from wikifact.errors import Unavailable
 from wikifact.pinned_models import ENCODER, RERANKER
 from wikifact.settings import Settings
-from wikifact_embedder import cache, converted, defaults, models, rounding
+from wikifact_embedder import cache, defaults, models, rounding
 from wikifact_embedder.layout import TABLE_FILE
 from wikifact_embedder.models import Models
 
@@ -66,10 +65,7 @@ def test_vectors_that_earlier_releases_stored_stay_valid(served):
     assert np.abs(np.array(made) - list(RELEASED["vectors"].values())).max() < 1e-5
 
 
-@pytest.mark.parametrize("unsigned", [False, True])
-def test_a_query_is_close_to_its_exact_vector(originals, monkeypatch, unsigned):
-    if unsigned:
-        monkeypatch.setattr(converted, "_overflows", lambda _: True)
+def test_a_query_is_close_to_its_exact_vector(originals):
     made = models.load("encoder", ENCODER.name, Settings()).run("query", TEXTS, None)
     cosines = (made * originals["encoder"].run("query", TEXTS, None)).sum(axis=1)
     # The rounding of the weights differs a little with the machine that converts them.
@@ -181,12 +177,14 @@ def test_a_conversion_that_fails_says_so(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_rounding_keeps_to_its_levels_and_beats_the_nearest_level(seed):
-    numbers, most = np.random.default_rng(seed), random.Random(seed).choice([63, 127])
+def test_rounding_overflows_no_pair_of_products_and_beats_the_nearest_level(seed):
+    numbers = np.random.default_rng(seed)
     inputs = numbers.normal(size=(500, 8)) @ numbers.normal(size=(8, 64))
     weight = numbers.normal(size=(64, 16))
-    levels, scales = rounding.to_bytes(weight, inputs.T @ inputs, most)
-    assert np.abs(levels.astype(int)).max() <= most
+    levels, scales = rounding.to_bytes(weight, inputs.T @ inputs)
+    pairs = levels.astype(int).reshape(32, 2, 16)
+    for same_sign in (pairs.clip(min=0), pairs.clip(max=0)):
+        assert np.abs(255 * same_sign.sum(axis=1)).max() < 2**15
     ours, nearest = (
         np.linalg.norm(inputs @ (one * scales - weight))
         for one in (levels, np.rint(weight / scales))
