@@ -11,11 +11,12 @@ from wikifact.context import Context
 from wikifact.domain.archives import FACTS_NAMED, Imported, Purge, Purged
 from wikifact.domain.ids import new_request_id
 from wikifact.domain.requests import Verdict
-from wikifact.store import maintenance, requests, tables, wikis
+from wikifact.store import gap_backlog, maintenance, requests, tables, wikis
 from wikifact.text.plurals import counted
 
 
 def export(context: Context, wiki: str, file: IO[bytes]) -> None:
+    gap_backlog.settle()
     with context.database.connect(patient=True) as db, tables.one_snapshot(db):
         format.write(db, context.existing(db, wiki, "admin"), file)
 
@@ -34,6 +35,8 @@ def import_archive(context: Context, wiki: str, file: IO[bytes]) -> Imported:
 def purge(context: Context, wiki: str, asked: Purge) -> Purged:
     """A request for the worker would have to store the text, so the work is done here."""
     eraser = Eraser(asked.text)
+    # The text may be in a search that has just missed.
+    gap_backlog.settle()
     with context.database.connect(patient=True) as db:
         home = context.existing(db, wiki, "admin")
         if asked.dry_run:

@@ -28,6 +28,7 @@ _QUOTES = 5
 def search_facts(context: Context, wiki: str, asked: Search) -> SearchResult:
     """It also points to a page that clearly answers."""
     name = context.allow(wiki, "read")
+    gap_backlog.hold_back()
     with context.database.connect() as db:
         if (home := wikis.to_search(db, name)) is None:
             existing = wikis.names(db, WIKIS_NAMED, context.caller.wikis)

@@ -13,13 +13,14 @@ from typer.testing import CliRunner
 from rig import wait_until
 from token_rig import as_owner
 from wikifact import owner_token
+from wikifact.domain.archives import Purge
 from wikifact.domain.fields import now
 from wikifact.domain.gaps import REWORDINGS_A_GAP, Closing, GapListing, NewGap
 from wikifact.errors import InvalidInput
 from wikifact.settings import as_variables
 from wikifact.store import gap_backlog, wikis
 from wikifact.store import gaps as store
-from wikifact.usecases import gaps
+from wikifact.usecases import archives, gaps
 from wikifact_cli.commands import gaps as commands
 from wikifact_evals.scratch import free_port
 
@@ -215,6 +216,21 @@ def test_behind_a_backlog_a_search_does_not_wait_for_its_gap_but_the_list_does(w
             # Had the search waited for the lock, it would have given up by now.
             assert "A gap was not logged" not in caplog.text
         assert counts(wiki) == [(QUESTION, 1)]
+
+
+def test_a_gap_is_written_though_the_searches_never_pause(wiki, monkeypatch):
+    monkeypatch.setattr(gap_backlog, "_PAUSE_SECONDS", 3_600)
+    with gap_backlog.kept(wiki.database):
+        wiki.search(QUESTION)
+        assert counts(wiki) == [(QUESTION, 1)]
+
+
+def test_a_purge_reaches_a_gap_that_is_still_held_back(wiki, monkeypatch):
+    monkeypatch.setattr(gap_backlog, "_PAUSE_SECONDS", 3_600)
+    with gap_backlog.kept(wiki.database):
+        wiki.search(QUESTION)
+        assert archives.purge(wiki.context, wiki.wiki, Purge(text="certificates")).rows["gaps"]
+    assert "certificates" not in str(counts(wiki))
 
 
 def test_a_full_backlog_loses_no_gap(wiki, monkeypatch):
