@@ -71,7 +71,7 @@ services:
     <<: *container
     image: ${WIKIFACT_POSTGRES_IMAGE:-pgvector/pgvector:pg18}
     user: postgres
-    command: [postgres, -c, shared_buffers=512MB]
+    command: [postgres, -c, shared_buffers=256MB]
     environment:
       POSTGRES_USER: wikifact
       POSTGRES_PASSWORD_FILE: /passwords/postgres

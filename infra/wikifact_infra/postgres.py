@@ -38,8 +38,10 @@ SERVER_OPTIONS = (
     "--timezone=UTC",
     "--log_timezone=UTC",
     "--log_checkpoints=off",
-    # Holds the indexes of 100,000 facts. Only the part in use takes memory.
-    "--shared_buffers=512MB",
+    # Holds the indexes of 100,000 facts. Their vectors come as quickly from the system's cache.
+    "--shared_buffers=256MB",
+    # Handing a read from that cache to another process takes longer than making it.
+    "--io_method=sync",
 )
 
 
