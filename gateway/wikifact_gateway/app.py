@@ -76,6 +76,8 @@ def create_app(context: Context) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        # A span would hold a search's URL, with its query before masking.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         responses={"4XX": {"model": Refusal, "description": "Refused, with the cause"}},
     )
     for path, server in servers.items():
