@@ -1,5 +1,6 @@
 """Finds facts by keywords and by vector together."""
 
+from functools import cache
 from typing import NamedTuple
 
 from wikifact.domain import limits
@@ -35,13 +36,15 @@ class Ranked(NamedTuple):
 
 
 def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Ranked:
-    waits = {query: embedder.start_query(query) for query in _queries(db, wiki, asked)}
+    queries, pool = _queries(db, wiki, asked), POOL + asked.limit
+    # After the keywords are sent: on few cores, a busy embedder would keep this thread from that.
+    embed = cache(lambda: {query: embedder.start_query(query) for query in queries})
     scope: Scope = "history" if asked.history else "live"
     among = facts.at_path(db, wiki.id, asked.path) if asked.path else None
     marked, vectors, notice = [], {}, None
-    for query, wait_for_vector in waits.items():
-        finish = candidates.start(db, wiki, query, scope, asked.as_of, POOL + asked.limit, among)
-        vectors[query] = vector = wait_for_vector()
+    for query in dict.fromkeys(queries):
+        finish = candidates.start(db, wiki, query, scope, asked.as_of, pool, among, embed)
+        vectors[query] = vector = embed()[query]()
         ranked = ranking.rank(query, finish(vector), keep_far=among is not None)
         if not vector:
             notice = "Keyword search only: the embedder is not ready."
@@ -52,7 +55,7 @@ def search(db: Connection, embedder: Embedder, wiki: Wiki, asked: Search) -> Ran
             else:
                 notice = "Not reranked: the reranking model is not ready."
         marked += _marked(asked, query, vector, ranked[: max(_CHECKED, asked.limit)])
-    hits = _merged(marked, wiki, len(waits))
+    hits = _merged(marked, wiki, len(vectors))
     return Ranked(hits[: asked.limit], any(hit.relevant for hit in hits), vectors, notice)
 
 

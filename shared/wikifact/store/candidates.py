@@ -1,6 +1,7 @@
 """Fetches the entries that keywords or vectors put near a query.
 
-The keyword side needs no vector, so it runs while the embedder works.
+The keyword side needs no vector, so all of it is fetched while the embedder works. That is why
+similarities are worked out here, and not in PostgreSQL.
 """
 
 import math
@@ -12,6 +13,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from pgvector import Vector
 from psycopg import sql
 from psycopg.rows import DictRow, TupleRow, tuple_row
@@ -39,7 +41,9 @@ _STEER_INDEXED = f"{_STEER}, {_SQL['width'].as_string()}"
 # Only the last has the facts that wait for a branch, and it has no others.
 Scope = Literal["live", "history", "latest", "waiting"]
 _NEIGHBOUR_REACH = 1_000
-_SPELT_OUT = 8
+_TINY = 1e-30
+# Each is a statement to prepare, so there are few.
+_SPELT_OUT = (3, 5, 8)
 
 
 class Found(NamedTuple):
@@ -65,6 +69,17 @@ class Candidate(NamedTuple):
     similarity: float | None
     # Its mean similarity to the candidates that were fetched with it.
     typicality: float | None = None
+
+
+class _Entry(NamedTuple):
+    id: int
+    text: str
+    keyword: float
+    model: str | None
+    # As pgvector sends it: a header as wide as one value, and then the values.
+    vector: bytes | None
+    latest_version: int
+    fact: Found
 
 
 @dataclass(frozen=True)
@@ -99,46 +114,56 @@ def start(
     as_of: datetime | None,
     pool: int,
     among: Selection | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Callable[[Embedding | None], list[Candidate]]:
-    """Draw the keyword side. The result takes the vector, and gives both sides' candidates."""
+    """Draw the keyword side. The result takes the vector, and gives both sides' candidates.
+
+    `meanwhile` is called once PostgreSQL is at work, and must not use `db`.
+    """
     words, visible = weigh(db, wiki, query), "as_of" if as_of else scope
     common = words.terms[len(words.rare) :]
-    short = len(words.terms) <= _SPELT_OUT
+    places = next((count for count in _SPELT_OUT if len(words.terms) <= count), None)
     values: dict[str, Any] = {
         "wiki": wiki.id,
         "query": query,
-        "terms": words.terms,
-        "weights": words.weights,
-        "rare": words.rare,
+        "ascii": query.isascii(),
+        "terms": _array(words.terms),
+        "weights": _array(words.weights),
+        "rare": _array(words.rare),
         # Common terms find only bounded samples: entries with every term, with the rarest two of
         # the common ones, and with the rarest.
-        "all": words.terms if common and not words.rare else None,
-        "pair": common[:2] if len(common) >= 2 and len(words.terms) > 2 else None,
-        "rarest": None if words.rare or len(common) < 2 else common[:1],
+        "all": _array(words.terms) if common and not words.rare else None,
+        "pair": _array(common[:2]) if len(common) >= 2 and len(words.terms) > 2 else None,
+        "rarest": None if words.rare or len(common) < 2 else _array(common[:1]),
         "sample": SAMPLE,
         "mean_terms": max(wiki.terms, 1) / max(wiki.entries, 1),
         "reach": _NEIGHBOUR_REACH,
         "history": scope == "history",
         "as_of": as_of,
         "pool": pool,
+        "known": _array([]),
     }
     # A few facts are each scored, since the wiki's indexes would pass them by.
     few = among is not None and among.ids is not None
     condition = among.condition if among and not few else None
     values |= {"few": list(set(among.ids or ())), **among.values} if among else {}
-    keyword_side = _keyword_side(visible, condition, few, words.has_words, short)
-    by_keyword = _run(db, keyword_side, values)
+    keyword_side = _keyword_side(visible, condition, few, words.has_words, places)
+    by_keyword = _entries(_run(db, keyword_side, values, meanwhile=meanwhile))
 
     def finish(vector: Embedding | None) -> list[Candidate]:
-        model, sent = (vector.model, Vector(vector.values)) if vector else (None, None)
-        indexed = (
-            vector.dimensions if vector and vector_indexes.wanted(wiki.entries, vector) else None
-        )
-        more = {"by_keyword": [entry for (entry,) in by_keyword], "model": model, "vector": sent}
-        index = (wiki.id, indexed) if indexed else None
-        statement = _both_sides(visible, condition, few, short, model, index)
-        widths = vector_indexes.widths(wiki.id, wiki.entries, model) if index and model else None
-        return [_candidate(row) for row in _run(db, statement, values | more, widths)]
+        if vector is None:
+            return _compared(by_keyword, None)
+        known = _array([entry.id for entry in by_keyword])
+        more = {"known": known, "model": vector.model, "vector": Vector(vector.values)}
+        indexed = vector_indexes.wanted(wiki.entries, vector)
+        index = (wiki.id, vector.model, vector.dimensions) if indexed else None
+        widths = vector_indexes.widths(wiki.id, wiki.entries, vector.model) if indexed else None
+        vector_side = _vector_side(visible, condition, few, places, index)
+        by_vector = _entries(_run(db, vector_side, values | more, widths))
+        # A fact that was corrected between the two sides must not be found in both wordings.
+        latest = {entry.fact.id: entry.latest_version for entry in by_vector}
+        kept = [one for one in by_keyword if one.latest_version >= latest.get(one.fact.id, 0)]
+        return _compared(kept + by_vector, vector)
 
     return finish
 
@@ -157,14 +182,12 @@ def by_rarest_words(
         "rarest": [term for term in keywords.rare if term in named][:words],
         "named": named,
         "each": each,
-        "query": text,
         "terms": keywords.terms,
         "weights": keywords.weights,
         "mean_terms": max(wiki.terms, 1) / max(wiki.entries, 1),
-        "model": vector.model if vector else None,
-        "vector": Vector(vector.values) if vector else None,
+        "known": _array([]),
     }
-    return [_candidate(row) for row in _run(db, _rarest_words_side(), values)]
+    return _compared(_entries(_run(db, _rarest_words_side(), values)), vector)
 
 
 def best_overlaps(db: Connection, wiki: Wiki, texts: Sequence[str]) -> list[float]:
@@ -219,7 +242,12 @@ def weigh(db: Connection, wiki: Wiki, query: str) -> Keywords:
 
 
 def _term_counts(db: Connection, terms: list[int]) -> list[DictRow]:
-    return db.execute(_SQL["term_counts"], [terms], prepare=True, binary=True).fetchall()
+    return db.execute(_SQL["term_counts"], [_array(terms)], prepare=True, binary=True).fetchall()
+
+
+def _array(numbers: Sequence[float]) -> str:
+    """psycopg is slow to type a list, and would prepare a statement for each mix of types."""
+    return "{" + ",".join(map(repr, numbers)) + "}"
 
 
 def _rarity(holding: int, entries: int) -> float:
@@ -227,13 +255,19 @@ def _rarity(holding: int, entries: int) -> float:
 
 
 def _run(
-    db: Connection, statement: str, values: dict[str, Any], widths: dict[str, str] | None = None
+    db: Connection,
+    statement: str,
+    values: dict[str, Any],
+    widths: dict[str, str] | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> list[TupleRow]:
     # One round trip, and one transaction, with which the settings end.
     with db.pipeline():
         db.execute(_STEER_INDEXED if widths else _STEER, widths, prepare=True)
         rows = db.cursor(row_factory=tuple_row, binary=True)
         rows.execute(statement, values, prepare=True)
+        if meanwhile:
+            meanwhile()
     return rows.fetchall()
 
 
@@ -247,73 +281,98 @@ def _visible(name: str, condition: str | None) -> sql.Composed:
     return _SQL["selected"].format(visible=_with_waiting(name), condition=sql.SQL(condition))
 
 
-def _keyword_score(short: bool) -> sql.Composed:
+def _keyword_score(places: int | None) -> sql.Composed:
     """A short query's sum is spelt out, which is quicker than a subquery for each entry."""
-    each = (_SQL["weight_of_one"].format(place=n) for n in range(1, _SPELT_OUT + 1))
-    weight = sql.SQL(" + ").join(each) if short else _SQL["weight_of_all"]
+    each = [_SQL["weight_of_one"].format(place=n + 1) for n in range(places or 0)]
+    weight = sql.SQL(" + ").join(each) if each else _SQL["weight_of_all"]
     return _SQL["keyword_score"].format(weight=weight)
 
 
 @lru_cache
 def _keyword_side(
-    visible: str, condition: str | None, few: bool, has_words: bool, short: bool
+    visible: str, condition: str | None, few: bool, has_words: bool, places: int | None
 ) -> str:
     side = _SQL["few_by_keyword" if few else "by_keyword" if has_words else "by_literal"]
-    return side.format(
+    entries = side.format(
         entries=_SQL["entries_of_few"],
         visible=_visible(visible, condition),
-        keyword_score=_keyword_score(short),
-    ).as_string()
+        literal=_SQL["literal"],
+        keyword_score=_keyword_score(places),
+    )
+    return _described(_with_vectors(entries), visible, places)
 
 
 @lru_cache(maxsize=1_024)
-def _both_sides(
+def _vector_side(
     visible: str,
     condition: str | None,
     few: bool,
-    short: bool,
-    model: str | None,
-    index: tuple[int, int] | None,
+    places: int | None,
+    index: tuple[int, str, int] | None,
 ) -> str:
-    """`index` is the wiki and the dimensions, which must be spelt out for its index to apply."""
-    by_vector: sql.Composable = sql.SQL("'{}'::bigint[]")
+    """`index` is the wiki, model and dimensions, which must be spelt out for it to apply."""
     shown = _visible(visible, condition)
-    if model and few:
+    if few:
         side = _SQL["few_by_vector"].format(entries=_SQL["entries_of_few"], visible=shown)
-        by_vector = sql.SQL("ARRAY({})").format(side)
-    elif model and visible == "waiting":
-        by_vector = sql.SQL("ARRAY({})").format(_with_waiting("waiting_by_vector"))
-    elif model:
+    elif visible == "waiting":
+        side = _with_waiting("waiting_by_vector")
+    elif index:
+        wiki, model, dimensions = index
+        distance = _SQL["indexed_distance"].format(dimensions=dimensions)
         side = _SQL["by_vector"].format(
-            wiki=index[0] if index else sql.Placeholder("wiki"),
-            model=model.replace("%", "%%") if index else sql.Placeholder("model"),
-            distance=_SQL["indexed_distance"].format(dimensions=index[1])
-            if index
-            else _SQL["exact_distance"],
+            wiki=wiki, model=model.replace("%", "%%"), distance=distance, visible=shown
+        )
+        return _described(side, visible, places)
+    else:
+        # Its vectors are read again, or each would be copied into the sort.
+        side = _SQL["by_vector"].format(
+            wiki=sql.Placeholder("wiki"),
+            model=sql.Placeholder("model"),
+            distance=_SQL["exact_distance"],
             visible=shown,
         )
-        by_vector = sql.SQL("ARRAY({})").format(side)
-    chosen = sql.SQL("%(by_keyword)s::bigint[] || {}").format(by_vector)
-    scored = _SQL["scored"].format(
-        chosen=chosen, visible=shown, keyword_score=_keyword_score(short)
-    )
-    describe = "describe_current" if visible in ("live", "latest", "waiting") else "describe_past"
-    return _SQL[describe].format(scored=scored).as_string()
+    return _described(_with_vectors(side), visible, places)
 
 
 @lru_cache
 def _rarest_words_side() -> str:
-    scored = _SQL["scored"].format(
-        chosen=_with_waiting("by_rarest_words"),
-        visible=_with_waiting("live"),
-        keyword_score=_keyword_score(False),
-    )
-    return _SQL["describe_current"].format(scored=scored).as_string()
+    return _described(_with_vectors(_with_waiting("by_rarest_words")), "live", places=None)
 
 
-def _candidate(row: TupleRow) -> Candidate:
-    fact, latest_version = Found(*row[5:]), row[4]
+def _with_vectors(entries: sql.Composed) -> sql.Composed:
+    return _SQL["with_vectors"].format(entries=entries)
+
+
+def _described(entries: sql.Composed, visible: str, places: int | None) -> str:
+    scored = _SQL["scored"].format(entries=entries, keyword_score=_keyword_score(places))
+    describe = "describe_current" if visible in ("live", "latest", "waiting") else "describe_past"
+    return _SQL[describe].format(scored=scored).as_string()
+
+
+def _entries(rows: list[TupleRow]) -> list[_Entry]:
+    return [_entry(row) for row in rows]
+
+
+def _entry(row: TupleRow) -> _Entry:
+    fact, latest_version = Found(*row[6:]), row[5]
     if fact.version < latest_version:
         reason = f"replaced by version {fact.version + 1}"
         fact = fact._replace(status="retired", reason=reason, confidence=0, replaced_by=fact.id)
-    return Candidate(fact, *row[:4])
+    return _Entry._make((*row[:6], fact))
+
+
+def _compared(entries: list[_Entry], query: Embedding | None) -> list[Candidate]:
+    sent = {e.id: e.vector for e in entries if query and e.model == query.model and e.vector}
+    scores = {}
+    if query and sent:
+        rows = np.frombuffer(b"".join(sent.values()), ">f4").reshape(len(sent), -1)
+        vectors, asked = rows[:, 1:].astype(np.float32), np.array(query.values, np.float32)
+        squares = np.vecdot(vectors, vectors) * np.vecdot(asked, asked)
+        similarities = np.vecdot(vectors, asked) / np.sqrt(squares.clip(_TINY))
+        typicalities = np.vecdot(vectors, vectors.sum(axis=0)) / len(vectors)
+        pairs = zip(similarities.tolist(), typicalities.tolist(), strict=True)
+        scores = dict(zip(sent, pairs, strict=True))
+    return [
+        Candidate(entry.fact, entry.text, entry.keyword, *scores.get(entry.id, (None, None)))
+        for entry in sorted(entries, key=lambda entry: entry.id)
+    ]

@@ -163,7 +163,9 @@ def grounds(
     db: Connection, ids: list[str], quotes: bool = False, defaults: Collection[str] = ()
 ) -> dict[str, Grounds]:
     values = {"ids": ids, "quotes": quotes, "defaults": list(defaults)}
-    return {row.pop("id"): Grounds(**row) for row in db.execute(_SQL["grounds"], values)}
+    return {
+        row.pop("id"): Grounds(**row) for row in db.execute(_SQL["grounds"], values, binary=True)
+    }
 
 
 def waiting_with(db: Connection, wiki_id: int, text: str) -> list[str]:

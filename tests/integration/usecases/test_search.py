@@ -104,6 +104,44 @@ def test_history_and_as_of_show_what_the_wiki_held_before(rig):
     assert rig.found("gateway port", as_of=f"{now():%Y-%m-%d}") == [new]
 
 
+def test_a_fact_that_is_corrected_during_a_search_is_found_in_one_wording(rig):
+    old, new = "The gateway listens on port 7777.", "The gateway listens on port 9000."
+    rig.add(old, quote("port = 7777", "old.py:1"))
+    with rig.database.connect() as db:
+        finish = candidates.start(db, wikis.find(db, rig.wiki), "gateway port", "live", None, 5)
+        rig.submit(new, quote("port = 9000", "new.py:1"))
+        found = finish(rig.context.embedder.query("gateway port"))
+    assert [one.fact.text for one in found] == [new]
+
+
+def test_similarities_are_those_that_postgresql_gives(rig):
+    rig.load("Billing uses Postgres.", *DECOYS)
+    vector = rig.context.embedder.query("billing database")
+    with rig.database.connect() as db:
+        wiki = wikis.find(db, rig.wiki)
+        found = candidates.fetch(db, wiki, "billing database", vector, "live", None, 99)
+    rows = rig.sql(
+        "SELECT text, 1 - (embedding <=> %s::vector) AS similarity,"
+        " inner_product(embedding, avg(embedding) OVER ()) AS typicality"
+        " FROM entries e JOIN vectors ON entry_id = id WHERE e.wiki_id = %s",
+        str(vector.values),
+        wiki.id,
+    )
+    for score in ("similarity", "typicality"):
+        ours = {one.matched_text: getattr(one, score) for one in found}
+        assert ours == pytest.approx({row["text"]: row[score] for row in rows}, abs=1e-5)
+
+
+@pytest.mark.parametrize("query", ["RED BOX", "КРАСНЫЙ ЯЩИК"])
+def test_the_keyword_side_puts_a_literal_match_first_in_any_letter_case(rig, query):
+    first, second = query.capitalize().split()
+    literal = f"{first} {second} stands by the door of the old store room."
+    rig.load(literal, f"{second}, {first}.")
+    with rig.database.connect() as db:
+        [found] = candidates.fetch(db, wikis.find(db, rig.wiki), query, None, "live", None, 1)
+    assert found.fact.text == literal
+
+
 def test_a_doubted_fact_ranks_below_an_active_one(rig):
     rig.add("The timeout is 30 s.", quote("timeout_seconds = 30"))
     rig.submit("The timeout is 60 s.", quote("The timeout is 60 s.", "README.md:1", "document"))
@@ -189,10 +227,10 @@ def test_an_index_that_an_earlier_release_built_is_searched_as_widely_as_it_need
             assert hybrid.search(db, rig.context.embedder, wikis.find(db, rig.wiki), asked).hits
             return db.execute("SHOW hnsw.ef_search").fetchone()["hnsw.ef_search"]
 
-    assert width() == "48"
+    assert width() == "40"
     with rig.database.connect() as db:
         db.execute(f"ALTER INDEX {index} SET (ef_construction = 64)")
-    assert width() == "132"
+    assert width() == "120"
 
 
 def test_the_settings_of_a_search_end_with_it(rig):

@@ -42,12 +42,12 @@ SELECT own.* FROM unnest(%(few)s::text[]) fact
 CROSS JOIN LATERAL (SELECT * FROM entries WHERE fact_id = fact OFFSET 0) own
 
 -- name: few_by_keyword
-SELECT e.id FROM ({entries}) e WHERE {visible}
-ORDER BY strpos(lower(e.text), (SELECT lower(%(query)s))) > 0 DESC, {keyword_score} DESC, e.id DESC
+SELECT e.* FROM ({entries}) e WHERE {visible}
+ORDER BY {literal} DESC, {keyword_score} DESC, e.id DESC
 LIMIT %(pool)s
 
 -- name: few_by_vector
-SELECT e.id FROM ({entries}) e
+SELECT e.* FROM ({entries}) e
 CROSS JOIN LATERAL (SELECT embedding FROM vectors
                     WHERE entry_id = e.id AND model = %(model)s LIMIT 1) v
 WHERE {visible}
@@ -68,8 +68,13 @@ CASE WHEN (%(terms)s::bigint[])[{place}] = ANY(e.terms)
 -- BM25's length norm, with k1 = 1.2 and b = 0.4.
 * 2.2 / (1 + 1.2 * (0.6 + 0.4 * cardinality(e.terms) / %(mean_terms)s::float8))
 
+-- name: literal
+-- Folding all of Unicode takes several times as long.
+CASE WHEN %(ascii)s THEN strpos(lower(e.text COLLATE "C"), (SELECT lower(%(query)s)))
+     ELSE strpos(lower(e.text), (SELECT lower(%(query)s))) END > 0
+
 -- name: by_keyword
-SELECT e.id FROM (
+SELECT e.* FROM (
     SELECT * FROM entries WHERE terms && %(rare)s::bigint[]
     UNION ALL
     SELECT DISTINCT ON (id) * FROM (
@@ -82,37 +87,37 @@ SELECT e.id FROM (
     WHERE (terms && %(rare)s::bigint[]) IS FALSE
 ) e
 WHERE {visible}
-ORDER BY strpos(lower(e.text), (SELECT lower(%(query)s))) > 0 DESC, {keyword_score} DESC, e.id DESC
+ORDER BY {literal} DESC, {keyword_score} DESC, e.id DESC
 LIMIT %(pool)s
 
 -- name: by_literal
-SELECT e.id FROM entries e
+SELECT e.* FROM entries e
 WHERE e.wiki_id = %(wiki)s AND strpos(e.text, %(query)s) > 0 AND {visible}
 LIMIT %(pool)s
 
 -- name: by_rarest_words
-ARRAY(SELECT best.id FROM unnest(%(rarest)s::bigint[]) word, LATERAL (
+SELECT * FROM entries WHERE id = ANY(ARRAY(SELECT best.id FROM unnest(%(rarest)s::bigint[]) word, LATERAL (
     SELECT id FROM entries
     WHERE terms && ARRAY[word] AND live AND version IS NOT NULL AND fact_id NOT IN ({waiting})
     ORDER BY (SELECT count(*) FROM unnest(terms) term WHERE term = ANY(%(named)s::bigint[])) DESC,
              id DESC
-    LIMIT %(each)s) best)
+    LIMIT %(each)s) best))
 
 -- name: by_vector
-SELECT entry_id FROM (
-    SELECT entry_id FROM vectors
+SELECT e.*, nearest.model, nearest.embedding FROM (
+    SELECT * FROM vectors
     WHERE wiki_id = {wiki} AND model = {model}
     ORDER BY {distance}
     LIMIT %(reach)s
-) nearest
--- A subquery and not a join, so that neighbours are drawn only until the pool is full.
-WHERE (SELECT {visible} FROM entries e WHERE e.id = nearest.entry_id)
+) nearest,
+-- The limit keeps it from being a join, so that neighbours are drawn only until the pool is full.
+LATERAL (SELECT * FROM entries e WHERE e.id = nearest.entry_id AND {visible} LIMIT 1) e
 LIMIT %(pool)s
 
 -- name: waiting_by_vector
 -- They are few, and the wiki's index would pass them by.
-SELECT e.id FROM ({waiting}) f
-CROSS JOIN LATERAL (SELECT id FROM entries WHERE fact_id = f.id AND live OFFSET 0) e
+SELECT e.* FROM ({waiting}) f
+CROSS JOIN LATERAL (SELECT * FROM entries WHERE fact_id = f.id AND live OFFSET 0) e
 CROSS JOIN LATERAL (SELECT embedding FROM vectors
                     WHERE entry_id = e.id AND model = %(model)s LIMIT 1) v
 ORDER BY embedding <=> (SELECT %(vector)s::vector)
@@ -124,27 +129,23 @@ embedding <=> (SELECT %(vector)s::vector)
 -- name: indexed_distance
 embedding::halfvec({dimensions}) <=> (SELECT %(vector)s::vector::halfvec)
 
+-- name: with_vectors
+SELECT e.id, e.fact_id, e.version, e.text, e.terms, own.model, own.embedding FROM ({entries}) e
+LEFT JOIN LATERAL (SELECT * FROM vectors WHERE entry_id = e.id LIMIT 1) own ON true
+
 -- name: scored
-SELECT e.fact_id, e.version, e.text, {keyword_score} AS keyword,
-       1 - (embedding <=> (SELECT %(vector)s::vector)) AS similarity,
-       -- Not avg(), which copies an array of doubles for each row.
-       inner_product(embedding, sum(embedding) OVER ()) / count(embedding) OVER () AS typicality
-FROM entries e
-LEFT JOIN LATERAL (SELECT embedding FROM vectors
-                   WHERE entry_id = e.id AND model = %(model)s LIMIT 1) own ON true
-WHERE e.id = ANY({chosen})
-  -- Again, because the wiki may have changed since the keyword side was drawn.
-  AND {visible}
+SELECT e.id, e.fact_id, e.version, e.text, {keyword_score} AS keyword, e.model, e.embedding
+FROM ({entries}) e WHERE e.id <> ALL(%(known)s::bigint[])
 
 -- name: describe_current
--- Both descriptions have the columns of Candidate, the latest version, and then those of Found.
-SELECT e.text, e.keyword, e.similarity, e.typicality, f.version, f.*
+-- Both descriptions have the columns of _Entry, and then those of Found.
+SELECT e.id, e.text, e.keyword, e.model, vector_send(e.embedding), f.version, f.*
 FROM ({scored}) e,
 LATERAL (SELECT id, version, text, status, reason, source, confidence, replaced_by, checked_at, scope
          FROM facts WHERE id = e.fact_id LIMIT 1) f
 
 -- name: describe_past
-SELECT e.text, e.keyword, e.similarity, e.typicality, latest.version,
+SELECT e.id, e.text, e.keyword, e.model, vector_send(e.embedding), latest.version,
        e.fact_id, v.version, v.text,
        shown.status, shown.reason, shown.source, shown.confidence, shown.replaced_by,
        -- verify moves a fact's date without recording a new state.
