@@ -49,6 +49,8 @@ def churned(backing, database, name, seed, requests=30, after_each_commit=lambda
 
 def fill_every_table(rig, word):
     """Put the word wherever a caller's text can end up. Return the fact that is about it."""
+    # A random judge would now and then merge or retire the facts that the steps below need.
+    rig.judge_all("unrelated")
     claim = f"The {word} pool has 9 slots."
     piece = quote(f"{word} = 9", f"{word}.py:1", repo=word, branch=word, commit=word)
     piece |= {"symbol": word, "context": f"[{word}]"}
