@@ -15,7 +15,7 @@ EXACT_SCAN_ENTRIES = 3_000
 _MAX_DIMENSIONS = 4_000
 _LEAST_WIDTH, _MOST_WIDTH = 40, 1_000
 # An index that was built with ef_construction = 64 needs this much more for the same recall.
-_COARSE_WIDER = 3
+_COARSE_WIDER = 3.4
 _SAMPLES = 50
 _SAME = 0.001
 
@@ -26,7 +26,7 @@ def wanted(entries: int, sample: Embedding) -> bool:
 
 def search_width(entries: int) -> int:
     """HNSW's ef_search. For the same recall it doubles with each tenfold growth."""
-    return int(min(max(72 * (entries / 100_000) ** 0.3, _LEAST_WIDTH), _MOST_WIDTH))
+    return int(min(max(64 * (entries / 100_000) ** 0.3, _LEAST_WIDTH), _MOST_WIDTH))
 
 
 def widths(wiki_id: int, entries: int, model: str) -> dict[str, str]:

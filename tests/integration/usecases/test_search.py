@@ -230,7 +230,7 @@ def test_an_index_that_an_earlier_release_built_is_searched_as_widely_as_it_need
     assert width() == "40"
     with rig.database.connect() as db:
         db.execute(f"ALTER INDEX {index} SET (ef_construction = 64)")
-    assert width() == "120"
+    assert width() == "136"
 
 
 def test_the_settings_of_a_search_end_with_it(rig):
