@@ -168,6 +168,11 @@ class NoEmbedder(Embedder):
     def model(self) -> None:
         return None
 
+    def _send(
+        self, task: Task, texts: Sequence[str], seconds: float, query: str | None = None
+    ) -> Callable[[], None]:
+        return lambda: None
+
 
 @dataclass(frozen=True)
 class Searcher:
