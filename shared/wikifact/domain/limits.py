@@ -38,7 +38,7 @@ PAGE_FACTS = 1_000
 PAGE_QUESTIONS = 200
 # Answers in one request.
 ANSWERS = 200
-# Paths in one URL.
+# Paths in one URL, which may have 64 KiB in all.
 PATHS = 100
 # Characters in the `path` of a search or a list.
 PATH_CHARS = 500
