@@ -1,6 +1,5 @@
 """The embedding model and the reranker."""
 
-import ctypes
 import logging
 import threading
 import time
@@ -11,6 +10,7 @@ from typing import Protocol
 
 from wikifact.embedding import Task
 from wikifact.errors import Unavailable
+from wikifact.free_memory import return_free_memory
 from wikifact.settings import Settings
 from wikifact_embedder.cache import export_of, lacks_extra
 from wikifact_embedder.converted import Converted
@@ -41,7 +41,7 @@ class Models:
             # Plain search does not wait for a model of any size.
             other = partial(load, "reranker", settings.rerank_model, settings)
             threading.Thread(target=self._load_reranker, args=(other,), daemon=True).start()
-        _return_free_memory()
+        return_free_memory()
 
     def run(self, task: Task, texts: list[str], query: str | None) -> Values:
         """One text that the model fails on costs the others nothing."""
@@ -101,7 +101,7 @@ class Default:
                         self.loaded.rest()
                     break
             time.sleep(left)
-        _return_free_memory()
+        return_free_memory()
 
 
 def full_name(name: str, encoder: Model) -> str:
@@ -119,9 +119,3 @@ def load(kind: Kind, name: str, settings: Settings) -> Model:
     from wikifact_embedder.original import Original
 
     return Original(kind, name)
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what was freed until it is told. Other C libraries lack the call."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

@@ -1,6 +1,5 @@
 """Keeps the model in memory only while it is used, and never loads files that were not checked."""
 
-import ctypes
 import threading
 import time
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from tokenizers import Tokenizer
 
 from wikifact import downloads
 from wikifact.errors import Unavailable
+from wikifact.free_memory import return_free_memory
 from wikifact.pinned_models import JUDGE
 from wikifact_worker.judges.local.graph import TOKENIZER_FILE, Graph
 from wikifact_worker.judges.questions import JudgeUnavailable
@@ -87,7 +87,7 @@ class Loader:
                     # One that is not packed takes only 10 MB.
                     if self._graph and self._graph.packed:
                         self._graph = None
-                    _return_free_memory()
+                    return_free_memory()
                     return
 
 
@@ -103,9 +103,3 @@ def _convert(originals: Mapping[str, Path], folder: Path) -> None:
     from wikifact_worker.judges.local.conversion import convert
 
     convert(originals, folder)
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what was freed until it is told. Other C libraries lack the call."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
