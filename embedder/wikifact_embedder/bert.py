@@ -12,6 +12,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from wikifact import onnx_weights
 from wikifact_embedder import rounding
 from wikifact_embedder.layout import WIDTH, Floats, Kind, weights_of
 
@@ -131,20 +132,12 @@ class Exact:
         return name
 
     def _store(self, array: NDArray[Any]) -> str:
-        self._weights.write(bytes(-self._weights.tell() % _ALIGNMENT))
-        file = weights_of(self._graph).name
-        place = {"location": file, "offset": self._weights.tell(), "length": array.nbytes}
-        self._weights.write(array.tobytes())
-        tensor = TensorProto(
-            name=f"constant_{len(self._constants)}",
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
-            data_location=TensorProto.EXTERNAL,
+        name = f"constant_{len(self._constants)}"
+        tensor = onnx_weights.append(
+            self._weights, weights_of(self._graph).name, _ALIGNMENT, name, array
         )
-        for key, value in place.items():
-            tensor.external_data.add(key=key, value=str(value))
         self._constants.append(tensor)
-        return str(tensor.name)
+        return name
 
 
 class InBytes(Exact):

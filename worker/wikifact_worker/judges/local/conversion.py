@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from wikifact import progress
+from wikifact import onnx_weights, progress
 from wikifact_worker.judges.local.graph import (
     EMBEDDINGS_FILE,
     GRAPH_FILE,
@@ -192,16 +192,7 @@ class _Builder:
         return name
 
     def _store(self, array: NDArray[Any]) -> str:
-        self._weights.write(bytes(-self._weights.tell() % _PAGE))
-        place = {"location": WEIGHTS_FILE, "offset": self._weights.tell(), "length": array.nbytes}
-        self._weights.write(array.tobytes())
-        tensor = TensorProto(
-            name=f"constant_{len(self._constants)}",
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
-            data_location=TensorProto.EXTERNAL,
-        )
-        for key, value in place.items():
-            tensor.external_data.add(key=key, value=str(value))
+        name = f"constant_{len(self._constants)}"
+        tensor = onnx_weights.append(self._weights, WEIGHTS_FILE, _PAGE, name, array)
         self._constants.append(tensor)
-        return str(tensor.name)
+        return name
